@@ -1,0 +1,21 @@
+//! dsh.
+
+mod hook;
+
+use std::path::PathBuf;
+
+use ordain_instructions::Env;
+
+use crate::{Agent, Identity};
+
+pub(crate) struct Dsh;
+
+impl Agent for Dsh {
+    fn identity(&self) -> Identity {
+        Identity { id: "dsh", title: "dsh", measured_version: "0.1.0-rc.8" }
+    }
+
+    fn home(&self, env: &Env) -> Option<PathBuf> {
+        env.dsh_home()
+    }
+}

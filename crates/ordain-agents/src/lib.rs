@@ -1,0 +1,41 @@
+//! What ordain knows about each coding agent.
+
+mod claude;
+mod codex;
+mod dsh;
+mod gemini;
+pub mod hook;
+mod opencode;
+
+use std::path::PathBuf;
+
+use ordain_instructions::Env;
+
+/// Every agent that ordain knows, in the order that reports list them.
+pub const ALL: &[&dyn Agent] =
+    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &dsh::Dsh];
+
+/// The agent with this [`Identity::id`].
+pub fn by_id(id: &str) -> Option<&'static dyn Agent> {
+    ALL.iter().copied().find(|agent| agent.identity().id == id)
+}
+
+/// A coding agent. Each supertrait is one question about it, answered by one file in the agent's folder.
+pub trait Agent: hook::Hooks + Sync {
+    /// Its names, and the version that its behaviour was measured on.
+    fn identity(&self) -> Identity;
+
+    /// The folder that holds the user's settings for it.
+    fn home(&self, env: &Env) -> Option<PathBuf>;
+}
+
+/// The names of an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Identity {
+    /// Its name on the command line and in JSON.
+    pub id: &'static str,
+    /// Its name in prose.
+    pub title: &'static str,
+    /// The release whose behaviour this crate describes.
+    pub measured_version: &'static str,
+}

@@ -1,0 +1,6 @@
+//! The hooks of OpenCode.
+
+use super::OpenCode;
+use crate::hook::Hooks;
+
+impl Hooks for OpenCode {}

@@ -1,0 +1,115 @@
+//! A file system held in memory.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use super::{Entry, FileSystem, Kind, not_regular};
+
+const MAX_LINKS: usize = 40;
+
+/// A tree of files and links in memory, for tests and for harnesses whose files are not on a disk.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    nodes: BTreeMap<PathBuf, (Node, u64)>,
+    clock: u64,
+}
+
+#[derive(Clone, Debug)]
+enum Node {
+    File(Vec<u8>),
+    Link(PathBuf),
+    Folder,
+}
+
+impl Memory {
+    /// Creates or replaces a file, and makes the folders above it.
+    pub fn write(&mut self, path: impl AsRef<Path>, content: impl Into<Vec<u8>>) -> &mut Self {
+        self.put(path.as_ref(), Node::File(content.into()))
+    }
+
+    /// Creates a link to `target`, which may be relative to the link's folder.
+    pub fn link(&mut self, path: impl AsRef<Path>, target: impl Into<PathBuf>) -> &mut Self {
+        self.put(path.as_ref(), Node::Link(target.into()))
+    }
+
+    /// Creates a folder, and those above it.
+    pub fn folder(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        self.put(path.as_ref(), Node::Folder)
+    }
+
+    /// Deletes a file, a link or a whole folder.
+    pub fn remove(&mut self, path: impl AsRef<Path>) -> &mut Self {
+        let path = path.as_ref();
+        self.nodes.retain(|other, _| !other.starts_with(path));
+        match path.parent() {
+            Some(parent) if self.nodes.contains_key(parent) => self.folder(parent),
+            _ => self,
+        }
+    }
+
+    fn put(&mut self, path: &Path, node: Node) -> &mut Self {
+        self.clock += 1;
+        for folder in path.ancestors().skip(1) {
+            self.nodes.insert(folder.to_owned(), (Node::Folder, self.clock));
+        }
+        self.nodes.insert(path.to_owned(), (node, self.clock));
+        self
+    }
+
+    fn follow(&self, path: &Path, links: &mut usize) -> io::Result<PathBuf> {
+        let mut real = PathBuf::new();
+        for component in path.components() {
+            if component == Component::ParentDir {
+                real.pop();
+                continue;
+            }
+            real.push(component);
+            if let (Node::Link(target), _) = self.nodes.get(&real).ok_or(io::ErrorKind::NotFound)? {
+                *links += 1;
+                if *links > MAX_LINKS {
+                    return Err(io::Error::other("too many levels of symbolic links"));
+                }
+                real = self.follow(&real.with_file_name(target), links)?;
+            }
+        }
+        Ok(real)
+    }
+
+    fn node(&self, path: &Path) -> io::Result<&(Node, u64)> {
+        self.nodes.get(&self.resolve(path)?).ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}
+
+impl FileSystem for Memory {
+    fn stat(&self, path: &Path) -> io::Result<Entry> {
+        let (node, version) = self.node(path)?;
+        let (kind, len) = match node {
+            Node::File(bytes) => (Kind::File, bytes.len() as u64),
+            Node::Folder | Node::Link(_) => (Kind::Folder, 0),
+        };
+        Ok(Entry { kind, len, version: Some(*version) })
+    }
+
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+        match self.node(path)? {
+            (Node::File(bytes), _) => Ok(bytes[..bytes.len().min(limit)].to_vec()),
+            _ => Err(not_regular()),
+        }
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        let folder = self.resolve(folder)?;
+        let below = self.nodes.range(folder.clone()..).map(|(path, _)| path);
+        Ok(below
+            .take_while(|path| path.starts_with(&folder))
+            .filter(|path| path.parent() == Some(&folder))
+            .filter_map(|path| Some(path.file_name()?.to_owned()))
+            .collect())
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        self.follow(path, &mut 0)
+    }
+}

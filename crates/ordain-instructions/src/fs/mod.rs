@@ -1,0 +1,85 @@
+//! The one door through which files reach the engine.
+
+mod disk;
+mod memory;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use disk::{Disk, write_atomically};
+pub use memory::Memory;
+
+/// A source of files: the local [`Disk`], a tree in [`Memory`], or a harness's own remote one.
+///
+/// Every path is absolute. An error for which [`is_absent`] holds means that nothing is there;
+/// any other is taken to be passing, and removes nothing from a session.
+pub trait FileSystem {
+    /// Describes what the path leads to, following links.
+    fn stat(&self, path: &Path) -> io::Result<Entry>;
+
+    /// The first `limit` bytes of a regular file.
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>>;
+
+    /// The names in a folder, in any order.
+    fn list(&self, folder: &Path) -> io::Result<Vec<OsString>>;
+
+    /// The path with every link in it followed.
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// Whether the git repository at `root` tracks the file. Asked only of link and import targets
+    /// that are not Markdown; "no" withholds them.
+    fn is_tracked(&self, _root: &Path, _file: &Path) -> bool {
+        false
+    }
+
+    /// Whether the path leads to a regular file.
+    fn is_file(&self, path: &Path) -> bool {
+        self.stat(path).is_ok_and(|entry| entry.kind == Kind::File)
+    }
+}
+
+/// What a path leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    /// Its type.
+    pub kind: Kind,
+    /// Its size in bytes.
+    pub len: u64,
+    /// A number that changes whenever the content of the file, or the set of names in the folder, does.
+    /// `None` promises nothing, and it is read again at every step.
+    pub version: Option<u64>,
+}
+
+/// The type of an [`Entry`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A regular file.
+    File,
+    /// A directory.
+    Folder,
+    /// A pipe, socket or device, which is never opened.
+    Special,
+}
+
+/// Whether the error says for certain that nothing is at the path.
+pub fn is_absent(error: &io::Error) -> bool {
+    use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
+    matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput)
+}
+
+/// Reads a whole file of at most `limit` bytes; `None` if there is none.
+pub fn read_whole(fs: &dyn FileSystem, path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    match fs.read(path, limit + 1) {
+        Ok(bytes) if bytes.len() > limit => {
+            Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {limit} bytes")))
+        }
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if is_absent(&error) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+pub(crate) fn not_regular() -> io::Error {
+    io::Error::other("it is not a regular file")
+}

@@ -1,0 +1,79 @@
+//! Path arithmetic that needs no file system.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Joins `path` to `base` and removes `.` and `..` as written, without looking at links.
+pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut clean = PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    clean
+}
+
+/// The folders from `top` down to `bottom`, both included; none if `bottom` lies elsewhere.
+pub fn descent<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
+    let mut folders: Vec<_> = bottom.ancestors().take_while(|folder| folder.starts_with(top)).collect();
+    folders.reverse();
+    folders
+}
+
+/// Whether the name ends in a Markdown extension.
+pub fn is_markdown(path: &Path) -> bool {
+    path.extension().is_some_and(|found| {
+        ["md", "markdown", "mdx", "mdc"].iter().any(|known| found.eq_ignore_ascii_case(known))
+    })
+}
+
+/// The most alternatives that the brace groups of one glob may spell out. Matching tries each of them.
+pub const MAX_GLOB_ALTERNATIVES: usize = 256;
+
+/// Checks that a glob is well formed and cheap to match. Globs come from files that nobody has vetted.
+pub fn validate_glob(glob: &str) -> Result<(), String> {
+    fast_glob::validate(glob).map_err(|error| error.to_string())?;
+    let groups = glob.split('{').skip(1);
+    let alternatives = groups.fold(1_usize, |count, group| count.saturating_mul(group.split(',').count()));
+    if alternatives > MAX_GLOB_ALTERNATIVES {
+        return Err(format!("its braces spell out more than {MAX_GLOB_ALTERNATIVES} patterns; split it"));
+    }
+    Ok(())
+}
+
+/// Stores a path as text where it is UTF-8 and as bytes where it is not, for `#[serde(with)]`.
+pub mod lossless {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    /// Writes the path.
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => text.serialize(serializer),
+            None => path.as_os_str().serialize(serializer),
+        }
+    }
+
+    /// Reads what [`serialize`] wrote.
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Stored {
+            Text(PathBuf),
+            Bytes(OsString),
+        }
+        Ok(match Stored::deserialize(deserializer)? {
+            Stored::Text(path) => path,
+            Stored::Bytes(bytes) => bytes.into(),
+        })
+    }
+}
+
+/// Writes a path for a JSON reader, with U+FFFD for bytes that are not UTF-8, for `#[serde(serialize_with)]`.
+pub fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}

@@ -1,0 +1,53 @@
+//! Bytes to text, and positions in text.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use encoding_rs::{Encoding, UTF_8};
+
+/// The text of a file.
+#[derive(Clone, Debug)]
+pub struct Decoded {
+    /// The content, without a byte-order mark.
+    pub text: String,
+    /// The encoding that a byte-order mark named, else UTF-8.
+    pub encoding: &'static Encoding,
+    /// Whether some bytes were not valid and became U+FFFD.
+    pub replaced: bool,
+}
+
+/// Decodes a file: a byte-order mark decides, otherwise it is UTF-8.
+pub fn decode(bytes: &[u8]) -> Decoded {
+    let (text, encoding, replaced) = UTF_8.decode(bytes);
+    Decoded { text: text.into_owned(), encoding, replaced }
+}
+
+/// The number, from 1, of the line that holds the byte at `offset`.
+pub fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
+    let text = text.as_ref();
+    1 + memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count()
+}
+
+/// The longest start of `text` that has at most `bytes` bytes.
+pub fn prefix(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// Spells out control and direction characters, so that the text stays on its line and cannot drive a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(acts) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let _ = if acts(c) { write!(shown, "{}", c.escape_default()) } else { shown.write_char(c) };
+    }
+    shown.into()
+}
+
+/// The entry of `known` that is spelled most like `word`.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |candidate: &str| strsim::jaro_winkler(word, candidate);
+    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}

@@ -1,0 +1,5 @@
+//! Hard rules for coding agents.
+
+mod call;
+
+pub use call::Call;

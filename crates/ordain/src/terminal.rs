@@ -1,0 +1,79 @@
+//! Writing to a person: styles, widths, and text that stays text.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use ordain_instructions::text::printable;
+use serde::Serialize;
+
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+/// Standard output, which drops styles in a pipe or under `NO_COLOR`.
+pub fn stdout() -> impl Write {
+    anstream::stdout().lock()
+}
+
+/// Text in a style. Control characters in it are spelled out, so it may come from any file or log.
+pub fn paint(style: Style, text: impl Display) -> impl Display {
+    fmt::from_fn(move |f| write!(f, "{style}{}{style:#}", printable(&text.to_string())))
+}
+
+/// The columns to fill: `COLUMNS`, else the terminal's width, else 80.
+pub fn width() -> usize {
+    let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let measured = || rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| usize::from(size.ws_col));
+    stated.or_else(measured).filter(|&columns| columns > 0).unwrap_or(80).clamp(30, 120)
+}
+
+/// Writes `text` wrapped to the terminal, with `lead` before its first line and the others aligned under it.
+pub fn paragraph(out: &mut impl Write, lead: impl Display, text: impl Display) -> io::Result<()> {
+    let lead = lead.to_string();
+    let hanging = " ".repeat(textwrap::core::display_width(&lead));
+    let options = textwrap::Options::new(width())
+        .initial_indent(&lead)
+        .subsequent_indent(&hanging)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    writeln!(out, "{}", textwrap::fill(&printable(&text.to_string()), options))
+}
+
+/// Writes a value to standard output as JSON.
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    let mut text = serde_json::to_vec_pretty(value)?;
+    text.push(b'\n');
+    io::stdout().write_all(&text)
+}
+
+/// Tells the user something on standard error, beside the result.
+pub fn notice(message: impl Display) {
+    aside(WARN.bold(), "note", message);
+}
+
+/// Tells the user on standard error why a command failed.
+pub fn error(message: impl Display) {
+    aside(BAD.bold(), "error", message);
+}
+
+fn aside(style: Style, label: &str, message: impl Display) {
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{}: {}", paint(style, label), paint(Style::new(), message));
+}
+
+/// A count with its digits grouped: `12,345`.
+pub fn grouped(number: usize) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+/// A count and its noun: `1 file`, `2 files`.
+pub fn counted(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
