@@ -6,6 +6,7 @@ mod dsh;
 mod gemini;
 pub mod hook;
 mod opencode;
+pub mod settings;
 
 use std::path::PathBuf;
 

@@ -1,0 +1,2 @@
+// A client of `ordain serve`.
+export {};
