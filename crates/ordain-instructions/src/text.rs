@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8};
 /// The text of a file.
 #[derive(Clone, Debug)]
 pub struct Decoded {
-    /// The content, without a byte-order mark.
+    /// The content, without a byte-order mark and with `\n` for each `\r\n`.
     pub text: String,
     /// The encoding that a byte-order mark named, else UTF-8.
     pub encoding: &'static Encoding,
@@ -19,7 +19,12 @@ pub struct Decoded {
 /// Decodes a file: a byte-order mark decides, otherwise it is UTF-8.
 pub fn decode(bytes: &[u8]) -> Decoded {
     let (text, encoding, replaced) = UTF_8.decode(bytes);
-    Decoded { text: text.into_owned(), encoding, replaced }
+    let text = if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text.replace("\r\n", "\n")
+    } else {
+        text.into_owned()
+    };
+    Decoded { text, encoding, replaced }
 }
 
 /// The number, from 1, of the line that holds the byte at `offset`.

@@ -20,13 +20,15 @@ pub struct Disk;
 
 impl FileSystem for Disk {
     fn stat(&self, path: &Path) -> io::Result<Entry> {
-        let metadata = fs::metadata(path)?;
+        let own = fs::symlink_metadata(path)?;
+        let linked = own.is_symlink();
+        let metadata = if linked { fs::metadata(path)? } else { own };
         let kind = match metadata.file_type() {
             kind if kind.is_file() => Kind::File,
             kind if kind.is_dir() => Kind::Folder,
             _ => Kind::Special,
         };
-        Ok(Entry { kind, len: metadata.len(), version: version(&metadata, SystemTime::now()) })
+        Ok(Entry { kind, linked, len: metadata.len(), version: version(&metadata, SystemTime::now()) })
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {

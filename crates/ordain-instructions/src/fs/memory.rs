@@ -89,7 +89,9 @@ impl FileSystem for Memory {
             Node::File(bytes) => (Kind::File, bytes.len() as u64),
             Node::Folder | Node::Link(_) => (Kind::Folder, 0),
         };
-        Ok(Entry { kind, len, version: Some(*version) })
+        let name = path.file_name().unwrap_or_default();
+        let own = self.nodes.get(&self.resolve(path.parent().unwrap_or(path))?.join(name));
+        Ok(Entry { kind, linked: matches!(own, Some((Node::Link(_), _))), len, version: Some(*version) })
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {

@@ -44,6 +44,8 @@ pub trait FileSystem {
 pub struct Entry {
     /// Its type.
     pub kind: Kind,
+    /// Whether the last name in the path is a link.
+    pub linked: bool,
     /// Its size in bytes.
     pub len: u64,
     /// A number that changes whenever the content of the file, or the set of names in the folder, does.
