@@ -56,3 +56,9 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     let likeness = |candidate: &str| strsim::jaro_winkler(word, candidate);
     known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
+
+/// Quotes a word, where it needs it, so that a shell takes it as it is.
+pub fn shell_word(word: &str) -> Cow<'_, str> {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+:@,".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")).into() }
+}

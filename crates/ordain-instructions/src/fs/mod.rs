@@ -3,12 +3,16 @@
 mod disk;
 mod memory;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use disk::{Disk, write_atomically};
 pub use memory::Memory;
+
+/// The most entries that one [`walk`] visits, since a link may lead to the whole disk.
+pub const MAX_WALK: usize = 20_000;
 
 /// A source of files: the local [`Disk`], a tree in [`Memory`], or a harness's own remote one.
 ///
@@ -31,6 +35,11 @@ pub trait FileSystem {
     /// that are not Markdown; "no" withholds them.
     fn is_tracked(&self, _root: &Path, _file: &Path) -> bool {
         false
+    }
+
+    /// Whether the last name in the path is a link, or may be one.
+    fn is_link(&self, path: &Path) -> bool {
+        self.stat(path).map_or(true, |entry| entry.linked)
     }
 
     /// Whether the path leads to a regular file.
@@ -84,4 +93,37 @@ pub fn read_whole(fs: &dyn FileSystem, path: &Path, limit: usize) -> io::Result<
 
 pub(crate) fn not_regular() -> io::Error {
     io::Error::other("it is not a regular file")
+}
+
+/// The files below `folder`, at most `depth` folders further down, sorted by path, and the errors met.
+///
+/// `descend` is asked of each folder, and can keep the walk out of it. Links are followed, but not in circles.
+pub fn walk(
+    fs: &dyn FileSystem,
+    folder: &Path,
+    depth: usize,
+    mut descend: impl FnMut(&Path) -> bool,
+) -> (Vec<PathBuf>, Vec<(PathBuf, io::Error)>) {
+    let (mut files, mut errors) = (Vec::new(), Vec::new());
+    let mut followed = HashSet::new();
+    let mut pending = vec![(folder.to_owned(), 0)];
+    for _ in 0..MAX_WALK {
+        let Some((path, level)) = pending.pop() else { return (files, errors) };
+        let visit = fs.stat(&path).and_then(|entry| {
+            if entry.kind != Kind::Folder {
+                files.extend((level > 0).then(|| path.clone()));
+            } else if level <= depth
+                && descend(&path)
+                && (!entry.linked || followed.insert(fs.resolve(&path)?))
+            {
+                let mut names = fs.list(&path)?;
+                names.sort_unstable();
+                pending.extend(names.iter().rev().map(|name| (path.join(name), level + 1)));
+            }
+            Ok(())
+        });
+        errors.extend(visit.err().filter(|error| !is_absent(error)).map(|error| (path, error)));
+    }
+    errors.push((folder.to_owned(), io::Error::other(format!("it holds more than {MAX_WALK} entries"))));
+    (files, errors)
 }

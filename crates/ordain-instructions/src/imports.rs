@@ -1,0 +1,92 @@
+//! Finding `@path` in Markdown.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Parser, Tag};
+
+/// How many imports deep a chain of them is followed.
+pub const MAX_DEPTH: usize = 4;
+
+/// A word that starts with `@`, outside code. It is an import only if it names a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mention<'a> {
+    /// Where the `@` stands.
+    pub offset: usize,
+    /// Everything from the `@` to the next space, as written.
+    pub word: &'a str,
+    /// Whether it stands in an HTML comment, where only some agents look.
+    pub in_comment: bool,
+}
+
+impl Mention<'_> {
+    /// The path that it names: without a `#fragment` or the sentence's punctuation, and with `\ ` as a space.
+    pub fn path(&self) -> String {
+        let path = self.word.split('#').next().unwrap_or_default();
+        path.trim_end_matches(|c| ".,;:?!)*_。，；：！？）".contains(c)).replace("\\ ", " ")
+    }
+}
+
+/// Every mention in the text, in order.
+pub fn mentions(text: &str) -> Vec<Mention<'_>> {
+    let starts_a_word = |&at: &usize| {
+        let before = text[..at].trim_end_matches(['*', '_', '>']);
+        before.chars().next_back().is_none_or(char::is_whitespace)
+    };
+    let mut starts = memchr::memchr_iter(b'@', text.as_bytes()).filter(starts_a_word).peekable();
+    if starts.peek().is_none() {
+        return Vec::new();
+    }
+    let Regions { code, comments } = Regions::of(text);
+    let mut end = 0;
+    starts
+        .filter(|&offset| !covers(&code, offset))
+        .filter_map(|offset| {
+            let word = (offset >= end).then(|| word_at(&text[offset + 1..]))?;
+            end = offset + word.len();
+            (!word.is_empty()).then(|| Mention { offset, word, in_comment: covers(&comments, offset) })
+        })
+        .collect()
+}
+
+fn word_at(rest: &str) -> &str {
+    let is_end = |&(at, c): &(usize, char)| c.is_whitespace() && !(c == ' ' && rest[..at].ends_with('\\'));
+    &rest[..rest.char_indices().find(is_end).map_or(rest.len(), |(at, _)| at)]
+}
+
+/// The parts of a Markdown text that are not prose, each list in order.
+#[derive(Debug, Default)]
+pub struct Regions {
+    /// Code spans and blocks.
+    pub code: Vec<Range<usize>>,
+    /// HTML comments.
+    pub comments: Vec<Range<usize>>,
+}
+
+impl Regions {
+    /// Parses the text.
+    pub fn of(text: &str) -> Self {
+        let mut regions = Self::default();
+        for (event, range) in Parser::new(text).into_offset_iter() {
+            match event {
+                Event::Code(_) | Event::Start(Tag::CodeBlock(_)) => regions.code.push(range),
+                Event::InlineHtml(_) | Event::Start(Tag::HtmlBlock) => regions.add_comments(text, range),
+                _ => {}
+            }
+        }
+        regions
+    }
+
+    fn add_comments(&mut self, text: &str, mut html: Range<usize>) {
+        while let Some(open) = text[html.clone()].find("<!--") {
+            let start = html.start + open;
+            html.start = text[start..html.end].find("-->").map_or(html.end, |close| start + close + 3);
+            self.comments.push(start..html.start);
+        }
+    }
+}
+
+fn covers(ranges: &[Range<usize>], offset: usize) -> bool {
+    ranges
+        .get(ranges.partition_point(|range| range.end <= offset))
+        .is_some_and(|range| range.contains(&offset))
+}

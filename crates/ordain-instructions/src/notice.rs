@@ -1,0 +1,142 @@
+//! What the user is told about text that did not reach the model as written.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use crate::trust::Link;
+
+/// Something that was cut, withheld, skipped or unreadable.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Notice {
+    /// The file concerned, with links not resolved.
+    pub file: PathBuf,
+    /// The short name of that file.
+    pub path: String,
+    /// What happened to it.
+    pub problem: Problem,
+}
+
+/// The subject of a [`Notice`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Problem {
+    /// The budget left the whole file out.
+    Omitted,
+    /// The file ends early, for the budget or because it is over `max_source_bytes`.
+    Cut {
+        /// The first line that is not whole.
+        line: usize,
+    },
+    /// The file links to, imports or is something that a repository has no right to send.
+    Withheld {
+        /// What the user would have to trust.
+        link: Link,
+        /// Why it is out of bounds.
+        refusal: Refusal,
+    },
+    /// Reading failed. Whatever the model has of the file stands.
+    Unreadable(String),
+    /// It is a folder, pipe or device.
+    NotAFile,
+    /// It was imported, but holds binary data.
+    NotText,
+    /// Some of its bytes are not valid text.
+    Garbled,
+    /// Its path is not UTF-8, so the model is given an approximation.
+    UnspellablePath,
+    /// An import in it lies deeper than imports are followed.
+    ImportTooDeep(String),
+    /// Its front matter has this fault.
+    FrontMatter(String),
+    /// It is a skill whose name the skill at this path already has.
+    Shadowed(String),
+}
+
+/// Why a target is [withheld](Problem::Withheld).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Refusal {
+    /// It lies outside the project.
+    Outside,
+    /// It lies inside `.git`.
+    GitInternals,
+    /// It is neither Markdown nor tracked by git.
+    Untracked,
+}
+
+impl Problem {
+    /// A stable name for the kind of problem.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Omitted => "omitted",
+            Self::Cut { .. } => "cut",
+            Self::Withheld { .. } => "withheld",
+            Self::Unreadable(_) => "unreadable",
+            Self::NotAFile => "not-a-file",
+            Self::NotText => "not-text",
+            Self::Garbled => "garbled",
+            Self::UnspellablePath => "unspellable-path",
+            Self::ImportTooDeep(_) => "import-too-deep",
+            Self::FrontMatter(_) => "front-matter",
+            Self::Shadowed(_) => "shadowed",
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Outside => "lies outside the project",
+            Self::GitInternals => "lies inside .git",
+            Self::Untracked => "is neither Markdown nor tracked by git",
+        })
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.path)?;
+        match &self.problem {
+            Problem::Omitted => {
+                write!(f, "was left out for lack of room; shorten the files or raise `max_bytes`")
+            }
+            Problem::Cut { line } => {
+                write!(f, "was cut at line {line}; shorten it, or raise `max_bytes` and `max_source_bytes`")
+            }
+            Problem::Withheld { link, refusal } => write!(
+                f,
+                "leads to {}, which {refusal}, so that was withheld; to allow it, run `ordain trust {}`",
+                link.target.display(),
+                crate::text::shell_word(&self.file.to_string_lossy()),
+            ),
+            Problem::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
+            Problem::NotAFile => write!(f, "is not a regular file, and was skipped"),
+            Problem::NotText => write!(f, "is imported but is not text, and was skipped"),
+            Problem::Garbled => write!(f, "holds bytes that are not text; save it as UTF-8"),
+            Problem::UnspellablePath => {
+                write!(f, "has a path that is not UTF-8, so the model cannot open it by name")
+            }
+            Problem::ImportTooDeep(import) => write!(
+                f,
+                "imports {import}, but imports are followed only {} deep; import it from a file higher up",
+                crate::imports::MAX_DEPTH,
+            ),
+            Problem::FrontMatter(fault) => f.write_str(fault),
+            Problem::Shadowed(winner) => {
+                write!(f, "is not listed, since {winner} has the same name; rename one")
+            }
+        }
+    }
+}
+
+impl Serialize for Notice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_struct("Notice", 4)?;
+        object.serialize_field("code", self.problem.code())?;
+        object.serialize_field("path", &self.path)?;
+        object.serialize_field("file", &self.file.to_string_lossy())?;
+        object.serialize_field("message", &self.to_string())?;
+        object.end()
+    }
+}

@@ -1,0 +1,148 @@
+//! Reading one instruction file: the only place that decides what a repository may send.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::fs::{FileSystem, Kind, is_absent};
+use crate::trust::{Link, Trust};
+use crate::{Notice, Problem, Project, Refusal, paths, text};
+
+/// On whose word a file is read.
+#[derive(Clone, Copy)]
+pub(crate) enum Warrant<'a> {
+    /// The user's own files may lead anywhere.
+    User,
+    /// It lies in the checkout at this root under a name that ordain or the user chose, but may be a link.
+    Named(&'a Path),
+    /// This file of the checkout at this root chose it.
+    Chosen { root: &'a Path, by: &'a Path },
+}
+
+/// A file's content.
+pub(crate) struct Content {
+    /// Where it really is. Inside a checkout this starts with the root as the project spells it.
+    pub real: PathBuf,
+    pub text: String,
+    /// Its size on the disk.
+    pub len: u64,
+    pub truncated: bool,
+    pub garbled: bool,
+}
+
+/// Why there is no content. The user has been told of anything but plain absence.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Missing {
+    Absent,
+    /// Something is there, but is not to be sent.
+    Skipped,
+    /// The attempt failed, which says nothing about what is there.
+    Failed,
+}
+
+pub(crate) struct Reader<'a> {
+    pub fs: &'a dyn FileSystem,
+    pub project: &'a Project,
+    pub notices: Vec<Notice>,
+    linked_folders: HashMap<PathBuf, bool>,
+    trust: Option<Trust>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(fs: &'a dyn FileSystem, project: &'a Project) -> Self {
+        Self { fs, project, notices: Vec::new(), linked_folders: HashMap::new(), trust: None }
+    }
+
+    pub fn tell(&mut self, file: &Path, problem: Problem) {
+        self.notices.push(self.project.notice(file, problem));
+    }
+
+    pub fn read(&mut self, file: &Path, warrant: Warrant<'_>) -> Result<Content, Missing> {
+        let entry = self.fs.stat(file).map_err(|error| self.fail(file, &error))?;
+        if entry.kind != Kind::File {
+            self.tell(file, Problem::NotAFile);
+            return Err(Missing::Skipped);
+        }
+        let real = self.admit(file, entry.linked, warrant)?;
+        let limit = self.project.settings().max_source_bytes;
+        let bytes = self.fs.read(&real, limit).map_err(|error| self.fail(file, &error))?;
+        let text::Decoded { mut text, mut replaced, .. } = text::decode(&bytes);
+        let truncated = entry.len > limit as u64;
+        if truncated && text.ends_with(char::REPLACEMENT_CHARACTER) {
+            // The limit fell inside a character.
+            text.pop();
+            replaced = text.contains(char::REPLACEMENT_CHARACTER);
+        }
+        if file.to_str().is_none() {
+            self.tell(file, Problem::UnspellablePath);
+        }
+        Ok(Content { real, text, len: entry.len, truncated, garbled: replaced })
+    }
+
+    pub fn fail(&mut self, file: &Path, error: &io::Error) -> Missing {
+        if is_absent(error) {
+            return Missing::Absent;
+        }
+        self.tell(file, Problem::Unreadable(error.to_string()));
+        Missing::Failed
+    }
+
+    /// Finds where `file` really is, and refuses it if the warrant does not reach that far.
+    fn admit(&mut self, file: &Path, linked: bool, warrant: Warrant<'_>) -> Result<PathBuf, Missing> {
+        let (root, source) = match warrant {
+            Warrant::User => return self.resolve(file),
+            Warrant::Named(root) => (root, file),
+            Warrant::Chosen { root, by } => (root, by),
+        };
+        let is_direct = !linked && file.starts_with(root) && !self.passes_a_link(root, file);
+        let real =
+            if is_direct { file.to_owned() } else { rebase(self.resolve(file)?, &self.resolve(root)?, root) };
+        let is_chosen = !is_direct || matches!(warrant, Warrant::Chosen { .. });
+        let refusal = match real.strip_prefix(root) {
+            Err(_) => Refusal::Outside,
+            Ok(inside) if inside.iter().any(|name| name.eq_ignore_ascii_case(".git")) => {
+                Refusal::GitInternals
+            }
+            Ok(inside) if is_chosen && !paths::is_markdown(inside) && !self.fs.is_tracked(root, inside) => {
+                Refusal::Untracked
+            }
+            Ok(_) => return Ok(real),
+        };
+        let link = Link {
+            source: rebase(source.to_owned(), root, &self.resolve(root)?),
+            target: self.resolve(file)?,
+        };
+        if self.trust().links.contains(&link) {
+            return Ok(real);
+        }
+        self.tell(source, Problem::Withheld { link, refusal });
+        Err(Missing::Skipped)
+    }
+
+    /// Whether a folder between `root` and `file` is a link. Asking costs far less than resolving every file.
+    fn passes_a_link(&mut self, root: &Path, file: &Path) -> bool {
+        let Some(folder) = file.parent().filter(|&folder| folder != root) else { return false };
+        if let Some(&known) = self.linked_folders.get(folder) {
+            return known;
+        }
+        let linked = self.fs.is_link(folder) || self.passes_a_link(root, folder);
+        self.linked_folders.insert(folder.to_owned(), linked);
+        linked
+    }
+
+    fn resolve(&mut self, path: &Path) -> Result<PathBuf, Missing> {
+        self.fs.resolve(path).map_err(|error| self.fail(path, &error))
+    }
+
+    fn trust(&mut self) -> &Trust {
+        let trust = self.trust.take().or_else(|| {
+            let path = Trust::location(self.project.env()).filter(|path| self.fs.is_file(path))?;
+            Trust::read(self.fs, &path).map_err(|error| self.fail(&path, &error)).ok()
+        });
+        self.trust.insert(trust.unwrap_or_default())
+    }
+}
+
+fn rebase(path: PathBuf, from: &Path, to: &Path) -> PathBuf {
+    path.strip_prefix(from).map(|inside| to.join(inside)).unwrap_or(path)
+}
