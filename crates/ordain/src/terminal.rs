@@ -1,7 +1,8 @@
 //! Writing to a person: styles, widths, and text that stays text.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use ordain_instructions::text::printable;
@@ -22,6 +23,18 @@ pub fn stdout() -> impl Write {
 /// Text in a style. Control characters in it are spelled out, so it may come from any file or log.
 pub fn paint(style: Style, text: impl Display) -> impl Display {
     fmt::from_fn(move |f| write!(f, "{style}{}{style:#}", printable(&text.to_string())))
+}
+
+/// A file's text for standard output: as it is in a pipe, and with control characters spelled out on a terminal.
+pub fn document(text: &str) -> Cow<'_, str> {
+    if !io::stdout().is_terminal() {
+        return text.into();
+    }
+    text.split('\n')
+        .map(|line| printable(&line.replace('\t', "    ")).into_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
+        .into()
 }
 
 /// The columns to fill: `COLUMNS`, else the terminal's width, else 80.

@@ -1,5 +1,10 @@
 //! The command line: one module for each command.
 
+mod context;
+mod serve;
+mod skills;
+mod trust;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -7,7 +12,9 @@ use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 use ordain_agents::Agent;
-use ordain_instructions::Env;
+use ordain_instructions::config::ConfigError;
+use ordain_instructions::fs::Disk;
+use ordain_instructions::{Env, Overrides, Project, paths};
 
 /// Get AGENTS.md to every coding agent, prove that it arrived, and enforce the rules that must hold.
 #[derive(Parser)]
@@ -21,7 +28,16 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Print the instructions that apply here, as a model should get them
+    Context(context::Args),
+    /// List the skills that apply here, or print one
+    Skills(skills::Args),
+    /// Allow a link or import that leads out of the project
+    Trust(trust::Args),
+    /// Run the session engine for a harness: JSON-RPC 2.0 on standard input and output
+    Serve(serve::Args),
+}
 
 impl Cli {
     /// Runs the command. An error is bad usage or configuration, and ends in status 2.
@@ -34,6 +50,10 @@ impl Cli {
             std::env::current_dir().context("cannot find the current folder; change to one that exists")?;
         let here = Here { cwd, env: Env::current() };
         match self.command {
+            Some(Command::Context(args)) => args.run(&here),
+            Some(Command::Skills(args)) => args.run(&here),
+            Some(Command::Trust(args)) => args.run(&here),
+            Some(Command::Serve(args)) => args.run(&here),
             None => Ok(Outcome::Success),
         }
     }
@@ -44,6 +64,13 @@ pub struct Here {
     /// The working folder, with links resolved.
     pub cwd: PathBuf,
     pub env: Env,
+}
+
+impl Here {
+    /// The project that the working folder lies in.
+    pub fn project(&self) -> Result<Project, ConfigError> {
+        Project::open(&Disk, &self.env, &self.cwd, &Overrides::default())
+    }
 }
 
 /// How a command that did its job came out.
@@ -57,6 +84,22 @@ pub enum Outcome {
 impl From<Outcome> for ExitCode {
     fn from(outcome: Outcome) -> Self {
         Self::from(outcome as u8)
+    }
+}
+
+/// The `--touch` option.
+#[derive(clap::Args, Default)]
+pub struct Touches {
+    /// Suppose that the agent has read this file, or a file in this folder (repeat for several)
+    #[arg(long = "touch", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Touches {
+    /// The files, as absolute paths.
+    pub fn files(&self, here: &Here) -> Vec<PathBuf> {
+        let absolute = self.paths.iter().map(|path| paths::absolute(&here.cwd, path));
+        absolute.map(|path| if path.is_dir() { path.join("any file") } else { path }).collect()
     }
 }
 

@@ -1,0 +1,46 @@
+//! `ordain context`: the instructions that apply here.
+
+use std::io::Write;
+
+use ordain_instructions::Session;
+use ordain_instructions::fs::Disk;
+
+use super::{Here, Outcome, Touches};
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ordain context                       What a session that starts here is given
+  ordain context --touch api/main.rs   The same, once it has read that file")]
+pub struct Args {
+    #[command(flatten)]
+    touches: Touches,
+    /// Print the message, its files and the notices as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+        let mut session = Session::new(here.project()?);
+        for file in self.touches.files(here) {
+            session.touch(file);
+        }
+        let step = session.step(&Disk);
+        if self.json {
+            terminal::json(&step)?;
+            return Ok(Outcome::Success);
+        }
+        match &step.message {
+            Some(message) => writeln!(std::io::stdout(), "{}", terminal::document(&message.text))?,
+            None if session.project().settings().max_bytes == 0 => {
+                terminal::notice("`max_bytes = 0` turns loading off");
+            }
+            None => {
+                terminal::notice("no instructions apply here; write some in AGENTS.md at the project's root");
+            }
+        }
+        step.notices.iter().for_each(terminal::notice);
+        Ok(Outcome::Success)
+    }
+}

@@ -1,0 +1,100 @@
+//! `ordain serve`: the session engine over standard input and output.
+
+mod rpc;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::PathBuf;
+
+use ordain_instructions::fs::Disk;
+use ordain_instructions::{Overrides, Project, Session, State};
+use rpc::{Answer, Code, Error, params, result};
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::{Here, Outcome};
+
+#[derive(clap::Args)]
+#[command(after_help = r#"Example:
+  printf '%s\n' '{"jsonrpc":"2.0","id":1,"method":"open","params":{"cwd":"."}}' \
+    '{"jsonrpc":"2.0","id":2,"method":"step","params":{"session":1}}' | ordain serve"#)]
+pub struct Args {}
+
+impl Args {
+    #[expect(clippy::unused_self, reason = "every command is run the same way")]
+    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+        let mut server = Server { here, sessions: HashMap::new(), opened: 0 };
+        rpc::serve(io::stdin().lock(), io::stdout().lock(), |method, params| server.call(method, params))?;
+        Ok(Outcome::Success)
+    }
+}
+
+struct Server<'a> {
+    here: &'a Here,
+    sessions: HashMap<u64, Session>,
+    opened: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Open<'a> {
+    cwd: PathBuf,
+    config: Option<Overrides>,
+    #[serde(borrow)]
+    state: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Handle {
+    session: u64,
+}
+
+#[derive(Deserialize)]
+struct Touch {
+    path: PathBuf,
+}
+
+impl Server<'_> {
+    fn call(&mut self, method: &str, json: &str) -> Answer {
+        match method {
+            "open" => return self.open(params(json)?),
+            "step" => return result(&self.session(json)?.step(&Disk)),
+            "save" => return result(&json!({ "state": self.session(json)?.save() })),
+            "touch" => self.session(json)?.touch(params::<Touch>(json)?.path),
+            "commit" => self.session(json)?.commit(),
+            "compact" => self.session(json)?.compact(),
+            "close" => {
+                self.session(json)?;
+                self.sessions.remove(&params::<Handle>(json)?.session);
+            }
+            _ => return Err(Code::MethodNotFound.because(format_args!("there is no method `{method}`"))),
+        }
+        result(&json!({}))
+    }
+
+    fn open(&mut self, Open { cwd, config, state }: Open<'_>) -> Answer {
+        let cwd = self.here.cwd.join(cwd);
+        if !cwd.is_dir() {
+            return Err(
+                Code::InvalidParams.because(format_args!("`cwd` must be a folder: {}", cwd.display()))
+            );
+        }
+        let project = Project::open(&Disk, &self.here.env, &cwd, &config.unwrap_or_default())
+            .map_err(|error| Code::BadSettings.because(error))?;
+        let session = match state.map(|state| State::from_json(state.get())) {
+            None => Session::new(project),
+            Some(state) => Session::resume(project, state.map_err(|error| Code::BadState.because(error))?),
+        };
+        self.opened += 1;
+        self.sessions.insert(self.opened, session);
+        result(&json!({ "session": self.opened }))
+    }
+
+    fn session(&mut self, json: &str) -> Result<&mut Session, Error> {
+        let Handle { session } = params(json)?;
+        let unknown =
+            || Code::NoSuchSession.because(format_args!("session {session} is not open; call `open` first"));
+        self.sessions.get_mut(&session).ok_or_else(unknown)
+    }
+}

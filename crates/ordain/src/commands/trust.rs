@@ -1,0 +1,89 @@
+//! `ordain trust`: letting a link or import out of the project through.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anstyle::Style;
+use anyhow::{Context, bail};
+use ordain_instructions::fs::{Disk, FileSystem};
+use ordain_instructions::trust::{Link, Trust};
+use ordain_instructions::{Overrides, Problem, Project, Survey, path_rules, paths};
+
+use super::{Here, Outcome};
+use crate::terminal::{self, GOOD, paint};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ordain trust AGENTS.local.md            Allow what this file links to or imports
+  ordain trust ~/notes/style.md           Allow only this target
+  ordain trust --revoke AGENTS.local.md   Withhold it again
+  ordain trust                            List what you have allowed")]
+pub struct Args {
+    /// The link or importing file that a notice named, or its target
+    path: Option<PathBuf>,
+    /// Withdraw the trust instead
+    #[arg(long, requires = "path")]
+    revoke: bool,
+}
+
+impl Args {
+    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+        let location = Trust::location(&here.env).context("there is no folder to keep trust in; set HOME")?;
+        let mut trust =
+            Trust::read(&Disk, &location).with_context(|| format!("cannot read {}", location.display()))?;
+        let Some(path) = self.path.map(|path| paths::absolute(&here.cwd, path)) else {
+            return report("trusted", &trust.links);
+        };
+        let links: Vec<_> = if self.revoke {
+            trust.links.extract_if(.., |link| link.source.starts_with(&path) || link.target == path).collect()
+        } else {
+            let links = withheld(here, &path)?;
+            trust.links.extend_from_slice(&links);
+            links
+        };
+        match (links.is_empty(), self.revoke) {
+            (true, true) => bail!("nothing is trusted for {}; `ordain trust` lists what is", path.display()),
+            (true, false) => {
+                bail!("nothing is withheld for {}; `ordain context` names what is", path.display())
+            }
+            (false, _) => {
+                trust.write(&location).with_context(|| format!("cannot write {}", location.display()))?;
+            }
+        }
+        report(if self.revoke { "revoked" } else { "trusted" }, &links)
+    }
+}
+
+/// The withheld links that `path` is an end of, in a session that starts here or beside it.
+fn withheld(here: &Here, path: &Path) -> anyhow::Result<Vec<Link>> {
+    let local = here.project()?;
+    let folder = path.parent().unwrap_or(path);
+    let root = path.starts_with(local.root()).then(|| local.root());
+    let (beside, _) = Project::open_leniently(&Disk, &here.env, folder, root, &Overrides::default());
+    let rules = path_rules::find(&Disk, &local.root().join(path_rules::FOLDER)).0;
+
+    let mut links = Vec::new();
+    for notice in
+        [local, beside].iter().flat_map(|project| Survey::with_rules(&Disk, project, &rules).notices)
+    {
+        if let Problem::Withheld { link, .. } = notice.problem
+            && (notice.file.starts_with(path) || Disk.resolve(path).is_ok_and(|real| real == link.target))
+            && !links.contains(&link)
+        {
+            links.push(link);
+        }
+    }
+    Ok(links)
+}
+
+fn report(verb: &str, links: &[Link]) -> anyhow::Result<Outcome> {
+    if links.is_empty() {
+        terminal::notice("no link or import out of a project is trusted");
+    }
+    let mut out = terminal::stdout();
+    for Link { source, target } in links {
+        let pair = format_args!("{} -> {}", source.display(), target.display());
+        writeln!(out, "{} {}", paint(GOOD, verb), paint(Style::new(), pair))?;
+    }
+    Ok(Outcome::Success)
+}
