@@ -5,6 +5,7 @@ mod codex;
 mod dsh;
 mod gemini;
 pub mod hook;
+pub mod install;
 mod opencode;
 pub mod settings;
 
@@ -22,7 +23,7 @@ pub fn by_id(id: &str) -> Option<&'static dyn Agent> {
 }
 
 /// A coding agent. Each supertrait is one question about it, answered by one file in the agent's folder.
-pub trait Agent: hook::Hooks + Sync {
+pub trait Agent: hook::Hooks + install::Install + Sync {
     /// Its names, and the version that its behaviour was measured on.
     fn identity(&self) -> Identity;
 

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod hook;
+mod install;
 
 use std::path::PathBuf;
 

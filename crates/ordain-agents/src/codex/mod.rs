@@ -1,6 +1,7 @@
 //! Codex.
 
 mod hook;
+mod install;
 
 use std::path::PathBuf;
 

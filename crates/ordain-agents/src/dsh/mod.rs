@@ -1,6 +1,7 @@
 //! dsh.
 
 mod hook;
+mod install;
 
 use std::path::PathBuf;
 

@@ -1,6 +1,7 @@
 //! Gemini CLI.
 
 mod hook;
+mod install;
 
 use std::path::PathBuf;
 

@@ -1,6 +1,7 @@
 //! OpenCode.
 
 mod hook;
+mod install;
 
 use std::path::PathBuf;
 

@@ -1,6 +1,7 @@
 //! The command line: one module for each command.
 
 mod context;
+mod install;
 mod serve;
 mod skills;
 mod trust;
@@ -29,6 +30,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Connect ordain to your coding agents, once for all repositories
+    Install(install::Install),
+    /// Undo `ordain install`, and leave every other setting as it is
+    Uninstall(install::Uninstall),
     /// Print the instructions that apply here, as a model should get them
     Context(context::Args),
     /// List the skills that apply here, or print one
@@ -50,6 +55,8 @@ impl Cli {
             std::env::current_dir().context("cannot find the current folder; change to one that exists")?;
         let here = Here { cwd, env: Env::current() };
         match self.command {
+            Some(Command::Install(args)) => args.run(&here),
+            Some(Command::Uninstall(args)) => args.run(&here),
             Some(Command::Context(args)) => args.run(&here),
             Some(Command::Skills(args)) => args.run(&here),
             Some(Command::Trust(args)) => args.run(&here),

@@ -1,0 +1,80 @@
+//! Connects Claude Code through the `hooks` of the user's `settings.json`.
+
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::config::ConfigError;
+use ordain_instructions::fs::FileSystem;
+use ordain_instructions::git;
+
+use super::Claude;
+use crate::hook::Hooks;
+use crate::install::handlers::{self, Handler, HookTable, TIMEOUT_SECONDS};
+use crate::install::{Controls, Install, Piece, SelfTest, Site, Status};
+use crate::settings::{self, Syntax};
+
+const PROJECT: &str = ".claude/settings.json";
+const LOCAL: &str = ".claude/settings.local.json";
+
+/// An administrator's settings, which outrank even the command line.
+pub(super) const MANAGED: &str = if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode/managed-settings.json"
+} else {
+    "/etc/claude-code/managed-settings.json"
+};
+
+impl Install for Claude {
+    fn pieces(&self, site: &Site) -> Vec<Piece> {
+        let table = HookTable::new(Syntax::Json, self.subscriptions(), |part| handler(site, part));
+        vec![Piece::part(site.home.join("settings.json"), table)]
+    }
+
+    fn switches(&self, _site: &Site) -> Controls {
+        Controls { files: vec![MANAGED.into()], in_any_folder: &[PROJECT, LOCAL] }
+    }
+
+    fn obstacle(&self, fs: &dyn FileSystem, site: &Site, cwd: &Path) -> Result<Option<Status>, ConfigError> {
+        // What `--bare` and `--safe-mode` set.
+        let is_on = |name: &&str| site.env.get(name).is_some_and(|value| value != "0" && value != "false");
+        if let Some(variable) = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"].into_iter().find(is_on) {
+            return Ok(Some(Status::disabled(variable, None)));
+        }
+        for file in layers(fs, site, cwd) {
+            // Claude Code passes over a file that it cannot read.
+            let settings = settings::read(fs, &file, Syntax::Json).unwrap_or_default();
+            if file == Path::new(MANAGED) && settings["allowManagedHooksOnly"] == true {
+                return Ok(Some(Status::disabled("`allowManagedHooksOnly`", Some(&file))));
+            }
+            if let Some(disabled) = settings["disableAllHooks"].as_bool() {
+                return Ok(disabled.then(|| Status::disabled("`disableAllHooks`", Some(&file))));
+            }
+        }
+        Ok(None)
+    }
+
+    fn self_test(&self, site: &Site) -> SelfTest {
+        handler(site, 1).self_test("PreToolUse", "Bash")
+    }
+}
+
+/// One event has many handlers, so they are written in the form that starts no shell.
+fn handler(site: &Site, part: u8) -> Handler {
+    Handler {
+        command: site.binary().to_string_lossy().into_owned(),
+        args: handlers::arguments("claude", part),
+        timeout: TIMEOUT_SECONDS,
+        ..Handler::default()
+    }
+}
+
+/// The settings files of a session that starts in `cwd`, strongest first.
+fn layers(fs: &dyn FileSystem, site: &Site, cwd: &Path) -> [PathBuf; 5] {
+    let root = git::find_root(fs, cwd, &[".git"]).unwrap_or(cwd);
+    let checkout = git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned());
+    [
+        MANAGED.into(),
+        checkout.join(LOCAL),
+        cwd.join(LOCAL),
+        cwd.join(PROJECT),
+        site.home.join("settings.json"),
+    ]
+}

@@ -1,0 +1,65 @@
+//! Connects Gemini CLI through the `hooks` of the user's `settings.json`.
+
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::Env;
+use ordain_instructions::config::ConfigError;
+use ordain_instructions::fs::FileSystem;
+
+use super::Gemini;
+use crate::hook::Hooks;
+use crate::install::handlers::{self, Handler, HookTable, TIMEOUT_SECONDS};
+use crate::install::{Controls, Install, Piece, SelfTest, Site, Status};
+use crate::settings::{self, Syntax};
+
+/// What `/hooks` lists the handlers as, and `hooksConfig.disabled` names them by.
+const NAME: &str = "ordain";
+const PROJECT: &str = ".gemini/settings.json";
+
+impl Install for Gemini {
+    fn pieces(&self, site: &Site) -> Vec<Piece> {
+        let table =
+            HookTable::new(Syntax::JsonWithComments, self.subscriptions(), |part| handler(site, part));
+        vec![Piece::part(site.home.join("settings.json"), table)]
+    }
+
+    fn switches(&self, site: &Site) -> Controls {
+        // In a folder that is not trusted, even the user's own hooks are off.
+        let files = vec![system_settings(site.env), site.home.join("trustedFolders.json")];
+        Controls { files, in_any_folder: &[PROJECT] }
+    }
+
+    fn obstacle(&self, fs: &dyn FileSystem, site: &Site, cwd: &Path) -> Result<Option<Status>, ConfigError> {
+        let mut enabled = None;
+        // Strongest first for `enabled`; the lists of disabled hooks add up.
+        for file in [system_settings(site.env), cwd.join(PROJECT), site.home.join("settings.json")] {
+            let config = &settings::read(fs, &file, Syntax::JsonWithComments)?["hooksConfig"];
+            enabled = enabled.or(config["enabled"].as_bool());
+            if enabled == Some(false) {
+                return Ok(Some(Status::disabled("`hooksConfig.enabled: false`", Some(&file))));
+            }
+            if handlers::items(&config["disabled"]).any(|(_, name)| name == NAME) {
+                return Ok(Some(Status::disabled("\"ordain\" in `hooksConfig.disabled`", Some(&file))));
+            }
+            if let Some(status) = Status::if_marked(fs, &file) {
+                return Ok(Some(status));
+            }
+        }
+        Ok(None)
+    }
+
+    fn self_test(&self, site: &Site) -> SelfTest {
+        handler(site, 1).self_test("BeforeTool", "run_shell_command")
+    }
+}
+
+fn handler(site: &Site, part: u8) -> Handler {
+    Handler { name: Some(NAME), timeout: TIMEOUT_SECONDS * 1000, ..Handler::in_shell(site, "gemini", part) }
+}
+
+/// An administrator's settings, which outrank all others.
+pub(super) fn system_settings(env: &Env) -> PathBuf {
+    let folder =
+        if cfg!(target_os = "macos") { "/Library/Application Support/GeminiCli" } else { "/etc/gemini-cli" };
+    env.path("GEMINI_CLI_SYSTEM_SETTINGS_PATH").unwrap_or_else(|| Path::new(folder).join("settings.json"))
+}

@@ -1,0 +1,198 @@
+//! Plans and makes the changes to disk, in an order that a kill cannot spoil.
+//!
+//! Connecting writes the record first and the agent's own file last; disconnecting goes the other way. At every
+//! moment each hook's program exists and the record covers all that was done, so running again finishes the job.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::Env;
+use ordain_instructions::fs::{Disk, write_atomically};
+
+use super::piece::{self, Content, Node, Piece};
+use super::record::{Folder, Original, Record};
+use super::{Connection, Error, binary, hook_binary};
+
+/// One path's content before and after; `None` is no file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// The path, with links resolved, so that a linked dotfile stays a link.
+    pub path: PathBuf,
+    /// What is there now.
+    pub before: Option<Node>,
+    /// What is to be there.
+    pub after: Option<Node>,
+}
+
+/// Makes and undoes [`Connection`]s. Only one exists at a time for each user: a second waits for the first.
+pub struct Installer {
+    env: Env,
+    binary: PathBuf,
+    record: Record,
+    dry_run: bool,
+    _lock: Option<File>,
+}
+
+impl Installer {
+    /// With `dry_run`, changes are worked out and returned, but not made.
+    pub fn open(env: &Env, dry_run: bool) -> Result<Self, Error> {
+        let binary = hook_binary(env)?;
+        if binary.to_str().is_none() {
+            return Err(Error::Unnameable(binary));
+        }
+        // The home folder itself is locked, so no lock file is left behind. Where a file system cannot do that,
+        // the check before each write still keeps one installer from undoing another's edit.
+        let lock = env.home().and_then(|home| File::open(home).ok()).filter(|home| home.lock().is_ok());
+        let mut record = Record::read(&Disk, &Record::path(env)?)?;
+        adopt_agents(&mut record, env, &binary);
+        Ok(Self { env: env.clone(), binary, record, dry_run, _lock: lock })
+    }
+
+    /// Whether any part of the connection was made, and is not yet undone.
+    pub fn knows(&self, connection: &Connection) -> bool {
+        self.record.has_user(&connection.name)
+    }
+
+    /// Puts every piece in place, with hooks that run `program`. A faulty file stops it before anything is written.
+    pub fn connect(&mut self, connection: &Connection, program: &Path) -> Result<Vec<Change>, Error> {
+        let mut record = self.record.clone();
+        let node = binary::node(&self.env, program, &self.binary)?;
+        record.copied_version =
+            matches!(node, Node::Program(_)).then(|| env!("CARGO_PKG_VERSION").to_owned());
+        record.entry(&self.binary).users.insert(connection.name.clone());
+        let mut changes = vec![Change::to(self.binary.clone(), Some(node))];
+        for piece in &connection.pieces {
+            changes.push(add(piece, &connection.name, &mut record)?);
+        }
+        for path in changes.iter().map(|change| &change.path).chain([&Record::path(&self.env)?]) {
+            let missing = path.ancestors().skip(1).take_while(|folder| !folder.exists());
+            record.folders.extend(missing.map(|folder| Folder(folder.to_owned())));
+        }
+        self.save(record)?;
+        self.make(changes)
+    }
+
+    /// Takes away every piece that no other connection needs.
+    pub fn disconnect(&mut self, connection: &Connection) -> Result<Vec<Change>, Error> {
+        let mut record = self.record.clone();
+        let mut changes = Vec::new();
+        for piece in connection.pieces.iter().rev() {
+            if let Some(entry) = record.release(&piece.path, &connection.name) {
+                changes.push(remove(piece, entry.original.as_ref())?);
+            }
+        }
+        if record.release(&self.binary, &connection.name).is_some() {
+            changes.push(Change::to(self.binary.clone(), None));
+        }
+        let changes = self.make(changes)?;
+        if !self.dry_run {
+            remove_empty_folders(&mut record);
+        }
+        self.save(record)?;
+        Ok(changes)
+    }
+
+    fn make(&self, mut changes: Vec<Change>) -> Result<Vec<Change>, Error> {
+        if !self.dry_run {
+            changes.iter().try_for_each(Change::make)?;
+        }
+        changes.retain(|change| !change.is_void());
+        Ok(changes)
+    }
+
+    fn save(&mut self, record: Record) -> Result<(), Error> {
+        self.record = record;
+        if self.dry_run {
+            return Ok(());
+        }
+        let path = Record::path(&self.env)?;
+        let json = self.record.to_json();
+        if self.record.is_empty() {
+            Change::to(path, None).make()?;
+            remove_empty_folders(&mut self.record);
+        } else if !fs::read_to_string(&path).is_ok_and(|saved| saved == json) {
+            write_atomically(&path, json.as_bytes()).map_err(Error::io("write", &path))?;
+        }
+        Ok(())
+    }
+}
+
+/// Enters the agents that are connected, so that a lost record cannot cost them the files that they share.
+fn adopt_agents(record: &mut Record, env: &Env, binary: &Path) {
+    for connection in crate::ALL.iter().filter_map(|agent| Connection::to(*agent, env).ok()) {
+        if connection.pieces.last().is_some_and(|piece| piece.is_in_place(&Disk).unwrap_or(false)) {
+            for path in connection.pieces.iter().map(|piece| piece.path.as_path()).chain([binary]) {
+                record.entry(path).users.insert(connection.name.clone());
+            }
+        }
+    }
+}
+
+fn add(piece: &Piece, user: &str, record: &mut Record) -> Result<Change, Error> {
+    let mut change = Change::to(resolved(&piece.path), None);
+    let found = piece::read_text(&Disk, &piece.path)?;
+    let after = piece.added_to(found.as_deref())?;
+    let entry = record.entry(&piece.path);
+    entry.users.insert(user.to_owned());
+    if let (Content::Part(edit), Some(text), false) =
+        (&piece.content, after.text(), piece.is_in_place(&Disk)?)
+    {
+        entry.original = Some(Original::new(found.as_deref(), &edit.remove(&piece.path, text)?));
+    }
+    change.after = Some(after);
+    Ok(change)
+}
+
+fn remove(piece: &Piece, original: Option<&Original>) -> Result<Change, Error> {
+    let mut change = Change::to(resolved(&piece.path), None);
+    change.after = match piece::read_text(&Disk, &piece.path)? {
+        Some(found) => match (piece.removed_from(&found)?, original) {
+            (Some(remainder), _) if remainder == found => Some(found),
+            (Some(remainder), Some(original)) => original.restore(remainder),
+            (remainder, _) => remainder,
+        },
+        None => None,
+    }
+    .map(Node::Text);
+    Ok(change)
+}
+
+/// The file that a write to `path` would reach, whether or not it exists yet.
+fn resolved(path: &Path) -> PathBuf {
+    const MAX_LINKS: usize = 40;
+    let next = |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok()?));
+    let end = std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS).last().unwrap_or_default();
+    if end == path { end } else { fs::canonicalize(&end).unwrap_or(end) }
+}
+
+fn remove_empty_folders(record: &mut Record) {
+    // Deepest first. One that will not go holds something else by now.
+    for Folder(folder) in record.folders.iter().rev() {
+        let _ = fs::remove_dir(folder);
+    }
+    record.folders.retain(|Folder(folder)| folder.exists());
+}
+
+impl Change {
+    fn to(path: PathBuf, after: Option<Node>) -> Self {
+        Self { before: Node::at(&path), path, after }
+    }
+
+    fn is_void(&self) -> bool {
+        match (&self.before, &self.after) {
+            // Writing text keeps a file's permissions, whatever they are.
+            (Some(before), Some(Node::Text(after))) => before.text() == Some(after),
+            (before, after) => before == after,
+        }
+    }
+
+    fn make(&self) -> Result<(), Error> {
+        piece::sweep_drafts(&self.path);
+        match &self.after {
+            _ if self.is_void() => Ok(()),
+            _ if Node::at(&self.path) != self.before => Err(Error::Raced(self.path.clone())),
+            Some(node) => node.write(&self.path).map_err(Error::io("write", &self.path)),
+            None => fs::remove_file(&self.path).map_err(Error::io("remove", &self.path)),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Connects OpenCode through a plugin in the user's `plugins` folder. No settings file is edited.
+
+use std::path::Path;
+
+use ordain_instructions::config::ConfigError;
+use ordain_instructions::fs::FileSystem;
+use serde_json::json;
+
+use super::OpenCode;
+use crate::install::{Controls, Install, Piece, SelfTest, Site, Status};
+
+impl Install for OpenCode {
+    fn pieces(&self, site: &Site) -> Vec<Piece> {
+        // OpenCode takes every export of a file in `plugins` for a plugin, so the code lives elsewhere.
+        let module = site.data.join("js/opencode.mjs");
+        let loader = format!(
+            "import {{ plugin }} from {};\nexport const Ordain = plugin({});\n",
+            json!(module.to_string_lossy()),
+            json!(site.binary().to_string_lossy()),
+        );
+        vec![
+            Piece::module(site.data.join("js/client.mjs"), include_str!("../../js/client.mjs")),
+            Piece::module(module, include_str!("../../js/opencode.mjs")),
+            Piece::module(site.home.join("plugins/ordain.js"), &loader),
+        ]
+    }
+
+    fn switches(&self, _site: &Site) -> Controls {
+        Controls::default()
+    }
+
+    fn obstacle(
+        &self,
+        _fs: &dyn FileSystem,
+        site: &Site,
+        _cwd: &Path,
+    ) -> Result<Option<Status>, ConfigError> {
+        // What `--pure` sets.
+        let is_pure = site.env.get("OPENCODE_PURE").is_some_and(|value| value == "1" || value == "true");
+        Ok(is_pure.then(|| Status::disabled("OPENCODE_PURE", None)))
+    }
+
+    fn self_test(&self, site: &Site) -> SelfTest {
+        SelfTest::of_server(site)
+    }
+}

@@ -1,0 +1,126 @@
+//! `ordain install` and `ordain uninstall`.
+
+mod report;
+mod self_test;
+
+use anyhow::{Context, bail};
+use ordain_agents::Agent;
+use ordain_agents::install::{self, Connection, Installer, Site};
+use ordain_instructions::fs::Disk;
+
+use self::report::Report;
+use super::{AgentChoice, Here, Outcome};
+use crate::terminal::{self, BAD, GOOD, WARN};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ordain install                  Connect every agent found on this machine
+  ordain install --dry-run        Show the changes without making them
+  ordain install --agent codex    Connect one agent, found or not")]
+pub struct Install {
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  ordain uninstall                  Disconnect every agent
+  ordain uninstall --agent gemini   Disconnect one")]
+pub struct Uninstall {
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args)]
+struct Options {
+    #[command(flatten)]
+    agents: AgentChoice,
+    /// Show the changes as a diff, and make none
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Install {
+    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+        let Options { agents, dry_run } = self.options;
+        let can_connect =
+            |agent: &dyn Agent| Connection::to(agent, &here.env).is_ok_and(|to| !to.pieces.is_empty());
+        let mut installer = Installer::open(&here.env, dry_run)?;
+        let agents = agents.or(|agent| install::is_present(agent, &here.env) && can_connect(agent));
+        if agents.is_empty() {
+            bail!("found no coding agent on PATH or in your home folder; name one, as in `--agent claude`");
+        }
+        let program =
+            std::env::current_exe().context("cannot find ordain's own program; start it by its path")?;
+        let mut report = Report::new(here, dry_run);
+        let mut outcome = Outcome::Success;
+        for_each(&agents, &mut report, |agent, report| {
+            if !can_connect(agent) {
+                bail!("this version of ordain cannot connect to it");
+            }
+            let changes = installer.connect(&Connection::to(agent, &here.env)?, &program)?;
+            report.section(agent.identity().title, &changes, "already installed")?;
+            if !dry_run && !check(agent, here, report)? {
+                outcome = Outcome::Findings;
+            }
+            Ok(())
+        })?;
+        report.finish(
+            "Next, `ordain prove` starts each agent against a stand-in model and shows what arrives.",
+        )?;
+        Ok(outcome)
+    }
+}
+
+/// Tries a new connection, and names what is left for the user to do. False if it does not work.
+fn check(agent: &dyn Agent, here: &Here, report: &mut Report) -> anyhow::Result<bool> {
+    let tested = self_test::run(&agent.self_test(&Site::of(agent, &here.env)?), &here.env);
+    match &tested {
+        Ok(()) => report.line(GOOD, "tested", "ordain answers when called as the agent will call it")?,
+        Err(fault) => report.line(BAD, "failed", format_args!("the self-test: {fault:#}"))?,
+    }
+    let status = install::status(agent, &Disk, &here.env, &here.cwd);
+    if let Some(remedy) = status.remedy(agent) {
+        report.line(WARN, "to do", format_args!("{remedy} ({status})"))?;
+    }
+    Ok(true)
+}
+
+impl Uninstall {
+    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+        let Options { agents, dry_run } = self.options;
+        let mut installer = Installer::open(&here.env, dry_run)?;
+        let mut report = Report::new(here, dry_run);
+        let is_known =
+            |agent: &dyn Agent| Connection::to(agent, &here.env).is_ok_and(|to| installer.knows(&to));
+        let agents = agents.or(is_known);
+        if agents.is_empty() {
+            terminal::notice("ordain is not installed for any agent");
+        }
+        for_each(&agents, &mut report, |agent, report| {
+            let step = agent.step_after_removal(&Disk, &Site::of(agent, &here.env)?);
+            let changes = installer.disconnect(&Connection::to(agent, &here.env)?)?;
+            report.section(agent.identity().title, &changes, "not installed")?;
+            Ok(step.map_or(Ok(()), |step| report.line(WARN, "to do", step))?)
+        })?;
+        report.finish("")?;
+        Ok(Outcome::Success)
+    }
+}
+
+/// One agent's faulty settings do not hold up the others.
+fn for_each(
+    agents: &[&dyn Agent],
+    report: &mut Report,
+    mut job: impl FnMut(&dyn Agent, &mut Report) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let mut failure = None;
+    for &agent in agents {
+        if let Err(error) = job(agent, report).context(agent.identity().title) {
+            failure.replace(error).inspect(|earlier| terminal::error(format_args!("{earlier:#}")));
+        }
+    }
+    failure.map_or(Ok(()), Err)
+}

@@ -1,0 +1,100 @@
+//! Shows what an installation changed, or would change.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anstyle::Style;
+use ordain_agents::install::{Change, Node};
+use ordain_instructions::Env;
+use similar::{ChangeTag, TextDiff};
+
+use crate::commands::Here;
+use crate::terminal::{self, ACCENT, BAD, BOLD, DIM, GOOD, paint};
+
+pub struct Report<'a> {
+    out: Box<dyn Write>,
+    env: &'a Env,
+    dry_run: bool,
+    /// In a dry run, each connection plans the files that they share anew.
+    shown: Vec<PathBuf>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(here: &'a Here, dry_run: bool) -> Self {
+        Self { out: Box::new(terminal::stdout()), env: &here.env, dry_run, shown: Vec::new() }
+    }
+
+    /// A heading and its changes; `unchanged` says why there are none.
+    pub fn section(&mut self, title: &str, changes: &[Change], unchanged: &str) -> io::Result<()> {
+        writeln!(self.out, "{}", paint(BOLD, title))?;
+        if changes.is_empty() {
+            return self.line(DIM, "same", unchanged);
+        }
+        for change in changes {
+            if !self.shown.contains(&change.path) {
+                self.shown.push(change.path.clone());
+                self.change(change)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn line(&mut self, style: Style, label: &str, text: impl Display) -> io::Result<()> {
+        terminal::paragraph(
+            &mut self.out,
+            format_args!("  {} ", paint(style, format_args!("{label:<7}"))),
+            text,
+        )
+    }
+
+    /// The last line: `next`, or after a dry run, that nothing was done.
+    pub fn finish(mut self, next: &str) -> io::Result<()> {
+        let text = if self.dry_run { "This was a dry run: nothing was changed." } else { next };
+        if text.is_empty() {
+            return Ok(());
+        }
+        writeln!(self.out)?;
+        terminal::paragraph(&mut self.out, "", text)
+    }
+
+    fn change(&mut self, change: &Change) -> io::Result<()> {
+        let path = self.name(&change.path);
+        let ((planned, done), text) = match (&change.before, &change.after) {
+            (_, None) => (("remove", "removed"), path),
+            (_, Some(Node::Link(target))) => (("link", "linked"), format!("{path} to {}", self.name(target))),
+            (_, Some(node)) if node.text().is_none() => (
+                ("copy", "copied"),
+                format!(
+                    "ordain to {path}, as it runs from a cache or build folder; install again after an upgrade"
+                ),
+            ),
+            (None, _) => (("create", "created"), path),
+            (Some(_), _) => (("edit", "edited"), path),
+        };
+        self.line(ACCENT, if self.dry_run { planned } else { done }, text)?;
+        if self.dry_run { self.diff(change) } else { Ok(()) }
+    }
+
+    fn diff(&mut self, change: &Change) -> io::Result<()> {
+        let [before, after] = [&change.before, &change.after].map(|node| node.as_ref().and_then(Node::text));
+        let diff = TextDiff::from_lines(before.unwrap_or_default(), after.unwrap_or_default());
+        // No unchanged lines are shown, since a neighbouring one may hold a key.
+        for hunk in diff.unified_diff().context_radius(0).iter_hunks() {
+            writeln!(self.out, "{}", paint(DIM, hunk.header()))?;
+            for line in hunk.iter_changes() {
+                let style = if line.tag() == ChangeTag::Delete { BAD } else { GOOD };
+                let text = line.value().trim_end_matches(['\r', '\n']).replace('\t', "    ");
+                writeln!(self.out, "{}", paint(style, format_args!("{}{text}", line.tag())))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn name(&self, path: &Path) -> String {
+        match self.env.home().and_then(|home| path.strip_prefix(home).ok()) {
+            Some(inside) => format!("~/{}", inside.display()),
+            None => path.display().to_string(),
+        }
+    }
+}
