@@ -3,11 +3,12 @@
 
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstRootNode};
 use ordain_instructions::config::ConfigError;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::excise::{Step, excise};
 use super::{BINARY, BOM, Edit, PROBE, SelfTest, Site, shell_word};
 use crate::hook::Subscription;
 use crate::settings::{self, Syntax};
@@ -107,6 +108,7 @@ impl HookTable {
     /// Appends a group, since Codex knows the user's approved hooks by their position.
     fn append(&self, groups: &CstArray, subscription: &Subscription) -> Option<()> {
         let matcher = subscription.matcher.map(|matcher| ("matcher".to_owned(), matcher.into()));
+        groups.ensure_multiline();
         let group = groups.append(CstInputValue::Object(matcher.into_iter().collect())).as_object()?;
         let handlers = group.array_value_or_set("hooks");
         handlers.ensure_multiline();
@@ -136,29 +138,28 @@ impl HookTable {
     }
 
     fn rewrite(&self, text: &str, wanted: &[Subscription]) -> Option<String> {
-        let document = CstRootNode::parse(text, &self.syntax.json_options()).ok()?;
-        let root = document.object_value_or_create()?;
-        let events = root.object_value_or_create("hooks")?;
-        let mut missing = wanted.to_vec();
-        for event in events.properties() {
-            let (Some(name), Some(groups)) = (event.decoded_name(), event.array_value()) else { continue };
-            let mut changed = false;
-            for group in groups.elements() {
-                let value = group.to_serde_value()?;
-                match missing.iter().position(|wanted| wanted.event == name && self.group(wanted) == value) {
-                    Some(current) => drop(missing.remove(current)),
-                    None => changed |= remove_our_handlers(group).is_some(),
-                }
+        let options = self.syntax.json_options();
+        let mut text = text.to_owned();
+        let missing = loop {
+            let settings: Value = jsonc_parser::parse_to_serde_value(&text, &options).ok()?;
+            let mut missing = wanted.to_vec();
+            let stale = our_groups(&settings).find(|(event, _, group)| {
+                let current =
+                    missing.iter().position(|wanted| wanted.event == *event && self.group(wanted) == **group);
+                current.map(|index| missing.remove(index)).is_none()
+            });
+            let Some((event, position, group)) = stale else { break missing };
+            let mut path = vec![Step::Key("hooks"), Step::Key(event), Step::Index(position)];
+            if !items(&group["hooks"]).all(|(_, handler)| is_ours(handler)) {
+                let (index, _) = items(&group["hooks"]).find(|(_, handler)| is_ours(handler))?;
+                path.extend([Step::Key("hooks"), Step::Index(index)]);
             }
-            if changed && is_bare(&groups.to_string()) && !missing.iter().any(|wanted| wanted.event == name) {
-                event.remove();
-            }
-        }
+            text = excise(&text, &options, &path)?;
+        };
+        let document = CstRootNode::parse(&text, &options).ok()?;
         for subscription in &missing {
+            let events = document.object_value_or_create()?.object_value_or_create("hooks")?;
             self.append(&events.array_value_or_create(subscription.event)?, subscription)?;
-        }
-        if is_bare(&events.to_string()) {
-            root.get("hooks")?.remove();
         }
         Some(document.to_string())
     }
@@ -185,27 +186,6 @@ pub(crate) fn our_groups(settings: &Value) -> impl Iterator<Item = (&str, usize,
 /// The items of an array with their positions; none for any other value.
 pub(crate) fn items(array: &Value) -> impl Iterator<Item = (usize, &Value)> {
     array.as_array().into_iter().flatten().enumerate()
-}
-
-/// Removes ordain's handlers from a group, and the group if they were all that it had. `None` if it has none.
-fn remove_our_handlers(group: CstNode) -> Option<()> {
-    let handlers = group.as_object().as_ref().and_then(|group: &CstObject| group.array_value("hooks"))?;
-    let (ours, others): (Vec<_>, Vec<_>) = handlers
-        .elements()
-        .into_iter()
-        .partition(|node| node.to_serde_value().is_some_and(|found| is_ours(&found)));
-    ours.first()?;
-    if others.is_empty() {
-        group.remove();
-    } else {
-        ours.into_iter().for_each(CstNode::remove);
-    }
-    Some(())
-}
-
-/// Whether an array or object holds nothing, not even a comment.
-fn is_bare(container: &str) -> bool {
-    container.chars().filter(|c| !c.is_whitespace()).count() == 2
 }
 
 fn misshapen(file: PathBuf) -> ConfigError {

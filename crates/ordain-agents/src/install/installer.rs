@@ -134,10 +134,9 @@ fn add(piece: &Piece, user: &str, record: &mut Record) -> Result<Change, Error> 
     let after = piece.added_to(found.as_deref())?;
     let entry = record.entry(&piece.path);
     entry.users.insert(user.to_owned());
-    if let (Content::Part(edit), Some(text), false) =
-        (&piece.content, after.text(), piece.is_in_place(&Disk)?)
-    {
-        entry.original = Some(Original::new(found.as_deref(), &edit.remove(&piece.path, text)?));
+    if let (Content::Part(edit), Some(text)) = (&piece.content, after.text()) {
+        let original = without(piece, found, entry.original.as_ref())?;
+        entry.original = Some(Original::new(original.as_deref(), &edit.remove(&piece.path, text)?));
     }
     change.after = Some(after);
     Ok(change)
@@ -145,16 +144,21 @@ fn add(piece: &Piece, user: &str, record: &mut Record) -> Result<Change, Error> 
 
 fn remove(piece: &Piece, original: Option<&Original>) -> Result<Change, Error> {
     let mut change = Change::to(resolved(&piece.path), None);
-    change.after = match piece::read_text(&Disk, &piece.path)? {
-        Some(found) => match (piece.removed_from(&found)?, original) {
-            (Some(remainder), _) if remainder == found => Some(found),
-            (Some(remainder), Some(original)) => original.restore(remainder),
-            (remainder, _) => remainder,
-        },
-        None => None,
-    }
-    .map(Node::Text);
+    change.after = without(piece, piece::read_text(&Disk, &piece.path)?, original)?.map(Node::Text);
     Ok(change)
+}
+
+/// The file as it would be had the piece never been added.
+fn without(
+    piece: &Piece,
+    found: Option<String>,
+    original: Option<&Original>,
+) -> Result<Option<String>, Error> {
+    let Some(found) = found else { return Ok(None) };
+    Ok(match (piece.removed_from(&found)?, original) {
+        (Some(remainder), Some(original)) if remainder != found => original.restore(remainder),
+        (remainder, _) => remainder,
+    })
 }
 
 /// The file that a write to `path` would reach, whether or not it exists yet.

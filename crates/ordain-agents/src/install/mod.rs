@@ -5,6 +5,7 @@
 //! [`status`] tells whether an agent will in fact call ordain.
 
 mod binary;
+mod excise;
 pub(crate) mod handlers;
 mod installer;
 mod piece;

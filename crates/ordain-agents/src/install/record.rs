@@ -92,23 +92,16 @@ impl Record {
 pub(super) struct Original {
     /// The digest of that remainder. Any other remainder means that the user has edited the file since.
     remainder: String,
-    /// Ranges of the remainder, in order, each with the bytes that stood there; `None` if there was no file.
-    patch: Option<Vec<(usize, usize, Vec<u8>)>>,
+    /// What turns the remainder into the file; `None` if there was no file.
+    patch: Option<Vec<Splice>>,
 }
+
+/// The start and end of a range of the remainder, and the bytes that stood there.
+type Splice = (usize, usize, Vec<u8>);
 
 impl Original {
     pub fn new(original: Option<&str>, remainder: &str) -> Self {
-        let patch = original.map(str::as_bytes).map(|original| {
-            // Past the deadline the patch is longer than need be, but still right.
-            let deadline = Some(Instant::now() + Duration::from_secs(1));
-            similar::capture_diff_slices_deadline(Algorithm::Myers, remainder.as_bytes(), original, deadline)
-                .iter()
-                .map(similar::DiffOp::as_tag_tuple)
-                .filter(|(tag, ..)| *tag != DiffTag::Equal)
-                .map(|(_, old, new)| (old.start, old.end, original[new].to_vec()))
-                .collect()
-        });
-        Self { remainder: digest(remainder), patch }
+        Self { remainder: digest(remainder), patch: original.map(|original| patch(remainder, original)) }
     }
 
     /// The file as it was before ordain, or `remainder` itself if the user has edited it since.
@@ -120,7 +113,22 @@ impl Original {
     }
 }
 
-fn patched(text: &[u8], patch: &[(usize, usize, Vec<u8>)]) -> Option<String> {
+fn patch(from: &str, to: &str) -> Vec<Splice> {
+    // Past the deadline the patch is longer than need be, but still right.
+    let deadline = Some(Instant::now() + Duration::from_secs(1));
+    let (mut splices, mut start, mut rest) = (Vec::new(), 0, to.as_bytes());
+    // Only the lengths of a step are used: `similar` can misplace its offsets when it merges steps.
+    for step in similar::capture_diff_slices_deadline(Algorithm::Myers, from.as_bytes(), rest, deadline) {
+        let (end, (bytes, after)) = (start + step.old_range().len(), rest.split_at(step.new_range().len()));
+        if step.tag() != DiffTag::Equal {
+            splices.push((start, end, bytes.to_vec()));
+        }
+        (start, rest) = (end, after);
+    }
+    splices
+}
+
+fn patched(text: &[u8], patch: &[Splice]) -> Option<String> {
     let (mut result, mut copied) = (Vec::new(), 0);
     for (start, end, bytes) in patch {
         result.extend(text.get(copied..*start)?);

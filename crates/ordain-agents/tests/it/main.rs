@@ -1,0 +1,3 @@
+//! The agents as a library: one module for each question about them.
+
+mod install;
