@@ -6,12 +6,14 @@ mod dsh;
 mod gemini;
 pub mod hook;
 pub mod install;
+pub mod loading;
 mod opencode;
 pub mod settings;
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use ordain_instructions::Env;
+use ordain_instructions::{Env, Settings};
 
 /// Every agent that ordain knows, in the order that reports list them.
 pub const ALL: &[&dyn Agent] =
@@ -22,8 +24,17 @@ pub fn by_id(id: &str) -> Option<&'static dyn Agent> {
     ALL.iter().copied().find(|agent| agent.identity().id == id)
 }
 
+/// Whether ordain or some agent reads files of this name, or would if it were not in the wrong case.
+///
+/// Of the names that are also plain words, such as `context.md`, only the exact spelling counts.
+pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
+    let own = settings.candidates.iter().chain(&settings.local_candidates).map(String::as_str);
+    let mut theirs = ALL.iter().flat_map(|agent| agent.habits().names);
+    { own }.any(|known| name.eq_ignore_ascii_case(known)) || theirs.any(|known| name == *known)
+}
+
 /// A coding agent. Each supertrait is one question about it, answered by one file in the agent's folder.
-pub trait Agent: hook::Hooks + install::Install + Sync {
+pub trait Agent: loading::Loading + hook::Hooks + install::Install + Sync {
     /// Its names, and the version that its behaviour was measured on.
     fn identity(&self) -> Identity;
 

@@ -44,6 +44,8 @@ pub struct Source {
     pub twins: Vec<PathBuf>,
     /// What it is there for.
     pub role: Role,
+    /// The file that imports it.
+    pub importer: Option<PathBuf>,
     /// What brings it in.
     pub scope: Scope,
     /// Whether it applies from the start of a session.
@@ -303,7 +305,9 @@ impl Surveyor<'_> {
             }
             let warrant = root.map_or(Warrant::User, |root| Warrant::Chosen { root, by: &importer });
             match self.read(&file, Role::Import, warrant) {
-                Ok(import) if !self.reals.contains(&import.real) => self.take(import, root, depth + 1),
+                Ok(import) if !self.reals.contains(&import.real) => {
+                    self.take(Source { importer: Some(importer.clone()), ..import }, root, depth + 1)
+                }
                 _ => drop(self.reals.insert(file)),
             }
         }
@@ -337,6 +341,7 @@ impl Surveyor<'_> {
             real,
             twins: Vec::new(),
             role,
+            importer: None,
             scope: self.scope.clone(),
             in_baseline: self.in_baseline,
             digest: xxh3_64_with_seed(text.as_bytes(), if truncated { len } else { 0 }),

@@ -62,3 +62,11 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+:@,".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")).into() }
 }
+
+/// A count with its digits grouped: `12,345`.
+pub fn grouped(number: usize) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
+pub use ordain_instructions::text::grouped;
 use ordain_instructions::text::printable;
 use serde::Serialize;
 
@@ -76,14 +77,6 @@ pub fn error(message: impl Display) {
 fn aside(style: Style, label: &str, message: impl Display) {
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(anstream::stderr(), "{}: {}", paint(style, label), paint(Style::new(), message));
-}
-
-/// A count with its digits grouped: `12,345`.
-pub fn grouped(number: usize) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
 }
 
 /// A count and its noun: `1 file`, `2 files`.

@@ -2,6 +2,7 @@
 
 mod hook;
 mod install;
+mod loading;
 
 use std::path::PathBuf;
 

@@ -1,0 +1,136 @@
+//! What Codex loads.
+
+use std::path::Path;
+
+use ordain_instructions::front_matter::FrontMatter;
+use ordain_instructions::{git, paths, skills};
+use serde_json::Value;
+
+use super::Codex;
+use crate::Agent;
+use crate::loading::{Access, Bar, Cause, Habits, Kind, Loader, Loading, lacking, strings};
+use crate::settings::Syntax;
+
+const OVERRIDE: &str = "AGENTS.override.md";
+const NAMES: [&str; 2] = [OVERRIDE, "AGENTS.md"];
+const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".codex/skills"];
+const MAX_BYTES: usize = 32_768;
+
+impl Loading for Codex {
+    fn habits(&self) -> Habits {
+        Habits {
+            names: &["AGENTS.md", OVERRIDE],
+            skill_folders: &SKILL_FOLDERS,
+            nests: false,
+            imports: false,
+        }
+    }
+
+    fn load_instructions(&self, loader: &mut Loader<'_>) {
+        let config = Config::read(loader);
+        if let Some(home) = self.home(loader.env) {
+            loader.follows_edits = true;
+            let mut files = loader.open_all(&home, &NAMES, Kind::Global);
+            files.retain(|file| !file.text.trim().is_empty());
+            if let Some((first, rest)) = files.split_first() {
+                loader.give(first);
+                rest.iter().for_each(|file| loader.miss(file, Cause::Overridden(first.path.clone())));
+            }
+            loader.follows_edits = false;
+        }
+
+        let mut room = config.max_bytes;
+        let names: Vec<_> = NAMES.into_iter().chain(config.fallbacks.iter().map(String::as_str)).collect();
+        if let Some(setting) = config.switched_off {
+            loader.bar(Bar::Below(config.chain[0].to_owned()), Cause::Excluded(setting));
+        }
+        for folder in &config.chain {
+            bar_overridden(loader, folder);
+            let files = loader.open_all(folder, &names, Kind::Instructions);
+            let Some((first, rest)) = files.split_first() else { continue };
+            if first.text.trim().is_empty() {
+                loader.miss(first, Cause::Empty);
+            } else {
+                loader.give_within(
+                    first,
+                    room,
+                    Cause::Budget(config.max_bytes, Some("project_doc_max_bytes")),
+                );
+                room = room.saturating_sub(first.len);
+            }
+            rest.iter().for_each(|file| loader.miss(file, Cause::HiddenBy(first.path.clone())));
+        }
+        // Codex loads nothing on a touch, but an override there still says what it is not to be given.
+        for touch in loader.touches(&[Access::Read, Access::Write, Access::Print, Access::Unnoticed]) {
+            for folder in paths::descent(config.chain[0], &touch.file.with_file_name("")) {
+                bar_overridden(loader, folder);
+            }
+        }
+        loader.prediction.extra_names = config.fallbacks;
+    }
+
+    fn load_skills(&self, loader: &mut Loader<'_>) {
+        let config = Config::read(loader);
+        let judge: fn(&FrontMatter) -> _ = if config.describes_skills {
+            |skill| lacking(skill, &["description"])
+        } else {
+            |skill| lacking(skill, &["description"]).or(Some(Cause::NameOnly))
+        };
+        let shared = config.chain.iter().flat_map(|folder| SKILL_FOLDERS.map(|name| folder.join(name)));
+        let own = [
+            loader.env.home().map(|home| home.join(SKILL_FOLDERS[0])),
+            self.home(loader.env).map(|h| h.join("skills")),
+        ];
+        for folder in shared.chain(own.into_iter().flatten()) {
+            loader.list_skills(&folder, skills::MAX_DEPTH, judge);
+        }
+    }
+}
+
+fn bar_overridden(loader: &mut Loader<'_>, folder: &Path) {
+    if loader.fs.is_file(&folder.join(OVERRIDE)) {
+        loader.bar(Bar::Below(folder.join("AGENTS.md")), Cause::Overridden(folder.join(OVERRIDE)));
+    }
+}
+
+struct Config<'a> {
+    chain: Vec<&'a Path>,
+    fallbacks: Vec<String>,
+    max_bytes: usize,
+    /// The setting that keeps every project file out.
+    switched_off: Option<&'static str>,
+    describes_skills: bool,
+}
+
+impl<'a> Config<'a> {
+    fn read(loader: &mut Loader<'a>) -> Self {
+        let user =
+            Codex.home(loader.env).map(|home| loader.settings(&home.join("config.toml"), Syntax::Toml));
+        let user = user.unwrap_or_default();
+        let chain =
+            loader.chain(&strings(&user["project_root_markers"]).unwrap_or_else(|| vec![".git".into()]));
+
+        let main = git::main_checkout(loader.fs, chain[0]);
+        let mut keys = [loader.start, chain[0]].into_iter().chain(main.as_deref());
+        let trust =
+            keys.find_map(|folder| user["projects"][&*folder.to_string_lossy()]["trust_level"].as_str());
+        let trusted = chain.iter().rev().filter(|_| trust == Some("trusted"));
+        let own: Vec<_> =
+            trusted.map(|folder| loader.settings(&folder.join(".codex/config.toml"), Syntax::Toml)).collect();
+        let setting = |key: &str| {
+            own.iter().chain([&user]).find_map(|layer| layer.pointer(key)).unwrap_or(&Value::Null)
+        };
+
+        let mut fallbacks = strings(setting("/project_doc_fallback_filenames")).unwrap_or_default();
+        fallbacks.retain(|name| !name.is_empty() && !name.contains('/') && !NAMES.contains(&name.as_str()));
+        let max_bytes =
+            setting("/project_doc_max_bytes").as_u64().and_then(|n| n.try_into().ok()).unwrap_or(MAX_BYTES);
+        let switched_off = match (trust, max_bytes) {
+            (Some("untrusted"), _) => Some("trust_level = \"untrusted\""),
+            (_, 0) => Some("project_doc_max_bytes = 0"),
+            _ => None,
+        };
+        let describes_skills = *setting("/features/omit_skill_descriptions") == false;
+        Self { chain, fallbacks, max_bytes, switched_off, describes_skills }
+    }
+}

@@ -1,0 +1,204 @@
+//! What the built-in loader of DeepSeek Harness loads.
+
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::config::ConfigError;
+use ordain_instructions::front_matter::FrontMatter;
+use ordain_instructions::{Settings, fs, paths, skills, text};
+use serde_json::Value;
+
+use super::Dsh;
+use crate::loading::{
+    Access, Arrival, Cause, File, Habits, Kind, Loader, Loading, lacking, strings, user_only,
+};
+use crate::{Agent, settings};
+
+const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".dsh/skills"];
+
+/// The bytes that dsh puts around files: its frame and introduction, each file's heading, and the notice of a loss.
+const BASELINE_FRAME: usize = 37 + 235;
+const BASELINE_HEADING: usize = 2 + 21;
+const UPDATE_FRAME: usize = 37 - 2;
+const UPDATE_HEADING: usize = 2 + 225;
+const NOTICE: usize = 2 + 37;
+
+impl Loading for Dsh {
+    fn habits(&self) -> Habits {
+        let names = &["AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md"];
+        Habits { names, skill_folders: &SKILL_FOLDERS, nests: true, imports: false }
+    }
+
+    fn load_instructions(&self, loader: &mut Loader<'_>) {
+        let Config { settings, home, is_on } = Config::read(loader);
+        let chain = loader.chain(&settings.root_markers);
+        let names: Vec<_> = settings.candidates.iter().chain(&settings.local_candidates).cloned().collect();
+        loader.follows_edits = true;
+        let mut run = Run { loader, settings: &settings, root: chain[0], is_on };
+
+        let mut files =
+            home.map(|home| run.folder(&home, &["AGENTS.md".into()], Kind::Global)).unwrap_or_default();
+        for folder in chain {
+            let found = run.folder(folder, &names, Kind::Instructions);
+            files.extend(
+                found
+                    .into_iter()
+                    .filter(|file| files.iter().all(|first| first.path != file.path))
+                    .collect::<Vec<_>>(),
+            );
+        }
+        run.budget(&files, BASELINE_FRAME, |path| BASELINE_HEADING + path.len());
+
+        run.loader.arrival = Arrival::Touch;
+        for touch in run.loader.touches(&[Access::Read, Access::Write]) {
+            let is_skipped = touch
+                .file
+                .strip_prefix(run.loader.start)
+                .is_ok_and(|p| p.to_string_lossy().starts_with(".."));
+            let folders = run.loader.below_start(&touch.file).into_iter().filter(|_| !is_skipped);
+            let mut files: Vec<_> =
+                folders.flat_map(|folder| run.folder(folder, &names, Kind::Instructions)).collect();
+            files.retain(|file| {
+                !run.loader.prediction.files.iter().any(|s| s.file == file.path && s.status.arrived())
+            });
+            run.budget(&files, UPDATE_FRAME, |path| {
+                UPDATE_HEADING + path.len() + path.rfind('/').unwrap_or(1)
+            });
+        }
+        loader.prediction.extra_names =
+            names.into_iter().filter(|name| !self.habits().names.contains(&&**name)).collect();
+    }
+
+    fn load_skills(&self, loader: &mut Loader<'_>) {
+        let root = loader.git_root().unwrap_or(loader.start);
+        let own = [self.home(loader.env), loader.env.folder("DSH_AGENTS_HOME", ".agents")];
+        let own = own.into_iter().flatten().map(|home| home.join("skills"));
+        for folder in SKILL_FOLDERS.iter().rev().map(|name| root.join(name)).chain(own) {
+            for path in skills::find(loader.fs, &folder, 1).0 {
+                if path.ends_with(skills::FILE) || path.parent() == Some(&folder) && paths::is_markdown(&path)
+                {
+                    loader.list_skill(&path, objection);
+                }
+            }
+        }
+    }
+}
+
+fn objection(skill: &FrontMatter) -> Option<Cause> {
+    let is_word =
+        |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
+    let has_bad_flag = ["disable-model-invocation", "user-invocable"]
+        .iter()
+        .any(|key| skill.has(key) && skill.flag(key).is_none());
+    let has_old_key =
+        ["disableModelInvocation", "modelInvocable", "userInvocable"].iter().any(|key| skill.has(key));
+    let fault = if skill.yaml_error.is_some() {
+        "whose front matter is not YAML"
+    } else if skill.text("name").is_some_and(|name| !name.split('-').all(is_word)) {
+        "whose name is not lower-case words joined by hyphens"
+    } else if has_bad_flag || has_old_key {
+        "with a misspelled invocation setting"
+    } else {
+        return lacking(skill, &["name", "description"]).or_else(|| user_only(skill));
+    };
+    Some(Cause::InvalidSkill(fault))
+}
+
+struct Run<'l, 'a> {
+    loader: &'l mut Loader<'a>,
+    settings: &'l Settings,
+    root: &'a Path,
+    is_on: bool,
+}
+
+impl Run<'_, '_> {
+    /// The readable, distinct files of a folder.
+    fn folder(&mut self, folder: &Path, names: &[String], kind: Kind) -> Vec<File> {
+        let mut distinct: Vec<File> = Vec::new();
+        for file in self.loader.open_all(folder, names, kind) {
+            let twin = distinct.iter().find(|first| first.text.trim() == file.text.trim());
+            let cause = match twin {
+                _ if !self.is_on => Cause::LoaderOff,
+                _ if file.len > self.settings.max_source_bytes => {
+                    Cause::TooLarge(self.settings.max_source_bytes)
+                }
+                _ if !file.is_clean || text::prefix(&file.text, 8192).contains('\0') => Cause::Encoding,
+                Some(twin) => Cause::SameText(twin.path.clone()),
+                None => {
+                    distinct.push(file);
+                    continue;
+                }
+            };
+            self.loader.miss(&file, cause);
+        }
+        distinct
+    }
+
+    /// Keeps the longest tail of the files that fits whole, or else the start of the last one.
+    fn budget(&mut self, files: &[File], frame: usize, heading: impl Fn(&str) -> usize) {
+        let Some(last) = files.last() else { return };
+        let limit = self.settings.max_bytes;
+        let name = |file: &File| self.loader.env.abbreviate(&file.path, self.root);
+        let digits = |number: usize| number.to_string().len();
+        let naming = |omitted: &[File]| omitted.iter().map(|file| name(file).len() + 2).sum::<usize>() + 6;
+        let size = |from: usize| {
+            let notice = if from == 0 { 0 } else { NOTICE + digits(limit) + naming(&files[..from]) };
+            frame + notice + files[from..].iter().map(|file| heading(&name(file)) + file.len).sum::<usize>()
+        };
+        let whole_from = (0..files.len()).find(|&from| size(from) <= limit);
+        let from = whole_from.unwrap_or(files.len() - 1);
+        let room = whole_from.map_or_else(
+            || {
+                let notice = if from == 0 { NOTICE + digits(limit) } else { 2 };
+                let cut_notice = notice + 26 + name(last).len() + digits(last.len) + digits(limit);
+                limit.saturating_sub(size(from) - last.len + cut_notice)
+            },
+            |_| usize::MAX,
+        );
+        for (index, file) in files.iter().enumerate() {
+            self.loader.give_within(
+                file,
+                if index < from { 0 } else { room },
+                Cause::Budget(limit, Some("maxBytes")),
+            );
+        }
+    }
+}
+
+struct Config {
+    settings: Settings,
+    home: Option<PathBuf>,
+    is_on: bool,
+}
+
+impl Config {
+    /// The loader's entry as the home's patch file leaves it.
+    fn read(loader: &mut Loader<'_>) -> Self {
+        let mut config = Self { settings: Settings::default(), home: Dsh.home(loader.env), is_on: true };
+        let Some(path) = config.home.as_ref().map(|home| home.join("cordis.patch.yml")) else {
+            return config;
+        };
+        let bytes = fs::read_whole(loader.fs, &path, settings::MAX_BYTES).ok().flatten().unwrap_or_default();
+        let patches = serde_saphyr::from_str::<Option<Vec<Value>>>(&text::decode(&bytes).text)
+            .unwrap_or_else(|error| {
+                let message = error.to_string().lines().next().unwrap_or_default().to_owned();
+                loader.prediction.faults.push(ConfigError { file: path, position: None, message });
+                None
+            });
+        for patch in patches.iter().flatten().filter(|patch| patch["id"] == "agent-instructions") {
+            let (given, settings) = (&patch["config"], &mut config.settings);
+            let size = |key: &str| given[key].as_i64().map(|bytes| bytes.try_into().unwrap_or(0));
+            let names =
+                |key: &str, setting: &mut Vec<String>| strings(&given[key]).map(|names| *setting = names);
+            settings.max_bytes = size("maxBytes").unwrap_or(settings.max_bytes);
+            settings.max_source_bytes = size("maxSourceBytes").unwrap_or(settings.max_source_bytes);
+            names("projectRootMarkers", &mut settings.root_markers);
+            names("instructionFileCandidates", &mut settings.candidates);
+            names("localInstructionFileCandidates", &mut settings.local_candidates);
+            config.home =
+                given["dshHome"].as_str().map(|home| loader.env.expand(home.as_ref())).or(config.home);
+            config.is_on =
+                patch["disabled"].as_bool().map_or(config.is_on, |off| !off) && settings.max_bytes > 0;
+        }
+        config
+    }
+}

@@ -1,0 +1,184 @@
+//! Why a model does not get a file, and what would mend that.
+
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::text::grouped;
+
+/// Why a model does not have all of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Cause {
+    /// The agent looks only for these names.
+    UnreadName(Vec<String>),
+    /// The agent would read it if it were spelled like this.
+    WrongCase(String),
+    /// The agent loads it only where this other file is absent.
+    HiddenBy(PathBuf),
+    /// This file was put there to take its place.
+    Overridden(PathBuf),
+    /// This setting of the user's keeps it out.
+    Excluded(&'static str),
+    /// The agent's files share this many bytes; the setting, if any, raises that.
+    Budget(usize, Option<&'static str>),
+    /// The agent skips a file of more than this many bytes.
+    TooLarge(usize),
+    /// It lies off the agent's way from the root to the start folder, and the agent looks nowhere else.
+    NeverNested,
+    /// It lies beside the start folder, and the agent looks only below that.
+    BesideStart,
+    /// It lies above what the agent takes for the project.
+    AboveRoot,
+    /// It is another tool's file for every project.
+    ForeignGlobal,
+    /// It waits for the agent to work in its folder.
+    NeedsTouch,
+    /// It waits for the agent to work on a file that matches one of these.
+    NeedsMatch(Vec<String>),
+    /// It is a rule file, and the agent has no such thing.
+    NoRuleFiles,
+    /// It is imported, and the agent expands no imports.
+    NoImports,
+    /// The agent does not take the mention in this file for an import, or does not load this file.
+    ImportNotFollowed(PathBuf),
+    /// It is imported from outside the start folder, which the user has not approved.
+    ImportOutsideStart,
+    /// It is imported or linked from outside the project.
+    OutsideProject,
+    /// It lies more imports deep than this.
+    ImportTooDeep(usize),
+    /// It is a skill, and the agent looks only in these folders.
+    SkillFolder(&'static [&'static str]),
+    /// It is a skill with this fault.
+    InvalidSkill(&'static str),
+    /// It is a skill whose name this other one has taken.
+    SkillShadowed(PathBuf),
+    /// It is a skill that asks not to be offered to the model.
+    UserOnlySkill,
+    /// The text asked about is in the body of a skill, which the model reads when it sees fit.
+    OnDemand,
+    /// It is a skill, and the agent leaves out descriptions.
+    NameOnly,
+    /// It is not UTF-8, so the model gets nonsense or nothing.
+    Encoding,
+    /// It cannot be read.
+    Unreadable(String),
+    /// There is nothing in it.
+    Empty,
+    /// The model gets the same text from this file.
+    SameText(PathBuf),
+    /// The text asked about is in a comment or front matter, which the agent takes out.
+    Stripped,
+    /// The agent's own loader is switched off.
+    LoaderOff,
+    /// ordain keeps it back, since a cloned repository could use it to send a private file.
+    Withheld(PathBuf),
+}
+
+impl Cause {
+    /// Whether the model goes without something that its user meant it to have.
+    pub fn is_loss(&self) -> bool {
+        use Cause::{Empty, Excluded, NeedsMatch, NeedsTouch, OnDemand, Overridden, SameText, UserOnlySkill};
+        !matches!(
+            self,
+            Overridden(_)
+                | Excluded(_)
+                | NeedsTouch
+                | NeedsMatch(_)
+                | OnDemand
+                | UserOnlySkill
+                | Empty
+                | SameText(_)
+        )
+    }
+
+    /// The cause as a sentence about `agent`, with paths as `name` spells them.
+    pub fn reason(&self, agent: &str, name: &dyn Fn(&Path) -> String) -> String {
+        match self {
+            Self::UnreadName(names) => format!("{agent} looks only for {}", in_words(names)),
+            Self::WrongCase(proper) => format!("{agent} looks for {proper}, in exactly that case"),
+            Self::HiddenBy(file) => format!("{} is there, and {agent} takes it instead", name(file)),
+            Self::Overridden(file) => format!("{} overrides it", name(file)),
+            Self::Excluded(setting) => format!("{setting} keeps it out"),
+            Self::Budget(limit, _) => format!("{agent} stops at {} bytes", grouped(*limit)),
+            Self::TooLarge(limit) => format!("{agent} skips a file of more than {} bytes", grouped(*limit)),
+            Self::NeverNested => format!("{agent} never loads files below or beside the folder it starts in"),
+            Self::BesideStart => format!("{agent} does not load files beside the folder it starts in"),
+            Self::AboveRoot => format!("{agent} does not look above the project's root"),
+            Self::ForeignGlobal => format!("{agent} does not read this global file"),
+            Self::NeedsTouch => format!("it loads once {agent} reads a file in its folder"),
+            Self::NeedsMatch(patterns) => format!("it loads once {agent} reads {}", patterns.join(" or ")),
+            Self::NoRuleFiles => format!("{agent} does not read .claude/rules"),
+            Self::NoImports => format!("{agent} does not expand @imports"),
+            Self::ImportNotFollowed(file) => format!("{agent} does not follow the import in {}", name(file)),
+            Self::ImportOutsideStart => {
+                format!("{agent} skips an import from outside the folder it starts in")
+            }
+            Self::OutsideProject => format!("{agent} does not take it from outside the project"),
+            Self::ImportTooDeep(depth) => format!("{agent} follows imports only {depth} deep"),
+            Self::SkillFolder(folders) => format!("{agent} lists skills only from {}", in_words(folders)),
+            Self::InvalidSkill(fault) => format!("{agent} skips a skill {fault}"),
+            Self::SkillShadowed(file) => format!("{} has the same name", name(file)),
+            Self::UserOnlySkill => "it sets disable-model-invocation".to_owned(),
+            Self::OnDemand => "the body of a skill is read only when the model chooses to".to_owned(),
+            Self::NameOnly => format!("{agent} gives its model a skill's name, but not its description"),
+            Self::Encoding => format!("it is not UTF-8, which {agent} garbles or skips"),
+            Self::Unreadable(error) => format!("it cannot be read: {error}"),
+            Self::Empty => "it is empty".to_owned(),
+            Self::SameText(file) => format!("the same text arrives from {}", name(file)),
+            Self::Stripped => format!("{agent} takes out comments and front matter"),
+            Self::LoaderOff => format!("the loader of {agent} is switched off"),
+            Self::Withheld(file) => {
+                format!("{} reaches for it, and ordain withholds such a file", name(file))
+            }
+        }
+    }
+
+    /// What would get the file to the model without ordain's hooks.
+    pub fn remedy(&self, name: &dyn Fn(&Path) -> String) -> Option<String> {
+        Some(match self {
+            Self::UnreadName(names) => format!("move its text to {}", names.first()?),
+            Self::WrongCase(proper) => format!("rename it to {proper}"),
+            Self::HiddenBy(file) => format!("merge it with {}, or link the two", name(file)),
+            Self::Budget(_, Some(setting)) => format!("shorten the files, or raise {setting}"),
+            Self::Budget(_, None) | Self::TooLarge(_) => "shorten it, or move parts into skills".to_owned(),
+            Self::NeverNested | Self::BesideStart => "start the agent in that folder".to_owned(),
+            Self::AboveRoot => "move it into the project".to_owned(),
+            Self::ForeignGlobal => "keep shared text in ~/.config/ordain/global.md".to_owned(),
+            Self::NoRuleFiles | Self::NoImports => {
+                "move its text to the file that the agent reads".to_owned()
+            }
+            Self::ImportNotFollowed(file) => {
+                format!("get {} loaded, with the import on a line of its own", name(file))
+            }
+            Self::ImportOutsideStart => {
+                "use a link in place of the import, or approve outside imports".to_owned()
+            }
+            Self::OutsideProject => "copy it into the project".to_owned(),
+            Self::ImportTooDeep(_) => "import it from a file higher up".to_owned(),
+            Self::SkillFolder(folders) => format!("link it into {}", folders.first()?),
+            Self::InvalidSkill(_) => "mend its front matter; `ordain check` shows where".to_owned(),
+            Self::SkillShadowed(_) => "rename one of the two".to_owned(),
+            Self::NameOnly => "start it with --disable omit_skill_descriptions".to_owned(),
+            Self::Encoding => "save it as UTF-8".to_owned(),
+            Self::Unreadable(_) => "repair or remove it".to_owned(),
+            Self::Stripped => "move the sentence into the file's prose".to_owned(),
+            Self::LoaderOff => "switch it on again".to_owned(),
+            Self::Withheld(file) => format!("if that is your own doing, run `ordain trust {}`", name(file)),
+            Self::Overridden(_)
+            | Self::Excluded(_)
+            | Self::NeedsTouch
+            | Self::NeedsMatch(_)
+            | Self::OnDemand
+            | Self::UserOnlySkill
+            | Self::Empty
+            | Self::SameText(_) => return None,
+        })
+    }
+}
+
+fn in_words(items: &[impl AsRef<str>]) -> String {
+    let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}

@@ -1,0 +1,239 @@
+//! The steps that every agent's loader is made of.
+
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::front_matter::FrontMatter;
+use ordain_instructions::fs::{self, FileSystem};
+use ordain_instructions::{Env, git, paths, skills, text};
+use serde_json::Value;
+
+use super::{Access, Arrival, Bar, Cause, Kind, Prediction, Sighting, Situation, Status, Touch};
+use crate::settings::{self, Syntax};
+
+/// The most that is read of a file. Its true size still counts.
+const MAX_READ: usize = 8 << 20;
+
+/// One run through the files, which an agent's [`Loading`](super::Loading) drives.
+pub struct Loader<'a> {
+    pub(crate) fs: &'a dyn FileSystem,
+    pub(crate) env: &'a Env,
+    pub(crate) start: &'a Path,
+    pub(crate) prediction: Prediction,
+    /// What holds for the files that are recorded from here on.
+    pub(crate) arrival: Arrival,
+    pub(crate) follows_edits: bool,
+    touches: &'a [Touch],
+}
+
+/// A file that the agent has opened.
+pub(crate) struct File {
+    pub path: PathBuf,
+    pub real: PathBuf,
+    pub kind: Kind,
+    /// Its size on the disk.
+    pub len: usize,
+    pub text: String,
+    /// Whether it is UTF-8 throughout.
+    pub is_clean: bool,
+    pub importer: Option<(PathBuf, usize)>,
+    raw: Vec<u8>,
+    is_utf16: bool,
+}
+
+impl File {
+    /// Where an import written in this file as `path` leads.
+    pub fn beside(&self, path: impl AsRef<Path>) -> PathBuf {
+        paths::absolute(&self.real.with_file_name(""), path)
+    }
+}
+
+impl<'a> Loader<'a> {
+    pub(super) fn new(Situation { fs, env, start, touches }: Situation<'a>) -> Self {
+        Self {
+            fs,
+            env,
+            start,
+            touches,
+            prediction: Prediction::default(),
+            arrival: Arrival::Start,
+            follows_edits: false,
+        }
+    }
+
+    pub(super) fn finish(self) -> Prediction {
+        self.prediction
+    }
+
+    /// A settings file of the agent. One that cannot be read is noted, and sets nothing.
+    pub(crate) fn settings(&mut self, path: &Path, syntax: Syntax) -> Value {
+        settings::read(self.fs, path, syntax).unwrap_or_else(|fault| {
+            let faults = &mut self.prediction.faults;
+            faults.extend((!faults.contains(&fault)).then_some(fault));
+            Value::Null
+        })
+    }
+
+    /// Whether the variable is set to something that means yes.
+    pub(crate) fn is_on(&self, variable: &str) -> bool {
+        self.env.get(variable).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+    }
+
+    pub(crate) fn git_root(&self) -> Option<&'a Path> {
+        git::find_root(self.fs, self.start, &[".git"])
+    }
+
+    /// The folders from the nearest that holds a marker down to the start; with none, only the start.
+    pub(crate) fn chain(&self, markers: &[impl AsRef<Path>]) -> Vec<&'a Path> {
+        paths::descent(git::find_root(self.fs, self.start, markers).unwrap_or(self.start), self.start)
+    }
+
+    /// The touches made by one of these means.
+    pub(crate) fn touches(&self, noticed: &'a [Access]) -> impl Iterator<Item = &'a Touch> + use<'a> {
+        self.touches.iter().filter(|touch| noticed.contains(&touch.access))
+    }
+
+    /// The folders below the start that lead to a file, broadest first.
+    pub(crate) fn below_start<'f>(&self, file: &'f Path) -> Vec<&'f Path> {
+        paths::descent(self.start, file.parent().unwrap_or(file)).into_iter().skip(1).collect()
+    }
+
+    pub(crate) fn bar(&mut self, bar: Bar, cause: Cause) {
+        self.prediction.bars.push((bar, cause));
+    }
+
+    /// Whether the file at this resolved path has been loaded.
+    pub(crate) fn has(&self, real: &Path) -> bool {
+        self.prediction.of(real).is_some_and(|seen| seen.status.arrived())
+    }
+
+    /// Reads a file. One that is there but is barred or cannot be read is recorded as a miss.
+    pub(crate) fn open(&mut self, path: &Path, kind: Kind) -> Option<File> {
+        let attempt = self.fs.stat(path).and_then(|entry| {
+            if entry.kind == fs::Kind::Folder {
+                return Err(std::io::ErrorKind::NotFound.into());
+            }
+            Ok((usize::try_from(entry.len).unwrap_or(usize::MAX), self.fs.read(path, MAX_READ)?))
+        });
+        let (len, raw, error) = match attempt {
+            Ok((len, raw)) => (len, raw, None),
+            Err(error) if fs::is_absent(&error) => return None,
+            Err(error) => (0, Vec::new(), Some(Cause::Unreadable(error.to_string()))),
+        };
+        let text::Decoded { text, encoding, replaced } = text::decode(&raw);
+        let is_utf16 = encoding.name() != "UTF-8";
+        let real = self.fs.resolve(path).unwrap_or_else(|_| path.to_owned());
+        let is_clean = !replaced && !is_utf16;
+        let file =
+            File { path: path.to_owned(), real, kind, len, text, is_clean, importer: None, raw, is_utf16 };
+        let barred = || self.prediction.barring_as(path, kind).filter(|_| kind != Kind::Skill).cloned();
+        match error.or_else(barred) {
+            Some(cause) => self.miss(&file, cause),
+            None => return Some(file),
+        }
+        None
+    }
+
+    /// Reads the file that `importer` mentions at `offset`.
+    pub(crate) fn open_import(&mut self, path: &Path, importer: &File, offset: usize) -> Option<File> {
+        let file = self.open(path, Kind::Import)?;
+        Some(File { importer: Some((importer.path.clone(), text::line_at(&importer.text, offset))), ..file })
+    }
+
+    /// Opens each of `names` in a folder, in order.
+    pub(crate) fn open_all(&mut self, folder: &Path, names: &[impl AsRef<Path>], kind: Kind) -> Vec<File> {
+        names.iter().filter_map(|name| self.open(&folder.join(name), kind)).collect()
+    }
+
+    /// Records that the model gets the whole file, as far as an agent that knows only UTF-8 can give it.
+    pub(crate) fn give(&mut self, file: &File) -> &mut Sighting {
+        let seen = if file.is_utf16 {
+            self.record(file, Status::Hidden, Some(Cause::Encoding))
+        } else {
+            self.record(file, Status::Visible, None)
+        };
+        (seen.bytes, seen.reach) = (file.len, file.text.len());
+        seen
+    }
+
+    /// Records that the model gets as much of the file as fits in `room` bytes.
+    pub(crate) fn give_within(&mut self, file: &File, room: usize, limit: Cause) {
+        if file.len <= room || file.is_utf16 {
+            self.give(file);
+        } else if room == 0 {
+            self.miss(file, limit);
+        } else {
+            let kept = text::decode(&file.raw[..room.min(file.raw.len())]).text;
+            let seen = self.record(file, Status::Cut, Some(limit));
+            (seen.bytes, seen.reach) =
+                (room, kept.trim_end_matches(['\r', char::REPLACEMENT_CHARACTER]).len());
+        }
+    }
+
+    pub(crate) fn miss(&mut self, file: &File, cause: Cause) {
+        let status = if matches!(cause, Cause::NeedsMatch(_)) { Status::Later } else { Status::Hidden };
+        self.record(file, status, Some(cause));
+    }
+
+    /// Lists the skills in a folder, up to `depth` folders down. `judge` gives the agent's objection to one.
+    pub(crate) fn list_skills(
+        &mut self,
+        folder: &Path,
+        depth: usize,
+        judge: fn(&FrontMatter) -> Option<Cause>,
+    ) {
+        for path in skills::find(self.fs, folder, depth).0.iter().filter(|path| path.ends_with(skills::FILE))
+        {
+            self.list_skill(path, judge);
+        }
+    }
+
+    pub(crate) fn list_skill(&mut self, path: &Path, judge: fn(&FrontMatter) -> Option<Cause>) {
+        let Some(file) = self.open(path, Kind::Skill).filter(|file| !self.has(&file.real)) else { return };
+        let front_matter = FrontMatter::parse(&file.text).unwrap_or_default();
+        let length = |key| front_matter.text(key).map_or(0, |text| text.len());
+        let (status, cause, bytes) =
+            match file.is_utf16.then_some(Cause::Encoding).or_else(|| judge(&front_matter)) {
+                None => (Status::Visible, None, length("name") + length("description")),
+                Some(Cause::NameOnly) => (Status::Cut, Some(Cause::NameOnly), length("name")),
+                cause => (Status::Hidden, cause, 0),
+            };
+        let seen = self.record(&file, status, cause);
+        (seen.bytes, seen.reach) = (bytes, if status == Status::Visible { front_matter.end } else { 0 });
+    }
+
+    fn record(&mut self, file: &File, status: Status, cause: Option<Cause>) -> &mut Sighting {
+        self.prediction.files.push_mut(Sighting {
+            file: file.path.clone(),
+            real: file.real.clone(),
+            kind: file.kind,
+            status,
+            cause,
+            arrival: self.arrival,
+            follows_edits: self.follows_edits,
+            bytes: 0,
+            reach: 0,
+            stripped: Vec::new(),
+            importer: file.importer.clone(),
+        })
+    }
+}
+
+/// A setting that holds one string or a list of them; `None` if it is not set.
+pub(crate) fn strings(setting: &Value) -> Option<Vec<String>> {
+    match setting {
+        Value::String(one) => Some(vec![one.clone()]),
+        Value::Array(many) => Some(many.iter().filter_map(Value::as_str).map(String::from).collect()),
+        _ => None,
+    }
+}
+
+/// The objection of an agent that lists a skill only if it has these fields.
+pub(crate) fn lacking(front_matter: &FrontMatter, fields: &[&str]) -> Option<Cause> {
+    let missing = fields.iter().find(|field| front_matter.text(field).is_none())?;
+    Some(Cause::InvalidSkill(if *missing == "name" { "without a name" } else { "without a description" }))
+}
+
+/// The objection of an agent that honours `disable-model-invocation`.
+pub(crate) fn user_only(front_matter: &FrontMatter) -> Option<Cause> {
+    (front_matter.flag("disable-model-invocation") == Some(true)).then_some(Cause::UserOnlySkill)
+}

@@ -1,0 +1,104 @@
+//! What an agent loads by itself, predicted from its measured behaviour and its own settings.
+
+mod beside;
+mod cause;
+mod loader;
+mod overview;
+mod prediction;
+
+use std::path::{Path, PathBuf};
+
+pub use beside::Beside;
+pub use cause::Cause;
+pub use loader::Loader;
+pub(crate) use loader::{File, lacking, strings, user_only};
+use ordain_instructions::Env;
+use ordain_instructions::fs::FileSystem;
+pub use overview::{Cell, Column, Overview, Question, Row};
+pub(crate) use prediction::Bar;
+pub use prediction::{Arrival, Kind, Prediction, Sighting, Status};
+
+/// Which instruction files and skills an agent gives its model.
+pub trait Loading {
+    /// What it does whatever its settings.
+    fn habits(&self) -> Habits;
+
+    /// Goes through the instruction files as the agent would: those at the start, then those after each touch.
+    fn load_instructions(&self, loader: &mut Loader<'_>);
+
+    /// Goes through the skills as the agent would.
+    fn load_skills(&self, loader: &mut Loader<'_>);
+}
+
+/// The fixed outline of an agent's loader, which explains the files that it never looks at.
+#[derive(Clone, Copy, Debug)]
+pub struct Habits {
+    /// The file names that it looks for in a folder by default.
+    pub names: &'static [&'static str],
+    /// The folders, below a project's, that it takes skills from.
+    pub skill_folders: &'static [&'static str],
+    /// Whether it loads files below the start folder once it works there.
+    pub nests: bool,
+    /// Whether it expands `@path`.
+    pub imports: bool,
+}
+
+/// Where an agent is started, and what it has done since.
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    /// The files.
+    pub fs: &'a dyn FileSystem,
+    /// The agent's environment.
+    pub env: &'a Env,
+    /// The folder that it starts in, with links resolved.
+    pub start: &'a Path,
+    /// The files that its tools have reached, in order.
+    pub touches: &'a [Touch],
+}
+
+/// A file that a tool call reached.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Touch {
+    /// The file.
+    pub file: PathBuf,
+    /// By what means, which decides whether the agent notices.
+    pub access: Access,
+}
+
+/// The means of a [`Touch`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// The agent's tool for reading a file.
+    Read,
+    /// Its tools for writing or editing one.
+    Write,
+    /// A shell command so plain that the agent takes it for a read.
+    Print,
+    /// Anything else, which no agent notices.
+    Unnoticed,
+}
+
+impl Touch {
+    /// A read by the agent's own tool.
+    pub fn read(file: impl Into<PathBuf>) -> Self {
+        Self { file: file.into(), access: Access::Read }
+    }
+}
+
+impl Situation<'_> {
+    /// The instruction files and skills that the agent would load.
+    pub fn predict(self, agent: &dyn Loading) -> Prediction {
+        let mut loader = Loader::new(self);
+        agent.load_instructions(&mut loader);
+        loader.arrival = Arrival::Start;
+        agent.load_skills(&mut loader);
+        loader.finish()
+    }
+
+    /// Like [`predict`](Self::predict), without the skills.
+    pub fn predict_instructions(self, agent: &dyn Loading) -> Prediction {
+        let mut loader = Loader::new(self);
+        agent.load_instructions(&mut loader);
+        loader.finish()
+    }
+}

@@ -1,0 +1,127 @@
+//! The outcome of going through the files as one agent would.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::config::ConfigError;
+use serde::Serialize;
+
+use super::Cause;
+
+/// What one agent is expected to load.
+#[derive(Clone, Debug, Default)]
+pub struct Prediction {
+    /// The files that the agent looked at, loaded or not. One reached twice is here twice.
+    pub files: Vec<Sighting>,
+    /// Its settings files that it cannot read, and so goes without.
+    pub faults: Vec<ConfigError>,
+    /// What the prediction had to assume.
+    pub caveats: Vec<String>,
+    /// The names that its settings add to its [habitual](super::Habits::names) ones.
+    pub extra_names: Vec<String>,
+    pub(crate) bars: Vec<(Bar, Cause)>,
+}
+
+/// Files that the user has kept from an agent on purpose.
+#[derive(Clone, Debug)]
+pub(crate) enum Bar {
+    Below(PathBuf),
+    Glob(String),
+    /// The files of this name, unless another imports them.
+    Unasked(&'static str),
+}
+
+/// One file, as an agent met it.
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    /// Where it was found.
+    pub file: PathBuf,
+    /// The same with links resolved.
+    pub real: PathBuf,
+    /// What it is.
+    pub kind: Kind,
+    /// How much of it the model gets.
+    pub status: Status,
+    /// Why not all of it, now.
+    pub cause: Option<Cause>,
+    /// When it arrives.
+    pub arrival: Arrival,
+    /// Whether the agent passes on later edits by itself.
+    pub follows_edits: bool,
+    /// The bytes of the model's context that it takes.
+    pub bytes: usize,
+    /// How far into its [decoded](ordain_instructions::text::decode) text the model's copy reaches.
+    pub reach: usize,
+    /// The parts of that text that the agent takes out.
+    pub stripped: Vec<Range<usize>>,
+    /// The file that imports it, and the line.
+    pub importer: Option<(PathBuf, usize)>,
+}
+
+/// What a file is to an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A file of the user's, for every project.
+    Global,
+    /// A folder's `AGENTS.md` or the like.
+    Instructions,
+    /// A file in `.claude/rules`.
+    Rule,
+    /// A file that another names with `@`.
+    Import,
+    /// A skill, of which the model gets the name and description.
+    Skill,
+}
+
+/// How much of a file a model gets, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// All of it.
+    Visible,
+    /// Its start.
+    Cut,
+    /// Nothing yet; it comes with a touch.
+    Later,
+    /// Nothing.
+    Hidden,
+}
+
+impl Status {
+    /// Whether the model has any of the file now.
+    pub fn arrived(self) -> bool {
+        self <= Self::Cut
+    }
+}
+
+/// When an agent loads a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrival {
+    /// With the first request.
+    Start,
+    /// After a touch.
+    Touch,
+}
+
+impl Prediction {
+    /// The best that becomes of the file at this resolved path, by whichever name it was reached.
+    pub fn of(&self, real: &Path) -> Option<&Sighting> {
+        self.files.iter().filter(|seen| seen.real.as_os_str() == real).min_by_key(|seen| seen.status)
+    }
+
+    /// The setting by which the user keeps this file from the agent, if there is one.
+    pub fn barring(&self, file: &Path) -> Option<&Cause> {
+        self.barring_as(file, Kind::Instructions)
+    }
+
+    pub(super) fn barring_as(&self, file: &Path, kind: Kind) -> Option<&Cause> {
+        let is_imported = kind == Kind::Import;
+        let applies = |bar: &Bar| match bar {
+            Bar::Below(folder) => file.starts_with(folder),
+            Bar::Unasked(name) => !is_imported && file.ends_with(name),
+            Bar::Glob(glob) => fast_glob::glob_match(glob, file.as_os_str().as_encoded_bytes()),
+        };
+        self.bars.iter().find(|(bar, _)| applies(bar)).map(|(_, cause)| cause)
+    }
+}
