@@ -2,6 +2,7 @@
 
 mod commands;
 mod terminal;
+mod tree;
 
 use std::io;
 use std::process::ExitCode;

@@ -50,8 +50,7 @@ impl Loading for Claude {
         let start = loader.start;
         let top = loader.git_root().or(loader.env.home()).unwrap_or(start);
         let own = self.home(loader.env).map(|home| home.join("skills"));
-        let shared =
-            start.ancestors().take_while(|&folder| folder == start || folder.starts_with(top));
+        let shared = start.ancestors().take_while(|&folder| folder == start || folder.starts_with(top));
         for folder in own.into_iter().chain(shared.map(|folder| folder.join(SKILLS))) {
             loader.list_skills(&folder, 1, user_only);
         }

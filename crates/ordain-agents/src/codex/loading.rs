@@ -34,7 +34,9 @@ impl Loading for Codex {
             files.retain(|file| !file.text.trim().is_empty());
             if let Some((first, rest)) = files.split_first() {
                 loader.give(first);
-                rest.iter().for_each(|file| loader.miss(file, Cause::Overridden(first.path.clone())));
+                for file in rest {
+                    loader.miss(file, Cause::Overridden(first.path.clone()));
+                }
             }
             loader.follows_edits = false;
         }
@@ -58,7 +60,9 @@ impl Loading for Codex {
                 );
                 room = room.saturating_sub(first.len);
             }
-            rest.iter().for_each(|file| loader.miss(file, Cause::HiddenBy(first.path.clone())));
+            for file in rest {
+                loader.miss(file, Cause::HiddenBy(first.path.clone()));
+            }
         }
         // Codex loads nothing on a touch, but an override there still says what it is not to be given.
         for touch in loader.touches(&[Access::Read, Access::Write, Access::Print, Access::Unnoticed]) {

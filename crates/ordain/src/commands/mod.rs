@@ -1,6 +1,7 @@
 //! The command line: one module for each command.
 
 mod context;
+mod explain;
 mod install;
 mod serve;
 mod skills;
@@ -30,6 +31,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show what each agent's model gets and misses here, and why (the default)
+    Explain(explain::Args),
     /// Connect ordain to your coding agents, once for all repositories
     Install(install::Install),
     /// Undo `ordain install`, and leave every other setting as it is
@@ -54,14 +57,14 @@ impl Cli {
         let cwd =
             std::env::current_dir().context("cannot find the current folder; change to one that exists")?;
         let here = Here { cwd, env: Env::current() };
-        match self.command {
-            Some(Command::Install(args)) => args.run(&here),
-            Some(Command::Uninstall(args)) => args.run(&here),
-            Some(Command::Context(args)) => args.run(&here),
-            Some(Command::Skills(args)) => args.run(&here),
-            Some(Command::Trust(args)) => args.run(&here),
-            Some(Command::Serve(args)) => args.run(&here),
-            None => Ok(Outcome::Success),
+        match self.command.unwrap_or_else(|| Command::Explain(explain::Args::default())) {
+            Command::Explain(args) => args.run(&here),
+            Command::Install(args) => args.run(&here),
+            Command::Uninstall(args) => args.run(&here),
+            Command::Context(args) => args.run(&here),
+            Command::Skills(args) => args.run(&here),
+            Command::Trust(args) => args.run(&here),
+            Command::Serve(args) => args.run(&here),
         }
     }
 }

@@ -30,7 +30,9 @@ impl Delivered {
         let mut session = Session::new(project.clone());
         let mut now = Sent::default();
         for touch in std::iter::once(None).chain(touched.iter().map(Some)) {
-            touch.into_iter().for_each(|file| session.touch(file));
+            if let Some(file) = touch {
+                session.touch(file);
+            }
             let Step { message, notices } = session.step_beside(fs, &host);
             session.commit();
             let message = message.unwrap_or_default();

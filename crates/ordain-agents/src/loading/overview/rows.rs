@@ -70,7 +70,7 @@ pub(super) fn gather<'a>(
     touched: &[PathBuf],
     sighted: impl Iterator<Item = &'a Sighting>,
 ) -> Vec<Row> {
-    let mut rows = Rows { fs, rows: Vec::new(), by_real: HashMap::new() };
+    let mut rows = Rows { fs, found: Vec::new(), by_real: HashMap::new() };
     let survey = Survey::of(fs, project, touched);
     for source in &survey.sources {
         let kind = match source.role {
@@ -113,7 +113,9 @@ pub(super) fn gather<'a>(
             } else {
                 rows.add(&link.target, Kind::Import, Some(&notice.file))
             };
-            row.into_iter().for_each(|row| row.reached_by = Some(notice.file.clone()));
+            if let Some(row) = row {
+                row.reached_by = Some(notice.file.clone());
+            }
         }
     }
     rows.in_order()
@@ -121,7 +123,7 @@ pub(super) fn gather<'a>(
 
 struct Rows<'a> {
     fs: &'a dyn FileSystem,
-    rows: Vec<Row>,
+    found: Vec<Row>,
     by_real: HashMap<PathBuf, usize>,
 }
 
@@ -133,7 +135,7 @@ impl Rows<'_> {
         }
         let real = self.fs.resolve(file).unwrap_or_else(|_| file.to_owned());
         let index = *self.by_real.entry(real.clone()).or_insert_with(|| {
-            self.rows.push(Row {
+            self.found.push(Row {
                 file: file.to_owned(),
                 real,
                 links: Vec::new(),
@@ -143,9 +145,9 @@ impl Rows<'_> {
                 len: entry.map_or(0, |entry| entry.len),
                 text: text::decode(&self.fs.read(file, MAX_READ).unwrap_or_default()).text,
             });
-            self.rows.len() - 1
+            self.found.len() - 1
         });
-        let row = &mut self.rows[index];
+        let row = &mut self.found[index];
         if !row.names().any(|name| name == file) {
             row.links.push(if file == row.real {
                 std::mem::replace(&mut row.file, file.into())
@@ -160,7 +162,7 @@ impl Rows<'_> {
     fn in_order(self) -> Vec<Row> {
         let mut places: HashMap<PathBuf, (u8, PathBuf)> = HashMap::new();
         let mut sorted: Vec<_> = Vec::new();
-        for row in self.rows {
+        for row in self.found {
             let above_rules = || row.file.ancestors().find(|folder| folder.ends_with(".claude"))?.parent();
             let place = match row.kind {
                 Kind::Global => (0, PathBuf::new()),

@@ -1,0 +1,128 @@
+//! What stands under the table: the cause of each miss, and its remedy.
+
+use std::io::{self, Write};
+
+use anstyle::Style;
+use ordain_agents::install;
+use ordain_agents::loading::{Cause, Cell, Column, Row};
+
+use super::{Report, Unlisted, table};
+use crate::terminal::{self, ACCENT, BOLD, DIM, WARN, counted, paint};
+
+/// How many files are named for one cause.
+const MAX_NAMED: usize = 3;
+
+pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
+    for (column, connection) in report.columns() {
+        agent(out, report, column, connection)?;
+    }
+    let mut closing = Vec::new();
+    for (index, row) in report.overview.rows.iter().enumerate() {
+        let follows =
+            |column: &&Column| column.cells[index].status.arrived() && !column.cells[index].by_ordain;
+        let takers: Vec<_> =
+            report.overview.columns.iter().filter(follows).map(|c| c.agent.identity().title).collect();
+        if let Some(source) = row.reached_by.as_ref().filter(|_| !takers.is_empty()) {
+            let (source, target, takers) = (report.name(source), report.name(&row.real), takers.join(", "));
+            closing.push((
+                WARN,
+                format!("{source} leads to {target}, which may be private. It is sent unasked by {takers}."),
+            ));
+        }
+    }
+    closing.extend(unlisted(report.unlisted).map(|text| (DIM, text)));
+    closing.extend(next_step(report).map(|text| (ACCENT, text)));
+    for (style, text) in closing {
+        writeln!(out)?;
+        styled(out, style, "", &text)?;
+    }
+    Ok(())
+}
+
+fn agent(
+    out: &mut impl Write,
+    report: &Report<'_>,
+    column: &Column,
+    connection: &install::Status,
+) -> io::Result<()> {
+    let mut groups: Vec<(&Cause, &Cell, Vec<&Row>)> = Vec::new();
+    for (row, cell) in report.overview.rows.iter().zip(&column.cells) {
+        let is_worth_saying =
+            |cause: &&Cause| cause.is_loss() || matches!(cause, Cause::Excluded(_) | Cause::Overridden(_));
+        let Some(cause) = cell.cause.as_ref().filter(is_worth_saying) else { continue };
+        match groups.iter_mut().find(|(known, like, _)| *known == cause && like.status == cell.status) {
+            Some((_, _, rows)) => rows.push(row),
+            None => groups.push((cause, cell, vec![row])),
+        }
+    }
+    let trouble = connection.remedy(column.agent).filter(|_| *connection != install::Status::NotInstalled);
+    if groups.is_empty() && trouble.is_none() && column.faults.is_empty() && column.caveats.is_empty() {
+        return Ok(());
+    }
+
+    writeln!(out, "\n{}", paint(BOLD, column.agent.identity().title))?;
+    if let Some(remedy) = trouble {
+        styled(out, WARN, "  ! ", &format!("ordain is {connection}: {remedy}."))?;
+    }
+    for fault in &column.faults {
+        styled(out, WARN, "  ! ", &format!("{fault}. The prediction goes without this file."))?;
+    }
+    for caveat in &column.caveats {
+        styled(out, DIM, "  ! ", &format!("{caveat}."))?;
+    }
+    for (cause, cell, rows) in groups {
+        let mut names: Vec<_> = rows.iter().take(MAX_NAMED).map(|row| table::label(report, row)).collect();
+        if rows.len() > MAX_NAMED {
+            names[MAX_NAMED - 1] = format!("{} more", rows.len() + 1 - MAX_NAMED);
+        }
+        let place =
+            cell.cut_line(rows[0]).filter(|_| rows.len() == 1).map(|line| format!(" from line {line}"));
+        let (names, place) = (names.join(", "), place.unwrap_or_default());
+        terminal::paragraph(
+            out,
+            "  - ",
+            format_args!("{names}{place}: {}.", report.reason(column.agent, cell)),
+        )?;
+        if let Some(remedy) = cause.remedy(&|file| report.name(file)) {
+            let or_install = if cell.ordain_would_help { ", or connect ordain" } else { "" };
+            styled(out, DIM, "    fix: ", &format!("{remedy}{or_install}"))?;
+        }
+    }
+    Ok(())
+}
+
+fn unlisted(Unlisted { folders, unsearched }: Unlisted) -> Option<String> {
+    let extent = match (folders, unsearched) {
+        (0, false) => return None,
+        (0, true) => "Deeper folders were not searched".to_owned(),
+        (_, false) => format!("Not shown: the files of {}", counted(folders, "more folder")),
+        (_, true) => format!("Not shown: the files of at least {}", counted(folders, "more folder")),
+    };
+    Some(format!("{extent}. Ask about one with --touch PATH or --find TEXT."))
+}
+
+fn next_step(report: &Report<'_>) -> Option<String> {
+    let cells = || report.overview.columns.iter().flat_map(|column| &column.cells);
+    let losses = || cells().filter(|cell| cell.cause.as_ref().is_some_and(Cause::is_loss));
+    let (all, mendable) = (losses().count(), losses().filter(|cell| cell.ordain_would_help).count());
+    match (all, mendable) {
+        (0, _) if report.overview.rows.is_empty() => None,
+        (0, _) => {
+            Some("Nothing is lost. This is a prediction; `ordain prove` observes the real agents.".into())
+        }
+        (_, 0) => None,
+        (1, _) => Some("`ordain install` connects ordain, which would deliver what is missing.".into()),
+        _ if all == mendable => {
+            Some(format!("`ordain install` connects ordain, which would mend all {all} misses."))
+        }
+        _ => Some(format!(
+            "`ordain install` connects ordain, which would mend {mendable} of these {all} misses."
+        )),
+    }
+}
+
+pub fn styled(out: &mut impl Write, style: Style, lead: &str, text: &str) -> io::Result<()> {
+    write!(out, "{style}")?;
+    terminal::paragraph(out, lead, text)?;
+    write!(out, "{style:#}")
+}
