@@ -1,6 +1,8 @@
 //! The `ordain` program.
 
 mod commands;
+#[allow(dead_code)]
+mod secrets;
 mod terminal;
 mod tree;
 

@@ -1,0 +1,158 @@
+//! Recognising credentials in text, so that none is ever echoed whole.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+/// Shapes that their issuers chose so that nothing else has them. The one group is the secret.
+const ISSUED: &[(&str, &str)] = &[
+    ("an Anthropic API key", r"\b(sk-ant-[\w-]{32,})"),
+    ("an OpenAI API key", r"\b(sk-(?:proj|svcacct|admin)-[\w-]{32,})"),
+    ("an API key", r"\b(sk-(?:or-v1-)?[A-Za-z0-9]{32,})"),
+    ("a GitHub token", r"\b(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})"),
+    ("a GitLab token", r"\b(glpat-[\w-]{20,})"),
+    ("an AWS access key", r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    ("an AWS secret key", r#"(?i:aws_secret_access_key)["'`]?[ \t]*[=:][ \t]*["'`]?([A-Za-z0-9/+]{40})"#),
+    ("a Google API key", r"\b(AIza[\w-]{35})"),
+    ("a Google client secret", r"\b(GOCSPX-[\w-]{28})"),
+    ("a Slack token", r"\b(xox[abeprs]-[A-Za-z0-9-]{20,})"),
+    ("a Slack webhook", r"hooks\.slack\.com/services/(T\w+/B\w+/\w{20,})"),
+    ("a Stripe key", r"\b([rs]k_live_[A-Za-z0-9]{20,})"),
+    ("a SendGrid key", r"\b(SG\.[\w-]{22}\.[\w-]{43})"),
+    ("an npm token", r"\b(npm_[A-Za-z0-9]{36,})"),
+    ("a PyPI token", r"\b(pypi-AgE[\w-]{50,})"),
+    ("a Hugging Face token", r"\b(hf_[A-Za-z0-9]{34,})"),
+    (
+        "a private key",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)*((?:[A-Za-z0-9+/=]{16,}(?:\s|\\n)*)+)",
+    ),
+];
+
+/// Shapes that are often a credential and often an example: enough to mask, too little to report.
+const SUSPECT: &[&str] = &[
+    r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
+    r"://[\w.%+-]*:([^\s/@]{3,})@",
+    r"\b(?i:bearer|authorization:[ \t]*(?:basic|token))[ \t]+([\w.~+/=-]{16,})",
+    r#"(?i:password|passwd|secret|token|api[_-]?key|(?:access|private|secret)[_-]?key)["']?(?:=|[ \t]*[=:][ \t]*["'])["']?([^\s"'`$<{(;&][^\s"'`;&]{5,})"#,
+    r#"--(?:password|token|api-key|secret)[ \t]+["']?([^\s"'`$<{(-][^\s"'`;&]{5,})"#,
+];
+
+static REPORTED: LazyLock<Regex> = LazyLock::new(|| any_of(ISSUED.iter().map(|(_, shape)| *shape)));
+static MASKED: LazyLock<Regex> =
+    LazyLock::new(|| any_of(ISSUED.iter().map(|(_, shape)| *shape).chain(SUSPECT.iter().copied())));
+
+/// A credential in a text.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Secret {
+    /// What it is, with its article: `a GitHub token`.
+    pub kind: &'static str,
+    pub span: Range<usize>,
+}
+
+/// What is surely a credential: it has an issuer's shape, and is no placeholder.
+pub fn find(text: &str) -> impl Iterator<Item = Secret> {
+    let found = matches(&REPORTED, text).map(|(shape, span)| Secret { kind: ISSUED[shape].0, span });
+    found.filter(|secret| !is_placeholder(&text[secret.span.clone()]))
+}
+
+/// The text with all that may be a credential starred out, but for a few first characters of a long one.
+///
+/// Every byte offset and line break stays where it was. Mask a text before shortening it.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let mut masked = Cow::Borrowed(text);
+    for (_, span) in matches(&MASKED, text) {
+        let shown = if span.len() >= 20 { 4 } else { 0 };
+        let hidden = text.floor_char_boundary(span.start + shown)..span.end;
+        let star = |byte: u8| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' };
+        masked.to_mut().replace_range(hidden.clone(), &text[hidden].bytes().map(star).collect::<String>());
+    }
+    masked
+}
+
+fn any_of<'a>(shapes: impl Iterator<Item = &'a str>) -> Regex {
+    let pattern = shapes.collect::<Vec<_>>().join("|");
+    RegexBuilder::new(&pattern).unicode(false).build().expect("the shapes are valid")
+}
+
+/// The index of each shape that matched, and where its secret lies.
+fn matches(shapes: &Regex, text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
+    shapes.captures_iter(text.as_bytes()).filter_map(|groups| {
+        groups.iter().skip(1).enumerate().find_map(|(shape, secret)| Some((shape, secret?.range())))
+    })
+}
+
+/// Whether a person made this up to show the shape. Random text has no words and no long runs.
+fn is_placeholder(secret: &str) -> bool {
+    const SIGNS: [&str; 8] =
+        ["example", "your", "placeholder", "redacted", "dummy", "sample", "12345678", "abcdefg"];
+    let lower = secret.to_ascii_lowercase();
+    // A key's encoding is long, and pads with runs of one letter.
+    let has_run = || lower.as_bytes().windows(6).any(|run| run.iter().all(|byte| *byte == run[0]));
+    lower.len() < 200 && (SIGNS.iter().any(|sign| lower.contains(sign)) || has_run())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Made at run time, so that no scanner takes this file for a leak.
+    fn random(length: usize) -> String {
+        let mut rng = fastrand::Rng::with_seed(length as u64);
+        std::iter::repeat_with(|| rng.alphanumeric()).take(length).collect()
+    }
+
+    #[test]
+    fn issued_credentials_are_found_and_masked() {
+        for (secret, kind) in [
+            (format!("ghp_{}", random(36)), "a GitHub token"),
+            (format!("sk-ant-api03-{}", random(90)), "an Anthropic API key"),
+            (format!("AKIA{}", random(16).to_uppercase()), "an AWS access key"),
+            (format!("xoxb-{}", random(40)), "a Slack token"),
+        ] {
+            let text = format!("é `{secret}`.");
+            assert_eq!(find(&text).collect::<Vec<_>>(), [Secret { kind, span: 4..4 + secret.len() }]);
+            assert_eq!(mask(&text), format!("é `{}{}`.", &secret[..4], "*".repeat(secret.len() - 4)));
+        }
+    }
+
+    #[test]
+    fn every_line_of_a_private_key_is_masked() {
+        let text = format!("-----BEGIN {0}-----\n{1}\n{1}\n-----END {0}-----", "PRIVATE KEY", random(64));
+        assert_eq!(find(&text).count(), 1);
+        assert_eq!(mask(&text).lines().nth(2), Some("*".repeat(64).as_str()));
+    }
+
+    #[test]
+    fn placeholders_are_not_reported() {
+        let text =
+            format!("ghp_{} AKIAIOSFODNN7{} sk-ant-... task-{}", "x".repeat(36), "EXAMPLE", random(40));
+        assert_eq!(find(&text).count(), 0);
+    }
+
+    #[test]
+    fn likely_credentials_are_masked_but_not_reported() {
+        for (text, masked) in [
+            ("psql postgres://app:hunter2@db/x", "psql postgres://app:*******@db/x"),
+            ("DB_PASSWORD=pässwort make", "DB_PASSWORD=********* make"),
+            (r#"{"apiKey": "a1b2c3d4"}"#, r#"{"apiKey": "********"}"#),
+            ("login --token a1b2c3d4 -v", "login --token ******** -v"),
+            ("TOKEN=$GITHUB_TOKEN; the token: whatever", "TOKEN=$GITHUB_TOKEN; the token: whatever"),
+        ] {
+            assert_eq!((mask(text).as_ref(), find(text).count()), (masked, 0));
+        }
+    }
+
+    #[test]
+    fn masking_moves_nothing() {
+        let parts =
+            ["token=", "://u:", "@", "é", "日本語日本語", "\n", " ", "\"", "Bearer ", "abcdefgh12345678"];
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let text: String = (0..12).map(|_| parts[rng.usize(..parts.len())]).collect();
+            let breaks = |text: &str| text.match_indices('\n').map(|(at, _)| at).collect::<Vec<_>>();
+            assert_eq!((mask(&text).len(), breaks(&mask(&text))), (text.len(), breaks(&text)));
+        }
+    }
+}
