@@ -1,9 +1,16 @@
 //! A tool call, in terms that no agent owns.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::fs::FileSystem;
+use ordain_instructions::{Env, paths};
+
+use crate::action::{Action, Change, Deed, Effect};
+use crate::{World, patch, shell};
 
 /// What an agent asks one of its tools to do. Every path is absolute.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Call {
     /// Run a shell command.
     Shell {
@@ -45,4 +52,53 @@ pub enum Call {
         /// The folder that its paths are relative to.
         cwd: PathBuf,
     },
+}
+
+impl Call {
+    /// Everything that the call can be seen to do, in order.
+    pub fn actions(&self, world: World) -> Vec<Action> {
+        let action = |deed| Action::new(deed, self.folder());
+        let write = |path: &Path, effect| action(Deed::Write(Change { path: path.to_owned(), effect }));
+        match self {
+            Self::Shell { command, cwd } => shell::actions(command, cwd, world),
+            Self::Read { path } | Self::Search { path } => vec![action(Deed::Read(path.clone()))],
+            Self::Write { path, content } => vec![write(path, Effect::Overwrite(content.clone()))],
+            // Edit tools create a file when there is nothing to replace.
+            Self::Edit { path, old, new } if old.is_empty() => {
+                vec![write(path, Effect::Overwrite(new.clone()))]
+            }
+            Self::Edit { path, old, new } => {
+                vec![write(path, Effect::Replace { old: old.clone(), new: new.clone() })]
+            }
+            Self::Patch { text, cwd } => {
+                patch::envelope(text, cwd).into_iter().map(Deed::Write).map(action).collect()
+            }
+        }
+    }
+
+    /// The files that the finished call read or wrote, each once, without `..` and with links as given.
+    ///
+    /// A shell command or a search counts only for the existing files that it names itself: not for folders,
+    /// nor for what a script does inside.
+    pub fn touches(&self, fs: &dyn FileSystem, env: &Env) -> Vec<PathBuf> {
+        let must_exist = matches!(self, Self::Shell { .. } | Self::Search { .. });
+        let mut seen = HashSet::new();
+        self.actions(World::live(fs, env))
+            .iter()
+            .filter(|action| action.script().is_none())
+            .filter_map(|action| Some(paths::absolute(action.path()?, "")))
+            .filter(|path| seen.insert(path.clone()) && (!must_exist || fs.is_file(path)))
+            .collect()
+    }
+
+    /// The folder that the call starts in, or that holds its file.
+    pub fn folder(&self) -> &Path {
+        match self {
+            Self::Shell { cwd, .. } | Self::Patch { cwd, .. } => cwd,
+            Self::Read { path }
+            | Self::Search { path }
+            | Self::Write { path, .. }
+            | Self::Edit { path, .. } => path.parent().unwrap_or(path),
+        }
+    }
 }

@@ -1,0 +1,182 @@
+//! The few things that a rule can be about. Every boundary turns what it sees into these.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::word::{self, Word};
+
+/// One thing that a call, a commit or a push does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Action {
+    /// What is done.
+    pub deed: Deed,
+    /// The working folder.
+    pub cwd: PathBuf,
+    /// The branches that it lands on, where `HEAD` is the one checked out. `None` means just that one.
+    pub branches: Option<Vec<Word>>,
+    /// The innermost command that brings it about.
+    pub cause: Option<Arc<Invocation>>,
+    /// False if it was only inferred, as from inline Python.
+    pub certain: bool,
+}
+
+/// The kinds of [`Action`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Deed {
+    /// Run a program: its name, then its arguments.
+    Run(Vec<Word>),
+    /// Read a file, or search a folder.
+    Read(PathBuf),
+    /// Change a path with a file tool, a patch or a shell command.
+    Write(Change),
+    /// Record a change in git, whichever program made it.
+    Commit(Change),
+    /// Give a commit this message.
+    Message(Word),
+    /// Keep git's hooks from judging a commit or a push.
+    SkipHooks(Stage),
+    /// Run code that cannot be read beforehand.
+    Unknown {
+        /// Why not.
+        doubt: Doubt,
+        /// Its source, if a script file was at hand but could not be followed.
+        source: Option<Arc<str>>,
+    },
+}
+
+/// A moment at which git calls its hooks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Before a commit.
+    Commit,
+    /// Before a push.
+    Push,
+}
+
+/// Why code cannot be read beforehand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Doubt {
+    /// It comes from a variable, a pipe or a download.
+    #[error("it runs code that is only known at run time")]
+    Computed,
+    /// It does not parse.
+    #[error("its syntax cannot be read")]
+    Syntax,
+    /// It is past a limit.
+    #[error("it is too long or too deeply nested to follow")]
+    TooLarge,
+    /// It is in a script or a git alias, and the disk may not be consulted.
+    #[error("it runs a script or an alias whose text is not on record")]
+    NotOnRecord,
+}
+
+/// A change to one path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// The path: absolute, with `..` and links as they were given.
+    pub path: PathBuf,
+    /// What happens to it.
+    pub effect: Effect,
+}
+
+/// What a [`Change`] does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Creates or alters it, in a way that is not known.
+    Touch,
+    /// Makes a file that is known to be new, with this text.
+    Create(Word),
+    /// Creates it, or replaces all of its text.
+    Overwrite(Word),
+    /// Creates it, or adds to its end.
+    Append(Word),
+    /// Replaces a stretch of text, which need not be whole lines.
+    Replace {
+        /// What goes.
+        old: String,
+        /// What comes.
+        new: String,
+    },
+    /// Removes and adds whole lines of an existing file.
+    Lines {
+        /// The lines that go.
+        removed: String,
+        /// The lines that come.
+        added: String,
+    },
+    /// Takes it away, with everything below it.
+    Remove,
+}
+
+/// A command, and the commands that it runs within.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Invocation {
+    /// The program and its arguments.
+    pub words: Vec<Word>,
+    /// The script file whose text it runs, if any.
+    pub script: Option<PathBuf>,
+    /// The wrapper, shell or script around it.
+    pub parent: Option<Arc<Invocation>>,
+}
+
+impl Action {
+    /// An action that is certain, and that no command is known to cause.
+    pub fn new(deed: Deed, cwd: &Path) -> Self {
+        Self { deed, cwd: cwd.to_owned(), branches: None, cause: None, certain: true }
+    }
+
+    /// The path that is read or changed.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.deed {
+            Deed::Read(path) | Deed::Write(Change { path, .. }) | Deed::Commit(Change { path, .. }) => {
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+
+    /// The commands that bring it about, from the innermost outwards.
+    pub fn causes(&self) -> impl Iterator<Item = &Invocation> {
+        std::iter::successors(self.cause.as_deref(), |invocation| invocation.parent.as_deref())
+    }
+
+    /// The innermost script file that it stands in.
+    pub fn script(&self) -> Option<&Path> {
+        self.causes().find_map(|invocation| invocation.script.as_deref())
+    }
+
+    /// A short phrase such as ``run `git push` ``, with paths relative to `root`.
+    pub fn describe<'a>(&'a self, root: &'a Path) -> impl fmt::Display + 'a {
+        const LONGEST: usize = 200;
+        let brief = |text: &str| match ordain_instructions::text::prefix(text, LONGEST) {
+            start if start.len() < text.len() => word::shown(start) + "…",
+            whole => word::shown(whole),
+        };
+        let name = move |path: &Path| {
+            let path = ordain_instructions::paths::absolute(root, path);
+            let inside = path.strip_prefix(root).ok().filter(|inside| !inside.as_os_str().is_empty());
+            brief(&inside.unwrap_or(&path).to_string_lossy())
+        };
+        fmt::from_fn(move |f| {
+            match &self.deed {
+                Deed::Run(words) => write!(f, "run `{}`", brief(&words.join(" "))),
+                Deed::Read(path) => write!(f, "read {}", name(path)),
+                Deed::Write(Change { path, effect: Effect::Remove }) => write!(f, "remove {}", name(path)),
+                Deed::Write(change) => write!(f, "write {}", name(&change.path)),
+                Deed::Commit(change) => write!(f, "commit a change to {}", name(&change.path)),
+                Deed::Message(text) => {
+                    write!(
+                        f,
+                        "commit with the message \"{}\"",
+                        brief(text.lines().next().unwrap_or_default())
+                    )
+                }
+                Deed::SkipHooks(Stage::Commit) => write!(f, "skip git's commit hooks"),
+                Deed::SkipHooks(Stage::Push) => write!(f, "skip git's push hook"),
+                Deed::Unknown { doubt, .. } => write!(f, "do something unknown ({doubt})"),
+            }?;
+            self.script().map_or(Ok(()), |script| write!(f, " in {}", name(script)))
+        })
+    }
+}

@@ -1,0 +1,85 @@
+//! Text of which only a part may be known before a command runs.
+//!
+//! The gaps are Unicode noncharacters, so they pass through variables, pipes and nested shells like any other text.
+
+use std::path::Path;
+
+/// A word, path or message that may hold gaps. Show it to people through [`shown`].
+pub type Word = String;
+
+/// Stands for any text.
+pub(crate) const GAP: &str = "\u{fdd0}";
+/// As a whole word, stands for any number of words.
+pub(crate) const WORDS: &str = "\u{fdd1}";
+/// As a part of a path, stands for every folder that exists there, at any depth, as in the output of `find`.
+pub(crate) const FOUND: &str = "\u{fdd2}";
+
+pub(crate) fn is_gap(c: char) -> bool {
+    ('\u{fdd0}'..='\u{fdd2}').contains(&c)
+}
+
+pub(crate) fn is_known(word: &str) -> bool {
+    word.is_ascii() || !word.contains(is_gap)
+}
+
+pub(crate) fn is_known_path(path: &Path) -> bool {
+    is_known(&path.to_string_lossy())
+}
+
+/// Whether nothing at all is known of the word.
+pub(crate) fn is_blank(word: &str) -> bool {
+    !word.is_empty() && word.chars().all(is_gap)
+}
+
+/// Whether filling the gaps of `word` could give `text`.
+pub(crate) fn could_be(word: &str, text: &str) -> bool {
+    let mut pieces = word.split(is_gap);
+    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
+    let Some(last) = pieces.next_back() else { return rest.is_empty() };
+    rest.strip_suffix(last)
+        .and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)))
+        .is_some()
+}
+
+/// The word with a gap for each wildcard.
+pub(crate) fn from_wildcards(pattern: &str) -> Word {
+    let mut in_class = false;
+    let mut word = Word::new();
+    for c in pattern.chars() {
+        match c {
+            ']' if in_class => in_class = false,
+            _ if in_class => {}
+            '*' | '?' | '[' => {
+                in_class = c == '[';
+                word.push_str(GAP);
+            }
+            _ => word.push(c),
+        }
+    }
+    word
+}
+
+/// Matches as the shell's `case` does, where a wildcard also covers `/`.
+pub(crate) fn wildcard_match(pattern: &str, text: &str) -> bool {
+    if pattern.contains(['*', '?', '[', '{', '\\']) {
+        let flat = |text: &str| text.replace('/', "\0");
+        fast_glob::glob_match(flat(pattern), flat(text))
+    } else {
+        pattern == text
+    }
+}
+
+/// Whether `word` is one of the space-separated `list`.
+pub(crate) fn among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+/// The last part of a path.
+pub(crate) fn base_name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+}
+
+/// The word with `…` for each gap.
+pub fn shown(word: &str) -> String {
+    word.replace(FOUND, "**").replace(is_gap, "…")
+}

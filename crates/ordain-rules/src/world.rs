@@ -1,0 +1,61 @@
+//! What may be looked up while a call is read.
+
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::fs::{self, FileSystem, Kind};
+use ordain_instructions::{Env, paths, text};
+
+use crate::word;
+
+/// The surroundings of a call.
+#[derive(Clone, Copy)]
+pub struct World<'a> {
+    /// The files as the call finds them. With `None`, whatever depends on scripts, aliases, links or the
+    /// current branch comes out as uncertain.
+    pub fs: Option<&'a dyn FileSystem>,
+    /// The variables that a shell starts with.
+    pub env: &'a Env,
+}
+
+impl<'a> World<'a> {
+    /// For a call that is being made now.
+    pub fn live(fs: &'a dyn FileSystem, env: &'a Env) -> Self {
+        Self { fs: Some(fs), env }
+    }
+
+    /// For a call from a log, which today's disk says nothing about.
+    pub fn blind(env: &'a Env) -> Self {
+        Self { fs: None, env }
+    }
+
+    /// Whether something is at the path, if that can be known.
+    pub(crate) fn exists(self, path: &Path) -> Option<bool> {
+        let fs = self.fs.filter(|_| word::is_known_path(path))?;
+        fs.stat(path).map_or_else(|error| fs::is_absent(&error).then_some(false), |_| Some(true))
+    }
+
+    pub(crate) fn is_folder(self, path: &Path) -> bool {
+        self.fs.is_some_and(|fs| fs.stat(path).is_ok_and(|entry| entry.kind == Kind::Folder))
+    }
+
+    /// The text of a file of at most `limit` bytes.
+    pub(crate) fn text(self, path: &Path, limit: usize) -> Option<String> {
+        Some(text::decode(&fs::read_whole(self.fs?, path, limit).ok()??).text)
+    }
+
+    /// The names in a folder that are valid text, sorted.
+    pub(crate) fn names(self, folder: &Path) -> Vec<String> {
+        let listed = self.fs.and_then(|fs| fs.list(folder).ok()).unwrap_or_default();
+        let mut names: Vec<_> = listed.into_iter().filter_map(|name| name.into_string().ok()).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// The path with links followed as far as it exists.
+    pub(crate) fn resolve(self, path: &Path) -> PathBuf {
+        let real = self.fs.and_then(|fs| {
+            path.ancestors().find_map(|start| Some((fs.resolve(start).ok()?, path.strip_prefix(start).ok()?)))
+        });
+        real.map_or_else(|| paths::absolute(path, ""), |(start, rest)| paths::absolute(&start, rest))
+    }
+}

@@ -1,0 +1,3 @@
+//! The library as its callers use it.
+
+mod touches;
