@@ -1,2 +1,139 @@
-// A client of `ordain serve`.
-export {};
+// A client of `ordain serve`: JSON-RPC over the pipes of one child process, which is started when it is needed.
+
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
+
+/**
+ * @typedef {object} Settings The `[instructions]` settings, which outrank every settings file.
+ * @property {string} [global_file]
+ * @property {string[]} [root_markers]
+ * @property {string[]} [candidates]
+ * @property {string[]} [local_candidates]
+ * @property {number} [max_bytes]
+ * @property {number} [max_source_bytes]
+ *
+ * @typedef {{action: "set" | "replace" | "remove", path: string, file: string, bytes: number}} Change
+ * @typedef {{name: string, description: string, path: string, file: string}} Skill
+ * @typedef {{text: string, baseline: boolean, changes: Change[], skills?: Skill[]}} Message
+ * @typedef {{code: string, path: string, file: string, message: string}} Notice
+ * @typedef {{version: number}} State A saved session, to be kept as it is.
+ * @typedef {{refusal?: string | null, context?: string | null, notices?: string[], output?: string | null}} HookReply
+ * @typedef {{session: number}} Handle
+ * @typedef {Record<string, never>} Nothing
+ *
+ * @typedef {object} Methods The parameters and the result of each method.
+ * @property {[{cwd: string, config?: Settings, state?: State}, Handle]} open
+ * @property {[Handle & {path: string}, Nothing]} touch
+ * @property {[Handle, {message: Message | null, notices: Notice[]}]} step
+ * @property {[Handle, Nothing]} commit
+ * @property {[Handle, Nothing]} compact
+ * @property {[Handle, {state: State}]} save
+ * @property {[Handle, Nothing]} close
+ * @property {[{agent: string, event: object}, HookReply]} hook
+ *
+ * @typedef {{resolve: (result: any) => void, reject: (error: Error) => void}} Waiter
+ * @typedef {{child: import("node:child_process").ChildProcess, waiting: Map<number, Waiter>}} Server
+ */
+
+/** An error that ordain answered with. Any other error means that it did not answer. */
+export class OrdainError extends Error {
+  /** @param {{code: number, message: string}} error */
+  constructor({ code, message }) {
+    super(message);
+    this.name = "OrdainError";
+    this.code = code;
+  }
+}
+
+export class Client {
+  /** @type {Server | undefined} */
+  #server;
+  #lastId = 0;
+  #binary;
+  #timeout;
+
+  /**
+   * @param {string} [binary] The ordain program.
+   * @param {{timeout?: number}} [options] How many milliseconds a call may take before ordain is stopped.
+   */
+  constructor(binary = "ordain", { timeout = 10_000 } = {}) {
+    this.#binary = binary;
+    this.#timeout = timeout;
+  }
+
+  /**
+   * Calls a method. If ordain has died, the next call starts it again, without the sessions that were open.
+   * @template {keyof Methods} Name
+   * @param {Name} method
+   * @param {Methods[Name][0]} params
+   * @returns {Promise<Methods[Name][1]>}
+   */
+  async call(method, params) {
+    const server = (this.#server ??= this.#start());
+    const id = ++this.#lastId;
+    // The timer also keeps the host alive until the answer comes; an idle server does not.
+    const timer = setTimeout(() => this.#lose(server, new Error("ordain did not answer in time")), this.#timeout);
+    try {
+      return await new Promise((resolve, reject) => {
+        server.waiting.set(id, { resolve, reject });
+        server.child.stdin?.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params }, wellFormed)}\n`);
+      });
+    } finally {
+      clearTimeout(timer);
+      server.waiting.delete(id);
+    }
+  }
+
+  /** Stops ordain. */
+  close() {
+    if (this.#server) this.#lose(this.#server, new Error("the client was closed"));
+  }
+
+  /** @returns {Server} */
+  #start() {
+    const child = spawn(this.#binary, ["serve"], { stdio: ["pipe", "pipe", "ignore"] });
+    /** @type {Server} */
+    const server = { child, waiting: new Map() };
+    child.on("error", (error) => this.#lose(server, error));
+    child.stdin.on("error", (error) => this.#lose(server, error));
+    child.on("close", (code, signal) => this.#lose(server, new Error(`ordain stopped (${signal ?? code})`)));
+    createInterface({ input: child.stdout }).on("line", (line) => this.#receive(server, line));
+    for (const handle of [child, child.stdin, child.stdout]) /** @type {{unref?: () => void}} */ (handle).unref?.();
+    return server;
+  }
+
+  /**
+   * @param {Server} server
+   * @param {string} line
+   */
+  #receive(server, line) {
+    try {
+      const { id, result, error } = JSON.parse(line);
+      // Answers come in order, so one without an id is to the oldest request, which could not be read.
+      const waiter = id === null ? server.waiting.values().next().value : server.waiting.get(id);
+      if (error) waiter?.reject(new OrdainError(error));
+      else waiter?.resolve(result);
+    } catch {
+      this.#lose(server, new Error(`${this.#binary} does not speak ordain's protocol`));
+    }
+  }
+
+  /**
+   * @param {Server} server
+   * @param {Error} error
+   */
+  #lose(server, error) {
+    if (this.#server === server) this.#server = undefined;
+    server.child.kill();
+    for (const waiter of server.waiting.values()) waiter.reject(error);
+  }
+}
+
+/**
+ * Half a surrogate pair, which cutting a string can leave, has no UTF-8 form.
+ * @param {string} _key
+ * @param {unknown} value
+ */
+function wellFormed(_key, value) {
+  return typeof value === "string" ? value.toWellFormed() : value;
+}

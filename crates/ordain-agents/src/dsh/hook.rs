@@ -1,6 +1,49 @@
-//! The hooks of Dsh.
+//! How dsh's tool calls reach the gate. Its plugin gets instructions from a session of `ordain serve`.
+
+use std::path::Path;
+
+use ordain_instructions::Env;
+use ordain_rules::Call;
+use serde_json::{Value, json};
 
 use super::Dsh;
-use crate::hook::Hooks;
+use crate::hook::{Event, EventError, Hooks, Moment, Payload, Reply, Room, Tool, Verdict};
 
-impl Hooks for Dsh {}
+impl Hooks for Dsh {
+    fn event(&self, json: &str, _env: &Env) -> Result<Event, EventError> {
+        let payload: Payload<'_> = serde_json::from_str(json)?;
+        let moment = match payload.hook_event_name.as_str() {
+            "PreToolUse" => {
+                let (tool, input) = payload.tool()?;
+                Moment::BeforeTool { calls: self.call(tool, input, &payload.cwd)?, can_ask: false }
+            }
+            _ => Moment::Other,
+        };
+        Ok(payload.into_event(moment, Room::UNLIMITED))
+    }
+
+    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+        let kind = match tool {
+            "bash" => Tool::Shell,
+            "read" | "read_image" => Tool::Read,
+            "grep" => Tool::Search,
+            "write" => Tool::Write,
+            "edit" => Tool::Edit,
+            "str_replace_editor" => match serde_json::from_str::<Value>(input)?["command"].as_str() {
+                Some("view") => Tool::Read,
+                Some("create") => Tool::Write,
+                _ => Tool::Edit,
+            },
+            _ => return Ok(Vec::new()),
+        };
+        kind.calls(input, cwd)
+    }
+
+    fn reply(&self, _event: Option<&Event>, reply: &Reply) -> Value {
+        let refusal = match &reply.verdict {
+            Verdict::Pass => None,
+            Verdict::Ask(reason) | Verdict::Deny(reason) => Some(reason),
+        };
+        json!({ "refusal": refusal, "context": reply.context, "notices": reply.notices })
+    }
+}

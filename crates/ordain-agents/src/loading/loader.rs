@@ -6,6 +6,7 @@ use ordain_instructions::front_matter::FrontMatter;
 use ordain_instructions::fs::{self, FileSystem};
 use ordain_instructions::{Env, git, paths, skills, text};
 use serde_json::Value;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Access, Arrival, Bar, Cause, Kind, Prediction, Sighting, Situation, Status, Touch};
 use crate::settings::{self, Syntax};
@@ -213,6 +214,7 @@ impl<'a> Loader<'a> {
             bytes: 0,
             reach: 0,
             stripped: Vec::new(),
+            digest: xxh3_64_with_seed(&file.raw, xxh3_64(file.real.as_os_str().as_encoded_bytes())),
             importer: file.importer.clone(),
         })
     }

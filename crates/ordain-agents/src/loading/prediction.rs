@@ -54,6 +54,8 @@ pub struct Sighting {
     pub reach: usize,
     /// The parts of that text that the agent takes out.
     pub stripped: Vec<Range<usize>>,
+    /// Changes with its place or its text.
+    pub digest: u64,
     /// The file that imports it, and the line.
     pub importer: Option<(PathBuf, usize)>,
 }

@@ -1,6 +1,115 @@
-//! The hooks of OpenCode.
+//! How OpenCode's plugin hooks speak, as `js/opencode.mjs` passes them on.
+
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::Env;
+use ordain_rules::Call;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::OpenCode;
-use crate::hook::Hooks;
+use crate::hook::{Done, Event, EventError, Hooks, Moment, Origin, Reply, Room, Tool, Verdict};
+use crate::loading::Access;
 
-impl Hooks for OpenCode {}
+const REMINDER: (&str, &str) = ("\n\n<system-reminder>\n", "\n</system-reminder>");
+
+#[derive(Deserialize)]
+struct Forwarded<'a> {
+    hook: String,
+    #[serde(default)]
+    directory: PathBuf,
+    #[serde(default, rename = "sessionID")]
+    session: String,
+    tool: Option<String>,
+    #[serde(borrow)]
+    args: Option<&'a RawValue>,
+    /// The nested files that a read added, and its whole result if there are any.
+    #[serde(default)]
+    loaded: Vec<PathBuf>,
+    output: Option<String>,
+}
+
+impl Hooks for OpenCode {
+    fn event(&self, json: &str, _env: &Env) -> Result<Event, EventError> {
+        let Forwarded { hook, directory, session, tool, args, loaded, output } = serde_json::from_str(json)?;
+        let calls = || {
+            let tool = tool.as_deref().ok_or(EventError::Lacks("tool"))?;
+            self.call(tool, args.ok_or(EventError::Lacks("args"))?.get(), &directory)
+        };
+        let (moment, room) = match hook.as_str() {
+            // The system message is built anew for each request: compaction and sub-agents cannot lose it.
+            "experimental.chat.system.transform" => (Moment::Request, Room::UNLIMITED),
+            "chat.message" => (Moment::Prompt, Room::UNLIMITED),
+            "tool.execute.before" => (Moment::BeforeTool { calls: calls()?, can_ask: false }, Room::NONE),
+            "tool.execute.after" => {
+                let access = if loaded.is_empty() { Access::Unnoticed } else { Access::Read };
+                let done = calls().unwrap_or_default().into_iter().map(|call| Done {
+                    call,
+                    access,
+                    added: loaded.clone(),
+                });
+                (Moment::AfterTools(done.collect()), Room::UNLIMITED)
+            }
+            "session.compacted" => (Moment::Start(Origin::Compact { rereads: true }), Room::NONE),
+            _ => (Moment::Other, Room::NONE),
+        };
+        let (name, cwd, original) = (hook, directory, output);
+        Ok(Event {
+            name,
+            session,
+            subagent: None,
+            cwd,
+            start: None,
+            moment,
+            room,
+            baseline_per_request: true,
+            log: None,
+            original,
+        })
+    }
+
+    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+        let kind = match tool {
+            "bash" => Tool::Shell,
+            "read" => Tool::Read,
+            "grep" => Tool::Search,
+            "write" => Tool::Write,
+            "edit" | "multiedit" => Tool::Edit,
+            "apply_patch" => Tool::Patch,
+            _ => return Ok(Vec::new()),
+        };
+        kind.calls(input, cwd)
+    }
+
+    fn reply(&self, event: Option<&Event>, reply: &Reply) -> Value {
+        let refusal = match &reply.verdict {
+            Verdict::Pass => None,
+            Verdict::Ask(reason) | Verdict::Deny(reason) => Some(reason),
+        };
+        let output =
+            event.filter(|_| !reply.repeats.is_empty()).and_then(|event| without(event, &reply.repeats));
+        json!({ "refusal": refusal, "context": reply.context, "notices": reply.notices, "output": output })
+    }
+}
+
+/// The result of a read, without the nested files that the model already has.
+fn without(event: &Event, repeats: &[PathBuf]) -> Option<String> {
+    let Moment::AfterTools(done) = &event.moment else { return None };
+    let added = &done.first()?.added;
+    let heading = |file: &Path| format!("Instructions from: {}\n", file.display());
+    let opening = format!("{}{}", REMINDER.0, heading(added.first()?));
+    let output = event.original.as_ref()?;
+    let at = output.find(&opening)?;
+    let mut rest = output[at + REMINDER.0.len()..].strip_suffix(REMINDER.1)?;
+
+    let mut kept = Vec::new();
+    for (index, file) in added.iter().enumerate() {
+        let next = added.get(index + 1).map_or(Some(rest.len()), |next| rest.find(&heading(next)))?;
+        kept.extend((!repeats.contains(file)).then(|| rest[..next].trim_end()));
+        rest = &rest[next..];
+    }
+    let reminder =
+        if kept.is_empty() { String::new() } else { [REMINDER.0, &kept.join("\n\n"), REMINDER.1].concat() };
+    Some(output[..at].to_owned() + &reminder)
+}

@@ -2,6 +2,7 @@
 
 mod context;
 mod explain;
+pub mod hook;
 mod install;
 mod serve;
 mod skills;
@@ -43,6 +44,8 @@ enum Command {
     Skills(skills::Args),
     /// Allow a link or import that leads out of the project
     Trust(trust::Args),
+    /// Answer an agent's hook; the event comes on standard input
+    Hook(hook::Args),
     /// Run the session engine for a harness: JSON-RPC 2.0 on standard input and output
     Serve(serve::Args),
 }
@@ -64,6 +67,7 @@ impl Cli {
             Command::Context(args) => args.run(&here),
             Command::Skills(args) => args.run(&here),
             Command::Trust(args) => args.run(&here),
+            Command::Hook(args) => args.run(),
             Command::Serve(args) => args.run(&here),
         }
     }

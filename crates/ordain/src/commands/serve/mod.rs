@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 
+use ordain_agents::hook::Handler;
 use ordain_instructions::fs::Disk;
 use ordain_instructions::{Overrides, Project, Session, State};
 use rpc::{Answer, Code, Error, params, result};
@@ -55,10 +56,18 @@ struct Touch {
     path: PathBuf,
 }
 
+#[derive(Deserialize)]
+struct Hook<'a> {
+    agent: String,
+    #[serde(borrow)]
+    event: &'a RawValue,
+}
+
 impl Server<'_> {
     fn call(&mut self, method: &str, json: &str) -> Answer {
         match method {
             "open" => return self.open(params(json)?),
+            "hook" => return self.hook(&params(json)?),
             "step" => return result(&self.session(json)?.step(&Disk)),
             "save" => return result(&json!({ "state": self.session(json)?.save() })),
             "touch" => self.session(json)?.touch(params::<Touch>(json)?.path),
@@ -89,6 +98,19 @@ impl Server<'_> {
         self.opened += 1;
         self.sessions.insert(self.opened, session);
         result(&json!({ "session": self.opened }))
+    }
+
+    /// `ordain hook`, without a process for each event.
+    fn hook(&self, Hook { agent, event }: &Hook<'_>) -> Answer {
+        let unknown = || Code::InvalidParams.because(format_args!("there is no agent `{agent}`"));
+        let agent = ordain_agents::by_id(agent).ok_or_else(unknown)?;
+        let mut answer = json!({});
+        let handler = Handler { agent, env: &self.here.env, cwd: &self.here.cwd, part: 1 };
+        handler.answer(event.get().as_bytes(), &mut |reply| {
+            answer.clone_from(reply);
+            Ok(())
+        });
+        result(&answer)
     }
 
     fn session(&mut self, json: &str) -> Result<&mut Session, Error> {

@@ -1,0 +1,153 @@
+//! The hook format that Claude Code, Codex and Gemini CLI nearly share, and tool arguments as all agents name them.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::paths;
+use ordain_rules::Call;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::{Event, EventError, Moment, Origin, Reply, Room, Verdict};
+
+/// An event's fields. Arguments and results can be large, and are not parsed until they are needed.
+#[derive(Deserialize)]
+pub(crate) struct Payload<'a> {
+    pub hook_event_name: String,
+    #[serde(default)]
+    pub session_id: String,
+    #[serde(default)]
+    pub cwd: PathBuf,
+    pub transcript_path: Option<PathBuf>,
+    pub agent_id: Option<String>,
+    pub agent_type: Option<String>,
+    pub source: Option<String>,
+    pub permission_mode: Option<String>,
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub tool_response: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub tool_calls: Option<&'a RawValue>,
+}
+
+impl<'a> Payload<'a> {
+    /// The tool's name and its arguments as JSON.
+    pub fn tool(&self) -> Result<(&str, &'a str), EventError> {
+        let name = self.tool_name.as_deref().ok_or(EventError::Lacks("tool_name"))?;
+        Ok((name, self.tool_input.ok_or(EventError::Lacks("tool_input"))?.get()))
+    }
+
+    /// What the `source` of a `SessionStart` means, for an agent that `rereads` its files after a compaction or not.
+    pub fn origin(&self, rereads: bool) -> Origin {
+        match self.source.as_deref() {
+            Some("resume") => Origin::Resume,
+            Some("compact") => Origin::Compact { rereads },
+            _ => Origin::Fresh,
+        }
+    }
+
+    pub fn into_event(self, moment: Moment, room: Room) -> Event {
+        Event {
+            name: self.hook_event_name,
+            session: self.session_id,
+            subagent: self.agent_id,
+            cwd: self.cwd,
+            start: None,
+            moment,
+            room,
+            baseline_per_request: false,
+            log: None,
+            original: None,
+        }
+    }
+}
+
+/// A reply as Claude Code and Codex read it. Codex ignores a refusal that has any key it does not know.
+pub(crate) fn context_and_decision(event: Option<&Event>, reply: &Reply) -> Value {
+    let mut output = json!({});
+    if let Some(context) = &reply.context {
+        output["additionalContext"] = json!(context);
+    }
+    if let Verdict::Ask(reason) | Verdict::Deny(reason) = &reply.verdict {
+        output["permissionDecision"] =
+            json!(if matches!(reply.verdict, Verdict::Ask(_)) { "ask" } else { "deny" });
+        output["permissionDecisionReason"] = json!(reason);
+    }
+    let mut answer = json!({});
+    if output != answer {
+        output["hookEventName"] = json!(event.map_or("PreToolUse", |event| &event.name));
+        answer["hookSpecificOutput"] = output;
+    }
+    if let Some(notice) = reply.notice() {
+        answer["systemMessage"] = json!(notice);
+    }
+    answer
+}
+
+/// The kinds of tool that reach files.
+#[derive(Clone, Copy)]
+pub(crate) enum Tool {
+    Shell,
+    Read,
+    Search,
+    Write,
+    Edit,
+    Patch,
+}
+
+#[derive(Deserialize)]
+struct Arguments<'a> {
+    #[serde(borrow, alias = "cmd", alias = "patchText")]
+    command: Option<Cow<'a, str>>,
+    #[serde(alias = "filePath", alias = "notebook_path")]
+    file_path: Option<PathBuf>,
+    path: Option<PathBuf>,
+    #[serde(alias = "dir_path")]
+    workdir: Option<PathBuf>,
+    #[serde(alias = "file_text")]
+    content: Option<String>,
+    #[serde(flatten)]
+    edit: Replacement,
+    #[serde(default)]
+    edits: Vec<Replacement>,
+}
+
+#[derive(Deserialize)]
+struct Replacement {
+    #[serde(alias = "oldString", alias = "old_str")]
+    old_string: Option<String>,
+    #[serde(alias = "newString", alias = "new_str", alias = "new_source")]
+    new_string: Option<String>,
+}
+
+impl Tool {
+    /// The calls that a tool of this kind makes, given its arguments as JSON.
+    pub fn calls(self, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+        let Arguments { command, file_path, path, workdir, content, edit, edits } =
+            serde_json::from_str(input)?;
+        let command = || command.map(Cow::into_owned).ok_or(EventError::Lacks("command"));
+        let folder = paths::absolute(cwd, workdir.unwrap_or_default());
+        // Not normalised here: what `..` means depends on the links before it.
+        let file = file_path.or(path).map(|path| cwd.join(path));
+        let path = || file.clone().ok_or(EventError::Lacks("file_path"));
+        Ok(match self {
+            Self::Shell => vec![Call::Shell { command: command()?, cwd: folder }],
+            Self::Patch => vec![Call::Patch { text: command()?, cwd: folder }],
+            Self::Read => vec![Call::Read { path: path()? }],
+            Self::Search => vec![Call::Search { path: file.unwrap_or(folder) }],
+            Self::Write => vec![Call::Write { path: path()?, content: content.unwrap_or_default() }],
+            Self::Edit => {
+                let path = path()?;
+                let call = |Replacement { old_string, new_string }| Call::Edit {
+                    path: path.clone(),
+                    old: old_string.unwrap_or_default(),
+                    new: new_string.unwrap_or_default(),
+                };
+                if edits.is_empty() { vec![call(edit)] } else { edits.into_iter().map(call).collect() }
+            }
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! Running the session engine from hooks, which are short processes that run side by side.
+//!
+//! Most events change nothing, and that is found from the stored record without a lock or a write. The rest
+//! take the lock, step the session, put its message in the outbox and send as much as this reply holds.
+//! The record is committed only after the reply is out, so a hook that dies sends again and never loses.
+
+mod native;
+mod turn;
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::config::ConfigError;
+use ordain_instructions::fs::{Disk, FileSystem};
+use ordain_instructions::{Overrides, Project, Session, git};
+use turn::Turn;
+
+use super::record::Record;
+use super::store::Store;
+use super::{Event, Handler, Moment, Reply};
+use crate::loading::Touch;
+
+/// How much of an agent's log may go unrecorded as searched, to spare most events a write.
+const MAX_LOG_BACKLOG: u64 = 128 << 10;
+
+type Send<'a> = dyn FnMut(&Reply) -> io::Result<()> + 'a;
+
+/// Adds what the model lacks to the gate's reply, and sends it.
+pub(super) fn deliver(handler: Handler<'_>, event: &Event, mut reply: Reply, send: &mut Send<'_>) {
+    let visit = Visit { handler, event };
+    let store = visit.store(event.subagent.as_deref());
+    let can_send_now = reply.context.is_none() || event.room.units > 0;
+    if matches!(event.moment, Moment::BeforeTool { .. } | Moment::Other) && can_send_now {
+        return drop(send(&reply));
+    }
+    if event.moment == Moment::Request {
+        return drop(send(&Turn::new(visit, None, &[], reply).without_memory().1));
+    }
+
+    let touches = visit.touches();
+    let record = store.read();
+    if let (Some(record), Moment::AfterTools(done)) = (&record, &event.moment) {
+        let added = done.iter().flat_map(|done| &done.added);
+        reply.repeats = added.filter(|file| record.conversation.met.contains(file)).cloned().collect();
+    }
+    let has_nothing_to_do = match record {
+        Some(record) => reply.context.is_none() && visit.is_idle(record, &touches),
+        None => !visit.is_in_a_project() && Turn::new(visit, None, &touches, reply.clone()).finds_nothing(),
+    };
+    if has_nothing_to_do {
+        return drop(send(&reply));
+    }
+
+    let prepared = store.lock().and_then(|lock| {
+        let before = store.read();
+        let (record, reply) = Turn::new(visit, before.clone(), &touches, reply.clone()).with_memory();
+        let is_changed = before.as_ref() != Some(&record);
+        if is_changed {
+            lock.prepare(&record)?;
+        }
+        Ok((lock, reply, is_changed, before.is_none()))
+    });
+    match prepared {
+        Ok((lock, reply, is_changed, is_new)) => {
+            if send(&reply).is_ok() && is_changed && lock.commit().is_ok() && is_new {
+                lock.prune();
+            }
+        }
+        Err(error) => {
+            let (_, mut reply) = Turn::new(visit, store.read(), &touches, reply).without_memory();
+            if handler.part == 1 && (reply.context.is_some() || event.moment == Moment::Prompt) {
+                let folder = handler.env.state_dir().unwrap_or_else(|| "its state folder".into());
+                reply.notices.push(format!(
+                    "ordain: cannot write to {}: {error}; instructions may repeat",
+                    folder.display()
+                ));
+            }
+            drop(send(&reply));
+        }
+    }
+}
+
+/// One handler's visit with one event.
+#[derive(Clone, Copy)]
+struct Visit<'a> {
+    handler: Handler<'a>,
+    event: &'a Event,
+}
+
+impl Visit<'_> {
+    fn store(self, subagent: Option<&str>) -> Store {
+        Store::of(self.handler.env, self.handler.agent.identity().id, &self.event.session, subagent)
+    }
+
+    /// The folder that the session started in, as far as this event tells.
+    fn start(self) -> PathBuf {
+        let start = self.event.start.as_ref().unwrap_or(&self.event.cwd);
+        Disk.resolve(start).unwrap_or_else(|_| start.clone())
+    }
+
+    fn project(self, start: &Path, root: Option<&Path>) -> (Project, Vec<ConfigError>) {
+        Project::open_leniently(&Disk, self.handler.env, start, root, &Overrides::default())
+    }
+
+    fn is_in_a_project(self) -> bool {
+        git::find_root(&Disk, &self.event.cwd, &[".git"]).is_some()
+    }
+
+    fn touches(self) -> Vec<Touch> {
+        let Moment::AfterTools(done) = &self.event.moment else { return Vec::new() };
+        let touched = |done: &super::Done| {
+            let access = done.access;
+            done.call.touches(&Disk, self.handler.env).into_iter().map(move |file| Touch { file, access })
+        };
+        done.iter().flat_map(touched).collect()
+    }
+
+    fn is_idle(self, record: Record, touches: &[Touch]) -> bool {
+        let is_ordinary = matches!(self.event.moment, Moment::AfterTools(_))
+            || self.event.moment == Moment::Prompt && record.parked.is_none();
+        let (compacted, searched) = self.search_log(record.log_searched);
+        let log_is_quiet = !compacted && searched.abs_diff(record.log_searched) < MAX_LOG_BACKLOG;
+        let can_wait = record.conversation.outbox.is_empty();
+        let Some(checkpoint) =
+            record.conversation.checkpoint.filter(|_| is_ordinary && log_is_quiet && can_wait)
+        else {
+            return false;
+        };
+        let (project, faults) = self.project(&record.start, Some(&record.root));
+        let mut session = Session::wake(project, checkpoint);
+        for touch in touches {
+            session.touch(within(&record.root, &touch.file));
+        }
+        faults.iter().all(|fault| record.told.contains(&fault.to_string())) && session.is_idle(&Disk)
+    }
+
+    /// Whether the agent's log shows a compaction after `offset`, and where its last whole line ends.
+    fn search_log(self, offset: u64) -> (bool, u64) {
+        let mut news = Vec::new();
+        let read = |path| {
+            let mut log = std::fs::File::open(path)?;
+            log.seek(SeekFrom::Start(offset))?;
+            log.read_to_end(&mut news)
+        };
+        self.event.log.as_ref().map(read);
+        let whole = memchr::memrchr(b'\n', &news).map_or(0, |at| at + 1);
+        (self.handler.agent.shows_compaction(&news[..whole]), offset + whole as u64)
+    }
+}
+
+/// The file as the project spells it, since an agent may reach the project through a link.
+fn within(root: &Path, file: &Path) -> PathBuf {
+    if file.starts_with(root) {
+        file.to_owned()
+    } else {
+        Disk.resolve(file).unwrap_or_else(|_| file.to_owned())
+    }
+}

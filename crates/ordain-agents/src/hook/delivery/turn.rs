@@ -1,0 +1,227 @@
+//! What one event does to a conversation.
+
+use ordain_instructions::fs::Disk;
+use ordain_instructions::{Notice, Problem, Project, Session, Step, text};
+
+use super::native::{Native, StartFiles};
+use super::{Visit, within};
+use crate::hook::record::{Conversation, FileSet, Record};
+use crate::hook::{Moment, Origin, Reply};
+use crate::loading::{Arrival, Situation, Touch};
+
+pub(super) struct Turn<'a> {
+    visit: Visit<'a>,
+    project: Project,
+    record: Record,
+    /// Whether there was no record to go on.
+    is_new: bool,
+    touches: Vec<Touch>,
+    reply: Reply,
+}
+
+impl<'a> Turn<'a> {
+    pub fn new(visit: Visit<'a>, record: Option<Record>, touches: &[Touch], mut reply: Reply) -> Self {
+        let is_new = record.is_none();
+        let parent = || visit.event.subagent.as_ref().and_then(|_| visit.store(None).read());
+        let mut record = record.or_else(|| parent().map(|parent| Record::new(&parent.start, &parent.root)));
+        // The root is fixed until a resume, and a session may be resumed in another folder.
+        let kept = record
+            .as_ref()
+            .filter(|_| !matches!(visit.event.moment, Moment::Start(Origin::Fresh | Origin::Resume)));
+        let (project, faults) = match kept {
+            Some(record) => visit.project(&record.start, Some(&record.root)),
+            None => visit.project(&visit.start(), None),
+        };
+        let mut record = record.take().unwrap_or_else(|| Record::new(project.start(), project.root()));
+        (record.start, record.root) = (project.start().to_owned(), project.root().to_owned());
+
+        let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
+        let untold = faults.iter().filter(|&fault| !record.told.contains(fault));
+        reply
+            .notices
+            .extend(untold.map(|fault| notice(&format!("{fault}; going on without this file's settings"))));
+        record.told = faults;
+        if let Some(warning) = reply.context.take() {
+            record.conversation.outbox.push(&warning);
+        }
+        let touches = touches
+            .iter()
+            .map(|touch| Touch { file: within(project.root(), &touch.file), ..*touch })
+            .collect();
+        Self { visit, project, record, is_new, touches, reply }
+    }
+
+    /// Takes the turn for a record that will be kept.
+    pub fn with_memory(mut self) -> (Record, Reply) {
+        self.advance(self.visit.event.baseline_per_request);
+        self.reply.context = self.record.conversation.outbox.take(self.visit.event.room);
+        (self.record, self.reply)
+    }
+
+    /// Takes the turn when nothing can be kept. Each handler works out the whole message and sends its own part.
+    pub fn without_memory(mut self) -> (Record, Reply) {
+        let Visit { handler, event } = self.visit;
+        // With no record, the baseline would otherwise go out again with every tool call.
+        self.advance(self.is_new && matches!(event.moment, Moment::AfterTools(_)));
+        let outbox = &mut self.record.conversation.outbox;
+        self.reply.context =
+            std::iter::from_fn(|| outbox.take(event.room)).nth(usize::from(handler.part).saturating_sub(1));
+        self.reply.notices.retain(|_| handler.part == 1);
+        (self.record, self.reply)
+    }
+
+    /// Whether there is nothing to send and nothing to remember.
+    pub fn finds_nothing(mut self) -> bool {
+        self.advance(self.visit.event.baseline_per_request);
+        let Conversation { outbox, met, .. } = &self.record.conversation;
+        outbox.is_empty() && met.is_empty() && self.reply.notices.is_empty()
+    }
+
+    fn advance(&mut self, has_baseline: bool) {
+        let Some((mut session, start_files)) = self.begin() else { return };
+        for touch in &self.touches {
+            session.touch(&touch.file);
+        }
+        let Visit { handler, .. } = self.visit;
+        let situation =
+            Situation { fs: &Disk, env: handler.env, start: self.project.start(), touches: &self.touches };
+        let native =
+            Native::new(handler.agent, &self.project, situation, &self.record, start_files, has_baseline);
+        let Step { message, notices } = session.step_beside(&Disk, &native);
+        session.commit();
+
+        let prediction = native.into_prediction();
+        let conversation = &mut self.record.conversation;
+        for seen in prediction.files.iter().filter(|seen| seen.status.arrived()) {
+            conversation.met.insert(&seen.file);
+            if seen.arrival == Arrival::Touch && seen.follows_edits {
+                conversation.followed.insert(&seen.real);
+            }
+        }
+        if start_files == StartFiles::Reread {
+            self.record.loaded = prediction
+                .files
+                .iter()
+                .filter(|seen| seen.status.arrived())
+                .map(|seen| seen.digest)
+                .collect();
+        }
+        if let Some(message) = message {
+            message.changes.iter().for_each(|change| conversation.met.insert(&change.file));
+            conversation.outbox.push(&message.text);
+        }
+        conversation.checkpoint = Some(session.suspend());
+
+        let is_taken_anyway = |found: &Notice| match &found.problem {
+            Problem::Withheld { link, .. } => {
+                prediction.of(&link.target).is_some_and(|seen| seen.status.arrived())
+            }
+            _ => false,
+        };
+        self.reply.notices.extend(notices.iter().map(|found| match &found.problem {
+            Problem::Withheld { link, refusal } if is_taken_anyway(found) => notice(&format!(
+                "{} leads to {}, which {refusal}. {} has sent it to its model by itself; check that you meant that",
+                found.path,
+                link.target.display(),
+                handler.agent.identity().title,
+            )),
+            _ => notice(&found.to_string()),
+        }));
+    }
+
+    /// Applies what the event means for the conversation as a whole, and gives the session to step, if any.
+    fn begin(&mut self) -> Option<(Session, StartFiles)> {
+        let (compacted, searched) = self.visit.search_log(self.record.log_searched);
+        self.record.log_searched = searched;
+        let mut start_files = StartFiles::Unchanged;
+        match self.visit.event.moment {
+            Moment::Start(origin) if self.record.opens_a_round(self.visit.handler.part) => {
+                return Some(self.start(origin));
+            }
+            Moment::Request => start_files = StartFiles::Reread,
+            Moment::Spawn { inherits } => {
+                self.record.spawning.push(inherits);
+                return None;
+            }
+            Moment::Delegate => {
+                let own = std::mem::take(&mut self.record.conversation);
+                let (parent, at_work) = self.record.parked.take().unwrap_or((own, 0));
+                self.record.parked = Some((parent, at_work + 1));
+                start_files = StartFiles::AsLoaded;
+            }
+            Moment::Return | Moment::Prompt => match self.record.parked.take() {
+                Some((parent, at_work @ 2..)) if self.visit.event.moment == Moment::Return => {
+                    self.record.parked = Some((parent, at_work - 1));
+                    return None;
+                }
+                Some((parent, _)) => self.record.conversation = parent,
+                None => {}
+            },
+            Moment::BeforeTool { .. } | Moment::Other => return None,
+            Moment::Start(_) | Moment::AfterTools(_) => {}
+        }
+        if compacted && !self.is_new {
+            return Some(self.start(Origin::Compact { rereads: false }));
+        }
+        Some((self.wake(), start_files))
+    }
+
+    fn start(&mut self, origin: Origin) -> (Session, StartFiles) {
+        let start_files = match origin {
+            Origin::Fresh | Origin::Resume | Origin::Compact { rereads: true } => StartFiles::Reread,
+            Origin::Compact { rereads: false } | Origin::Subagent { gets_files: true } => {
+                StartFiles::AsLoaded
+            }
+            Origin::Subagent { gets_files: false } => StartFiles::Unchanged,
+        };
+        let session = match origin {
+            Origin::Resume => {
+                if let Some((parent, _)) = self.record.parked.take() {
+                    self.record.conversation = parent;
+                }
+                // A new process knows nothing of the nested files that the last one was following.
+                self.record.conversation.followed = FileSet::default();
+                Session::resume(self.project.clone(), self.wake().save())
+            }
+            Origin::Fresh | Origin::Compact { .. } => {
+                let mut session =
+                    if origin == Origin::Fresh { Session::new(self.project.clone()) } else { self.wake() };
+                session.compact();
+                self.record.conversation = Conversation::default();
+                session
+            }
+            Origin::Subagent { gets_files } => {
+                self.take_after_parent(gets_files);
+                self.wake()
+            }
+        };
+        (session, start_files)
+    }
+
+    fn take_after_parent(&mut self, gets_files: bool) {
+        let store = self.visit.store(None);
+        let (lock, Some(mut parent)) = (store.lock(), store.read()) else { return };
+        // Of several that start at once, none can be told from the others, so one that inherits nothing decides.
+        let inherits = !parent.spawning.is_empty() && parent.spawning.iter().all(|&inherits| inherits);
+        if parent.spawning.pop().is_some() {
+            parent.spawning.fill(inherits);
+            // If this fails, a later sub-agent is at worst sent what it already has.
+            let _ = lock.and_then(|lock| lock.prepare(&parent).and_then(|()| lock.commit()));
+        }
+        self.record.loaded = if gets_files { parent.loaded } else { Vec::new() };
+        if inherits {
+            self.record.conversation = parent.conversation;
+        }
+    }
+
+    fn wake(&mut self) -> Session {
+        match self.record.conversation.checkpoint.take() {
+            Some(checkpoint) => Session::wake(self.project.clone(), checkpoint),
+            None => Session::new(self.project.clone()),
+        }
+    }
+}
+
+fn notice(words: &str) -> String {
+    format!("ordain: {}", text::printable(words))
+}

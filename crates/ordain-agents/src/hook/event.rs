@@ -1,0 +1,165 @@
+//! Hook events and replies, in terms that no agent owns.
+
+use std::path::PathBuf;
+
+use ordain_rules::Call;
+
+use crate::loading::Access;
+
+/// Something that happened in an agent's session.
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// The agent's name for it.
+    pub name: String,
+    /// The agent's id for the session.
+    pub session: String,
+    /// Its id for the sub-agent, whose conversation is one of its own.
+    pub subagent: Option<String>,
+    /// The agent's working folder.
+    pub cwd: PathBuf,
+    /// The folder that the session started in, where the agent tells that apart.
+    pub start: Option<PathBuf>,
+    /// What happened.
+    pub moment: Moment,
+    /// How much text the reply can bring to the model.
+    pub room: Room,
+    /// Whether the agent asks for the baseline with each [request](Moment::Request), and keeps none in the conversation.
+    pub baseline_per_request: bool,
+    /// The agent's log, if that is the only place where a compaction shows.
+    pub log: Option<PathBuf>,
+    /// The tool's arguments or result, for an agent whose reply rewrites them.
+    pub original: Option<String>,
+}
+
+/// The kind of an [`Event`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// A conversation begins, or begins again.
+    Start(Origin),
+    /// The user has spoken.
+    Prompt,
+    /// A model request is being put together, and what is added lasts for that request alone.
+    Request,
+    /// A tool is about to run.
+    BeforeTool {
+        /// What it would do.
+        calls: Vec<Call>,
+        /// Whether the agent can put a question to its user, and will not run the call unasked.
+        can_ask: bool,
+    },
+    /// Tools have run.
+    AfterTools(Vec<Done>),
+    /// A sub-agent is about to be started, and will have a [start](Origin::Subagent) of its own.
+    Spawn {
+        /// Whether it gets a copy of the conversation.
+        inherits: bool,
+    },
+    /// A sub-agent takes over, whose events will look like its parent's.
+    Delegate,
+    /// That sub-agent has finished.
+    Return,
+    /// Nothing that concerns ordain.
+    Other,
+}
+
+/// How a conversation [starts](Moment::Start).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// From nothing.
+    Fresh,
+    /// From its log. The agent reads its own files again.
+    Resume,
+    /// From a summary.
+    Compact {
+        /// Whether the agent reads its own files again, rather than keeping the text that it had.
+        rereads: bool,
+    },
+    /// As a sub-agent.
+    Subagent {
+        /// Whether it gets the files that the agent loaded for its parent.
+        gets_files: bool,
+    },
+}
+
+/// A tool call that has succeeded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Done {
+    /// What it did.
+    pub call: Call,
+    /// How the agent's own loader sees it.
+    pub access: Access,
+    /// The instruction files that the agent says it added to the result.
+    pub added: Vec<PathBuf>,
+}
+
+/// How much text fits in one reply, in the agent's own measure.
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    /// The limit.
+    pub units: usize,
+    /// What a character counts for.
+    pub cost: fn(char) -> usize,
+}
+
+impl Room {
+    /// For a reply that does not reach the model.
+    pub const NONE: Self = Self::utf16(0);
+    /// For a reply with no limit.
+    pub const UNLIMITED: Self = Self::utf16(usize::MAX);
+
+    /// Room for this many UTF-16 code units, which is how JavaScript measures text.
+    pub const fn utf16(units: usize) -> Self {
+        Self { units, cost: char::len_utf16 }
+    }
+}
+
+/// ordain's answer to an [`Event`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    /// Whether the tool may run.
+    pub verdict: Verdict,
+    /// Text for the model.
+    pub context: Option<String>,
+    /// Lines for the user.
+    pub notices: Vec<String>,
+    /// The files that the agent [added](Done::added) although the model already has them.
+    pub repeats: Vec<PathBuf>,
+}
+
+impl Reply {
+    /// Whether there is nothing to say.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The notices as one text.
+    pub(crate) fn notice(&self) -> Option<String> {
+        (!self.notices.is_empty()).then(|| self.notices.join("\n"))
+    }
+}
+
+/// What becomes of a tool call.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Verdict {
+    /// ordain has no objection, and the agent's own permissions decide.
+    #[default]
+    Pass,
+    /// The agent puts this to its user.
+    Ask(String),
+    /// It is refused, for this reason.
+    Deny(String),
+}
+
+/// Why an event cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub enum EventError {
+    /// It is not JSON of the expected shape.
+    #[error("the event is malformed ({0})")]
+    Malformed(#[from] serde_json::Error),
+    /// A field that its kind needs is missing.
+    #[error("the event lacks `{0}`")]
+    Lacks(&'static str),
+    /// It is over [`MAX_EVENT_BYTES`](super::MAX_EVENT_BYTES).
+    #[error("the event is larger than {} bytes", super::MAX_EVENT_BYTES)]
+    TooLarge,
+}
