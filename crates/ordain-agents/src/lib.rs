@@ -6,6 +6,7 @@ mod dsh;
 mod gemini;
 pub mod hook;
 pub mod install;
+pub mod launch;
 pub mod loading;
 mod opencode;
 pub mod settings;
@@ -34,7 +35,7 @@ pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
 }
 
 /// A coding agent. Each supertrait is one question about it, answered by one file in the agent's folder.
-pub trait Agent: loading::Loading + hook::Hooks + install::Install + Sync {
+pub trait Agent: loading::Loading + hook::Hooks + install::Install + launch::Launch + Sync {
     /// Its names, and the version that its behaviour was measured on.
     fn identity(&self) -> Identity;
 

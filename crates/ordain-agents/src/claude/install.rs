@@ -38,7 +38,8 @@ impl Install for Claude {
         if let Some(variable) = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"].into_iter().find(is_on) {
             return Ok(Some(Status::disabled(variable, None)));
         }
-        for file in layers(fs, site, cwd) {
+        let user = site.home.join("settings.json");
+        for file in [MANAGED.into()].into_iter().chain(project_settings(fs, cwd)).chain([user]) {
             // Claude Code passes over a file that it cannot read.
             let settings = settings::read(fs, &file, Syntax::Json).unwrap_or_default();
             if file == Path::new(MANAGED) && settings["allowManagedHooksOnly"] == true {
@@ -66,15 +67,9 @@ fn handler(site: &Site, part: u8) -> Handler {
     }
 }
 
-/// The settings files of a session that starts in `cwd`, strongest first.
-fn layers(fs: &dyn FileSystem, site: &Site, cwd: &Path) -> [PathBuf; 5] {
+/// The project's settings files for a session that starts in `cwd`, strongest first.
+pub(super) fn project_settings(fs: &dyn FileSystem, cwd: &Path) -> [PathBuf; 3] {
     let root = git::find_root(fs, cwd, &[".git"]).unwrap_or(cwd);
     let checkout = git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned());
-    [
-        MANAGED.into(),
-        checkout.join(LOCAL),
-        cwd.join(LOCAL),
-        cwd.join(PROJECT),
-        site.home.join("settings.json"),
-    ]
+    [checkout.join(LOCAL), cwd.join(LOCAL), cwd.join(PROJECT)]
 }

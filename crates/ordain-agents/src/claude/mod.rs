@@ -2,6 +2,7 @@
 
 mod hook;
 mod install;
+mod launch;
 mod loading;
 
 use std::path::PathBuf;

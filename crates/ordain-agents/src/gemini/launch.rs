@@ -1,0 +1,135 @@
+//! Starts Gemini CLI with `--prompt`.
+//!
+//! It takes a custom address only when its settings file chooses an API key, and it always logs a session. So a run
+//! that must leave no trace gets a stand-in home: a copy of the settings with that one change, and no credentials.
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use ordain_instructions::fs::Disk;
+use ordain_instructions::{Env, git, paths};
+use serde_json::{Value, json};
+
+use super::Gemini;
+use super::install::system_settings;
+use crate::launch::{
+    Call, DUMMY_KEY, Error, History, Invocation, Launch, Protocol, SUB_AGENT_TASK, Stage, ToolCall,
+};
+use crate::settings::{self, Syntax};
+
+const TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+
+impl Launch for Gemini {
+    fn protocol(&self) -> Protocol {
+        Protocol::GenerateContent
+    }
+
+    fn invocation(&self, stage: &Stage) -> Result<Invocation, Error> {
+        let mut invocation = Invocation::default();
+        invocation.set("GEMINI_API_KEY", DUMMY_KEY).set("GOOGLE_GEMINI_BASE_URL", &stage.url);
+        invocation.set("GEMINI_CLI_NO_RELAUNCH", "true").set("GEMINI_SANDBOX", "false");
+        if stage.trusted || has_nothing_to_run(stage.cwd) && stage.env.get(TRUST).is_none() {
+            invocation.set(TRUST, "true");
+        }
+        // A named model spares the requests that choose one.
+        invocation.args([
+            "--model",
+            "gemini-3.1-pro-preview",
+            "--approval-mode",
+            "yolo",
+            "--prompt",
+            stage.prompt,
+        ]);
+        match stage.history {
+            History::Discard => invocation.set("GEMINI_CLI_HOME", stand_in_home(stage)?),
+            History::Keep => &mut invocation,
+            History::Resume => invocation.args(["--resume", "latest"]),
+        };
+        Ok(invocation)
+    }
+
+    fn overriding_settings(&self, env: &Env) -> Vec<PathBuf> {
+        vec![system_settings(env)]
+    }
+
+    fn is_turn(&self, path: &str, _body: &Value) -> bool {
+        path.contains(":streamGenerateContent")
+    }
+
+    fn tool_call(&self, call: &Call, _request: &Value) -> ToolCall {
+        match call {
+            Call::Read(path) => ToolCall::new("read_file", json!({ "file_path": path.to_string_lossy() })),
+            Call::Write(path, content) => ToolCall::new(
+                "write_file",
+                json!({ "file_path": path.to_string_lossy(), "content": content }),
+            ),
+            Call::Shell(command) => ToolCall::new("run_shell_command", json!({ "command": command })),
+            Call::Delegate => {
+                ToolCall::new("invoke_agent", json!({ "agent_name": "generalist", "prompt": SUB_AGENT_TASK }))
+            }
+            Call::Tool(call) => call.clone(),
+        }
+    }
+
+    fn end_of_sub_agent(&self) -> Option<ToolCall> {
+        Some(ToolCall::new("complete_task", json!({ "result": { "response": "Done." } })))
+    }
+}
+
+/// Gemini CLI does not start in a folder that it does not trust. Trust for one run is harmless where the project
+/// has no settings or variables for it to take up.
+fn has_nothing_to_run(cwd: &Path) -> bool {
+    let root = git::find_root(&Disk, cwd, &[".git"]).unwrap_or(cwd);
+    paths::descent(root, cwd)
+        .iter()
+        .all(|folder| !folder.join(".gemini").exists() && !folder.join(".env").exists())
+}
+
+fn stand_in_home(stage: &Stage) -> Result<PathBuf, Error> {
+    let home = stage.scratch.join("home");
+    let folder = home.join(".gemini");
+    fs::create_dir_all(&folder)?;
+    copy_context(&stage.home, &folder, 0)?;
+    for (from, to, name) in [
+        (stage.home.parent().ok_or(Error::NoHome)?, &home, ".agents"),
+        (&stage.home, &folder, "extensions"),
+        (&stage.home, &folder, "policies"),
+        (&stage.home, &folder, "skills"),
+    ] {
+        if from.join(name).exists() {
+            symlink(from.join(name), to.join(name))?;
+        }
+    }
+    let mut settings = settings::read(&Disk, &stage.home.join("settings.json"), Syntax::JsonWithComments)?;
+    let mut security = settings["security"].as_object().cloned().unwrap_or_default();
+    security.insert("auth".to_owned(), json!({ "selectedType": "gemini-api-key" }));
+    security.remove("disableYoloMode");
+    settings["security"] = security.into();
+    fs::write(folder.join("settings.json"), settings.to_string())?;
+    Ok(home)
+}
+
+/// Copies instruction files, memories and what locates them. Links would not do: an import may not leave the folder.
+fn copy_context(from: &Path, to: &Path, depth: usize) -> io::Result<()> {
+    const SKIPPED: [&str; 6] = ["extensions", "policies", "skills", "chats", "history", "tool-outputs"];
+    const KEPT: [&str; 4] = ["projects.json", ".project_root", "trustedFolders.json", "trusted_hooks.json"];
+    for entry in fs::read_dir(from).into_iter().flatten() {
+        let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
+        let is_among = |names: &[&str]| names.iter().any(|known| name == *known);
+        let is_text =
+            paths::is_markdown(&path) || path.extension().is_some_and(|extension| extension == "txt");
+        if path.is_dir() && !is_among(&SKIPPED) && depth < 4 {
+            copy_context(&path, &to.join(&name), depth + 1)?;
+        } else if path.is_file() && (is_text || is_among(&KEPT)) {
+            fs::create_dir_all(to)?;
+            // A file that is a link stays one, and so the same file as its target.
+            if is_text && path.is_symlink() {
+                symlink(&path, to.join(&name))?;
+            } else {
+                fs::copy(&path, to.join(&name))?;
+            }
+        }
+    }
+    Ok(())
+}

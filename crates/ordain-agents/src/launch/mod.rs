@@ -1,0 +1,139 @@
+//! Starts a real agent against a stand-in model on loopback, and keeps what the agent sent.
+//!
+//! The model follows a script of [`Step`]s and records each request's body; it never looks at a header.
+//! Each agent is pointed at it by the override of highest precedence, but only the caller can make sure that
+//! nothing else is in reach, by running in a network namespace that holds loopback alone.
+
+mod litter;
+mod model;
+mod protocol;
+mod script;
+mod session;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::Env;
+use ordain_instructions::config::ConfigError;
+use serde_json::Value;
+
+pub use model::{Request, Speaker};
+pub use protocol::{Protocol, ToolCall};
+pub(crate) use script::SUB_AGENT_TASK;
+pub use script::{Call, Step};
+pub use session::{Ending, Session, Transcript};
+
+/// The key that an agent is given in place of the user's.
+pub(crate) const DUMMY_KEY: &str = "ordain-stand-in";
+
+/// How an agent is started without a terminal, and how a model works its tools.
+pub trait Launch {
+    /// The API that it speaks to its model.
+    fn protocol(&self) -> Protocol;
+
+    /// The arguments and variables that make it run one prompt against the stand-in, with its tools allowed.
+    fn invocation(&self, stage: &Stage) -> Result<Invocation, Error>;
+
+    /// Files whose settings would outrank [`invocation`](Self::invocation), and could name a real model.
+    fn overriding_settings(&self, env: &Env) -> Vec<PathBuf>;
+
+    /// Whether a request is a turn of a conversation, rather than one for a title, a summary or a count.
+    fn is_turn(&self, path: &str, body: &Value) -> bool;
+
+    /// The call in the agent's own terms. `request` shows which tools the model was offered.
+    fn tool_call(&self, call: &Call, request: &Value) -> ToolCall;
+
+    /// The call that waits for a sub-agent, if starting one does not.
+    fn wait_for_sub_agent(&self) -> Option<ToolCall> {
+        None
+    }
+
+    /// The call with which a sub-agent ends, if an answer in words does not end it.
+    fn end_of_sub_agent(&self) -> Option<ToolCall> {
+        None
+    }
+}
+
+/// What an agent does with the conversation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum History {
+    /// It leaves no session in the user's history.
+    Discard,
+    /// It starts a session and logs it as usual.
+    Keep,
+    /// It goes on with the latest session.
+    Resume,
+}
+
+/// What an [`Invocation`] is made from.
+pub struct Stage<'a> {
+    /// The user's environment.
+    pub env: &'a Env,
+    /// The agent's [`home`](crate::Agent::home).
+    pub home: PathBuf,
+    /// The folder that it starts in.
+    pub cwd: &'a Path,
+    /// An empty, private folder that lasts as long as the run.
+    pub scratch: &'a Path,
+    /// The stand-in's address, with no path.
+    pub url: String,
+    /// What the user types.
+    pub prompt: &'a str,
+    /// What becomes of the conversation.
+    pub history: History,
+    /// Whether the user vouches for the folder's own agent settings, whatever the agent has on record.
+    pub trusted: bool,
+}
+
+/// How to start an agent.
+#[derive(Clone, Debug, Default)]
+pub struct Invocation {
+    /// Its arguments.
+    pub args: Vec<OsString>,
+    /// Variables to set, on top of the user's.
+    pub env: Vec<(&'static str, OsString)>,
+    /// Paths in the project that it writes by itself, which are put back afterwards.
+    pub litter: Vec<PathBuf>,
+}
+
+impl Invocation {
+    pub(crate) fn args(&mut self, args: impl IntoIterator<Item: Into<OsString>>) -> &mut Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub(crate) fn set(&mut self, variable: &'static str, value: impl Into<OsString>) -> &mut Self {
+        self.env.push((variable, value.into()));
+        self
+    }
+}
+
+/// Why an agent was not started.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Its program was not found.
+    #[error("`{0}` is not on PATH; install it, or add its folder to PATH")]
+    NotFound(&'static str),
+    /// It has no folder for settings.
+    #[error("cannot find the home folder; set HOME")]
+    NoHome,
+    /// Run without a terminal, it would skip the question that keeps a stranger's commands from running.
+    #[error("{0} can make it run commands, and you have not told the agent to trust this folder")]
+    Untrusted(PathBuf),
+    /// It has no way to do what was asked.
+    #[error("it cannot {0} without a terminal")]
+    Unsupported(&'static str),
+    /// One of its settings files is faulty.
+    #[error("{0}; repair that file")]
+    Settings(#[from] ConfigError),
+    /// The system refused a process, a socket or a temporary file.
+    #[error("cannot start it: {0}")]
+    Io(io::Error),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}

@@ -1,0 +1,57 @@
+//! What `install::status` says of a connection is what the agent does with it.
+
+use ordain_agents::install::{self, Status};
+use ordain_agents::launch::Step;
+use ordain_instructions::fs::Disk;
+
+use crate::lab::Lab;
+
+agent_tests!([claude, codex, gemini, opencode]: is_called_once_installed, stays_usable_without_the_program);
+agent_tests!([claude, codex, gemini]: is_switched_off_by_a_setting);
+agent_tests!([codex]: is_not_called_until_approved);
+
+fn status(lab: &Lab) -> Status {
+    install::status(lab.agent, &Disk, &lab.env, &lab.path("repo"))
+}
+
+/// Puts a spy in the program's place, and runs a session.
+fn calls_ordain(lab: &Lab) -> bool {
+    let (program, trace) = (lab.path("home/bin/ordain"), lab.path("called"));
+    let spy = format!("#!/bin/sh\ntouch '{}'\nexec '{}' \"$@\"\n", trace.display(), crate::sandbox::ORDAIN);
+    // A shell writes it: a file that this process held open could not be run by another thread's child.
+    let write = "rm \"$0\" && cat >\"$0\" && chmod +x \"$0\"";
+    lab.run(lab.command("sh").args(["-c", write]).arg(program), &spy).succeeds();
+    lab.play(vec![Step::shell("true")]);
+    trace.exists()
+}
+
+fn is_called_once_installed(lab: &Lab) {
+    assert_eq!(status(lab.install()), Status::Working);
+    assert!(calls_ordain(lab));
+}
+
+fn is_not_called_until_approved(lab: &Lab) {
+    lab.ordain(&["install", "--agent", lab.id()]).succeeds();
+    assert_eq!(status(lab).code(), "not-approved");
+    assert!(!calls_ordain(lab));
+}
+
+fn is_switched_off_by_a_setting(lab: &Lab) {
+    match lab.id() {
+        "claude" => lab.write("repo/.claude/settings.local.json", r#"{"disableAllHooks": true}"#),
+        "codex" => lab.write("repo/.codex/config.toml", "features.hooks = false").write(
+            "home/.codex/config.toml",
+            format!("projects.'{}'.trust_level = 'trusted'", lab.path("repo").display()),
+        ),
+        _ => lab.write("repo/.gemini/settings.json", r#"{"hooksConfig": {"disabled": ["ordain"]}}"#),
+    };
+    assert_eq!(status(lab.install()).code(), "disabled");
+    assert!(!calls_ordain(lab));
+}
+
+fn stays_usable_without_the_program(lab: &Lab) {
+    std::fs::remove_file(lab.install().path("home/bin/ordain")).unwrap();
+    assert_eq!(status(lab).code(), "binary-missing");
+    let transcript = lab.play(vec![Step::shell("touch made")]);
+    assert!(lab.path("repo/made").exists(), "{}", transcript.output);
+}

@@ -1,0 +1,184 @@
+//! One real agent in a [`Sandbox`], with an empty environment and no network but loopback.
+
+use std::ffi::OsString;
+use std::fmt::Write;
+use std::ops::Deref;
+use std::path::PathBuf;
+
+use ordain_agents::Agent;
+use ordain_agents::launch::{History, Request, Session, Speaker, Step, Transcript};
+use ordain_instructions::Env;
+use serde_json::{Value, json};
+
+use crate::loopback;
+use crate::sandbox::{ORDAIN, Ran, Sandbox};
+
+/// Makes a test for each agent out of each function of a [`Lab`]: `agent_tests!([claude, codex]: a, b);`.
+macro_rules! agent_tests {
+    ($agents:tt: $($scenario:ident),+ $(,)?) => { $(agent_tests!(@one $agents $scenario);)+ };
+    (@one [$($agent:ident),+] $scenario:ident) => {
+        mod $scenario {$(
+            #[test]
+            #[ignore = "needs the real agents: run scripts/test-agents"]
+            fn $agent() {
+                super::$scenario(&crate::lab::Lab::new(stringify!($agent)));
+            }
+        )+}
+    };
+}
+
+pub struct Lab {
+    pub agent: &'static dyn Agent,
+    pub env: Env,
+    sandbox: Sandbox,
+}
+
+impl Lab {
+    /// Also cuts the calling thread off from the network, for good.
+    pub fn new(id: &str) -> Self {
+        loopback::isolate().expect("a network namespace takes root; scripts/test-agents arranges that");
+        let agents = Env::current().folder("ORDAIN_AGENTS", ".cache/ordain-agents").unwrap();
+        let programs = agents.join(id).join("node_modules/.bin");
+        assert!(
+            programs.join(id).exists(),
+            "{id} is not in {}: run scripts/install-agents",
+            agents.display()
+        );
+
+        let sandbox = Sandbox::new();
+        sandbox.link("home/bin/ordain", ORDAIN).link(PathBuf::from("home/bin").join(id), programs.join(id));
+        sandbox.write("tmp/.keep", "").git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+        if id == "gemini" {
+            let settings = json!({ "security": { "auth": { "selectedType": "gemini-api-key" } } });
+            sandbox.write("home/.gemini/settings.json", settings.to_string());
+        }
+        let path = [sandbox.path("home/bin"), agents.join("node/bin"), "/usr/bin".into(), "/bin".into()];
+        let env = Env::from_iter([
+            ("HOME", OsString::from(sandbox.path("home"))),
+            ("TMPDIR", sandbox.path("tmp").into()),
+            ("PATH", std::env::join_paths(path).unwrap()),
+            ("LANG", "C.UTF-8".into()),
+        ]);
+        Self { agent: ordain_agents::by_id(id).unwrap(), env, sandbox }
+    }
+
+    pub fn id(&self) -> &'static str {
+        self.agent.identity().id
+    }
+
+    /// Runs ordain in `repo`, with the agent on its `PATH`.
+    pub fn ordain(&self, args: &[&str]) -> Ran {
+        self.sandbox.run(self.command(ORDAIN).envs(self.env.iter()).args(args), "")
+    }
+
+    /// Runs `ordain install`, and takes the steps that it leaves to the user.
+    pub fn install(&self) -> &Self {
+        self.ordain(&["install", "--agent", self.id()]).succeeds();
+        if self.id() == "codex" {
+            self.approve_codex_hooks();
+        }
+        self
+    }
+
+    /// Does what `/hooks` does, with the hashes that Codex itself reports.
+    fn approve_codex_hooks(&self) {
+        let requests = [
+            json!({ "id": 1, "method": "initialize", "params": { "clientInfo": { "name": "test", "version": "1" } } }),
+            json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [self.path("repo")] } }),
+        ];
+        let mut server = self.command(self.path("home/bin/codex"));
+        server.arg("app-server").envs(self.env.iter());
+        let answer = converse(&mut server, &requests);
+        let mut config = std::fs::read_to_string(self.path("home/.codex/config.toml")).unwrap_or_default();
+        for hook in answer["result"]["data"][0]["hooks"].as_array().unwrap_or_else(|| panic!("{answer}")) {
+            writeln!(config, "\n[hooks.state.{}]\ntrusted_hash = {}", hook["key"], hook["currentHash"])
+                .unwrap();
+        }
+        self.write("home/.codex/config.toml", config);
+    }
+
+    /// A session that starts in `repo`.
+    pub fn play(&self, steps: Vec<Step>) -> Transcript {
+        self.play_in("repo", steps)
+    }
+
+    pub fn play_in(&self, cwd: &str, steps: Vec<Step>) -> Transcript {
+        self.play_with(cwd, steps, |_| {})
+    }
+
+    /// Goes on with the latest session that started in `repo`.
+    pub fn resume(&self, steps: Vec<Step>) -> Transcript {
+        self.play_with("repo", steps, |session| session.history = History::Resume)
+    }
+
+    /// Takes the steps `before`, has the agent compact them away, and takes the steps `after`.
+    pub fn play_across_compaction<'a>(&self, mut before: Vec<Step<'a>>, after: Vec<Step<'a>>) -> Transcript {
+        // Agents keep the latest turns, so these give them others to keep.
+        let talk = |from: usize| Step::shell(format!("seq {from}000 {from}999"));
+        let rest = [talk(1), talk(2), talk(3).filling_the_context()].into_iter().chain(after);
+        let transcript = if self.id() == "gemini" {
+            // It drops only what came before the latest prompt.
+            self.play(before);
+            self.resume(rest.collect())
+        } else {
+            before.extend(rest);
+            self.play(before)
+        };
+        assert!(last(&transcript).follows_compaction(), "{}", transcript.output);
+        transcript
+    }
+
+    /// Runs the agent through the whole script, and keeps its log in the scratch home.
+    pub fn play_with(&self, cwd: &str, steps: Vec<Step>, adjust: impl FnOnce(&mut Session)) -> Transcript {
+        let cwd = self.path(cwd);
+        let mut session =
+            Session { history: History::Keep, trusted: true, ..Session::new(self.agent, &self.env, &cwd) };
+        adjust(&mut session);
+        let transcript = session.run(steps).unwrap();
+        let Transcript { requests, ending, output, .. } = &transcript;
+        assert!(transcript.is_complete, "{ending:?} after {} requests:\n{output}", requests.len());
+        transcript
+    }
+}
+
+impl Deref for Lab {
+    type Target = Sandbox;
+
+    fn deref(&self) -> &Sandbox {
+        &self.sandbox
+    }
+}
+
+/// Sends JSON-RPC requests to a server, and returns its answer to the last.
+fn converse(server: &mut std::process::Command, requests: &[Value]) -> Value {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
+    let mut server =
+        server.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut messages = BufReader::new(server.stdout.take().unwrap()).lines();
+    let mut answer = Value::Null;
+    for request in requests {
+        writeln!(server.stdin.as_mut().unwrap(), "{request}").unwrap();
+        while answer["id"] != request["id"] {
+            answer = serde_json::from_str(&messages.next().unwrap().unwrap()).unwrap();
+        }
+    }
+    server.wait().unwrap();
+    answer
+}
+
+/// The last request of the main conversation: all that the model had in the end.
+pub fn last(transcript: &Transcript) -> &Request {
+    transcript.of(Speaker::Main).next_back().unwrap()
+}
+
+/// Asserts that each text of `once` stands exactly once in the request, and none of `never` at all.
+#[track_caller]
+pub fn assert_sees(request: &Request, once: &[impl AsRef<str>], never: &[&str]) {
+    let expected: Vec<_> =
+        once.iter().map(|text| (text.as_ref(), 1)).chain(never.iter().map(|text| (*text, 0))).collect();
+    let found: Vec<_> =
+        expected.iter().map(|&(text, _)| (text, request.text.matches(text).count())).collect();
+    assert_eq!(found, expected, "how often the model saw each text, and how often it should have");
+}

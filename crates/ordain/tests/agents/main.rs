@@ -1,0 +1,15 @@
+//! ordain with the real agents, against the stand-in model that `ordain prove` uses.
+//!
+//! These tests are left out unless asked for: `scripts/test-agents` installs the agents and runs them.
+#![cfg(target_os = "linux")]
+
+#[macro_use]
+mod lab;
+#[path = "../../src/platform/loopback.rs"]
+mod loopback;
+#[path = "../cli/sandbox.rs"]
+#[allow(dead_code, reason = "it is shared with the tests of the command line")]
+mod sandbox;
+
+mod connection;
+mod stand_in;
