@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod dsh;
+pub mod footprint;
 mod gemini;
 pub mod hook;
 pub mod install;
@@ -35,7 +36,9 @@ pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
 }
 
 /// A coding agent. Each supertrait is one question about it, answered by one file in the agent's folder.
-pub trait Agent: loading::Loading + hook::Hooks + install::Install + launch::Launch + Sync {
+pub trait Agent:
+    loading::Loading + footprint::Footprint + hook::Hooks + install::Install + launch::Launch + Sync
+{
     /// Its names, and the version that its behaviour was measured on.
     fn identity(&self) -> Identity;
 

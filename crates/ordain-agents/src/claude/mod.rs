@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod footprint;
 mod hook;
 mod install;
 mod launch;

@@ -1,5 +1,6 @@
 //! Codex.
 
+mod footprint;
 mod hook;
 mod install;
 mod launch;

@@ -1,5 +1,6 @@
 //! dsh.
 
+mod footprint;
 mod hook;
 mod install;
 mod launch;

@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod footprint;
 mod hook;
 mod install;
 mod launch;

@@ -1,5 +1,6 @@
 //! OpenCode.
 
+mod footprint;
 mod hook;
 mod install;
 mod launch;

@@ -1,0 +1,23 @@
+//! What a repository keeps for Codex.
+
+use std::path::Path;
+
+use super::Codex;
+use crate::footprint::{Footprint, Traces};
+use crate::settings::Syntax;
+
+impl Footprint for Codex {
+    fn traces(&self) -> Traces {
+        Traces {
+            instructions: &["AGENTS.override.md"],
+            settings: &[(".codex/config.toml", Syntax::Toml), (".codex/hooks.json", Syntax::Json)],
+            signs: &[".codex"],
+            hints: &[".agents/skills"],
+        }
+    }
+
+    fn consent(&self, root: &Path) -> Option<(&'static str, String)> {
+        let key = toml::Value::from(root.to_str()?);
+        Some(("config.toml", format!("[projects.{key}]\ntrust_level = \"trusted\"\n")))
+    }
+}

@@ -1,0 +1,17 @@
+//! What a repository keeps for Gemini CLI.
+
+use super::Gemini;
+use crate::footprint::{Footprint, Traces};
+use crate::settings::Syntax;
+
+impl Footprint for Gemini {
+    fn traces(&self) -> Traces {
+        Traces {
+            instructions: &["GEMINI.md"],
+            settings: &[(".gemini/settings.json", Syntax::JsonWithComments)],
+            // `.gemini` alone is no sign: a review bot keeps its settings there too.
+            signs: &[".gemini/commands", ".gemini/skills", ".geminiignore"],
+            hints: &[],
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! What a repository keeps for OpenCode.
+
+use super::OpenCode;
+use crate::footprint::{Footprint, Traces};
+use crate::settings::Syntax;
+
+impl Footprint for OpenCode {
+    fn traces(&self) -> Traces {
+        Traces {
+            settings: &[
+                ("opencode.json", Syntax::Jsonc),
+                ("opencode.jsonc", Syntax::Jsonc),
+                (".opencode/opencode.json", Syntax::Jsonc),
+                (".opencode/opencode.jsonc", Syntax::Jsonc),
+            ],
+            signs: &[".opencode"],
+            ..Traces::default()
+        }
+    }
+}
