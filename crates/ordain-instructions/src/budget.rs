@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 
 use crate::frame::{self, Heading, Occasion};
-use crate::{Project, Scope, Source, text};
+use crate::{Project, Source, text};
 
 /// A file that should be sent.
 pub(crate) struct Offer<'a> {
@@ -85,10 +85,8 @@ impl<'a> Section<'a> {
         let start = offer.skip.max(source.start);
         let first_line = text::line_at(&source.text, start);
         let path = project.name_of(&source.file);
-        let folder = match &source.scope {
-            Scope::Folder(folder) if folder != project.root() => Some(project.name_of(folder)),
-            _ => None,
-        };
+        let folder =
+            source.scope.folder().filter(|&folder| folder != project.root()).map(|it| project.name_of(it));
         let from_line = (start > source.start).then_some(first_line);
         let heading = Heading { path: &path, folder: folder.as_deref(), replaces: offer.replaces, from_line };
         // What lies past the budget cannot be sent, and need not be looked at.

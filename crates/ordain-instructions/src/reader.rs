@@ -1,6 +1,6 @@
 //! Reading one instruction file: the only place that decides what a repository may send.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -40,17 +40,41 @@ pub(crate) enum Missing {
     Failed,
 }
 
+/// The paths at which reading failed.
+#[derive(Debug, Default)]
+pub(crate) struct Failures(HashSet<PathBuf>);
+
+impl Failures {
+    /// Whether the file, or a folder above it, could not be read.
+    pub fn hide(&self, file: &Path) -> bool {
+        !self.0.is_empty() && file.ancestors().any(|path| self.0.contains(path))
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.iter().map(PathBuf::as_path)
+    }
+}
+
 pub(crate) struct Reader<'a> {
     pub fs: &'a dyn FileSystem,
     pub project: &'a Project,
     pub notices: Vec<Notice>,
+    /// The files and folders whose reading failed.
+    pub failed: Failures,
     linked_folders: HashMap<PathBuf, bool>,
     trust: Option<Trust>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(fs: &'a dyn FileSystem, project: &'a Project) -> Self {
-        Self { fs, project, notices: Vec::new(), linked_folders: HashMap::new(), trust: None }
+        Self {
+            fs,
+            project,
+            notices: Vec::new(),
+            failed: Failures::default(),
+            linked_folders: HashMap::new(),
+            trust: None,
+        }
     }
 
     pub fn tell(&mut self, file: &Path, problem: Problem) {
@@ -84,6 +108,7 @@ impl<'a> Reader<'a> {
             return Missing::Absent;
         }
         self.tell(file, Problem::Unreadable(error.to_string()));
+        self.failed.0.insert(file.to_owned());
         Missing::Failed
     }
 

@@ -1,6 +1,6 @@
 //! Skills: instructions for one kind of task, of which the model gets only a summary until it needs more.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -58,11 +58,11 @@ pub fn find(fs: &dyn FileSystem, folder: &Path, depth: usize) -> (Vec<PathBuf>, 
 /// The skills that apply to a project, sorted by name, and what stood in the way of others.
 pub fn available(fs: &dyn FileSystem, project: &Project) -> (Vec<Skill>, Vec<Notice>) {
     let mut reader = Reader::new(fs, project);
-    (discover(&mut reader).0, reader.notices)
+    (discover(&mut reader), reader.notices)
 }
 
-/// The skills that apply, sorted by name, and whether every one could be read.
-pub(crate) fn discover(reader: &mut Reader<'_>) -> (Vec<Skill>, bool) {
+/// The skills that apply, sorted by name.
+pub(crate) fn discover(reader: &mut Reader<'_>) -> Vec<Skill> {
     let (project, env) = (reader.project, reader.project.env());
     let shared = project.chain().into_iter().rev().filter(|&folder| Some(folder) != env.home());
     let shared =
@@ -71,28 +71,27 @@ pub(crate) fn discover(reader: &mut Reader<'_>) -> (Vec<Skill>, bool) {
     let own = own.chain(env.dsh_home().map(|home| home.join("skills"))).map(|folder| (folder, Warrant::User));
 
     let mut by_name = BTreeMap::<String, Skill>::new();
-    let mut complete = true;
     for (folder, warrant) in shared.chain(own) {
         let (files, errors) = find(reader.fs, &folder, MAX_DEPTH);
         for (path, error) in errors {
-            complete &= reader.fail(&path, &error) != Missing::Failed;
+            reader.fail(&path, &error);
         }
         // dsh also takes `NAME.md` for a skill. Elsewhere such a file is a README.
         let is_flat = |file: &Path| folder.ends_with(FOLDERS[2]) && file.parent() == Some(&folder);
         for file in
             files.iter().filter(|file| file.ends_with(FILE) || is_flat(file) && paths::is_markdown(file))
         {
-            match read(reader, file, warrant).map(|skill| (by_name.entry(skill.name.clone()), skill)) {
-                Ok((Entry::Vacant(place), skill)) => drop(place.insert(skill)),
-                Ok((Entry::Occupied(first), skill)) if first.get().body != skill.body => {
-                    reader.tell(file, Problem::Shadowed(first.get().path.clone()));
+            let Ok(skill) = read(reader, file, warrant) else { continue };
+            match by_name.get(&skill.name) {
+                None => _ = by_name.insert(skill.name.clone(), skill),
+                Some(first) if first.body != skill.body => {
+                    reader.tell(file, Problem::Shadowed(first.path.clone()))
                 }
-                Ok(_) => {}
-                Err(missing) => complete &= missing != Missing::Failed,
+                Some(_) => {}
             }
         }
     }
-    (by_name.into_values().collect(), complete)
+    by_name.into_values().collect()
 }
 
 fn read(reader: &mut Reader<'_>, file: &Path, warrant: Warrant<'_>) -> Result<Skill, Missing> {

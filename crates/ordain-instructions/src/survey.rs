@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::front_matter::FrontMatter;
 use crate::fs::{FileSystem, Kind};
 use crate::path_rules::{self, Patterns};
-use crate::reader::{Content, Missing, Reader, Warrant};
+use crate::reader::{Content, Failures, Missing, Reader, Warrant};
 use crate::skills::{self, Skill};
 use crate::{Host, Notice, Problem, Project, imports, paths};
 
@@ -24,11 +24,9 @@ pub struct Survey {
     pub dormant_rules: Vec<(PathBuf, Patterns)>,
     /// What was withheld, skipped or unreadable.
     pub notices: Vec<Notice>,
-    /// The files whose reading failed.
-    pub(crate) failed: HashSet<PathBuf>,
-    /// The scopes that met such a failure, and so may have imports or rules that were not reached.
+    pub(crate) failed: Failures,
+    /// The scopes in which a read failed, and which so may have imports that were not reached.
     pub(crate) incomplete: HashSet<Scope>,
-    pub(crate) skills_complete: bool,
     /// The rule files with `paths:` that have been called for.
     pub(crate) woken_rules: Vec<PathBuf>,
 }
@@ -95,6 +93,15 @@ pub enum Scope {
     Paths,
 }
 
+impl Scope {
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::Folder(folder) => Some(folder),
+            Self::Global | Self::Paths => None,
+        }
+    }
+}
+
 /// What a session has reached beyond its baseline.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Reach<'a> {
@@ -143,7 +150,8 @@ impl Survey {
         }
 
         let Surveyor { mut reader, mut survey, .. } = surveyor;
-        (survey.skills, survey.skills_complete) = skills::discover(&mut reader);
+        survey.skills = skills::discover(&mut reader);
+        survey.failed = reader.failed;
         let mut told = HashSet::new();
         survey.notices = reader.notices.into_iter().filter(|notice| told.insert(notice.clone())).collect();
         survey
@@ -238,7 +246,7 @@ impl Surveyor<'_> {
         let (files, errors) = path_rules::find(self.reader.fs, &root.join(path_rules::FOLDER));
         for (path, error) in errors {
             self.reader.fail(&path, &error);
-            self.survey.incomplete.extend([self.scope.clone(), Scope::Paths]);
+            self.survey.incomplete.insert(self.scope.clone());
         }
         for file in files {
             let Ok(mut source) = self.read(&file, Role::Rule, Warrant::Named(root)) else { continue };
@@ -255,7 +263,7 @@ impl Surveyor<'_> {
     fn scoped_rules(&mut self, rules: Vec<ScopedRule>, reach: Reach<'_>) {
         let root = self.reader.project.root();
         self.scope = Scope::Paths;
-        let unreadable = reach.rules.iter().filter(|&&file| self.survey.failed.contains(file));
+        let unreadable = reach.rules.iter().filter(|&&file| self.reader.failed.hide(file));
         self.survey.woken_rules = unreadable.map(|&file| file.to_owned()).collect();
         if !self.survey.woken_rules.is_empty() {
             self.survey.incomplete.insert(Scope::Paths);
@@ -324,7 +332,6 @@ impl Surveyor<'_> {
         let Content { real, text, len, truncated, garbled } =
             self.reader.read(file, warrant).inspect_err(|&missing| {
                 if missing == Missing::Failed {
-                    self.survey.failed.insert(file.to_owned());
                     self.survey.incomplete.insert(self.scope.clone());
                 }
             })?;

@@ -48,15 +48,12 @@ pub(super) fn make(
     planner.catalog();
 
     let Planner { mut ledger, message, notices, .. } = planner;
-    let known: HashSet<_> = folders.into_iter().collect();
-    let delivered = survey
-        .sources
-        .iter()
-        .filter(|source| !source.in_baseline && ledger.files.contains_key(&*source.file));
-    let mut new_folders: Vec<_> =
-        delivered.filter_map(folder_of).filter(|&folder| !known.contains(folder)).collect();
-    new_folders.dedup();
-    ledger.folders.extend(new_folders.into_iter().map(|folder| Key(folder.to_owned())));
+    let mut known: HashSet<_> = folders.into_iter().chain(project.chain()).collect();
+    let delivered = survey.sources.iter().filter(|source| ledger.files.contains_key(&*source.file));
+    let reached = delivered.map(|source| &source.scope).chain(&survey.incomplete).filter_map(Scope::folder);
+    let new_folders: Vec<_> =
+        reached.filter(|folder| known.insert(folder)).map(|folder| Key(folder.into())).collect();
+    ledger.folders.extend(new_folders);
     ledger.rules = survey.woken_rules.into_iter().map(Key).collect();
     Plan {
         step: Step { message: (!message.text.is_empty()).then_some(message), notices },
@@ -93,9 +90,9 @@ impl<'a> Planner<'a> {
         }
         self.ledger.baseline = Some(state::identity(self.project));
         let offers: Vec<_> = chain.filter_map(|source| self.offer(source, false)).collect();
-        let on_chain = |record: &Record| match &record.scope {
-            Scope::Folder(folder) => self.project.start().starts_with(folder),
-            scope => *scope == Scope::Global,
+        let on_chain = |Record { scope, .. }: &Record| {
+            *scope == Scope::Global
+                || scope.folder().is_some_and(|folder| self.project.start().starts_with(folder))
         };
         self.ledger.crowded_out.clear();
         if occasion == Occasion::ReplacingBaseline {
@@ -165,7 +162,7 @@ impl<'a> Planner<'a> {
 
     /// Whether the source only seems new because the twin that the model has could not be read.
     fn stands_in_for_unreadable(&self, source: &Source) -> bool {
-        let mut unreadable = self.survey.failed.iter().filter_map(|file| self.ledger.files.get(&**file));
+        let mut unreadable = self.survey.failed.paths().filter_map(|file| self.ledger.files.get(file));
         unreadable.any(|record| record.scope == source.scope && record.digest.0 == source.digest)
     }
 
@@ -175,7 +172,7 @@ impl<'a> Planner<'a> {
         let current: HashSet<_> = current.map(|source| source.file.as_os_str()).collect();
         let is_in_doubt = |key: &Key, record: &Record| {
             let may_be_unreached = record.role.is_supplement() || record.scope == Scope::Global;
-            self.survey.failed.contains(&key.0)
+            self.survey.failed.hide(&key.0)
                 || may_be_unreached && self.survey.incomplete.contains(&record.scope)
         };
         let files = self.ledger.files.iter();
@@ -237,14 +234,14 @@ impl<'a> Planner<'a> {
 
     fn catalog(&mut self) {
         let all: Vec<_> = self.survey.skills.iter().filter(|skill| skill.for_model).collect();
-        let old = self.ledger.catalog;
-        if old.is_some_and(|old| old.all == Digest::of(&all) || !self.survey.skills_complete) {
+        let skills: Vec<_> = all.iter().map(|skill| (Key(skill.file.clone()), Digest::of(skill))).collect();
+        let old = &self.ledger.catalog;
+        if old.skills.iter().filter(|(file, _)| !self.survey.failed.hide(&file.0)).eq(&skills) {
             return;
         }
-        let unlisted: Vec<_> = all.iter().copied().filter(|skill| !self.host.lists(skill)).collect();
+        let unlisted: Vec<_> = all.into_iter().filter(|skill| !self.host.lists(skill)).collect();
         let sent = (!unlisted.is_empty()).then(|| Digest::of(&unlisted));
-        self.ledger.catalog = (!all.is_empty()).then(|| Catalog { all: Digest::of(&all), sent });
-        if sent == old.and_then(|old| old.sent) {
+        if sent == std::mem::replace(&mut self.ledger.catalog, Catalog { skills, sent }).sent {
             return;
         }
         let root = self.project.root().to_string_lossy();
@@ -267,11 +264,4 @@ impl<'a> Planner<'a> {
 
 fn paths_of(keys: &[Key]) -> Vec<&Path> {
     keys.iter().map(|key| key.0.as_path()).collect()
-}
-
-fn folder_of(source: &Source) -> Option<&Path> {
-    match &source.scope {
-        Scope::Folder(folder) => Some(folder),
-        Scope::Global | Scope::Paths => None,
-    }
 }

@@ -80,11 +80,11 @@ pub(super) struct Ledger {
     /// The files that the baseline had no room for. They are offered again once they change.
     #[serde(with = "pairs")]
     pub crowded_out: BTreeMap<Key, Digest>,
-    /// The folders off the chain that have ever delivered a file, in that order. Each step looks at them.
+    /// The folders off the chain that have ever delivered a file or failed to, in that order. Each step looks at them.
     pub folders: Vec<Key>,
     /// The rule files whose `paths:` a touch has matched.
     pub rules: Vec<Key>,
-    pub catalog: Option<Catalog>,
+    pub catalog: Catalog,
     /// The notices that the user has had.
     pub told: BTreeSet<Digest>,
     /// Whether the chain is yet to be budgeted afresh.
@@ -111,9 +111,9 @@ pub(super) struct Record {
 }
 
 /// The skills as they were last seen.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Catalog {
-    pub all: Digest,
+    pub skills: Vec<(Key, Digest)>,
     /// The part that the session listed, if the agent left it any.
     pub sent: Option<Digest>,
 }

@@ -1,0 +1,14 @@
+//! The engine as a library.
+
+mod budget;
+mod disk;
+mod imports;
+mod parsers;
+mod properties;
+mod recorded;
+mod rule_files;
+mod settings;
+mod skills;
+mod state;
+mod support;
+mod untrusted;
