@@ -9,6 +9,7 @@ pub mod hook;
 pub mod install;
 pub mod launch;
 pub mod loading;
+pub mod log;
 mod opencode;
 pub mod settings;
 
@@ -37,7 +38,7 @@ pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
 
 /// A coding agent. Each supertrait is one question about it, answered by one file in the agent's folder.
 pub trait Agent:
-    loading::Loading + footprint::Footprint + hook::Hooks + install::Install + launch::Launch + Sync
+    loading::Loading + footprint::Footprint + hook::Hooks + install::Install + launch::Launch + log::Logs + Sync
 {
     /// Its names, and the version that its behaviour was measured on.
     fn identity(&self) -> Identity;

@@ -5,6 +5,7 @@ mod hook;
 mod install;
 mod launch;
 mod loading;
+mod log;
 
 use std::path::PathBuf;
 

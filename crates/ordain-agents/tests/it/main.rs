@@ -1,3 +1,4 @@
 //! The agents as a library: one module for each question about them.
 
 mod install;
+mod log;

@@ -1,0 +1,299 @@
+//! Claude Code's logs: a JSON Lines file for each session and for each of its sub-agents.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::Env;
+use serde::Deserialize;
+
+use super::Claude;
+use crate::Agent;
+use crate::log::{
+    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Outcome, Problem, Recorder, Session,
+    Str, key,
+};
+
+/// Beyond this length, the name of a project's folder is cut and given a hash.
+const MAX_FOLDER_NAME: usize = 200;
+
+/// The types of record that say nothing about the context or the tools. `api-request…` repeat what others say.
+const BOOKKEEPING: &[&str] = &[
+    "agent-color",
+    "agent-name",
+    "agent-setting",
+    "ai-title",
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "atis-latch",
+    "attribution-snapshot",
+    "bridge-session",
+    "call-started",
+    "cost-state",
+    "custom-title",
+    "file-history-snapshot",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "queue-operation",
+    "summary",
+    "system",
+    "tag",
+    "tools-used",
+    "worktree-state",
+];
+
+impl Logs for Claude {
+    fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
+        let Some(home) = self.home(env) else { return Vec::new() };
+        let names: Vec<_> = roots.iter().map(|root| folder_name(root)).collect();
+        log::entries(&home.join("projects"), |name| names.iter().any(|start| name.starts_with(start)))
+    }
+
+    fn recognise(&self, _: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Names {
+            session_id: String,
+            agent_id: Option<String>,
+            cwd: PathBuf,
+        }
+        let header = |Names { session_id, agent_id, cwd }| match agent_id {
+            Some(id) => Header { id, parent: Some(session_id), folder: cwd },
+            None => Header { id: session_id, parent: None, folder: cwd },
+        };
+        Ok(serde_json::from_slice(line).ok().map(|names| vec![header(names)]))
+    }
+
+    fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
+        recorder.read_lines(&mut Transcript { cwd: session.header.folder.clone(), ..Transcript::default() })
+    }
+
+    fn worktree_folder(&self) -> Option<&'static str> {
+        Some(".claude/worktrees")
+    }
+}
+
+/// A start folder, as the name of the folder for its logs begins.
+fn folder_name(start: &Path) -> String {
+    let plain = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    start.to_string_lossy().encode_utf16().map(plain).take(MAX_FOLDER_NAME).collect()
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Record<'a> {
+    r#type: Str<'a>,
+    subtype: Str<'a>,
+    uuid: Str<'a>,
+    parent_uuid: Str<'a>,
+    timestamp: Json<'a>,
+    cwd: Str<'a>,
+    version: Str<'a>,
+    message: Json<'a>,
+    attachment: Json<'a>,
+    /// An attachment as the model gets it.
+    rendered: Json<'a>,
+    is_meta: Json<'a>,
+    tool_denial_kind: Json<'a>,
+    permission_decision: Json<'a>,
+    compact_metadata: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Message<'a> {
+    id: Str<'a>,
+    content: Many<Block<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Block<'a> {
+    r#type: Str<'a>,
+    text: Json<'a>,
+    id: Str<'a>,
+    name: Str<'a>,
+    input: Json<'a>,
+    tool_use_id: Str<'a>,
+    content: Json<'a>,
+    is_error: Json<'a>,
+}
+
+/// An attachment, or one of the files in it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Attachment<'a> {
+    r#type: Str<'a>,
+    path: Str<'a>,
+    content: Json<'a>,
+    files: Json<'a>,
+    hook_name: Str<'a>,
+    system_prompt: Json<'a>,
+}
+
+#[derive(Default)]
+struct Transcript {
+    cwd: PathBuf,
+    /// The id of the latest reply, whose blocks are logged one by one, with results in between.
+    reply: u64,
+    /// The line of each record in the context.
+    lines: HashMap<u64, Line>,
+    /// The line of each prompt, by its parent.
+    prompts: HashMap<u64, Line>,
+    logs_start_files: bool,
+}
+
+impl Format for Transcript {
+    type Record<'a> = Record<'a>;
+
+    fn take(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
+        if !record.cwd.is_empty() && self.cwd.as_os_str() != &*record.cwd {
+            self.cwd = PathBuf::from(&*record.cwd);
+        }
+        let understood = match &*record.r#type {
+            "assistant" => record.message.parse().map(|message| self.reply(record, &message, log)),
+            "user" => record.message.parse().map(|message| self.user(record, &message, log)),
+            "attachment" => record.attachment.parse().map(|attached| self.attach(record, &attached, log)),
+            "system" if &*record.subtype == "compact_boundary" => return self.compact(record, log),
+            other if BOOKKEEPING.contains(&other) => return,
+            other => return log.unknown(other),
+        };
+        match understood {
+            Some(()) => drop(self.lines.insert(key(&record.uuid), log.line)),
+            None => log.fault(Problem::Damaged),
+        }
+    }
+}
+
+impl Transcript {
+    fn reply(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut Recorder<'_>) {
+        if !log.has_replied() && !self.logs_start_files && is_older_than_measured(&record.version) {
+            log.tell(Event::Unlogged(Gap::StartFiles));
+        }
+        let time = record.timestamp.time();
+        if std::mem::replace(&mut self.reply, key(&message.id)) != self.reply || message.id.is_empty() {
+            log.replied(time);
+        }
+        for block in message.content.blocks() {
+            log.shown(Channel::Conversation, block.text);
+            if &*block.r#type == "tool_use" {
+                log.shown(Channel::Conversation, block.input);
+                log.asked(&block.id, time, &block.name, block.input.raw(), &self.cwd);
+            }
+        }
+    }
+
+    fn user(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut Recorder<'_>) {
+        let blocks = message.content.blocks();
+        let is_prompt = !record.is_meta.is_set() && blocks.iter().all(|block| block.tool_use_id.is_empty());
+        // After a rewind, the new prompt hangs where the one that it replaces did.
+        if is_prompt
+            && !record.parent_uuid.is_empty()
+            && let Some(replaced) = self.prompts.insert(key(&record.parent_uuid), log.line)
+        {
+            log.tell(Event::Dropped(&|line| line >= replaced));
+        }
+        log.shown(Channel::Conversation, message.content.bare());
+        for block in blocks {
+            log.shown(Channel::Conversation, block.text);
+            if &*block.r#type == "tool_result" {
+                log.answered(&block.tool_use_id, block.content, |_| outcome(record, block));
+            }
+        }
+    }
+
+    fn attach(&mut self, record: &Record<'_>, attached: &Attachment<'_>, log: &mut Recorder<'_>) {
+        match &*attached.r#type {
+            "instructions" => {
+                self.logs_start_files = true;
+                for file in attached.files.parse::<Vec<Attachment<'_>>>().unwrap_or_default() {
+                    log.loaded(&file.path);
+                    log.shown(Channel::Instructions, file.content);
+                }
+            }
+            "nested_memory" => {
+                log.loaded(&attached.path);
+                log.shown(Channel::Instructions, attached.content);
+            }
+            "hook_additional_context" if &*attached.hook_name == "tool.call" => {
+                log.loaded_under(attached.content, "Contents of ", ":");
+                log.shown(Channel::Instructions, attached.content);
+            }
+            "hook_additional_context" => {
+                log.shown(
+                    Channel::Hook,
+                    joined(attached.content).as_deref().map_or(attached.content, Json::new),
+                );
+            }
+            // Its `stdout` is what the hook printed, which is more than the model got.
+            "hook_success" => log.shown(Channel::Hook, record.rendered),
+            "prompt_snapshot" => log.shown(Channel::Instructions, attached.system_prompt),
+            other => {
+                // This one stands beside the start files, and is there even when there are none.
+                self.logs_start_files |= other == "session_context";
+                let text = if record.rendered.is_set() { record.rendered } else { attached.content };
+                log.shown(Channel::Conversation, text);
+            }
+        }
+    }
+
+    fn compact(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
+        let metadata: serde_json::Value = record.compact_metadata.parse().unwrap_or_default();
+        let preserved = metadata["preservedMessages"]["uuids"].as_array().into_iter().flatten();
+        let preserved = preserved.filter_map(|uuid| self.lines.get_key_value(&key(uuid.as_str()?)));
+        self.lines = preserved.map(|(&uuid, &line)| (uuid, line)).collect();
+        self.prompts.clear();
+        let kept: HashSet<_> = self.lines.values().collect();
+        log.tell(Event::Dropped(&|line| !kept.contains(&line)));
+    }
+}
+
+/// The texts of one event's hooks as a single JSON string, if ordain sent a message in numbered parts.
+fn joined(texts: Json<'_>) -> Option<String> {
+    const LABEL: &str = "[ordain, part ";
+    let texts: Vec<Str<'_>> = texts.mentions(LABEL).then(|| texts.parse())??;
+    let mut parts = Vec::new();
+    for text in &texts {
+        let number = text.strip_prefix(LABEL).and_then(|rest| rest.split_once(',')?.0.parse::<u32>().ok());
+        let body = number.and(text.split_once('\n')).map_or(&**text, |(_, body)| body);
+        parts.push((number, body));
+    }
+    parts.sort_by_key(|&(number, _)| number);
+    serde_json::to_string(&parts.into_iter().map(|(_, body)| body).collect::<String>()).ok()
+}
+
+fn outcome(record: &Record<'_>, result: &Block<'_>) -> Outcome {
+    #[derive(Default, Deserialize)]
+    #[serde(default, bound(deserialize = "'de: 'a"))]
+    struct Permission<'a> {
+        decision: Str<'a>,
+        source: Str<'a>,
+    }
+    let permission: Permission<'_> = record.permission_decision.parse().unwrap_or_default();
+    if record.tool_denial_kind.is_set() || &*permission.decision == "reject" {
+        return Outcome::Blocked;
+    }
+    if result.is_error.is_set() {
+        let text = result.content.text();
+        if text.starts_with("<tool_use_error>") {
+            return Outcome::Failed;
+        }
+        // Older releases log no decision, so only a command's status shows that it ran.
+        if permission.decision.is_empty() && !text.starts_with("Exit code") {
+            let refusals = ["PreToolUse", "Permission to", "The user doesn't want"];
+            let is_refusal = refusals.iter().any(|start| text.starts_with(start));
+            return if is_refusal { Outcome::Blocked } else { Outcome::Unknown };
+        }
+    }
+    if permission.source.starts_with("user") { Outcome::Approved } else { Outcome::Ran }
+}
+
+fn is_older_than_measured(version: &str) -> bool {
+    let numbers = |version: &str| version.split('.').map(|n| n.parse::<u32>().ok()).collect::<Vec<_>>();
+    numbers(version) < numbers(Claude.identity().measured_version)
+}

@@ -1,0 +1,100 @@
+//! The items in which Codex logs the commands and patches that it carried out.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::{paths, text};
+use ordain_rules::Call;
+use serde::Deserialize;
+
+use crate::log::{Json, Outcome, Str};
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Item<'a> {
+    pub r#type: Str<'a>,
+    pub id: Str<'a>,
+    pub aggregated_output: Json<'a>,
+    command: Json<'a>,
+    cwd: Str<'a>,
+    changes: Json<'a>,
+    source: Str<'a>,
+    status: Str<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Change<'a> {
+    r#type: Str<'a>,
+    content: Str<'a>,
+    unified_diff: Str<'a>,
+    move_path: Str<'a>,
+}
+
+impl Item<'_> {
+    /// Whether it is a command or a patch that the model asked for. A user can run commands too.
+    pub fn is_a_call(&self) -> bool {
+        matches!(&*self.r#type, "CommandExecution" | "FileChange") && &*self.source != "user_shell"
+    }
+
+    pub fn call(&self, cwd: &Path) -> Option<Call> {
+        if &*self.r#type == "FileChange" {
+            return Some(Call::Patch { text: patch(&self.changes.parse()?), cwd: cwd.to_owned() });
+        }
+        Some(Call::Shell { command: command(self.command)?, cwd: paths::absolute(cwd, path(&self.cwd)) })
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        match (&*self.r#type, &*self.status) {
+            (_, "declined") => Outcome::Blocked,
+            ("FileChange", "failed") => Outcome::Failed,
+            _ => Outcome::Ran,
+        }
+    }
+}
+
+/// The source text of a command, given as that or as a list of words.
+pub(super) fn command(value: Json<'_>) -> Option<String> {
+    if value.raw().starts_with('"') {
+        return Some(value.text().into_owned());
+    }
+    Some(match &value.parse::<Vec<Str<'_>>>()?[..] {
+        [shell, flag, script] if shell.ends_with("sh") && matches!(&**flag, "-c" | "-lc") => {
+            script.to_string()
+        }
+        words => words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" "),
+    })
+}
+
+/// The patch that makes these changes.
+fn patch(changes: &BTreeMap<String, Change<'_>>) -> String {
+    let mut patch = "*** Begin Patch\n".to_owned();
+    for (file, change) in changes {
+        let (verb, lead, body) = match &*change.r#type {
+            "add" => ("Add", "+", &*change.content),
+            "delete" => ("Delete", "", ""),
+            _ => ("Update", "", &*change.unified_diff),
+        };
+        let _ = writeln!(patch, "*** {verb} File: {file}");
+        if !change.move_path.is_empty() {
+            let _ = writeln!(patch, "*** Move to: {}", &*change.move_path);
+        }
+        for line in body.lines() {
+            match (lead, line.as_bytes()) {
+                ("", [b'@', b'@', ..]) => patch.push_str("@@\n"),
+                ("", [b'\\', ..]) => {}
+                _ => patch.extend([lead, line, "\n"]),
+            }
+        }
+    }
+    patch + "*** End Patch\n"
+}
+
+/// The path in a `file://` URL, or a path as it is.
+fn path(url: &str) -> PathBuf {
+    match url.strip_prefix("file://") {
+        Some(path) => (*percent_encoding::percent_decode_str(path).decode_utf8_lossy()).into(),
+        None => url.into(),
+    }
+}

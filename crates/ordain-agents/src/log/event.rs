@@ -1,0 +1,113 @@
+//! What happens in a session, in terms that no agent owns.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use ordain_rules::Call;
+use serde::Serialize;
+
+use super::Json;
+
+/// The place of a record in its log, from 1. In a database it counts the session's rows.
+pub type Line = usize;
+
+/// One thing that a record tells.
+#[derive(Clone, Copy)]
+pub enum Event<'a> {
+    /// So many more bytes of the log were read.
+    Progress(u64),
+    /// The model answered a request.
+    Replied(Option<Timestamp>),
+    /// Text entered the model's context.
+    Shown(Channel, Json<'a>),
+    /// The text of this record holds an instruction file.
+    Loaded {
+        /// The name that the log gives it: absolute, relative to the project's root, or starting with `~`.
+        file: &'a Path,
+        /// Whether ordain delivered it, and not the agent.
+        by_ordain: bool,
+    },
+    /// The text of this record holds the files from the root to the start folder, and does not name them.
+    LoadedUnnamed(&'a str),
+    /// The records at the lines that pass this test left the context: a compaction or a rewind.
+    Dropped(&'a dyn Fn(Line) -> bool),
+    /// From here on the context holds something that the log does not.
+    Unlogged(Gap),
+    /// A tool call came to its end.
+    Used {
+        /// What the model asked for.
+        tool: &'a ToolUse,
+        /// What the tool answered.
+        result: Json<'a>,
+    },
+}
+
+/// The way by which a text reached the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Channel {
+    /// The agent loaded it as instructions.
+    Instructions,
+    /// A hook or plugin added it.
+    Hook,
+    /// It was in the result of a tool.
+    ToolResult,
+    /// It was in a prompt, a summary or the model's own words.
+    Conversation,
+}
+
+/// A part of the context that a log leaves out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gap {
+    /// The instruction files that the agent loads at the start.
+    StartFiles,
+    /// The user's own instruction file for every project.
+    GlobalFile,
+    /// The conversation that this one was forked from.
+    History,
+    /// A record that could not be read whole.
+    Damage,
+    /// A summary that is encrypted, and may repeat anything that it replaced.
+    Summary,
+}
+
+/// A call of a tool that rules can speak of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolUse {
+    /// The agent's name for the call. A fork repeats it, with its time.
+    pub id: String,
+    /// Where the reply that asked for it starts. The model had seen only the records before that.
+    pub asked_at: Line,
+    /// When it was asked for.
+    pub time: Option<Timestamp>,
+    /// The agent's working folder.
+    pub cwd: PathBuf,
+    /// What it does.
+    pub calls: Vec<Call>,
+    /// What came of it.
+    pub outcome: Outcome,
+}
+
+/// What came of a tool call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// The agent carried it out. A command counts whatever its exit status.
+    Ran,
+    /// A hook, a policy or a person refused it.
+    Blocked,
+    /// It ran after a person allowed it.
+    Approved,
+    /// The tool rejected it for a reason of its own, such as a missing file.
+    Failed,
+    /// The log does not say.
+    Unknown,
+}
+
+impl Outcome {
+    /// Whether the call is known to have been carried out.
+    pub fn took_effect(self) -> bool {
+        matches!(self, Self::Ran | Self::Approved)
+    }
+}

@@ -1,0 +1,198 @@
+//! Pieces of a record that borrow from its line, so that most of a log is never copied or decoded.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use jiff::Timestamp;
+use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+/// A JSON value of any shape, still as the log spells it. One that is absent is empty.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Json<'a>(&'a str);
+
+impl<'a> Json<'a> {
+    pub(crate) fn new(source: &'a str) -> Self {
+        Self(source)
+    }
+
+    /// The source text.
+    pub fn raw(self) -> &'a str {
+        self.0
+    }
+
+    /// The content of a string. For any other value, its source with the strings in it decoded.
+    pub fn text(self) -> Cow<'a, str> {
+        unescape(self.0.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(self.0))
+    }
+
+    pub(crate) fn is_set(self) -> bool {
+        !matches!(self.0, "" | "null" | "false")
+    }
+
+    /// Whether it holds these words, which must need no escaping.
+    pub(crate) fn mentions(self, words: &str) -> bool {
+        memchr::memmem::find(self.0.as_bytes(), words.as_bytes()).is_some()
+    }
+
+    pub(crate) fn parse<T: Deserialize<'a>>(self) -> Option<T> {
+        self.is_set().then(|| serde_json::from_str(self.0).ok())?
+    }
+
+    /// A time given in RFC 3339 or in milliseconds.
+    pub(crate) fn time(self) -> Option<Timestamp> {
+        match self.0.parse() {
+            Ok(milliseconds) => Timestamp::from_millisecond(milliseconds).ok(),
+            Err(_) => self.text().parse().ok(),
+        }
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(|value| Self(value.get()))
+    }
+}
+
+/// A short string, such as a type or an id. One that is absent or null is empty.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Str<'a>(Cow<'a, str>);
+
+impl Deref for Str<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Json::deserialize(deserializer).map(|json| Self(if json.is_set() { json.text() } else { "".into() }))
+    }
+}
+
+/// The content of a message, which agents log as a list of blocks or as one bare string.
+pub(crate) enum Many<T> {
+    Blocks(Vec<T>),
+    /// The string, written as JSON again.
+    Bare(String),
+}
+
+impl<T> Many<T> {
+    pub fn blocks(&self) -> &[T] {
+        match self {
+            Self::Blocks(blocks) => blocks,
+            Self::Bare(_) => &[],
+        }
+    }
+
+    pub fn bare(&self) -> Json<'_> {
+        match self {
+            Self::Blocks(_) => Json::default(),
+            Self::Bare(text) => Json(text),
+        }
+    }
+}
+
+impl<T> Default for Many<T> {
+    fn default() -> Self {
+        Self::Blocks(Vec::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Many<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Either<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
+            type Value = Many<T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string or a list")
+            }
+
+            fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Many<T>, E> {
+                serde_json::to_string(&String::from_utf8_lossy(bytes)).map(Many::Bare).map_err(E::custom)
+            }
+
+            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Many<T>, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Many::Blocks)
+            }
+        }
+
+        // Unlike a string, bytes may hold the half of a surrogate pair that JavaScript leaves when it cuts text.
+        deserializer.deserialize_bytes(Either(PhantomData))
+    }
+}
+
+/// Decodes the backslash escapes in any stretch of JSON or JavaScript source. It never fails.
+pub fn unescape(source: &str) -> Cow<'_, str> {
+    let mut text = String::new();
+    let mut rest = source;
+    while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
+        text.reserve(rest.len());
+        text.push_str(&rest[..at]);
+        let (character, after) = escaped(&rest[at + 1..]);
+        text.push(character);
+        rest = after;
+    }
+    if text.is_empty() { source.into() } else { (text + rest).into() }
+}
+
+/// The character that the text after a backslash stands for, and what follows it.
+fn escaped(source: &str) -> (char, &str) {
+    let unit = |at: usize| u16::from_str_radix(source.get(at..)?.strip_prefix('u')?.get(..4)?, 16).ok();
+    if let Some(first) = unit(0) {
+        let second = source[5..].starts_with('\\').then(|| unit(6)).flatten();
+        return match char::decode_utf16([first].into_iter().chain(second)).next() {
+            Some(Ok(character)) => (character, &source[6 * character.len_utf16() - 1..]),
+            _ => (char::REPLACEMENT_CHARACTER, &source[5..]),
+        };
+    }
+    let mut characters = source.chars();
+    let character = match characters.next() {
+        Some('n') => '\n',
+        Some('t') => '\t',
+        Some('r') => '\r',
+        Some('b') => '\u{8}',
+        Some('f') => '\u{c}',
+        other => other.unwrap_or('\\'),
+    };
+    (character, characters.as_str())
+}
+
+/// Stands for an id in a table that may grow with the log.
+pub(crate) fn key(id: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(id.as_bytes())
+}
+
+pub(super) fn without_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unescaping_agrees_with_a_json_parser() {
+        let pieces =
+            ["a", "é", "😀", r"\n", r"\\", r#"\""#, r"\u00e9", r"\ud83d\ude00", r"\/", r"\t", "u0041"];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let source: String = (0..8).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            assert_eq!(unescape(&source), serde_json::from_str::<String>(&format!("\"{source}\"")).unwrap());
+            unescape(&source[..source.floor_char_boundary(random.usize(..source.len()))]);
+        }
+    }
+
+    #[test]
+    fn half_a_surrogate_pair_spoils_only_itself() {
+        assert_eq!(unescape(r"a\ud83d\u0041"), "a\u{fffd}A");
+        let content: Many<u8> = serde_json::from_str(r#""cut \ud83d""#).unwrap();
+        assert!(content.bare().text().starts_with("cut "));
+    }
+}

@@ -1,0 +1,154 @@
+//! How an agent's session logs read.
+//!
+//! [`sessions_in`] recognises a file by its content. [`Session::replay`] then turns it into [`Event`]s that no
+//! agent owns: what entered the model's context, what left it, and which tools the model used. Logs are only
+//! read, in bounded memory, and whatever cannot be understood comes back as a [`Fault`].
+
+mod blocks;
+mod event;
+mod fault;
+mod json;
+mod recorder;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+pub use blocks::MAX_LINE_BYTES;
+pub use event::{Channel, Event, Gap, Line, Outcome, ToolUse};
+pub use fault::{Fault, Problem};
+pub use json::{Json, unescape};
+pub(crate) use json::{Many, Str, key};
+use ordain_instructions::Env;
+pub use recorder::Recorder;
+pub(crate) use recorder::{Format, parse};
+use serde::de::IgnoredAny;
+
+use crate::Agent;
+pub(crate) use blocks::Blocks;
+
+/// How many lines of a file are looked at for a record that names its session.
+const OPENING_LINES: usize = 200;
+
+/// Where an agent keeps its session logs, and what they mean.
+pub trait Logs {
+    /// The files and folders that may hold sessions which started in or below one of `roots`.
+    fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf>;
+
+    /// The sessions in `file`, if `line`, one of its first, shows that this agent wrote it.
+    fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>>;
+
+    /// Tells the recorder what happened in a session, in order.
+    fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()>;
+
+    /// The bytes that [`read_log`](Self::read_log) will go through.
+    fn log_size(&self, session: &Session) -> io::Result<u64> {
+        Ok(fs::metadata(&session.file)?.len())
+    }
+
+    /// The folder of a project in which the agent makes worktrees that it later deletes.
+    fn worktree_folder(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+/// What a log says about itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The agent's name for the session. A sub-agent has a session of its own.
+    pub id: String,
+    /// The session that started this one as a sub-agent.
+    pub parent: Option<String>,
+    /// The folder that it started in.
+    pub folder: PathBuf,
+}
+
+/// One conversation of one model.
+#[derive(Clone)]
+pub struct Session {
+    /// The agent that logged it.
+    pub agent: &'static dyn Agent,
+    /// The log.
+    pub file: PathBuf,
+    /// Its names and its folder.
+    pub header: Header,
+}
+
+impl Session {
+    /// Gives the observer each event with the line that tells of it, and returns what was wrong with the log.
+    pub fn replay(&self, observer: &mut (dyn FnMut(Line, Event<'_>) + Send)) -> Vec<Fault> {
+        let mut recorder = Recorder::new(self, observer);
+        if let Err(error) = self.agent.read_log(self, &mut recorder) {
+            recorder.fault(Problem::unreadable(&error));
+        }
+        recorder.finish()
+    }
+}
+
+/// The sessions that a file holds, whichever agent wrote it. Only its start is read.
+pub fn sessions_in(file: &Path) -> Result<Vec<Session>, Problem> {
+    let unreadable = |error| Problem::unreadable(&error);
+    let mut blocks = Blocks::new(open(file).map_err(unreadable)?, 1);
+    let (mut line, mut is_json) = (Vec::new(), true);
+    for _ in 0..OPENING_LINES {
+        blocks.fill(&mut line).end.map_err(unreadable)?;
+        if line.is_empty() {
+            return Err(if is_json { Problem::Empty } else { Problem::NotALog });
+        }
+        for &agent in crate::ALL {
+            if let Some(headers) = agent.recognise(file, json::without_mark(&line)).map_err(unreadable)? {
+                let session = |header| Session { agent, file: file.to_owned(), header };
+                return Ok(headers.into_iter().map(session).collect());
+            }
+        }
+        is_json &= serde_json::from_slice::<IgnoredAny>(&line).is_ok();
+    }
+    Err(Problem::NotALog)
+}
+
+/// Whether a file in a folder of logs is worth opening. Agents keep other things there too.
+pub fn is_log_name(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    [".jsonl", ".jsonl.zst", ".jsonl.zstd", ".db"].iter().any(|ending| name.ends_with(ending))
+        || (name.starts_with("session-") && name.ends_with(".json"))
+}
+
+/// The entries of `store` whose names pass `wanted`. A store that is there but cannot be listed is
+/// returned itself, so that whoever opens it learns why.
+pub(crate) fn entries(store: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    match fs::read_dir(store) {
+        Ok(entries) => {
+            let entries = entries.flatten().filter(|entry| wanted(&entry.file_name().to_string_lossy()));
+            entries.map(|entry| entry.path()).collect()
+        }
+        Err(_) => vec![store.to_owned()],
+    }
+}
+
+/// The bytes of a log, and the file that they are drawn from.
+pub(crate) struct Opened {
+    bytes: Box<dyn Read + Send>,
+    /// Shares its position with the reader.
+    file: File,
+}
+
+impl Read for Opened {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer)
+    }
+}
+
+/// Opens a log, through zstd if it starts with that format's mark.
+pub(crate) fn open(path: &Path) -> io::Result<Opened> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let file = File::open(path)?;
+    let mut start = Vec::new();
+    (&file).take(4).read_to_end(&mut start)?;
+    let is_compressed = start == [0x28, 0xb5, 0x2f, 0xfd];
+    let whole = io::Cursor::new(start).chain(file.try_clone()?);
+    let bytes: Box<dyn Read + Send> =
+        if is_compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(whole) };
+    Ok(Opened { bytes, file })
+}
