@@ -16,6 +16,8 @@ pub struct Mention<'a> {
     pub word: &'a str,
     /// Whether it stands in an HTML comment, where only some agents look.
     pub in_comment: bool,
+    /// Whether it stands in a block of HTML, likewise.
+    pub in_html: bool,
 }
 
 impl Mention<'_> {
@@ -36,14 +38,19 @@ pub fn mentions(text: &str) -> Vec<Mention<'_>> {
     if starts.peek().is_none() {
         return Vec::new();
     }
-    let Regions { code, comments } = Regions::of(text);
+    let Regions { code, comments, html } = Regions::of(text);
     let mut end = 0;
     starts
         .filter(|&offset| !covers(&code, offset))
         .filter_map(|offset| {
             let word = (offset >= end).then(|| word_at(&text[offset + 1..]))?;
             end = offset + word.len();
-            (!word.is_empty()).then(|| Mention { offset, word, in_comment: covers(&comments, offset) })
+            (!word.is_empty()).then(|| Mention {
+                offset,
+                word,
+                in_comment: covers(&comments, offset),
+                in_html: covers(&html, offset),
+            })
         })
         .collect()
 }
@@ -60,6 +67,8 @@ pub struct Regions {
     pub code: Vec<Range<usize>>,
     /// HTML comments.
     pub comments: Vec<Range<usize>>,
+    /// Blocks of HTML.
+    pub html: Vec<Range<usize>>,
 }
 
 impl Regions {
@@ -69,7 +78,11 @@ impl Regions {
         for (event, range) in Parser::new(text).into_offset_iter() {
             match event {
                 Event::Code(_) | Event::Start(Tag::CodeBlock(_)) => regions.code.push(range),
-                Event::InlineHtml(_) | Event::Start(Tag::HtmlBlock) => regions.add_comments(text, range),
+                Event::InlineHtml(_) => regions.add_comments(text, range),
+                Event::Start(Tag::HtmlBlock) => {
+                    regions.html.push(range.clone());
+                    regions.add_comments(text, range);
+                }
                 _ => {}
             }
         }

@@ -1,17 +1,20 @@
 //! What Claude Code loads.
 
+use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::imports::{self, Regions};
+use ordain_instructions::imports::{self, Mention, Regions};
 use ordain_instructions::path_rules::{self, Patterns};
 use ordain_instructions::{git, paths};
 use serde_json::Value;
 
 use super::Claude;
 use crate::Agent;
-use crate::loading::{Access, Arrival, Bar, Cause, File, Habits, Kind, Loader, Loading, strings, user_only};
+use crate::loading::{
+    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings,
+};
 use crate::settings::Syntax;
 
 const SHARED: [&str; 2] = ["CLAUDE.md", ".claude/CLAUDE.md"];
@@ -25,7 +28,10 @@ const MAX_FILE: usize = 4 << 20;
 const MAX_NESTED_FALLBACK: usize = 100_000;
 const PREVIEW: usize = 2000;
 const MAX_IMPORT_DEPTH: usize = 4;
-const NOT_IMPORTED: [&str; 9] = ["png", "jpg", "jpeg", "gif", "webp", "ico", "pdf", "zip", "gz"];
+/// The extensions that an import may have, if it has one. `.markdown` and `.mdx` are not among them.
+const IMPORTED: &str = "md txt text rst adoc org tex json yaml yml toml xml csv ini cfg conf properties env lock log \
+    html css scss js jsx mjs cjs ts tsx vue svelte py pyi rb go rs java kt scala c h cpp hpp cs swift php lua sh bash \
+    zsh ps1 sql graphql proto ex dart gradle";
 
 impl Loading for Claude {
     fn habits(&self) -> Habits {
@@ -47,20 +53,29 @@ impl Loading for Claude {
     }
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
+        let mut lister = Lister::new(Naming::Folder, objection).with_hidden_folders();
         let start = loader.start;
         let top = loader.git_root().or(loader.env.home()).unwrap_or(start);
         let own = self.home(loader.env).map(|home| home.join("skills"));
         let shared = start.ancestors().take_while(|&folder| folder == start || folder.starts_with(top));
         for folder in own.into_iter().chain(shared.map(|folder| folder.join(SKILLS))) {
-            loader.list_skills(&folder, 1, user_only);
+            lister.list(loader, &folder);
         }
         loader.arrival = Arrival::Touch;
         for touch in loader.touches(&[Access::Read, Access::Write]) {
             for folder in loader.below_start(&touch.file) {
-                loader.list_skills(&folder.join(SKILLS), 1, user_only);
+                lister.list(loader, &folder.join(SKILLS));
             }
         }
     }
+}
+
+/// Without front matter, the first line serves as the description.
+fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
+    let is_misplaced = skill.fields.end == 0 && skill.file.text.trim_start().starts_with("---");
+    is_misplaced
+        .then_some(Cause::InvalidSkill("whose front matter is not at the very top"))
+        .or(skill.user_only())
 }
 
 struct Run<'l, 'a> {
@@ -238,21 +253,13 @@ impl<'l, 'a> Run<'l, 'a> {
             self.loader.miss(file, if is_empty { Cause::Empty } else { Cause::TooLarge(MAX_FILE) });
             return false;
         }
-        let mentions: Vec<_> = imports::mentions(&file.text)
-            .into_iter()
-            .filter(|m| !m.in_comment && !is_stripped(m.offset))
-            .collect();
+        let mut mentions = imports::mentions(&file.text);
+        mentions.retain(|mention| is_import(mention) && !is_stripped(mention.offset));
         let seen = self.loader.give(file);
         (seen.bytes, seen.stripped) = (seen.bytes.saturating_sub(removed), stripped);
 
         for mention in mentions {
             let path = file.beside(self.loader.env.expand(mention.path().as_ref()));
-            if path
-                .extension()
-                .is_some_and(|found| NOT_IMPORTED.iter().any(|binary| found.eq_ignore_ascii_case(binary)))
-            {
-                continue;
-            }
             let Some(import) = self.loader.open_import(&path, file, mention.offset) else { continue };
             if depth == MAX_IMPORT_DEPTH {
                 self.loader.miss(&import, Cause::ImportTooDeep(MAX_IMPORT_DEPTH));
@@ -277,6 +284,14 @@ impl<'l, 'a> Run<'l, 'a> {
                     && project["hasTrustDialogAccepted"] == true
             })
     }
+}
+
+fn is_import(mention: &Mention<'_>) -> bool {
+    let is_text = |found: &OsStr| IMPORTED.split_whitespace().any(|known| found.eq_ignore_ascii_case(known));
+    !mention.in_comment
+        && !mention.in_html
+        && mention.word.starts_with(|c: char| c.is_ascii_alphanumeric() || "._-/~".contains(c))
+        && Path::new(&mention.path()).extension().is_none_or(is_text)
 }
 
 /// The front matter, and the comments that start a line of their own.

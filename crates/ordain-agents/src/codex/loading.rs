@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::{git, paths, skills};
+use ordain_instructions::{git, paths};
 use serde_json::Value;
 
 use super::Codex;
 use crate::Agent;
-use crate::loading::{Access, Bar, Cause, Habits, Kind, Loader, Loading, lacking, strings};
+use crate::loading::{Access, Bar, Cause, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings};
 use crate::settings::Syntax;
 
 const OVERRIDE: &str = "AGENTS.override.md";
@@ -75,20 +74,29 @@ impl Loading for Codex {
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
         let config = Config::read(loader);
-        let judge: fn(&FrontMatter) -> _ = if config.describes_skills {
-            |skill| lacking(skill, &["description"])
+        let objection = if config.describes_skills {
+            objection
         } else {
-            |skill| lacking(skill, &["description"]).or(Some(Cause::NameOnly))
+            |skill: &SkillFile<'_>| objection(skill).or(Some(Cause::NameOnly))
         };
+        let mut lister = Lister::new(Naming::Path, objection).with_groups();
         let shared = config.chain.iter().flat_map(|folder| SKILL_FOLDERS.map(|name| folder.join(name)));
         let own = [
             loader.env.home().map(|home| home.join(SKILL_FOLDERS[0])),
             self.home(loader.env).map(|h| h.join("skills")),
         ];
         for folder in shared.chain(own.into_iter().flatten()) {
-            loader.list_skills(&folder, skills::MAX_DEPTH, judge);
+            lister.list(loader, &folder);
         }
     }
+}
+
+/// Codex quotes a field's value for it where YAML would fail.
+fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
+    if skill.file.raw.starts_with("\u{feff}".as_bytes()) {
+        return Some(Cause::InvalidSkill("that starts with a byte-order mark"));
+    }
+    skill.not_yaml(|line| line.contains(": ") && !line.starts_with('\t')).or(skill.lacking(&["description"]))
 }
 
 fn bar_overridden(loader: &mut Loader<'_>, folder: &Path) {

@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::{Settings, fs, paths, skills, text};
+use ordain_instructions::{Settings, fs, text};
 use serde_json::Value;
 
 use super::Dsh;
 use crate::loading::{
-    Access, Arrival, Cause, File, Habits, Kind, Loader, Loading, lacking, strings, user_only,
+    Access, Arrival, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings,
 };
 use crate::{Agent, settings};
 
@@ -72,35 +71,27 @@ impl Loading for Dsh {
         let root = loader.git_root().unwrap_or(loader.start);
         let own = [self.home(loader.env), loader.env.folder("DSH_AGENTS_HOME", ".agents")];
         let own = own.into_iter().flatten().map(|home| home.join("skills"));
+        let mut lister = Lister::new(Naming::NameField, objection).with_hidden_folders().with_flat_files();
         for folder in SKILL_FOLDERS.iter().rev().map(|name| root.join(name)).chain(own) {
-            for path in skills::find(loader.fs, &folder, 1).0 {
-                if path.ends_with(skills::FILE) || path.parent() == Some(&folder) && paths::is_markdown(&path)
-                {
-                    loader.list_skill(&path, objection);
-                }
-            }
+            lister.list(loader, &folder);
         }
     }
 }
 
-fn objection(skill: &FrontMatter) -> Option<Cause> {
+fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
+    let fields = &skill.fields;
     let is_word =
         |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());
-    let has_bad_flag = ["disable-model-invocation", "user-invocable"]
-        .iter()
-        .any(|key| skill.has(key) && skill.flag(key).is_none());
-    let has_old_key =
-        ["disableModelInvocation", "modelInvocable", "userInvocable"].iter().any(|key| skill.has(key));
-    let fault = if skill.yaml_error.is_some() {
-        "whose front matter is not YAML"
-    } else if skill.text("name").is_some_and(|name| !name.split('-').all(is_word)) {
-        "whose name is not lower-case words joined by hyphens"
-    } else if has_bad_flag || has_old_key {
-        "with a misspelled invocation setting"
-    } else {
-        return lacking(skill, &["name", "description"]).or_else(|| user_only(skill));
-    };
-    Some(Cause::InvalidSkill(fault))
+    let is_bad_flag = |key: &str| fields.has(key) && fields.flag(key).is_none();
+    let is_misspelled = ["disable-model-invocation", "user-invocable"].into_iter().any(is_bad_flag)
+        || ["disableModelInvocation", "modelInvocable", "userInvocable"].iter().any(|key| fields.has(key));
+    let is_misnamed = fields.text("name").is_some_and(|name| !name.split('-').all(is_word));
+    (skill.not_yaml(|_| false))
+        .or(is_misnamed
+            .then_some(Cause::InvalidSkill("whose name is not lower-case words joined by hyphens")))
+        .or(is_misspelled.then_some(Cause::InvalidSkill("with a misspelled invocation setting")))
+        .or(skill.lacking(&["name", "description"]))
+        .or(skill.user_only())
 }
 
 struct Run<'l, 'a> {

@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::Gemini;
 use crate::Agent;
-use crate::loading::{Access, Arrival, Bar, Cause, File, Habits, Kind, Loader, Loading, lacking, strings};
+use crate::loading::{
+    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, strings,
+};
 use crate::settings::Syntax;
 
 const NAME: &str = "GEMINI.md";
@@ -64,7 +66,8 @@ impl Loading for Gemini {
                 loader.fs.stat(&touch.file).map_or(0, |entry| entry.len.try_into().unwrap_or(usize::MAX));
             let mut room =
                 if touch.access == Access::Read { MAX_RESULT.saturating_sub(result) } else { usize::MAX };
-            for folder in loader.below_start(&touch.file) {
+            let real = loader.fs.resolve(&touch.file).unwrap_or_else(|_| touch.file.clone());
+            for folder in loader.below_start(&real) {
                 load(loader, folder, Kind::Instructions, &mut room);
             }
         }
@@ -73,9 +76,10 @@ impl Loading for Gemini {
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
         let own = self.home(loader.env).and_then(|home| home.parent().map(Path::to_owned));
-        for base in own.as_deref().into_iter().chain([loader.start]) {
+        let mut lister = Lister::new(Naming::NameField, |skill| skill.lacking(&["name", "description"]));
+        for base in [loader.start].into_iter().chain(own.as_deref()) {
             for folder in SKILL_FOLDERS {
-                loader.list_skills(&base.join(folder), 1, |skill| lacking(skill, &["name", "description"]));
+                lister.list(loader, &base.join(folder));
             }
         }
     }

@@ -9,6 +9,8 @@ use ordain_instructions::text::grouped;
 pub enum Cause {
     /// The agent looks only for these names.
     UnreadName(Vec<String>),
+    /// It is a personal file, under a name that the agent does not know.
+    NoPersonalFile,
     /// The agent would read it if it were spelled like this.
     WrongCase(String),
     /// The agent loads it only where this other file is absent.
@@ -94,6 +96,7 @@ impl Cause {
     pub fn reason(&self, agent: &str, name: &dyn Fn(&Path) -> String) -> String {
         match self {
             Self::UnreadName(names) => format!("{agent} looks only for {}", in_words(names)),
+            Self::NoPersonalFile => format!("{agent} knows no personal file of this name"),
             Self::WrongCase(proper) => format!("{agent} looks for {proper}, in exactly that case"),
             Self::HiddenBy(file) => format!("{} is there, and {agent} takes it instead", name(file)),
             Self::Overridden(file) => format!("{} overrides it", name(file)),
@@ -135,9 +138,14 @@ impl Cause {
     /// What would get the file to the model without ordain's hooks.
     pub fn remedy(&self, name: &dyn Fn(&Path) -> String) -> Option<String> {
         Some(match self {
-            Self::UnreadName(names) => format!("move its text to {}", names.first()?),
+            Self::UnreadName(names) => format!("link {} to it, or move its text there", names.first()?),
             Self::WrongCase(proper) => format!("rename it to {proper}"),
-            Self::HiddenBy(file) => format!("merge it with {}, or link the two", name(file)),
+            Self::HiddenBy(file) if file.to_string_lossy().ends_with(".local.md") => {
+                format!("import it from {}", name(file))
+            }
+            Self::HiddenBy(file) => {
+                format!("link a {} beside it to it, or merge the two", file.file_name()?.display())
+            }
             Self::Budget(_, Some(setting)) => format!("shorten the files, or raise {setting}"),
             Self::Budget(_, None) | Self::TooLarge(_) => "shorten it, or move parts into skills".to_owned(),
             Self::NeverNested | Self::BesideStart => "start the agent in that folder".to_owned(),
@@ -163,7 +171,8 @@ impl Cause {
             Self::Stripped => "move the sentence into the file's prose".to_owned(),
             Self::LoaderOff => "switch it on again".to_owned(),
             Self::Withheld(file) => format!("if that is your own doing, run `ordain trust {}`", name(file)),
-            Self::Overridden(_)
+            Self::NoPersonalFile
+            | Self::Overridden(_)
             | Self::Excluded(_)
             | Self::NeedsTouch
             | Self::NeedsMatch(_)

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::front_matter::FrontMatter;
 use ordain_instructions::fs::{self, FileSystem};
-use ordain_instructions::{Env, git, paths, skills, text};
+use ordain_instructions::{Env, git, paths, text};
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -37,8 +36,8 @@ pub(crate) struct File {
     /// Whether it is UTF-8 throughout.
     pub is_clean: bool,
     pub importer: Option<(PathBuf, usize)>,
-    raw: Vec<u8>,
-    is_utf16: bool,
+    pub raw: Vec<u8>,
+    pub is_utf16: bool,
 }
 
 impl File {
@@ -175,34 +174,7 @@ impl<'a> Loader<'a> {
         self.record(file, status, Some(cause));
     }
 
-    /// Lists the skills in a folder, up to `depth` folders down. `judge` gives the agent's objection to one.
-    pub(crate) fn list_skills(
-        &mut self,
-        folder: &Path,
-        depth: usize,
-        judge: fn(&FrontMatter) -> Option<Cause>,
-    ) {
-        for path in skills::find(self.fs, folder, depth).0.iter().filter(|path| path.ends_with(skills::FILE))
-        {
-            self.list_skill(path, judge);
-        }
-    }
-
-    pub(crate) fn list_skill(&mut self, path: &Path, judge: fn(&FrontMatter) -> Option<Cause>) {
-        let Some(file) = self.open(path, Kind::Skill).filter(|file| !self.has(&file.real)) else { return };
-        let front_matter = FrontMatter::parse(&file.text).unwrap_or_default();
-        let length = |key| front_matter.text(key).map_or(0, |text| text.len());
-        let (status, cause, bytes) =
-            match file.is_utf16.then_some(Cause::Encoding).or_else(|| judge(&front_matter)) {
-                None => (Status::Visible, None, length("name") + length("description")),
-                Some(Cause::NameOnly) => (Status::Cut, Some(Cause::NameOnly), length("name")),
-                cause => (Status::Hidden, cause, 0),
-            };
-        let seen = self.record(&file, status, cause);
-        (seen.bytes, seen.reach) = (bytes, if status == Status::Visible { front_matter.end } else { 0 });
-    }
-
-    fn record(&mut self, file: &File, status: Status, cause: Option<Cause>) -> &mut Sighting {
+    pub(super) fn record(&mut self, file: &File, status: Status, cause: Option<Cause>) -> &mut Sighting {
         self.prediction.files.push_mut(Sighting {
             file: file.path.clone(),
             real: file.real.clone(),
@@ -227,15 +199,4 @@ pub(crate) fn strings(setting: &Value) -> Option<Vec<String>> {
         Value::Array(many) => Some(many.iter().filter_map(Value::as_str).map(String::from).collect()),
         _ => None,
     }
-}
-
-/// The objection of an agent that lists a skill only if it has these fields.
-pub(crate) fn lacking(front_matter: &FrontMatter, fields: &[&str]) -> Option<Cause> {
-    let missing = fields.iter().find(|field| front_matter.text(field).is_none())?;
-    Some(Cause::InvalidSkill(if *missing == "name" { "without a name" } else { "without a description" }))
-}
-
-/// The objection of an agent that honours `disable-model-invocation`.
-pub(crate) fn user_only(front_matter: &FrontMatter) -> Option<Cause> {
-    (front_matter.flag("disable-model-invocation") == Some(true)).then_some(Cause::UserOnlySkill)
 }

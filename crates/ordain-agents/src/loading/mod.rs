@@ -5,18 +5,20 @@ mod cause;
 mod loader;
 mod overview;
 mod prediction;
+mod skills;
 
 use std::path::{Path, PathBuf};
 
 pub use beside::Beside;
 pub use cause::Cause;
 pub use loader::Loader;
-pub(crate) use loader::{File, lacking, strings, user_only};
+pub(crate) use loader::{File, strings};
 use ordain_instructions::Env;
 use ordain_instructions::fs::FileSystem;
 pub use overview::{Cell, Column, Overview, Question, Row};
 pub(crate) use prediction::Bar;
 pub use prediction::{Arrival, Kind, Prediction, Sighting, Status};
+pub(crate) use skills::{Lister, Naming, SkillFile};
 
 /// Which instruction files and skills an agent gives its model.
 pub trait Loading {

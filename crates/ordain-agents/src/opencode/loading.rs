@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::{fs, paths, skills};
+use ordain_instructions::{fs, paths};
 
 use super::OpenCode;
 use crate::Agent;
-use crate::loading::{Access, Arrival, Bar, Cause, File, Habits, Kind, Loader, Loading, lacking, strings};
+use crate::loading::{
+    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings,
+};
 use crate::settings::Syntax;
 
 const NAMES: [&str; 3] = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md"];
@@ -70,16 +72,30 @@ impl Loading for OpenCode {
     }
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
-        let bases = loader.env.home().into_iter().chain(chain(loader));
-        let folders = bases.flat_map(|base| SKILL_FOLDERS.map(|name| base.join(name)));
-        for folder in folders.chain(self.home(loader.env).map(|home| home.join("skills"))) {
-            if !(loader.is_on(NO_CLAUDE) && folder.ends_with(SKILL_FOLDERS[1])) {
-                loader.list_skills(&folder, skills::MAX_DEPTH, |skill| {
-                    lacking(skill, &["name", "description"])
-                });
-            }
+        let [agents, claude, own] = SKILL_FOLDERS;
+        let (home, chain) = (loader.env.home(), chain(loader));
+        let within = |names: &[&str], bases: &[&Path]| -> Vec<_> {
+            bases.iter().flat_map(|base| names.iter().map(|name| base.join(name))).collect()
+        };
+        let others = if loader.is_on(NO_CLAUDE) { &[agents][..] } else { &[agents, claude] };
+        let folders = [
+            within(&[own], home.as_slice()),
+            within(&[own], &chain),
+            within(&["skills"], self.home(loader.env).as_deref().as_slice()),
+            within(others, &chain),
+            within(others, home.as_slice()),
+        ];
+        let mut lister = Lister::new(Naming::NameField, objection).with_groups();
+        for folder in folders.concat() {
+            lister.list(loader, &folder);
         }
     }
+}
+
+/// OpenCode forgives a colon in a value, and a tab.
+fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
+    let forgives = |line: &str| line.matches(':').count() > 1 || line.starts_with('\t');
+    skill.not_yaml(forgives).or(skill.lacking(&["name", "description"]))
 }
 
 /// From the start folder up to the git root, or all the way up without one.

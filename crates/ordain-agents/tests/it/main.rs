@@ -1,4 +1,5 @@
 //! The agents as a library: one module for each question about them.
 
 mod install;
+mod loading;
 mod log;

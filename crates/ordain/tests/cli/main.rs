@@ -1,4 +1,8 @@
 //! The program as a user runs it: one module for each command.
 
+mod context;
+mod explain;
+mod hook;
 mod install;
 mod sandbox;
+mod serve;

@@ -214,6 +214,9 @@ fn why_unseen(row: &Row, agent: &dyn Agent, project: &Project, prediction: &Pred
         _ if !row.names().any(is_read) => match names.iter().find(|name| own_name.eq_ignore_ascii_case(name))
         {
             Some(proper) if own_name != proper.as_str() => Cause::WrongCase(proper.clone()),
+            _ if project.settings().local_candidates.iter().any(|name| own_name == name.as_str()) => {
+                Cause::NoPersonalFile
+            }
             _ => Cause::UnreadName(names),
         },
         _ if project.start().starts_with(folder) => Cause::AboveRoot,

@@ -68,6 +68,7 @@ impl Args {
             (overview, Some(places), Unlisted::default())
         } else {
             let tree::Nearby { mut files, complete } = tree::nearby(&project, SEARCH);
+            files.retain(|file| file.starts_with(project.start()));
             // A link is shown with the file that it leads to.
             files.dedup_by(|a, b| a.parent() == b.parent());
             let folders = files.len().saturating_sub(MAX_NESTED);
@@ -124,11 +125,9 @@ impl Report<'_> {
     }
 
     fn remedy(&self, agent: &dyn Agent, connection: &Status, cell: &Cell) -> Option<String> {
-        let by_hand = cell.cause.as_ref()?.remedy(&|file| self.name(file))?;
-        Some(match connection.remedy(agent).filter(|_| cell.ordain_would_help) {
-            Some(connect) => format!("{connect}, or {by_hand}"),
-            None => by_hand,
-        })
+        let connect = connection.remedy(agent).filter(|_| cell.ordain_would_help);
+        let by_hand = cell.cause.as_ref().and_then(|cause| cause.remedy(&|file| self.name(file)));
+        connect.into_iter().chain(by_hand).reduce(|first, second| format!("{first}; or {second}"))
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use ordain_agents::install;
-use ordain_agents::loading::{Cause, Cell, Column, Row};
+use ordain_agents::loading::{Cause, Cell, Column, Kind, Row};
 
 use super::{Report, Unlisted, table};
 use crate::terminal::{self, ACCENT, BOLD, DIM, WARN, counted, paint};
@@ -71,9 +71,9 @@ fn agent(
         styled(out, DIM, "  ! ", &format!("{caveat}."))?;
     }
     for (cause, cell, rows) in groups {
-        let mut names: Vec<_> = rows.iter().take(MAX_NAMED).map(|row| table::label(report, row)).collect();
+        let mut names: Vec<_> = rows.iter().take(MAX_NAMED).map(|row| short_name(report, row)).collect();
         if rows.len() > MAX_NAMED {
-            names[MAX_NAMED - 1] = format!("{} more", rows.len() + 1 - MAX_NAMED);
+            names[MAX_NAMED - 1] = format!("and {} more", rows.len() + 1 - MAX_NAMED);
         }
         let place =
             cell.cut_line(rows[0]).filter(|_| rows.len() == 1).map(|line| format!(" from line {line}"));
@@ -83,12 +83,20 @@ fn agent(
             "  - ",
             format_args!("{names}{place}: {}.", report.reason(column.agent, cell)),
         )?;
-        if let Some(remedy) = cause.remedy(&|file| report.name(file)) {
-            let or_install = if cell.ordain_would_help { ", or connect ordain" } else { "" };
-            styled(out, DIM, "    fix: ", &format!("{remedy}{or_install}"))?;
+        let connect = || connection.remedy(column.agent).filter(|_| cell.ordain_would_help);
+        if let Some(remedy) = cause.remedy(&|file| report.name(file)).or_else(connect) {
+            styled(out, DIM, "    fix: ", &remedy)?;
         }
     }
     Ok(())
+}
+
+fn short_name(report: &Report<'_>, row: &Row) -> String {
+    let label = table::label(report, row);
+    match label.rsplit_once('/') {
+        Some((_, name)) if row.kind == Kind::Skill => format!("skill {name}"),
+        _ => label,
+    }
 }
 
 fn unlisted(Unlisted { folders, unsearched }: Unlisted) -> Option<String> {
@@ -111,12 +119,12 @@ fn next_step(report: &Report<'_>) -> Option<String> {
             Some("Nothing is lost. This is a prediction; `ordain prove` observes the real agents.".into())
         }
         (_, 0) => None,
-        (1, _) => Some("`ordain install` connects ordain, which would deliver what is missing.".into()),
+        (1, _) => Some("`ordain install` would deliver what is missing, with no file changed here.".into()),
         _ if all == mendable => {
-            Some(format!("`ordain install` connects ordain, which would mend all {all} misses."))
+            Some(format!("`ordain install` would mend all {all} misses, with no file changed here."))
         }
         _ => Some(format!(
-            "`ordain install` connects ordain, which would mend {mendable} of these {all} misses."
+            "`ordain install` would mend {mendable} of these {all} misses, with no file changed here."
         )),
     }
 }

@@ -1,0 +1,56 @@
+//! `ordain context`, `skills` and `trust`.
+
+use std::process::Stdio;
+
+use crate::sandbox::{ORDAIN, Sandbox};
+
+#[test]
+fn the_chain_goes_to_stdout_and_notices_to_stderr() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/.config/ordain/global.md", "Be brief.\n").write("repo/AGENTS.md", "Run the tests.\n");
+    sandbox.write("repo/api/AGENTS.md", b"Caf\xe9.\n").write("repo/web/AGENTS.local.md", "Use port 8080.");
+    sandbox.write("repo/.agents/skills/release/SKILL.md", "---\ndescription: Cut a release\n---\nSteps.\n");
+    let ran = sandbox.ordain(&["context", "-C", "api", "--touch", "../web"]).succeeds();
+    insta::assert_snapshot!(ran.stdout);
+    assert_eq!(ran.stderr, "note: api/AGENTS.md holds bytes that are not text; save it as UTF-8\n");
+
+    let json = sandbox.ordain(&["context", "--json", "--touch", "api/new.rs"]).succeeds().json();
+    assert_eq!(json["message"]["changes"][2]["file"], "/repo/api/AGENTS.md");
+    assert_eq!(json["notices"][0]["code"], "garbled");
+}
+
+#[test]
+fn bad_settings_and_a_bad_folder_end_in_status_2() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.write("repo/ordain.toml", "[instructions]\ncandidate = []\n").ordain(&["context"]);
+    let fault =
+        "error: /repo/ordain.toml:2:1: unknown key `candidate`; the nearest known one is `candidates`\n";
+    assert_eq!((ran.code, &*ran.stderr), (2, fault));
+    assert_eq!(sandbox.ordain(&["context", "-C", "nowhere"]).code, 2);
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "rule\n");
+    for command in ["context", "explain"] {
+        let (_, closed) = std::io::pipe().map(|(reader, writer)| (drop(reader), writer)).unwrap();
+        let output =
+            sandbox.command(ORDAIN).arg(command).stdout(closed).stderr(Stdio::piped()).output().unwrap();
+        assert_eq!((output.status.code(), &*output.stderr), (Some(0), &[][..]));
+    }
+}
+
+#[test]
+fn skills_are_listed_and_printed() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "repo/.claude/skills/release/SKILL.md",
+        "---\ndescription: Use when: \x1b[31mred\n---\n\nSteps.\n",
+    );
+    let listed = sandbox.ordain(&["skills"]).succeeds().stdout;
+    assert_eq!(listed, "release  .claude/skills/release/SKILL.md\n    Use when: \\u{1b}[31mred\n");
+    assert_eq!(sandbox.ordain(&["skills", "release"]).succeeds().stdout, "Steps.\n");
+    let unknown = sandbox.ordain(&["skills", "relase"]);
+    assert!(unknown.code == 2 && unknown.stderr.contains("the nearest is `release`"));
+}
