@@ -66,13 +66,14 @@ fn no_lines() -> Effect {
 }
 
 fn record(change: Option<&mut Change>, line: &str) {
-    let side = match (change.map(|change| &mut change.effect), line.as_bytes().first()) {
-        (
-            Some(Effect::Create(text) | Effect::Overwrite(text) | Effect::Lines { added: text, .. }),
-            Some(b'+'),
-        )
-        | (Some(Effect::Lines { removed: text, .. }), Some(b'-')) => text,
+    let (removed, added) = match change.map(|change| &mut change.effect) {
+        Some(Effect::Create(added) | Effect::Overwrite(added)) => (None, added),
+        Some(Effect::Lines { removed, added }) => (Some(removed), added),
         _ => return,
     };
-    side.extend([&line[1..], "\n"]);
+    match (line.split_at_checked(1), removed) {
+        (Some(("+", text)), _) => added.extend([text, "\n"]),
+        (Some(("-", text)), Some(removed)) => removed.extend([text, "\n"]),
+        _ => {}
+    }
 }

@@ -1,11 +1,15 @@
 //! What may be looked up while a call is read.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::fs::{self, FileSystem, Kind};
 use ordain_instructions::{Env, paths, text};
 
 use crate::word;
+
+/// Folders of dependencies and build output, whose contents are not the project's own.
+const DISPOSABLE: &str = ".git node_modules target .venv venv __pycache__ .next .tox .cache";
 
 /// The surroundings of a call.
 #[derive(Clone, Copy)]
@@ -49,6 +53,25 @@ impl<'a> World<'a> {
         let mut names: Vec<_> = listed.into_iter().filter_map(|name| name.into_string().ok()).collect();
         names.sort_unstable();
         names
+    }
+
+    /// Whether anything at or below `top` passes the test, looking breadth first and not through links.
+    /// `None` if there is too much to look at.
+    pub(crate) fn any_below(self, top: &Path, test: impl Fn(&Path) -> bool) -> Option<bool> {
+        let fs = self.fs?;
+        let mut pending = VecDeque::from([top.to_owned()]);
+        for _ in 0..fs::MAX_WALK {
+            let Some(path) = pending.pop_front() else { return Some(false) };
+            let Ok(entry) = fs.stat(&path) else { continue };
+            let is_disposable =
+                word::among(&path.file_name().unwrap_or_default().to_string_lossy(), DISPOSABLE);
+            if test(&path) {
+                return Some(true);
+            } else if entry.kind == Kind::Folder && !entry.linked && !is_disposable {
+                pending.extend(fs.list(&path).unwrap_or_default().iter().map(|name| path.join(name)));
+            }
+        }
+        None
     }
 
     /// The path with links followed as far as it exists.

@@ -115,6 +115,7 @@ impl Shell<'_> {
     /// Runs the shell script that `name` refers to, in this shell.
     pub(super) fn script(&mut self, name: &str, start: Start) {
         let path = self.locate(name);
+        let is_piped = matches!(name, "-" | "/dev/stdin") || name.starts_with("/dev/fd/");
         let content =
             if matches!(name, "-" | "/dev/stdin") { mem::take(&mut self.stdin) } else { self.content(&path) };
         let [Piece::File(file)] = content.as_slice() else {
@@ -135,6 +136,8 @@ impl Shell<'_> {
                     start == Start::ByShell || fs.read(file, 256).is_ok_and(|head| is_shell_script(&head));
                 if wanted && let Ok(bytes) = fs.read(file, MAX_SOURCE_BYTES * 16) {
                     self.follow(file, &text::decode(&bytes).text);
+                } else if is_piped {
+                    self.doubt(Doubt::Computed);
                 }
             }
             None if expected => self.doubt(Doubt::NotOnRecord),

@@ -51,6 +51,12 @@ pub(crate) fn valued(subcommand: &str) -> &'static str {
     }
 }
 
+/// The branch that a refspec updates.
+pub(crate) fn destination(refspec: &str) -> &str {
+    let name = refspec.rsplit(':').next().unwrap_or_default();
+    name.trim_start_matches('+').trim_start_matches("refs/").trim_start_matches("heads/")
+}
+
 pub(super) fn is_built_in(subcommand: &str) -> bool {
     among(subcommand, LOOKING) || among(subcommand, CHANGING)
 }
@@ -189,7 +195,9 @@ impl Shell<'_> {
             ("apply" | "am", _) if !arguments.has("--check --stat --numstat --cached") => {
                 let strip = arguments.value("-p").and_then(|count| count.parse().ok()).unwrap_or(1);
                 let files = if operands.is_empty() { &["-"] } else { operands };
-                files.iter().for_each(|file| self.apply_diff(file, strip));
+                for file in files {
+                    self.apply_diff(file, strip);
+                }
             }
             ("config", _) => self.configure(arguments),
             ("rebase", _) => arguments.values("-x --exec").for_each(|code| self.shell_code(code)),
@@ -224,12 +232,11 @@ impl Shell<'_> {
 
     /// The branches that a push updates.
     fn destinations(&self, arguments: &Arguments) -> Vec<Word> {
-        let branch =
-            |refspec: &&str| match refspec.rsplit(':').next().unwrap_or_default().trim_start_matches('+') {
-                "HEAD" | "@" => self.branch.clone().unwrap_or_else(|| "HEAD".into()),
-                "" => GAP.into(),
-                name => word::from_wildcards(name.trim_start_matches("refs/").trim_start_matches("heads/")),
-            };
+        let branch = |refspec: &&str| match destination(refspec) {
+            "HEAD" | "@" => self.branch.clone().unwrap_or_else(|| "HEAD".into()),
+            "" => GAP.into(),
+            name => word::from_wildcards(name),
+        };
         match arguments.operands.get(1..).unwrap_or_default() {
             _ if arguments.has("--all --mirror --branches") => vec![GAP.into()],
             [] if arguments.has("--tags") => Vec::new(),

@@ -162,7 +162,9 @@ impl Shell<'_> {
         if language == Language::Perl && options.has("-i") {
             self.edit(&files);
         } else if language == Language::Perl && options.has("-n -p") {
-            files.iter().for_each(|file| drop(self.read(file)));
+            for file in &files {
+                self.read(file);
+            }
         }
         if options.has(row.code) {
             self.inline(language, &options.values(row.code).collect::<Vec<_>>().join("\n"));

@@ -1,0 +1,143 @@
+//! The paths that an action reaches: by every name, through gaps, and below a folder that goes.
+
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::paths;
+
+use super::Match;
+use crate::World;
+use crate::action::{Change, Effect};
+use crate::rule::Glob;
+use crate::word::{self, FOUND};
+
+pub(crate) struct Place<'a> {
+    world: World<'a>,
+    /// As written, without `..`.
+    path: PathBuf,
+    /// With links followed, if that is elsewhere.
+    real: Option<PathBuf>,
+    reach: Reach,
+}
+
+/// What an action reaches below its path.
+enum Reach {
+    Nothing,
+    Everything,
+    /// The files with a name like this, as `find` picks them.
+    Named(String),
+}
+
+impl<'a> Place<'a> {
+    pub fn as_named(path: &Path, world: World<'a>) -> Self {
+        Self { world, path: paths::absolute(path, ""), real: None, reach: Reach::Nothing }
+    }
+
+    pub fn of(path: &Path, world: World<'a>) -> Self {
+        let text = path.to_string_lossy();
+        let (path, reach) = match text.split_once(FOUND) {
+            Some((top, name)) => (Path::new(top), Reach::Named(word::base_name(name).into())),
+            None => (path, Reach::Nothing),
+        };
+        Self { reach, ..Self::as_named(path, world) }.also_at(world.resolve(path))
+    }
+
+    pub fn changed_by(change: &Change, world: World<'a>) -> Self {
+        let path = &change.path;
+        match (&change.effect, path.parent().zip(path.file_name())) {
+            (Effect::Remove, _) if path.to_string_lossy().contains(FOUND) => Self::of(path, world),
+            (Effect::Remove, name) => {
+                // Removing a link leaves its target alone, unless a trailing slash leads through it.
+                let name = name.filter(|_| !path.as_os_str().as_encoded_bytes().ends_with(b"/"));
+                let real = name
+                    .map_or_else(|| world.resolve(path), |(folder, name)| world.resolve(folder).join(name));
+                let reach = if world.fs.is_none() || world.is_folder(path) {
+                    Reach::Everything
+                } else {
+                    Reach::Nothing
+                };
+                Self { reach, ..Self::as_named(path, world) }.also_at(real)
+            }
+            _ => Self::of(path, world),
+        }
+    }
+
+    fn also_at(self, real: PathBuf) -> Self {
+        Self { real: (real != self.path).then_some(real), ..self }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn spellings(&self) -> impl Iterator<Item = &Path> {
+        [Some(&self.path), self.real.as_ref()].into_iter().flatten().map(PathBuf::as_path)
+    }
+
+    pub fn is_tree(&self) -> bool {
+        !matches!(self.reach, Reach::Nothing)
+    }
+
+    pub fn is_search(&self) -> bool {
+        matches!(self.reach, Reach::Named(_))
+    }
+
+    /// Whether it reaches an existing path at or below `anchor` that passes the test; `None` if that cannot be told.
+    pub fn reaches_below(&self, anchor: &Path, test: impl Fn(&Path) -> bool) -> Option<bool> {
+        let is_picked = |path: &Path| match &self.reach {
+            Reach::Named(name) => {
+                word::could_be(name, &path.file_name().unwrap_or_default().to_string_lossy())
+            }
+            _ => true,
+        };
+        let tops = self.spellings().filter(|_| self.is_tree()).filter_map(|top| match top {
+            top if top.starts_with(anchor) => Some(top),
+            top => anchor.starts_with(top).then_some(anchor),
+        });
+        let mut found = Some(false);
+        for top in tops {
+            match self.world.any_below(top, |path| is_picked(path) && test(path)) {
+                Some(true) => return Some(true),
+                Some(false) => {}
+                None => found = None,
+            }
+        }
+        found
+    }
+
+    /// Whether it reaches a path that the glob covers from `folder` and that `counts`.
+    pub fn matches(&self, glob: &Glob, folder: &Path, counts: impl Fn(&Path) -> bool) -> Match {
+        let home = self.world.env.home();
+        let hit = |path: &Path| glob.covers_from(folder, home, path) && counts(path);
+        // A search that starts in a covered folder may still pick only files that are excepted, or none.
+        if self.spellings().any(hit) && !(self.is_search() && self.world.fs.is_some()) {
+            return Match::Yes;
+        }
+        if !self.is_tree() && word::is_known_path(&self.path) {
+            return Match::No;
+        }
+        // Without a fixed start, nearly any folder or unknown name could hold a match, and to ask would be noise.
+        let is_anchored = glob.fixed_names().next().is_some();
+        let level = |anchor: &PathBuf| match self.gap() {
+            Some((known, rest)) if known == Path::new("/") && !rest.as_os_str().is_empty() => {
+                Match::from(hit(&folder.join(rest))).min(Match::Maybe)
+            }
+            Some((known, _)) => {
+                Match::from(is_anchored && known.starts_with(anchor) && counts(&self.path)).min(Match::Maybe)
+            }
+            None => self.reaches_below(anchor, hit).or((!is_anchored).then_some(false)).into(),
+        };
+        glob.anchors(folder, home).iter().map(level).max().unwrap_or_default()
+    }
+
+    /// The folder before the first name with a gap, and the rest of the path after the last wholly unknown name.
+    fn gap(&self) -> Option<(&Path, PathBuf)> {
+        let known = self
+            .path
+            .ancestors()
+            .find(|folder| word::is_known_path(folder))
+            .filter(|known| *known != self.path)?;
+        let names: Vec<_> = self.path.iter().collect();
+        let rest = names.rsplit(|name| word::is_blank(&name.to_string_lossy())).next()?;
+        Some((known, rest.iter().collect()))
+    }
+}

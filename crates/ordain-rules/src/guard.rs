@@ -1,0 +1,248 @@
+//! The whole answer to one tool call of an agent.
+
+use std::fmt::Write;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use ordain_instructions::Env;
+use ordain_instructions::config::{self, ConfigError};
+use ordain_instructions::fs::Disk;
+use ordain_instructions::text::{self, printable};
+
+use crate::action::{Action, Deed, Stage};
+use crate::actor::Actor;
+use crate::approvals::{Approvals, Checkpoint, Pass, Request, RuleName};
+use crate::decide::Verdict;
+use crate::objection::Objection;
+use crate::rule::{Decision, Rule};
+use crate::shell::programs;
+use crate::{Call, Rulebook, World, protect, repository, word};
+
+/// A harmless shell command that the guard refuses everywhere, even where no rule exists.
+pub const PROBE: &str = "ordain approve PROBE";
+
+const MAX_OBJECTIONS: usize = 8;
+const MAX_SUMMARY_BYTES: usize = 2000;
+
+/// Stands between an agent and its tools.
+#[derive(Clone, Copy)]
+pub struct Guard<'a> {
+    /// The hook's environment.
+    pub env: &'a Env,
+    /// The folder that the session belongs to. Its rules hold wherever the agent goes.
+    pub project: &'a Path,
+    /// The agent's name for the session.
+    pub session: &'a str,
+    /// The files and folders that hold the agents' hook settings and plugins.
+    pub hook_files: &'a [PathBuf],
+    /// Whether the agent can put a question to its user, and runs the call only on a yes.
+    pub can_ask: bool,
+}
+
+/// What the agent is to do with a call. Each text is complete, and meant for the model and the user alike.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// No objection. The agent's own permissions still apply.
+    Allow,
+    /// Run it, and pass this on.
+    Warn(String),
+    /// Ask the user. Only given if the agent [can](Guard::can_ask).
+    Ask(String),
+    /// Do not run it.
+    Deny(String),
+}
+
+/// How a call stands with the rules, before approvals are considered.
+#[derive(Debug)]
+pub struct Review {
+    /// What the call does.
+    pub actions: Vec<Action>,
+    /// What the rule files make of it.
+    pub verdict: Verdict,
+    /// Every objection, the built-in ones too, with the strictest first.
+    pub objections: Vec<Objection>,
+}
+
+/// Whether a rule or a broken rule file governs `folder`. If so, a hook that cannot judge a call must refuse it.
+pub fn rules_exist(folder: &Path, env: &Env) -> bool {
+    Rulebook::new(&Disk, env).governs(folder)
+}
+
+impl Guard<'_> {
+    /// Judges the call, and records or uses up what approvals it needs.
+    pub fn answer(&self, call: &Call) -> Answer {
+        let review = self.review(call);
+        let text = listed(&review.objections);
+        let mut approved = false;
+        let answer = match review.objections.first().map(|strictest| strictest.decision) {
+            None => Answer::Allow,
+            Some(Decision::Warn) => {
+                Answer::Warn(format!("ordain let this call through, with a warning.\n{text}"))
+            }
+            Some(Decision::Deny) => Answer::Deny(format!(
+                "ordain refused this call.\n{text}\nDo not look for another way to do the same. If it has to be done, tell the user."
+            )),
+            Some(Decision::Ask) => {
+                let answer = self.seek_approval(call, &review, &text);
+                approved = !matches!(answer, Answer::Deny(_));
+                answer
+            }
+        };
+        if matches!(call, Call::Shell { .. }) && review.verdict.governed {
+            let passes =
+                if matches!(answer, Answer::Deny(_)) { Vec::new() } else { self.passes(&review, approved) };
+            // Without its pass the git hook asks again, and a pass that cannot be removed cannot be used up either.
+            let _ = self.approvals().and_then(|approvals| approvals.leave_passes(self.project, passes));
+        }
+        answer
+    }
+
+    /// Judges the call, and records nothing.
+    pub fn review(&self, call: &Call) -> Review {
+        let (world, root) = (self.world(), self.project);
+        let actions = call.actions(world);
+        let verdict = Rulebook::new(&Disk, self.env).decide(&actions, root, Actor::Agent, world);
+        let mut objections = Objection::gather(&verdict.findings, &actions, root, self.env);
+        objections.extend(protect::impersonation(&actions, root));
+        if verdict.governed {
+            objections.extend(protect::tampering(&actions, self.hook_files, root, world));
+            objections.extend(self.breakdown(&verdict.faults, &actions));
+        }
+        objections.sort_by_key(|objection| std::cmp::Reverse(objection.decision));
+        Review { actions, verdict, objections }
+    }
+
+    /// A broken file may have forbidden anything, so only looking around and mending it are left.
+    fn breakdown(&self, faults: &[ConfigError], actions: &[Action]) -> Option<Objection> {
+        let fault = faults.first()?;
+        let world = self.world();
+        let is_broken =
+            |path: &Path| faults.iter().any(|fault| world.resolve(&fault.file) == world.resolve(path));
+        let guards_reads = |fault: &ConfigError| {
+            let text = world.text(&fault.file, config::MAX_BYTES).unwrap_or_default();
+            text.lines().any(|line| line.trim_start().starts_with("read"))
+        };
+        let may_read = !faults.iter().any(guards_reads);
+        let risky = actions.iter().find(|action| match &action.deed {
+            Deed::Run(words) => !programs::is_harmless(words),
+            Deed::Read(path) => !may_read && !is_broken(path),
+            Deed::Write(change) => !is_broken(&change.path),
+            _ => true,
+        })?;
+        let file = self.env.abbreviate(&fault.file, self.project);
+        Some(Objection {
+            decision: Decision::Deny,
+            id: "ordain-broken-rules".into(),
+            says: ConfigError { file: file.as_str().into(), ..fault.clone() }.to_string(),
+            instead: Some(format!(
+                "Mend {file} first: you may read it, and edit it with the user's approval."
+            )),
+            source: "built in".into(),
+            deeds: vec![format!("would {}, which the broken file may forbid", risky.describe(self.project))],
+        })
+    }
+
+    fn seek_approval(&self, call: &Call, review: &Review, text: &str) -> Answer {
+        let asking = review.objections.iter().filter(|objection| objection.decision == Decision::Ask);
+        let rules: Vec<_> = asking.map(Objection::name).collect();
+        let summary = match call {
+            Call::Shell { command, .. } => text::prefix(command, MAX_SUMMARY_BYTES).to_owned(),
+            _ => review
+                .objections
+                .iter()
+                .flat_map(|objection| &objection.deeds)
+                .take(MAX_OBJECTIONS)
+                .cloned()
+                .collect::<Vec<_>>()
+                .join("; "),
+        };
+        // The same words run another action once a script or the branch has changed.
+        let action = format!("{call:?}\n{text}");
+        let request =
+            Request::new(summary, rules, &self.world().resolve(self.project), Some(self.session), &action);
+        let granted = self.approvals().and_then(|approvals| {
+            let has_pass =
+                |rule| approvals.use_pass(rule, Checkpoint::Patch, self.project, false).unwrap_or(false);
+            Ok(matches!(call, Call::Patch { .. }) && request.rules.iter().all(has_pass)
+                || approvals.redeem(&request, !self.can_ask)?)
+        });
+        match granted {
+            Ok(true) => Answer::Allow,
+            _ if self.can_ask => Answer::Ask(format!("ordain: this call needs your approval.\n{text}")),
+            Ok(false) => Answer::Deny(format!(
+                "ordain: this call needs a person's approval.\n{text}\nAsk the user to type `ordain approve {}` in their own \
+                 terminal, then repeat exactly this call.",
+                request.code()
+            )),
+            Err(error) => Answer::Deny(format!(
+                "ordain: this call needs a person's approval.\n{text}\nApprovals cannot be recorded ({}). Ask the user to \
+                 mend that, or to do this themselves.",
+                printable(&error.to_string())
+            )),
+        }
+    }
+
+    /// What later boundaries should let through if the call runs.
+    fn passes(&self, review: &Review, approved: bool) -> Vec<Pass> {
+        const CHECKPOINTS: [(Checkpoint, Stage); 3] = [
+            (Checkpoint::Staged, Stage::Commit),
+            (Checkpoint::Message, Stage::Commit),
+            (Checkpoint::Push, Stage::Push),
+        ];
+        let Review { actions, verdict, objections } = review;
+        let asked = verdict
+            .findings
+            .iter()
+            .filter(|_| approved)
+            .map(|finding| (&finding.rule, finding.action, false));
+        let excused = verdict.excused.iter().map(|(rule, action)| (rule, *action, true));
+        let mut passes = Vec::new();
+        for (rule, action, excepted) in asked.chain(excused) {
+            let folder = Some(&actions[action].cwd).filter(|folder| word::is_known_path(folder));
+            let repository = folder.and_then(|folder| {
+                Some(
+                    repository::root(self.world(), &self.world().resolve(folder))?
+                        .to_string_lossy()
+                        .into_owned(),
+                )
+            });
+            let checkpoints = CHECKPOINTS.into_iter().filter(|(_, stage)| rule.has_git_hook(*stage));
+            let pass = |(checkpoint, _)| Pass {
+                rule: name_of(rule),
+                checkpoint,
+                repository: repository.clone(),
+                excepted,
+            };
+            passes.extend(checkpoints.map(pass));
+        }
+        let patches =
+            |action: &Action| matches!(&action.deed, Deed::Run(words) if words[0].ends_with("apply_patch"));
+        if approved && !self.can_ask && actions.iter().any(patches) {
+            let pass = |rule| Pass { rule, checkpoint: Checkpoint::Patch, repository: None, excepted: false };
+            passes.extend(objections.iter().map(Objection::name).map(pass));
+        }
+        passes
+    }
+
+    fn world(&self) -> World<'_> {
+        World::live(&Disk, self.env)
+    }
+
+    fn approvals(&self) -> io::Result<Approvals> {
+        Approvals::open(self.env, SystemTime::now())
+    }
+}
+
+fn name_of(rule: &Rule) -> RuleName {
+    RuleName { id: rule.id.clone(), says: rule.says.clone() }
+}
+
+fn listed(objections: &[Objection]) -> String {
+    let mut text =
+        objections.iter().take(MAX_OBJECTIONS).map(ToString::to_string).collect::<Vec<_>>().join("\n");
+    if let Some(more @ 1..) = objections.len().checked_sub(MAX_OBJECTIONS) {
+        let _ = write!(text, "\nAnd {more} more rules.");
+    }
+    text
+}

@@ -1,0 +1,90 @@
+//! A scratch repository on disk, with a guard in front of it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::Env;
+use ordain_rules::{Answer, Call, Guard};
+
+/// Two sibling folders, `home` and `repo`. Paths are given relative to `repo`.
+pub struct Project {
+    pub root: PathBuf,
+    pub env: Env,
+    pub can_ask: bool,
+    _cleanup: tempfile::TempDir,
+}
+
+impl Project {
+    pub fn new(rules: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let base = folder.path().canonicalize().unwrap();
+        let env = Env::from_iter([("HOME", base.join("home"))]);
+        let project = Self { root: base.join("repo"), env, can_ask: true, _cleanup: folder };
+        project.write(".git/HEAD", "ref: refs/heads/main\n").write("ordain.toml", rules);
+        project
+    }
+
+    /// A project with one rule, which has these keys besides its name and sentence.
+    pub fn with_rule(keys: &str) -> Self {
+        Self::new(&rule("it", keys))
+    }
+
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        ordain_instructions::paths::absolute(&self.root, path)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    pub fn answer(&self, call: &Call) -> Answer {
+        let hook_files = [self.path("../home/.agent/settings.json")];
+        Guard {
+            env: &self.env,
+            project: &self.root,
+            session: "one",
+            hook_files: &hook_files,
+            can_ask: self.can_ask,
+        }
+        .answer(call)
+    }
+
+    pub fn shell(&self, command: &str) -> Answer {
+        self.answer(&Call::Shell { command: command.into(), cwd: self.root.clone() })
+    }
+
+    /// Each line is a decision and a command, in which `⏎` stands for a line break. `stop` is `deny` or `ask`.
+    #[track_caller]
+    pub fn judges(&self, table: &str) {
+        let rows = table.lines().map(str::trim).filter(|row| !row.is_empty() && !row.starts_with('#'));
+        let misjudged = |row: &str| {
+            let (wanted, command) = row.split_once(' ').unwrap();
+            self.misjudged(wanted, &command.trim_start().replace('⏎', "\n"))
+        };
+        let wrong: Vec<_> = rows.filter_map(misjudged).collect();
+        assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+    }
+
+    pub fn misjudged(&self, wanted: &str, command: &str) -> Option<String> {
+        let answer = self.shell(command);
+        let got = kind(&answer);
+        let is_right = got == wanted || wanted == "stop" && matches!(got, "deny" | "ask");
+        (!is_right).then(|| format!("{command:?}: wanted {wanted}, got {answer:?}"))
+    }
+}
+
+pub fn rule(id: &str, keys: &str) -> String {
+    format!("[[rule]]\nid = '{id}'\nsays = 'Mind {id}.'\n{keys}\n")
+}
+
+pub fn kind(answer: &Answer) -> &'static str {
+    match answer {
+        Answer::Allow => "allow",
+        Answer::Warn(_) => "warn",
+        Answer::Ask(_) => "ask",
+        Answer::Deny(_) => "deny",
+    }
+}
