@@ -226,7 +226,7 @@ impl Guard<'_> {
     }
 
     fn world(&self) -> World<'_> {
-        World::live(&Disk, self.env)
+        World::on_disk(self.env)
     }
 
     fn approvals(&self) -> io::Result<Approvals> {

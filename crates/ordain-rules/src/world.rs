@@ -3,13 +3,16 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::{self, FileSystem, Kind};
+use ordain_instructions::fs::{self, Disk, FileSystem, Kind};
 use ordain_instructions::{Env, paths, text};
 
 use crate::word;
 
 /// Folders of dependencies and build output, whose contents are not the project's own.
 const DISPOSABLE: &str = ".git node_modules target .venv venv __pycache__ .next .tox .cache";
+
+/// No system call takes a longer path.
+const MAX_PATH_BYTES: usize = 4096;
 
 /// The surroundings of a call.
 #[derive(Clone, Copy)]
@@ -19,17 +22,24 @@ pub struct World<'a> {
     pub fs: Option<&'a dyn FileSystem>,
     /// The variables that a shell starts with.
     pub env: &'a Env,
+    /// Where a link points. A [`FileSystem`] does not tell that of a link whose target is missing.
+    read_link: fn(&Path) -> Option<PathBuf>,
 }
 
 impl<'a> World<'a> {
     /// For a call that is being made now.
     pub fn live(fs: &'a dyn FileSystem, env: &'a Env) -> Self {
-        Self { fs: Some(fs), env }
+        Self { fs: Some(fs), ..Self::blind(env) }
+    }
+
+    /// For a call that is being made now, on this machine.
+    pub fn on_disk(env: &'a Env) -> Self {
+        Self { fs: Some(&Disk), env, read_link: |path| std::fs::read_link(path).ok() }
     }
 
     /// For a call from a log, which today's disk says nothing about.
     pub fn blind(env: &'a Env) -> Self {
-        Self { fs: None, env }
+        Self { fs: None, env, read_link: |_| None }
     }
 
     /// Whether something is at the path, if that can be known.
@@ -76,9 +86,18 @@ impl<'a> World<'a> {
 
     /// The path with links followed as far as it exists.
     pub(crate) fn resolve(self, path: &Path) -> PathBuf {
-        let real = self.fs.and_then(|fs| {
-            path.ancestors().find_map(|start| Some((fs.resolve(start).ok()?, path.strip_prefix(start).ok()?)))
-        });
-        real.map_or_else(|| paths::absolute(path, ""), |(start, rest)| paths::absolute(&start, rest))
+        const MAX_DANGLING_LINKS: usize = 8;
+        let mut path = path.to_owned();
+        for _ in 0..MAX_DANGLING_LINKS {
+            let real = |start| Some((self.fs?.resolve(start).ok()?, path.strip_prefix(start).ok()?));
+            let is_usable = |start: &&Path| start.as_os_str().len() <= MAX_PATH_BYTES;
+            let Some((start, rest)) = path.ancestors().filter(is_usable).find_map(real) else { break };
+            let mut missing = rest.iter();
+            match missing.next().and_then(|name| (self.read_link)(&start.join(name))) {
+                Some(target) => path = start.join(target).join(missing.as_path()),
+                None => return paths::absolute(&start, rest),
+            }
+        }
+        paths::absolute(&path, "")
     }
 }

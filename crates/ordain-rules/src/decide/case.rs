@@ -134,7 +134,7 @@ impl<'a> Case<'a> {
             _ if self.place.is_search() => Match::Yes,
             (Effect::Replace { .. } | Effect::Lines { .. }, _) if self.world.fs.is_none() => Match::Yes,
             // A name with a gap in it, such as a timestamp, is how new files are usually made.
-            (Effect::Overwrite(_), _) if self.world.fs.is_some() => {
+            (Effect::Overwrite(_) | Effect::Append(_), _) if self.world.fs.is_some() => {
                 (self.world.exists(&change.path) == Some(true)).into()
             }
             _ => self.world.exists(&change.path).into(),

@@ -7,6 +7,7 @@ use ordain_instructions::paths;
 
 use super::files::{Piece, Start};
 use super::options::Arguments;
+use super::syntax::Node;
 use super::{Shell, Status};
 use crate::action::Deed;
 use crate::word::{self, GAP, WORDS, Word};
@@ -21,14 +22,24 @@ impl Shell<'_> {
             self.code(&format!("{meaning} {}", quoted(arguments)));
             self.scope.aliases = aliases;
         } else if let Some(body) = self.scope.functions.get(name).cloned() {
-            // A call from within the function is taken to reach the program of that name, which ends any recursion.
-            Rc::make_mut(&mut self.scope.functions).remove(name);
-            self.with_arguments(arguments, |shell| _ = shell.run(&body));
-            Rc::make_mut(&mut self.scope.functions).entry(name.clone()).or_insert(body);
+            self.call_function(name, &body, arguments);
         } else {
             return self.builtin(words);
         }
         None
+    }
+
+    /// A function that calls itself is followed once more, and then with unknown arguments, which cover the rest.
+    fn call_function(&mut self, name: &str, body: &Node, arguments: &[Word]) {
+        let unknown = [WORDS.to_owned()];
+        let arguments = match self.calling.iter().filter(|running| *running == name).count() {
+            0 | 1 => arguments,
+            2 => &unknown,
+            _ => return,
+        };
+        self.calling.push(name.into());
+        self.with_arguments(arguments, |shell| _ = shell.run(body));
+        self.calling.pop();
     }
 
     fn with_arguments(&mut self, arguments: &[Word], work: impl FnOnce(&mut Self)) {

@@ -82,6 +82,8 @@ struct Shell<'a> {
     git_aliases: BTreeMap<String, Word>,
     /// The variables that the running function has made local, and what they held.
     shadowed: Vec<(String, Option<Candidates>)>,
+    /// The functions that are running.
+    calling: Vec<String>,
     depth: usize,
     fuel: usize,
     exhausted: bool,
@@ -114,6 +116,7 @@ impl<'a> Shell<'a> {
             branch: None,
             git_aliases: BTreeMap::new(),
             shadowed: Vec::new(),
+            calling: Vec::new(),
             depth: 0,
             fuel: FUEL,
             exhausted: false,

@@ -85,6 +85,14 @@ fn a_push_is_seen_however_it_is_spelled() {
         deny sh -c 'git "$0"' push
         deny bash -o pipefail +x -c -- 'git "$@"' _ push
         deny sh -c "sh -c 'sh -c \"git push\"'"
+        "#,
+    );
+}
+
+#[test]
+fn a_push_is_seen_through_wrappers_substitutions_and_scripts() {
+    guarded().judges(
+        r#"
         deny echo push | xargs git
         deny echo git push | xargs -I% sh -c %
         deny echo push | while read c; do git $c; done
@@ -133,6 +141,14 @@ fn a_push_is_seen_however_it_is_spelled() {
         deny cp deploy.sh /tmp/d.sh && sh /tmp/d.sh
         deny echo 'git push' > x.sh; chmod +x x.sh; ./x.sh
         deny cat > x.sh <<'E'⏎git push⏎E⏎bash x.sh
+        "#,
+    );
+}
+
+#[test]
+fn what_may_be_a_push_is_put_to_a_person() {
+    guarded().judges(
+        r#"
         ask  git "$sub"
         ask  git $(cat what.txt) origin
         ask  "$vcs" push

@@ -128,6 +128,18 @@ impl Shell<'_> {
     }
 }
 
+/// The files named by a sed script's `w` command or flag, which take the rest of the line.
+pub(super) fn written_by_sed(script: &str) -> Vec<&str> {
+    let ends_address = |before: &str| {
+        before.trim_end_matches(['g', 'p', ' ']).chars().last().is_none_or(|c| "/;{$0123456789".contains(c))
+    };
+    let commands = script.lines().filter_map(|line| line.rsplit_once("w "));
+    commands
+        .filter(|(before, file)| ends_address(before) && !file.ends_with('/'))
+        .map(|(_, file)| file.trim())
+        .collect()
+}
+
 /// The strings in each argument of the call, or in the expression, that `tokens` start with.
 fn arguments(tokens: &[Token], variables: &Variables) -> Vec<Vec<Word>> {
     let (mut done, mut current, mut depth) = (Vec::new(), Vec::new(), 0_usize);

@@ -31,6 +31,8 @@ pub(crate) struct Program {
     pub valued: &'static str,
     /// The options whose value is a file that is read.
     reading: &'static str,
+    /// The options whose value may end in `@` and a file that is read.
+    sending: &'static str,
     /// The options whose value is a path that is written.
     writing: &'static str,
     /// The options whose value is a folder to work in.
@@ -70,6 +72,8 @@ enum Role {
     Remote {
         after: &'static [&'static str],
     },
+    /// Runs whatever follows one of these words.
+    RunsAfter(&'static str),
     /// Joins them into shell code.
     RunsJoined,
     /// Takes each as shell code.
@@ -90,6 +94,7 @@ enum Role {
     Git,
     Parallel,
     Patch,
+    Sed,
     Tar,
     Tmux,
     Xargs,
@@ -113,18 +118,18 @@ pub(crate) fn is_harmless(words: &[Word]) -> bool {
             arguments.first().is_none_or(|command| word::among(command, "check rules explain context"))
         }
         (_, Role::Git) => git::only_looks(arguments),
-        ("sed", _) | (_, Role::Inert | Role::Reads | Role::Find | Role::Fd | Role::ApplyPatch) => true,
+        (_, Role::Inert | Role::Sed | Role::Reads | Role::Find | Role::Fd | Role::ApplyPatch) => true,
         _ => false,
     }
 }
 
 /// Whether the program's first operand is just one of many, rather than a subcommand.
 pub(crate) fn takes_a_list(name: &str) -> bool {
-    use Role::{Copies, Edits, EditsWith, Inert, Moves, Reads, Removes, Touches};
+    use Role::{Copies, Edits, EditsWith, Inert, Moves, Reads, Removes, Sed, Touches};
     word::among(name, "make just rake gradle gradlew mvn mvnw ninja task curl wget")
         || matches!(
             lookup(name).role,
-            Inert | Reads | Edits | EditsWith(_) | Touches | Removes | Copies | Moves
+            Inert | Reads | Sed | Edits | EditsWith(_) | Touches | Removes | Copies | Moves
         )
 }
 
@@ -187,6 +192,11 @@ impl Shell<'_> {
         match row.role {
             Role::Wraps { after } => self.wrap(row, after, words),
             Role::Remote { after } => self.remote(row, after, words),
+            Role::RunsAfter(marks)
+                if let Some(at) = words.iter().position(|word| word::among(word, marks)) =>
+            {
+                self.program(&words[at + 1..]);
+            }
             Role::RunsPackages => self.package(row, words),
             Role::RunsJoined => self.shell_code(&Arguments::default().leading(words, row.valued).join(" ")),
             Role::RunsInput => self.script("-", Start::ByShell),
@@ -208,7 +218,9 @@ impl Shell<'_> {
         for folder in arguments.values(row.entering) {
             self.enter(folder);
         }
-        for file in arguments.values(row.reading) {
+        // curl sends the file that follows an `@`.
+        let sent = arguments.values(row.sending).filter_map(|value| Some(value.split_once('@')?.1));
+        for file in arguments.values(row.reading).chain(sent) {
             self.read(file);
         }
         for file in arguments.values(row.writing).filter(|file| *file != "-") {
@@ -226,22 +238,30 @@ impl Shell<'_> {
         let excused = arguments.has(row.unless);
         let operands = arguments.operands.iter().copied().filter(|operand| !operand.is_empty());
         let files: Vec<&str> = operands.skip(if excused { 0 } else { row.skipped }).collect();
+        for script in arguments
+            .values("-e --expression")
+            .chain(arguments.operands.first().copied().filter(|_| !excused))
+        {
+            match row.role {
+                Role::Awk => self.inline(Language::Awk, script),
+                Role::Sed => self.change_all(&inline::written_by_sed(script), &Effect::Touch),
+                _ => {}
+            }
+        }
         match row.role {
             Role::Edits if !excused => self.edit(&files),
             Role::EditsWith(switches) if arguments.has(switches) => self.edit(&files),
+            Role::Sed if arguments.has("-i --in-place") => self.edit(&files),
             Role::Awk if arguments.value("-i --include") == Some("inplace") => self.edit(&files),
             // With `--files`, a search only lists names.
             Role::Reads if arguments.has("--files") => {}
-            Role::Reads | Role::ReadsAndMore | Role::Edits | Role::EditsWith(_) | Role::Awk => {
-                if row.role == Role::Awk && !excused {
-                    self.inline(Language::Awk, arguments.operands.first().unwrap_or(&""));
-                }
+            Role::Reads | Role::ReadsAndMore | Role::Edits | Role::EditsWith(_) | Role::Sed | Role::Awk => {
                 let content: Vec<_> = files.iter().flat_map(|file| self.read(file)).collect();
                 if row.output == Output::Content && !files.is_empty() {
                     return self.stdout.extend(content);
                 }
             }
-            Role::Touches => self.change_all(&files, &Effect::Touch),
+            Role::Touches => self.change_all(&files, &Effect::Append(Word::new())),
             Role::Removes => self.change_all(&files, &Effect::Remove),
             Role::MakesFolders => {
                 let missing = |folder: &&str| self.world.exists(&self.locate(folder)) != Some(true);

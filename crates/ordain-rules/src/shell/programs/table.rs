@@ -8,6 +8,7 @@ const PLAIN: Program = Program {
     output: Output::Unknown,
     valued: "",
     reading: "",
+    sending: "",
     writing: "",
     entering: "",
     code: "",
@@ -95,7 +96,7 @@ pub(crate) fn lookup(name: &str) -> Program {
         // Editors, and readers that edit in place when asked.
         "sed" | "gsed" => Program {
             skipped: 1, unless: "-e -f --expression --file", reading: "-f --file",
-            ..edits_with("-i --in-place", "-e -f -l -i? --expression --file")
+            ..does(Role::Sed, "-e -f -l -i? --expression --file")
         },
         "yq" => Program { skipped: 1, ..edits_with("-i --inplace --in-place", "-o -p -I") },
         "prettier" | "gofmt" | "goimports" | "shfmt" | "biome" => edits_with("-w --write", "--config"),
@@ -127,7 +128,8 @@ pub(crate) fn lookup(name: &str) -> Program {
         "tar" | "bsdtar" => does(Role::Tar, "-f -C -T -X --file --directory --exclude"),
         "zip" => Program { skipped: 1, ..does(Role::ReadsAndMore, "-x -i") },
         "unzip" => Program { writing: "-d", ..does(Role::Other, "-d -x") },
-        "curl" => Program { writing: "-o --output --output-dir", reading: "-T --upload-file -K --config", ..does(Role::Other,
+        "curl" => Program { writing: "-o --output --output-dir", reading: "-T --upload-file -K --config",
+            sending: "-d -F --data --data-binary --form", ..does(Role::Other,
             "-o -T -K -d -F -H -X -u -A -e -w -m --output --output-dir --upload-file --config --data --data-binary --form") },
         "wget" => Program { writing: "-O -P --output-document --directory-prefix",
             ..does(Role::Other, "-O -P --output-document --directory-prefix") },
@@ -156,7 +158,7 @@ pub(crate) fn lookup(name: &str) -> Program {
         "xvfb-run" | "sshpass" | "dotenv" | "retry" => wraps("-e -f -n -p -s -t -d"),
         "script" => Program { skipped: 1, code: "-c --command", ..wraps("-c --command") },
         "nix-shell" => Program { code: "--run --command", ..runs_after(&[], "--run --command") },
-        "nix" => Program { skipped: 1, ..runs_after(&["develop", "shell"], "") },
+        "nix" => does(Role::RunsAfter("-c --command"), ""),
         "watch" | "entr" | "watchexec" => does(Role::RunsJoined, "-n -e -w --interval --exts --watch"),
         "tmux" => does(Role::Tmux, "-t -s -n -c -L -S -f -x -y -e"),
         "screen" => wraps("-S -c -p"),
@@ -184,7 +186,7 @@ pub(crate) fn lookup(name: &str) -> Program {
         "poetry" | "pipenv" | "pdm" | "hatch" | "rye" | "pipx" | "pixi" => runs_after(&["run"], "-C -e --spec --directory"),
         "conda" | "mamba" | "micromamba" => Program { output: Output::Settings, ..runs_after(&["run"], "-n -p --name --prefix") },
         "bundle" | "composer" | "asdf" | "cabal" | "stack" => runs_after(&["exec"], ""),
-        "mise" => Program { output: Output::Settings, code: "-c --command", ..runs_after(&["exec", "x"], "-c --command") },
+        "mise" => Program { output: Output::Settings, ..does(Role::RunsAfter("--"), "") },
         "direnv" | "aws-vault" => Program { output: Output::Settings, skipped: 1, ..runs_after(&["exec"], "") },
         "rustup" => Program { skipped: 1, ..runs_after(&["run"], "") },
         "op" | "doppler" | "dotenvx" | "devbox" | "volta" | "ordain" => runs_after(&["run"], "-C -f --env-file"),

@@ -17,13 +17,9 @@ impl Shell<'_> {
             return self.output(row.output, words, &options, &options.operands);
         };
         if !options.has(row.unless) {
+            // `su - name` asks for a login shell.
+            rest = past_dash(rest);
             rest = options.leading(rest.get(row.skipped..).unwrap_or_default(), row.valued);
-        }
-        // Before `--`, version managers list tools and `su` names a user.
-        if let [setting, separator, command @ ..] = rest
-            && (separator == "--" && setting.contains('@') || setting == "-")
-        {
-            rest = options.leading(command, row.valued);
         }
         self.follow_options(row, &options);
         options.values(row.code).for_each(|code| self.shell_code(code));
@@ -33,7 +29,7 @@ impl Shell<'_> {
     pub(super) fn env(&mut self, row: Program, words: &[Word]) {
         let mut options = Arguments::default();
         let rest = options.leading(words, row.valued);
-        let (dash, rest) = rest.strip_prefix(&["-".to_owned()]).map_or((false, rest), |rest| (true, rest));
+        let (dash, rest) = (past_dash(rest).len() < rest.len(), past_dash(rest));
         self.follow_options(row, &options);
         self.scope.cleared |= dash || options.has("-i --ignore-environment");
         for name in options.values("-u --unset") {
@@ -81,8 +77,11 @@ impl Shell<'_> {
     /// Rules about commands may still be meant for these, but the files are not this machine's.
     pub(super) fn remote(&mut self, row: Program, after: &[&str], words: &[Word]) {
         let mut options = Arguments::default();
+        let Some([_machine, rest @ ..]) = past_subcommand(&mut options, row, after, words) else {
+            let options = Arguments::parse(words, row.valued);
+            return self.output(row.output, words, &options, &options.operands);
+        };
         self.stdout.push(Piece::unknown());
-        let Some([_machine, rest @ ..]) = past_subcommand(&mut options, row, after, words) else { return };
         let command = options.leading(rest, row.valued);
         (self.context.inferred, self.context.remote) = (true, true);
         match command {
@@ -119,6 +118,7 @@ impl Shell<'_> {
                 self.code(code);
             }
             arguments @ [file, ..] if !options.has("-s") => {
+                self.name_script(arguments);
                 self.become_shell(arguments);
                 self.script(file, Start::ByShell);
             }
@@ -126,6 +126,13 @@ impl Shell<'_> {
                 self.become_shell(&[&["sh".into()], arguments].concat());
                 self.script("-", Start::ByShell);
             }
+        }
+    }
+
+    /// `bash deploy.sh` runs `deploy.sh` as much as `./deploy.sh` does.
+    fn name_script(&mut self, words: &[Word]) {
+        if words.first().is_some_and(|file| file != "-" && word::is_known(word::base_name(file))) {
+            self.emit(Deed::Run(words.to_vec()));
         }
     }
 
@@ -169,6 +176,7 @@ impl Shell<'_> {
         if options.has(row.code) {
             self.inline(language, &options.values(row.code).collect::<Vec<_>>().join("\n"));
         } else {
+            self.name_script(rest);
             let source = match files.first() {
                 None | Some(&"-") => self.input(),
                 Some(file) => self.content(&self.locate(file)),
@@ -180,6 +188,10 @@ impl Shell<'_> {
             }
         }
     }
+}
+
+fn past_dash(words: &[Word]) -> &[Word] {
+    words.split_first().filter(|(first, _)| *first == "-").map_or(words, |(_, rest)| rest)
 }
 
 /// The words after the first of the subcommands `after` that they start with, and after its options.

@@ -1,0 +1,172 @@
+//! Approvals, self-protection and broken rule files.
+
+use std::time::{Duration, SystemTime};
+
+use ordain_rules::approvals::{Approvals, Checkpoint, RuleName};
+use ordain_rules::{Answer, Call, Guard, PROBE};
+
+use crate::project::{Project, kind, rule};
+
+fn asking() -> Project {
+    let mut project = Project::with_rule("command = 'git push'\nwrite = 'gen'\naction = 'ask'");
+    project.can_ask = false;
+    project
+}
+
+fn approvals(project: &Project, ago: Duration) -> Approvals {
+    Approvals::open(&project.env, SystemTime::now() - ago).unwrap()
+}
+
+fn approve(project: &Project, refusal: &Answer, period: Option<Duration>, ago: Duration) {
+    let Answer::Deny(text) = refusal else { panic!("{refusal:?}") };
+    let code = text.split("ordain approve ").nth(1).unwrap().split('`').next().unwrap();
+    approvals(project, ago).grant(code, period).unwrap().unwrap();
+}
+
+fn passes_push_hook(project: &Project) -> bool {
+    let rule = RuleName { id: "it".into(), says: "Mind it.".into() };
+    approvals(project, Duration::ZERO).use_pass(&rule, Checkpoint::Push, &project.root, false).unwrap()
+}
+
+#[test]
+fn an_approval_lets_the_same_call_through_once() {
+    let project = asking();
+    approve(&project, &project.shell("git push origin a"), None, Duration::ZERO);
+    project.judges("deny git push origin b\nallow git push origin a");
+    assert_eq!([passes_push_hook(&project), passes_push_hook(&project)], [true, false]);
+    project.judges("deny git push origin a");
+}
+
+#[test]
+fn of_parallel_calls_only_one_gets_the_approval() {
+    let project = asking();
+    approve(&project, &project.shell("git push"), None, Duration::ZERO);
+    let answers = std::thread::scope(|scope| {
+        [(); 8].map(|()| scope.spawn(|| project.shell("git push"))).map(|call| call.join().unwrap())
+    });
+    assert_eq!(answers.iter().filter(|answer| **answer == Answer::Allow).count(), 1);
+}
+
+#[test]
+fn an_approval_lapses() {
+    let project = asking();
+    approve(&project, &project.shell("git push"), None, Duration::from_mins(11));
+    project.judges("deny git push");
+}
+
+#[test]
+fn a_period_covers_one_rule_in_one_session() {
+    let project = asking();
+    approve(&project, &project.shell("git push"), Some(Duration::from_mins(30)), Duration::ZERO);
+    project.judges("allow git push\nallow git push origin b\ndeny rm ordain.toml");
+    let other =
+        Guard { env: &project.env, project: &project.root, session: "two", hook_files: &[], can_ask: false };
+    assert_eq!(
+        kind(&other.answer(&Call::Shell { command: "git push".into(), cwd: project.root.clone() })),
+        "deny"
+    );
+}
+
+#[test]
+fn a_prompt_that_was_turned_down_leaves_no_pass_for_the_next_command() {
+    let mut project = asking();
+    project.can_ask = true;
+    project.judges("ask git push");
+    assert!(passes_push_hook(&project));
+    project.judges("ask git push\nallow make release");
+    assert!(!passes_push_hook(&project));
+}
+
+#[test]
+fn a_patch_that_is_announced_twice_needs_one_approval() {
+    let project = asking();
+    let patch = Call::Patch { text: "*** Add File: gen/a\n+a".into(), cwd: project.root.clone() };
+    let command = "apply_patch '*** Add File: gen/a\n+a'";
+    approve(&project, &project.shell(command), None, Duration::ZERO);
+    assert_eq!(
+        [project.shell(command), project.answer(&patch), project.answer(&patch)].map(|answer| kind(&answer)),
+        ["allow", "allow", "deny"]
+    );
+}
+
+#[test]
+fn a_record_that_cannot_be_used_grants_nothing() {
+    const RECORD: &str = "../home/.local/state/ordain/approvals/requests.json";
+    let mut project = asking();
+    project.write(RECORD, "{\"version\": 1, \"entr").judges("deny git push");
+    project.write(RECORD, "{\"version\": 2}");
+    assert!(matches!(project.shell("git push"), Answer::Deny(text) if text.contains("upgrade ordain")));
+    project.env = ordain_instructions::Env::default();
+    assert!(matches!(project.shell("git push"), Answer::Deny(text) if text.contains("set HOME")));
+}
+
+#[test]
+fn an_agent_cannot_approve_or_trust_even_where_no_rule_exists() {
+    Project::new("").judges(&format!(
+        "deny {PROBE}\ndeny script -qc '~/bin/ordain -C . trust x'\nallow ordain uninstall\nallow rm ordain.toml\nallow eval \"$x\""
+    ));
+}
+
+#[test]
+fn rule_files_state_and_hooks_need_approval() {
+    let project = Project::with_rule("command = 'a'");
+    project
+        .write("pkg/deep/ordain.toml", "")
+        .write(".git/hooks/pre-push", "ordain gate")
+        .write(".git/hooks/pre-commit", "lint");
+    project.write("../home/.agent/settings.json", "").write(".pre-commit-config.yaml", "id: ordain").judges(
+        "ask echo > ordain.toml\nask touch new/ordain.local.toml\nask mv pkg old\nask rm *.toml\nask git checkout HEAD~ -- ordain.toml\n\
+         ask touch ~/.config/ordain/config.toml\nask touch ~/.local/state/ordain/approvals/requests.json\n\
+         ask sed -i /ordain/d ~/.agent/settings.json\nask rm -r ~/.agent\nask chmod -x .git/hooks/pre-push\nask rm -r .git/hooks\n\
+         ask echo >> .git/config\nask pre-commit uninstall\nask ordain uninstall\n\
+         allow cat ordain.toml\nallow git add ordain.toml\nallow touch ~/.agent/notes\nallow rm .git/hooks/pre-commit\nallow ordain rules",
+    );
+}
+
+#[test]
+fn skipping_git_hooks_needs_approval_where_they_own_a_rule() {
+    Project::with_rule("validate = 'make test'").judges(
+        "ask git commit --no-verify\nask git commit -nm x\nask HUSKY=0 git commit\nask export SKIP=ordain; git commit\n\
+         ask git -c core.hooksPath=/dev/null commit\nask git config core.hooksPath none\nask env -u CLAUDECODE make release\n\
+         ask env -i git commit\nallow git commit -m x\nallow git push --no-verify\nallow HUSKY=0 npm ci\nallow git config core.hooksPath",
+    );
+    Project::with_rule("write = 'gen'").judges("allow git commit --no-verify");
+}
+
+#[test]
+fn a_broken_file_refuses_all_but_looking_and_mending() {
+    let project = Project::with_rule("comand = 'git push'");
+    project.judges(
+        "deny git push\ndeny make\ndeny touch a\ndeny cat a > b\ndeny find . -delete\ndeny $x\n\
+         allow git status && cat ordain.toml a | grep x\nallow ordain check\nask sed -i s/comand/command/ ordain.toml",
+    );
+    assert!(
+        matches!(project.shell("make"), Answer::Deny(text) if text.contains("ordain.toml:4:1: unknown key `comand`"))
+    );
+    assert_eq!(
+        kind(&project.answer(&Call::Write { path: project.path("ordain.toml"), content: String::new() })),
+        "ask"
+    );
+    Project::with_rule("read = ['.env'").judges("deny cat .env\nallow cat ordain.toml");
+    Project::with_rule("adds = '('").judges("deny echo x > a");
+}
+
+#[test]
+fn a_cloned_rule_file_cannot_run_a_program_or_hang_the_hook() {
+    let project = Project::new(
+        &(rule("a", "validate = 'touch ran'")
+            + &rule("b", "adds = '(a*)*b'\nwrite = '*a*a*a*a*a*a*a*a*a*a*b'")),
+    );
+    let long = "a".repeat(200);
+    project.judges(&format!("allow git commit -m x\nallow echo {long} > {long}"));
+    assert!(!project.path("ran").exists());
+    project.write("pipe/keep", "");
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(project.path("pipe/ordain.toml"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    project.judges("deny touch pipe/a");
+}

@@ -1,0 +1,92 @@
+//! Which rule files apply, and what may be known without the disk.
+
+use std::path::Path;
+
+use ordain_instructions::Env;
+use ordain_instructions::fs::Memory;
+use ordain_rules::{Actor, Call, Rulebook, World, rules_exist};
+
+use crate::project::{Project, rule};
+
+#[test]
+fn every_layer_applies_and_none_loosens_another() {
+    let project = Project::with_rule("command = 'a'");
+    project.write("ordain.local.toml", rule("it", "command = ['a', 'b']\naction = 'warn'\nexcept = 'a'"));
+    project.write("pkg/ordain.toml", rule("nested", "command = 'c'\nwrite = 'gen/**'"));
+    project.write("../home/.config/ordain/config.toml", rule("mine", "command = 'd'\nwrite = './own'"));
+    project.write("../other/ordain.toml", rule("theirs", "command = 'e'\nwrite = 'x'"));
+    project.judges(
+        "deny a\nwarn b\nallow c\ndeny cd pkg && c\ndeny touch pkg/gen/x\nallow touch gen/x\ndeny d\ndeny touch own\n\
+         allow e\ndeny cd ../other && e\ndeny touch ../other/x",
+    );
+}
+
+#[test]
+fn neither_cd_nor_git_init_leaves_rules_behind() {
+    let mut project = Project::with_rule("command = 'a'\nwrite = 'sub/x'");
+    project.write("sub/.git/HEAD", "").judges("deny cd /tmp && a");
+    project.root.push("sub");
+    project.judges("deny a\ndeny touch x");
+}
+
+#[test]
+fn a_worktree_has_its_own_tracked_rules_and_the_main_checkouts_local_ones() {
+    let mut project = Project::with_rule("command = 'main-only'");
+    project.write("ordain.local.toml", rule("local", "write = './x'"));
+    project.write("trees/w/ordain.toml", rule("own", "command = 'own'"));
+    project
+        .write("trees/w/.git", "gitdir: ../../.git/worktrees/w")
+        .write(".git/worktrees/w/commondir", "../..");
+    project.write(".git/worktrees/w/gitdir", "../../../trees/w/.git");
+    project.root.push("trees/w");
+    project.judges("deny own\ndeny touch x\nallow main-only");
+}
+
+#[test]
+fn rules_exist_where_a_file_has_one_or_is_broken() {
+    for (text, exist) in
+        [("[instructions]\nmax_bytes = 1", false), ("[[rule", true), (&rule("a", "command = 'a'"), true)]
+    {
+        let project = Project::new(text);
+        assert_eq!(rules_exist(&project.path("deep/down"), &project.env), exist, "{text}");
+    }
+}
+
+#[test]
+fn a_logged_call_is_not_judged_by_todays_disk() {
+    let (mut fs, env) = (Memory::default(), Env::default());
+    fs.write(
+        "/r/ordain.toml",
+        rule("a", "command = 'git tag'\nwrite = 'src/gen'") + &rule("b", "branch = 'main'"),
+    );
+    fs.write("/r/x.sh", "git tag v1")
+        .write("/r/.git/HEAD", "ref: refs/heads/main")
+        .link("/r/link", "src/gen")
+        .folder("/r/src/gen");
+    let rulebook = Rulebook::new(&fs, &env);
+    let certainty = |command: &str| {
+        let world = World::blind(&env);
+        let actions = Call::Shell { command: command.into(), cwd: "/r".into() }.actions(world);
+        rulebook
+            .decide(&actions, Path::new("/r"), Actor::Agent, world)
+            .findings
+            .iter()
+            .map(|finding| finding.certain)
+            .max()
+    };
+    std::thread::scope(|scope| {
+        for (command, expected) in [
+            ("git tag v1", Some(true)),
+            ("rm src/gen/*.rs", Some(true)),
+            ("git push origin main", Some(true)),
+            ("./x.sh", Some(false)),
+            ("git alias", Some(false)),
+            ("git commit -m x", Some(false)),
+            ("rm -r src", Some(false)),
+            ("touch link/a", None),
+            ("rm a.txt; ./target/debug/app", None),
+        ] {
+            scope.spawn(move || assert_eq!(certainty(command), expected, "{command}"));
+        }
+    });
+}
