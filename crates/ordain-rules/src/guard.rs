@@ -34,7 +34,7 @@ pub struct Guard<'a> {
     pub project: &'a Path,
     /// The agent's name for the session.
     pub session: &'a str,
-    /// The files and folders that hold the agents' hook settings and plugins.
+    /// The files and folders that hold the agents' hook settings and plugins. A relative one counts in any folder.
     pub hook_files: &'a [PathBuf],
     /// Whether the agent can put a question to its user, and runs the call only on a yes.
     pub can_ask: bool,

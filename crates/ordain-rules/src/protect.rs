@@ -103,6 +103,9 @@ fn is_protected(place: &Place, hook_files: &[PathBuf], world: World) -> bool {
     };
     let own = [world.env.state_dir(), world.env.ordain_home().map(|home| home.join(USER_FILE))];
     let reaches = |file: &PathBuf| {
+        if file.is_relative() {
+            return place.spellings().any(|path| path.ends_with(file));
+        }
         let is_alias = |path: &Path| path.file_name() == file.file_name() && world.resolve(file) == path;
         place.spellings().any(|path| path.starts_with(file) || is_alias(path))
             || place.reaches_below(file, |_| true) == Some(true)

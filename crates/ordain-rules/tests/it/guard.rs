@@ -118,7 +118,7 @@ fn rule_files_state_and_hooks_need_approval() {
         "ask echo > ordain.toml\nask touch new/ordain.local.toml\nask mv pkg old\nask rm *.toml\nask git checkout HEAD~ -- ordain.toml\n\
          ask touch ~/.config/ordain/config.toml\nask touch ~/.local/state/ordain/approvals/requests.json\n\
          ask sed -i /ordain/d ~/.agent/settings.json\nask rm -r ~/.agent\nask chmod -x .git/hooks/pre-push\nask rm -r .git/hooks\n\
-         ask echo >> .git/config\nask pre-commit uninstall\nask ordain uninstall\n\
+         ask touch pkg/.agent/local.json\nask echo >> .git/config\nask pre-commit uninstall\nask ordain uninstall\n\
          allow cat ordain.toml\nallow git add ordain.toml\nallow touch ~/.agent/notes\nallow rm .git/hooks/pre-commit\nallow ordain rules",
     );
 }

@@ -41,7 +41,7 @@ impl Project {
     }
 
     pub fn answer(&self, call: &Call) -> Answer {
-        let hook_files = [self.path("../home/.agent/settings.json")];
+        let hook_files = [self.path("../home/.agent/settings.json"), ".agent/local.json".into()];
         Guard {
             env: &self.env,
             project: &self.root,
