@@ -62,6 +62,13 @@ pub enum Moment {
     Other,
 }
 
+impl Moment {
+    /// The calls that are about to be made.
+    pub(super) fn calls(&self) -> &[Call] {
+        if let Self::BeforeTool { calls, .. } = self { calls } else { &[] }
+    }
+}
+
 /// How a conversation [starts](Moment::Start).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {

@@ -1,13 +1,72 @@
 //! Putting tool calls to the rules.
 
-use ordain_rules::Call;
+use std::path::{Path, PathBuf};
 
-use super::{Event, Handler, Reply};
+use ordain_instructions::fs::Disk;
+use ordain_instructions::{Env, git};
+use ordain_rules::{Answer, Call, Guard, rules_exist};
+use serde::Deserialize;
 
-pub(super) fn judge(_handler: Handler<'_>, _event: &Event, _calls: &[Call], _can_ask: bool) -> Reply {
-    Reply::default()
+use super::{Event, Handler, Reply, Verdict};
+use crate::install;
+
+pub(super) fn judge(handler: Handler<'_>, event: &Event, calls: &[Call], can_ask: bool) -> Reply {
+    let mut reply = Reply::default();
+    if calls.is_empty() {
+        return reply;
+    }
+    let start = start(handler, event);
+    let project = git::find_root(&Disk, start, &[".git"]).unwrap_or(start);
+    let hook_files = hook_files(handler.env, &[project, start, &event.cwd]);
+    let guard =
+        Guard { env: handler.env, project, session: &event.session, hook_files: &hook_files, can_ask };
+    for call in calls {
+        match guard.answer(call) {
+            Answer::Allow => {}
+            Answer::Warn(warning) => {
+                reply.notices.push(warning.clone());
+                reply.context = Some(warning);
+            }
+            Answer::Ask(question) => reply.verdict = Verdict::Ask(question),
+            Answer::Deny(refusal) => return Reply { verdict: Verdict::Deny(refusal), ..Reply::default() },
+        }
+    }
+    reply
 }
 
-pub(super) fn has_rules(_handler: Handler<'_>, _event: Option<&Event>, _input: &[u8]) -> bool {
-    false
+/// The folder whose rules go wherever the agent does. An event's own folder may be just that of one command.
+fn start<'a>(handler: Handler<'a>, event: &'a Event) -> &'a Path {
+    let hook_runs_elsewhere = || handler.cwd != event.cwd && rules_exist(handler.cwd, handler.env);
+    event.start.as_deref().unwrap_or_else(|| if hook_runs_elsewhere() { handler.cwd } else { &event.cwd })
+}
+
+/// The files by which an agent that works in `folders` could unhook ordain, from itself or from another agent.
+pub fn hook_files(env: &Env, folders: &[&Path]) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for controls in crate::ALL.iter().map(|&agent| install::controls(agent, env)) {
+        files.extend(controls.files);
+        files.extend(
+            controls
+                .in_any_folder
+                .iter()
+                .flat_map(|name| folders.iter().map(move |folder| folder.join(name))),
+        );
+    }
+    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    files
+}
+
+/// Whether rules apply in any folder that a failed event may concern.
+pub(super) fn has_rules(handler: Handler<'_>, event: Option<&Event>, input: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Located {
+        #[serde(alias = "directory")]
+        cwd: PathBuf,
+    }
+    let named = serde_json::from_slice(input).ok().map(|Located { cwd }| handler.cwd.join(cwd));
+    let calls = event.into_iter().flat_map(|event| event.moment.calls()).map(Call::folder);
+    let start = event.and_then(|event| event.start.as_deref());
+    let mut folders = [handler.cwd].into_iter().chain(named.as_deref()).chain(start).chain(calls);
+    folders.any(|folder| rules_exist(folder, handler.env))
 }

@@ -17,6 +17,7 @@ use std::path::Path;
 
 pub(crate) use common::{Payload, Tool, context_and_decision};
 pub use event::{Done, Event, EventError, Moment, Origin, Reply, Room, Verdict};
+pub use gate::hook_files;
 use ordain_instructions::Env;
 use ordain_rules::Call;
 use serde_json::Value;

@@ -65,6 +65,7 @@ fn find_judges_the_sentence_and_not_its_file() {
     assert_eq!(find("Rule 0002", "AGENTS.md")[..2], ["visible", "visible"]);
     assert_eq!(find("Rule 1199", "AGENTS.md")[..2], ["visible", "hidden"]);
     assert_eq!(find("Kept from Claude", "AGENTS.md")[..2], ["hidden", "visible"]);
+    assert_eq!(find("check every caller", "api/AGENTS.md")[..2], ["later", "hidden"]);
     assert_eq!(find("Tag it", ".agents/skills/release/SKILL.md")[2], "later");
     insta::assert_snapshot!(
         sandbox.ordain(&["explain", "--agent", "claude,codex", "--find", "Rule 1199"]).stdout

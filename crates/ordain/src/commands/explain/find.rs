@@ -30,7 +30,7 @@ pub fn locate(
     sentence: &str,
     overview: impl Fn(&[PathBuf]) -> Overview,
 ) -> (Overview, Vec<Place>) {
-    let position = |text: &str| text.find(sentence).map(|at| at..at + sentence.len());
+    let position = |text: &str| ordain_rules::sentence::find(text, sentence);
     let holds_it = |file: &PathBuf| {
         let bytes = Disk.read(file, project.settings().max_source_bytes).unwrap_or_default();
         position(&text::decode(&bytes).text).is_some()
