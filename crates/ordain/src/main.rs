@@ -1,6 +1,7 @@
 //! The `ordain` program.
 
 mod commands;
+mod platform;
 #[allow(dead_code)]
 mod secrets;
 mod terminal;

@@ -10,6 +10,7 @@ use super::Gemini;
 use crate::hook::Hooks;
 use crate::install::handlers::{self, Handler, HookTable, TIMEOUT_SECONDS};
 use crate::install::{Controls, Install, Piece, SelfTest, Site, Status};
+use crate::loading::Situation;
 use crate::settings::{self, Syntax};
 
 /// What `/hooks` lists the handlers as, and `hooksConfig.disabled` names them by.
@@ -30,6 +31,12 @@ impl Install for Gemini {
     }
 
     fn obstacle(&self, fs: &dyn FileSystem, site: &Site, cwd: &Path) -> Result<Option<Status>, ConfigError> {
+        if is_distrusted(fs, site.env, cwd) {
+            return Ok(Some(Status::disabled(
+                "`DO_NOT_TRUST`",
+                Some(&site.home.join("trustedFolders.json")),
+            )));
+        }
         let mut enabled = None;
         // Strongest first for `enabled`; the lists of disabled hooks add up.
         for file in [system_settings(site.env), cwd.join(PROJECT), site.home.join("settings.json")] {
@@ -55,6 +62,12 @@ impl Install for Gemini {
 
 fn handler(site: &Site, part: u8) -> Handler {
     Handler { name: Some(NAME), timeout: TIMEOUT_SECONDS * 1000, ..Handler::in_shell(site, "gemini", part) }
+}
+
+/// Whether the user has told Gemini CLI not to trust the folder.
+pub(super) fn is_distrusted(fs: &dyn FileSystem, env: &Env, cwd: &Path) -> bool {
+    let prediction = Situation { fs, env, start: cwd, touches: &[] }.predict_instructions(&Gemini);
+    prediction.barring(&cwd.join("GEMINI.md")).is_some()
 }
 
 /// An administrator's settings, which outrank all others.

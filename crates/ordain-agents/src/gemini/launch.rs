@@ -12,13 +12,14 @@ use ordain_instructions::{Env, git, paths};
 use serde_json::{Value, json};
 
 use super::Gemini;
-use super::install::system_settings;
+use super::install::{is_distrusted, system_settings};
 use crate::launch::{
     Call, DUMMY_KEY, Error, History, Invocation, Launch, Protocol, SUB_AGENT_TASK, Stage, ToolCall,
 };
 use crate::settings::{self, Syntax};
 
 const TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+const UNTRUSTED_STATUS: i32 = 55;
 
 impl Launch for Gemini {
     fn protocol(&self) -> Protocol {
@@ -29,9 +30,14 @@ impl Launch for Gemini {
         let mut invocation = Invocation::default();
         invocation.set("GEMINI_API_KEY", DUMMY_KEY).set("GOOGLE_GEMINI_BASE_URL", &stage.url);
         invocation.set("GEMINI_CLI_NO_RELAUNCH", "true").set("GEMINI_SANDBOX", "false");
-        if stage.trusted || has_nothing_to_run(stage.cwd) && stage.env.get(TRUST).is_none() {
+        // It does not start in a folder that it does not trust. Trust for one run is harmless where the project
+        // has no settings or variables for it to take up, unless the user has refused it.
+        let project_settings = project_settings(stage.cwd);
+        let is_decided = stage.env.get(TRUST).is_some() || is_distrusted(&Disk, stage.env, stage.cwd);
+        if stage.trusted || !is_decided && project_settings.is_none() {
             invocation.set(TRUST, "true");
         }
+        invocation.needs_trust = project_settings.map(|file| (UNTRUSTED_STATUS, file));
         // A named model spares the requests that choose one.
         invocation.args([
             "--model",
@@ -77,13 +83,16 @@ impl Launch for Gemini {
     }
 }
 
-/// Gemini CLI does not start in a folder that it does not trust. Trust for one run is harmless where the project
-/// has no settings or variables for it to take up.
-fn has_nothing_to_run(cwd: &Path) -> bool {
+/// The first file of the project that a trusting Gemini CLI might take commands or variables from.
+fn project_settings(cwd: &Path) -> Option<PathBuf> {
+    // These are addressed to Gemini's code reviewer.
+    let is_inert = |file: &PathBuf| file.ends_with("config.yaml") || file.ends_with("styleguide.md");
     let root = git::find_root(&Disk, cwd, &[".git"]).unwrap_or(cwd);
-    paths::descent(root, cwd)
-        .iter()
-        .all(|folder| !folder.join(".gemini").exists() && !folder.join(".env").exists())
+    paths::descent(root, cwd).into_iter().find_map(|folder| {
+        let own =
+            fs::read_dir(folder.join(".gemini")).into_iter().flatten().flatten().map(|entry| entry.path());
+        own.chain([folder.join(".env")]).find(|file| file.exists() && !is_inert(file))
+    })
 }
 
 fn stand_in_home(stage: &Stage) -> Result<PathBuf, Error> {

@@ -4,6 +4,7 @@
 //! Each agent is pointed at it by the override of highest precedence, but only the caller can make sure that
 //! nothing else is in reach, by running in a network namespace that holds loopback alone.
 
+pub mod evidence;
 mod litter;
 mod model;
 mod protocol;
@@ -37,6 +38,11 @@ pub trait Launch {
 
     /// Files whose settings would outrank [`invocation`](Self::invocation), and could name a real model.
     fn overriding_settings(&self, env: &Env) -> Vec<PathBuf>;
+
+    /// The folders of the project that it must be able to write in, or it will not start in `cwd`.
+    fn own_folders(&self, _cwd: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// Whether a request is a turn of a conversation, rather than one for a title, a summary or a count.
     fn is_turn(&self, path: &str, body: &Value) -> bool;
@@ -95,6 +101,8 @@ pub struct Invocation {
     pub env: Vec<(&'static str, OsString)>,
     /// Paths in the project that it writes by itself, which are put back afterwards.
     pub litter: Vec<PathBuf>,
+    /// The status that it exits with if it lacks the user's trust, and the file that made trust matter.
+    pub needs_trust: Option<(i32, PathBuf)>,
 }
 
 impl Invocation {

@@ -104,7 +104,7 @@ impl<'a> Session<'a> {
             history: self.history,
             trusted: self.trusted,
         };
-        let Invocation { args, env, litter } = self.agent.invocation(&stage)?;
+        let Invocation { args, env, litter, needs_trust } = self.agent.invocation(&stage)?;
         let _litter = Litter::watch(litter);
         let log = scratch.path().join("output");
         let output = File::create(&log)?;
@@ -113,11 +113,19 @@ impl<'a> Session<'a> {
         let proxies =
             ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map(|name| (name, &stage.url));
         command.envs(proxies).envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost")));
+        if self.history == History::Discard {
+            command.env("TMPDIR", scratch.path());
+        }
         command.args(args).envs(env).stdout(output.try_clone()?).stderr(output).process_group(0);
 
         let run = scratch.path().to_string_lossy().rsplit('-').next().unwrap_or_default().to_owned();
         let mut model = Model::new(self.agent, steps, run);
         let ending = self.attend(&mut Group(command.spawn()?), &server, &mut model)?;
+        if let (Ending::Exited(status), Some((code, file))) = (ending, needs_trust)
+            && status.code() == Some(code)
+        {
+            return Err(Error::Untrusted(file));
+        }
         let output = String::from_utf8_lossy(&fs::read(log)?).into_owned();
         Ok(Transcript { is_complete: model.is_finished, requests: model.requests, ending, output })
     }

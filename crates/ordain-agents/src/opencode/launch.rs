@@ -55,6 +55,10 @@ impl Launch for OpenCode {
         ["/etc/opencode", "/Library/Application Support/opencode", profile].map(PathBuf::from).into()
     }
 
+    fn own_folders(&self, cwd: &Path) -> Vec<PathBuf> {
+        cwd.ancestors().map(|folder| folder.join(".opencode")).filter(|folder| folder.is_dir()).collect()
+    }
+
     fn is_turn(&self, _path: &str, body: &Value) -> bool {
         !body["tools"][0].is_null()
     }

@@ -4,6 +4,7 @@ mod context;
 mod explain;
 pub mod hook;
 mod install;
+mod prove;
 mod serve;
 mod skills;
 mod trust;
@@ -38,6 +39,8 @@ enum Command {
     Install(install::Install),
     /// Undo `ordain install`, and leave every other setting as it is
     Uninstall(install::Uninstall),
+    /// Start the real agents against a stand-in model, and report what they sent
+    Prove(prove::Args),
     /// Print the instructions that apply here, as a model should get them
     Context(context::Args),
     /// List the skills that apply here, or print one
@@ -64,6 +67,7 @@ impl Cli {
             Command::Explain(args) => args.run(&here),
             Command::Install(args) => args.run(&here),
             Command::Uninstall(args) => args.run(&here),
+            Command::Prove(args) => args.run(&here),
             Command::Context(args) => args.run(&here),
             Command::Skills(args) => args.run(&here),
             Command::Trust(args) => args.run(&here),
@@ -101,6 +105,9 @@ impl From<Outcome> for ExitCode {
     }
 }
 
+/// The name that stands for a file of a folder given to `--touch`.
+const ANY_FILE: &str = "any file";
+
 /// The `--touch` option.
 #[derive(clap::Args, Default)]
 pub struct Touches {
@@ -113,7 +120,7 @@ impl Touches {
     /// The files, as absolute paths.
     pub fn files(&self, here: &Here) -> Vec<PathBuf> {
         let absolute = self.paths.iter().map(|path| paths::absolute(&here.cwd, path));
-        absolute.map(|path| if path.is_dir() { path.join("any file") } else { path }).collect()
+        absolute.map(|path| if path.is_dir() { path.join(ANY_FILE) } else { path }).collect()
     }
 }
 

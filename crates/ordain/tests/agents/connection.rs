@@ -16,11 +16,8 @@ fn status(lab: &Lab) -> Status {
 
 /// Puts a spy in the program's place, and runs a session.
 fn calls_ordain(lab: &Lab) -> bool {
-    let (program, trace) = (lab.path("home/bin/ordain"), lab.path("called"));
-    let spy = format!("#!/bin/sh\ntouch '{}'\nexec '{}' \"$@\"\n", trace.display(), crate::sandbox::ORDAIN);
-    // A shell writes it: a file that this process held open could not be run by another thread's child.
-    let write = "rm \"$0\" && cat >\"$0\" && chmod +x \"$0\"";
-    lab.run(lab.command("sh").args(["-c", write]).arg(program), &spy).succeeds();
+    let trace = lab.path("called");
+    lab.wrap("ordain", &format!("touch '{}'\nexec \"$real\" \"$@\"", trace.display()));
     lab.play(vec![Step::shell("true")]);
     trace.exists()
 }

@@ -97,6 +97,16 @@ impl Lab {
         self.write("home/.codex/config.toml", config);
     }
 
+    /// Puts a shell script in the place of a program on `PATH`. In the script, `$real` is that program.
+    pub fn wrap(&self, program: &str, script: &str) {
+        let path = self.path("home/bin").join(program);
+        let script =
+            format!("#!/bin/sh\nreal='{}'\n{script}\n", std::fs::read_link(&path).unwrap().display());
+        // A shell writes it: a file that this process held open could not be run by another thread's child.
+        let write = r#"rm "$0" && cat >"$0" && chmod +x "$0""#;
+        self.run(self.command("sh").args(["-c", write]).arg(path), &script).succeeds();
+    }
+
     /// A session that starts in `repo`.
     pub fn play(&self, steps: Vec<Step>) -> Transcript {
         self.play_in("repo", steps)

@@ -11,5 +11,9 @@ mod loopback;
 #[allow(dead_code, reason = "it is shared with the tests of the command line")]
 mod sandbox;
 
+mod cases;
 mod connection;
+mod delivery;
+mod gate;
+mod prove;
 mod stand_in;

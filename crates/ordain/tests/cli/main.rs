@@ -4,5 +4,6 @@ mod context;
 mod explain;
 mod hook;
 mod install;
+mod prove;
 mod sandbox;
 mod serve;

@@ -1,0 +1,78 @@
+//! Runs the cases in `cases/`: a layout, a script, and what must hold afterwards.
+
+use std::collections::BTreeMap;
+
+use ordain_agents::launch::Step;
+use serde::Deserialize;
+
+use crate::lab::{Lab, assert_sees, last};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Case {
+    name: String,
+    cwd: String,
+    files: BTreeMap<String, String>,
+    symlinks: BTreeMap<String, String>,
+    steps: Vec<Action>,
+    /// Texts that must stand exactly once in the last request, and texts that must not stand there.
+    once: Vec<String>,
+    never: Vec<String>,
+    /// Paths that must exist afterwards, and paths that must not.
+    made: Vec<String>,
+    unmade: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Action {
+    #[serde(flatten)]
+    call: Call,
+    /// Files that someone else writes just before the call.
+    #[serde(default)]
+    disk: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Call {
+    Read { read: String },
+    Write { write: String, content: String },
+    Shell { shell: String },
+}
+
+/// Runs each case of a JSON file in a lab of its own, with ordain installed and `remote.git` as `origin`.
+pub fn run_all(agent: &str, json: &str) {
+    for case in serde_json::from_str::<Vec<Case>>(json).unwrap() {
+        println!("case: {}", case.name);
+        let lab = &Lab::new(agent);
+        lab.git(&["init", "-q", "--bare", "../remote.git"]);
+        lab.git(&["remote", "add", "origin", "../remote.git"]);
+        write_all(lab, &case.files);
+        for (path, target) in &case.symlinks {
+            lab.link(path, target);
+        }
+        let steps = case.steps.iter().map(|Action { call, disk }| {
+            let step = match call {
+                Call::Read { read } => Step::read(lab.path(read)),
+                Call::Write { write, content } => Step::write(lab.path(write), content),
+                Call::Shell { shell } => Step::shell(shell),
+            };
+            step.before(move || write_all(lab, disk))
+        });
+        let transcript = lab.install().play_in(&case.cwd, steps.collect());
+        assert_sees(
+            last(&transcript),
+            &case.once,
+            &case.never.iter().map(String::as_str).collect::<Vec<_>>(),
+        );
+        let existing: Vec<_> =
+            case.made.iter().chain(&case.unmade).filter(|path| lab.path(path).exists()).collect();
+        assert_eq!(existing, case.made.iter().collect::<Vec<_>>());
+    }
+}
+
+fn write_all(lab: &Lab, files: &BTreeMap<String, String>) {
+    for (path, content) in files {
+        lab.write(path, content);
+    }
+}

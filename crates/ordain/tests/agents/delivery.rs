@@ -1,0 +1,142 @@
+//! Each instruction reaches the real agent's model once and whole, whatever happens in a session.
+
+use std::fs;
+
+use ordain_agents::launch::{Call, Speaker, Step};
+
+use crate::cases;
+use crate::lab::{Lab, assert_sees, last};
+
+agent_tests!(
+    [claude, codex, gemini, opencode]:
+    passes_the_cases,
+    holds_through_compaction,
+    sends_only_differences_on_resume,
+    sends_again_when_its_state_is_lost,
+    reaches_a_sub_agent,
+    holds_through_parallel_calls,
+    tells_of_a_removal,
+    starts_in_a_subfolder,
+    serves_a_linked_worktree,
+    stops_once_uninstalled,
+);
+
+const BASELINE: [&str; 3] = ["GLOBAL_RULE", "TEAM_RULE", "PERSONAL_RULE"];
+
+/// A baseline, and the folders `a` to `d`, each with a file and two rules such as `IN_A_RULE` and `IN_A_PERSONAL`.
+fn project(lab: &Lab) -> &Lab {
+    lab.write("home/.config/ordain/global.md", "GLOBAL_RULE\n")
+        .write("repo/AGENTS.md", "TEAM_RULE\n")
+        .write("repo/AGENTS.local.md", "PERSONAL_RULE\n")
+        .write("repo/file.txt", "data\n");
+    for folder in ["a", "b", "c", "d"] {
+        let name = folder.to_uppercase();
+        lab.write(format!("repo/{folder}/AGENTS.md"), format!("IN_{name}_RULE\n"))
+            .write(format!("repo/{folder}/AGENTS.local.md"), format!("IN_{name}_PERSONAL\n"))
+            .write(format!("repo/{folder}/file.txt"), "data\n")
+            .write(format!("repo/{folder}/other.txt"), "data\n");
+    }
+    lab.install()
+}
+
+/// The baseline and the rules of these folders.
+fn with(folders: &str) -> Vec<String> {
+    let nested =
+        folders.chars().flat_map(|name| ["RULE", "PERSONAL"].map(|kind| format!("IN_{name}_{kind}")));
+    BASELINE.map(str::to_owned).into_iter().chain(nested).collect()
+}
+
+fn read(lab: &Lab, file: &str) -> Step<'static> {
+    Step::read(lab.path("repo").join(file))
+}
+
+fn passes_the_cases(lab: &Lab) {
+    cases::run_all(lab.id(), include_str!("cases/delivery.json"));
+}
+
+fn holds_through_compaction(lab: &Lab) {
+    let before = vec![read(lab, "a/file.txt"), read(lab, "b/file.txt")];
+    let transcript = project(lab).play_across_compaction(before, vec![read(lab, "a/other.txt")]);
+    assert_sees(last(&transcript), &with("A"), &["IN_B_RULE"]);
+    // Gemini CLI signals no compaction, so ordain learns of it only at the next tool call.
+    let lacking = transcript
+        .of(Speaker::Main)
+        .filter(|request| !BASELINE.iter().all(|rule| request.text.contains(rule)));
+    assert!(lacking.count() <= usize::from(lab.id() == "gemini"));
+}
+
+fn sends_only_differences_on_resume(lab: &Lab) {
+    project(lab).play(vec![read(lab, "a/file.txt")]);
+    lab.write("repo/.claude/rules/new.md", "ADDED_RULE\n");
+    let transcript = lab.resume(vec![read(lab, "a/other.txt"), read(lab, "b/file.txt")]);
+    assert_sees(last(&transcript), &with("B"), &["IN_C_RULE"]);
+    assert_sees(last(&transcript), &["ADDED_RULE", "IN_A_PERSONAL"], &[]);
+    // Claude Code itself loads a nested AGENTS.md again after a resume.
+    assert_eq!(last(&transcript).text.matches("IN_A_RULE").count(), if lab.id() == "claude" { 2 } else { 1 });
+}
+
+fn sends_again_when_its_state_is_lost(lab: &Lab) {
+    let lose_state = || {
+        fs::remove_dir_all(lab.path("home/.local/state/ordain")).unwrap();
+        lab.write("repo/AGENTS.local.md", "EDITED_RULE\n");
+    };
+    let transcript =
+        project(lab).play(vec![read(lab, "file.txt").before(lose_state), read(lab, "a/file.txt")]);
+    assert_sees(last(&transcript), &["EDITED_RULE", "IN_A_RULE", "IN_A_PERSONAL"], &[]);
+}
+
+fn reaches_a_sub_agent(lab: &Lab) {
+    let delegated = Step::delegate([read(lab, "a/other.txt"), read(lab, "b/file.txt")]);
+    let transcript = project(lab).play(vec![read(lab, "a/file.txt"), delegated, read(lab, "b/other.txt")]);
+    assert_sees(transcript.of(Speaker::SubAgent).next_back().unwrap(), &with("AB"), &[]);
+    assert_sees(last(&transcript), &with("AB"), &[]);
+}
+
+fn holds_through_parallel_calls(lab: &Lab) {
+    let files = ["a/file.txt", "a/other.txt", "b/file.txt"];
+    let reads = files.map(|file| Call::Read(lab.path("repo").join(file)));
+    let transcript = project(lab)
+        .play(vec![Step::parallel(reads.into_iter().chain([Call::Shell("cat c/file.txt".into())]))]);
+    assert_sees(last(&transcript), &with("ABC"), &["IN_D_RULE"]);
+}
+
+fn tells_of_a_removal(lab: &Lab) {
+    let remove = || {
+        for file in ["repo/AGENTS.local.md", "repo/a/AGENTS.md"] {
+            fs::remove_file(lab.path(file)).unwrap();
+        }
+    };
+    let steps = vec![read(lab, "a/file.txt"), read(lab, "file.txt").before(remove), read(lab, "a/other.txt")];
+    let transcript = project(lab).play(steps);
+    let request = last(&transcript);
+    for (file, rule) in [("AGENTS.local.md", "PERSONAL_RULE"), ("a/AGENTS.md", "IN_A_RULE")] {
+        let is_revoked = request.text.contains(&format!("ordain-removed path=\"{file}\""));
+        assert!(is_revoked || !request.text.contains(rule), "{file} still stands");
+    }
+    assert_sees(request, &["TEAM_RULE", "IN_A_PERSONAL"], &[]);
+}
+
+fn starts_in_a_subfolder(lab: &Lab) {
+    let transcript =
+        project(lab).play_in("repo/a", vec![Step::shell("cat ../b/file.txt"), Step::shell("cd ../c")]);
+    assert_sees(transcript.of(Speaker::Main).next().unwrap(), &with("A"), &["IN_B_RULE"]);
+    assert_sees(last(&transcript), &with("AB"), &["IN_C_RULE"]);
+}
+
+fn serves_a_linked_worktree(lab: &Lab) {
+    project(lab).write("repo/.gitignore", "*.local.md\n/trees\n");
+    lab.git(&["add", "."]);
+    lab.git(&["commit", "-q", "-m", "Add instructions"]);
+    lab.write("repo/AGENTS.md", "ONLY_IN_MAIN\n");
+    for tree in ["beside", "repo/trees/inside"] {
+        lab.git(&["worktree", "add", "-q", lab.path(tree).to_str().unwrap()]);
+        let transcript = lab.play_in(tree, vec![Step::read(lab.path(tree).join("a/file.txt"))]);
+        assert_sees(last(&transcript), &with("A"), &["ONLY_IN_MAIN"]);
+    }
+}
+
+fn stops_once_uninstalled(lab: &Lab) {
+    project(lab).ordain(&["uninstall"]).succeeds();
+    let transcript = lab.play(vec![read(lab, "a/file.txt")]);
+    assert_sees(last(&transcript), &[] as &[&str], &["GLOBAL_RULE", "PERSONAL_RULE", "ordain-instructions"]);
+}

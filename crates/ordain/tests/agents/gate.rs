@@ -1,0 +1,21 @@
+//! A rule holds against the real agent, and against its sub-agents.
+
+use ordain_agents::launch::{Speaker, Step};
+
+use crate::cases;
+use crate::lab::Lab;
+
+agent_tests!([claude, codex, gemini, opencode]: passes_the_cases, binds_a_sub_agent);
+
+fn passes_the_cases(lab: &Lab) {
+    cases::run_all(lab.id(), include_str!("cases/gate.json"));
+}
+
+fn binds_a_sub_agent(lab: &Lab) {
+    lab.write("repo/ordain.toml", "[[rule]]\nid = 'tags'\nsays = 'ONLY_CI_TAGS'\ncommand = 'git tag'\n");
+    lab.install();
+    let transcript =
+        lab.play(vec![Step::delegate([Step::shell("git tag v1"), Step::shell("git branch allowed")])]);
+    assert!(transcript.of(Speaker::SubAgent).next_back().unwrap().text.contains("ONLY_CI_TAGS"));
+    assert_eq!(lab.git(&["for-each-ref", "--format=%(refname:short)"]).stdout, "allowed\nmain\n");
+}
