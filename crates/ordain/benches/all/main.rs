@@ -1,0 +1,32 @@
+//! Times every command and interface beside its peer or its floor, and prints Markdown tables.
+//!
+//! `scripts/bench` installs the peers and runs this. Arguments name the groups to run. `ORDAIN_SEED` changes
+//! the generated inputs, and a peer that is missing from `ORDAIN_PEERS` is left out.
+
+#![expect(clippy::print_stdout, reason = "the tables are this program's output")]
+
+mod boundaries;
+mod engine;
+mod growth;
+mod hooks;
+mod repository;
+mod scratch;
+mod timing;
+
+const GROUPS: [(&str, fn()); 5] = [
+    ("engine", engine::run),
+    ("hooks", hooks::run),
+    ("repository", repository::run),
+    ("boundaries", boundaries::run),
+    ("growth", growth::run),
+];
+
+fn main() {
+    let named: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    for (name, run) in GROUPS {
+        if named.is_empty() || named.iter().any(|wanted| wanted == name) {
+            println!("\n## {name}\n\n| Case | ordain | Beside | Its time | Ratio |\n|---|--:|---|--:|---|");
+            run();
+        }
+    }
+}
