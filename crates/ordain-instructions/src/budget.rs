@@ -8,6 +8,8 @@ use std::borrow::Cow;
 use crate::frame::{self, Heading, Occasion};
 use crate::{Project, Source, text};
 
+const NO_ROOM: &str = "ordain: max_bytes leaves no room for instructions";
+
 /// A file that should be sent.
 pub(crate) struct Offer<'a> {
     pub source: &'a Source,
@@ -41,11 +43,12 @@ pub(crate) fn render(
     let open = frame::open(occasion, &project.root().to_string_lossy());
     let room = budget.saturating_sub(open.len() + frame::CLOSE.len());
 
-    let mut texts = String::new();
+    let mut text = String::new();
     let mut lines = String::new();
     for line in removals.iter().map(|path| frame::removed(path)) {
         if !lines.is_empty() && lines.len() + line.len() > room {
-            texts += &(enclose(&open, &lines, budget) + "\n\n");
+            enclose(&mut text, &open, budget, |text| text.push_str(&lines));
+            text.push_str("\n\n");
             lines.clear();
         }
         lines += &line;
@@ -53,19 +56,37 @@ pub(crate) fn render(
 
     let mut sections: Vec<_> = offers.iter().map(|offer| Section::new(project, offer)).collect();
     let room = room.saturating_sub(lines.len());
-    // However many files are left out, naming them must leave room to send one.
-    let naming_room = room / 2;
-    choose(&mut sections, room, naming_room);
-    name_omitted(&sections, naming_room, &mut lines);
-    let fits = sections.iter().map(|section| section.write(&mut lines)).collect();
-    Rendered { text: texts + &enclose(&open, &lines, budget), fits }
+    let whole: usize = sections.iter().map(Section::size).sum();
+    if whole <= room {
+        for section in &mut sections {
+            section.kept = Some(section.body.len());
+        }
+    } else {
+        // However many files are left out, naming them must leave room to send one.
+        let naming_room = room / 2;
+        choose(&mut sections, room, naming_room);
+        name_omitted(&sections, naming_room, &mut lines);
+    }
+    let mut fits = Vec::new();
+    text.reserve(open.len() + lines.len() + whole.min(room) + frame::CLOSE.len());
+    enclose(&mut text, &open, budget, |text| {
+        text.push_str(&lines);
+        fits.extend(sections.iter().map(|section| section.write(text)));
+    });
+    Rendered { text, fits }
 }
 
-/// A budget too small for the frame gets what fits of the bare lines, which hold no file's content then.
-fn enclose(open: &str, lines: &str, budget: usize) -> String {
-    let text = [open, lines, frame::CLOSE].concat();
-    let bare = if lines.is_empty() { "ordain: max_bytes leaves no room for instructions" } else { lines };
-    if text.len() <= budget { text } else { text::prefix(bare, budget).to_owned() }
+/// Adds a frame around what `fill` writes. A budget too small for a frame gets what fits of a bare notice.
+fn enclose(text: &mut String, open: &str, budget: usize, fill: impl FnOnce(&mut String)) {
+    let start = text.len();
+    text.push_str(open);
+    fill(text);
+    text.push_str(frame::CLOSE);
+    if text.len() - start > budget {
+        let lines = &text[start + open.len()..text.len() - frame::CLOSE.len()];
+        let bare = text::prefix(if lines.is_empty() { NO_ROOM } else { lines }, budget).to_owned();
+        text.replace_range(start.., &bare);
+    }
 }
 
 struct Section<'a> {
@@ -73,8 +94,7 @@ struct Section<'a> {
     open: String,
     body: Cow<'a, str>,
     first_line: usize,
-    /// The line that stands for it when it is left out.
-    stand_in: String,
+    path: String,
     /// How many bytes of the body are sent.
     kept: Option<usize>,
 }
@@ -91,14 +111,12 @@ impl<'a> Section<'a> {
         let heading = Heading { path: &path, folder: folder.as_deref(), replaces: offer.replaces, from_line };
         // What lies past the budget cannot be sent, and need not be looked at.
         let body = frame::defuse(text::prefix(&source.text[start..], project.settings().max_bytes));
-        Self {
-            source,
-            open: frame::open_file(&heading),
-            body,
-            first_line,
-            stand_in: frame::omitted(&path),
-            kept: None,
-        }
+        Self { source, open: frame::open_file(&heading), body, first_line, path, kept: None }
+    }
+
+    /// The most bytes that it takes whole.
+    fn size(&self) -> usize {
+        self.overhead(self.source.truncated) + self.body.len()
     }
 
     /// The most bytes that it takes besides its body.
@@ -127,37 +145,34 @@ impl<'a> Section<'a> {
 }
 
 fn choose(sections: &mut [Section<'_>], mut room: usize, naming_room: usize) {
-    let whole = |section: &Section<'_>| section.overhead(section.source.truncated) + section.body.len();
-    if sections.iter().map(whole).sum::<usize>() <= room {
-        return sections.iter_mut().for_each(|section| section.kept = Some(section.body.len()));
-    }
-    let mut unnamed: usize = sections.iter().map(|section| section.stand_in.len()).sum();
+    let mut unnamed: usize = sections.iter().map(|section| frame::omitted(&section.path).len()).sum();
     for (rank, scope) in sections.chunk_by_mut(|a, b| a.source.scope == b.source.scope).rev().enumerate() {
         let (supplements, main): (Vec<_>, Vec<_>) =
             scope.iter_mut().partition(|s| s.source.role.is_supplement());
         for section in main.into_iter().rev().chain(supplements) {
-            unnamed -= section.stand_in.len();
+            unnamed -= frame::omitted(&section.path).len();
             let available = room.saturating_sub(unnamed.min(naming_room));
-            if whole(section) > available {
+            if section.size() > available {
                 let kept =
                     text::prefix(&section.body, available.saturating_sub(section.overhead(true))).len();
                 section.kept = (rank == 0 && kept > 0).then_some(kept);
                 return;
             }
             section.kept = Some(section.body.len());
-            room -= whole(section);
+            room -= section.size();
         }
     }
 }
 
 fn name_omitted(sections: &[Section<'_>], room: usize, out: &mut String) {
-    let omitted: Vec<_> = sections.iter().filter(|s| s.kept.is_none()).map(|s| s.stand_in.as_str()).collect();
-    if omitted.iter().map(|line| line.len()).sum::<usize>() <= room {
+    let omitted: Vec<_> =
+        sections.iter().filter(|s| s.kept.is_none()).map(|s| frame::omitted(&s.path)).collect();
+    if omitted.iter().map(String::len).sum::<usize>() <= room {
         return out.extend(omitted);
     }
     let Some(mut room) = room.checked_sub(frame::omitted_more(omitted.len()).len()) else { return };
-    let fits = |line: &&&str| room.checked_sub(line.len()).map(|left| room = left).is_some();
+    let fits = |line: &&String| room.checked_sub(line.len()).map(|left| room = left).is_some();
     let named = omitted.iter().take_while(fits).count();
-    out.extend(omitted[..named].iter().copied());
+    out.extend(omitted[..named].iter().map(String::as_str));
     out.push_str(&frame::omitted_more(omitted.len() - named));
 }

@@ -1,8 +1,9 @@
 //! Reading one instruction file: the only place that decides what a repository may send.
 
-use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use crate::fs::{FileSystem, Kind, is_absent};
 use crate::trust::{Link, Trust};
@@ -72,7 +73,7 @@ impl<'a> Reader<'a> {
             project,
             notices: Vec::new(),
             failed: Failures::default(),
-            linked_folders: HashMap::new(),
+            linked_folders: HashMap::default(),
             trust: None,
         }
     }

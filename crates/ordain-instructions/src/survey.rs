@@ -1,8 +1,8 @@
 //! What the instruction files hold now, broadest first.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -132,9 +132,9 @@ impl Survey {
             reader: Reader::new(fs, project),
             host,
             survey: Self::default(),
-            seen: HashSet::new(),
-            reals: HashSet::new(),
-            imported: HashSet::new(),
+            seen: HashSet::default(),
+            reals: HashSet::default(),
+            imported: HashSet::default(),
             scope: Scope::Global,
             in_baseline: true,
         };
@@ -152,7 +152,7 @@ impl Survey {
         let Surveyor { mut reader, mut survey, .. } = surveyor;
         survey.skills = skills::discover(&mut reader);
         survey.failed = reader.failed;
-        let mut told = HashSet::new();
+        let mut told = HashSet::default();
         survey.notices = reader.notices.into_iter().filter(|notice| told.insert(notice.clone())).collect();
         survey
     }

@@ -39,9 +39,10 @@ impl FileSystem for Disk {
         if !metadata.is_file() {
             return Err(not_regular());
         }
-        let mut bytes =
-            Vec::with_capacity(usize::try_from(metadata.len()).map_or(limit, |len| len.min(limit)));
-        file.take(limit as u64).read_to_end(&mut bytes)?;
+        // Stopping at the known size saves the read that finds the end.
+        let wanted = usize::try_from(metadata.len()).map_or(limit, |len| len.min(limit));
+        let mut bytes = Vec::with_capacity(wanted);
+        file.take(wanted as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

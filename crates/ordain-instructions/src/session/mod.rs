@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 
 pub use message::{Action, Change, Message, Step};
 use serde::{Deserialize, Serialize};
-use state::Ledger;
+use state::{Key, Ledger};
 pub use state::{State, StateError};
 use watch::{Settled, Watcher};
 
 use crate::fs::FileSystem;
 use crate::skills::Skill;
-use crate::{Project, Source, paths};
+use crate::survey::Reach;
+use crate::{Project, Source, Survey, paths};
 
 /// What one model has been given, and what it still lacks.
 ///
@@ -97,8 +98,13 @@ impl Session {
             return Step::default();
         }
         let watcher = Watcher::new(fs);
-        let plan = plan::make(&watcher, &self.project, host, &self.ledger, &self.touched);
-        let settled = plan.dormant_rules.and_then(|rules| watcher.settle(rules));
+        let folders: Vec<_> = self.ledger.folders.iter().map(Key::path).collect();
+        let rules: Vec<_> = self.ledger.rules.iter().map(Key::path).collect();
+        let reach = Reach { folders: &folders, rules: &rules, touched: &self.touched };
+        let survey = Survey::reaching(&watcher, &self.project, host, reach);
+        let plan = plan::make(&self.project, host, &self.ledger, &survey);
+        let dormant_rules = survey.dormant_rules.into_iter().map(|(_, patterns)| patterns).collect();
+        let settled = watcher.settle(dormant_rules).filter(|_| plan.is_complete);
         self.draft = Some(Draft { ledger: plan.ledger, touches: self.touched.len(), settled });
         if plan.step.message.is_none() {
             self.commit();
@@ -147,6 +153,16 @@ impl Session {
         let settled = checkpoint.settled.filter(|_| checkpoint.identity == state::identity(&project));
         let (ledger, touched) = checkpoint.state.into_parts();
         Self { project, ledger, touched, settled, draft: None }
+    }
+}
+
+impl Survey {
+    /// What a model that has nothing yet would be sent, for a caller that keeps no session.
+    pub fn render(&self, project: &Project) -> Step {
+        if project.settings().max_bytes == 0 {
+            return Step::default();
+        }
+        plan::make(project, &(), &Ledger::default(), self).step
     }
 }
 

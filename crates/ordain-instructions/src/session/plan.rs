@@ -1,15 +1,13 @@
 //! The difference between what the model has and what the files hold, as one message.
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
 
 use super::state::{self, Catalog, Digest, Key, Ledger, Record};
 use super::{Action, Change, Host, Message, Step};
 use crate::budget::{self, Fit, Offer};
 use crate::frame::{self, Occasion};
-use crate::fs::FileSystem;
-use crate::path_rules::Patterns;
-use crate::survey::Reach;
 use crate::{Notice, Problem, Project, Scope, Source, Survey, text};
 
 /// When an agent cut a file within this many bytes of a line's start, the whole line is sent again.
@@ -19,22 +17,13 @@ pub(super) struct Plan {
     pub step: Step,
     /// What the model has once the message is delivered.
     pub ledger: Ledger,
-    /// The rules that a touch could still wake; `None` if some file is left for the next step.
-    pub dormant_rules: Option<Vec<Patterns>>,
+    /// False if some file is left for the next step.
+    pub is_complete: bool,
 }
 
-pub(super) fn make(
-    fs: &dyn FileSystem,
-    project: &Project,
-    host: &dyn Host,
-    had: &Ledger,
-    touched: &[PathBuf],
-) -> Plan {
-    let (folders, rules) = (paths_of(&had.folders), paths_of(&had.rules));
-    let survey = Survey::reaching(fs, project, host, Reach { folders: &folders, rules: &rules, touched });
+pub(super) fn make(project: &Project, host: &dyn Host, had: &Ledger, survey: &Survey) -> Plan {
     let ledger = Ledger { resumed: false, ..had.clone() };
-    let mut planner =
-        Planner { project, host, survey: &survey, ledger, message: Message::default(), notices: vec![] };
+    let mut planner = Planner { project, host, survey, ledger, message: Message::default(), notices: vec![] };
 
     planner.report_problems();
     let chain = survey.sources.iter().filter(|source| source.in_baseline);
@@ -44,22 +33,21 @@ pub(super) fn make(
         Some(_) if had.resumed => planner.budget_afresh(chain),
         Some(_) => {}
     }
-    let complete = planner.update();
+    let is_complete = planner.update();
     planner.catalog();
 
     let Planner { mut ledger, message, notices, .. } = planner;
-    let mut known: HashSet<_> = folders.into_iter().chain(project.chain()).collect();
+    let mut known: HashSet<_> = had.folders.iter().map(Key::path).chain(project.chain()).collect();
     let delivered = survey.sources.iter().filter(|source| ledger.files.contains_key(&*source.file));
     let reached = delivered.map(|source| &source.scope).chain(&survey.incomplete).filter_map(Scope::folder);
     let new_folders: Vec<_> =
         reached.filter(|folder| known.insert(folder)).map(|folder| Key(folder.into())).collect();
     ledger.folders.extend(new_folders);
-    ledger.rules = survey.woken_rules.into_iter().map(Key).collect();
+    ledger.rules = survey.woken_rules.iter().cloned().map(Key).collect();
     Plan {
         step: Step { message: (!message.text.is_empty()).then_some(message), notices },
         ledger,
-        dormant_rules: complete
-            .then(|| survey.dormant_rules.into_iter().map(|(_, patterns)| patterns).collect()),
+        is_complete,
     }
 }
 
@@ -260,8 +248,4 @@ impl<'a> Planner<'a> {
             self.message.text.extend(["\n\n", &text]);
         }
     }
-}
-
-fn paths_of(keys: &[Key]) -> Vec<&Path> {
-    keys.iter().map(|key| key.0.as_path()).collect()
 }

@@ -122,6 +122,12 @@ pub(super) struct Catalog {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Key(#[serde(with = "paths::lossless")] pub PathBuf);
 
+impl Key {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
 impl std::borrow::Borrow<Path> for Key {
     fn borrow(&self) -> &Path {
         &self.0

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use std::time::Duration;
 
 use ordain_instructions::fs::{Disk, Memory};
-use ordain_instructions::{Overrides, Project, Session};
+use ordain_instructions::{Overrides, Project, Session, Survey};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -58,8 +58,9 @@ fn cut() {
     let (scratch, mut files) = (Scratch::new(), Memory::default());
     files.write("/repo/AGENTS.md", prose(&mut random(), 900 << 10));
     let project = Project::open(&files, &scratch.env(), "/repo".as_ref(), &Overrides::default()).unwrap();
-    let ours = median(|| assert_eq!(Session::new(project.clone()).step(&files).notices.len(), 1));
-    row("library: 900 KB cut to 64 KiB", ours, "dsh", dsh(&scratch, &["cut"]));
+    let survey = Survey::of(&files, &project, &[]);
+    let ours = median(|| assert_eq!(survey.render(&project).notices.len(), 1));
+    row("library: render 900 KB into 64 KiB", ours, "dsh", dsh(&scratch, &["cut"]));
 }
 
 /// A repository whose root and further folders each hold a small file, and a file to touch in each.

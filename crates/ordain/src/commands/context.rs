@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use ordain_instructions::Session;
+use ordain_instructions::Survey;
 use ordain_instructions::fs::Disk;
 
 use super::{Here, Outcome, Touches};
@@ -22,18 +22,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let mut session = Session::new(here.project()?);
-        for file in self.touches.files(here) {
-            session.touch(file);
-        }
-        let step = session.step(&Disk);
+        let project = here.project()?;
+        let step = Survey::of(&Disk, &project, &self.touches.files(here)).render(&project);
         if self.json {
             terminal::json(&step)?;
             return Ok(Outcome::Success);
         }
         match &step.message {
             Some(message) => writeln!(std::io::stdout(), "{}", terminal::document(&message.text))?,
-            None if session.project().settings().max_bytes == 0 => {
+            None if project.settings().max_bytes == 0 => {
                 terminal::notice("`max_bytes = 0` turns loading off");
             }
             None => {
