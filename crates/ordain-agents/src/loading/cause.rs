@@ -39,7 +39,7 @@ pub enum Cause {
     NoRuleFiles,
     /// It is imported, and the agent expands no imports.
     NoImports,
-    /// The agent does not take the mention in this file for an import, or does not load this file.
+    /// The agent does not take the mention in this file for an import.
     ImportNotFollowed(PathBuf),
     /// It is imported from outside the start folder, which the user has not approved.
     ImportOutsideStart,
@@ -49,6 +49,8 @@ pub enum Cause {
     ImportTooDeep(usize),
     /// It is a skill, and the agent looks only in these folders.
     SkillFolder(&'static [&'static str]),
+    /// It is a skill in a folder of the right name, but at a level where the agent does not look.
+    SkillOutOfReach,
     /// It is a skill with this fault.
     InvalidSkill(&'static str),
     /// It is a skill whose name this other one has taken.
@@ -98,7 +100,7 @@ impl Cause {
             Self::UnreadName(names) => format!("{agent} looks only for {}", in_words(names)),
             Self::NoPersonalFile => format!("{agent} knows no personal file of this name"),
             Self::WrongCase(proper) => format!("{agent} looks for {proper}, in exactly that case"),
-            Self::HiddenBy(file) => format!("{} is there, and {agent} takes it instead", name(file)),
+            Self::HiddenBy(file) => format!("{} exists, which makes {agent} skip it", name(file)),
             Self::Overridden(file) => format!("{} overrides it", name(file)),
             Self::Excluded(setting) => format!("{setting} keeps it out"),
             Self::Budget(limit, _) => format!("{agent} stops at {} bytes", grouped(*limit)),
@@ -118,6 +120,7 @@ impl Cause {
             Self::OutsideProject => format!("{agent} does not take it from outside the project"),
             Self::ImportTooDeep(depth) => format!("{agent} follows imports only {depth} deep"),
             Self::SkillFolder(folders) => format!("{agent} lists skills only from {}", in_words(folders)),
+            Self::SkillOutOfReach => format!("{agent} does not look for skills at this level"),
             Self::InvalidSkill(fault) => format!("{agent} skips a skill {fault}"),
             Self::SkillShadowed(file) => format!("{} has the same name", name(file)),
             Self::UserOnlySkill => "it sets disable-model-invocation".to_owned(),
@@ -155,7 +158,7 @@ impl Cause {
                 "move its text to the file that the agent reads".to_owned()
             }
             Self::ImportNotFollowed(file) => {
-                format!("get {} loaded, with the import on a line of its own", name(file))
+                format!("put the import on a line of its own in {}", name(file))
             }
             Self::ImportOutsideStart => {
                 "use a link in place of the import, or approve outside imports".to_owned()
@@ -163,6 +166,9 @@ impl Cause {
             Self::OutsideProject => "copy it into the project".to_owned(),
             Self::ImportTooDeep(_) => "import it from a file higher up".to_owned(),
             Self::SkillFolder(folders) => format!("link it into {}", folders.first()?),
+            Self::SkillOutOfReach => {
+                "keep it directly in the root's skills folder, and start there".to_owned()
+            }
             Self::InvalidSkill(_) => "mend its front matter; `ordain check` shows where".to_owned(),
             Self::SkillShadowed(_) => "rename one of the two".to_owned(),
             Self::NameOnly => "start it with --disable omit_skill_descriptions".to_owned(),

@@ -166,6 +166,7 @@ impl Overview {
                 }
             };
             let mut cells: Vec<_> = rows.iter().map(cell).collect();
+            blame_importers(&rows, &mut cells);
             excuse_copies(&rows, &mut cells);
             // A file that the agent loads by two names is paid for twice.
             let own_bytes: usize = forecast.now.files.iter().map(|seen| seen.bytes).sum();
@@ -204,9 +205,11 @@ fn why_unseen(row: &Row, agent: &dyn Agent, project: &Project, prediction: &Pred
     let own_name = row.file.file_name().unwrap_or_default();
     let folder = row.folder();
     let is_read = |file: &Path| names.iter().any(|name| file == folder.join(name));
+    let holds_skills = |folder: &Path| habits.skill_folders.iter().any(|name| folder.ends_with(name));
     match (row.kind, &row.importer) {
         _ if let Some(cause) = prediction.barring(&row.file) => cause.clone(),
         (Kind::Global, _) => Cause::ForeignGlobal,
+        (Kind::Skill, _) if row.file.ancestors().any(holds_skills) => Cause::SkillOutOfReach,
         (Kind::Skill, _) => Cause::SkillFolder(habits.skill_folders),
         (Kind::Import, Some(importer)) if habits.imports => Cause::ImportNotFollowed(importer.clone()),
         (Kind::Import, _) => Cause::NoImports,
@@ -222,6 +225,17 @@ fn why_unseen(row: &Row, agent: &dyn Agent, project: &Project, prediction: &Pred
         _ if project.start().starts_with(folder) => Cause::AboveRoot,
         _ if habits.nests => Cause::BesideStart,
         _ => Cause::NeverNested,
+    }
+}
+
+/// An import that is missed because its importer is has that file's cause, and needs no remedy of its own.
+fn blame_importers(rows: &[Row], cells: &mut [Cell]) {
+    for index in 0..rows.len() {
+        let Some(Cause::ImportNotFollowed(importer)) = &cells[index].cause else { continue };
+        let importer = rows.iter().position(|row| row.names().any(|name| name == importer));
+        if let Some(importer) = importer.filter(|&importer| cells[importer].status == Status::Hidden) {
+            cells[index].cause = cells[importer].cause.clone();
+        }
     }
 }
 
