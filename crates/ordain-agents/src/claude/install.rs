@@ -45,7 +45,9 @@ impl Install for Claude {
             if file == Path::new(MANAGED) && settings["allowManagedHooksOnly"] == true {
                 return Ok(Some(Status::disabled("`allowManagedHooksOnly`", Some(&file))));
             }
-            if let Some(disabled) = settings["disableAllHooks"].as_bool() {
+            // A project's shared settings can switch hooks off, but not on again.
+            let counts = |disabled: &bool| *disabled || file != cwd.join(PROJECT);
+            if let Some(disabled) = settings["disableAllHooks"].as_bool().filter(counts) {
                 return Ok(disabled.then(|| Status::disabled("`disableAllHooks`", Some(&file))));
             }
         }

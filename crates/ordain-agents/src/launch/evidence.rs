@@ -80,13 +80,7 @@ pub fn compare(files: &[Expectation], request: &str, noise: &str) -> Vec<Finding
             }
         }
     }
-    let mut parts: Vec<_> = request.lines().map(str::trim).filter(|line| line.len() >= PART_BYTES).collect();
-    parts.retain(|part| !tallies.contains_key(part));
-    let arrived = files.iter().filter(|file| file.row.kind != Kind::Skill && file.cell.status.arrived());
-    let arrived =
-        arrived.map(|file| format!("{} ", text::prefix(&file.row.text, file.cell.reach)).repeat(file.times));
-    let accounted = squeezed(&(unescaped(&arrived.collect::<String>()) + &noise));
-    let evidence = Evidence { tallies, parts, prose: squeezed(&request), accounted };
+    let evidence = Evidence::new(tallies, &request, &(expected_text(files) + &noise));
     let find = |(file, lines): (&Expectation, &Vec<Line>)| match file.row.kind {
         Kind::Skill => evidence.of_skill(file, files),
         _ => evidence.of_file(lines),
@@ -119,13 +113,27 @@ struct Evidence<'a> {
     tallies: HashMap<&'a str, Tally>,
     /// The request's longer lines that are no file's, and may be parts of one.
     parts: Vec<&'a str>,
+    /// Its list items that are no file's, and name a skill.
+    entries: Vec<&'a str>,
     /// The request, with its spacing evened out.
     prose: String,
     /// What of that is expected from files other than skills, which may well mention one.
     accounted: String,
 }
 
-impl Evidence<'_> {
+impl<'a> Evidence<'a> {
+    fn new(tallies: HashMap<&'a str, Tally>, request: &'a str, accounted: &str) -> Self {
+        let others = request.lines().map(str::trim).filter(|line| !tallies.contains_key(line));
+        Self {
+            parts: others.clone().filter(|line| line.len() >= PART_BYTES).collect(),
+            // A path alone would not do: it may also stand in the output of `git status`.
+            entries: others.filter(|line| line.starts_with("- ") && line.contains("/SKILL.md")).collect(),
+            tallies,
+            prose: squeezed(request),
+            accounted: squeezed(accounted),
+        }
+    }
+
     fn of_file(&self, lines: &[Line]) -> Finding {
         let tally = |line: &Line| &self.tallies[&*line.text];
         let mut lines: Vec<_> = lines.iter().filter(|line| !tally(line).is_noise).collect();
@@ -168,12 +176,14 @@ impl Evidence<'_> {
         };
         let is_listed =
             |words: &str| self.prose.matches(words).count() > self.accounted.matches(words).count();
-        let folder = name(skill.row).unwrap_or_default();
+
+        let path = format!("/{}/SKILL.md", name(skill.row).unwrap_or_default().display());
+
         let observed = if summary.is_empty() || all.iter().any(is_listed_twin) {
             return Finding { predicted: Presence::Unknown, observed: Presence::Unknown };
         } else if is_listed(&summary) {
             Presence::Whole { times: 1 }
-        } else if is_listed(&format!("/{}/SKILL.md", folder.display())) {
+        } else if self.entries.iter().any(|entry| entry.contains(&path)) {
             Presence::NameOnly
         } else {
             Presence::Absent
@@ -197,6 +207,14 @@ fn presence(lines: &[&Line], telling: usize, arrivals: impl Fn(&Line) -> (usize,
         Some((line, _)) => Presence::Cut { line: line.number },
         None => Presence::Whole { times },
     }
+}
+
+/// All that the model is expected to get of files other than skills.
+fn expected_text(files: &[Expectation]) -> String {
+    let arrived = files.iter().filter(|file| file.row.kind != Kind::Skill && file.cell.status.arrived());
+    let copies =
+        arrived.flat_map(|file| [text::prefix(&file.row.text, file.cell.reach), "\n"].repeat(file.times));
+    unescaped(&copies.collect::<String>())
 }
 
 /// The lines of a file that reach a model unchanged, if they reach it at all.

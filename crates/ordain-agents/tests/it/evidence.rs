@@ -66,7 +66,7 @@ fn a_skill_that_a_file_mentions_is_not_thereby_listed() {
         ("AGENTS.md", team),
         (".dsh/skills/ship/SKILL.md", "---\nname: ship\ndescription: Cut a\n  release\n---\n"),
     ];
-    assert_eq!(observe(&files, team, ""), [ONCE, Presence::Absent]);
+    assert_eq!(observe(&files, &format!("{team}M .dsh/skills/ship/SKILL.md"), ""), [ONCE, Presence::Absent]);
     assert_eq!(observe(&files, &format!("{team}- ship (r0/ship/SKILL.md)"), ""), [ONCE, Presence::NameOnly]);
     assert_eq!(observe(&files, &format!("{team}- ship: Cut a release"), ""), [ONCE, ONCE]);
 }

@@ -41,6 +41,7 @@ enum Call {
 }
 
 /// Runs each case of a JSON file in a lab of its own, with ordain installed and `remote.git` as `origin`.
+#[expect(clippy::print_stdout, reason = "a failed test shows its output, and so which case failed")]
 pub fn run_all(agent: &str, json: &str) {
     for case in serde_json::from_str::<Vec<Case>>(json).unwrap() {
         println!("case: {}", case.name);

@@ -8,7 +8,9 @@ use crate::lab::Lab;
 
 agent_tests!([claude, codex, gemini, opencode]: is_called_once_installed, stays_usable_without_the_program);
 agent_tests!([claude, codex, gemini]: is_switched_off_by_a_setting);
-agent_tests!([codex]: is_not_called_until_approved);
+agent_tests!([claude, opencode]: is_switched_off_by_a_variable);
+agent_tests!([claude]: is_switched_on_again_only_by_local_settings);
+agent_tests!([codex]: is_not_called_until_approved, is_approved_in_a_linked_home);
 
 fn status(lab: &Lab) -> Status {
     install::status(lab.agent, &Disk, &lab.env, &lab.path("repo"))
@@ -51,4 +53,34 @@ fn stays_usable_without_the_program(lab: &Lab) {
     assert_eq!(status(lab).code(), "binary-missing");
     let transcript = lab.play(vec![Step::shell("touch made")]);
     assert!(lab.path("repo/made").exists(), "{}", transcript.output);
+}
+
+fn is_switched_off_by_a_variable(lab: &Lab) {
+    let variables: &[_] = if lab.id() == "claude" {
+        &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"]
+    } else {
+        &["OPENCODE_PURE"]
+    };
+    for variable in variables {
+        let lab = &Lab::new(lab.id()).with_variable(variable, "1");
+        assert_eq!(status(lab.install()).code(), "disabled");
+        assert!(!calls_ordain(lab), "{variable}");
+    }
+}
+
+fn is_switched_on_again_only_by_local_settings(lab: &Lab) {
+    lab.write("home/.claude/settings.json", r#"{"disableAllHooks": true}"#)
+        .write("repo/.claude/settings.json", r#"{"disableAllHooks": false}"#);
+    assert_eq!(status(lab.install()).code(), "disabled");
+    lab.write("repo/.claude/settings.local.json", r#"{"disableAllHooks": false}"#);
+    is_called_once_installed(lab);
+}
+
+fn is_approved_in_a_linked_home(lab: &Lab) {
+    for is_named in [false, true] {
+        let lab = Lab::new(lab.id());
+        lab.write("home/dotfiles/codex/config.toml", "").link("home/.codex", "dotfiles/codex");
+        let home = lab.path("home/.codex");
+        is_called_once_installed(&if is_named { lab.with_variable("CODEX_HOME", home) } else { lab });
+    }
 }

@@ -1,6 +1,6 @@
 //! One real agent in a [`Sandbox`], with an empty environment and no network but loopback.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 use std::ops::Deref;
 use std::path::PathBuf;
@@ -60,6 +60,11 @@ impl Lab {
             ("LANG", "C.UTF-8".into()),
         ]);
         Self { agent: ordain_agents::by_id(id).unwrap(), env, sandbox }
+    }
+
+    pub fn with_variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.env = self.env.iter().chain([(name.as_ref(), value.as_ref())]).collect();
+        self
     }
 
     pub fn id(&self) -> &'static str {

@@ -85,7 +85,7 @@ fn check(agent: &dyn Agent, here: &Here, report: &mut Report) -> anyhow::Result<
     if let Some(remedy) = status.remedy(agent) {
         report.line(WARN, "to do", format_args!("{remedy} ({status})"))?;
     }
-    Ok(true)
+    Ok(tested.is_ok())
 }
 
 impl Uninstall {

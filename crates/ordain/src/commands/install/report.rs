@@ -10,6 +10,7 @@ use ordain_instructions::Env;
 use similar::{ChangeTag, TextDiff};
 
 use crate::commands::Here;
+use crate::secrets;
 use crate::terminal::{self, ACCENT, BAD, BOLD, DIM, GOOD, paint};
 
 pub struct Report<'a> {
@@ -85,7 +86,11 @@ impl<'a> Report<'a> {
             for line in hunk.iter_changes() {
                 let style = if line.tag() == ChangeTag::Delete { BAD } else { GOOD };
                 let text = line.value().trim_end_matches(['\r', '\n']).replace('\t', "    ");
-                writeln!(self.out, "{}", paint(style, format_args!("{}{text}", line.tag())))?;
+                writeln!(
+                    self.out,
+                    "{}",
+                    paint(style, format_args!("{}{}", line.tag(), secrets::mask(&text)))
+                )?;
             }
         }
         Ok(())
