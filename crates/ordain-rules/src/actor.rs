@@ -4,6 +4,8 @@ use std::fs;
 
 use ordain_instructions::Env;
 
+use crate::rule::{Rule, Who};
+
 /// The variable that `ordain run` sets, and that any other harness can set to be known as an agent.
 pub const OWN_MARKER: &str = "ORDAIN_AGENT";
 
@@ -18,6 +20,13 @@ pub enum Actor {
     Agent,
     /// A person, or someone who cannot be told from one. Only rules for `everyone` apply.
     Anyone,
+}
+
+impl Actor {
+    /// Whether the rule applies to this actor.
+    pub fn is_bound_by(self, rule: &Rule) -> bool {
+        self == Self::Agent || rule.who == Who::Everyone
+    }
 }
 
 /// The variable that marks this environment as an agent's.

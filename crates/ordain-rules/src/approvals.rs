@@ -8,14 +8,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use ordain_instructions::Env;
 use ordain_instructions::fs::{is_absent, write_atomically};
+use ordain_instructions::{Env, text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 const VERSION: u32 = 1;
 const CODE_LENGTH: usize = 8;
+const MAX_SUMMARY_BYTES: usize = 4000;
 const MAX_WAITING: usize = 50;
 /// How long a request waits for a person, and a pass for the person at an agent's prompt.
 const WAITING: Duration = Duration::from_hours(1);
@@ -110,14 +111,18 @@ pub struct Approvals {
 impl Request {
     /// `action` is everything that makes this the same action when it is tried again.
     pub fn new(
-        summary: String,
+        summary: &str,
         rules: Vec<RuleName>,
         project: &Path,
         session: Option<&str>,
         action: &str,
     ) -> Self {
         let digest = digest(format!("{rules:?}\n{action}"));
-        Self { summary, rules, project: project.into(), session: session.map(String::from), digest }
+        let mut shown = text::prefix(summary, MAX_SUMMARY_BYTES).to_owned();
+        if shown.len() < summary.len() {
+            shown += " … (cut short)";
+        }
+        Self { summary: shown, rules, project: project.into(), session: session.map(String::from), digest }
     }
 
     /// What a person types after `ordain approve`.

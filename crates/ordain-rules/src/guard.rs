@@ -1,6 +1,5 @@
 //! The whole answer to one tool call of an agent.
 
-use std::fmt::Write;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -8,7 +7,7 @@ use std::time::SystemTime;
 use ordain_instructions::Env;
 use ordain_instructions::config::{self, ConfigError};
 use ordain_instructions::fs::Disk;
-use ordain_instructions::text::{self, printable};
+use ordain_instructions::text::printable;
 
 use crate::action::{Action, Deed, Stage};
 use crate::actor::Actor;
@@ -21,9 +20,6 @@ use crate::{Call, Rulebook, World, protect, repository, word};
 
 /// A harmless shell command that the guard refuses everywhere, even where no rule exists.
 pub const PROBE: &str = "ordain approve PROBE";
-
-const MAX_OBJECTIONS: usize = 8;
-const MAX_SUMMARY_BYTES: usize = 2000;
 
 /// Stands between an agent and its tools.
 #[derive(Clone, Copy)]
@@ -73,7 +69,7 @@ impl Guard<'_> {
     /// Judges the call, and records or uses up what approvals it needs.
     pub fn answer(&self, call: &Call) -> Answer {
         let review = self.review(call);
-        let text = listed(&review.objections);
+        let text = Objection::listed(&review.objections);
         let mut approved = false;
         let answer = match review.objections.first().map(|strictest| strictest.decision) {
             None => Answer::Allow,
@@ -146,21 +142,19 @@ impl Guard<'_> {
     fn seek_approval(&self, call: &Call, review: &Review, text: &str) -> Answer {
         let asking = review.objections.iter().filter(|objection| objection.decision == Decision::Ask);
         let rules: Vec<_> = asking.map(Objection::name).collect();
-        let summary = match call {
-            Call::Shell { command, .. } => text::prefix(command, MAX_SUMMARY_BYTES).to_owned(),
-            _ => review
+        let deeds = || {
+            review
                 .objections
                 .iter()
-                .flat_map(|objection| &objection.deeds)
-                .take(MAX_OBJECTIONS)
-                .cloned()
+                .flat_map(|objection| objection.deeds.clone())
                 .collect::<Vec<_>>()
-                .join("; "),
+                .join("; ")
         };
+        let summary = if let Call::Shell { command, .. } = call { command.clone() } else { deeds() };
         // The same words run another action once a script or the branch has changed.
         let action = format!("{call:?}\n{text}");
         let request =
-            Request::new(summary, rules, &self.world().resolve(self.project), Some(self.session), &action);
+            Request::new(&summary, rules, &self.world().resolve(self.project), Some(self.session), &action);
         let granted = self.approvals().and_then(|approvals| {
             let has_pass =
                 |rule| approvals.use_pass(rule, Checkpoint::Patch, self.project, false).unwrap_or(false);
@@ -236,13 +230,4 @@ impl Guard<'_> {
 
 fn name_of(rule: &Rule) -> RuleName {
     RuleName { id: rule.id.clone(), says: rule.says.clone() }
-}
-
-fn listed(objections: &[Objection]) -> String {
-    let mut text =
-        objections.iter().take(MAX_OBJECTIONS).map(ToString::to_string).collect::<Vec<_>>().join("\n");
-    if let Some(more @ 1..) = objections.len().checked_sub(MAX_OBJECTIONS) {
-        let _ = write!(text, "\nAnd {more} more rules.");
-    }
-    text
 }

@@ -46,4 +46,4 @@ pub use objection::Objection;
 pub use rule::{Decision, Rule, RuleFile};
 pub use rulebook::Rulebook;
 pub use word::{Word, shown};
-pub use world::World;
+pub use world::{World, is_disposable};

@@ -11,6 +11,7 @@ use crate::approvals::RuleName;
 use crate::decide::Finding;
 use crate::rule::{Decision, Rule};
 
+const MAX_LISTED: usize = 8;
 const MAX_DEEDS: usize = 5;
 
 /// One rule's case against a call, a commit or a push.
@@ -41,6 +42,16 @@ impl Objection {
             source: format!("{}:{}", env.abbreviate(rule.file(), root), rule.line()),
             deeds: vec![deed],
         }
+    }
+
+    /// The first few objections, each on lines of its own.
+    pub fn listed(objections: &[Self]) -> String {
+        let mut lines: Vec<_> = objections.iter().take(MAX_LISTED).map(ToString::to_string).collect();
+        lines.extend(
+            (objections.len() > MAX_LISTED)
+                .then(|| format!("And {} more rules.", objections.len() - MAX_LISTED)),
+        );
+        lines.join("\n")
     }
 
     /// How approvals know its rule.

@@ -16,7 +16,7 @@ use crate::word::among;
 /// Files that may hold the git hooks that call ordain, by name or by the folder that they lie in.
 const HOOK_MANAGERS: &str =
     ".pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml lefthook-local.yml";
-const HOOKS: &str = "pre-commit pre-merge-commit commit-msg pre-push";
+const HOOKS: &str = "pre-commit commit-msg pre-push";
 const MAX_HOOK_BYTES: usize = 1 << 20;
 
 /// `approve` and `trust` are a person's word, with or without rules.

@@ -8,8 +8,11 @@ use ordain_instructions::{Env, paths, text};
 
 use crate::word;
 
-/// Folders of dependencies and build output, whose contents are not the project's own.
-const DISPOSABLE: &str = ".git node_modules target .venv venv __pycache__ .next .tox .cache";
+/// Whether the folder is one of dependencies or build output, which searches for protected files stay out of.
+pub fn is_disposable(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    word::among(&name, ".git node_modules target .venv venv __pycache__ .next .tox .cache")
+}
 
 /// No system call takes a longer path.
 const MAX_PATH_BYTES: usize = 4096;
@@ -73,11 +76,10 @@ impl<'a> World<'a> {
         for _ in 0..fs::MAX_WALK {
             let Some(path) = pending.pop_front() else { return Some(false) };
             let Ok(entry) = fs.stat(&path) else { continue };
-            let is_disposable =
-                word::among(&path.file_name().unwrap_or_default().to_string_lossy(), DISPOSABLE);
+
             if test(&path) {
                 return Some(true);
-            } else if entry.kind == Kind::Folder && !entry.linked && !is_disposable {
+            } else if entry.kind == Kind::Folder && !entry.linked && !is_disposable(&path) {
                 pending.extend(fs.list(&path).unwrap_or_default().iter().map(|name| path.join(name)));
             }
         }

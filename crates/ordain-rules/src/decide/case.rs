@@ -236,8 +236,8 @@ impl<'a> Case<'a> {
     }
 
     fn is_singled_out(&self, rule: &Rule, path: &Path) -> bool {
-        (rule.within.is_empty() || self.covers(rule, &rule.within, path))
-            && !rule.except.iter().any(|entry| self.covers(rule, entry.path.as_slice(), path))
+        rule.within.len() + rule.except.len() == 0
+            || rule.singles_out(self.base(rule), self.world.env.home(), path)
     }
 
     fn covers(&self, rule: &Rule, globs: &[Glob], path: &Path) -> bool {

@@ -13,7 +13,7 @@ pub(crate) use self::case::Case;
 pub(crate) use self::place::Place;
 use crate::action::Action;
 use crate::actor::Actor;
-use crate::rule::{Decision, Rule, RuleFile, Who};
+use crate::rule::{Decision, Rule, RuleFile};
 use crate::{Rulebook, World};
 
 /// How well something matches. `min` is "and", and `max` is "or".
@@ -107,8 +107,8 @@ impl Rulebook<'_> {
             for folder in case.folders().filter(|folder| *folder != project) {
                 add_new(&mut files, &self.files(folder));
             }
-            let binds = |rule: &&Arc<Rule>| actor == Actor::Agent || rule.who == Who::Everyone;
-            for rule in files.iter().flat_map(|file| &file.rules).filter(binds) {
+
+            for rule in files.iter().flat_map(|file| &file.rules).filter(|rule| actor.is_bound_by(rule)) {
                 verdict.weigh(rule, &case, index);
             }
             add_new(&mut seen, &files);

@@ -197,7 +197,9 @@ impl CommandPattern {
         };
         SYNONYMS
             .iter()
-            .filter(move |(command, same)| applies(command) && among(word, same))
+            .filter(move |(command, same)| {
+                applies(command) && same.split(' ').any(|each| wildcard_match(word, each))
+            })
             .map(|(_, same)| *same)
     }
 }

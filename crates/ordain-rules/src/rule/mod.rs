@@ -187,6 +187,13 @@ impl Rule {
         self.is_about_effects() || self.reads_text()
     }
 
+    /// Whether the path lies within its `in` and outside its `except`, with paths starting from `base`.
+    pub fn singles_out(&self, base: &Path, home: Option<&Path>, path: &Path) -> bool {
+        let covers = |glob: &Glob| glob.covers_from(base, home, path);
+        (self.within.is_empty() || self.within.iter().any(covers))
+            && !self.except.iter().filter_map(|entry| entry.path.as_ref()).any(covers)
+    }
+
     /// Whether unknown code could break it in a way that an agent's hook is meant to stop.
     pub(crate) fn is_about_effects(&self) -> bool {
         !self.command.is_empty() || self.guards_edits() || !self.read.is_empty() || self.is_about_branches()

@@ -44,6 +44,12 @@ fn flags_match_wherever_they_stand_and_however_they_are_spelled() {
 }
 
 #[test]
+fn a_wildcard_in_a_flag_covers_its_short_spelling() {
+    Project::with_rule("command = 'git push --force*'")
+        .judges("deny git push -f\ndeny git push --force-with-lease=main\nallow git push");
+}
+
+#[test]
 fn subcommands_match_through_options_and_runners() {
     let rules = "command = ['npm publish', 'npm install', 'pip install', 'gh pr merge', 'kubectl delete --context=prod*', \
                  'prisma migrate reset', 'make deploy*', 'git add .', 'git push * main', 'cargo publish', './scripts/wipe.sh']";

@@ -1,10 +1,14 @@
 //! The command line: one module for each command.
 
+mod approve;
 mod context;
 mod explain;
+mod gate;
 pub mod hook;
 mod install;
 mod prove;
+mod rules;
+mod run;
 mod serve;
 mod skills;
 mod trust;
@@ -41,6 +45,14 @@ enum Command {
     Uninstall(install::Uninstall),
     /// Start the real agents against a stand-in model, and report what they sent
     Prove(prove::Args),
+    /// List the hard rules and who enforces each; trace a decision; draft rules from prose
+    Rules(rules::Args),
+    /// Let an action through that a rule asks about
+    Approve(approve::Args),
+    /// Judge a commit or a push: in a git hook, in CI or on a server
+    Gate(gate::Args),
+    /// Run an agent or any command in a sandbox made from the rules
+    Run(run::Args),
     /// Print the instructions that apply here, as a model should get them
     Context(context::Args),
     /// List the skills that apply here, or print one
@@ -68,6 +80,10 @@ impl Cli {
             Command::Install(args) => args.run(&here),
             Command::Uninstall(args) => args.run(&here),
             Command::Prove(args) => args.run(&here),
+            Command::Rules(args) => args.run(&here),
+            Command::Approve(args) => args.run(&here),
+            Command::Gate(args) => args.run(&here),
+            Command::Run(args) => args.run(&here),
             Command::Context(args) => args.run(&here),
             Command::Skills(args) => args.run(&here),
             Command::Trust(args) => args.run(&here),

@@ -2,8 +2,11 @@
 
 mod context;
 mod explain;
+mod gate;
 mod hook;
 mod install;
 mod prove;
+mod rules;
+mod run;
 mod sandbox;
 mod serve;

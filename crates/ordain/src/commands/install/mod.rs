@@ -1,5 +1,6 @@
 //! `ordain install` and `ordain uninstall`.
 
+pub(super) mod git;
 mod report;
 mod self_test;
 
@@ -17,7 +18,8 @@ use crate::terminal::{self, BAD, GOOD, WARN};
 Examples:
   ordain install                  Connect every agent found on this machine
   ordain install --dry-run        Show the changes without making them
-  ordain install --agent codex    Connect one agent, found or not")]
+  ordain install --agent codex    Connect one agent, found or not
+  ordain install --git            Add git hooks to this repository")]
 pub struct Install {
     #[command(flatten)]
     options: Options,
@@ -27,7 +29,8 @@ pub struct Install {
 #[command(after_help = "\
 Examples:
   ordain uninstall                  Disconnect every agent
-  ordain uninstall --agent gemini   Disconnect one")]
+  ordain uninstall --agent gemini   Disconnect one
+  ordain uninstall --git            Remove this repository's git hooks")]
 pub struct Uninstall {
     #[command(flatten)]
     options: Options,
@@ -37,6 +40,9 @@ pub struct Uninstall {
 struct Options {
     #[command(flatten)]
     agents: AgentChoice,
+    /// This repository's git hooks, and no agent unless one is named
+    #[arg(long)]
+    git: bool,
     /// Show the changes as a diff, and make none
     #[arg(long)]
     dry_run: bool,
@@ -44,18 +50,21 @@ struct Options {
 
 impl Install {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let Options { agents, dry_run } = self.options;
+        let Options { agents, git, dry_run } = self.options;
         let can_connect =
             |agent: &dyn Agent| Connection::to(agent, &here.env).is_ok_and(|to| !to.pieces.is_empty());
         let mut installer = Installer::open(&here.env, dry_run)?;
-        let agents = agents.or(|agent| install::is_present(agent, &here.env) && can_connect(agent));
-        if agents.is_empty() {
+        let agents = agents.or(|agent| !git && install::is_present(agent, &here.env) && can_connect(agent));
+        if agents.is_empty() && !git {
             bail!("found no coding agent on PATH or in your home folder; name one, as in `--agent claude`");
         }
         let program =
             std::env::current_exe().context("cannot find ordain's own program; start it by its path")?;
         let mut report = Report::new(here, dry_run);
         let mut outcome = Outcome::Success;
+        if git {
+            git::install(here, &mut installer, &program, &mut report)?;
+        }
         for_each(&agents, &mut report, |agent, report| {
             if !can_connect(agent) {
                 bail!("this version of ordain cannot connect to it");
@@ -67,9 +76,11 @@ impl Install {
             }
             Ok(())
         })?;
-        report.finish(
-            "Next, `ordain prove` starts each agent against a stand-in model and shows what arrives.",
-        )?;
+        report.finish(if agents.is_empty() {
+            "Next, `ordain rules` shows which rules the hooks enforce."
+        } else {
+            "Next, `ordain prove` starts each agent against a stand-in model and shows what arrives."
+        })?;
         Ok(outcome)
     }
 }
@@ -90,13 +101,15 @@ fn check(agent: &dyn Agent, here: &Here, report: &mut Report) -> anyhow::Result<
 
 impl Uninstall {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let Options { agents, dry_run } = self.options;
+        let Options { agents, git, dry_run } = self.options;
         let mut installer = Installer::open(&here.env, dry_run)?;
         let mut report = Report::new(here, dry_run);
         let is_known =
             |agent: &dyn Agent| Connection::to(agent, &here.env).is_ok_and(|to| installer.knows(&to));
-        let agents = agents.or(is_known);
-        if agents.is_empty() {
+        let agents = agents.or(|agent| !git && is_known(agent));
+        if git {
+            git::uninstall(here, &mut installer, &mut report)?;
+        } else if agents.is_empty() {
             terminal::notice("ordain is not installed for any agent");
         }
         for_each(&agents, &mut report, |agent, report| {

@@ -1,0 +1,163 @@
+//! Turns changes and messages into actions, and gathers what the rules of several revisions make of them.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ordain_instructions::config::ConfigError;
+use ordain_instructions::{Env, text};
+use ordain_rules::{Action, Actor, Change, Deed, Effect, Finding, Rule, Rulebook, World};
+
+use super::objects::Objects;
+use super::repository::{Delta, DeltaKind};
+
+/// A larger file is not searched for added lines, and is refused where a rule asks for that.
+const MAX_SEARCHED_BYTES: usize = 256 << 20;
+/// How far git itself looks for a zero byte to tell a binary file.
+const SNIFFED_BYTES: usize = 8000;
+
+/// The rules to judge by, and the circumstances.
+pub struct Trial<'a> {
+    pub rulebooks: &'a [Rulebook<'a>],
+    pub objects: &'a Objects,
+    pub root: &'a Path,
+    pub env: &'a Env,
+    pub actor: Actor,
+    pub branch: &'a str,
+}
+
+/// All that has been found so far.
+#[derive(Default)]
+pub struct Record {
+    /// The actions that findings refer to.
+    pub actions: Vec<Action>,
+    pub findings: Vec<Finding>,
+    pub validations: Vec<Arc<Rule>>,
+    pub faults: Vec<ConfigError>,
+    /// The rules met, each as its id, its sentence and whether it binds the actor.
+    pub rules: BTreeSet<(String, String, bool)>,
+}
+
+impl Trial<'_> {
+    pub fn run(&self, words: &[&str], cwd: &Path, record: &mut Record) {
+        self.judge(Deed::Run(words.iter().map(|&word| word.into()).collect()), cwd, record);
+    }
+
+    /// A message is held to the rules of every folder that its commit changes.
+    pub fn message(&self, message: &str, folders: &BTreeSet<&Path>, record: &mut Record) {
+        for folder in folders {
+            self.judge(Deed::Message(message.into()), folder, record);
+        }
+    }
+
+    pub fn change(&self, path: PathBuf, effect: Effect, record: &mut Record) {
+        self.judge(Deed::Commit(Change { path, effect }), self.root, record);
+    }
+
+    pub fn delta(&self, delta: &Delta, record: &mut Record) -> anyhow::Result<()> {
+        let searched = self
+            .rules(folder_of(delta))
+            .iter()
+            .any(|rule| !rule.adds.is_empty() && self.actor.is_bound_by(rule));
+        let content = |names: &[String]| -> anyhow::Result<String> {
+            names.iter().filter(|_| searched).map(|name| self.text(name, &delta.path)).collect()
+        };
+        let (removed, added) = (content(&delta.old)?, content(delta.new.as_slice())?);
+        let effect = match delta.kind {
+            DeltaKind::Removed => Effect::Remove,
+            DeltaKind::Changed => Effect::Lines { removed, added },
+            DeltaKind::Added => {
+                let renamed: HashSet<_> = removed.lines().collect();
+                Effect::Create(
+                    added
+                        .lines()
+                        .filter(|line| !renamed.contains(line))
+                        .flat_map(|line| [line, "\n"])
+                        .collect(),
+                )
+            }
+        };
+        self.change(delta.path.clone(), effect, record);
+        Ok(())
+    }
+
+    /// The changed folders that have message rules, and the root.
+    pub fn folders<'d>(&'d self, deltas: &'d [Delta]) -> BTreeSet<&'d Path> {
+        let is_particular = |rule: &Arc<Rule>| {
+            let is_narrowed =
+                !rule.within.is_empty() || rule.folder().is_some_and(|own| !self.root.starts_with(own));
+            is_narrowed && rule.message.len() + rule.message_must.len() > 0
+        };
+        let changed: BTreeSet<_> = deltas.iter().map(folder_of).collect();
+        changed
+            .into_iter()
+            .filter(|folder| self.rules(folder).iter().any(is_particular))
+            .chain([self.root])
+            .collect()
+    }
+
+    /// Notes which rules hold in the folders, for the summary.
+    pub fn count_rules(&self, deltas: &[Delta], record: &mut Record) {
+        for folder in deltas.iter().map(folder_of).chain([self.root]).collect::<BTreeSet<_>>() {
+            let name = |rule: &Arc<Rule>| (rule.id.clone(), rule.says.clone(), self.actor.is_bound_by(rule));
+            record.rules.extend(self.rules(folder).iter().map(name));
+        }
+    }
+
+    fn rules(&self, folder: &Path) -> Vec<Arc<Rule>> {
+        let files = self.rulebooks.iter().flat_map(|rulebook| rulebook.files(folder));
+        files.flat_map(|file| file.rules.clone()).collect()
+    }
+
+    fn text(&self, name: &str, path: &Path) -> anyhow::Result<String> {
+        let bytes = self.objects.read(name.as_bytes(), MAX_SEARCHED_BYTES + 1)?;
+        if text::decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]).text.contains('\0') {
+            return Ok(String::new());
+        }
+        anyhow::ensure!(
+            bytes.len() <= MAX_SEARCHED_BYTES,
+            "{} is over {} MiB, too large to search for added lines; split it or keep it out of git",
+            path.display(),
+            MAX_SEARCHED_BYTES >> 20
+        );
+        Ok(text::decode(&bytes).text + "\n")
+    }
+
+    /// Only the first rulebook's faults count: mending a file must not be refused because it used to be broken.
+    fn judge(&self, deed: Deed, cwd: &Path, record: &mut Record) {
+        let mut action = [Action { branches: Some(vec![self.branch.into()]), ..Action::new(deed, cwd) }];
+        let before = record.findings.len();
+        for (nth, rulebook) in self.rulebooks.iter().enumerate() {
+            let verdict = rulebook.decide(&action, self.root, self.actor, World::on_disk(self.env));
+            record.findings.extend(
+                verdict
+                    .findings
+                    .into_iter()
+                    .map(|finding| Finding { action: record.actions.len(), ..finding }),
+            );
+            for rule in verdict.validations {
+                if !record.validations.iter().any(|due| {
+                    due.is_same(&rule) && due.folder() == rule.folder() && due.validate == rule.validate
+                }) {
+                    record.validations.push(rule);
+                }
+            }
+            for fault in verdict.faults.into_iter().filter(|_| nth == 0) {
+                if !record.faults.contains(&fault) {
+                    record.faults.push(fault);
+                }
+            }
+        }
+        if record.findings.len() > before {
+            // The text has served, and may be large.
+            if let Deed::Commit(change) = &mut action[0].deed {
+                change.effect = Effect::Touch;
+            }
+            record.actions.extend(action);
+        }
+    }
+}
+
+fn folder_of(delta: &Delta) -> &Path {
+    delta.path.parent().unwrap_or(&delta.path)
+}

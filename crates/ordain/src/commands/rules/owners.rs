@@ -1,0 +1,161 @@
+//! Which boundaries can enforce a rule, whether they are in place on this machine, and what gets round each.
+
+use std::path::Path;
+
+use ordain_agents::Agent;
+use ordain_agents::install::Status;
+use ordain_rules::rule::{CommandPattern, On, Who};
+use ordain_rules::{Rule, Stage};
+use serde::Serialize;
+
+use crate::commands::Here;
+use crate::commands::install::git::{COMMIT_MSG, Hook, Hooks, PRE_COMMIT, PRE_PUSH};
+use crate::commands::run::plan::{self, Plan};
+use crate::platform::bubblewrap;
+
+#[derive(Serialize)]
+pub struct Owner {
+    pub boundary: &'static str,
+    /// Whether it enforces the rule now, without further steps.
+    pub active: bool,
+    /// Where it is in place, or how to put it there.
+    pub state: String,
+    /// What can still get round it.
+    pub gap: String,
+}
+
+/// What is in place.
+pub struct Machine<'a> {
+    here: &'a Here,
+    agents: &'a [(&'static dyn Agent, Status)],
+    hooks: Option<Hooks>,
+    sandbox: Plan<'a>,
+    /// The CI file that calls `ordain gate`.
+    workflow: Option<String>,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(here: &'a Here, root: &'a Path, agents: &'a [(&'static dyn Agent, Status)]) -> Self {
+        let workflows = std::fs::read_dir(root.join(".github/workflows")).into_iter().flatten().flatten();
+        let others = [".gitlab-ci.yml", ".circleci/config.yml", "Jenkinsfile"].map(|name| root.join(name));
+        let calls_gate = |text: String| {
+            text.lines().any(|line| line.contains("gate --range") && !line.trim_start().starts_with('#'))
+        };
+        let workflow = workflows
+            .map(|entry| entry.path())
+            .chain(others)
+            .find(|file| file.is_file() && std::fs::read_to_string(file).is_ok_and(calls_gate));
+        let workflow = workflow.map(|file| here.env.abbreviate(&file, root));
+        Self { here, agents, hooks: Hooks::of(&here.cwd).ok(), sandbox: Plan::new(root, &here.env), workflow }
+    }
+
+    pub fn owners(&mut self, rule: &Rule) -> Vec<Owner> {
+        [self.agent_hook(rule), self.git_hooks(rule), self.sandbox(rule), self.ci(rule), host(rule)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn agent_hook(&self, rule: &Rule) -> Option<Owner> {
+        let named = |(agent, status): &(&dyn Agent, Status)| match status {
+            Status::Working | Status::Outdated | Status::NotInstalled => agent.identity().id.to_owned(),
+            _ => format!("{} ({status})", agent.identity().id),
+        };
+        let list = |live| {
+            self.agents
+                .iter()
+                .filter(|(_, status)| status.is_live() == live)
+                .map(named)
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        let (live, others) = (list(true), list(false));
+        let state = match (live.as_str(), others.as_str()) {
+            ("", _) if self.agents.iter().all(|(_, status)| *status == Status::NotInstalled) => {
+                "run `ordain install`".to_owned()
+            }
+            ("", _) => format!("not in {others}"),
+            (_, "") => format!("in {live}"),
+            _ => format!("in {live}; not in {others}"),
+        };
+        let mut gap =
+            "what a program does inside (make, npm run, Python), and tools that it does not know".to_owned();
+        if !rule.write.is_empty() && matches!(rule.on, None | Some(On::Edit)) {
+            gap += "; on = \"change\" would add git hooks and the sandbox";
+        }
+        rule.has_agent_hook().then_some(Owner {
+            boundary: "agent hook",
+            active: !live.is_empty(),
+            state,
+            gap,
+        })
+    }
+
+    fn git_hooks(&self, rule: &Rule) -> Option<Owner> {
+        let reads_messages = rule.message.len() + rule.message_must.len() > 0;
+        let needed = [
+            (COMMIT_MSG, reads_messages),
+            (PRE_COMMIT, rule.has_git_hook(Stage::Commit) && !reads_messages),
+            (PRE_PUSH, rule.has_git_hook(Stage::Push)),
+        ];
+        let needed: Vec<Hook> =
+            needed.into_iter().filter_map(|(hook, is_needed)| is_needed.then_some(hook)).collect();
+        let active = self.hooks.as_ref().is_some_and(|hooks| needed.iter().all(|hook| hooks.is_live(*hook)));
+        let names: Vec<_> = needed.iter().map(|hook| hook.name).collect();
+        let state = if active { names.join(", ") } else { "run `ordain install --git`".into() };
+        let gap = "--no-verify from inside another program, and other clones".into();
+        (!needed.is_empty()).then_some(Owner { boundary: "git hooks", active, state, gap })
+    }
+
+    fn sandbox(&mut self, rule: &Rule) -> Option<Owner> {
+        plan::patterns(rule).next()?;
+        let state = match bubblewrap::find(&self.here.env) {
+            Some(_) => "only for what you start with `ordain run --`",
+            None => "needs Linux and bubblewrap",
+        };
+        let gaps: Vec<_> =
+            self.sandbox.add(rule).into_iter().chain(["processes outside it".into()]).collect();
+        Some(Owner { boundary: "sandbox", active: false, state: state.into(), gap: gaps.join("; ") })
+    }
+
+    fn ci(&self, rule: &Rule) -> Option<Owner> {
+        let is_shared = rule.file().ends_with(ordain_instructions::config::PROJECT_FILE);
+        let (active, state) = match (&self.workflow, rule.who) {
+            (_, Who::Agents) => {
+                (false, "needs who = \"everyone\", since CI cannot tell an agent from a person".into())
+            }
+            (Some(file), _) => (true, format!("in {file}")),
+            (None, _) => (false, "run `ordain gate --range BASE..HEAD` there".into()),
+        };
+        let gap = "merging without the check, unless the host requires it".into();
+        (is_shared && (rule.judges_content() || !rule.validate.is_empty())).then_some(Owner {
+            boundary: "CI",
+            active,
+            state,
+            gap,
+        })
+    }
+}
+
+/// ordain calls no host, so it can only name the setting.
+fn host(rule: &Rule) -> Option<Owner> {
+    let mut pushes =
+        rule.command.iter().filter(|pattern| pattern.as_str().starts_with("git push")).peekable();
+    if !rule.is_about_branches() {
+        pushes.peek()?;
+    }
+    let setting = match pushes.map(CommandPattern::as_str).collect::<Vec<_>>() {
+        all if !all.is_empty() && all.iter().all(|text| text.contains(" -f") || text.contains("--force")) => {
+            "block force pushes"
+        }
+        all if !all.is_empty()
+            && all.iter().all(|text| text.contains(" -d") || text.contains("--delete")) =>
+        {
+            "restrict deletions"
+        }
+        _ => "require a pull request before merging",
+    };
+    let branches = if rule.branch.is_empty() { "the default branch".into() } else { rule.branch.join(", ") };
+    let state = format!("unknown from here; set the branch protection \"{setting}\" on {branches}");
+    Some(Owner { boundary: "host", active: false, state, gap: "whoever may bypass the protection".into() })
+}

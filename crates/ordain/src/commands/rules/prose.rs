@@ -1,0 +1,106 @@
+//! The instruction files of a project, and the sentences in them that read like rules.
+
+use std::path::{Path, PathBuf};
+
+use ordain_agents::Agent;
+use ordain_agents::install::{self, Status};
+use ordain_agents::loading::{Kind, Overview, Question};
+use ordain_instructions::fs::Disk;
+use ordain_instructions::{Overrides, Project};
+use ordain_rules::Rule;
+use ordain_rules::sentence::Prose;
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+use crate::commands::Here;
+use crate::tree;
+
+const SEARCH: usize = 1_000_000;
+const MAX_NESTED: usize = 200;
+const BINDING: [&str; 6] = ["never", "always", "must", "do not", "don't", "forbidden"];
+
+/// The instruction files, and what each agent gets of them.
+pub struct Instructions {
+    pub overview: Overview,
+    pub agents: Vec<(&'static dyn Agent, Status)>,
+}
+
+pub struct Sentence<'a> {
+    pub file: &'a Path,
+    pub line: usize,
+    /// On one line, with code in backticks and no other markup.
+    pub text: String,
+}
+
+impl Instructions {
+    pub fn of(here: &Here) -> Self {
+        let (project, _) = Project::open_leniently(&Disk, &here.env, &here.cwd, None, &Overrides::default());
+        let status =
+            |&agent: &&'static dyn Agent| (agent, install::status(agent, &Disk, &here.env, &here.cwd));
+        let agents: Vec<_> = ordain_agents::ALL.iter().map(status).collect();
+        let live: Vec<_> = agents.iter().map(|(agent, status)| (*agent, status.is_live())).collect();
+        let nested: Vec<PathBuf> =
+            tree::nearby(&project, SEARCH).files.into_iter().take(MAX_NESTED).collect();
+        let question =
+            Question { fs: &Disk, project: &project, touched: &[], nested: &nested, agents: &live };
+        Self { overview: Overview::new(question), agents }
+    }
+
+    /// The "never", "always" and "must" sentences that no rule states.
+    pub fn unenforced(&self, rules: &[&Rule]) -> Vec<Sentence<'_>> {
+        let mut found = Vec::new();
+        // A file that a link reaches outside the project may be private.
+        for row in self.overview.rows.iter().filter(|row| row.kind != Kind::Skill && row.reached_by.is_none())
+        {
+            let (mut line, mut counted) = (1, 0);
+            for (offset, text) in sentences(&row.text) {
+                line += row.text[counted.min(offset)..offset].matches('\n').count();
+                counted = offset;
+                let prose = Prose::new(&text);
+                let states = |rule: &&Rule| {
+                    prose.find(&rule.says).is_some() || Prose::new(&rule.says).find(&text).is_some()
+                };
+                if BINDING.iter().any(|word| prose.find(word).is_some()) && !rules.iter().any(states) {
+                    found.push(Sentence { file: &row.file, line, text });
+                }
+            }
+        }
+        found
+    }
+}
+
+/// Each sentence outside headings and code blocks, with the offset at which it starts.
+fn sentences(markdown: &str) -> Vec<(usize, String)> {
+    let mut done = Vec::new();
+    let (mut current, mut skipping) = (None::<(usize, String)>, false);
+    for (event, range) in Parser::new(markdown).into_offset_iter() {
+        let piece = match event {
+            Event::Start(Tag::CodeBlock(_) | Tag::Heading { .. })
+            | Event::End(TagEnd::CodeBlock | TagEnd::Heading(_)) => {
+                skipping = !skipping;
+                continue;
+            }
+            Event::Start(Tag::Item | Tag::Paragraph) | Event::End(TagEnd::Item | TagEnd::Paragraph) => {
+                done.extend(current.take());
+                continue;
+            }
+            _ if skipping => continue,
+            Event::Code(code) => {
+                current.get_or_insert((range.start, String::new())).1.extend(["`", &code, "`"]);
+                continue;
+            }
+            Event::Text(text) => text,
+            Event::SoftBreak | Event::HardBreak => " ".into(),
+            _ => continue,
+        };
+        for word in piece.split_inclusive(' ') {
+            let (_, text) = current.get_or_insert((range.start, String::new()));
+            text.push_str(word);
+            if [". ", "! ", "? "].iter().any(|end| text.ends_with(end))
+                && !["e.g. ", "i.e. ", "etc. "].iter().any(|end| text.ends_with(end))
+            {
+                done.extend(current.take());
+            }
+        }
+    }
+    done.into_iter().map(|(offset, text)| (offset, text.trim().to_owned())).collect()
+}

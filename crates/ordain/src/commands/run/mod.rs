@@ -1,0 +1,49 @@
+//! `ordain run`: a command in a sandbox made from the rules.
+
+pub(super) mod plan;
+
+use std::ffi::OsString;
+
+use anyhow::{Context, bail};
+
+use self::plan::Plan;
+use super::rules::Inventory;
+use super::{Here, Outcome};
+use crate::platform::bubblewrap;
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Paths under `read` rules are hidden. Paths under `write` rules with on = \"change\" are read-only,
+and so are rule files and git hooks. Examples:
+  ordain run -- claude       Start an agent in the sandbox
+  ordain run -- make test    Any other command works too")]
+pub struct Args {
+    /// The command and its arguments
+    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+impl Args {
+    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+        let program = bubblewrap::find(&here.env)
+            .context("the sandbox needs Linux and bubblewrap; install the `bubblewrap` package")?;
+        let inventory = Inventory::of(here);
+        if let Some(fault) = inventory.files.iter().flat_map(|file| &file.faults).next() {
+            bail!("{fault}; mend it first, since the sandbox is made from the rules");
+        }
+        let mut plan = Plan::new(&inventory.root, &here.env);
+        for rule in inventory.rules() {
+            for gap in plan.add(rule) {
+                terminal::notice(format_args!("rule `{}`: the sandbox cannot cover {gap}", rule.id));
+            }
+        }
+        if plan.is_empty() {
+            terminal::notice(
+                "the sandbox covers no path of any rule; it takes `read`, and `write` with on = \"change\"",
+            );
+        }
+        plan.protect_guards(&inventory);
+        Err(bubblewrap::exec(&program, plan.mounts(), &self.command)).context("cannot start bubblewrap")
+    }
+}

@@ -1,0 +1,44 @@
+//! Starts a command with some paths read-only or hidden, and everything else as it is.
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ordain_instructions::Env;
+
+/// What becomes of a path, from the mildest to the strictest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mount {
+    /// It stays writable, but cannot be renamed or removed.
+    Pinned,
+    ReadOnly,
+    Hidden,
+}
+
+pub fn find(env: &Env) -> Option<PathBuf> {
+    ordain_agents::install::programs_on_path(env, "bwrap").next().filter(|_| cfg!(target_os = "linux"))
+}
+
+/// Replaces this process, or returns why it could not. A folder must come before what is in it.
+pub fn exec<'a>(
+    program: &Path,
+    mounts: impl Iterator<Item = (&'a Path, Mount)>,
+    command: &[OsString],
+) -> std::io::Error {
+    let mut bwrap = Command::new(program);
+    // Without dropping capabilities, root could simply unmount.
+    bwrap.args(["--dev-bind", "/", "/", "--die-with-parent", "--cap-drop", "ALL"]);
+    for (path, mount) in mounts {
+        match mount {
+            Mount::Pinned => bwrap.arg("--bind").arg(path).arg(path),
+            Mount::ReadOnly => bwrap.arg("--ro-bind").arg(path).arg(path),
+            Mount::Hidden if path.is_dir() => {
+                bwrap.args(["--perms", "0", "--tmpfs"]).arg(path).arg("--remount-ro").arg(path)
+            }
+            // This mount allows no devices, so opening the file fails rather than finding it empty.
+            Mount::Hidden => bwrap.args(["--ro-bind", "/dev/null"]).arg(path),
+        };
+    }
+    bwrap.env(ordain_rules::actor::OWN_MARKER, "1").arg("--").args(command).exec()
+}

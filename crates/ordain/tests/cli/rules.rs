@@ -1,0 +1,73 @@
+//! `ordain rules`, with `try` and `suggest`.
+
+use serde_json::json;
+
+use crate::gate::rule;
+use crate::sandbox::Sandbox;
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.md", "# Always read this\n\n- Be brief. **Mind\n  push**.\n- You must write tests, e.g. for bugs. Thanks.\n");
+    sandbox.write("repo/pkg/AGENTS.md", "Mind gen.\n\n```\nnever in code\n```\n");
+    sandbox.write(
+        "repo/ordain.toml",
+        rule("push", "command = 'git push'\naction = 'ask'") + &rule("dbg", "adds = 'dbg!'\naction = 'warn'"),
+    );
+    sandbox.write(
+        "repo/pkg/ordain.toml",
+        rule("gen", "write = 'gen/**'\non = 'change'\ninstead = 'Run `just gen`.'"),
+    );
+    sandbox
+}
+
+#[test]
+fn each_rule_is_listed_with_its_sentence_its_owners_and_their_gaps() {
+    let sandbox = project();
+    sandbox.ordain(&["install", "--git", "--agent", "claude"]).succeeds();
+    let listed = sandbox.ordain(&["rules"]).succeeds().stdout;
+    if cfg!(target_os = "linux") {
+        insta::assert_snapshot!(listed);
+    }
+}
+
+#[test]
+fn no_rule_is_called_enforced_before_a_boundary_is_in_place() {
+    let sandbox = project();
+    let report = sandbox.ordain(&["rules", "--json"]).succeeds().json();
+    assert_eq!(report["rules"][0]["enforced"], false);
+    assert_eq!(report["rules"][0]["stated"], json!([{ "file": "AGENTS.md", "line": 3 }]));
+    assert_eq!(
+        report["unenforced"],
+        json!([{ "file": "AGENTS.md", "line": 5, "text": "You must write tests, e.g. for bugs." }])
+    );
+    sandbox.ordain(&["install", "--git"]).succeeds();
+    assert_eq!(sandbox.ordain(&["rules", "--json"]).json()["rules"][0]["enforced"], true);
+    assert_eq!(sandbox.write("repo/pkg/ordain.toml", rule("bad", "adds = '('")).ordain(&["rules"]).code, 2);
+}
+
+#[test]
+fn try_traces_a_decision_and_runs_nothing() {
+    let sandbox = project();
+    let ran = sandbox.ordain(&["rules", "try", "touch made; cd pkg && sudo tee gen/a"]);
+    insta::assert_snapshot!(ran.stdout);
+    assert!(ran.code == 1 && !sandbox.path("repo/made").exists());
+    assert_eq!(
+        sandbox.ordain(&["rules", "try", "--json", "--", "A=b c", "git", "push"]).json()["decision"],
+        "ask"
+    );
+    sandbox.ordain(&["rules", "try", "--", "echo", "a; git push"]).succeeds();
+}
+
+#[test]
+fn suggest_drafts_rules_that_work_and_writes_nothing() {
+    let sandbox = Sandbox::new();
+    let prose = "- Never run `npm publish` or `cargo publish`.\n- Do not push without approval.\n- Never commit directly to `main`.\n\
+                 - Always use `pnpm`, not `npm`.\n- Never edit files in `src/gen/`.\n- Never commit `.env`.\n- Don't read `*.pem`.\n\
+                 - Never use `unwrap()`.\n- Always run `just test` before pushing.\n- Never force-push.\n- Never use `any`.\n- You must be kind.\n";
+    let drafts = sandbox.write("repo/AGENTS.md", prose).ordain(&["rules", "suggest"]).succeeds().stdout;
+    insta::assert_snapshot!(drafts);
+    assert!(!sandbox.path("repo/ordain.toml").exists());
+    sandbox.write("repo/ordain.toml", drafts);
+    assert_eq!(sandbox.ordain(&["rules", "try", "touch src/gen/a"]).code, 1);
+    assert_eq!(sandbox.ordain(&["rules", "suggest"]).succeeds().stdout, "");
+}

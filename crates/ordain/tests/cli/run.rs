@@ -1,0 +1,84 @@
+//! `ordain run`, on real bubblewrap.
+#![cfg(target_os = "linux")]
+
+use crate::gate::rule;
+use crate::sandbox::{ORDAIN, Ran, Sandbox};
+
+fn protected() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let rules = [
+        rule("gen", "write = ['src/gen/**', '*.lock']\non = 'change'"),
+        rule("db", "write = 'db/**'\non = 'change'\nallow_new = true"),
+        rule("secrets", "read = ['.env*', '~/.ssh/**']\nexcept = '.env.example'"),
+        rule("by-hand", "write = 'built/**'"),
+    ];
+    sandbox
+        .write("repo/ordain.toml", rules.concat())
+        .write("repo/pkg/ordain.toml", rule("nested", "read = './key'"));
+    for file in [
+        "src/gen/a",
+        "pkg/a.lock",
+        "pkg/key",
+        "db/1.sql",
+        ".env",
+        ".env.example",
+        "built/a",
+        "../home/.ssh/id",
+    ] {
+        sandbox.write(format!("repo/{file}"), "kept");
+    }
+    sandbox
+}
+
+fn inside(sandbox: &Sandbox, script: &str) -> Ran {
+    sandbox.ordain(&["run", "--", "sh", "-c", script])
+}
+
+#[test]
+fn no_process_can_change_or_read_a_protected_path() {
+    let sandbox = protected();
+    for script in [
+        "echo x > src/gen/a",
+        "touch src/gen/new",
+        "mv src old",
+        "ln src/gen/a src/alias",
+        "umount src/gen",
+        "rm pkg/a.lock",
+        "echo x >> db/1.sql",
+        "rm ordain.toml",
+        "cat .env",
+        "cat pkg/key",
+        "cat ~/.ssh/id",
+    ] {
+        let ran = inside(&sandbox, &format!("echo started; {script}"));
+        assert!(ran.code != 0 && ran.stdout == "started\n", "{script}: {ran:#?}");
+    }
+    assert_eq!(sandbox.read("repo/src/gen/a"), "kept");
+}
+
+#[test]
+fn everything_else_works_and_gaps_are_listed() {
+    let script = "touch src/b db/2.sql built/b ~/note && cat src/gen/a .env.example && git add src && git commit -qm a && echo $ORDAIN_AGENT; exit 7";
+    let ran = inside(&protected(), script);
+    assert_eq!((ran.code, ran.stdout.as_str()), (7, "keptkept1\n"), "{ran:#?}");
+    assert!(
+        ran.stderr.contains("rule `gen`: the sandbox cannot cover `*.lock` for files that do not exist yet"),
+        "{ran:#?}"
+    );
+}
+
+#[test]
+fn nothing_runs_without_bubblewrap_or_under_a_broken_rule_file() {
+    let sandbox = protected();
+    let bare =
+        sandbox.run(sandbox.command(ORDAIN).env("PATH", "").args(["run", "--", "/bin/echo", "ran"]), "");
+    assert!(
+        bare.code == 2 && bare.stdout.is_empty() && bare.stderr.contains("install the `bubblewrap`"),
+        "{bare:#?}"
+    );
+    let broken = inside(sandbox.write("repo/pkg/ordain.toml", "[[rule"), "echo ran");
+    assert!(
+        broken.code == 2 && broken.stdout.is_empty() && broken.stderr.contains("pkg/ordain.toml:1:"),
+        "{broken:#?}"
+    );
+}
