@@ -18,6 +18,7 @@ import { createInterface } from "node:readline";
  * @typedef {{code: string, path: string, file: string, message: string}} Notice
  * @typedef {{version: number}} State A saved session, to be kept as it is.
  * @typedef {{refusal?: string | null, context?: string | null, notices?: string[], output?: string | null}} HookReply
+ * @typedef {{message: Message | null, receipt: {version: number} | null, notices: string[]}} Synced
  * @typedef {{session: number}} Handle
  * @typedef {Record<string, never>} Nothing
  *
@@ -30,6 +31,7 @@ import { createInterface } from "node:readline";
  * @property {[Handle, {state: State}]} save
  * @property {[Handle, Nothing]} close
  * @property {[{agent: string, event: object}, HookReply]} hook
+ * @property {[{agent: string, conversation: object}, Synced]} sync
  *
  * @typedef {{resolve: (result: any) => void, reject: (error: Error) => void}} Waiter
  * @typedef {{child: import("node:child_process").ChildProcess, waiting: Map<number, Waiter>}} Server
@@ -84,6 +86,40 @@ export class Client {
     }
   }
 
+  /**
+   * Calls a method that needs no session, and calls it once more if ordain dies or hangs over it.
+   * @template {"hook" | "sync"} Name
+   * @param {Name} method
+   * @param {Methods[Name][0]} params
+   * @returns {Promise<Methods[Name][1]>}
+   */
+  async insist(method, params) {
+    try {
+      return await this.call(method, params);
+    } catch (error) {
+      if (error instanceof OrdainError) throw error;
+      return this.call(method, params);
+    }
+  }
+
+  /**
+   * Passes on an agent's event. It never throws: a failure becomes a notice and a refusal.
+   * @param {string} agent
+   * @param {object} event
+   * @returns {Promise<HookReply>}
+   */
+  async hook(agent, event) {
+    try {
+      return await this.insist("hook", { agent, event });
+    } catch (error) {
+      const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+      const notices = [`ordain: not running (${message}); run \`ordain install\`, or take its plugin out of ${agent}`];
+      // A program that was removed has no rules to keep. One that fails may have.
+      if (code === "ENOENT") return { notices };
+      return { notices, refusal: `ordain could not judge this call, so it is refused: ${message}.` };
+    }
+  }
+
   /** Stops ordain. */
   close() {
     if (this.#server) this.#lose(this.#server, new Error("the client was closed"));
@@ -127,6 +163,20 @@ export class Client {
     server.child.kill();
     for (const waiter of server.waiting.values()) waiter.reject(error);
   }
+}
+
+/**
+ * Passes on each distinct notice once.
+ * @param {(notice: string) => void} show
+ * @returns {(notice: string) => void}
+ */
+export function once(show) {
+  /** @type {Set<string>} */
+  const shown = new Set();
+  return (notice) => {
+    if (!shown.has(notice)) show(notice);
+    shown.add(notice);
+  };
 }
 
 /**

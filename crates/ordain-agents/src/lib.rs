@@ -3,6 +3,7 @@
 mod claude;
 mod codex;
 mod dsh;
+pub mod embedded;
 pub mod footprint;
 mod gemini;
 pub mod hook;
@@ -45,6 +46,11 @@ pub trait Agent:
 
     /// The folder that holds the user's settings for it.
     fn home(&self, env: &Env) -> Option<PathBuf>;
+
+    /// How ordain runs in place of its loader, if it does not run beside it.
+    fn embedded(&self) -> Option<&dyn embedded::Embedded> {
+        None
+    }
 }
 
 /// The names of an agent.

@@ -57,6 +57,8 @@ pub mod trust;
 pub use env::Env;
 pub use notice::{Notice, Problem, Refusal};
 pub use project::Project;
-pub use session::{Action, Change, Checkpoint, Host, Message, Session, State, StateError, Step};
+pub use session::{
+    Action, Change, Checkpoint, Held, Host, Inherited, Message, Receipt, Session, State, StateError, Step,
+};
 pub use settings::{Overrides, Settings};
 pub use survey::{Role, Scope, Source, Survey};

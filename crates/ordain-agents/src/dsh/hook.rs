@@ -1,4 +1,4 @@
-//! How dsh's tool calls reach the gate. Its plugin gets instructions from a session of `ordain serve`.
+//! How dsh's tool calls reach the gate.
 
 use std::path::Path;
 
@@ -19,7 +19,8 @@ impl Hooks for Dsh {
             }
             _ => Moment::Other,
         };
-        Ok(payload.into_event(moment, Room::UNLIMITED))
+        // One dsh serves sessions in many projects, so the folder that it runs in says nothing.
+        Ok(Event { start: Some(payload.cwd.clone()), ..payload.into_event(moment, Room::UNLIMITED) })
     }
 
     fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {

@@ -1,16 +1,15 @@
 //! What the built-in loader of DeepSeek Harness loads.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use ordain_instructions::config::ConfigError;
-use ordain_instructions::{Settings, fs, text};
-use serde_json::Value;
+use ordain_instructions::{Settings, text};
 
 use super::Dsh;
+use super::config::Patches;
+use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings,
+    Access, Arrival, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile,
 };
-use crate::{Agent, settings};
 
 const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".dsh/skills"];
 
@@ -28,7 +27,13 @@ impl Loading for Dsh {
     }
 
     fn load_instructions(&self, loader: &mut Loader<'_>) {
-        let Config { settings, home, is_on } = Config::read(loader);
+        let patches =
+            Patches::read(loader.fs, loader.env).map_err(|fault| loader.prediction.faults.push(fault));
+        let config = patches.unwrap_or_default().built_in();
+        let is_enabled = config.is_some();
+        let config = config.unwrap_or_default();
+        let (settings, home) = (config.settings(), config.home(loader.env));
+        let is_on = is_enabled && settings.max_bytes > 0;
         let chain = loader.chain(&settings.root_markers);
         let names: Vec<_> = settings.candidates.iter().chain(&settings.local_candidates).cloned().collect();
         loader.follows_edits = true;
@@ -152,44 +157,5 @@ impl Run<'_, '_> {
                 Cause::Budget(limit, Some("maxBytes")),
             );
         }
-    }
-}
-
-struct Config {
-    settings: Settings,
-    home: Option<PathBuf>,
-    is_on: bool,
-}
-
-impl Config {
-    /// The loader's entry as the home's patch file leaves it.
-    fn read(loader: &mut Loader<'_>) -> Self {
-        let mut config = Self { settings: Settings::default(), home: Dsh.home(loader.env), is_on: true };
-        let Some(path) = config.home.as_ref().map(|home| home.join("cordis.patch.yml")) else {
-            return config;
-        };
-        let bytes = fs::read_whole(loader.fs, &path, settings::MAX_BYTES).ok().flatten().unwrap_or_default();
-        let patches = serde_saphyr::from_str::<Option<Vec<Value>>>(&text::decode(&bytes).text)
-            .unwrap_or_else(|error| {
-                let message = error.to_string().lines().next().unwrap_or_default().to_owned();
-                loader.prediction.faults.push(ConfigError { file: path, position: None, message });
-                None
-            });
-        for patch in patches.iter().flatten().filter(|patch| patch["id"] == "agent-instructions") {
-            let (given, settings) = (&patch["config"], &mut config.settings);
-            let size = |key: &str| given[key].as_i64().map(|bytes| bytes.try_into().unwrap_or(0));
-            let names =
-                |key: &str, setting: &mut Vec<String>| strings(&given[key]).map(|names| *setting = names);
-            settings.max_bytes = size("maxBytes").unwrap_or(settings.max_bytes);
-            settings.max_source_bytes = size("maxSourceBytes").unwrap_or(settings.max_source_bytes);
-            names("projectRootMarkers", &mut settings.root_markers);
-            names("instructionFileCandidates", &mut settings.candidates);
-            names("localInstructionFileCandidates", &mut settings.local_candidates);
-            config.home =
-                given["dshHome"].as_str().map(|home| loader.env.expand(home.as_ref())).or(config.home);
-            config.is_on =
-                patch["disabled"].as_bool().map_or(config.is_on, |off| !off) && settings.max_bytes > 0;
-        }
-        config
     }
 }

@@ -1,5 +1,7 @@
-//! dsh.
+//! dsh, the DeepSeek Harness.
 
+mod config;
+mod embedded;
 mod footprint;
 mod hook;
 mod install;
@@ -11,6 +13,7 @@ use std::path::PathBuf;
 
 use ordain_instructions::Env;
 
+use crate::embedded::Embedded;
 use crate::{Agent, Identity};
 
 pub(crate) struct Dsh;
@@ -22,5 +25,9 @@ impl Agent for Dsh {
 
     fn home(&self, env: &Env) -> Option<PathBuf> {
         env.dsh_home()
+    }
+
+    fn embedded(&self) -> Option<&dyn Embedded> {
+        Some(self)
     }
 }

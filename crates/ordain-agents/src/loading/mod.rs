@@ -97,6 +97,13 @@ impl Situation<'_> {
         loader.finish()
     }
 
+    /// Like [`predict`](Self::predict), with only the skills.
+    pub fn predict_skills(self, agent: &dyn Loading) -> Prediction {
+        let mut loader = Loader::new(self);
+        agent.load_skills(&mut loader);
+        loader.finish()
+    }
+
     /// Like [`predict`](Self::predict), without the skills.
     pub fn predict_instructions(self, agent: &dyn Loading) -> Prediction {
         let mut loader = Loader::new(self);

@@ -112,6 +112,11 @@ impl Prediction {
         self.files.iter().filter(|seen| seen.real.as_os_str() == real).min_by_key(|seen| seen.status)
     }
 
+    /// The bytes of context that it all takes. A file that the agent loads by two names is paid for twice.
+    pub fn bytes(&self) -> usize {
+        self.files.iter().map(|seen| seen.bytes).sum()
+    }
+
     /// The setting by which the user keeps this file from the agent, if there is one.
     pub fn barring(&self, file: &Path) -> Option<&Cause> {
         self.barring_as(file, Kind::Instructions)

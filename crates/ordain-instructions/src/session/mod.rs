@@ -2,12 +2,14 @@
 
 mod message;
 mod plan;
+mod receipt;
 mod state;
 mod watch;
 
 use std::path::{Path, PathBuf};
 
 pub use message::{Action, Change, Message, Step};
+pub use receipt::{Held, Inherited, Receipt};
 use serde::{Deserialize, Serialize};
 use state::{Key, Ledger};
 pub use state::{State, StateError};

@@ -54,7 +54,7 @@ impl State {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "u64", try_from = "u64")]
-struct Version;
+pub(super) struct Version;
 
 impl From<Version> for u64 {
     fn from(_: Version) -> Self {

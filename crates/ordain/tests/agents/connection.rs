@@ -6,7 +6,7 @@ use ordain_instructions::fs::Disk;
 
 use crate::lab::Lab;
 
-agent_tests!([claude, codex, gemini, opencode]: is_called_once_installed, stays_usable_without_the_program);
+agent_tests!([claude, codex, gemini, opencode, dsh]: is_called_once_installed, stays_usable_without_the_program);
 agent_tests!([claude, codex, gemini]: is_switched_off_by_a_setting);
 agent_tests!([claude, opencode]: is_switched_off_by_a_variable);
 agent_tests!([claude]: is_switched_on_again_only_by_local_settings);

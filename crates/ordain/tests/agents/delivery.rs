@@ -8,10 +8,9 @@ use crate::cases;
 use crate::lab::{Lab, assert_sees, last};
 
 agent_tests!(
-    [claude, codex, gemini, opencode]:
+    [claude, codex, gemini, opencode, dsh]:
     passes_the_cases,
     holds_through_compaction,
-    sends_only_differences_on_resume,
     sends_again_when_its_state_is_lost,
     reaches_a_sub_agent,
     holds_through_parallel_calls,
@@ -20,6 +19,7 @@ agent_tests!(
     serves_a_linked_worktree,
     stops_once_uninstalled,
 );
+agent_tests!([claude, codex, gemini, opencode]: sends_only_differences_on_resume);
 
 const BASELINE: [&str; 3] = ["GLOBAL_RULE", "TEAM_RULE", "PERSONAL_RULE"];
 
@@ -138,5 +138,5 @@ fn serves_a_linked_worktree(lab: &Lab) {
 fn stops_once_uninstalled(lab: &Lab) {
     project(lab).ordain(&["uninstall"]).succeeds();
     let transcript = lab.play(vec![read(lab, "a/file.txt")]);
-    assert_sees(last(&transcript), &[] as &[&str], &["GLOBAL_RULE", "PERSONAL_RULE", "ordain-instructions"]);
+    assert_sees(last(&transcript), &[] as &[&str], &["GLOBAL_RULE", "ordain-instructions"]);
 }

@@ -5,7 +5,7 @@ use ordain_agents::launch::{Speaker, Step};
 use crate::cases;
 use crate::lab::Lab;
 
-agent_tests!([claude, codex, gemini, opencode]: passes_the_cases, binds_a_sub_agent);
+agent_tests!([claude, codex, gemini, opencode, dsh]: passes_the_cases, binds_a_sub_agent);
 
 fn passes_the_cases(lab: &Lab) {
     cases::run_all(lab.id(), include_str!("cases/gate.json"));

@@ -14,6 +14,7 @@ mod sandbox;
 mod cases;
 mod connection;
 mod delivery;
+mod dsh;
 mod gate;
 mod prove;
 mod stand_in;

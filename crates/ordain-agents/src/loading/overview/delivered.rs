@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ordain_instructions::{Change, Host, Notice, Problem, Session, Step, Survey};
+use ordain_instructions::{Change, Host, Notice, Problem, Project, Session, Step, Survey};
 
 use super::{Cell, Question, Row};
 use crate::Agent;
@@ -13,7 +13,11 @@ pub(super) struct Delivered {
     now: Sent,
     /// What further touches would bring.
     later: Vec<(PathBuf, Cause)>,
-    max_bytes: usize,
+    project: Project,
+    /// Whether ordain stops the agent's loader, which then keeps only its skills.
+    replaces_loader: bool,
+    /// The bytes that the agent still loads by itself.
+    own_bytes: usize,
 }
 
 #[derive(Default)]
@@ -26,7 +30,11 @@ struct Sent {
 impl Delivered {
     pub fn new(question: Question<'_>, agent: &dyn Agent, own: &Prediction, everywhere: &[PathBuf]) -> Self {
         let Question { fs, project, touched, .. } = question;
-        let host = Beside::new(agent, project, own);
+        let embedded = agent.embedded().map(|embedded| embedded.project(fs, project.env(), project.start()));
+        let (replaces_loader, project) = (embedded.is_some(), embedded.unwrap_or_else(|| project.clone()));
+        let mut own = own.clone();
+        own.files.retain(|seen| !replaces_loader || seen.kind == Kind::Skill);
+        let host = Beside::new(agent, &project, &own);
         let mut session = Session::new(project.clone());
         let mut now = Sent::default();
         for touch in std::iter::once(None).chain(touched.iter().map(Some)) {
@@ -42,27 +50,52 @@ impl Delivered {
             now.notices.extend(notices);
         }
 
-        let survey = Survey::of(fs, project, everywhere);
+        let survey = Survey::of(fs, &project, everywhere);
         let nested = survey.sources.into_iter().filter(|source| !source.in_baseline);
         let nested = nested.map(|source| (source.file, Cause::NeedsTouch));
         let rules =
             survey.dormant_rules.into_iter().map(|(file, patterns)| (file, Cause::NeedsMatch(patterns.0)));
         let max_bytes = project.settings().max_bytes;
         let later = nested.chain(rules).filter(|(file, _)| max_bytes > 0 && !host.excludes(file)).collect();
-        Self { now, later, max_bytes }
+        Self { now, later, project, replaces_loader, own_bytes: own.bytes() }
     }
 
+    /// The bytes of context that the agent and ordain take together.
     pub fn bytes(&self) -> usize {
         let files = self.now.changes.iter().map(|change| change.bytes);
-        files.chain(self.now.skills.iter().map(|(_, bytes)| *bytes)).sum()
+        self.own_bytes + files.chain(self.now.skills.iter().map(|(_, bytes)| *bytes)).sum::<usize>()
     }
 
     /// The cell with ordain's part added, if it has a part in it.
     pub fn improve(&self, row: &Row, own: &Cell) -> Option<Cell> {
+        if !self.replaces_loader || row.kind == Kind::Skill {
+            return self.add_to(row, own);
+        }
+        let unsent = Cell::hidden(self.why_unsent(row, own));
+        self.add_to(row, &unsent).or(Some(unsent))
+    }
+
+    /// Why the engine, in place of the agent's loader, would not send a file.
+    fn why_unsent(&self, row: &Row, own: &Cell) -> Cause {
+        let settings = self.project.settings();
+        let is_global = |file: &&PathBuf| self.project.global_files().contains(file);
+        let global = self.now.changes.iter().map(|change| &change.file).find(is_global);
+        let names = [&settings.candidates[..], &settings.local_candidates].concat();
+        match (global, &own.cause) {
+            _ if settings.max_bytes == 0 => Cause::LoaderOff,
+            // The engine does look beside the start folder, so the name is at fault.
+            (_, Some(Cause::BesideStart)) => Cause::UnreadName(names),
+            (_, Some(cause)) if own.status == Status::Hidden && *cause != Cause::LoaderOff => cause.clone(),
+            (Some(global), _) if row.kind == Kind::Global => Cause::HiddenBy(global.clone()),
+            _ => Cause::UnreadName(names),
+        }
+    }
+
+    fn add_to(&self, row: &Row, own: &Cell) -> Option<Cell> {
         let is_it = |file: &PathBuf| row.names().any(|name| name == file);
         let problem =
             || self.now.notices.iter().filter(|notice| is_it(&notice.file)).map(|notice| &notice.problem);
-        let over_budget = Cause::Budget(self.max_bytes, Some("max_bytes in ordain.toml"));
+        let over_budget = Cause::Budget(self.project.settings().max_bytes, Some("max_bytes in ordain.toml"));
         let cell =
             |status, cause, bytes, reach| Cell { by_ordain: true, bytes, reach, ..Cell::new(status, cause) };
 

@@ -152,7 +152,9 @@ impl Overview {
         let sighted = forecasts
             .iter()
             .flat_map(|forecast| &forecast.eventually.as_ref().unwrap_or(&forecast.now).files);
-        let rows = rows::gather(fs, project, &everywhere, sighted);
+        let embedded = agents.iter().filter_map(|(agent, _)| agent.embedded());
+        let embedded = embedded.map(|agent| agent.project(fs, project.env(), project.start()));
+        let rows = rows::gather(fs, project, embedded, &everywhere, sighted);
 
         let columns = agents.iter().zip(forecasts).map(|(&(agent, connected), forecast)| {
             let delivered = Delivered::new(question, agent, &forecast.now, &everywhere);
@@ -168,9 +170,7 @@ impl Overview {
             let mut cells: Vec<_> = rows.iter().map(cell).collect();
             blame_importers(&rows, &mut cells);
             excuse_copies(&rows, &mut cells);
-            // A file that the agent loads by two names is paid for twice.
-            let own_bytes: usize = forecast.now.files.iter().map(|seen| seen.bytes).sum();
-            let bytes = own_bytes + if connected { delivered.bytes() } else { 0 };
+            let bytes = if connected { delivered.bytes() } else { forecast.now.bytes() };
             Column {
                 agent,
                 connected,

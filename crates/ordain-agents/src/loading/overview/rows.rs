@@ -64,24 +64,19 @@ impl Row {
     }
 }
 
+/// `embedded` is the project under the settings of each agent whose loader ordain replaces.
 pub(super) fn gather<'a>(
     fs: &dyn FileSystem,
     project: &Project,
+    embedded: impl Iterator<Item = Project>,
     touched: &[PathBuf],
     sighted: impl Iterator<Item = &'a Sighting>,
 ) -> Vec<Row> {
     let mut rows = Rows { fs, found: Vec::new(), by_real: HashMap::new() };
     let survey = Survey::of(fs, project, touched);
-    for source in &survey.sources {
-        let kind = match source.role {
-            Role::Global => Kind::Global,
-            Role::Shared | Role::Personal => Kind::Instructions,
-            Role::Rule => Kind::Rule,
-            Role::Import => Kind::Import,
-        };
-        for file in std::iter::once(&source.file).chain(&source.twins) {
-            rows.add(file, kind, source.importer.as_deref());
-        }
+    rows.add_sources(&survey);
+    for other in embedded.filter(|other| other.settings() != project.settings()) {
+        rows.add_sources(&Survey::of(fs, &other, touched));
     }
     for (file, _) in &survey.dormant_rules {
         rows.add(file, Kind::Rule, None);
@@ -128,6 +123,20 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    fn add_sources(&mut self, survey: &Survey) {
+        for source in &survey.sources {
+            let kind = match source.role {
+                Role::Global => Kind::Global,
+                Role::Shared | Role::Personal => Kind::Instructions,
+                Role::Rule => Kind::Rule,
+                Role::Import => Kind::Import,
+            };
+            for file in std::iter::once(&source.file).chain(&source.twins) {
+                self.add(file, kind, source.importer.as_deref());
+            }
+        }
+    }
+
     fn add(&mut self, file: &Path, kind: Kind, importer: Option<&Path>) -> Option<&mut Row> {
         let entry = self.fs.stat(file);
         if entry.as_ref().is_ok_and(|entry| entry.kind == ordain_instructions::fs::Kind::Folder) {

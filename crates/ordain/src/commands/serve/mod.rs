@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 
+use ordain_agents::Agent;
 use ordain_agents::hook::Handler;
 use ordain_instructions::fs::Disk;
 use ordain_instructions::{Overrides, Project, Session, State};
@@ -63,11 +64,19 @@ struct Hook<'a> {
     event: &'a RawValue,
 }
 
+#[derive(Deserialize)]
+struct Sync<'a> {
+    agent: String,
+    #[serde(borrow)]
+    conversation: &'a RawValue,
+}
+
 impl Server<'_> {
     fn call(&mut self, method: &str, json: &str) -> Answer {
         match method {
             "open" => return self.open(params(json)?),
             "hook" => return self.hook(&params(json)?),
+            "sync" => return self.sync(&params(json)?),
             "step" => return result(&self.session(json)?.step(&Disk)),
             "save" => return result(&json!({ "state": self.session(json)?.save() })),
             "touch" => self.session(json)?.touch(params::<Touch>(json)?.path),
@@ -102,8 +111,7 @@ impl Server<'_> {
 
     /// `ordain hook`, without a process for each event.
     fn hook(&self, Hook { agent, event }: &Hook<'_>) -> Answer {
-        let unknown = || Code::InvalidParams.because(format_args!("there is no agent `{agent}`"));
-        let agent = ordain_agents::by_id(agent).ok_or_else(unknown)?;
+        let agent = agent_named(agent)?;
         let mut answer = json!({});
         let handler = Handler { agent, env: &self.here.env, cwd: &self.here.cwd, part: 1 };
         handler.answer(event.get().as_bytes(), &mut |reply| {
@@ -113,10 +121,23 @@ impl Server<'_> {
         result(&answer)
     }
 
+    /// A step for an agent whose own log stands in for a session.
+    fn sync(&self, Sync { agent, conversation }: &Sync<'_>) -> Answer {
+        let beside = || Code::InvalidParams.because(format_args!("`{agent}` keeps its loader; use `hook`"));
+        let embedded = agent_named(agent)?.embedded().ok_or_else(beside)?;
+        let synced = embedded.sync(&Disk, &self.here.env, conversation.get());
+        result(&synced.map_err(|error| Code::InvalidParams.because(error))?)
+    }
+
     fn session(&mut self, json: &str) -> Result<&mut Session, Error> {
         let Handle { session } = params(json)?;
         let unknown =
             || Code::NoSuchSession.because(format_args!("session {session} is not open; call `open` first"));
         self.sessions.get_mut(&session).ok_or_else(unknown)
     }
+}
+
+fn agent_named(id: &str) -> Result<&'static dyn Agent, Error> {
+    ordain_agents::by_id(id)
+        .ok_or_else(|| Code::InvalidParams.because(format_args!("there is no agent `{id}`")))
 }

@@ -1,0 +1,30 @@
+//! Running inside an agent in place of its own loader, rather than beside it.
+
+use std::path::Path;
+
+use ordain_instructions::fs::FileSystem;
+use ordain_instructions::{Env, Message, Project, Receipt};
+use serde::Serialize;
+
+use crate::hook::EventError;
+
+/// An agent whose plugin stops its loader, and asks the session engine before each model request.
+/// The agent still lists its own skills.
+pub trait Embedded {
+    /// The project as the plugin would open it, under the settings that the user gave the agent's loader.
+    fn project(&self, fs: &dyn FileSystem, env: &Env, start: &Path) -> Project;
+
+    /// What the model lacks, given the plugin's account of the conversation as JSON. Nothing is remembered.
+    fn sync(&self, fs: &dyn FileSystem, env: &Env, conversation: &str) -> Result<Synced, EventError>;
+}
+
+/// The answer of [`Embedded::sync`].
+#[derive(Debug, Serialize)]
+pub struct Synced {
+    /// What to add to the conversation.
+    pub message: Option<Message>,
+    /// What to keep with that message.
+    pub receipt: Option<Receipt>,
+    /// Lines for the user. A lasting problem is here every time.
+    pub notices: Vec<String>,
+}

@@ -1,0 +1,116 @@
+//! A session rebuilt from the conversation itself, for a harness whose log is the only truth.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::state::{self, Catalog, Digest, Key, Ledger, Record, Version};
+use super::{Message, Session};
+use crate::{Project, Role, Scope};
+
+/// What one message gave the model: versioned, with paths and digests but no instruction text.
+///
+/// Keep it with its message. The receipts of the messages that the model still has [recover](Session::recover)
+/// the session, whatever has been summarised, forked or rolled back since.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    version: Version,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    baseline: Option<Digest>,
+    /// Each file with what the model now has of it; nothing after a removal.
+    files: Vec<(Key, Option<Record>)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    crowded_out: Vec<(Key, Digest)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    catalog: Option<Catalog>,
+}
+
+/// A file in a message that another loader wrote.
+#[derive(Clone, Debug)]
+pub struct Inherited {
+    /// The file.
+    pub file: PathBuf,
+    /// The name that the model knows it by.
+    pub path: String,
+    /// What the message did with it.
+    pub held: Held,
+}
+
+/// What a model has of an [`Inherited`] file.
+#[derive(Clone, Debug)]
+pub enum Held {
+    /// This [decoded](crate::text::decode) text.
+    Text(String),
+    /// Some text that the file no longer holds.
+    Outdated,
+    /// Word that it no longer applies.
+    Removed,
+}
+
+impl Receipt {
+    /// Stands for a message of another loader, so that a session can go on from there.
+    pub fn inherited(project: &Project, is_baseline: bool, files: Vec<Inherited>) -> Self {
+        let entry = |Inherited { file, path, held }| {
+            let digest = match held {
+                Held::Text(text) => Digest(xxh3_64(text.as_bytes())),
+                Held::Outdated => Digest(0),
+                Held::Removed => return (Key(file), None),
+            };
+            let (role, scope) = match file.parent().filter(|folder| folder.starts_with(project.root())) {
+                Some(folder) => (Role::Shared, Scope::Folder(folder.to_owned())),
+                None => (Role::Global, Scope::Global),
+            };
+            (Key(file), Some(Record { path, digest, role, scope, from_host: None }))
+        };
+        Self {
+            version: Version,
+            baseline: is_baseline.then(|| state::identity(project)),
+            files: files.into_iter().map(entry).collect(),
+            crowded_out: Vec::new(),
+            catalog: None,
+        }
+    }
+}
+
+impl Session {
+    /// The receipt for the message of the last step. It is asked for in place of a [commit](Self::commit).
+    pub fn receipt(&self, message: &Message) -> Receipt {
+        let after = self.draft.as_ref().map_or(&self.ledger, |draft| &draft.ledger);
+        let entry = |file: &Path| (Key(file.to_owned()), after.files.get(file).cloned());
+        Receipt {
+            version: Version,
+            baseline: after.baseline.filter(|_| message.baseline),
+            files: message.changes.iter().map(|change| entry(&change.file)).collect(),
+            crowded_out: after.crowded_out.clone().into_iter().collect(),
+            catalog: message.skills.is_some().then(|| after.catalog.clone()),
+        }
+    }
+
+    /// The session of a model that has the messages with these receipts, oldest first, and no others.
+    pub fn recover(project: Project, receipts: impl IntoIterator<Item = Receipt>) -> Self {
+        let mut ledger = Ledger::default();
+        let mut folders = HashSet::new();
+        for receipt in receipts {
+            ledger.baseline = receipt.baseline.or(ledger.baseline);
+            ledger.catalog = receipt.catalog.unwrap_or(ledger.catalog);
+            ledger.crowded_out = receipt.crowded_out.into_iter().collect();
+            for (key, record) in receipt.files {
+                let Some(record) = record else {
+                    ledger.files.remove(&key);
+                    continue;
+                };
+                match &record.scope {
+                    Scope::Folder(folder) if folders.insert(folder.clone()) => {
+                        ledger.folders.push(Key(folder.clone()));
+                    }
+                    Scope::Paths if record.role == Role::Rule => ledger.rules.push(key.clone()),
+                    _ => {}
+                }
+                ledger.files.insert(key, record);
+            }
+        }
+        Self { ledger, ..Self::new(project) }
+    }
+}
