@@ -54,8 +54,8 @@ export function plugin(binary) {
        * @param {{system: string[]}} output
        */
       "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
-        if (system[0]?.startsWith("You are a title generator")) return;
-        const { context } = await forward("experimental.chat.system.transform", { sessionID });
+        const fields = { sessionID, system: system.join("\n") };
+        const { context } = await forward("experimental.chat.system.transform", fields);
         if (context) system.push(context);
       },
 

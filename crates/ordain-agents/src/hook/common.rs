@@ -59,6 +59,7 @@ impl<'a> Payload<'a> {
             moment,
             room,
             baseline_per_request: false,
+            skills: None,
             log: None,
             original: None,
         }

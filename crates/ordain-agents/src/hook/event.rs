@@ -25,6 +25,8 @@ pub struct Event {
     pub room: Room,
     /// Whether the agent asks for the baseline with each [request](Moment::Request), and keeps none in the conversation.
     pub baseline_per_request: bool,
+    /// The names of the skills that the agent lists, where the event shows them.
+    pub skills: Option<Vec<String>>,
     /// The agent's log, if that is the only place where a compaction shows.
     pub log: Option<PathBuf>,
     /// The tool's arguments or result, for an agent whose reply rewrites them.

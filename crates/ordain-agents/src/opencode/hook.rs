@@ -12,6 +12,7 @@ use super::OpenCode;
 use crate::hook::{Done, Event, EventError, Hooks, Moment, Origin, Reply, Room, Tool, Verdict};
 use crate::loading::Access;
 
+const TITLE_REQUEST: &str = "You are a title generator";
 const REMINDER: (&str, &str) = ("\n\n<system-reminder>\n", "\n</system-reminder>");
 
 #[derive(Deserialize)]
@@ -28,16 +29,22 @@ struct Forwarded<'a> {
     #[serde(default)]
     loaded: Vec<PathBuf>,
     output: Option<String>,
+    /// The system message as OpenCode has built it.
+    system: Option<String>,
 }
 
 impl Hooks for OpenCode {
     fn event(&self, json: &str, _env: &Env) -> Result<Event, EventError> {
-        let Forwarded { hook, directory, session, tool, args, loaded, output } = serde_json::from_str(json)?;
+        let Forwarded { hook, directory, session, tool, args, loaded, output, system } =
+            serde_json::from_str(json)?;
         let calls = || {
             let tool = tool.as_deref().ok_or(EventError::Lacks("tool"))?;
             self.call(tool, args.ok_or(EventError::Lacks("args"))?.get(), &directory)
         };
         let (moment, room) = match hook.as_str() {
+            _ if system.as_ref().is_some_and(|text| text.starts_with(TITLE_REQUEST)) => {
+                (Moment::Other, Room::NONE)
+            }
             // The system message is built anew for each request: compaction and sub-agents cannot lose it.
             "experimental.chat.system.transform" => (Moment::Request, Room::UNLIMITED),
             "chat.message" => (Moment::Prompt, Room::UNLIMITED),
@@ -64,6 +71,7 @@ impl Hooks for OpenCode {
             moment,
             room,
             baseline_per_request: true,
+            skills: system.as_deref().map(listed_skills),
             log: None,
             original,
         })
@@ -91,6 +99,12 @@ impl Hooks for OpenCode {
             event.filter(|_| !reply.repeats.is_empty()).and_then(|event| without(event, &reply.repeats));
         json!({ "refusal": refusal, "context": reply.context, "notices": reply.notices, "output": output })
     }
+}
+
+/// OpenCode looks for skills once a process, so what it lists now cannot be told from the disk.
+fn listed_skills(system: &str) -> Vec<String> {
+    let list = system.rsplit_once("<available_skills>").map_or("", |(_, list)| list);
+    list.split("<name>").skip(1).filter_map(|entry| Some(entry.split_once("</name>")?.0.to_owned())).collect()
 }
 
 /// The result of a read, without the nested files that the model already has.

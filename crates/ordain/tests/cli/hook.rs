@@ -210,12 +210,11 @@ fn lost_or_damaged_state_means_sending_again() {
 fn outside_a_project_with_nothing_to_send_nothing_is_written() {
     let sandbox = Sandbox::new();
     fs::remove_dir_all(sandbox.path("repo/.git")).unwrap();
-    for agent in ["claude", "codex"] {
-        let hooked = Hooked { sandbox: &sandbox, agent };
-        assert_eq!(hooked.start("startup") + &hooked.shell("ls"), "");
-        assert_eq!(hooked.send("PreToolUse", &shell("ls")), json!({}));
-    }
-    assert_eq!(fs::read_dir(sandbox.path("home")).unwrap().count(), 1);
+    sandbox.write("home/.claude/CLAUDE.md", "x").write("home/.claude/skills/s/SKILL.md", "---\ndescription: d\n---\n");
+    let claude = Hooked { sandbox: &sandbox, agent: "claude" };
+    assert_eq!(claude.start("startup") + &claude.shell("ls"), "");
+    assert_eq!(claude.send("PreToolUse", &shell("ls")), json!({}));
+    assert!(!sandbox.path("home/.local").exists());
 }
 
 #[test]
@@ -280,7 +279,26 @@ fn the_user_hears_of_a_fault_in_the_settings_and_of_a_link_that_the_agent_follow
     assert_eq!(marks(&context(&reply)), ["MINE"]);
     let notices = reply["systemMessage"].as_str().unwrap();
     assert!(
-        notices.contains("ordain.toml:2:1") && notices.contains("Codex has sent it to its model by itself")
+        notices.contains("ordain.toml:2:1") && notices.contains("Codex has sent that to its model by itself")
     );
     assert_eq!(codex.send("PostToolUse", &shell("true")), json!({}));
+}
+
+#[test]
+fn opencode_is_not_given_a_nested_file_twice() {
+    let sandbox = project();
+    let (nested, deeper) = (sandbox.path("repo/a/AGENTS.md"), sandbox.path("repo/a/b/AGENTS.md"));
+    sandbox.write(&deeper, "DEEPER\n");
+    let after = |tool, path, loaded: Value, output: String| {
+        let event = json!({"hook": "tool.execute.after", "directory": sandbox.path("repo"), "tool": tool,
+            "args": {"filePath": path}, "loaded": loaded, "output": output});
+        reply(Hooked { sandbox: &sandbox, agent: "opencode" }.spawn(1, "", &event))
+    };
+    assert_eq!(marks(after("write", "a/f", json!([]), String::new())["context"].as_str().unwrap()), ["NESTED"]);
+
+    let from = |file: &std::path::Path, text| format!("Instructions from: {}\n{text}", file.display());
+    let reminder = |text: String| format!("1: x\n\n<system-reminder>\n{text}\n</system-reminder>");
+    let both = reminder(from(&deeper, "DEEPER\n\n\n") + &from(&nested, "NESTED\n"));
+    let reply = after("read", "a/b/f", json!([deeper, nested]), both);
+    assert_eq!((&reply["output"], &reply["context"]), (&json!(reminder(from(&deeper, "DEEPER"))), &Value::Null));
 }

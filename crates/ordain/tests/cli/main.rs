@@ -10,3 +10,4 @@ mod rules;
 mod run;
 mod sandbox;
 mod serve;
+mod hook_gate;

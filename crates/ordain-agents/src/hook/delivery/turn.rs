@@ -1,5 +1,7 @@
 //! What one event does to a conversation.
 
+use std::cell::OnceCell;
+
 use ordain_instructions::fs::Disk;
 use ordain_instructions::{Notice, Problem, Project, Session, Step, text};
 
@@ -7,7 +9,7 @@ use super::native::{Native, StartFiles};
 use super::{Visit, within};
 use crate::hook::record::{Conversation, FileSet, Record};
 use crate::hook::{Moment, Origin, Reply};
-use crate::loading::{Arrival, Situation, Touch};
+use crate::loading::{Arrival, Kind, Prediction, Sighting, Touch};
 
 pub(super) struct Turn<'a> {
     visit: Visit<'a>,
@@ -82,58 +84,54 @@ impl<'a> Turn<'a> {
         for touch in &self.touches {
             session.touch(&touch.file);
         }
-        let Visit { handler, .. } = self.visit;
-        let situation =
-            Situation { fs: &Disk, env: handler.env, start: self.project.start(), touches: &self.touches };
-        let native =
-            Native::new(handler.agent, &self.project, situation, &self.record, start_files, has_baseline);
+        let Self { visit, ref project, ref touches, ref record, .. } = *self;
+        let native = Native {
+            visit,
+            project,
+            touches,
+            record,
+            start_files,
+            has_baseline,
+            prediction: OnceCell::new(),
+        };
         let Step { message, notices } = session.step_beside(&Disk, &native);
         session.commit();
 
         let prediction = native.into_prediction();
+        self.remember(&prediction, start_files);
         let conversation = &mut self.record.conversation;
-        for seen in prediction.files.iter().filter(|seen| seen.status.arrived()) {
-            conversation.met.insert(&seen.file);
-            if seen.arrival == Arrival::Touch && seen.follows_edits {
-                conversation.followed.insert(&seen.real);
-            }
-        }
-        if start_files == StartFiles::Reread {
-            self.record.loaded = prediction
-                .files
-                .iter()
-                .filter(|seen| seen.status.arrived())
-                .map(|seen| seen.digest)
-                .collect();
-        }
         if let Some(message) = message {
             message.changes.iter().for_each(|change| conversation.met.insert(&change.file));
             conversation.outbox.push(&message.text);
         }
         conversation.checkpoint = Some(session.suspend());
+        let agent = visit.handler.agent.identity().title;
+        self.reply.notices.extend(notices.iter().map(|found| notice(&retold(found, &prediction, agent))));
+    }
 
-        let is_taken_anyway = |found: &Notice| match &found.problem {
-            Problem::Withheld { link, .. } => {
-                prediction.of(&link.target).is_some_and(|seen| seen.status.arrived())
-            }
-            _ => false,
+    /// Notes what the agent has just loaded by itself.
+    fn remember(&mut self, prediction: &Prediction, start_files: StartFiles) {
+        let loaded = || prediction.files.iter().filter(|seen| seen.status.arrived());
+        if matches!(start_files, StartFiles::Reread | StartFiles::Unrecorded) {
+            self.record.loaded = loaded().map(|seen| seen.digest).collect();
+        }
+        let is_the_project_s = |seen: &&Sighting| {
+            !matches!(seen.kind, Kind::Global | Kind::Skill) && seen.file.starts_with(self.project.root())
         };
-        self.reply.notices.extend(notices.iter().map(|found| match &found.problem {
-            Problem::Withheld { link, refusal } if is_taken_anyway(found) => notice(&format!(
-                "{} leads to {}, which {refusal}. {} has sent it to its model by itself; check that you meant that",
-                found.path,
-                link.target.display(),
-                handler.agent.identity().title,
-            )),
-            _ => notice(&found.to_string()),
-        }));
+        for seen in loaded().filter(is_the_project_s) {
+            self.record.conversation.met.insert(&seen.file);
+            if seen.arrival == Arrival::Touch && seen.follows_edits {
+                self.record.conversation.followed.insert(&seen.real);
+            }
+        }
     }
 
     /// Applies what the event means for the conversation as a whole, and gives the session to step, if any.
     fn begin(&mut self) -> Option<(Session, StartFiles)> {
         let (compacted, searched) = self.visit.search_log(self.record.log_searched);
         self.record.log_searched = searched;
-        let mut start_files = StartFiles::Unchanged;
+        let is_unrecorded = self.is_new && !self.visit.is_in_a_project();
+        let mut start_files = if is_unrecorded { StartFiles::Unrecorded } else { StartFiles::Unchanged };
         match self.visit.event.moment {
             Moment::Start(origin) if self.record.opens_a_round(self.visit.handler.part) => {
                 return Some(self.start(origin));
@@ -219,6 +217,17 @@ impl<'a> Turn<'a> {
             Some(checkpoint) => Session::wake(self.project.clone(), checkpoint),
             None => Session::new(self.project.clone()),
         }
+    }
+}
+
+/// A notice in words. It is no comfort that ordain withheld a file if the agent has sent it.
+fn retold(found: &Notice, prediction: &Prediction, agent: &str) -> String {
+    match &found.problem {
+        Problem::Withheld { link, refusal } if prediction.of(&link.target).is_some_and(|seen| seen.status.arrived()) => {
+            let (source, target) = (&found.path, link.target.display());
+            format!("{source} leads to {target}, which {refusal}, and {agent} has sent that to its model by itself")
+        }
+        _ => found.to_string(),
     }
 }
 
