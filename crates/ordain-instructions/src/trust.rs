@@ -46,13 +46,12 @@ impl Trust {
     /// Reads the record at `path`. A missing file allows nothing.
     pub fn read(fs: &dyn FileSystem, path: &Path) -> io::Result<Self> {
         let Some(bytes) = fs::read_whole(fs, path, MAX_BYTES)? else { return Ok(Self::default()) };
-        match serde_json::from_slice::<Self>(&bytes) {
-            Ok(trust) if trust.version > VERSION => {
-                Err(io::Error::other("a newer ordain wrote it; upgrade ordain"))
-            }
-            Ok(trust) => Ok(trust),
-            Err(error) => Err(io::Error::other(format!("{error}; delete it and run `ordain trust` again"))),
+        let damaged = |error| io::Error::other(format!("{error}; delete it and run `ordain trust` again"));
+        let record: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if record["version"].as_u64() > Some(VERSION.into()) {
+            return Err(io::Error::other("a newer ordain wrote it; upgrade ordain"));
         }
+        serde_json::from_value(record).map_err(damaged)
     }
 
     /// Writes the record to `path` on the local disk.

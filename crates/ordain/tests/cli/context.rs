@@ -2,6 +2,10 @@
 
 use std::process::Stdio;
 
+use ordain_instructions::Env;
+use ordain_rules::actor;
+use serde_json::json;
+
 use crate::sandbox::{ORDAIN, Sandbox};
 
 #[test]
@@ -53,4 +57,42 @@ fn skills_are_listed_and_printed() {
     assert_eq!(sandbox.ordain(&["skills", "release"]).succeeds().stdout, "Steps.\n");
     let unknown = sandbox.ordain(&["skills", "relase"]);
     assert!(unknown.code == 2 && unknown.stderr.contains("the nearest is `release`"));
+}
+
+#[test]
+fn a_person_can_trust_a_link_and_an_agent_cannot() {
+    let sandbox = Sandbox::new();
+    sandbox.write("home/mine.md", "MINE").write("repo/a/AGENTS.local.md", "@~/mine.md");
+    let context = || sandbox.ordain(&["context", "-C", "a"]).succeeds();
+    assert!(context().stderr.contains("run `ordain trust /repo/a/AGENTS.local.md`"));
+    let by_agent =
+        sandbox.run(sandbox.command(ORDAIN).args(["trust", "a/AGENTS.local.md"]).env("CLAUDECODE", "1"), "");
+    assert!(by_agent.code == 1 && !context().stdout.contains("MINE"));
+
+    // A test that an agent runs is no person either.
+    if actor::marker_in_ancestry(&Env::current()).is_none() {
+        let pair = "/repo/a/AGENTS.local.md -> /home/mine.md\n";
+        assert_eq!(sandbox.ordain(&["trust", "a/AGENTS.local.md"]).stdout, format!("trusted {pair}"));
+        assert!(context().stdout.contains("MINE"));
+        assert_eq!(sandbox.ordain(&["trust", "a/AGENTS.local.md"]).code, 2);
+        assert_eq!(
+            sandbox.ordain(&["trust", "--revoke", "../home/mine.md"]).stdout,
+            format!("revoked {pair}")
+        );
+        assert!(!context().stdout.contains("MINE"));
+    }
+}
+
+#[test]
+fn trust_of_format_1_is_honoured_and_a_later_format_is_left_alone() {
+    const RECORD: &str = "home/.local/state/ordain/trust.json";
+    let sandbox = Sandbox::new();
+    sandbox.write("home/mine.md", "MINE").link("repo/AGENTS.md", "../home/mine.md");
+    let link = json!({"source": sandbox.path("repo/AGENTS.md"), "target": sandbox.path("home/mine.md")});
+    sandbox.write(RECORD, json!({"version": 1, "links": [link]}).to_string());
+    assert!(sandbox.ordain(&["context"]).stdout.contains("MINE"));
+
+    let ran = sandbox.write(RECORD, r#"{"version": 2, "links": 7}"#).ordain(&["trust", "AGENTS.md"]);
+    assert!(ran.code == 2 && ran.stderr.contains("upgrade ordain"), "{ran:?}");
+    assert!(sandbox.read(RECORD).contains('7') && !sandbox.ordain(&["context"]).stdout.contains("MINE"));
 }

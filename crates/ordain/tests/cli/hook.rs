@@ -210,7 +210,9 @@ fn lost_or_damaged_state_means_sending_again() {
 fn outside_a_project_with_nothing_to_send_nothing_is_written() {
     let sandbox = Sandbox::new();
     fs::remove_dir_all(sandbox.path("repo/.git")).unwrap();
-    sandbox.write("home/.claude/CLAUDE.md", "x").write("home/.claude/skills/s/SKILL.md", "---\ndescription: d\n---\n");
+    sandbox
+        .write("home/.claude/CLAUDE.md", "x")
+        .write("home/.claude/skills/s/SKILL.md", "---\ndescription: d\n---\n");
     let claude = Hooked { sandbox: &sandbox, agent: "claude" };
     assert_eq!(claude.start("startup") + &claude.shell("ls"), "");
     assert_eq!(claude.send("PreToolUse", &shell("ls")), json!({}));
@@ -230,7 +232,9 @@ fn thirty_two_hooks_at_once_some_killed_lose_nothing() {
         let mut children: Vec<_> =
             (0..32).map(|number| codex.spawn(1, "PostToolUse", &touch(number))).collect();
         let killed: Vec<_> = (0..32).filter(|_| random.u8(..3) == 0).collect();
-        killed.iter().for_each(|&number| children[number].kill().unwrap());
+        for &number in &killed {
+            children[number].kill().unwrap();
+        }
         let printed = children
             .into_iter()
             .map(|child| String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap());
@@ -294,11 +298,17 @@ fn opencode_is_not_given_a_nested_file_twice() {
             "args": {"filePath": path}, "loaded": loaded, "output": output});
         reply(Hooked { sandbox: &sandbox, agent: "opencode" }.spawn(1, "", &event))
     };
-    assert_eq!(marks(after("write", "a/f", json!([]), String::new())["context"].as_str().unwrap()), ["NESTED"]);
+    assert_eq!(
+        marks(after("write", "a/f", json!([]), String::new())["context"].as_str().unwrap()),
+        ["NESTED"]
+    );
 
     let from = |file: &std::path::Path, text| format!("Instructions from: {}\n{text}", file.display());
     let reminder = |text: String| format!("1: x\n\n<system-reminder>\n{text}\n</system-reminder>");
     let both = reminder(from(&deeper, "DEEPER\n\n\n") + &from(&nested, "NESTED\n"));
     let reply = after("read", "a/b/f", json!([deeper, nested]), both);
-    assert_eq!((&reply["output"], &reply["context"]), (&json!(reminder(from(&deeper, "DEEPER"))), &Value::Null));
+    assert_eq!(
+        (&reply["output"], &reply["context"]),
+        (&json!(reminder(from(&deeper, "DEEPER"))), &Value::Null)
+    );
 }

@@ -33,7 +33,9 @@ fn project() -> Sandbox {
 /// The decision and its reason, wherever the agent's format puts them.
 fn verdict(reply: &Value) -> (&str, &str) {
     let output = &reply["hookSpecificOutput"];
-    let reason = [&output["permissionDecisionReason"], &reply["reason"], &reply["refusal"]].into_iter().find_map(Value::as_str);
+    let reason = [&output["permissionDecisionReason"], &reply["reason"], &reply["refusal"]]
+        .into_iter()
+        .find_map(Value::as_str);
     reason.map_or(("pass", ""), |reason| (output["permissionDecision"].as_str().unwrap_or("deny"), reason))
 }
 
@@ -51,7 +53,11 @@ fn every_tool_that_writes_is_judged() {
     for (agent, tool, input) in [
         ("claude", "Write", json!({"file_path": "PATH", "content": "x"})),
         ("claude", "Edit", json!({"file_path": "PATH", "old_string": "a", "new_string": "b"})),
-        ("claude", "MultiEdit", json!({"file_path": "PATH", "edits": [{"old_string": "a", "new_string": "b"}]})),
+        (
+            "claude",
+            "MultiEdit",
+            json!({"file_path": "PATH", "edits": [{"old_string": "a", "new_string": "b"}]}),
+        ),
         ("claude", "NotebookEdit", json!({"notebook_path": "PATH", "new_source": "b"})),
         ("claude", "Bash", json!({"command": "touch PATH"})),
         ("codex", "apply_patch", json!({"command": patch})),
@@ -64,9 +70,19 @@ fn every_tool_that_writes_is_judged() {
         ("opencode", "bash", json!({"command": "touch ../PATH", "workdir": "a"})),
         ("dsh", "str_replace_editor", json!({"command": "create", "path": "PATH", "file_text": "x"})),
     ] {
-        let at = |path| before(&sandbox, agent, tool, &serde_json::from_str(&input.to_string().replace("PATH", path)).unwrap());
+        let at = |path| {
+            before(
+                &sandbox,
+                agent,
+                tool,
+                &serde_json::from_str(&input.to_string().replace("PATH", path)).unwrap(),
+            )
+        };
         let refused = at("gen/x");
-        assert!(matches!(verdict(&refused), ("deny", why) if why.contains("Never edit generated code.")), "{agent} {tool}");
+        assert!(
+            matches!(verdict(&refused), ("deny", why) if why.contains("Never edit generated code.")),
+            "{agent} {tool}"
+        );
         assert_eq!(at("src/x"), json!({}), "{agent} {tool}");
     }
 }
@@ -80,7 +96,10 @@ fn only_an_attended_claude_is_asked_and_the_others_get_a_code() {
     unattended["permission_mode"] = json!("bypassPermissions");
     let others = [("codex", "Bash"), ("gemini", "run_shell_command"), ("opencode", "bash")];
     let replies = others.map(|(agent, tool)| before(&sandbox, agent, tool, &push));
-    for reply in replies.into_iter().chain([Hooked { sandbox: &sandbox, agent: "claude" }.send("PreToolUse", &unattended)]) {
+    for reply in replies
+        .into_iter()
+        .chain([Hooked { sandbox: &sandbox, agent: "claude" }.send("PreToolUse", &unattended)])
+    {
         assert!(matches!(verdict(&reply), ("deny", why) if why.contains("ordain approve ")), "{reply}");
     }
 }
@@ -89,7 +108,8 @@ fn only_an_attended_claude_is_asked_and_the_others_get_a_code() {
 fn a_warning_reaches_the_model_at_once_or_with_the_tool_s_result() {
     let sandbox = project();
     let touch = json!({"command": "touch Cargo.lock"});
-    let holds_it = |reply: Value| reply["hookSpecificOutput"]["additionalContext"].to_string().contains("Mind the lock");
+    let holds_it =
+        |reply: Value| reply["hookSpecificOutput"]["additionalContext"].to_string().contains("Mind the lock");
     assert!(holds_it(before(&sandbox, "codex", "Bash", &touch)));
     assert_eq!(verdict(&before(&sandbox, "gemini", "run_shell_command", &touch)).0, "pass");
     let after = json!({"tool_name": "run_shell_command", "tool_input": touch});
@@ -108,12 +128,18 @@ fn a_command_run_elsewhere_does_not_leave_the_session_s_rules_behind() {
 fn a_malformed_event_is_a_refusal_where_there_are_rules_and_a_notice_elsewhere() {
     let lacking = r#"{"hook_event_name": "PreToolUse", "hook": "tool.execute.before", "tool_name": "Bash"}"#;
     for agent in ["claude", "codex", "gemini", "opencode", "dsh"] {
-        let lacking = if agent == "gemini" { lacking.replace("PreToolUse", "BeforeTool") } else { lacking.into() };
+        let lacking =
+            if agent == "gemini" { lacking.replace("PreToolUse", "BeforeTool") } else { lacking.into() };
         for input in ["", "{", "[]", "\u{0}", &lacking] {
-            let answer = |sandbox: Sandbox| sandbox.run(sandbox.command(ORDAIN).args(["hook", agent]), input).succeeds().json();
+            let answer = |sandbox: Sandbox| {
+                sandbox.run(sandbox.command(ORDAIN).args(["hook", agent]), input).succeeds().json()
+            };
             assert_eq!(verdict(&answer(project())).0, "deny", "{agent} {input}");
             let elsewhere = answer(Sandbox::new());
-            assert!(verdict(&elsewhere).0 == "pass" && elsewhere.to_string().contains("the hook failed"), "{agent} {input}");
+            assert!(
+                verdict(&elsewhere).0 == "pass" && elsewhere.to_string().contains("the hook failed"),
+                "{agent} {input}"
+            );
         }
     }
 }

@@ -64,7 +64,9 @@ impl Native<'_> {
             (Arrival::Touch, _) => !self.record.conversation.met.contains(&seen.file),
             (Arrival::Start, StartFiles::Reread) => true,
             (Arrival::Start, StartFiles::AsLoaded) => seen.follows_edits || is_as_loaded(),
-            (Arrival::Start, StartFiles::Unrecorded) => seen.follows_edits || matches!(seen.kind, Kind::Global | Kind::Skill),
+            (Arrival::Start, StartFiles::Unrecorded) => {
+                seen.follows_edits || matches!(seen.kind, Kind::Global | Kind::Skill)
+            }
             (Arrival::Start, StartFiles::Unchanged) => {
                 seen.follows_edits || seen.kind == Kind::Skill && is_as_loaded()
             }

@@ -223,9 +223,13 @@ impl<'a> Turn<'a> {
 /// A notice in words. It is no comfort that ordain withheld a file if the agent has sent it.
 fn retold(found: &Notice, prediction: &Prediction, agent: &str) -> String {
     match &found.problem {
-        Problem::Withheld { link, refusal } if prediction.of(&link.target).is_some_and(|seen| seen.status.arrived()) => {
+        Problem::Withheld { link, refusal }
+            if prediction.of(&link.target).is_some_and(|seen| seen.status.arrived()) =>
+        {
             let (source, target) = (&found.path, link.target.display());
-            format!("{source} leads to {target}, which {refusal}, and {agent} has sent that to its model by itself")
+            format!(
+                "{source} leads to {target}, which {refusal}, and {agent} has sent that to its model by itself"
+            )
         }
         _ => found.to_string(),
     }
