@@ -1,6 +1,6 @@
 //! Claude Code's logs: a JSON Lines file for each session and for each of its sub-agents.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -145,6 +145,8 @@ struct Transcript {
     lines: HashMap<u64, Line>,
     /// The line of each prompt, by its parent.
     prompts: HashMap<u64, Line>,
+    /// The parts of ordain's latest message, by number.
+    parts: BTreeMap<u8, String>,
     logs_start_files: bool,
 }
 
@@ -225,10 +227,8 @@ impl Transcript {
                 log.shown(Channel::Instructions, attached.content);
             }
             "hook_additional_context" => {
-                log.shown(
-                    Channel::Hook,
-                    joined(attached.content).as_deref().map_or(attached.content, Json::new),
-                );
+                log.shown(Channel::Hook, attached.content);
+                self.join_parts(attached.content, log);
             }
             // Its `stdout` is what the hook printed, which is more than the model got.
             "hook_success" => log.shown(Channel::Hook, record.rendered),
@@ -242,29 +242,37 @@ impl Transcript {
         }
     }
 
+    /// ordain sends a long message in numbered parts, which arrive in any order. A sentence may cross two.
+    fn join_parts(&mut self, texts: Json<'_>, log: &mut Recorder<'_>) {
+        const LABEL: &str = "[ordain, part ";
+        let texts: Vec<Str<'_>> = texts.mentions(LABEL).then(|| texts.parse()).flatten().unwrap_or_default();
+        for text in &texts {
+            let Some((label, body)) = text.strip_prefix(LABEL).and_then(|rest| rest.split_once('\n')) else {
+                continue;
+            };
+            let Some(number) = label.split(',').next().and_then(|number| number.parse::<u8>().ok()) else {
+                continue;
+            };
+            if self.parts.contains_key(&number) {
+                self.parts.clear();
+            }
+            self.parts.insert(number, body.to_owned());
+            let neighbours = self.parts.range(number.saturating_sub(1)..=number.saturating_add(1));
+            let joined = serde_json::Value::from(neighbours.map(|(_, part)| &**part).collect::<String>());
+            log.shown(Channel::Hook, Json::new(&joined.to_string()));
+        }
+    }
+
     fn compact(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
         let metadata: serde_json::Value = record.compact_metadata.parse().unwrap_or_default();
         let preserved = metadata["preservedMessages"]["uuids"].as_array().into_iter().flatten();
         let preserved = preserved.filter_map(|uuid| self.lines.get_key_value(&key(uuid.as_str()?)));
         self.lines = preserved.map(|(&uuid, &line)| (uuid, line)).collect();
         self.prompts.clear();
+        self.parts.clear();
         let kept: HashSet<_> = self.lines.values().collect();
         log.tell(Event::Dropped(&|line| !kept.contains(&line)));
     }
-}
-
-/// The texts of one event's hooks as a single JSON string, if ordain sent a message in numbered parts.
-fn joined(texts: Json<'_>) -> Option<String> {
-    const LABEL: &str = "[ordain, part ";
-    let texts: Vec<Str<'_>> = texts.mentions(LABEL).then(|| texts.parse())??;
-    let mut parts = Vec::new();
-    for text in &texts {
-        let number = text.strip_prefix(LABEL).and_then(|rest| rest.split_once(',')?.0.parse::<u32>().ok());
-        let body = number.and(text.split_once('\n')).map_or(&**text, |(_, body)| body);
-        parts.push((number, body));
-    }
-    parts.sort_by_key(|&(number, _)| number);
-    serde_json::to_string(&parts.into_iter().map(|(_, body)| body).collect::<String>()).ok()
 }
 
 fn outcome(record: &Record<'_>, result: &Block<'_>) -> Outcome {

@@ -122,17 +122,10 @@ struct ToolCall<'a> {
 #[derive(Default)]
 struct Chat {
     cwd: PathBuf,
-    /// The messages in the context, by id.
-    messages: HashMap<u64, Place>,
+    /// The line on which each message in the context was first written, by id.
+    messages: HashMap<u64, Line>,
     calls: HashSet<u64>,
     logs_start_files: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Place {
-    first: Line,
-    /// Where its content was last written.
-    latest: Line,
 }
 
 impl Format for Chat {
@@ -142,11 +135,10 @@ impl Format for Chat {
         if let Some(patch) = &record.patch {
             self.patch(patch, log);
         } else if let Some(target) = &record.rewind_to {
-            let from = self.messages.get(&key(target)).map_or(0, |place| place.first);
-            self.forget(|_, place| place.first >= from, log);
+            self.rewind(self.messages.get(&key(target)).copied().unwrap_or_default(), log);
         } else if let Some(set) = &record.set {
             if let Some(messages) = &set.messages {
-                self.forget(|_, _| true, log);
+                self.rewind(0, log);
                 for message in messages {
                     self.message(message, log);
                 }
@@ -173,6 +165,7 @@ impl Chat {
             other => return log.unknown(other),
         }
         if is_new {
+            self.messages.insert(key(&message.id), log.line);
             self.content(message, log);
         }
         for call in &message.tool_calls {
@@ -186,8 +179,6 @@ impl Chat {
     }
 
     fn content(&mut self, message: &Record<'_>, log: &mut Recorder<'_>) {
-        let here = Place { first: log.line, latest: log.line };
-        self.messages.entry(key(&message.id)).or_insert(here).latest = log.line;
         let Some(content) = &message.content else { return };
         log.shown(Channel::Conversation, content.bare());
         for Part { text, function_response } in content.blocks() {
@@ -211,26 +202,25 @@ impl Chat {
     }
 
     fn patch(&mut self, patch: &Record<'_>, log: &mut Recorder<'_>) {
-        let is_known = |update: &&Record<'_>| self.messages.contains_key(&key(&update.id));
+        let removed = patch.remove_ids.iter().filter_map(|id| self.messages.remove(&key(id)));
+        let mut lines: HashSet<_> = removed.collect();
         let updates = patch.updates.iter().chain([patch]).filter(|update| update.content.is_some());
-        let updates: Vec<_> = updates.filter(is_known).collect();
-        let rewritten: HashSet<_> = updates.iter().map(|update| key(&update.id)).collect();
-        let removed: HashSet<_> = patch.remove_ids.iter().map(|id| key(id)).collect();
-        let lines: HashSet<_> =
-            rewritten.union(&removed).filter_map(|id| Some(self.messages.get(id)?.latest)).collect();
+        let updates: Vec<_> =
+            updates.filter_map(|update| Some((*self.messages.get(&key(&update.id))?, update))).collect();
+        lines.extend(updates.iter().map(|&(line, _)| line));
         log.tell(Event::Dropped(&|line| lines.contains(&line)));
-        for id in removed {
-            self.messages.remove(&id);
-        }
-        for update in updates {
+        // Each keeps its own line, so that a later patch can remove one and leave the others.
+        let here = log.line;
+        for (line, update) in updates {
+            log.line = line;
             self.content(update, log);
         }
+        log.line = here;
     }
 
-    fn forget(&mut self, goes: impl Fn(u64, Place) -> bool, log: &mut Recorder<'_>) {
-        let gone = self.messages.extract_if(|&id, place| goes(id, *place));
-        let lines: HashSet<_> = gone.map(|(_, place)| place.latest).collect();
-        log.tell(Event::Dropped(&|line| lines.contains(&line)));
+    fn rewind(&mut self, from: Line, log: &mut Recorder<'_>) {
+        self.messages.retain(|_, &mut line| line < from);
+        log.tell(Event::Dropped(&|line| line >= from));
     }
 }
 
