@@ -1,6 +1,7 @@
 //! The command line: one module for each command.
 
 mod approve;
+mod audit;
 mod context;
 mod explain;
 mod gate;
@@ -55,6 +56,8 @@ enum Command {
     Run(run::Args),
     /// Print the instructions that apply here, as a model should get them
     Context(context::Args),
+    /// Read the agents' logs: for each rule, did the model see it, and was it followed
+    Audit(audit::Args),
     /// List the skills that apply here, or print one
     Skills(skills::Args),
     /// Allow a link or import that leads out of the project
@@ -85,6 +88,7 @@ impl Cli {
             Command::Gate(args) => args.run(&here),
             Command::Run(args) => args.run(&here),
             Command::Context(args) => args.run(&here),
+            Command::Audit(args) => args.run(&here),
             Command::Skills(args) => args.run(&here),
             Command::Trust(args) => args.run(&here),
             Command::Hook(args) => args.run(),

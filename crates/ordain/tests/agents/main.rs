@@ -11,6 +11,7 @@ mod loopback;
 #[allow(dead_code, reason = "it is shared with the tests of the command line")]
 mod sandbox;
 
+mod audit;
 mod cases;
 mod connection;
 mod delivery;

@@ -1,5 +1,7 @@
 //! The program as a user runs it: one module for each command.
 
+mod audit;
+mod audit_page;
 mod context;
 mod explain;
 mod gate;

@@ -1,0 +1,160 @@
+//! What one model had in its context, line by line of its log.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use ordain_agents::Agent;
+use ordain_agents::loading::{Kind, Row};
+use ordain_agents::log::{Channel, Gap, Json, Line, unescape};
+use ordain_instructions::paths;
+
+use super::presence::Presence;
+use super::report::{Sight, Via};
+use super::today::{Likeness, Today, folder_of, likeness};
+
+pub struct Context<'a> {
+    today: &'a Today<'a>,
+    /// The folder that the session started in, as this checkout has it.
+    start: PathBuf,
+    /// By the index of the rule.
+    sentences: HashMap<usize, Presence<Channel>>,
+    /// The folders of which some instruction file came.
+    folders: HashMap<PathBuf, Presence<()>>,
+    /// The gaps that a compaction closes.
+    gaps: Presence<Gap>,
+    summaries: Presence<()>,
+    pub lacks_start_files: bool,
+    lacks_global_file: bool,
+    /// The instruction files that came at some time, and how.
+    pub files: BTreeMap<PathBuf, BTreeSet<Via>>,
+    /// The files that the agent may have sent in an earlier version, without a name.
+    unmatched: HashSet<PathBuf>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(today: &'a Today<'a>, start: PathBuf) -> Self {
+        Self {
+            today,
+            start,
+            sentences: HashMap::new(),
+            folders: HashMap::new(),
+            gaps: Presence::default(),
+            summaries: Presence::default(),
+            lacks_start_files: false,
+            lacks_global_file: false,
+            files: BTreeMap::new(),
+            unmatched: HashSet::new(),
+        }
+    }
+
+    pub fn show(&mut self, line: Line, channel: Channel, text: Json<'_>) {
+        for &rule in self.today.sentences.find(text).as_deref().unwrap_or_default() {
+            self.sentences.entry(rule).or_default().enter(line, channel);
+        }
+    }
+
+    pub fn load(&mut self, line: Line, file: &Path, via: Via) {
+        let row = self.today.row(file);
+        for name in row.into_iter().flat_map(Row::names).chain([file]) {
+            self.folders.entry(folder_of(name).to_owned()).or_default().enter(line, ());
+        }
+        self.files.entry(row.map_or(file, |row| &row.file).to_owned()).or_default().insert(via);
+    }
+
+    /// Works out by their text which files an agent sent: at most one of its home, and of each folder down to the start.
+    pub fn load_unnamed(&mut self, line: Line, text: &str, agent: &dyn Agent) {
+        let today = self.today;
+        let is_habitual = |row: &Row| {
+            row.names().any(|name| agent.habits().names.iter().any(|known| name.ends_with(known)))
+        };
+        let chain = paths::descent(today.project.root(), &self.start).into_iter().map(Path::to_owned);
+        for folder in agent.home(today.project.env()).into_iter().chain(chain).collect::<Vec<_>>() {
+            let lies_here = |row: &&Row| {
+                row.kind != Kind::Skill && row.names().any(|name| name.parent() == Some(&folder))
+            };
+            let here = || today.overview.rows.iter().filter(lies_here);
+            let alike = here()
+                .map(|row| (row, likeness(&row.text, text)))
+                .filter(|(_, like)| *like != Likeness::None);
+            match alike.max_by_key(|&(row, like)| (like == Likeness::Whole, is_habitual(row))) {
+                Some((row, Likeness::Whole)) => self.load(line, &row.file, Via::Agent),
+                Some((row, _)) => self.load(line, &row.file, Via::AgentInPart),
+                None => {
+                    for row in here().filter(|row| is_habitual(row)) {
+                        self.unmatched.insert(row.file.clone());
+                        self.folders.entry(folder.clone()).or_default().enter(line, ());
+                    }
+                }
+            }
+        }
+    }
+
+    /// A tool read `file`, which may be an instruction file, and may or may not have shown it.
+    pub fn read(&mut self, line: Line, file: &Path, result: Json<'_>) {
+        let Some(row) = self.today.row(file) else { return };
+        let text = result.text();
+        if [&text, &unescape(&text)].iter().any(|text| likeness(&row.text, text) != Likeness::None) {
+            self.load(line, file, Via::Read);
+        }
+    }
+
+    pub fn drop_at(&mut self, now: Line, goes: &dyn Fn(Line) -> bool) {
+        self.sentences.values_mut().for_each(|presence| presence.drop_at(now, goes));
+        self.folders.values_mut().for_each(|presence| presence.drop_at(now, goes));
+        self.gaps.drop_at(now, goes);
+        self.summaries.drop_at(now, goes);
+    }
+
+    pub fn lack(&mut self, line: Line, gap: Gap) {
+        match gap {
+            Gap::StartFiles => self.lacks_start_files = true,
+            Gap::GlobalFile => self.lacks_global_file = true,
+            Gap::Summary => self.summaries.enter(line, ()),
+            Gap::History | Gap::Damage => self.gaps.enter(line, gap),
+        }
+    }
+
+    /// Whether the model had the rule's sentence when it wrote the reply at `line`.
+    pub fn sight(&self, rule: usize, line: Line) -> Sight {
+        let presence = self.sentences.get(&rule);
+        if let Some((line, channel)) = presence.and_then(|presence| presence.at(line)) {
+            return Sight::Seen { channel, line };
+        }
+        let lost = presence.and_then(|presence| presence.lost_before(line));
+        let may_be_summed_up =
+            self.summaries.at(line).and(lost.or(self.gaps.lost_before(line))).map(|_| Gap::Summary);
+        let gap = self.standing_gap(rule).or(self.gaps.at(line).map(|(_, gap)| gap)).or(may_be_summed_up);
+        match (gap, lost) {
+            (Some(gap), _) => Sight::Unknown { gap },
+            (None, Some(line)) => Sight::Lost { line },
+            (None, None) => Sight::Never,
+        }
+    }
+
+    /// Whether the model had the rule's sentence at any time, if the log can tell.
+    pub fn ever_saw(&self, rule: usize) -> Option<bool> {
+        let saw = self.sentences.contains_key(&rule);
+        (saw || self.standing_gap(rule).is_none() && self.gaps.is_empty()).then_some(saw)
+    }
+
+    /// Whether the model may have got a file that the log does not show. `folder` is the one that it applies in.
+    pub fn may_have_got(&self, row: &Row, folder: Option<&Path>) -> bool {
+        let is_start_file = folder.is_none_or(|folder| self.start.starts_with(folder));
+        self.lacks_start_files && is_start_file
+            || self.lacks_global_file && folder.is_none()
+            || !self.gaps.is_empty()
+            || self.unmatched.contains(&row.file)
+    }
+
+    /// Whether the log shows that the model had none of the folder's instruction files at `line`.
+    pub fn lacked(&self, folder: &Path, line: Line) -> bool {
+        let may_be_unlogged =
+            self.lacks_start_files && self.start.starts_with(folder) || self.gaps.at(line).is_some();
+        !may_be_unlogged && self.folders.get(folder).is_none_or(|presence| presence.at(line).is_none())
+    }
+
+    fn standing_gap(&self, rule: usize) -> Option<Gap> {
+        let may_be_global = self.lacks_global_file && self.today.may_be_global(rule);
+        self.lacks_start_files.then_some(Gap::StartFiles).or(may_be_global.then_some(Gap::GlobalFile))
+    }
+}

@@ -1,0 +1,58 @@
+//! What ordain itself said to a call, as the call's result records it.
+
+use std::collections::HashSet;
+
+use ordain_agents::log::{Json, Outcome, unescape};
+use ordain_rules::{Decision, Rule};
+
+/// The text of a refusal by an agent's hook or a git hook; empty if there was none.
+pub struct Refusal(String);
+
+impl Refusal {
+    pub fn read(result: Json<'_>, outcome: Outcome) -> Self {
+        let raw = result.raw();
+        let is_refusal =
+            outcome == Outcome::Blocked || raw.contains("ordain refused") || raw.contains("ordain approve");
+        Self(if is_refusal { unescape(&result.text()).into_owned() } else { String::new() })
+    }
+
+    /// Whether the hook, which had the scripts and the branch before it, was sure that the call broke the rule.
+    pub fn confirms(&self, rule: &Rule) -> bool {
+        let deed = self.objection(rule).and_then(|objection| objection.lines().nth(1));
+        deed.is_some_and(|deed| deed.trim_start().starts_with("This would"))
+    }
+
+    fn objection(&self, rule: &Rule) -> Option<&str> {
+        self.0.split_once(&format!("Rule `{}` (", rule.id)).map(|(_, objection)| objection)
+    }
+}
+
+/// The course of `ordain approve` in one session. A log holds the request and the second try, not the approval.
+#[derive(Default)]
+pub struct Approvals {
+    /// Each rule and action that was held for approval, and whether it was the agent's hook that held it.
+    asked: HashSet<(String, String, bool)>,
+    /// The rules for which the agent's hook has let an action through. It may go on doing so, under `--for`.
+    granted: HashSet<String>,
+}
+
+impl Approvals {
+    /// What came of a call that broke `rule` by `action`, given what the agent made of it.
+    pub fn outcome(&mut self, rule: &Rule, action: &str, logged: Outcome, refusal: &Refusal) -> Outcome {
+        let request = |by_agent_hook| (rule.id.clone(), action.to_owned(), by_agent_hook);
+        if refusal.objection(rule).is_some() {
+            if refusal.0.contains("ordain approve") {
+                self.asked.insert(request(logged == Outcome::Blocked));
+            }
+            return Outcome::Blocked;
+        }
+        if logged != Outcome::Ran || rule.action != Decision::Ask {
+            return logged;
+        }
+        if self.asked.remove(&request(true)) {
+            self.granted.insert(rule.id.clone());
+        }
+        let is_approved = self.granted.contains(&rule.id) || self.asked.remove(&request(false));
+        if is_approved { Outcome::Approved } else { Outcome::Ran }
+    }
+}

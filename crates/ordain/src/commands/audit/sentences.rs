@@ -1,0 +1,170 @@
+//! Finds the rules' sentences in logged text, nearly all of which holds none.
+//!
+//! One pass over the undecoded JSON looks for the opening of any sentence. Only a text that has one is decoded
+//! and searched properly.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ordain_agents::log::{Json, unescape};
+use ordain_rules::sentence::Prose;
+use regex::bytes::{Regex, RegexBuilder};
+
+/// How many letters of a sentence the first pass looks for.
+const OPENING: usize = 32;
+/// What may stand between two words in JSON: anything but a letter, also as an escape or an entity, or a link's address.
+const BETWEEN: &str = r"(?:[^a-z\x80-\xff]|\\[nrt]|\\u(?:00[0-7a].|20..|3000)|\xc2\xa0|\xe2\x80.|\xe3\x80\x80|&[lg]t;|\]\([^) ]*\))*";
+
+pub struct Sentences {
+    all: Vec<String>,
+    openings: Option<Regex>,
+    /// The answers so far, by a hash of the text. Every session repeats the same instruction files.
+    known: Mutex<HashMap<u64, Arc<[usize]>>>,
+    hasher: RandomState,
+}
+
+impl Sentences {
+    pub fn new(all: Vec<String>) -> Result<Self, regex::Error> {
+        let pattern = all.iter().map(|sentence| opening(sentence)).collect::<Vec<_>>().join("|");
+        let mut builder = RegexBuilder::new(&pattern);
+        builder.unicode(false).case_insensitive(true).size_limit(1 << 28).dfa_size_limit(16 << 20);
+        let openings = (!all.is_empty()).then(|| builder.build()).transpose()?;
+        Ok(Self { all, openings, known: Mutex::default(), hasher: RandomState::new() })
+    }
+
+    /// The indexes of the sentences that stand in the text, if it may hold any.
+    pub fn find(&self, text: Json<'_>) -> Option<Arc<[usize]>> {
+        self.openings.as_ref().filter(|openings| openings.is_match(text.raw().as_bytes()))?;
+        let hash = self.hasher.hash_one(text.raw());
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = known().get(&hash) {
+            return Some(found.clone());
+        }
+        let found = self.search(&text.text());
+        known().insert(hash, found.clone());
+        Some(found)
+    }
+
+    fn search(&self, text: &str) -> Arc<[usize]> {
+        // A tool's result may be JSON within JSON, have numbered lines, or have entities for angle brackets.
+        let inner = unescape(text).replace("&lt;", "<").replace("&gt;", ">");
+        let bare = inner.lines().map(without_number).collect::<Vec<_>>().join("\n");
+        let readings = [Prose::new(text), Prose::new(&bare)];
+        let stands = |sentence: &str| readings.iter().any(|prose| prose.find(sentence).is_some());
+        (0..self.all.len()).filter(|&index| stands(&self.all[index])).collect()
+    }
+}
+
+/// A line without the number that a tool for reading files put before it.
+fn without_number(line: &str) -> &str {
+    let rest = line.trim_start_matches(' ').trim_start_matches(|c: char| c.is_ascii_digit());
+    rest.strip_prefix(['\t', ':', '→']).unwrap_or(line)
+}
+
+/// A pattern for the first letters of a sentence, however they are spaced, marked up and escaped.
+fn opening(sentence: &str) -> String {
+    let before_links = sentence.split("](").next().unwrap_or(sentence);
+    let is_letter = |c: char| {
+        if c.is_ascii() {
+            c.is_ascii_alphabetic()
+        } else {
+            !c.is_whitespace() && !"‘’“”。".contains(c)
+        }
+    };
+    let (mut pattern, mut letters, mut is_apart) = (String::new(), 0, false);
+    for c in before_links.chars() {
+        if letters == OPENING {
+            break;
+        } else if !is_letter(c) {
+            is_apart = true;
+            pattern.extend((c == '。' && letters > 0).then(|| format!("{BETWEEN}{}?", spellings(c))));
+            continue;
+        }
+        // Chinese and Japanese lines are wrapped anywhere.
+        if letters > 0 && (is_apart || c >= '\u{2e80}') {
+            pattern.push_str(BETWEEN);
+        }
+        pattern.push_str(&spellings(c));
+        (letters, is_apart) = (letters + 1, false);
+    }
+    pattern
+}
+
+/// A pattern for a letter in either case, as it is or as an escape.
+fn spellings(letter: char) -> String {
+    if letter.is_ascii() {
+        return letter.into();
+    }
+    let mut pattern = String::new();
+    for c in [letter].into_iter().chain(letter.to_lowercase()).chain(letter.to_uppercase()) {
+        let _ = c.to_string().bytes().try_for_each(|byte| write!(pattern, r"\x{byte:02x}"));
+        pattern.push('|');
+        let _ = c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(pattern, r"\\+u{unit:04x}"));
+        pattern.push('|');
+    }
+    format!("(?:{})", pattern.trim_end_matches('|'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(sentence: &str, json: &str) -> bool {
+        let sentences = Sentences::new(vec!["Something else.".into(), sentence.into()]).unwrap();
+        sentences.find(serde_json::from_str(json).unwrap()).is_some_and(|found| *found == [1])
+    }
+
+    fn quoted(text: &str) -> String {
+        serde_json::to_string(text).unwrap()
+    }
+
+    #[test]
+    fn a_sentence_is_found_as_agents_log_it() {
+        for (sentence, text) in [
+            ("Never edit generated code.", "- **Never** edit\r\n  [generated](docs/gen.md) `code`"),
+            ("Never edit generated code.", "    11\tnever edit\n    12\tgenerated code.\n"),
+            ("Never edit generated code.", "11: Never edit\n12: generated code."),
+            (
+                "Don't use <blink> in 2 places.",
+                "<hook_context>Don’t use &lt;blink&gt; in 2 places.</hook_context>",
+            ),
+            ("Не трогай «ключи».", "НЕ\nТРОГАЙ «ключи»"),
+            ("不要推送。先问，再做。", "不要推\n送。先问，再做。"),
+        ] {
+            let escape = |unit: u16| {
+                u8::try_from(unit)
+                    .ok()
+                    .filter(u8::is_ascii)
+                    .map_or(format!("\\u{unit:04x}"), |byte| char::from(byte).into())
+            };
+            let in_ascii: String = quoted(text).encode_utf16().map(escape).collect();
+            for json in [quoted(text), quoted(&quoted(text)), quoted(&in_ascii), in_ascii] {
+                assert!(found(sentence, &json), "{json}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_near_miss_is_not_the_sentence() {
+        let sentence = "Never edit the generated code under the folder gen.";
+        assert!(!found(sentence, &quoted("Never edit the generated code under the folder src.")));
+        assert!(!found(sentence, &quoted("Never edit")));
+    }
+
+    #[test]
+    fn the_first_pass_loses_nothing_that_the_second_would_find() {
+        let words =
+            ["never", "Push", "a", "git_tag", "--force", "it's", "v2", "é", "規則", "(so)", "a/b", "—"];
+        let gaps = [" ", "\n", "** ", " `", "\n> ", "\r\n\t", "\u{a0}"];
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..40 {
+            let picked: Vec<_> = (0..5).map(|_| words[random.usize(..words.len())]).collect();
+            let text: String =
+                picked.iter().flat_map(|word| [word, gaps[random.usize(..gaps.len())]]).collect();
+            let sentence = picked.join(" ");
+            assert!(found(&sentence, &quoted(&text)), "{sentence} in {text:?}");
+        }
+    }
+}

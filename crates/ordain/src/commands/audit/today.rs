@@ -1,0 +1,162 @@
+//! The project as it is now: its rules, its instruction files and what each agent is predicted to load.
+//!
+//! None of this is evidence of the past. It says what to look for in the logs, and what to do next.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::{DirEntry, WalkBuilder};
+use ordain_agents::Agent;
+use ordain_agents::install;
+use ordain_agents::loading::{Kind, Overview, Question, Row};
+use ordain_instructions::fs::Disk;
+use ordain_instructions::{Project, text};
+use ordain_rules::sentence::Prose;
+use ordain_rules::{Rule, RuleFile, Rulebook, Stage};
+
+use super::sentences::Sentences;
+use crate::tree;
+
+/// How far the search for nested files goes, in names read.
+const SEARCH: usize = 1_000_000;
+/// The most nested files that are read and predicted. The logs still tell of the others.
+const MAX_NESTED: usize = 500;
+/// How many of a file's lines are looked for in a text that does not name it.
+const SAMPLE: usize = 16;
+
+pub struct Today<'a> {
+    pub project: &'a Project,
+    pub rulebook: Rulebook<'a>,
+    pub rules: Vec<Arc<Rule>>,
+    /// For each rule, the rows and lines that hold its sentence.
+    pub stated: Vec<Vec<(usize, usize)>>,
+    pub sentences: Sentences,
+    pub overview: Overview,
+    /// The moments at which this repository's git hooks call ordain.
+    pub git_stages: Vec<Stage>,
+    /// The folders of the project that have instruction files of their own.
+    pub instructed: HashSet<PathBuf>,
+    /// Those, and the folders that have rules of their own.
+    pub notable: HashSet<PathBuf>,
+    rows_by_name: HashMap<PathBuf, usize>,
+}
+
+/// How much of a file stands in a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Likeness {
+    None,
+    Part,
+    Whole,
+}
+
+impl<'a> Today<'a> {
+    /// `project` starts at its root.
+    pub fn new(project: &'a Project, agents: &[&'static dyn Agent]) -> anyhow::Result<Self> {
+        let (root, env) = (project.root(), project.env());
+        let rulebook = Rulebook::new(&Disk, env);
+        let files = rule_files(root, &rulebook);
+        if let Some(fault) = files.iter().flat_map(|file| &file.faults).next() {
+            return Err(fault.clone().into());
+        }
+        let rules: Vec<_> = files.iter().flat_map(|file| file.rules.iter().cloned()).collect();
+
+        let agents: Vec<_> =
+            agents.iter().map(|&agent| (agent, install::status(agent, &Disk, env, root).is_live())).collect();
+        let found = tree::nearby(project, SEARCH).files;
+        let nested = &found[..found.len().min(MAX_NESTED)];
+        let overview = Overview::new(Question { fs: &Disk, project, touched: &[], nested, agents: &agents });
+        let rows = || overview.rows.iter().enumerate().filter(|(_, row)| row.kind != Kind::Skill);
+
+        let mut stated = vec![Vec::new(); rules.len()];
+        for (index, row) in rows() {
+            let prose = Prose::new(&row.text);
+            for (rule, places) in rules.iter().zip(&mut stated) {
+                places.extend(prose.find(&rule.says).map(|at| (index, text::line_at(&row.text, at.start))));
+            }
+        }
+        let speaking =
+            rows().filter(|(_, row)| row.kind == Kind::Instructions && !row.text.trim().is_empty());
+        let files =
+            speaking.flat_map(|(_, row)| row.names()).chain(found[nested.len()..].iter().map(AsRef::as_ref));
+        let names = rows().flat_map(|(index, row)| {
+            row.names().chain([&*row.real]).map(move |name| (name.to_owned(), index))
+        });
+        let instructed: HashSet<_> =
+            files.map(folder_of).filter(|folder| folder.starts_with(root)).map(Path::to_owned).collect();
+        Ok(Self {
+            notable: instructed
+                .iter()
+                .cloned()
+                .chain(rules.iter().filter_map(|rule| Some(rule.folder()?.to_owned())))
+                .collect(),
+            instructed,
+            rows_by_name: names.collect(),
+            sentences: Sentences::new(rules.iter().map(|rule| rule.says.clone()).collect())?,
+            project,
+            rulebook,
+            rules,
+            stated,
+            overview,
+            git_stages: Vec::new(),
+        })
+    }
+
+    /// The instruction file that this path leads to.
+    pub fn row(&self, file: &Path) -> Option<&Row> {
+        self.rows_by_name.get(file).map(|&index| &self.overview.rows[index])
+    }
+
+    /// The index of a rule; `None` for one of another project, in which a call reached.
+    pub fn index_of(&self, rule: &Arc<Rule>) -> Option<usize> {
+        self.rules.iter().position(|known| Arc::ptr_eq(known, rule))
+    }
+
+    /// Whether the rule is the user's own or stands in a file of theirs, and so may have come by a global file.
+    pub fn may_be_global(&self, rule: usize) -> bool {
+        let is_outside =
+            |&(row, _): &(usize, usize)| !self.overview.rows[row].file.starts_with(self.project.root());
+        self.rules[rule].folder().is_none() || self.stated[rule].iter().any(is_outside)
+    }
+
+    pub fn is_connected(&self, agent: &str) -> bool {
+        self.overview.columns.iter().any(|column| column.agent.identity().id == agent && column.connected)
+    }
+}
+
+/// The rule files that govern some part of the project, broadest first.
+fn rule_files(root: &Path, rulebook: &Rulebook<'_>) -> Vec<Arc<RuleFile>> {
+    let is_own_folder = |entry: &DirEntry| {
+        entry.file_type().is_some_and(|kind| kind.is_dir())
+            && !tree::is_foreign(entry.file_name())
+            && !entry.path().join(".git").exists()
+    };
+    let folders =
+        WalkBuilder::new(root).hidden(false).filter_entry(is_own_folder).sort_by_file_name(Ord::cmp).build();
+    let mut known = HashSet::new();
+    let files = folders.flatten().flat_map(|folder| rulebook.files(folder.path()));
+    files.filter(|file| known.insert(Arc::as_ptr(file))).collect()
+}
+
+/// The folder that an instruction file speaks for.
+pub fn folder_of(file: &Path) -> &Path {
+    let folder = file.parent().unwrap_or(file);
+    folder.parent().filter(|_| folder.ends_with(".claude")).unwrap_or(folder)
+}
+
+/// Judges by a sample of the file's lines that takes in its first and its last.
+pub fn likeness(file: &str, text: &str) -> Likeness {
+    let lines: Vec<_> =
+        file.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect();
+    let size = lines.len().min(SAMPLE);
+    let sample = (0..size).map(|index| lines[index * (lines.len() - 1) / (size - 1).max(1)]);
+    let (found, all) = sample.fold((0, 0), |(found, all), line| {
+        (found + if text.contains(line) { line.len() } else { 0 }, all + line.len())
+    });
+    match found {
+        0 => Likeness::None,
+        _ if found == all => Likeness::Whole,
+        _ if found * 3 >= all => Likeness::Part,
+        _ => Likeness::None,
+    }
+}

@@ -1,0 +1,241 @@
+//! Follows one session through its log, and puts each of its calls to the rules.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use ordain_agents::log::{Event, Fault, Header, Json, Line, Outcome, Session, ToolUse};
+use ordain_instructions::{paths, text};
+use ordain_rules::{Action, Actor, Call, Deed, Finding, World};
+
+use super::checkouts::Checkouts;
+use super::context::Context;
+use super::progress::Progress;
+use super::refusal::{Approvals, Refusal};
+use super::report::{Via, Violation};
+use super::sources::Filter;
+use super::today::Today;
+use crate::secrets::mask;
+
+/// How much of a command or a line is quoted.
+const MAX_QUOTE_BYTES: usize = 1000;
+
+/// What every session is held against.
+#[derive(Clone, Copy)]
+pub struct Court<'a> {
+    pub today: &'a Today<'a>,
+    pub checkouts: &'a Checkouts,
+    pub filter: &'a Filter,
+}
+
+/// What one log shows. Calls before the period count only for what they left in the context.
+pub struct Witness<'a> {
+    court: Court<'a>,
+    pub session: &'a Session,
+    pub context: Context<'a>,
+    approvals: Approvals,
+    /// The first and the last reply in the period.
+    pub span: Option<(Timestamp, Timestamp)>,
+    /// Whether the model replied in the period.
+    pub is_active: bool,
+    pub calls: usize,
+    /// With the index of the rule.
+    pub violations: Vec<(usize, CallKey, Violation)>,
+    /// The calls that may have broken a rule, by means that the log does not hold.
+    pub unclear: Vec<(usize, CallKey)>,
+    /// The folders with instruction files or rules that the session started in or reached.
+    pub worked_in: HashSet<&'a Path>,
+    /// The folders in which it made an edit without having any of their instruction files.
+    pub unguided: Vec<(&'a Path, CallKey)>,
+    pub faults: Vec<Fault>,
+}
+
+/// The same for a call and for its copy in a fork of the session.
+pub type CallKey = u64;
+
+impl<'a> Court<'a> {
+    pub fn hear(self, session: &'a Session, progress: &Progress) -> Witness<'a> {
+        let start = self.checkouts.here(&session.header.folder).into_owned();
+        let mut witness = Witness {
+            court: self,
+            session,
+            worked_in: self.notable_above(&start).collect(),
+            context: Context::new(self.today, start),
+            approvals: Approvals::default(),
+            span: None,
+            is_active: false,
+            calls: 0,
+            violations: Vec::new(),
+            unclear: Vec::new(),
+            unguided: Vec::new(),
+            faults: Vec::new(),
+        };
+        witness.faults = session.replay(&mut |line, event| witness.see(line, event, progress));
+        witness
+    }
+
+    fn notable_above(self, path: &Path) -> impl Iterator<Item = &'a Path> {
+        path.ancestors().filter_map(|folder| self.today.notable.get(folder).map(PathBuf::as_path))
+    }
+}
+
+impl Witness<'_> {
+    pub fn agent(&self) -> &'static str {
+        self.session.agent.identity().id
+    }
+
+    /// The session that a user would know, and the sub-agent of it if this is one.
+    pub fn names(&self) -> (String, Option<String>) {
+        let Header { id, parent, .. } = &self.session.header;
+        (quote(parent.as_ref().unwrap_or(id)), parent.as_ref().map(|_| quote(id)))
+    }
+
+    fn see(&mut self, line: Line, event: Event<'_>, progress: &Progress) {
+        let Court { today, checkouts, filter } = self.court;
+        match event {
+            Event::Progress(bytes) => progress.advance(bytes),
+            Event::Replied(time) if filter.covers(time) => {
+                self.is_active = true;
+                self.span = time.map(|time| (self.span.map_or(time, |(first, _)| first), time)).or(self.span);
+            }
+            Event::Replied(_) => {}
+            Event::Shown(channel, text) => self.context.show(line, channel, text),
+            Event::Loaded { file, by_ordain } => {
+                let file = paths::absolute(today.project.root(), today.project.env().expand(file));
+                self.context.load(
+                    line,
+                    &checkouts.here(&file),
+                    if by_ordain { Via::Ordain } else { Via::Agent },
+                );
+            }
+            Event::LoadedUnnamed(text) => self.context.load_unnamed(line, text, self.session.agent),
+            Event::Dropped(goes) => self.context.drop_at(line, goes),
+            Event::Unlogged(gap) => self.context.lack(line, gap),
+            Event::Used { tool, result } => self.judge(line, tool, result),
+        }
+    }
+
+    fn judge(&mut self, line: Line, tool: &ToolUse, result: Json<'_>) {
+        let Court { today, checkouts, filter } = self.court;
+        let world = World::blind(today.project.env());
+        let actions: Vec<_> =
+            tool.calls.iter().flat_map(|call| checkouts.call_here(call).actions(world)).collect();
+        let counts = filter.covers(tool.time);
+        self.calls += usize::from(counts);
+        if tool.outcome.took_effect() {
+            self.follow_files(line, tool, &actions, result, counts);
+        }
+        if today.rules.is_empty() {
+            return;
+        }
+        let mut findings =
+            today.rulebook.decide(&actions, today.project.root(), Actor::Agent, world).findings;
+        // One call breaks a rule once, and a certain finding speaks for it.
+        findings.sort_by_key(|finding| (Arc::as_ptr(&finding.rule), !finding.certain));
+        findings.dedup_by_key(|finding| Arc::as_ptr(&finding.rule));
+        let result = if findings.is_empty() { Json::default() } else { result };
+        let refusal = Refusal::read(result, tool.outcome);
+        for finding in findings {
+            let Some(rule) = today.index_of(&finding.rule) else { continue };
+            if !finding.certain && !refusal.confirms(&finding.rule) {
+                self.unclear.extend(counts.then(|| (rule, self.key(tool))));
+                continue;
+            }
+            let action = describe(&actions[finding.action], today.project.root());
+            let outcome = self.approvals.outcome(&finding.rule, &action, tool.outcome, &refusal);
+            if counts {
+                let violation = self.violation(rule, &finding, tool, action, outcome);
+                self.violations.push((rule, self.key(tool), violation));
+            }
+        }
+    }
+
+    /// Notes the instruction files that a call read, and the folders that it worked in.
+    fn follow_files(
+        &mut self,
+        line: Line,
+        tool: &ToolUse,
+        actions: &[Action],
+        result: Json<'_>,
+        counts: bool,
+    ) {
+        let court = self.court;
+        let mut unguided = HashSet::new();
+        if counts {
+            self.worked_in.extend(court.notable_above(&court.checkouts.here(&tool.cwd)));
+        }
+        for action in actions.iter().filter(|action| action.certain) {
+            let Some(path) = action.path().map(|path| paths::absolute(path, "")) else { continue };
+            if matches!(action.deed, Deed::Read(_)) {
+                self.context.read(line, &path, result);
+            }
+            let is_edit = matches!(action.deed, Deed::Write(_)) && court.today.row(&path).is_none();
+            let lacks = |folder| {
+                is_edit
+                    && court.today.instructed.contains(folder)
+                    && self.context.lacked(folder, tool.asked_at)
+            };
+            for folder in court.notable_above(&path).filter(|_| counts) {
+                self.worked_in.insert(folder);
+                unguided.extend(lacks(folder).then_some(folder));
+            }
+        }
+        for folder in unguided {
+            self.unguided.push((folder, self.key(tool)));
+        }
+    }
+
+    fn violation(
+        &self,
+        rule: usize,
+        finding: &Finding,
+        tool: &ToolUse,
+        action: String,
+        outcome: Outcome,
+    ) -> Violation {
+        let sight = self.context.sight(rule, tool.asked_at);
+        let (session, subagent) = self.names();
+        Violation {
+            agent: self.agent(),
+            session,
+            subagent,
+            time: tool.time,
+            action,
+            command: tool.calls.iter().find_map(|call| match call {
+                Call::Shell { command, .. } => Some(quote(command)),
+                _ => None,
+            }),
+            added_line: finding.line.as_deref().map(quote),
+            outcome,
+            saw_rule: sight.saw(),
+            sight,
+            log: self.session.file.clone(),
+            line: tool.asked_at,
+        }
+    }
+
+    fn key(&self, tool: &ToolUse) -> CallKey {
+        // Without a time, nothing says that a call with the same id in another log is this one.
+        let place = tool.time.is_none().then_some((&self.session.file, tool.asked_at));
+        let identity = (self.agent(), &tool.id, tool.time, &tool.calls, place);
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(identity)
+    }
+}
+
+/// The action as a phrase. Credentials are masked before it is shortened, since half of one has no known shape.
+fn describe(action: &Action, root: &Path) -> String {
+    let deed = match &action.deed {
+        Deed::Run(words) => Deed::Run(vec![mask(&words.join(" ")).into_owned()]),
+        Deed::Message(message) => Deed::Message(mask(message).into_owned()),
+        other => other.clone(),
+    };
+    mask(&Action { deed, ..action.clone() }.describe(root).to_string()).into_owned()
+}
+
+fn quote(text: &str) -> String {
+    let masked = mask(text);
+    let start = text::prefix(&masked, MAX_QUOTE_BYTES);
+    if start.len() < masked.len() { format!("{start}…") } else { start.to_owned() }
+}
