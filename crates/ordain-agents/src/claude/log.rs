@@ -94,7 +94,7 @@ struct Record<'a> {
     timestamp: Json<'a>,
     cwd: Str<'a>,
     version: Str<'a>,
-    message: Json<'a>,
+    message: Message<'a>,
     attachment: Json<'a>,
     /// An attachment as the model gets it.
     rendered: Json<'a>,
@@ -108,7 +108,7 @@ struct Record<'a> {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Message<'a> {
     id: Str<'a>,
-    content: Many<Block<'a>>,
+    content: Many<'a, Block<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -141,8 +141,8 @@ struct Transcript {
     cwd: PathBuf,
     /// The id of the latest reply, whose blocks are logged one by one, with results in between.
     reply: u64,
-    /// The line of each record in the context.
-    lines: HashMap<u64, Line>,
+    /// The id and the line of each record in the context, in order.
+    lines: Vec<(u64, Line)>,
     /// The line of each prompt, by its parent.
     prompts: HashMap<u64, Line>,
     /// The parts of ordain's latest message, by number.
@@ -157,18 +157,21 @@ impl Format for Transcript {
         if !record.cwd.is_empty() && self.cwd.as_os_str() != &*record.cwd {
             self.cwd = PathBuf::from(&*record.cwd);
         }
-        let understood = match &*record.r#type {
-            "assistant" => record.message.parse().map(|message| self.reply(record, &message, log)),
-            "user" => record.message.parse().map(|message| self.user(record, &message, log)),
-            "attachment" => record.attachment.parse().map(|attached| self.attach(record, &attached, log)),
+        let message = &record.message;
+        let has_content = !message.content.blocks.is_empty() || message.content.bare.is_set();
+        match &*record.r#type {
+            "assistant" | "user" if !has_content && message.id.is_empty() => log.fault(Problem::Damaged),
+            "assistant" => self.reply(record, message, log),
+            "user" => self.user(record, message, log),
+            "attachment" => match record.attachment.parse() {
+                Some(attached) => self.attach(record, &attached, log),
+                None => log.fault(Problem::Damaged),
+            },
             "system" if &*record.subtype == "compact_boundary" => return self.compact(record, log),
             other if BOOKKEEPING.contains(&other) => return,
             other => return log.unknown(other),
-        };
-        match understood {
-            Some(()) => drop(self.lines.insert(key(&record.uuid), log.line)),
-            None => log.fault(Problem::Damaged),
         }
+        self.lines.push((key(&record.uuid), log.line));
     }
 }
 
@@ -181,7 +184,7 @@ impl Transcript {
         if std::mem::replace(&mut self.reply, key(&message.id)) != self.reply || message.id.is_empty() {
             log.replied(time);
         }
-        for block in message.content.blocks() {
+        for block in &message.content.blocks {
             log.shown(Channel::Conversation, block.text);
             if &*block.r#type == "tool_use" {
                 log.shown(Channel::Conversation, block.input);
@@ -191,7 +194,7 @@ impl Transcript {
     }
 
     fn user(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut Recorder<'_>) {
-        let blocks = message.content.blocks();
+        let blocks = &message.content.blocks;
         let is_prompt = !record.is_meta.is_set() && blocks.iter().all(|block| block.tool_use_id.is_empty());
         // After a rewind, the new prompt hangs where the one that it replaces did.
         if is_prompt
@@ -200,7 +203,7 @@ impl Transcript {
         {
             log.tell(Event::Dropped(&|line| line >= replaced));
         }
-        log.shown(Channel::Conversation, message.content.bare());
+        log.shown(Channel::Conversation, message.content.bare);
         for block in blocks {
             log.shown(Channel::Conversation, block.text);
             if &*block.r#type == "tool_result" {
@@ -266,12 +269,11 @@ impl Transcript {
     fn compact(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
         let metadata: serde_json::Value = record.compact_metadata.parse().unwrap_or_default();
         let preserved = metadata["preservedMessages"]["uuids"].as_array().into_iter().flatten();
-        let preserved = preserved.filter_map(|uuid| self.lines.get_key_value(&key(uuid.as_str()?)));
-        self.lines = preserved.map(|(&uuid, &line)| (uuid, line)).collect();
+        let preserved: HashSet<_> = preserved.filter_map(|uuid| uuid.as_str().map(key)).collect();
+        self.lines.retain(|(uuid, _)| preserved.contains(uuid));
         self.prompts.clear();
         self.parts.clear();
-        let kept: HashSet<_> = self.lines.values().collect();
-        log.tell(Event::Dropped(&|line| !kept.contains(&line)));
+        log.tell(Event::Dropped(&|line| self.lines.binary_search_by_key(&line, |&(_, kept)| kept).is_err()));
     }
 }
 

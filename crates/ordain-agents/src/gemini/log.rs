@@ -32,7 +32,7 @@ impl Logs for Gemini {
     }
 
     fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
-        let Ok(first) = serde_json::from_slice::<Record<'_>>(line) else { return Ok(None) };
+        let Ok(Some(first)) = log::parse::<Record<'_>>(line) else { return Ok(None) };
         if first.project_hash.is_empty() {
             return Ok(None);
         }
@@ -82,7 +82,7 @@ struct Record<'a> {
     id: Str<'a>,
     r#type: Str<'a>,
     timestamp: Json<'a>,
-    content: Option<Many<Part<'a>>>,
+    content: Option<Many<'a, Part<'a>>>,
     tool_calls: Vec<ToolCall<'a>>,
     #[serde(rename = "$set")]
     set: Option<Box<Self>>,
@@ -180,8 +180,8 @@ impl Chat {
 
     fn content(&mut self, message: &Record<'_>, log: &mut Recorder<'_>) {
         let Some(content) = &message.content else { return };
-        log.shown(Channel::Conversation, content.bare());
-        for Part { text, function_response } in content.blocks() {
+        log.shown(Channel::Conversation, content.bare);
+        for Part { text, function_response } in &content.blocks {
             let opening = text.raw().trim_start_matches('"').trim_start_matches("\\n");
             let channel =
                 if opening.starts_with("<session_context>") || opening.starts_with("<loaded_context>") {

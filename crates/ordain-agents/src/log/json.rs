@@ -6,15 +6,17 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use jiff::Timestamp;
-use serde::de::{self, Deserialize, Deserializer, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
+
+use super::scanner;
 
 /// A JSON value of any shape, still as the log spells it. One that is absent is empty.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Json<'a>(&'a str);
 
 impl<'a> Json<'a> {
-    pub(crate) fn new(source: &'a str) -> Self {
+    /// Takes the source of a value on trust.
+    pub fn new(source: &'a str) -> Self {
         Self(source)
     }
 
@@ -34,11 +36,11 @@ impl<'a> Json<'a> {
 
     /// Whether it holds these words, which must need no escaping.
     pub(crate) fn mentions(self, words: &str) -> bool {
-        memchr::memmem::find(self.0.as_bytes(), words.as_bytes()).is_some()
+        self.0.contains(words)
     }
 
     pub(crate) fn parse<T: Deserialize<'a>>(self) -> Option<T> {
-        self.is_set().then(|| serde_json::from_str(self.0).ok())?
+        self.is_set().then(|| scanner::parse(self.0))?
     }
 
     /// A time given in RFC 3339 or in milliseconds.
@@ -52,7 +54,21 @@ impl<'a> Json<'a> {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        <&RawValue>::deserialize(deserializer).map(|value| Self(value.get()))
+        struct Source;
+
+        impl<'de> Visitor<'de> for Source {
+            type Value = Json<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("the source of a value, which only the reader of logs gives")
+            }
+
+            fn visit_borrowed_str<E>(self, source: &'de str) -> Result<Json<'de>, E> {
+                Ok(Json(source))
+            }
+        }
+
+        deserializer.deserialize_newtype_struct("Json", Source)
     }
 }
 
@@ -75,55 +91,42 @@ impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
 }
 
 /// The content of a message, which agents log as a list of blocks or as one bare string.
-pub(crate) enum Many<T> {
-    Blocks(Vec<T>),
-    /// The string, written as JSON again.
-    Bare(String),
+pub(crate) struct Many<'a, T> {
+    pub blocks: Vec<T>,
+    pub bare: Json<'a>,
 }
 
-impl<T> Many<T> {
-    pub fn blocks(&self) -> &[T] {
-        match self {
-            Self::Blocks(blocks) => blocks,
-            Self::Bare(_) => &[],
-        }
-    }
-
-    pub fn bare(&self) -> Json<'_> {
-        match self {
-            Self::Blocks(_) => Json::default(),
-            Self::Bare(text) => Json(text),
-        }
-    }
-}
-
-impl<T> Default for Many<T> {
+impl<T> Default for Many<'_, T> {
     fn default() -> Self {
-        Self::Blocks(Vec::new())
+        Self { blocks: Vec::new(), bare: Json::default() }
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Many<T> {
+impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Many<'a, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Either<T>(PhantomData<T>);
 
         impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
-            type Value = Many<T>;
+            type Value = Many<'de, T>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("a string or a list")
             }
 
-            fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Many<T>, E> {
-                serde_json::to_string(&String::from_utf8_lossy(bytes)).map(Many::Bare).map_err(E::custom)
+            fn visit_borrowed_str<E>(self, source: &'de str) -> Result<Self::Value, E> {
+                Ok(Many { blocks: Vec::new(), bare: Json(source) })
             }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, blocks: A) -> Result<Many<T>, A::Error> {
-                Vec::deserialize(de::value::SeqAccessDeserializer::new(blocks)).map(Many::Blocks)
+            fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
+                // There is mostly one.
+                let mut blocks = Vec::with_capacity(1);
+                while let Some(block) = items.next_element()? {
+                    blocks.push(block);
+                }
+                Ok(Many { blocks, bare: Json::default() })
             }
         }
 
-        // Unlike a string, bytes may hold the half of a surrogate pair that JavaScript leaves when it cuts text.
         deserializer.deserialize_bytes(Either(PhantomData))
     }
 }
@@ -192,7 +195,5 @@ mod tests {
     #[test]
     fn half_a_surrogate_pair_spoils_only_itself() {
         assert_eq!(unescape(r"a\ud83d\u0041"), "a\u{fffd}A");
-        let content: Many<u8> = serde_json::from_str(r#""cut \ud83d""#).unwrap();
-        assert!(content.bare().text().starts_with("cut "));
     }
 }

@@ -9,6 +9,7 @@ mod event;
 mod fault;
 mod json;
 mod recorder;
+mod scanner;
 
 use std::fs::{self, File};
 use std::io::{self, Read};

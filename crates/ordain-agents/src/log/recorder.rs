@@ -11,7 +11,7 @@ use ordain_rules::Call;
 use serde::Deserialize;
 
 use super::{
-    Blocks, Channel, Event, Fault, Gap, Json, Line, Opened, Outcome, Problem, Session, ToolUse, json,
+    Blocks, Channel, Event, Fault, Gap, Json, Line, Opened, Outcome, Problem, Session, ToolUse, json, scanner,
 };
 
 const BLOCK_BYTES: u64 = 256 << 10;
@@ -264,10 +264,8 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<Option<T>,
     let problem = if line.ends_with(b"\n") { Problem::Damaged } else { Problem::Torn };
     match json::without_mark(line).trim_ascii() {
         [] => Ok(None),
-        // A derived parser would also take a list, as the fields in their order.
-        line @ [b'{', ..] => {
-            str::from_utf8(line).ok().and_then(|line| serde_json::from_str(line).ok()).ok_or(problem)
-        }
+        // Anything else would pass for a record with no fields.
+        line @ [b'{', ..] => str::from_utf8(line).ok().and_then(scanner::parse).ok_or(problem),
         _ => Err(problem),
     }
 }

@@ -8,7 +8,7 @@ use ordain_instructions::{paths, text};
 use ordain_rules::Call;
 use serde::Deserialize;
 
-use crate::log::{Json, Outcome, Str};
+use crate::log::{Json, Outcome, Str, unescape};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -68,7 +68,7 @@ pub(super) fn command(value: Json<'_>) -> Option<String> {
 }
 
 /// The patch that makes these changes.
-fn patch(changes: &BTreeMap<String, Change<'_>>) -> String {
+fn patch(changes: &BTreeMap<&str, Change<'_>>) -> String {
     let mut patch = "*** Begin Patch\n".to_owned();
     for (file, change) in changes {
         let (verb, lead, body) = match &*change.r#type {
@@ -76,7 +76,7 @@ fn patch(changes: &BTreeMap<String, Change<'_>>) -> String {
             "delete" => ("Delete", "", ""),
             _ => ("Update", "", &*change.unified_diff),
         };
-        let _ = writeln!(patch, "*** {verb} File: {file}");
+        let _ = writeln!(patch, "*** {verb} File: {}", unescape(file));
         if !change.move_path.is_empty() {
             let _ = writeln!(patch, "*** Move to: {}", &*change.move_path);
         }

@@ -19,7 +19,8 @@ use serde::Deserialize;
 use super::Codex;
 use crate::Agent;
 use crate::log::{
-    Channel, Event, Format, Gap, Header, Json, Line, Logs, Outcome, Problem, Recorder, Session, Str, ToolUse,
+    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Outcome, Problem, Recorder, Session, Str,
+    ToolUse,
 };
 
 const INSTRUCTIONS: &str = "# AGENTS.md instructions";
@@ -33,7 +34,7 @@ impl Logs for Codex {
     }
 
     fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
-        let Ok(Record { r#type, payload, .. }) = serde_json::from_slice(line) else { return Ok(None) };
+        let Ok(Some(Record { r#type, payload, .. })) = log::parse(line) else { return Ok(None) };
         let id = match &*r#type {
             "session_meta" => payload.id.to_string(),
             // The first line is lost.
@@ -262,6 +263,6 @@ fn shell(arguments: &str, cwd: &Path) -> Option<Call> {
         cmd: Json<'a>,
         workdir: Str<'a>,
     }
-    let Arguments { cmd, workdir } = serde_json::from_str(arguments).ok()?;
+    let Arguments { cmd, workdir } = Json::new(arguments).parse()?;
     Some(Call::Shell { command: item::command(cmd)?, cwd: paths::absolute(cwd, &*workdir) })
 }

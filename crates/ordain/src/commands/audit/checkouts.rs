@@ -74,6 +74,10 @@ impl Checkouts {
     }
 
     fn other<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let may_be_in_worktree = |folder| path.to_str().is_none_or(|path| path.contains(folder));
+        if self.all.len() == 1 && !worktree_folders().any(may_be_in_worktree) {
+            return None;
+        }
         self.around(path).filter(|top| *top != self.root)
     }
 
@@ -82,11 +86,14 @@ impl Checkouts {
         let known =
             self.all.iter().filter(|top| path.starts_with(top)).max_by_key(|top| top.as_os_str().len())?;
         let inside = path.strip_prefix(known).ok()?;
-        let mut made = ordain_agents::ALL.iter().filter_map(|agent| agent.worktree_folder());
-        let below =
-            made.find_map(|folder| Some(inside.strip_prefix(folder).ok()?.iter().count().checked_sub(1)));
+        let below = worktree_folders()
+            .find_map(|folder| Some(inside.strip_prefix(folder).ok()?.iter().count().checked_sub(1)));
         path.ancestors().nth(below.flatten().unwrap_or_else(|| inside.iter().count()))
     }
+}
+
+fn worktree_folders() -> impl Iterator<Item = &'static str> {
+    ordain_agents::ALL.iter().filter_map(|agent| agent.worktree_folder())
 }
 
 /// Replaces `old` where it stands as the start of a path, and not within another.

@@ -113,7 +113,7 @@ mod tests {
 
     fn found(sentence: &str, json: &str) -> bool {
         let sentences = Sentences::new(vec!["Something else.".into(), sentence.into()]).unwrap();
-        sentences.find(serde_json::from_str(json).unwrap()).is_some_and(|found| *found == [1])
+        sentences.find(Json::new(json)).is_some_and(|found| *found == [1])
     }
 
     fn quoted(text: &str) -> String {

@@ -1,0 +1,262 @@
+//! A JSON deserializer that is quick to pass over what nobody asked for, which is most of a log.
+//!
+//! A general parser checks every escape of every string. This one only finds where a value ends, so a record
+//! counts as sound if its quotes and brackets pair up and the fields that are read make sense.
+
+use std::borrow::Cow;
+
+use serde::de::value::{BorrowedStrDeserializer, Error, MapDeserializer};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
+
+use super::unescape;
+
+/// How deep the values that are read may nest. Those that are passed over take no stack.
+const MAX_DEPTH: usize = 32;
+
+/// The value that is the whole of `source`.
+pub(super) fn parse<'a, T: Deserialize<'a>>(source: &'a str) -> Option<T> {
+    let mut scanner = Scanner { source, at: 0, depth: 0 };
+    T::deserialize(&mut scanner).ok().filter(|_| scanner.peek().is_none())
+}
+
+struct Scanner<'a> {
+    source: &'a str,
+    at: usize,
+    depth: usize,
+}
+
+#[cold]
+fn broken() -> Error {
+    Error::custom("")
+}
+
+impl<'a> Scanner<'a> {
+    /// The next byte that is not white space.
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.source.as_bytes().get(self.at)? {
+                b' ' | b'\t' | b'\r' | b'\n' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    fn eat(&mut self, byte: u8) -> bool {
+        let is_next = self.peek() == Some(byte);
+        self.at += usize::from(is_next);
+        is_next
+    }
+
+    /// Passes over one value, and returns its source.
+    fn value(&mut self) -> Result<&'a str, Error> {
+        let (first, start, bytes) = (self.peek(), self.at, self.source.as_bytes());
+        let is_in_scalar = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+        let end = match first {
+            Some(b'"') => string_end(bytes, start),
+            Some(b'{' | b'[') => container_end(bytes, start),
+            _ => Some(start + bytes[start..].iter().take_while(is_in_scalar).count()),
+        };
+        self.at = end.filter(|&end| end > start).ok_or_else(broken)?;
+        Ok(&self.source[start..self.at])
+    }
+
+    /// Reads the members of the object or list that starts here.
+    fn members<T>(
+        &mut self,
+        close: u8,
+        read: impl FnOnce(Members<'_, 'a>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if self.depth == MAX_DEPTH {
+            return Err(broken());
+        }
+        (self.at, self.depth) = (self.at + 1, self.depth + 1);
+        let value = read(Members { scanner: self, close, is_first: true })?;
+        self.depth -= 1;
+        if self.eat(close) { Ok(value) } else { Err(broken()) }
+    }
+}
+
+/// The offset after the string whose opening quote is at `start`.
+#[inline]
+fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
+    let mut at = start;
+    loop {
+        at += 1 + next_quote(&bytes[at + 1..])?;
+        if bytes[at - 1] != b'\\'
+            || bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0
+        {
+            return Some(at + 1);
+        }
+    }
+}
+
+/// Most strings are keys, which end sooner than a call to `memchr` pays off.
+#[inline]
+fn next_quote(bytes: &[u8]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 0xff;
+    if let Some(&word) = bytes.first_chunk() {
+        let zero_at_quotes = u128::from_le_bytes(word) ^ (ONES * u128::from(b'"'));
+        let marks = zero_at_quotes.wrapping_sub(ONES) & !zero_at_quotes & (ONES << 7);
+        if marks != 0 {
+            return Some(marks.trailing_zeros() as usize / 8);
+        }
+    }
+    memchr::memchr(b'"', bytes)
+}
+
+/// The offset after the object or list whose opening bracket is at `at`.
+fn container_end(bytes: &[u8], mut at: usize) -> Option<usize> {
+    let mut depth = 0_usize;
+    loop {
+        match bytes.get(at)? {
+            b'"' => at = string_end(bytes, at)? - 1,
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth == 1 => return Some(at + 1),
+            b'}' | b']' => depth -= 1,
+            _ => {}
+        }
+        at += 1;
+    }
+}
+
+impl<'de> Deserializer<'de> for &mut Scanner<'de> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.peek() {
+            Some(b'{') => self.members(b'}', |members| visitor.visit_map(members)),
+            Some(b'[') => self.members(b']', |members| visitor.visit_seq(members)),
+            Some(b'"') => match self.value().map(|string| unescape(&string[1..string.len() - 1]))? {
+                Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
+                Cow::Owned(text) => visitor.visit_string(text),
+            },
+            _ => serde_json::Deserializer::from_str(self.value()?)
+                .deserialize_any(visitor)
+                .map_err(|_| broken()),
+        }
+    }
+
+    /// A field may hold an object in one type of record and something else in another, which counts as empty.
+    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Error> {
+        if self.peek() == Some(b'{') {
+            return self.members(b'}', |members| visitor.visit_map(members));
+        }
+        self.value()?;
+        visitor.visit_map(MapDeserializer::new(std::iter::empty::<((), ())>()))
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        if self.peek() == Some(b'n') {
+            self.value().and_then(|_| visitor.visit_none())
+        } else {
+            visitor.visit_some(self)
+        }
+    }
+
+    /// Gives the source of any value: this is how a [`Json`](super::Json) is read.
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_borrowed_str(self.value()?)
+    }
+
+    /// Gives the items of a list, or the source of anything else: this is how a [`Many`](super::Many) is read.
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        if self.peek() == Some(b'[') {
+            self.deserialize_any(visitor)
+        } else {
+            visitor.visit_borrowed_str(self.value()?)
+        }
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        self.value()?;
+        visitor.visit_unit()
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string byte_buf unit unit_struct seq tuple
+        tuple_struct map enum identifier
+    }
+}
+
+struct Members<'s, 'a> {
+    scanner: &'s mut Scanner<'a>,
+    close: u8,
+    is_first: bool,
+}
+
+impl Members<'_, '_> {
+    fn has_next(&mut self) -> bool {
+        if std::mem::take(&mut self.is_first) {
+            self.scanner.peek() != Some(self.close)
+        } else {
+            self.scanner.eat(b',')
+        }
+    }
+}
+
+impl<'de> SeqAccess<'de> for Members<'_, 'de> {
+    type Error = Error;
+
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Error> {
+        self.has_next().then(|| seed.deserialize(&mut *self.scanner)).transpose()
+    }
+}
+
+impl<'de> MapAccess<'de> for Members<'_, 'de> {
+    type Error = Error;
+
+    /// A key is given as it is spelled. No agent writes the name of a field with an escape.
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Error> {
+        if !self.has_next() {
+            return Ok(None);
+        }
+        let key =
+            self.scanner.value()?.strip_prefix('"').filter(|_| self.scanner.eat(b':')).ok_or_else(broken)?;
+        seed.deserialize(BorrowedStrDeserializer::new(&key[..key.len() - 1])).map(Some)
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Error> {
+        seed.deserialize(&mut *self.scanner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::log::Json;
+
+    fn any_value(random: &mut fastrand::Rng, depth: usize) -> Value {
+        let pieces = ["\"", "\\", "}", "]", "{", "é", "\n", "a long run of plain words"];
+        match random.usize(..if depth == 0 { 3 } else { 5 }) {
+            0 => random.choice([json!(null), json!(true), json!(-1.5e30), json!(7)]).unwrap(),
+            1 | 2 => (0..random.usize(..6))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect::<String>()
+                .into(),
+            3 => (0..random.usize(..4)).map(|_| any_value(random, depth - 1)).collect(),
+            _ => (0..random.usize(..4)).map(|key| (key.to_string(), any_value(random, depth - 1))).collect(),
+        }
+    }
+
+    #[test]
+    fn it_agrees_with_serde_json_and_refuses_every_torn_record() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..500 {
+            let value = json!({ "a": any_value(&mut random, 4), "b": any_value(&mut random, 2) });
+            for source in [value.to_string(), format!("{value:#}")] {
+                assert_eq!(parse(&source), Some(value.clone()));
+                assert_eq!(parse::<Json<'_>>(&source).unwrap().raw(), source);
+                let torn = &source[..source.floor_char_boundary(random.usize(..source.len()))];
+                assert!(parse::<Value>(torn).is_none() && parse::<Json<'_>>(torn).is_none(), "{torn}");
+            }
+        }
+    }
+
+    #[test]
+    fn deep_nesting_takes_no_stack() {
+        let deep = "[".repeat(100_000) + &"]".repeat(100_000);
+        assert!(parse::<Json<'_>>(&deep).is_some() && parse::<Value>(&deep).is_none());
+    }
+}
