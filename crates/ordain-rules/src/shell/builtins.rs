@@ -6,7 +6,7 @@ use std::rc::Rc;
 use ordain_instructions::paths;
 
 use super::files::{Piece, Start};
-use super::options::Arguments;
+use super::options::{self, Arguments};
 use super::syntax::Node;
 use super::{Shell, Status};
 use crate::action::Deed;
@@ -92,7 +92,7 @@ impl Shell<'_> {
                 }
             }
             "set" => {
-                let rest = options.leading(arguments, "-o");
+                let rest = options::past_dash(options.leading(arguments, "-o"));
                 if rest.first().is_some_and(|first| !first.starts_with('+')) {
                     self.scope.arguments = self.scope.arguments.iter().take(1).chain(rest).cloned().collect();
                 }

@@ -39,6 +39,11 @@ pub(crate) fn take<'a>(words: &mut &'a [Word], valued: &str, mut found: impl FnM
     }
 }
 
+/// The words without a leading `-`, which some programs take as an option.
+pub(crate) fn past_dash(words: &[Word]) -> &[Word] {
+    words.split_first().filter(|(first, _)| *first == "-").map_or(words, |(_, rest)| rest)
+}
+
 #[derive(Default)]
 pub(crate) struct Arguments<'a> {
     pub flags: Vec<Flag<'a>>,

@@ -11,7 +11,10 @@ use shuck_parser::{ShellDialect, ShellProfile};
 use super::MAX_SOURCE_BYTES;
 use super::syntax::{Assignment, Kind, Node, Part, Redirect, Text, Value};
 use crate::action::Doubt;
-use crate::word::GAP;
+use crate::word::{GAP, among};
+
+const KEYWORDS: &str =
+    "! { } if then elif else fi for while until do done case esac function coproc select [[";
 
 const MAX_GRAMMAR_DEPTH: usize = 40;
 const MAX_PARSER_STEPS: usize = 500_000;
@@ -72,6 +75,10 @@ impl<'a> Lowering<'a> {
 
     fn command(self, command: &ast::Command) -> Node {
         match command {
+            // The parser takes a keyword that it does not expect, as in `! ! cmd`, for the name of a program.
+            ast::Command::Simple(simple) if among(self.slice(simple.name.span), KEYWORDS) => {
+                Node::Unreadable(Doubt::Syntax)
+            }
             ast::Command::Simple(simple) => {
                 let name = Some(&simple.name).filter(|name| !self.slice(name.span).is_empty());
                 Node::Simple {
@@ -91,7 +98,7 @@ impl<'a> Lowering<'a> {
             ast::Command::Function(function) => {
                 let name = function.header.entries.first().map(|entry| self.slice(entry.word.span));
                 Node::Function {
-                    name: name.unwrap_or_default().into(),
+                    name: name.unwrap_or_default().replace("\\\n", ""),
                     body: self.statement(&function.body).into(),
                 }
             }
@@ -173,6 +180,10 @@ impl<'a> Lowering<'a> {
             },
             C::Subshell(body) => Node::Subshell(self.sequence(body).into()),
             C::BraceGroup(body) => self.sequence(body),
+            // What is no sum to bash is two subshells to `sh`.
+            C::Arithmetic(command) if let (None, Some(inside)) = (&command.expr_ast, command.expr_span) => {
+                Node::Subshell(self.nested(self.slice(inside)).script().into())
+            }
             C::Arithmetic(command) => self.arithmetic(self.slice(command.span)),
             C::Time(command) => {
                 Node::Sequence(command.command.iter().map(|timed| self.statement(timed)).collect())
@@ -196,7 +207,8 @@ impl<'a> Lowering<'a> {
                 }
                 Ok(E::Unary(one)) => pending.extend([Ok(&*one.expr), Err(one.op.as_str())]),
                 Ok(E::Parenthesized(inner)) => pending.push(Ok(&inner.expr)),
-                Ok(E::Word(word) | E::Regex(word)) => words.push(whole(self.word(word))),
+                Ok(E::Word(word)) => words.push(whole(self.word(word))),
+                Ok(E::Regex(word)) => words.push(vec![self.opaque(self.slice(word.span), true)]),
                 Ok(E::Pattern(pattern)) => words.push(whole(self.pattern(pattern))),
                 Ok(E::VarRef(variable)) => words.push(vec![self.opaque(self.slice(variable.span), true)]),
                 Err(name) => words.push(operator(name)),

@@ -1,6 +1,8 @@
 //! Words. The parser says where each part lies, and its value is taken from the source: the parser's own
 //! unescaping differs by context, and it drops a substitution that it cannot read without a word.
 
+use std::ops::Range;
+
 use shuck_ast as ast;
 
 use super::{Lowering, unreadable};
@@ -16,19 +18,36 @@ const IN_HEREDOC: &str = "$`\\";
 impl Lowering<'_> {
     /// Words of a command, with braces spelled out.
     pub(super) fn words<'w>(self, words: impl IntoIterator<Item = &'w ast::Word>) -> Vec<Text> {
-        let spelled_out = |word: &ast::Word| match self.word(word) {
-            text if word.has_active_brace_expansion() => {
-                braces::expand(&text).unwrap_or_else(|| vec![unreadable(Doubt::TooLarge)])
-            }
-            text => vec![text],
-        };
-        words.into_iter().flat_map(spelled_out).collect()
+        let words: Vec<_> = words.into_iter().collect();
+        let spelled_out =
+            |pieces: &[&ast::Word]| match pieces.iter().flat_map(|piece| self.word(piece)).collect() {
+                text if pieces.iter().any(|piece| piece.has_active_brace_expansion()) => {
+                    braces::expand(&text).unwrap_or_else(|| vec![unreadable(Doubt::TooLarge)])
+                }
+                text => vec![text],
+            };
+        // The parser splits a word that starts with a bracket, such as `].`, in two.
+        words.chunk_by(|a, b| a.span.end.offset() == b.span.start.offset()).flat_map(spelled_out).collect()
     }
 
     pub(super) fn word(self, word: &ast::Word) -> Text {
+        if !self.is_tiled(range(word.span), word.parts.iter().map(|part| part.span)) {
+            return unreadable(Doubt::Syntax);
+        }
         let mut text = Text::new();
         self.parts(&word.parts, false, &mut text);
         text
+    }
+
+    /// Whether the parts account for all of the source, but for continued lines.
+    fn is_tiled(self, whole: Range<usize>, parts: impl Iterator<Item = ast::Span>) -> bool {
+        let mut reached = whole.start;
+        parts.map(|span| (span.start.offset(), span.end.offset())).chain([(whole.end, whole.end)]).all(
+            |(start, end)| {
+                let skipped = self.source.get(std::mem::replace(&mut reached, end)..start);
+                skipped.is_some_and(|skipped| skipped.trim_start_matches("\\\n").is_empty())
+            },
+        )
     }
 
     pub(super) fn pattern(self, pattern: &ast::Pattern) -> Text {
@@ -41,36 +60,80 @@ impl Lowering<'_> {
     }
 
     pub(super) fn heredoc(self, heredoc: &ast::Heredoc) -> Text {
-        let untabbed = |text: String| if heredoc.delimiter.strip_tabs { without_tabs(&text) } else { text };
         if !heredoc.delimiter.expands_body {
-            return vec![Part::literal(untabbed(self.slice(heredoc.body.span).into()), true)];
+            return vec![Part::literal(untabbed(heredoc, self.slice(heredoc.body.span).into()), true)];
+        }
+        self.heredoc_parts(heredoc, IN_HEREDOC)
+    }
+
+    fn heredoc_parts(self, heredoc: &ast::Heredoc, special: &str) -> Text {
+        let parts = &heredoc.body.parts;
+        if !self.is_tiled(range(heredoc.body.span), parts.iter().map(|part| part.span)) {
+            // Text that only looked like an expansion can be taken as it stands.
+            let raw = self.slice(heredoc.body.span);
+            return if hides_substitution(raw) {
+                unreadable(Doubt::Syntax)
+            } else {
+                vec![Part::literal(unescape(raw, special), true)]
+            };
         }
         let lowered = |part: &ast::HeredocBodyPartNode| match (&part.kind, self.slice(part.span)) {
             (ast::HeredocBodyPart::Literal(_), raw) if hides_substitution(raw) => unreadable(Doubt::Syntax),
             (ast::HeredocBodyPart::Literal(_), raw) => {
-                vec![Part::literal(untabbed(unescape(raw, IN_HEREDOC)), true)]
+                vec![Part::literal(untabbed(heredoc, unescape(raw, special)), true)]
             }
             (_, raw) => self.expansion(raw, true),
         };
-        heredoc.body.parts.iter().flat_map(lowered).collect()
+        parts.iter().flat_map(lowered).collect()
     }
 
-    /// The expansions in any stretch of code, found by reading it as the body of a heredoc.
+    /// The expansions in any stretch of code.
     pub(super) fn substitutions(self, code: &str) -> Text {
         if code.contains("<(") || code.contains(">(") {
             return self.substitutions(&code.replace("<(", "$( ").replace(">(", "$( "));
         }
-        if !code.contains("$(") && !code.contains('`') {
-            return Text::new();
+        if code.contains(['(', '`']) && code.contains(['$', '`']) {
+            self.as_heredoc(code, IN_HEREDOC)
+        } else {
+            Text::new()
         }
-        let source = format!(": <<{GAP}END\n{code}\n{GAP}END\n");
+    }
+
+    /// Finds the expansions in text by having the parser read it as the body of a heredoc.
+    fn as_heredoc(self, text: &str, special: &str) -> Text {
+        let source = format!(": <<{GAP}END\n{text}\n{GAP}END\n");
         let inner = self.nested(&source);
-        match inner.tree() {
+        let mut text = match inner.tree() {
             Ok(tree) => match tree.first().and_then(|statement| Some(&statement.redirects.first()?.target)) {
-                Some(ast::RedirectTarget::Heredoc(heredoc)) if tree.len() == 1 => inner.heredoc(heredoc),
+                Some(ast::RedirectTarget::Heredoc(heredoc)) if tree.len() == 1 => {
+                    inner.heredoc_parts(heredoc, special)
+                }
                 _ => unreadable(Doubt::Syntax),
             },
             Err(doubt) => unreadable(doubt),
+        };
+        if let Some(Part { kind: Kind::Literal(last), .. }) = text.last_mut() {
+            last.truncate(last.strip_suffix('\n').unwrap_or(last).len());
+        }
+        text
+    }
+
+    /// After an escaped `$`, the parser misplaces the parts of a string. Such a one is read again.
+    fn double_quoted(self, span: ast::Span, parts: &[ast::WordPartNode], text: &mut Text) {
+        let raw = self.slice(span);
+        let Some(inside) =
+            raw.trim_start_matches('$').strip_prefix('"').and_then(|rest| rest.strip_suffix('"'))
+        else {
+            return text.extend(unreadable(Doubt::Syntax));
+        };
+        if !inside.contains(['$', '`']) {
+            text.push(Part::literal(unescape(inside, IN_QUOTES), true));
+        } else if inside.contains('\\')
+            || !self.is_tiled(inside_of(span, inside), parts.iter().map(|part| part.span))
+        {
+            text.extend(self.as_heredoc(inside, IN_QUOTES));
+        } else {
+            self.parts(parts, true, text);
         }
     }
 
@@ -93,10 +156,8 @@ impl Lowering<'_> {
                 ast::WordPart::SingleQuoted { value, .. } => {
                     text.push(Part::literal(value.slice(self.source), true));
                 }
-                ast::WordPart::DoubleQuoted { parts, .. } if parts.is_empty() => {
-                    text.push(Part::literal("", true));
-                }
-                ast::WordPart::DoubleQuoted { parts, .. } => self.parts(parts, true, text),
+
+                ast::WordPart::DoubleQuoted { parts, .. } => self.double_quoted(run[0].span, parts, text),
                 _ => text.extend(self.expansion(raw, quoted)),
             }
         }
@@ -174,13 +235,17 @@ impl Lowering<'_> {
 
 /// Unquoted text, in which a backslash quotes the next character.
 fn bare(mut raw: &str, text: &mut Text) {
-    while let Some((before, after)) = raw.split_once('\\') {
-        let (escaped, rest) = after.split_at(after.ceil_char_boundary(1));
-        text.push(Part::literal(before, false));
-        text.extend((escaped != "\n").then(|| Part::literal(escaped, true)));
-        raw = rest;
+    loop {
+        let (plain, after) = raw.split_once('\\').unwrap_or((raw, ""));
+        // After an opening brace, the parser reads past the end of the word.
+        if plain.contains([' ', '\t', '\n', ';', '&', '<', '>']) {
+            return text.extend(unreadable(Doubt::Syntax));
+        }
+        text.push(Part::literal(plain, false));
+        let Some(escaped) = after.chars().next() else { return };
+        text.extend((escaped != '\n').then(|| Part::literal(escaped, true)));
+        raw = &after[escaped.len_utf8()..];
     }
-    text.push(Part::literal(raw, false));
 }
 
 fn unescape(raw: &str, special: &str) -> String {
@@ -218,6 +283,20 @@ fn is_balanced(text: &str) -> bool {
     text.bytes().try_fold(0, step).is_some()
 }
 
-fn without_tabs(text: &str) -> String {
-    text.split_inclusive('\n').map(|line| line.trim_start_matches('\t')).collect()
+fn untabbed(heredoc: &ast::Heredoc, text: String) -> String {
+    if heredoc.delimiter.strip_tabs {
+        text.split_inclusive('\n').map(|line| line.trim_start_matches('\t')).collect()
+    } else {
+        text
+    }
+}
+
+/// Where the content of a string lies.
+fn inside_of(string: ast::Span, inside: &str) -> Range<usize> {
+    let end = string.end.offset() - 1;
+    end - inside.len()..end
+}
+
+fn range(span: ast::Span) -> Range<usize> {
+    span.start.offset()..span.end.offset()
 }

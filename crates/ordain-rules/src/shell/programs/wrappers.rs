@@ -3,7 +3,7 @@
 use super::super::Shell;
 use super::super::builtins::quoted;
 use super::super::files::{Piece, Start};
-use super::super::options::Arguments;
+use super::super::options::{Arguments, past_dash};
 use super::{Language, Program, Role, lookup, plain_name};
 use crate::action::Deed;
 use crate::word::{self, Word};
@@ -188,10 +188,6 @@ impl Shell<'_> {
             }
         }
     }
-}
-
-fn past_dash(words: &[Word]) -> &[Word] {
-    words.split_first().filter(|(first, _)| *first == "-").map_or(words, |(_, rest)| rest)
 }
 
 /// The words after the first of the subcommands `after` that they start with, and after its options.
