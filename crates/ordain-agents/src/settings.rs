@@ -1,12 +1,12 @@
 //! Reads an agent's own settings files, whatever their syntax, into one kind of value.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use ordain_instructions::config::{ConfigError, ConfigFile};
 use ordain_instructions::fs::{self, FileSystem};
-use ordain_instructions::text;
+use ordain_instructions::{git, text};
 use serde_json::{Map, Value};
 
 /// The largest settings file that is read. Claude Code's `~/.claude.json` grows to several megabytes.
@@ -47,6 +47,13 @@ impl Syntax {
 /// Indexing a [`Value`] by a key that it lacks gives null, so `settings["a"]["b"].as_str()` is safe.
 pub fn read(fs: &dyn FileSystem, path: &Path, syntax: Syntax) -> Result<Value, ConfigError> {
     parse(path, &read_bytes(fs, path)?.unwrap_or_default(), syntax)
+}
+
+/// Where agents look for a project's settings: the git root above `cwd`, and its main checkout. Outside a
+/// linked worktree these are the same, and outside a repository both are `cwd`.
+pub(crate) fn project_roots<'a>(fs: &dyn FileSystem, cwd: &'a Path) -> (&'a Path, PathBuf) {
+    let root = git::find_root(fs, cwd, &[".git"]).unwrap_or(cwd);
+    (root, git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned()))
 }
 
 pub(crate) fn read_bytes(fs: &dyn FileSystem, path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {

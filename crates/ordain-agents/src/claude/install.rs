@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
 use ordain_instructions::fs::FileSystem;
-use ordain_instructions::git;
 
 use super::Claude;
 use crate::hook::Hooks;
@@ -71,7 +70,6 @@ fn handler(site: &Site, part: u8) -> Handler {
 
 /// The project's settings files for a session that starts in `cwd`, strongest first.
 pub(super) fn project_settings(fs: &dyn FileSystem, cwd: &Path) -> [PathBuf; 3] {
-    let root = git::find_root(fs, cwd, &[".git"]).unwrap_or(cwd);
-    let checkout = git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned());
+    let (_, checkout) = settings::project_roots(fs, cwd);
     [checkout.join(LOCAL), cwd.join(LOCAL), cwd.join(PROJECT)]
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
 use ordain_instructions::fs::FileSystem;
-use ordain_instructions::{git, paths};
+use ordain_instructions::paths;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -81,8 +81,7 @@ fn handler(site: &Site, part: u8) -> Handler {
 
 /// The nearest setting of the `hooks` feature decides. A project's settings count only if it is trusted.
 fn feature_off(fs: &dyn FileSystem, site: &Site, config: &Value, cwd: &Path) -> Option<Status> {
-    let root = git::find_root(fs, cwd, &[".git"]).unwrap_or(cwd);
-    let checkout = git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned());
+    let (root, checkout) = settings::project_roots(fs, cwd);
     let is_trusted =
         |folder: &Path| config["projects"][&*folder.to_string_lossy()]["trust_level"] == "trusted";
     let folders = paths::descent(root, cwd).into_iter().rev();

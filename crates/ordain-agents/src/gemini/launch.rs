@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use ordain_instructions::fs::Disk;
-use ordain_instructions::{Env, git, paths};
+use ordain_instructions::{Env, paths};
 use serde_json::{Value, json};
 
 use super::Gemini;
@@ -87,7 +87,7 @@ impl Launch for Gemini {
 fn project_settings(cwd: &Path) -> Option<PathBuf> {
     // These are addressed to Gemini's code reviewer.
     let is_inert = |file: &PathBuf| file.ends_with("config.yaml") || file.ends_with("styleguide.md");
-    let root = git::find_root(&Disk, cwd, &[".git"]).unwrap_or(cwd);
+    let (root, _) = settings::project_roots(&Disk, cwd);
     paths::descent(root, cwd).into_iter().find_map(|folder| {
         let own =
             fs::read_dir(folder.join(".gemini")).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::fs::Disk;
-use ordain_instructions::{Env, git, paths};
+use ordain_instructions::{Env, paths};
 use serde_json::{Value, json};
 
 use super::OpenCode;
@@ -91,8 +91,7 @@ fn litter(cwd: &Path) -> Vec<PathBuf> {
         "opencode.json",
         "opencode.jsonc",
     ];
-    let root = git::find_root(&Disk, cwd, &[".git"]).unwrap_or(cwd);
-    let checkout = git::main_checkout(&Disk, root).unwrap_or_else(|| root.to_owned());
+    let (root, checkout) = settings::project_roots(&Disk, cwd);
     let mut litter = vec![checkout.join(".git/opencode")];
     for folder in paths::descent(root, cwd) {
         litter.extend(["opencode.json", "opencode.jsonc"].map(|name| folder.join(name)));

@@ -14,6 +14,7 @@ agent_tests!(
     sends_again_when_its_state_is_lost,
     reaches_a_sub_agent,
     holds_through_parallel_calls,
+    carries_large_files_everywhere,
     tells_of_a_removal,
     starts_in_a_subfolder,
     serves_a_linked_worktree,
@@ -98,6 +99,22 @@ fn holds_through_parallel_calls(lab: &Lab) {
     let transcript = project(lab)
         .play(vec![Step::parallel(reads.into_iter().chain([Call::Shell("cat c/file.txt".into())]))]);
     assert_sees(last(&transcript), &with("ABC"), &["IN_D_RULE"]);
+}
+
+/// Each file is larger than an agent takes from one hook, and arrives beside a tool's long output.
+fn carries_large_files_everywhere(lab: &Lab) {
+    project(lab);
+    let mut expected = Vec::new();
+    for (file, name) in [("repo/AGENTS.local.md", "ROOT"), ("repo/a/AGENTS.local.md", "NESTED")] {
+        let rules = (0..500).map(|number| format!("{name}_{number:03}"));
+        let lines = rules.clone().map(|rule| rule + ": pass <every> value on whole, größer or 規則.\n");
+        lab.write(file, lines.collect::<String>());
+        expected.extend(rules.step_by(25));
+    }
+    let work = || [Step::shell("cat a/file.txt; seq 5000"), read(lab, "file.txt")];
+    let transcript = lab.play(work().into_iter().chain([Step::delegate(work())]).collect());
+    assert_sees(last(&transcript), &expected, &[]);
+    assert_sees(transcript.of(Speaker::SubAgent).next_back().unwrap(), &expected, &[]);
 }
 
 fn tells_of_a_removal(lab: &Lab) {
