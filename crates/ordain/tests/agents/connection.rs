@@ -10,7 +10,7 @@ agent_tests!([claude, codex, gemini, opencode, dsh]: is_called_once_installed, s
 agent_tests!([claude, codex, gemini]: is_switched_off_by_a_setting);
 agent_tests!([claude, opencode]: is_switched_off_by_a_variable);
 agent_tests!([claude]: is_switched_on_again_only_by_local_settings);
-agent_tests!([codex]: is_not_called_until_approved, is_approved_in_a_linked_home);
+agent_tests!([codex]: is_not_called_until_approved, is_approved_in_a_linked_home, is_switched_off_hook_by_hook);
 
 fn status(lab: &Lab) -> Status {
     install::status(lab.agent, &Disk, &lab.env, &lab.path("repo"))
@@ -83,4 +83,11 @@ fn is_approved_in_a_linked_home(lab: &Lab) {
         let home = lab.path("home/.codex");
         is_called_once_installed(&if is_named { lab.with_variable("CODEX_HOME", home) } else { lab });
     }
+}
+
+fn is_switched_off_hook_by_hook(lab: &Lab) {
+    let config = lab.install().read("home/.codex/config.toml");
+    lab.write("home/.codex/config.toml", config.replace("trusted_hash", "enabled = false\ntrusted_hash"));
+    assert_eq!(status(lab).code(), "disabled");
+    assert!(!calls_ordain(lab));
 }
