@@ -34,7 +34,7 @@ import { createInterface } from "node:readline";
  * @property {[{agent: string, conversation: object}, Synced]} sync
  *
  * @typedef {{resolve: (result: any) => void, reject: (error: Error) => void}} Waiter
- * @typedef {{child: import("node:child_process").ChildProcess, waiting: Map<number, Waiter>}} Server
+ * @typedef {{child: {stdin: {write: (line: string) => void}, kill: () => void}, waiting: Map<number, Waiter>}} Server
  */
 
 /** An error that ordain answered with. Any other error means that it did not answer. */
@@ -78,7 +78,7 @@ export class Client {
     try {
       return await new Promise((resolve, reject) => {
         server.waiting.set(id, { resolve, reject });
-        server.child.stdin?.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params }, wellFormed)}\n`);
+        server.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params }, wellFormed)}\n`);
       });
     } finally {
       clearTimeout(timer);

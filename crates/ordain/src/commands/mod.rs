@@ -7,6 +7,7 @@ mod explain;
 mod gate;
 pub mod hook;
 mod install;
+mod manual;
 mod prove;
 mod rules;
 mod run;
@@ -66,6 +67,10 @@ enum Command {
     Hook(hook::Args),
     /// Run the session engine for a harness: JSON-RPC 2.0 on standard input and output
     Serve(serve::Args),
+    /// Print the script that completes ordain's commands in a shell
+    Completions(manual::Completions),
+    /// Write the man pages into a folder
+    Man(manual::Man),
 }
 
 impl Cli {
@@ -93,6 +98,8 @@ impl Cli {
             Command::Trust(args) => args.run(&here),
             Command::Hook(args) => args.run(),
             Command::Serve(args) => args.run(&here),
+            Command::Completions(args) => args.run(),
+            Command::Man(args) => args.run(),
         }
     }
 }

@@ -3,11 +3,13 @@
 mod audit;
 mod audit_page;
 mod context;
+mod embedding;
 mod explain;
 mod gate;
 mod hook;
 mod hook_gate;
 mod install;
+mod manual;
 mod prove;
 mod rules;
 mod run;

@@ -1,0 +1,36 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Allow the user namespaces that the tests run agents in
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
+      - run: .ci/run
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: cargo check --workspace --locked

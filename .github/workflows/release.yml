@@ -1,0 +1,58 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  native:
+    strategy:
+      matrix:
+        system: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+    runs-on: ${{ matrix.system }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: scripts/package archive wheel
+      - name: Run the program from the wheel, and hold its version against the tag
+        run: |
+          pip install --no-index dist/*.whl
+          test "$(ordain --version)" = "ordain ${GITHUB_REF_NAME#v}"
+          ordain explain
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.system }}
+          path: dist
+
+  release:
+    needs: native
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/download-artifact@v4
+        with:
+          path: dist
+          merge-multiple: true
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: scripts/package npm crates
+      - run: sha256sum -- * >SHA256SUMS
+        working-directory: dist
+      - run: gh release create "$GITHUB_REF_NAME" --draft --generate-notes dist/*
+        env:
+          GH_TOKEN: ${{ github.token }}

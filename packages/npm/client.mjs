@@ -1,0 +1,1 @@
+../../crates/ordain-agents/js/client.mjs
