@@ -2,7 +2,6 @@
 
 mod commands;
 mod platform;
-#[allow(dead_code)]
 mod secrets;
 mod terminal;
 mod tree;

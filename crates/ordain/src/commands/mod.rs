@@ -2,6 +2,7 @@
 
 mod approve;
 mod audit;
+mod check;
 mod context;
 mod explain;
 mod gate;
@@ -41,6 +42,8 @@ pub struct Cli {
 enum Command {
     /// Show what each agent's model gets and misses here, and why (the default)
     Explain(explain::Args),
+    /// Find the faults in this repository's instruction, skill and rule files
+    Check(check::Args),
     /// Connect ordain to your coding agents, once for all repositories
     Install(install::Install),
     /// Undo `ordain install`, and leave every other setting as it is
@@ -85,6 +88,7 @@ impl Cli {
         let here = Here { cwd, env: Env::current() };
         match self.command.unwrap_or_else(|| Command::Explain(explain::Args::default())) {
             Command::Explain(args) => args.run(&here),
+            Command::Check(args) => args.run(&here),
             Command::Install(args) => args.run(&here),
             Command::Uninstall(args) => args.run(&here),
             Command::Prove(args) => args.run(&here),

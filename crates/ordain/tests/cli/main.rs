@@ -2,6 +2,7 @@
 
 mod audit;
 mod audit_page;
+mod check;
 mod context;
 mod embedding;
 mod explain;

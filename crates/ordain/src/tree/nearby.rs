@@ -1,35 +1,13 @@
 //! Finding the instruction files of a project that lie off the way to the start folder.
 
 use std::collections::VecDeque;
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 use ordain_instructions::Project;
 
-/// Folders that hold other people's files or test data, where an `AGENTS.md` is not addressed to this project's agents.
-const FOREIGN: [&str; 14] = [
-    ".git",
-    ".venv",
-    "__fixtures__",
-    "__snapshots__",
-    "fixture",
-    "fixtures",
-    "node_modules",
-    "site-packages",
-    "snapshots",
-    "test-data",
-    "test_data",
-    "testdata",
-    "third_party",
-    "vendor",
-];
-
-/// Whether a folder of this name holds vendored code or fixtures.
-pub fn is_foreign(name: &OsStr) -> bool {
-    FOREIGN.iter().any(|foreign| name.eq_ignore_ascii_case(foreign))
-}
+use super::is_foreign;
 
 /// The instruction files found by a search that may have been cut short.
 pub struct Nearby {

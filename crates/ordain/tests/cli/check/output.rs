@@ -1,0 +1,77 @@
+use super::{lines, repository};
+use crate::sandbox::Sandbox;
+
+/// Findings of each severity: at a place, about a whole file, and with related files.
+fn faulty() -> Sandbox {
+    repository(&[
+        ("AGENTS.md", "# Shop\n\nLocks → `src/lock.rs`.\n"),
+        ("CLAUDE.md", "-> AGENTS.md"),
+        ("api/AGENTS.md", "Check the caller.\n"),
+        ("src/core/lock.rs", ""),
+        ("a, 100%/AGENTS.md", &lines(400)),
+        ("web/AGENTS.md", "Be kind.\u{202e}\n"),
+    ])
+}
+
+#[test]
+fn text() {
+    insta::assert_snapshot!(faulty().ordain(&["check"]).stdout);
+}
+
+#[test]
+fn json() {
+    insta::assert_snapshot!(faulty().ordain(&["check", "--format", "json"]).stdout);
+}
+
+#[test]
+fn github() {
+    insta::assert_snapshot!(faulty().ordain(&["check", "--format", "github"]).stdout);
+}
+
+#[test]
+fn sarif_places_each_result_under_a_rule() {
+    let log = faulty().ordain(&["check", "--format", "sarif"]).json();
+    let (rules, results) = (&log["runs"][0]["tool"]["driver"]["rules"], &log["runs"][0]["results"]);
+    for result in results.as_array().unwrap() {
+        assert!(rules.as_array().unwrap().iter().any(|rule| rule["id"] == result["ruleId"]));
+    }
+    let expected = serde_json::json!({
+        "artifactLocation": { "uri": "a%2C%20100%25/AGENTS.md", "uriBaseId": "%SRCROOT%" },
+        "region": { "startLine": 328, "startColumn": 36, "endColumn": 100 },
+    });
+    assert_eq!(results[3]["locations"][0]["physicalLocation"], expected);
+}
+
+/// The schema is that of OASIS, as the `serde-sarif` 0.8.0 crate ships it.
+#[test]
+#[ignore = "needs `check-jsonschema` from PyPI on PATH"]
+fn sarif_follows_its_schema() {
+    let schema = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/check/sarif-2.1.0.schema.json");
+    for sandbox in [faulty(), repository(&[])] {
+        let log = sandbox.ordain(&["check", "--format", "sarif"]).stdout;
+        let mut validator = std::process::Command::new("check-jsonschema");
+        sandbox
+            .run(validator.args(["--regex-variant", "python", "--schemafile", schema, "-"]), &log)
+            .succeeds();
+    }
+}
+
+#[test]
+fn a_sound_repository_gets_one_line() {
+    let ran = repository(&[("CLAUDE.md", "Test.")]).ordain(&["check"]).succeeds();
+    assert_eq!(ran.stdout, "No faults in 1 instruction file (checked for Claude Code).\n");
+}
+
+#[test]
+fn no_format_echoes_a_credential() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let secret: String = std::iter::repeat_with(|| rng.alphanumeric()).take(36).collect();
+    let sandbox = repository(&[
+        ("AGENTS.md", &format!("Use ghp_{secret} with [this](ghp_{secret}.md).")),
+        (".claude/settings.json", &format!(r#"{{"env": {{"API_KEY": "{secret}",}}}}"#)),
+    ]);
+    for format in ["text", "json", "sarif", "github"] {
+        let ran = sandbox.ordain(&["check", "--format", format]);
+        assert!(ran.stdout.contains("GitHub token") && !ran.stdout.contains(&secret[4..12]), "{ran:#?}");
+    }
+}

@@ -1,0 +1,116 @@
+use super::{findings, gives, repository};
+
+/// The findings for this `AGENTS.md` in a small project.
+fn of(text: &str) -> Vec<String> {
+    let files = ["src/main.ts", "src/engine/lock.ts", "docs/a b.md", "tests/a.ts", "web/app/models/user.rb"];
+    let sandbox = repository(&[(".gitignore", "lib/\n/notes/\n"), ("AGENTS.md", text)]);
+    for file in files {
+        sandbox.write(format!("repo/{file}"), "x");
+    }
+    std::fs::create_dir(sandbox.path("repo/submodule")).unwrap();
+    findings(&sandbox)
+}
+
+#[test]
+fn paths_that_are_gone() {
+    for text in [
+        "Locks live in `src/lock.ts`.",
+        "Never push. Handlers are in `./src/handlers/`.",
+        "The parser is `src/parser.ts:12`, and `src/parser.ts` is fast.",
+        "Run `scripts/setup.sh` first.",
+        "- `guides/` - how-to\n- `src/` - code\n- `tests/` - tests",
+        "| Settings | `tests/settings/` |\n|---|---|",
+    ] {
+        assert_eq!(of(text), ["warning stale-path AGENTS.md:1"], "{text}");
+    }
+}
+
+#[test]
+fn paths_that_only_look_gone() {
+    for text in [
+        "Models are in `app/models/user.rb`.",
+        "Import `src/main.js`, and call `src/engine/lock.acquire`.",
+        "Bundles are in `src/lib/client.js`, `src/dist/a.js` and `notes/today.md`.",
+        "Helpers live in `submodule/src/helper.c`.",
+        "Tests go in `tests/`, not `src/__tests__/`.",
+        "Never add trees such as\n`docs/en/`.",
+        "Do not create these:\n\n- `docs/en/`\n- `docs/fr/`",
+        "Create `docs/plan.md` first. Keep `docs/plan.md` current.",
+        "Read `docs/local.md` if it exists.",
+        "Name tests after modules, e.g. `tests/parser.ts`.",
+        "See `docs/conventions.md` in that repo.",
+        "Use `src/foo.ts`, `src/MyWidget.tsx`, `src/<name>.ts`, `src/*.rs` and `src/path/to/file.ts`.",
+        "Branches are `docs/typo` or `fix/`, types `image/png`, and hosts `example.com/a.html`.",
+        "- `feat/` - features\n- `fix/` - fixes\n- `docs/` - documentation",
+        "Upstream keeps `harness/sm/` and `streams/a.any.js`.",
+        "禁止创建 `docs/en/`。",
+        "```\ncat src/gone.ts [a](gone.md)\n```\n<!-- `src/gone.ts` -->",
+    ] {
+        assert_eq!(of(text), [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn links() {
+    for text in [
+        "[a](docs/gone.md#top)",
+        "[a][b]\n\n[b]: gone.md",
+        "[`src/gone.ts`](/src/gone.ts)",
+        "[a](docs/A%20b.md)",
+    ] {
+        assert_eq!(of(text), ["error broken-link AGENTS.md:1"], "{text}");
+    }
+    let sound = "[a](docs/a%20b.md) [a](<docs/a b.md>) [a](#top) [a](https://a.b/c.md) [a](src/main.ts:3) \
+        [a](url) [a](/guide/intro.html) [a](../../issues/new.md) [a](notes/a.md) <me@a.md> [`src/x.ts`](src)";
+    assert_eq!(of(sound), [""; 0]);
+}
+
+#[test]
+fn imports() {
+    for text in ["@gone.md", "- @guides/gone.md", "Follow @docs/gone.md.", "Mind @src/gone.ts too."] {
+        assert_eq!(of(text), ["error broken-import AGENTS.md:1"], "{text}");
+    }
+    let prose = "Ask @alice or me@gone.md about @types/node, @/mocks/a.ts, @~/utils, @pytest.fixture, \
+        @scope/kit/README.md and `@gone.md`.\n@AGENTS.local.md\n@notes/mine.md";
+    assert_eq!(of(prose), [""; 0]);
+}
+
+#[test]
+fn an_import_is_relative_to_its_file() {
+    gives(&[("api/CLAUDE.md", "@docs/a.md"), ("docs/a.md", "A.")], &["error broken-import api/CLAUDE.md:1"]);
+}
+
+#[test]
+fn a_skill_answers_only_for_its_own_files() {
+    let skill =
+        "---\nname: a\ndescription: b\n---\nEdit `src/gone.ts`.\nRun `scripts/gone.py`.\n[a](gone.md)";
+    gives(
+        &[("src/a.ts", ""), (".claude/skills/a/scripts/b.py", ""), (".claude/skills/a/SKILL.md", skill)],
+        &[
+            "warning stale-path .claude/skills/a/SKILL.md:6",
+            "warning broken-link .claude/skills/a/SKILL.md:7",
+        ],
+    );
+}
+
+#[test]
+fn any_text_is_checked_without_a_crash() {
+    let parts = [
+        "`", "``", "src/", "../", "a.md", "é", "日本", "[", "](", ")", "@", "~/", "\n", "\r\n", "- ", "| ",
+        "|-|\n", ". ", " ", "---\n", "%", "%ff", ":", "#", "\u{202e}", "\u{200b}", "\u{1b}", "\t", "<!--",
+        "see ", "token=", "\"", "/",
+    ];
+    let mut rng = fastrand::Rng::with_seed(7);
+    let sandbox = repository(&[("src/a.ts", "")]);
+    for folder in 0..300 {
+        for file in
+            ["AGENTS.md", "CLAUDE.md", ".claude/rules/a.md", ".claude/skills/a/SKILL.md", "ordain.toml"]
+        {
+            let text: String = (0..rng.usize(..60)).map(|_| parts[rng.usize(..parts.len())]).collect();
+            sandbox.write(format!("repo/{folder}/{file}"), text);
+        }
+    }
+    let ran = sandbox.ordain(&["check"]);
+    assert_eq!((ran.code, ran.stderr.as_str()), (1, ""));
+    assert!(!ran.stdout.contains(['\u{1b}', '\u{202e}', '\r']));
+}
