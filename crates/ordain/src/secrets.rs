@@ -90,7 +90,8 @@ fn is_placeholder(secret: &str) -> bool {
     let lower = secret.to_ascii_lowercase();
     // A key's encoding is long, and pads with runs of one letter.
     let has_run = || lower.as_bytes().windows(6).any(|run| run.iter().all(|byte| *byte == run[0]));
-    lower.len() < 200 && (SIGNS.iter().any(|sign| lower.contains(sign)) || has_run())
+    let is_words = lower == secret && !secret.contains(|c: char| c.is_ascii_digit());
+    lower.len() < 200 && (is_words || SIGNS.iter().any(|sign| lower.contains(sign)) || has_run())
 }
 
 #[cfg(test)]

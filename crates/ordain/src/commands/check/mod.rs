@@ -13,6 +13,8 @@ mod inventory;
 mod repo;
 mod report;
 
+use std::mem::ManuallyDrop;
+
 use ordain_instructions::fs::Disk;
 use ordain_instructions::git;
 
@@ -45,7 +47,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         let git_root = git::find_root(&Disk, &here.cwd, &[".git"]);
-        let repo = Repo::open(git_root.unwrap_or(&here.cwd), self.agents.or(|_| false));
+        // Freeing each name in a large tree would only put off the exit.
+        let repo = ManuallyDrop::new(Repo::open(git_root.unwrap_or(&here.cwd), self.agents.or(|_| false)));
         let report = Report::new(&repo, checks::run(&repo));
         if repo.is_git && repo.tree().lacks_index() {
             terminal::notice("`git ls-files` failed here, so every file was taken to be untracked");

@@ -68,6 +68,23 @@ fn neighbours_are_a_fault_only_if_text_is_lost() {
 }
 
 #[test]
+fn a_nested_file_is_compared_with_its_own_neighbour() {
+    let link = ("CLAUDE.md", "-> AGENTS.md");
+    gives(&[ROOT, link, NESTED, ("api/CLAUDE.md", NESTED.1)], &[]);
+    gives(
+        &[ROOT, ("CLAUDE.md", "Plan first."), NESTED, ("api/CLAUDE.md", "Be brief.")],
+        &["warning hidden-file AGENTS.md:1 +api/AGENTS.md"],
+    );
+}
+
+#[test]
+fn rule_files_reach_only_the_agents_that_have_them() {
+    let rule = (".claude/rules/a.md", "Be brief.");
+    gives(&[ROOT, rule], &[]);
+    gives(&[ROOT, rule, CODEX], &["note unread-file .claude/rules/a.md:1"]);
+}
+
+#[test]
 fn nested_files_that_hide_the_root_are_one_finding() {
     gives(
         &[ROOT, ("a/CLAUDE.md", "One."), ("b/CLAUDE.md", "Two.")],

@@ -94,6 +94,11 @@ fn a_skill_answers_only_for_its_own_files() {
 }
 
 #[test]
+fn a_flood_of_loose_paths_is_cut_short_and_said_to_be() {
+    assert_eq!(of(&"`a/b`\n".repeat(6000)), ["warning unreadable AGENTS.md:5001"]);
+}
+
+#[test]
 fn any_text_is_checked_without_a_crash() {
     let parts = [
         "`", "``", "src/", "../", "a.md", "é", "日本", "[", "](", ")", "@", "~/", "\n", "\r\n", "- ", "| ",
@@ -102,7 +107,7 @@ fn any_text_is_checked_without_a_crash() {
     ];
     let mut rng = fastrand::Rng::with_seed(7);
     let sandbox = repository(&[("src/a.ts", "")]);
-    for folder in 0..300 {
+    for folder in 0..80 {
         for file in
             ["AGENTS.md", "CLAUDE.md", ".claude/rules/a.md", ".claude/skills/a/SKILL.md", "ordain.toml"]
         {

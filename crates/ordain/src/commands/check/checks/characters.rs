@@ -5,6 +5,9 @@ use crate::commands::check::codes::{BAD_ENCODING, CREDENTIAL, EMPTY_FILE, HIDDEN
 use crate::commands::check::finding::Finding;
 use crate::secrets;
 
+/// The most that are reported of one file.
+const MAX_CREDENTIALS: usize = 100;
+
 pub fn check(document: &Document) -> Vec<Finding> {
     let (file, text) = (&document.file, document.text());
     if text.trim().is_empty() {
@@ -12,7 +15,7 @@ pub fn check(document: &Document) -> Vec<Finding> {
         let finding = || Finding::new(&EMPTY_FILE, file, "this instruction file is empty");
         return is_meant_to_speak.then(finding).into_iter().collect();
     }
-    let credentials = secrets::find(text).map(|secret| {
+    let credentials = secrets::find(text).take(MAX_CREDENTIALS).map(|secret| {
         let message =
             format!("this looks like {}, and it is sent to every model that reads the file", secret.kind);
         Finding::new(&CREDENTIAL, file, message).at(secret.span)

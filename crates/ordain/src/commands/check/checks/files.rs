@@ -19,8 +19,10 @@ use crate::commands::check::repo::Repo;
 use crate::tree::{Entry, Lookup, Node};
 
 /// Folders whose Markdown files are pages for people, or prompts for a program.
-const PAGES: [&str; 12] = [
+const PAGES: [&str; 14] = [
+    "agents",
     "blog",
+    "commands",
     "content",
     "doc",
     "docs",

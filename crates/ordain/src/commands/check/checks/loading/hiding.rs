@@ -1,94 +1,114 @@
 //! Files that an agent passes over because another is there.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use ordain_agents::Agent;
 use ordain_agents::loading::Cause;
+use ordain_instructions::fs::FileSystem;
 
 use super::budget::started;
 use super::by_cause;
 use super::trial::Loss;
-use crate::commands::check::codes::{HIDDEN_FILE, OVERRIDDEN_FILE};
+use crate::commands::check::codes::{HIDDEN_FILE, OVERRIDDEN_FILE, Severity};
 use crate::commands::check::finding::Finding;
 use crate::commands::check::repo::Repo;
 use crate::terminal::counted;
 
+/// A file that an agent passes over, and the one that it takes.
+struct Case<'l> {
+    loss: &'l Loss<'l>,
+    hidden: &'l Path,
+    rival: PathBuf,
+}
+
 pub fn check(repo: &Repo, losses: &[Loss<'_>], broken: &HashSet<&Path>) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let mut real_losses = Vec::new();
     let pairs = by_cause(losses, |loss| match &loss.cause {
         Cause::HiddenBy(rival) | Cause::Overridden(rival) => {
-            Some((&**rival, &*loss.seen.file, loss.reader.title()))
+            Some((&*loss.seen.file, &**rival, loss.reader.title()))
         }
         _ => None,
     });
-    for ((rival, hidden, agent), losses) in pairs {
-        let Some(loss) = losses.into_iter().min_by_key(|loss| loss.start.as_os_str().len()) else { continue };
-        if broken.contains(rival) || repo.config.excludes(rival) || is_harmless(repo, loss, rival) {
-            continue;
-        }
-        if matches!(loss.cause, Cause::HiddenBy(_)) {
-            real_losses.push((rival, loss));
-        } else if !repo.is_ignored(rival) {
-            let message = format!("{agent} never reads this file, since {} overrides it", repo.name(rival));
-            findings.push(Finding::new(&OVERRIDDEN_FILE, hidden, message));
-        }
+    let cases = pairs.into_iter().filter_map(|((hidden, rival, _), losses)| {
+        let loss = losses.into_iter().min_by_key(|loss| loss.start.as_os_str().len())?;
+        // Where the folder has a file of its own for the agent, that one stands in for the hidden file.
+        let neighbour = folder(hidden).join(shared_name(rival));
+        let case = Case {
+            loss,
+            hidden,
+            rival: if repo.files.is_file(&neighbour) { neighbour } else { rival.into() },
+        };
+        let is_moot = |file: &Path| broken.contains(file) || repo.config.excludes(file);
+        (!is_moot(rival) && !is_moot(&case.rival) && !is_harmless(repo, &case)).then_some(case)
+    });
+    let (mut cases, overrides): (Vec<_>, Vec<_>) =
+        cases.partition(|case| matches!(case.loss.cause, Cause::HiddenBy(_)));
+
+    let overrides = overrides.iter().filter(|case| !repo.is_ignored(&case.rival)).map(|case| {
+        let (agent, rival) = (case.loss.reader.title(), repo.name(&case.rival));
+        Finding::new(
+            &OVERRIDDEN_FILE,
+            case.hidden,
+            format!("{agent} never reads this file, since {rival} overrides it"),
+        )
+    });
+    cases.sort_by(|a, b| {
+        a.cause().cmp(&b.cause()).then(a.hidden.iter().count().cmp(&b.hidden.iter().count()))
+    });
+    overrides.chain(cases.chunk_by(|a, b| a.cause() == b.cause()).map(|cases| finding(repo, cases))).collect()
+}
+
+impl Case<'_> {
+    /// Whether the team keeps the two files side by side, so that each may be written for its own agent.
+    fn is_a_pair(&self) -> bool {
+        folder(self.hidden) == folder(&self.rival) && self.rival.ends_with(shared_name(&self.rival))
     }
 
-    real_losses.sort_by_key(broader);
-    findings.extend(real_losses.chunk_by(|a, b| broader(a) == broader(b)).map(|cases| finding(repo, cases)));
-    findings
+    /// What several cases can have in common: the habit of keeping pairs, or else the broader of the two files.
+    fn cause(&self) -> (&'static str, Option<&Path>) {
+        let is_below =
+            folder(&self.rival) != folder(self.hidden) && self.rival.starts_with(folder(self.hidden));
+        let broader = if is_below { self.hidden } else { &self.rival };
+        (self.loss.reader.title(), (!self.is_a_pair()).then_some(broader))
+    }
 }
 
-/// Of a rival and the file that it hides, the broader one is what several cases can have in common.
-fn broader<'p>(&(rival, loss): &(&'p Path, &'p Loss<'_>)) -> (&'p Path, &'static str) {
-    let hidden = &*loss.seen.file;
-    let is_below = folder(rival) != folder(hidden) && rival.starts_with(folder(hidden));
-    (if is_below { hidden } else { rival }, loss.reader.title())
-}
-
-fn finding(repo: &Repo, cases: &[(&Path, &Loss<'_>)]) -> Finding {
-    let (rival, first) = cases[0];
-    let (agent, rival_name) = (first.reader.title(), repo.name(rival));
-    let hidden: BTreeSet<_> = cases.iter().map(|(_, loss)| &*loss.seen.file).collect();
-    let is_everywhere = cases.iter().any(|(_, loss)| loss.start == repo.root());
-    let opening = if is_everywhere { String::new() } else { started(repo, first.start) };
-    let finding = if hidden.len() == 1 {
-        let message = format!("{opening}{agent} never reads this file, since it finds {rival_name}");
-        let others = cases.iter().map(|(other, _)| *other).filter(|other| *other != rival);
-        Finding::new(&HIDDEN_FILE, &first.seen.file, message).related(others)
+fn finding(repo: &Repo, cases: &[Case<'_>]) -> Finding {
+    let first @ Case { loss, hidden, rival } = &cases[0];
+    let agent = loss.reader.title();
+    let all_hidden: BTreeSet<_> = cases.iter().map(|case| case.hidden).collect();
+    let is_everywhere = cases.iter().any(|case| case.loss.start == repo.root());
+    let opening = if is_everywhere { String::new() } else { started(repo, loss.start) };
+    let message = format!("{opening}{agent} never reads this file, since it finds {}", repo.name(rival));
+    let (wanted, given) = (shared_name(rival), hidden.file_name().unwrap_or_default().display());
+    if first.is_a_pair() {
+        let help = format!("move the text of {wanted} into {given}, and make {wanted} a link to it");
+        return Finding::new(&HIDDEN_FILE, hidden, message)
+            .help(help)
+            .shared_with(all_hidden)
+            .at_most(Severity::Warning);
+    }
+    let (finding, each) = if all_hidden.len() == 1 {
+        let other_rivals = cases.iter().map(|case| &case.rival).filter(|other| *other != rival);
+        (Finding::new(&HIDDEN_FILE, hidden, message).related(other_rivals), "it")
     } else {
-        let message =
-            format!("{opening}this file keeps {agent} from reading {}", counted(hidden.len(), "other"));
-        Finding::new(&HIDDEN_FILE, rival, message).related(&hidden)
+        let others = counted(all_hidden.len(), "other");
+        let message = format!("{opening}this file keeps {agent} from reading {others}");
+        (Finding::new(&HIDDEN_FILE, rival, message).related(all_hidden), "each")
     };
-
-    let is_personal = rival.file_name().is_some_and(|name| name.to_string_lossy().contains(".local."));
-    let (wanted, given) = (shared_name(rival), first.seen.file.file_name().unwrap_or_default().display());
-    let is_beside = |(_, loss): &(&Path, &Loss<'_>)| folder(&loss.seen.file) == folder(rival);
-    let help = if is_personal || !cases.iter().any(is_beside) {
-        let each = if hidden.len() == 1 { "it" } else { "each" };
-        format!("beside {each}, run `ln -s {given} {wanted}`")
-    } else {
-        format!("beside each {given}, make {wanted} a link to it, with any text of its own merged in")
-    };
-    // Two files side by side may each be written for its own agent.
-    finding.help(help).error_if(is_everywhere && (is_personal || !cases.iter().all(is_beside)))
+    finding.help(format!("beside {each}, run `ln -s {given} {wanted}`")).error_if(is_everywhere)
 }
 
 /// Whether the agent misses nothing that was meant for it.
-fn is_harmless(repo: &Repo, loss: &Loss<'_>, rival: &Path) -> bool {
+fn is_harmless(repo: &Repo, case @ Case { hidden: file, rival, .. }: &Case<'_>) -> bool {
     /// The most bytes in a file that only sends its reader to another.
     const POINTER: usize = 500;
-    let file = &loss.seen.file;
-    let name = file.file_name().unwrap_or_default();
-    let is_anothers =
-        ordain_agents::ALL.iter().any(|agent| agent.traces().instructions.iter().any(|own| name == *own));
-    let is_plain_word = !is_anothers && name != "AGENTS.md";
-    // A fallback name is not needed where the folder has a file that the agent prefers.
-    let has_preferred =
-        || repo.tree().entry(&folder(file).join(rival.file_name().unwrap_or_default())).is_some();
-    if is_plain_word || is_anothers && has_preferred() || repo.is_ignored(file) {
+    let is_written_for =
+        |agent: &&dyn Agent| agent.traces().instructions.iter().any(|own| file.ends_with(own));
+    // Another agent's file is a fallback, which is not needed beside one that this agent prefers.
+    let is_wanted =
+        file.ends_with("AGENTS.md") || !case.is_a_pair() && ordain_agents::ALL.iter().any(is_written_for);
+    if !is_wanted || repo.is_ignored(file) {
         return true;
     }
     let (text, instead) = (repo.text(file), repo.text(rival));

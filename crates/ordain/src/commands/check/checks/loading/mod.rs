@@ -24,6 +24,7 @@ pub fn check(repo: &Repo, broken: &HashSet<&Path>) -> (Vec<Finding>, Vec<PathBuf
         let visits: Vec<_> = places.par_iter().map(|place| Visit::new(repo, reader, place)).collect();
         let unserved = places.iter().zip(&visits).filter(|(_, visit)| !visit.is_served);
         findings.extend(unread::check(repo, reader, unserved.map(|(place, _)| place), broken));
+        findings.extend(unread::rule_files(repo, reader));
         for visit in visits {
             losses.extend(visit.losses);
             also_loaded.extend(visit.also_loaded);

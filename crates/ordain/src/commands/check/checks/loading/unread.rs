@@ -1,7 +1,10 @@
 //! Folders whose instructions are all under names that an agent does not look for.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use ordain_agents::loading::Cause;
+use ordain_instructions::path_rules;
 
 use super::trial::Place;
 use crate::commands::check::audience::{Reader, Standing};
@@ -40,4 +43,16 @@ pub fn check<'a>(
         ))
         .shared_with(files.iter().map(|item| &item.path));
     Some(if reader.standing == Standing::Sure { finding } else { finding.at_most(Severity::Note) })
+}
+
+/// The root's rule files, if the agent has no such thing.
+pub fn rule_files(repo: &Repo, reader: Reader) -> Option<Finding> {
+    let rules = path_rules::find(&repo.files, &repo.root().join(path_rules::FOLDER)).0;
+    let prediction = repo.situation(repo.root(), &[]).predict_instructions(reader.agent);
+    let is_missed =
+        |rule: &&PathBuf| prediction.of(&repo.real(rule)).is_none() && prediction.barring(rule).is_none();
+    let mut missed = rules.iter().filter(is_missed);
+    let (cause, name) = (Cause::NoRuleFiles, |file: &Path| repo.name(file));
+    let finding = Finding::new(&UNREAD_FILE, missed.next()?, cause.reason(reader.title(), &name));
+    Some(finding.help(cause.remedy(&name)?).related(missed).at_most(Severity::Note))
 }

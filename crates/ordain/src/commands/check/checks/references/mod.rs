@@ -19,16 +19,22 @@ use self::index::Index;
 use self::markdown::{Form, Reference};
 use super::documents::{Document, Role};
 use super::files::trespass;
-use crate::commands::check::codes::{BROKEN_IMPORT, BROKEN_LINK, LEAVES_REPOSITORY, STALE_PATH, Severity};
+use crate::commands::check::codes::{
+    BROKEN_IMPORT, BROKEN_LINK, LEAVES_REPOSITORY, STALE_PATH, Severity, UNREADABLE,
+};
 use crate::commands::check::finding::Finding;
 use crate::commands::check::repo::Repo;
+use crate::terminal::grouped;
 use crate::tree::Lookup;
+
+/// The most references of one file that are looked into, of those that do not lead straight to something.
+const MAX_LOOSE: usize = 5000;
 
 pub fn check(repo: &Repo, documents: &[Document]) -> Vec<Finding> {
     let documents = documents.par_iter().filter(|document| paths::is_markdown(&document.file));
     let pages: Vec<_> = documents.filter_map(|document| Page::with_loose_ends(repo, document)).collect();
     let index = Index::of(repo.tree(), pages.iter().flat_map(|page| &page.loose).map(Reference::tail));
-    pages.par_iter().flat_map_iter(|page| page.findings(&index)).collect()
+    pages.par_iter().flat_map_iter(|page| page.findings(&index).into_iter().chain(page.overflow())).collect()
 }
 
 /// A document, and its references that do not lead straight to something.
@@ -51,11 +57,22 @@ impl<'a> Page<'a> {
         for reference in markdown::references(document) {
             if !page.leads_somewhere(&reference) {
                 page.loose.push(reference);
+                if page.loose.len() > MAX_LOOSE {
+                    break;
+                }
             } else if let Some(list) = reference.heads {
                 *page.sound_items.entry(list).or_default() += 1;
             }
         }
         (!page.loose.is_empty()).then_some(page)
+    }
+
+    fn overflow(&self) -> Option<Finding> {
+        let last = self.loose.get(MAX_LOOSE)?;
+        let message =
+            format!("over {} paths lead nowhere, so none was checked after this", grouped(MAX_LOOSE));
+        let finding = Finding::new(&UNREADABLE, &self.document.file, message).at(last.span.clone());
+        Some(finding.help("split the file, or add it to `exclude` under [check]").at_most(Severity::Warning))
     }
 
     fn leads_somewhere(&self, reference: &Reference) -> bool {

@@ -72,7 +72,7 @@ pub fn of_code(code: &str) -> Option<String> {
 
 /// The path that a link leads to, unless that is a URL or a place on the same page.
 pub fn of_link(destination: &str) -> Option<String> {
-    let path = destination.split(['#', '?']).next()?;
+    let path = destination.trim_start_matches('@').split(['#', '?']).next()?;
     let path = match path.split_once(':') {
         Some((path, line)) if line.starts_with(|c: char| c.is_ascii_digit()) && path.contains('/') => path,
         Some(_) => return None,

@@ -1,5 +1,7 @@
 //! What the sentence around a path says about whether it should exist.
 
+use ordain_instructions::text::prefix;
+
 use super::markdown::Reference;
 
 /// How far a sentence is read on each side of a path, in bytes.
@@ -113,7 +115,10 @@ pub fn excuses(text: &str, reference: &Reference) -> bool {
 pub fn is_an_example(text: &str, reference: &Reference) -> bool {
     let Context { before, .. } = Context::of(text, reference);
     let last_words = before.iter().rev().take(2);
-    any_of(last_words, &["bad", "correct", "example", "format", "good", "incorrect", "syntax", "wrong"])
+    any_of(
+        last_words,
+        &["bad", "correct", "example", "format", "good", "incorrect", "like", "syntax", "wrong"],
+    )
 }
 
 /// Whether the text sends its reader to the file, as it would not to another project's.
@@ -124,7 +129,7 @@ pub fn sends_the_reader(text: &str, reference: &Reference) -> bool {
 
 /// The words around a reference, in lower case and without code.
 struct Context {
-    /// The line above its list or table.
+    /// The line above its list or table, and a table's heading row.
     lead: Vec<String>,
     before: Vec<String>,
     after: Vec<String>,
@@ -146,8 +151,10 @@ impl Context {
             words(sentences(&prose.join(" ")).last().unwrap_or_default())
         };
         let prose_after = after.split('`').step_by(2).collect::<Vec<_>>().join(" ");
+        let heading_row =
+            list.and_then(|start| prefix(&text[start..], REACH).strip_prefix('|')?.lines().next());
         Self {
-            lead: last_sentence(lead),
+            lead: [last_sentence(lead), words(heading_row.unwrap_or_default())].concat(),
             before: last_sentence(before),
             after: words(sentences(&prose_after).next().unwrap_or_default()),
         }
