@@ -37,7 +37,7 @@ fn sarif_places_each_result_under_a_rule() {
     }
     let expected = serde_json::json!({
         "artifactLocation": { "uri": "a%2C%20100%25/AGENTS.md", "uriBaseId": "%SRCROOT%" },
-        "region": { "startLine": 328, "startColumn": 36, "endColumn": 100 },
+        "region": { "startLine": 328, "startColumn": 36, "endColumn": 60 },
     });
     assert_eq!(results[3]["locations"][0]["physicalLocation"], expected);
 }

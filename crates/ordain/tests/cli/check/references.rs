@@ -95,7 +95,7 @@ fn a_skill_answers_only_for_its_own_files() {
 
 #[test]
 fn a_flood_of_loose_paths_is_cut_short_and_said_to_be() {
-    assert_eq!(of(&"`a/b`\n".repeat(6000)), ["warning unreadable AGENTS.md:5001"]);
+    assert_eq!(of(&"`a/b`\n".repeat(5100)), ["warning unreadable AGENTS.md:5001"]);
 }
 
 #[test]

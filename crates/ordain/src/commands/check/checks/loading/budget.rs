@@ -13,6 +13,9 @@ use crate::commands::check::finding::{Finding, rest_of_line};
 use crate::commands::check::repo::Repo;
 use crate::terminal::counted;
 
+/// How many of the lost bytes an excerpt marks.
+const MARKED: usize = 24;
+
 /// The limit that a loss is due to, and the setting that raises it.
 pub fn limit(loss: &Loss<'_>) -> Option<(usize, Option<&'static str>)> {
     match loss.cause {
@@ -52,7 +55,8 @@ fn finding(repo: &Repo, culprit: &Path, losses: &[&Loss<'_>]) -> Option<Finding>
         grouped(bytes),
     );
     let same_agent = losses.iter().filter(|loss| loss.reader.title() == agent);
-    let span = (worst.seen.status == Status::Cut).then(|| rest_of_line(&text, worst.seen.reach));
+    let span = (worst.seen.status == Status::Cut)
+        .then(|| rest_of_line(text::prefix(&text, worst.seen.reach + MARKED), worst.seen.reach));
     let finding = Finding { span, ..Finding::new(&OVER_BUDGET, &worst.seen.real, "") };
     let finding = finding.related(same_agent.map(|loss| &loss.seen.real));
     if !finding.related.is_empty() {
