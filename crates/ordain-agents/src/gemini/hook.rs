@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ordain_instructions::Env;
 use ordain_rules::Call;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::Gemini;
 use crate::hook::{
@@ -92,9 +92,11 @@ impl Hooks for Gemini {
             answer["hookSpecificOutput"] = match &event.original {
                 // A sub-agent has no start event, so its instructions go in front of its task.
                 Some(input) => {
-                    let input: Value = serde_json::from_str(input).unwrap_or_default();
-                    let prompt = format!("{context}\n\n{}", input["prompt"].as_str().unwrap_or_default());
-                    json!({ "hookEventName": event.name, "tool_input": { "prompt": prompt } })
+                    // Gemini takes these in place of all the arguments, so the others are passed back too.
+                    let mut input: Map<String, Value> = serde_json::from_str(input).unwrap_or_default();
+                    let task = input.get("prompt").and_then(Value::as_str).unwrap_or_default();
+                    input.insert("prompt".to_owned(), format!("{context}\n\n{task}").into());
+                    json!({ "hookEventName": event.name, "tool_input": input })
                 }
                 None => json!({ "hookEventName": event.name, "additionalContext": context }),
             };
