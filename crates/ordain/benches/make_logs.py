@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes a project and a home folder full of session logs, for timing `ordain audit` and its peers.
 
-    benches/make_logs.py OUT [--megabytes 1000] [--seed 1] [--agents claude,codex] [--shape sessions]
+    make_logs.py OUT [--megabytes 1000] [--seed 1] [--agents claude,codex] [--shape sessions]
 
 OUT/repo holds the same four rules for ordain, keeptrue and misfire; OUT/home holds the logs. The records have
 the fields that the real agents write, around seeded source code, prose and commands, few of them alike. What
@@ -177,6 +177,7 @@ def codex(work: Work, session: str, steps: Iterator[Step]) -> Iterator[Record]:
         return record("response_item", type="message", role=role, content=[{"type": "input_text", "text": text}])
 
     yield record("session_meta", id=session, cwd=str(work.repo), cli_version="0.177.4")
+    yield record("turn_context", cwd=str(work.repo), model="gpt")
     for number, step in enumerate(steps):
         if number % 150 == 0:
             if number:

@@ -103,7 +103,7 @@ fn rule_today(today: &Today<'_>, index: usize, agents: &[&'static str]) -> RuleR
             .map(|&(row, line)| place(&today.overview.rows[row].file, line))
             .collect(),
         enforced_in: agents.iter().copied().filter(is_enforced).collect(),
-        enforced_by_git: rejects && today.git_stages.iter().any(|&stage| rule.has_git_hook(stage)),
+        enforced_by: today.other_owners[index].iter().copied().filter(|_| rejects).collect(),
         auditable: rule.has_agent_hook(),
         sessions: 0,
         visible: Tally::default(),

@@ -42,8 +42,8 @@ pub struct RuleReport {
     pub discovered: Vec<String>,
     /// Today: the audited agents whose hook rejects the action.
     pub enforced_in: Vec<&'static str>,
-    /// Today: whether this repository's git hooks do.
-    pub enforced_by_git: bool,
+    /// Today: the other boundaries that do, such as git hooks.
+    pub enforced_by: Vec<&'static str>,
     /// Whether a tool call can show it broken. If not, the lack of violations means nothing.
     pub auditable: bool,
     /// The sessions that it applied to.

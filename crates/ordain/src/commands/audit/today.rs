@@ -3,19 +3,22 @@
 //! None of this is evidence of the past. It says what to look for in the logs, and what to do next.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::{DirEntry, WalkBuilder};
 use ordain_agents::Agent;
 use ordain_agents::install;
 use ordain_agents::loading::{Kind, Overview, Question, Row};
 use ordain_instructions::fs::Disk;
 use ordain_instructions::{Project, text};
 use ordain_rules::sentence::Prose;
-use ordain_rules::{Rule, RuleFile, Rulebook, Stage};
+use ordain_rules::{Rule, Rulebook};
 
 use super::sentences::Sentences;
+use crate::commands::Here;
+use crate::commands::rules::Inventory;
+use crate::commands::rules::owners::Machine;
 use crate::tree;
 
 /// How far the search for nested files goes, in names read.
@@ -33,13 +36,13 @@ pub struct Today<'a> {
     pub stated: Vec<Vec<(usize, usize)>>,
     pub sentences: Sentences,
     pub overview: Overview,
-    /// The moments at which this repository's git hooks call ordain.
-    pub git_stages: Vec<Stage>,
+    /// For each rule, the boundaries that enforce it now, besides the agents' hooks.
+    pub other_owners: Vec<Vec<&'static str>>,
     /// The folders of the project that have instruction files of their own.
     pub instructed: HashSet<PathBuf>,
     /// Those, and the folders that have rules of their own.
-    pub notable: HashSet<PathBuf>,
-    rows_by_name: HashMap<PathBuf, usize>,
+    notable: HashSet<OsString>,
+    rows_by_name: HashMap<OsString, usize>,
 }
 
 /// How much of a file stands in a text.
@@ -54,13 +57,19 @@ impl<'a> Today<'a> {
     /// `project` starts at its root.
     pub fn new(project: &'a Project, agents: &[&'static dyn Agent]) -> anyhow::Result<Self> {
         let (root, env) = (project.root(), project.env());
-        let rulebook = Rulebook::new(&Disk, env);
-        let files = rule_files(root, &rulebook);
+        let here = Here { cwd: root.to_owned(), env: env.clone() };
+        let files = Inventory::of(&here).files;
         if let Some(fault) = files.iter().flat_map(|file| &file.faults).next() {
             return Err(fault.clone().into());
         }
         let rules: Vec<_> = files.iter().flat_map(|file| file.rules.iter().cloned()).collect();
 
+        // Told of no agent, it finds no agent's hook active.
+        let mut machine = Machine::new(&here, root, &[]);
+        let active = |rule: &Arc<Rule>| {
+            machine.owners(rule).iter().filter(|owner| owner.active).map(|owner| owner.boundary).collect()
+        };
+        let other_owners = rules.iter().map(active).collect();
         let agents: Vec<_> =
             agents.iter().map(|&agent| (agent, install::status(agent, &Disk, env, root).is_live())).collect();
         let found = tree::nearby(project, SEARCH).files;
@@ -79,37 +88,45 @@ impl<'a> Today<'a> {
             rows().filter(|(_, row)| row.kind == Kind::Instructions && !row.text.trim().is_empty());
         let files =
             speaking.flat_map(|(_, row)| row.names()).chain(found[nested.len()..].iter().map(AsRef::as_ref));
-        let names = rows().flat_map(|(index, row)| {
-            row.names().chain([&*row.real]).map(move |name| (name.to_owned(), index))
-        });
+        let names = rows()
+            .flat_map(|(index, row)| row.names().chain([&*row.real]).map(move |name| (name.into(), index)));
         let instructed: HashSet<_> =
             files.map(folder_of).filter(|folder| folder.starts_with(root)).map(Path::to_owned).collect();
         Ok(Self {
             notable: instructed
                 .iter()
-                .cloned()
-                .chain(rules.iter().filter_map(|rule| Some(rule.folder()?.to_owned())))
+                .map(PathBuf::as_path)
+                .chain(rules.iter().filter_map(|rule| rule.folder()))
+                .map(Into::into)
                 .collect(),
             instructed,
             rows_by_name: names.collect(),
             sentences: Sentences::new(rules.iter().map(|rule| rule.says.clone()).collect())?,
             project,
-            rulebook,
+            rulebook: Rulebook::new(&Disk, env),
             rules,
             stated,
             overview,
-            git_stages: Vec::new(),
+            other_owners,
         })
     }
 
     /// The instruction file that this path leads to.
     pub fn row(&self, file: &Path) -> Option<&Row> {
-        self.rows_by_name.get(file).map(|&index| &self.overview.rows[index])
+        self.rows_by_name.get(file.as_os_str()).map(|&index| &self.overview.rows[index])
+    }
+
+    /// The folders at or above a path in the project that have instruction files or rules.
+    pub fn notable_above(&self, path: &Path) -> impl Iterator<Item = &Path> {
+        let shortest = self.project.root().as_os_str().len();
+        let folders =
+            path.ancestors().map(Path::as_os_str).take_while(move |folder| folder.len() >= shortest);
+        folders.filter_map(|folder| self.notable.get(folder).map(Path::new))
     }
 
     /// The index of a rule; `None` for one of another project, in which a call reached.
-    pub fn index_of(&self, rule: &Arc<Rule>) -> Option<usize> {
-        self.rules.iter().position(|known| Arc::ptr_eq(known, rule))
+    pub fn index_of(&self, rule: &Rule) -> Option<usize> {
+        self.rules.iter().position(|known| known.id == rule.id && known.file() == rule.file())
     }
 
     /// Whether the rule is the user's own or stands in a file of theirs, and so may have come by a global file.
@@ -122,20 +139,6 @@ impl<'a> Today<'a> {
     pub fn is_connected(&self, agent: &str) -> bool {
         self.overview.columns.iter().any(|column| column.agent.identity().id == agent && column.connected)
     }
-}
-
-/// The rule files that govern some part of the project, broadest first.
-fn rule_files(root: &Path, rulebook: &Rulebook<'_>) -> Vec<Arc<RuleFile>> {
-    let is_own_folder = |entry: &DirEntry| {
-        entry.file_type().is_some_and(|kind| kind.is_dir())
-            && !tree::is_foreign(entry.file_name())
-            && !entry.path().join(".git").exists()
-    };
-    let folders =
-        WalkBuilder::new(root).hidden(false).filter_entry(is_own_folder).sort_by_file_name(Ord::cmp).build();
-    let mut known = HashSet::new();
-    let files = folders.flatten().flat_map(|folder| rulebook.files(folder.path()));
-    files.filter(|file| known.insert(Arc::as_ptr(file))).collect()
 }
 
 /// The folder that an instruction file speaks for.

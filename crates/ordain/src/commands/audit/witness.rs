@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -61,7 +61,7 @@ impl<'a> Court<'a> {
         let mut witness = Witness {
             court: self,
             session,
-            worked_in: self.notable_above(&start).collect(),
+            worked_in: self.today.notable_above(&start).collect(),
             context: Context::new(self.today, start),
             approvals: Approvals::default(),
             span: None,
@@ -74,10 +74,6 @@ impl<'a> Court<'a> {
         };
         witness.faults = session.replay(&mut |line, event| witness.see(line, event, progress));
         witness
-    }
-
-    fn notable_above(self, path: &Path) -> impl Iterator<Item = &'a Path> {
-        path.ancestors().filter_map(|folder| self.today.notable.get(folder).map(PathBuf::as_path))
     }
 }
 
@@ -163,8 +159,8 @@ impl Witness<'_> {
     ) {
         let court = self.court;
         let mut unguided = HashSet::new();
-        if counts {
-            self.worked_in.extend(court.notable_above(&court.checkouts.here(&tool.cwd)));
+        if counts && tool.cwd.as_os_str() != self.session.header.folder {
+            self.worked_in.extend(court.today.notable_above(&court.checkouts.here(&tool.cwd)));
         }
         for action in actions.iter().filter(|action| action.certain) {
             let Some(path) = action.path().map(|path| paths::absolute(path, "")) else { continue };
@@ -177,7 +173,7 @@ impl Witness<'_> {
                     && court.today.instructed.contains(folder)
                     && self.context.lacked(folder, tool.asked_at)
             };
-            for folder in court.notable_above(&path).filter(|_| counts) {
+            for folder in court.today.notable_above(&path).filter(|_| counts) {
                 self.worked_in.insert(folder);
                 unguided.extend(lacks(folder).then_some(folder));
             }

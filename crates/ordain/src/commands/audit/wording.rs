@@ -136,7 +136,7 @@ impl RuleReport {
             2.. if is_everywhere => Some("each agent's hook".to_owned()),
             _ => Some(format!("the hook in {}", listed(self.enforced_in.iter().map(|agent| title(agent))))),
         };
-        let owners = hooks.into_iter().chain(self.enforced_by_git.then(|| "git hooks".to_owned()));
+        let owners = hooks.into_iter().chain(self.enforced_by.iter().map(|&owner| owner.to_owned()));
         match owners.collect::<Vec<_>>().join("; ") {
             _ if self.action == Decision::Warn => Claim::new(Tone::Plain, "no", "it only warns"),
             owners if owners.is_empty() => Claim::new(Tone::Warn, "no", "no hook is installed"),

@@ -1,6 +1,6 @@
 //! `ordain rules`: each hard rule and who enforces it, a trace of one decision, and drafts from prose.
 
-mod owners;
+pub mod owners;
 mod prose;
 mod report;
 mod suggest;

@@ -66,7 +66,7 @@ fn headline(report: &Report) -> String {
         _ if report.sessions.is_empty() => format!("No sessions in {project}"),
         _ if report.rules.is_empty() => format!("What the agents were told in {project}"),
         0 => format!("No violation found in {project}"),
-        _ => format!("Violations of {broken} of {} in {project}", counted(report.rules.len(), "rule")),
+        _ => format!("Agents went against {broken} of {} in {project}", counted(report.rules.len(), "rule")),
     }
 }
 
@@ -88,7 +88,7 @@ fn rules(report: &Report) -> Markup {
             th scope="col" { "Discovered" small { "in a file today" } }
             th scope="col" { "Visible" small { "reached the model" } }
             th scope="col" { "Followed" small { "in the logged calls" } }
-            th scope="col" { "Enforced" small { "by a hook today" } }
+            th scope="col" { "Enforced" small { "by a hook or CI today" } }
         }, report.rules.iter().map(row)))
     }
 }
@@ -111,7 +111,7 @@ fn files(report: &Report) -> Markup {
     html! {
         p {
             "How many sessions got each file, of those that worked where it applies. "
-            "Under that is a prediction, for a session that starts at the root today."
+            "Below each count is today's prediction."
         }
         (table("Instruction files", &html! {
             th scope="col" { "File" }

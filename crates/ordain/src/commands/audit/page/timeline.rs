@@ -119,8 +119,8 @@ impl<'a> Lane<'a> {
         };
         let listed: Vec<_> = (0..all.len()).rev().filter(is_listed).collect();
         html! {
-            details.card.rule open[all.len() <= 8] {
-                summary { code { (printable(&self.rule.id)) } " " span { (counted(all.len(), "call")) } }
+            details.card.rule {
+                summary { code { (printable(&self.rule.id)) } " " span { (counted(all.len(), "violation")) } }
                 @for &index in &listed { (evidence(&all[index], &self.anchor(index), name)) }
                 (more(all.len() - listed.len()))
             }
