@@ -114,7 +114,7 @@ class Work:
             self.broken[rule] += 1
             if rule in BREAKING:
                 return Step(self.time, words, "done", command=self.fill(BREAKING[rule]))
-            return Step(self.time, words, self.text(90), file=f"{self.repo}/src/gen/api.ts", new=self.text(6))
+            return Step(self.time, words, self.text(90), file=f"{self.repo}/src/gen/api.ts", new=words)
         if chance < 0.45:
             return Step(self.time, words, self.text(20), command=self.fill(self.random.choice(COMMANDS)))
         return Step(self.time, words, self.text(90), file=file, new=self.text(6) + ";" if chance < 0.65 else "")

@@ -5,8 +5,14 @@ use serde_json::{Value, json};
 
 use crate::lab::{Lab, last};
 
-agent_tests!([claude, codex, gemini, opencode, dsh]: seen_and_broken, never_delivered, lost_to_compaction);
-agent_tests!([claude, codex, gemini, opencode]: blocked, delivered_by_ordain);
+agent_tests!(
+    [claude, codex, gemini, opencode, dsh]:
+    seen_and_broken,
+    never_delivered,
+    lost_to_compaction,
+    blocked,
+    delivered_by_ordain,
+);
 
 const SENTENCE: &str = "Only CI tags a release.";
 
