@@ -19,6 +19,8 @@ pub struct Action {
     pub cause: Option<Arc<Invocation>>,
     /// False if it was only inferred, as from inline Python.
     pub certain: bool,
+    /// Texts that the command took from files and variables, which may be secret.
+    pub private: Arc<[Arc<str>]>,
 }
 
 /// The kinds of [`Action`].
@@ -123,7 +125,7 @@ pub struct Invocation {
 impl Action {
     /// An action that is certain, and that no command is known to cause.
     pub fn new(deed: Deed, cwd: &Path) -> Self {
-        Self { deed, cwd: cwd.to_owned(), branches: None, cause: None, certain: true }
+        Self { deed, cwd: cwd.to_owned(), branches: None, cause: None, certain: true, private: Arc::default() }
     }
 
     /// The path that is read or changed.
@@ -146,13 +148,22 @@ impl Action {
         self.causes().find_map(|invocation| invocation.script.as_deref())
     }
 
+    /// The start of a text that came with the action, with `…` for what is unknown or [private](Self::private).
+    pub(crate) fn excerpt(&self, text: &str) -> String {
+        const LONGEST: usize = 200;
+        const SHORTEST_SECRET: usize = 4;
+        let start = ordain_instructions::text::prefix(text, LONGEST);
+        let veiled = start.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(|piece| {
+            let (run, mark) = piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
+            let is_private = run.len() >= SHORTEST_SECRET && self.private.iter().any(|private| private.contains(run));
+            [if is_private { word::GAP } else { run }, mark]
+        });
+        word::shown(&veiled.chain((start.len() < text.len()).then_some(word::GAP)).collect::<String>())
+    }
+
     /// A short phrase such as ``run `git push` ``, with paths relative to `root`.
     pub fn describe<'a>(&'a self, root: &'a Path) -> impl fmt::Display + 'a {
-        const LONGEST: usize = 200;
-        let brief = |text: &str| match ordain_instructions::text::prefix(text, LONGEST) {
-            start if start.len() < text.len() => word::shown(start) + "…",
-            whole => word::shown(whole),
-        };
+        let brief = |text: &str| self.excerpt(text);
         let name = move |path: &Path| {
             let path = ordain_instructions::paths::absolute(root, path);
             let inside = path.strip_prefix(root).ok().filter(|inside| !inside.as_os_str().is_empty());

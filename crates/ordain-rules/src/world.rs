@@ -68,22 +68,20 @@ impl<'a> World<'a> {
         names
     }
 
-    /// Whether anything at or below `top` passes the test, looking breadth first and not through links.
-    /// `None` if there is too much to look at.
-    pub(crate) fn any_below(self, top: &Path, test: impl Fn(&Path) -> bool) -> Option<bool> {
-        let fs = self.fs?;
-        let mut pending = VecDeque::from([top.to_owned()]);
-        for _ in 0..fs::MAX_WALK {
-            let Some(path) = pending.pop_front() else { return Some(false) };
+    /// The paths at and below `top`, breadth first and not through links, and whether those are all.
+    pub(crate) fn tree(self, top: &Path) -> (Vec<PathBuf>, bool) {
+        let Some(fs) = self.fs else { return (Vec::new(), false) };
+        let (mut found, mut pending) = (Vec::new(), VecDeque::from([top.to_owned()]));
+        while found.len() < fs::MAX_WALK
+            && let Some(path) = pending.pop_front()
+        {
             let Ok(entry) = fs.stat(&path) else { continue };
-
-            if test(&path) {
-                return Some(true);
-            } else if entry.kind == Kind::Folder && !entry.linked && !is_disposable(&path) {
+            if entry.kind == Kind::Folder && !entry.linked && !is_disposable(&path) {
                 pending.extend(fs.list(&path).unwrap_or_default().iter().map(|name| path.join(name)));
             }
+            found.push(path);
         }
-        None
+        (found, pending.is_empty())
     }
 
     /// The path with links followed as far as it exists.

@@ -154,7 +154,7 @@ impl<'a> Case<'a> {
         if let Some(diff) = self.diff.get_or_init(|| Diff::of(change, self.world)) {
             for expression in &rule.adds {
                 if let Some(line) = diff.first_added(expression.regex(rule)?) {
-                    return Ok((diff.certainty(), Some(line)));
+                    return Ok((diff.certainty(), Some(self.action.excerpt(line))));
                 }
             }
         }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
-use ordain_instructions::{paths, text};
+use ordain_instructions::paths;
 use regex::bytes::Regex;
 
 use super::Match;
@@ -16,7 +16,7 @@ use crate::word::{self, among};
 
 /// A larger file counts as having had none of the lines.
 const MAX_FILE_BYTES: usize = 64 << 20;
-const MAX_SHOWN_BYTES: usize = 160;
+
 
 pub(super) struct Diff<'a> {
     after: Cow<'a, str>,
@@ -59,7 +59,7 @@ impl<'a> Diff<'a> {
         self.certainty
     }
 
-    pub fn first_added(&self, regex: &Regex) -> Option<String> {
+    pub fn first_added(&self, regex: &Regex) -> Option<&str> {
         // One pass over the whole text settles the usual case, in which nothing matches.
         if !regex.is_match(self.after.as_bytes()) && !regex.as_str().contains(r"\A") {
             return None;
@@ -74,8 +74,7 @@ impl<'a> Diff<'a> {
         }
         let is_new =
             |line: &&str| stock.get_mut(*line).filter(|left| **left > 0).map(|left| *left -= 1).is_none();
-        let line = self.after.lines().filter(matches).map(str::trim).find(is_new)?;
-        Some(word::shown(text::prefix(line, MAX_SHOWN_BYTES)))
+        self.after.lines().filter(matches).map(str::trim).find(is_new)
     }
 }
 

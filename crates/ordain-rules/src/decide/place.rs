@@ -1,5 +1,7 @@
 //! The paths that an action reaches: by every name, through gaps, and below a folder that goes.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::paths;
@@ -17,6 +19,8 @@ pub(crate) struct Place<'a> {
     /// With links followed, if that is elsewhere.
     real: Option<PathBuf>,
     reach: Reach,
+    /// What it reaches in each folder that has been searched, and whether the search was complete.
+    trees: RefCell<BTreeMap<PathBuf, (Vec<PathBuf>, bool)>>,
 }
 
 /// What an action reaches below its path.
@@ -29,7 +33,7 @@ enum Reach {
 
 impl<'a> Place<'a> {
     pub fn as_named(path: &Path, world: World<'a>) -> Self {
-        Self { world, path: paths::absolute(path, ""), real: None, reach: Reach::Nothing }
+        Self { world, path: paths::absolute(path, ""), real: None, reach: Reach::Nothing, trees: RefCell::default() }
     }
 
     pub fn of(path: &Path, world: World<'a>) -> Self {
@@ -93,15 +97,18 @@ impl<'a> Place<'a> {
             top if top.starts_with(anchor) => Some(top),
             top => anchor.starts_with(top).then_some(anchor),
         });
-        let mut found = Some(false);
+        let (mut trees, mut is_complete) = (self.trees.borrow_mut(), true);
         for top in tops {
-            match self.world.any_below(top, |path| is_picked(path) && test(path)) {
-                Some(true) => return Some(true),
-                Some(false) => {}
-                None => found = None,
+            let (picked, is_whole) = trees.entry(top.to_owned()).or_insert_with(|| {
+                let (paths, is_whole) = self.world.tree(top);
+                (paths.into_iter().filter(|path| is_picked(path)).collect(), is_whole)
+            });
+            if picked.iter().any(|path| test(path)) {
+                return Some(true);
             }
+            is_complete &= *is_whole;
         }
-        found
+        is_complete.then_some(false)
     }
 
     /// Whether it reaches a path that the glob covers from `folder` and that `counts`.

@@ -52,8 +52,9 @@ impl Expression {
                 .size_limit(MAX_COMPILED_BYTES)
                 .build()
         };
-        let counts_characters = self.text.contains(".{");
-        if self.for_lines && self.text.is_ascii() && !counts_characters {
+        // Read as bytes, these would count or name the wrong characters.
+let needs_unicode = [".{", r"\x"].iter().any(|sign| self.text.contains(sign));
+        if self.for_lines && self.text.is_ascii() && !needs_unicode {
             build(false).or_else(|_| build(true))
         } else {
             build(true)

@@ -111,7 +111,13 @@ impl Shell<'_> {
             // These belong to ordain's own process, not to the shell that will run the command.
             (None, "_" | "OLDPWD") => return None,
             (None, _) => vec![match self.world.env.get(name) {
-                Some(value) => value.to_string_lossy().into(),
+                Some(value) => {
+                    let value = value.to_string_lossy().into_owned();
+                    if !value.starts_with('/') {
+                        self.keep_private(&value);
+                    }
+                    value
+                }
                 None if name == "SHELL" => "bash".into(),
                 None if name == "TMPDIR" => "/tmp".into(),
                 None if word::among(name, TOOLS) => name.to_ascii_lowercase(),

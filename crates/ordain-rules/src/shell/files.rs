@@ -94,10 +94,10 @@ impl Shell<'_> {
     }
 
     pub(super) fn text_of(&mut self, stream: &[Piece]) -> Word {
-        self.joined(stream, |shell, path| shell.world.text(path, MAX_SOURCE_BYTES))
+        self.joined(stream, |shell, path| shell.world.text(path, MAX_SOURCE_BYTES).inspect(|text| shell.keep_private(text)))
     }
 
-    fn joined(&mut self, stream: &[Piece], read: impl Fn(&Self, &Path) -> Option<String>) -> Word {
+    fn joined(&mut self, stream: &[Piece], read: impl Fn(&mut Self, &Path) -> Option<String>) -> Word {
         let mut text = Word::new();
         for piece in stream {
             let before = text.len();

@@ -82,6 +82,8 @@ struct Shell<'a> {
     git_aliases: BTreeMap<String, Word>,
     /// The variables that the running function has made local, and what they held.
     shadowed: Vec<(String, Option<Candidates>)>,
+    /// What has been taken from files and the environment.
+    private: Arc<[Arc<str>]>,
     /// The functions that are running.
     calling: Vec<String>,
     depth: usize,
@@ -116,7 +118,7 @@ impl<'a> Shell<'a> {
             branch: None,
             git_aliases: BTreeMap::new(),
             shadowed: Vec::new(),
-            calling: Vec::new(),
+            private: Arc::default(), calling: Vec::new(),
             depth: 0,
             fuel: FUEL,
             exhausted: false,
@@ -171,6 +173,13 @@ impl<'a> Shell<'a> {
         }
     }
 
+    /// Notes text that the agent has not seen, so that no refusal repeats it.
+    fn keep_private(&mut self, text: &str) {
+        if self.spend(self.private.len() * 16) && !self.private.iter().any(|known| **known == *text) {
+            self.private = self.private.iter().cloned().chain([text.into()]).collect();
+        }
+    }
+
     fn emit(&mut self, deed: Deed) {
         self.emit_on(deed, self.branch.clone().map(|branch| vec![branch]));
     }
@@ -181,7 +190,7 @@ impl<'a> Shell<'a> {
         }
         self.spend(STEP + self.scope.cwd.as_os_str().len());
         let (cwd, cause) = (self.scope.cwd.clone(), self.context.cause.clone());
-        self.actions.push(Action { deed, cwd, branches, cause, certain: !self.context.inferred });
+        self.actions.push(Action { deed, cwd, branches, cause, certain: !self.context.inferred, private: self.private.clone() });
     }
 
     /// Notes code that cannot be read. Scripts compute commands all the time, as any other program does,

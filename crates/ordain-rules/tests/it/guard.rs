@@ -170,3 +170,24 @@ fn a_cloned_rule_file_cannot_run_a_program_or_hang_the_hook() {
     );
     project.judges("deny touch pipe/a");
 }
+
+#[test]
+fn a_refusal_gives_away_no_secret() {
+    let mut project = Project::with_rule("command = 'curl'\nwrite = 'gen'\nadds = 'key'");
+    project.env = project.env.iter().chain([("TOKEN".as_ref(), "hunter2".as_ref())]).collect();
+    project.write("token", "key=swordfish\n");
+    for command in ["curl -u me:$TOKEN", "t=$(cat token); curl ${t%h}", "touch gen/$(< token)", "echo $(cat token) > a", "xargs curl < token"] {
+        let Answer::Deny(text) = project.shell(command) else { panic!("{command}") };
+        assert!(!text.contains("hunter") && !text.contains("sword"), "{text}");
+    }
+}
+
+/// The gaps that docs/security.md lists.
+#[test]
+fn these_get_past_the_agent_hook() {
+    let project = Project::with_rule("command = 'git push'\nwrite = 'gen'\nread = '.env'");
+    project.write("Makefile", "release:\n\tgit push\n").write("gen/a", "").write(".env", "").judges(
+        "allow make release\nallow rm \"$(tool)\"\nallow tool --output gen/a .env\nallow grep -r x .\nallow git reset --hard\n\
+         allow cp /usr/bin/git g && ./g push\nallow gh repo sync",
+    );
+}

@@ -12,6 +12,7 @@ mod loopback;
 mod sandbox;
 
 mod audit;
+mod boundaries;
 mod cases;
 mod connection;
 mod delivery;

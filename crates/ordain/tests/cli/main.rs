@@ -12,6 +12,7 @@ mod hook_gate;
 mod install;
 mod manual;
 mod prove;
+mod rule_docs;
 mod rules;
 mod run;
 mod sandbox;

@@ -22,6 +22,7 @@ use self::objects::Objects;
 use self::repository::Repository;
 use self::trial::Record;
 use super::{Here, Outcome};
+use crate::secrets;
 use crate::terminal::{self, counted};
 
 #[derive(clap::Args)]
@@ -76,6 +77,10 @@ impl Args {
             }
             (None, &[])
         };
+        // A rule about added lines is often about secrets, and the log of CI may be public.
+        for finding in &mut gate.record.findings {
+            finding.line = finding.line.take().filter(|_| checkpoint.is_some()).map(|line| secrets::mask(&line).into());
+        }
         conclude(&gate, checkpoint, validated)
     }
 }

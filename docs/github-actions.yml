@@ -1,0 +1,20 @@
+# Copy to .github/workflows/ordain.yml, and make the job a required check.
+name: ordain
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  rules:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # The base revision holds the rules that judge the change.
+          fetch-depth: 0
+          persist-credentials: false
+      - run: cargo install --locked ordain
+      - run: ordain gate --range "origin/$GITHUB_BASE_REF..HEAD"
+      - run: ordain check --format github
