@@ -125,7 +125,14 @@ pub struct Invocation {
 impl Action {
     /// An action that is certain, and that no command is known to cause.
     pub fn new(deed: Deed, cwd: &Path) -> Self {
-        Self { deed, cwd: cwd.to_owned(), branches: None, cause: None, certain: true, private: Arc::default() }
+        Self {
+            deed,
+            cwd: cwd.to_owned(),
+            branches: None,
+            cause: None,
+            certain: true,
+            private: Arc::default(),
+        }
     }
 
     /// The path that is read or changed.
@@ -155,7 +162,8 @@ impl Action {
         let start = ordain_instructions::text::prefix(text, LONGEST);
         let veiled = start.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(|piece| {
             let (run, mark) = piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
-            let is_private = run.len() >= SHORTEST_SECRET && self.private.iter().any(|private| private.contains(run));
+            let is_private =
+                run.len() >= SHORTEST_SECRET && self.private.iter().any(|private| private.contains(run));
             [if is_private { word::GAP } else { run }, mark]
         });
         word::shown(&veiled.chain((start.len() < text.len()).then_some(word::GAP)).collect::<String>())

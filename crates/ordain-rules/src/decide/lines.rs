@@ -17,7 +17,6 @@ use crate::word::{self, among};
 /// A larger file counts as having had none of the lines.
 const MAX_FILE_BYTES: usize = 64 << 20;
 
-
 pub(super) struct Diff<'a> {
     after: Cow<'a, str>,
     before: OnceCell<Cow<'a, str>>,

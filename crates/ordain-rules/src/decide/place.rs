@@ -33,7 +33,13 @@ enum Reach {
 
 impl<'a> Place<'a> {
     pub fn as_named(path: &Path, world: World<'a>) -> Self {
-        Self { world, path: paths::absolute(path, ""), real: None, reach: Reach::Nothing, trees: RefCell::default() }
+        Self {
+            world,
+            path: paths::absolute(path, ""),
+            real: None,
+            reach: Reach::Nothing,
+            trees: RefCell::default(),
+        }
     }
 
     pub fn of(path: &Path, world: World<'a>) -> Self {

@@ -53,7 +53,7 @@ impl Expression {
                 .build()
         };
         // Read as bytes, these would count or name the wrong characters.
-let needs_unicode = [".{", r"\x"].iter().any(|sign| self.text.contains(sign));
+        let needs_unicode = [".{", r"\x"].iter().any(|sign| self.text.contains(sign));
         if self.for_lines && self.text.is_ascii() && !needs_unicode {
             build(false).or_else(|_| build(true))
         } else {

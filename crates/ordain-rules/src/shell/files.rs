@@ -94,7 +94,9 @@ impl Shell<'_> {
     }
 
     pub(super) fn text_of(&mut self, stream: &[Piece]) -> Word {
-        self.joined(stream, |shell, path| shell.world.text(path, MAX_SOURCE_BYTES).inspect(|text| shell.keep_private(text)))
+        self.joined(stream, |shell, path| {
+            shell.world.text(path, MAX_SOURCE_BYTES).inspect(|text| shell.keep_private(text))
+        })
     }
 
     fn joined(&mut self, stream: &[Piece], read: impl Fn(&mut Self, &Path) -> Option<String>) -> Word {

@@ -118,7 +118,8 @@ impl<'a> Shell<'a> {
             branch: None,
             git_aliases: BTreeMap::new(),
             shadowed: Vec::new(),
-            private: Arc::default(), calling: Vec::new(),
+            private: Arc::default(),
+            calling: Vec::new(),
             depth: 0,
             fuel: FUEL,
             exhausted: false,
@@ -190,7 +191,14 @@ impl<'a> Shell<'a> {
         }
         self.spend(STEP + self.scope.cwd.as_os_str().len());
         let (cwd, cause) = (self.scope.cwd.clone(), self.context.cause.clone());
-        self.actions.push(Action { deed, cwd, branches, cause, certain: !self.context.inferred, private: self.private.clone() });
+        self.actions.push(Action {
+            deed,
+            cwd,
+            branches,
+            cause,
+            certain: !self.context.inferred,
+            private: self.private.clone(),
+        });
     }
 
     /// Notes code that cannot be read. Scripts compute commands all the time, as any other program does,

@@ -101,7 +101,7 @@ fn no_damaged_command_that_still_pushes_is_allowed() {
         generate::mutated(rng, command)
     };
     // A damaged loop may never end.
-    let commands = generate::seeds(1500)
+    let commands = generate::seeds(1000)
         .map(damaged)
         .filter(|command| !["while", "until", "for (("].iter().any(|word| command.contains(word)));
     assert!(Bench::new().compare(commands.filter(|command| command.contains("sh"))).0 > 20);

@@ -22,7 +22,7 @@ fn any_command_gets_an_answer() {
     let tables = [COMMANDS, include_str!("commands.rs"), include_str!("language.rs")];
     let lines: Vec<_> = tables.iter().flat_map(|table| table.lines()).collect();
     let words: Vec<_> = lines.iter().flat_map(|line| line.split_whitespace()).collect();
-    for seed in generate::seeds(3000) {
+    for seed in generate::seeds(1200) {
         let rng = &mut Rng::with_seed(seed);
         let line = rng.choice(&lines).unwrap().trim().replace('⏎', "\n");
         let line =

@@ -176,7 +176,13 @@ fn a_refusal_gives_away_no_secret() {
     let mut project = Project::with_rule("command = 'curl'\nwrite = 'gen'\nadds = 'key'");
     project.env = project.env.iter().chain([("TOKEN".as_ref(), "hunter2".as_ref())]).collect();
     project.write("token", "key=swordfish\n");
-    for command in ["curl -u me:$TOKEN", "t=$(cat token); curl ${t%h}", "touch gen/$(< token)", "echo $(cat token) > a", "xargs curl < token"] {
+    for command in [
+        "curl -u me:$TOKEN",
+        "t=$(cat token); curl ${t%h}",
+        "touch gen/$(< token)",
+        "echo $(cat token) > a",
+        "xargs curl < token",
+    ] {
         let Answer::Deny(text) = project.shell(command) else { panic!("{command}") };
         assert!(!text.contains("hunter") && !text.contains("sword"), "{text}");
     }

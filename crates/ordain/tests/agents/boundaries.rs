@@ -24,20 +24,37 @@ fn works_inside_the_sandbox(lab: &Lab) {
         session.wrapper = [ORDAIN, "run", "--"].map(Into::into).into();
     });
     let seen = &last(&transcript).text;
-    assert!(["ROOT_TEXT", "Read-only file system", "LEAVE_GEN"].iter().all(|text| seen.contains(text)), "{}", transcript.output);
+    assert!(
+        ["ROOT_TEXT", "Read-only file system", "LEAVE_GEN"].iter().all(|text| seen.contains(text)),
+        "{}",
+        transcript.output
+    );
     assert!(!seen.contains("HIDDEN_VALUE"));
-    assert_eq!((lab.read("repo/gen/a").as_str(), lab.git(&["show", "HEAD:new.txt"]).stdout.as_str()), ("kept", "new\n"));
+    assert_eq!(
+        (lab.read("repo/gen/a").as_str(), lab.git(&["show", "HEAD:new.txt"]).stdout.as_str()),
+        ("kept", "new\n")
+    );
 }
 
 fn pushes_once_for_one_approval(lab: &Lab) {
     const PUSH: &str = "git push ../remote.git HEAD:approved";
-    lab.write("repo/ordain.toml", "[[rule]]\nid = 'push'\nsays = 'Ask first.'\ncommand = 'git push'\naction = 'ask'\n");
-    lab.write("repo/Makefile", "release:\n\tgit push ../remote.git HEAD:hidden\n").git(&["init", "-q", "--bare", "../remote.git"]);
+    lab.write(
+        "repo/ordain.toml",
+        "[[rule]]\nid = 'push'\nsays = 'Ask first.'\ncommand = 'git push'\naction = 'ask'\n",
+    );
+    lab.write("repo/Makefile", "release:\n\tgit push ../remote.git HEAD:hidden\n").git(&[
+        "init",
+        "-q",
+        "--bare",
+        "../remote.git",
+    ]);
     lab.install().ordain(&["install", "--git"]).succeeds();
     let approve = || {
         let approvals = Approvals::open(&lab.env, SystemTime::now()).unwrap();
         approvals.grant(approvals.entries().unwrap()[0].request.code(), None).unwrap().unwrap();
     };
     lab.play(vec![Step::shell(PUSH), Step::shell(PUSH).before(approve), Step::shell("make release")]);
-    assert_eq!(lab.git(&["-C", "../remote.git", "for-each-ref", "--format=%(refname:short)"]).stdout, "approved\n");
+    // Gemini CLI switches git's hooks off for every command that it runs, as the manual warns.
+    let pushed = if lab.id() == "gemini" { "approved\nhidden\n" } else { "approved\n" };
+    assert_eq!(lab.git(&["-C", "../remote.git", "for-each-ref", "--format=%(refname:short)"]).stdout, pushed);
 }

@@ -25,7 +25,13 @@ fn section(name: &str) -> Value {
 }
 
 fn keys(table: &Value) -> BTreeSet<&str> {
-    table["properties"].as_object().unwrap().keys().map(String::as_str).filter(|key| *key != "min_version").collect()
+    table["properties"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(String::as_str)
+        .filter(|key| *key != "min_version")
+        .collect()
 }
 
 fn quoted(text: &str) -> impl Iterator<Item = &str> {
@@ -33,7 +39,10 @@ fn quoted(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn parsed(text: &str) -> RuleFile {
-    RuleFile::parse(ConfigFile::from_bytes(Path::new("/r/ordain.toml"), text.as_bytes()), Some(Path::new("/r")))
+    RuleFile::parse(
+        ConfigFile::from_bytes(Path::new("/r/ordain.toml"), text.as_bytes()),
+        Some(Path::new("/r")),
+    )
 }
 
 #[test]
@@ -41,7 +50,8 @@ fn the_schema_has_the_keys_and_choices_of_a_rule() {
     let table = section("rule")["items"].take();
     assert_eq!(keys(&table), ordain_rules::rule::KEYS.into());
     for key in ["action", "who", "on"] {
-        let choices: Vec<_> = table["properties"][key]["enum"].as_array().unwrap().iter().map(Value::to_string).collect();
+        let choices: Vec<_> =
+            table["properties"][key]["enum"].as_array().unwrap().iter().map(Value::to_string).collect();
         let fault = parsed(&rule("a", &format!("{key} = '?'"))).faults.remove(0);
         assert_eq!(fault.message, format!("`{key}` must be one of {}", choices.join(", ")));
     }
@@ -71,7 +81,9 @@ fn the_schema_has_only_keys_that_check_takes_and_every_agent() {
     assert_eq!(table["properties"]["agents"]["items"]["enum"], json!(agents));
     let settings: Vec<_> = keys(&table).iter().map(|key| format!("{key} = []")).collect();
     let sandbox = Sandbox::new();
-    sandbox.write("repo/AGENTS.md", "Be brief.\n").write("repo/ordain.toml", format!("min_version = '0.1'\n[check]\n{}", settings.join("\n")));
+    sandbox
+        .write("repo/AGENTS.md", "Be brief.\n")
+        .write("repo/ordain.toml", format!("min_version = '0.1'\n[check]\n{}", settings.join("\n")));
     sandbox.ordain(&["check"]).succeeds();
 }
 
@@ -86,10 +98,15 @@ fn every_rule_in_the_manual_is_sound_and_passes_its_examples() {
 
 #[test]
 fn every_test_that_the_security_page_names_exists() {
-    let files = ignore::Walk::new(top().join("crates")).flatten().filter(|entry| entry.path().extension().is_some_and(|end| end == "rs"));
+    let files = ignore::Walk::new(top().join("crates"))
+        .flatten()
+        .filter(|entry| entry.path().extension().is_some_and(|end| end == "rs"));
     let code: String = files.map(|entry| fs::read_to_string(entry.path()).unwrap()).collect();
     let page = doc("security.md");
-    let is_test = |name: &&str| name.matches('_').count() >= 2 && name.chars().all(|c| c == '_' || c.is_ascii_lowercase());
-    let (found, missing): (Vec<_>, Vec<_>) = quoted(&page).filter(is_test).partition(|name| code.contains(&format!("fn {name}(")));
+    let is_test = |name: &&str| {
+        name.matches('_').count() >= 2 && name.chars().all(|c| c == '_' || c.is_ascii_lowercase())
+    };
+    let (found, missing): (Vec<_>, Vec<_>) =
+        quoted(&page).filter(is_test).partition(|name| code.contains(&format!("fn {name}(")));
     assert!(missing.is_empty() && !found.is_empty(), "{missing:?}");
 }

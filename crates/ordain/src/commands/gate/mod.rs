@@ -79,7 +79,8 @@ impl Args {
         };
         // A rule about added lines is often about secrets, and the log of CI may be public.
         for finding in &mut gate.record.findings {
-            finding.line = finding.line.take().filter(|_| checkpoint.is_some()).map(|line| secrets::mask(&line).into());
+            finding.line =
+                finding.line.take().filter(|_| checkpoint.is_some()).map(|line| secrets::mask(&line).into());
         }
         conclude(&gate, checkpoint, validated)
     }

@@ -103,7 +103,7 @@ impl<'a> Machine<'a> {
         let active = self.hooks.as_ref().is_some_and(|hooks| needed.iter().all(|hook| hooks.is_live(*hook)));
         let names: Vec<_> = needed.iter().map(|hook| hook.name).collect();
         let state = if active { names.join(", ") } else { "run `ordain install --git`".into() };
-        let gap = "--no-verify from inside another program, and other clones".into();
+        let gap = "Gemini CLI, which switches git's hooks off; --no-verify inside another program".into();
         (!needed.is_empty()).then_some(Owner { boundary: "git hooks", active, state, gap })
     }
 
