@@ -4,6 +4,7 @@ mod audit;
 mod audit_page;
 mod check;
 mod context;
+mod docs;
 mod embedding;
 mod explain;
 mod gate;

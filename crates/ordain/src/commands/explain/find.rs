@@ -9,7 +9,7 @@ use ordain_instructions::fs::{Disk, FileSystem};
 use ordain_instructions::{Project, text};
 
 use super::{Report, reasons, table};
-use crate::terminal::{self, BOLD, DIM, paint};
+use crate::terminal::{self, ACCENT, BOLD, DIM, paint};
 use crate::tree;
 
 /// How far the search for nested files goes, in names read.
@@ -74,7 +74,7 @@ pub fn write(out: &mut impl Write, report: &Report<'_>, places: &[Place]) -> io:
             let reason = report.reason(column.agent, &cell) + &cut.unwrap_or_default();
             terminal::paragraph(out, lead, reason)?;
             if let Some(remedy) = report.remedy(column.agent, connection, &cell) {
-                reasons::styled(out, DIM, &format!("{:>25}", "fix: "), &remedy)?;
+                reasons::styled(out, ACCENT, &format!("{:>25}", "fix: "), &remedy)?;
             }
         }
     }

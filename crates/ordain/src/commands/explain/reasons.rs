@@ -31,7 +31,7 @@ pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
         }
     }
     closing.extend(unlisted(report.unlisted).map(|text| (DIM, text)));
-    closing.extend(next_step(report).map(|text| (ACCENT, text)));
+    closing.extend(next_step(report).map(|text| (BOLD, text)));
     for (style, text) in closing {
         writeln!(out)?;
         styled(out, style, "", &text)?;
@@ -85,7 +85,7 @@ fn agent(
         )?;
         let connect = || connection.remedy(column.agent).filter(|_| cell.ordain_would_help);
         if let Some(remedy) = cause.remedy(&|file| report.name(file)).or_else(connect) {
-            styled(out, DIM, "    fix: ", &remedy)?;
+            styled(out, ACCENT, "    fix: ", &remedy)?;
         }
     }
     Ok(())
