@@ -14,7 +14,7 @@ use clap::Parser;
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     if let Some(hook) = commands::hook::Args::as_installed(&words) {
-        hook.run();
+        return hook.run().into();
     }
     match commands::Cli::parse().run() {
         Ok(outcome) => outcome.into(),

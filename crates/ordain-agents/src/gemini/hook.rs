@@ -1,10 +1,12 @@
 //! How the hooks of Gemini CLI speak.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::Env;
 use ordain_rules::Call;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::Gemini;
@@ -30,10 +32,11 @@ const MAX_RESULT: usize = 65_536 - 500;
 const ROOM_AFTER_LONG_OUTPUT: usize = 24_000;
 
 #[derive(Default, Deserialize)]
-struct Response {
-    #[serde(default, rename = "llmContent")]
-    content: Value,
-    error: Option<Value>,
+struct Response<'a> {
+    #[serde(borrow, rename = "llmContent")]
+    content: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
 }
 
 impl Hooks for Gemini {
@@ -115,9 +118,11 @@ impl Hooks for Gemini {
 
 fn after_tool(payload: &Payload<'_>) -> Result<(Moment, Room), EventError> {
     let (tool, input) = payload.tool()?;
-    let response: Response =
+    let response: Response<'_> =
         payload.tool_response.map_or(Ok(Response::default()), |it| serde_json::from_str(it.get()))?;
-    let output = response.content.as_str().unwrap_or_default();
+    // Output that was cut inside a character is no valid string. Its JSON then stands in, and is no shorter.
+    let json = response.content.map_or("", RawValue::get);
+    let output: Cow<'_, str> = serde_json::from_str(json).unwrap_or(json.into());
     let used = output.encode_utf16().count();
     let units = match tool {
         // Gemini drops the text that a hook adds to an error.

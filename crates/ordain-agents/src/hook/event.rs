@@ -1,6 +1,6 @@
 //! Hook events and replies, in terms that no agent owns.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ordain_rules::Call;
 
@@ -33,6 +33,14 @@ pub struct Event {
     pub original: Option<String>,
 }
 
+impl Event {
+    /// Every folder whose rules may bear on it.
+    pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
+        let calls = if let Moment::BeforeTool { calls, .. } = &self.moment { &calls[..] } else { &[] };
+        calls.iter().map(Call::folder).chain(self.start.as_deref()).chain([&*self.cwd])
+    }
+}
+
 /// The kind of an [`Event`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Moment {
@@ -62,13 +70,6 @@ pub enum Moment {
     Return,
     /// Nothing that concerns ordain.
     Other,
-}
-
-impl Moment {
-    /// The calls that are about to be made.
-    pub(super) fn calls(&self) -> &[Call] {
-        if let Self::BeforeTool { calls, .. } = self { calls } else { &[] }
-    }
 }
 
 /// How a conversation [starts](Moment::Start).

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use ordain_instructions::fs::Disk;
 use ordain_instructions::{Env, git};
 use ordain_rules::{Answer, Call, Guard, rules_exist};
-use serde::Deserialize;
 
 use super::{Event, Handler, Reply, Verdict};
 use crate::install;
@@ -55,18 +54,4 @@ pub fn hook_files(env: &Env, folders: &[&Path]) -> Vec<PathBuf> {
     files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
     files
-}
-
-/// Whether rules apply in any folder that a failed event may concern.
-pub(super) fn has_rules(handler: Handler<'_>, event: Option<&Event>, input: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Located {
-        #[serde(alias = "directory")]
-        cwd: PathBuf,
-    }
-    let named = serde_json::from_slice(input).ok().map(|Located { cwd }| handler.cwd.join(cwd));
-    let calls = event.into_iter().flat_map(|event| event.moment.calls()).map(Call::folder);
-    let start = event.and_then(|event| event.start.as_deref());
-    let mut folders = [handler.cwd].into_iter().chain(named.as_deref()).chain(start).chain(calls);
-    folders.any(|folder| rules_exist(folder, handler.env))
 }

@@ -13,13 +13,14 @@ mod store;
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use common::{Payload, Tool, context_and_decision};
 pub use event::{Done, Event, EventError, Moment, Origin, Reply, Room, Verdict};
 pub use gate::hook_files;
 use ordain_instructions::Env;
-use ordain_rules::Call;
+use ordain_rules::{Call, rules_exist};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::Agent;
@@ -80,59 +81,85 @@ pub struct Handler<'a> {
     pub part: u8,
 }
 
+/// An event that could not be read.
+#[derive(Debug)]
+pub struct Unreadable {
+    cause: String,
+    /// The folder that it names, if that much can be made out.
+    cwd: Option<PathBuf>,
+}
+
+const BUG: &str = "it met a bug";
+
 impl Handler<'_> {
+    /// Reads an event.
+    pub fn read(self, input: &[u8]) -> Result<Event, Unreadable> {
+        #[derive(Deserialize)]
+        struct Located {
+            #[serde(alias = "directory")]
+            cwd: PathBuf,
+        }
+        let read = || match input.len() {
+            0..=MAX_EVENT_BYTES => self.agent.event(&String::from_utf8_lossy(input), self.env),
+            _ => Err(EventError::TooLarge),
+        };
+        let cause = match catch_unwind(AssertUnwindSafe(read)) {
+            Ok(Ok(event)) => return Ok(Event { cwd: self.cwd.join(&event.cwd), ..event }),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => BUG.to_owned(),
+        };
+        Err(Unreadable {
+            cause,
+            cwd: serde_json::from_slice(input).ok().map(|Located { cwd }| self.cwd.join(cwd)),
+        })
+    }
+
     /// Answers an event, whatever goes wrong. `send` is called at most once, and not for an empty reply.
     /// Text counts as delivered only if `send` succeeds.
-    pub fn answer(self, input: &[u8], send: &mut dyn FnMut(&Value) -> io::Result<()>) {
+    pub fn answer(self, event: &Result<Event, Unreadable>, send: &mut dyn FnMut(&Value) -> io::Result<()>) {
+        let (cause, folders) = match event {
+            Ok(event) if self.handle(event, send) => return,
+            Ok(event) => (BUG, event.folders().collect()),
+            Err(Unreadable { cause, cwd }) => (cause.as_str(), Vec::from_iter(cwd.as_deref())),
+        };
+        let has_rules = || folders.into_iter().chain([self.cwd]).any(|folder| rules_exist(folder, self.env));
+        let may_have_rules = catch_unwind(AssertUnwindSafe(has_rules)).unwrap_or(true);
+        // With the agent gone there is nobody left to tell.
+        let _ = send(&self.failure(event.as_ref().ok(), cause, may_have_rules));
+    }
+
+    /// The answer for when time runs out, at which point it is not known whether there are rules.
+    pub fn overdue(self, event: Option<&Event>) -> Value {
+        self.failure(event, "it ran out of time", true)
+    }
+
+    /// Returns false if a panic left the event unanswered.
+    fn handle(self, event: &Event, send: &mut dyn FnMut(&Value) -> io::Result<()>) -> bool {
         let mut answered = false;
         let attempt = catch_unwind(AssertUnwindSafe(|| {
-            let event = self.read(input)?;
-            let mut send = |reply: &Reply| {
-                answered = true;
-                if reply.is_empty() { Ok(()) } else { send(&self.agent.reply(Some(&event), reply)) }
-            };
             let reply = match &event.moment {
-                Moment::BeforeTool { calls, can_ask, .. } => gate::judge(self, &event, calls, *can_ask),
+                Moment::BeforeTool { calls, can_ask } => gate::judge(self, event, calls, *can_ask),
                 _ => Reply::default(),
             };
-            delivery::deliver(self, &event, reply, &mut send);
-            Ok::<_, EventError>(())
+            delivery::deliver(self, event, reply, &mut |reply| {
+                answered = true;
+                if reply.is_empty() { Ok(()) } else { send(&self.agent.reply(Some(event), reply)) }
+            });
         }));
-        let failure = match attempt {
-            Ok(Ok(())) => return,
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => "it met a bug".to_owned(),
-        };
-        if !answered {
-            // With the agent gone there is nobody left to tell.
-            let _ = send(&self.failed(input, &failure));
-        }
+        attempt.is_ok() || answered
     }
 
-    /// The answer to an event that could not be handled. Most agents run a call when its hook fails, so
-    /// where there are rules, whatever may be a tool call is refused.
-    pub fn failed(self, input: &[u8], failure: &str) -> Value {
-        let event = catch_unwind(AssertUnwindSafe(|| self.read(input).ok())).ok().flatten();
-        let may_be_a_call =
-            event.as_ref().is_none_or(|event| matches!(event.moment, Moment::BeforeTool { .. }));
-        let reply = if may_be_a_call && gate::has_rules(self, event.as_ref(), input) {
-            let why = format!(
-                "ordain could not judge this call against the project's rules, so it is refused: {failure}."
-            );
-            Reply { verdict: Verdict::Deny(why), ..Reply::default() }
-        } else {
-            let notice = format!("ordain: instructions may be missing, because the hook failed: {failure}");
-            Reply { notices: (self.part == 1).then_some(notice).into_iter().collect(), ..Reply::default() }
-        };
-        self.agent.reply(event.as_ref(), &reply)
-    }
-
-    fn read(self, input: &[u8]) -> Result<Event, EventError> {
-        if input.len() > MAX_EVENT_BYTES {
-            return Err(EventError::TooLarge);
+    /// Most agents run a call when its hook fails, so under rules, whatever may be a call is refused.
+    fn failure(self, event: Option<&Event>, cause: &str, may_have_rules: bool) -> Value {
+        let mut reply = Reply::default();
+        if may_have_rules && event.is_none_or(|event| matches!(event.moment, Moment::BeforeTool { .. })) {
+            reply.verdict =
+                Verdict::Deny(format!("ordain could not judge this call, so it is refused: {cause}."));
+        } else if self.part == 1 {
+            reply
+                .notices
+                .push(format!("ordain: instructions may be missing, because the hook failed: {cause}"));
         }
-        let mut event = self.agent.event(&String::from_utf8_lossy(input), self.env)?;
-        event.cwd = self.cwd.join(&event.cwd);
-        Ok(event)
+        self.agent.reply(event, &reply)
     }
 }

@@ -100,7 +100,7 @@ impl Cli {
             Command::Audit(args) => args.run(&here),
             Command::Skills(args) => args.run(&here),
             Command::Trust(args) => args.run(&here),
-            Command::Hook(args) => args.run(),
+            Command::Hook(args) => Ok(args.run()),
             Command::Serve(args) => args.run(&here),
             Command::Completions(args) => args.run(),
             Command::Man(args) => args.run(),

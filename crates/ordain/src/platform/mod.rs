@@ -2,5 +2,6 @@
 
 pub mod bubblewrap;
 pub mod confinement;
+pub mod deadline;
 #[cfg(target_os = "linux")]
 mod loopback;

@@ -38,7 +38,7 @@ fn a_closed_pipe_is_no_error() {
     let sandbox = Sandbox::new();
     sandbox.write("repo/AGENTS.md", "rule\n");
     for command in ["context", "explain"] {
-        let (_, closed) = std::io::pipe().map(|(reader, writer)| (drop(reader), writer)).unwrap();
+        let closed = std::io::pipe().unwrap().1;
         let output =
             sandbox.command(ORDAIN).arg(command).stdout(closed).stderr(Stdio::piped()).output().unwrap();
         assert_eq!((output.status.code(), &*output.stderr), (Some(0), &[][..]));

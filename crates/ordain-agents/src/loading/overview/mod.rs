@@ -234,7 +234,7 @@ fn blame_importers(rows: &[Row], cells: &mut [Cell]) {
         let Some(Cause::ImportNotFollowed(importer)) = &cells[index].cause else { continue };
         let importer = rows.iter().position(|row| row.names().any(|name| name == importer));
         if let Some(importer) = importer.filter(|&importer| cells[importer].status == Status::Hidden) {
-            cells[index].cause = cells[importer].cause.clone();
+            cells[index] = Cell { cause: cells[importer].cause.clone(), ..cells[index].clone() };
         }
     }
 }

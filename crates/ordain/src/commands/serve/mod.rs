@@ -114,7 +114,7 @@ impl Server<'_> {
         let agent = agent_named(agent)?;
         let mut answer = json!({});
         let handler = Handler { agent, env: &self.here.env, cwd: &self.here.cwd, part: 1 };
-        handler.answer(event.get().as_bytes(), &mut |reply| {
+        handler.answer(&handler.read(event.get().as_bytes()), &mut |reply| {
             answer.clone_from(reply);
             Ok(())
         });
