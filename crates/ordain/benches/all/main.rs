@@ -9,15 +9,17 @@ mod boundaries;
 mod engine;
 mod growth;
 mod hooks;
+mod logs;
 mod repository;
 mod scratch;
 mod timing;
 
-const GROUPS: [(&str, fn()); 5] = [
+const GROUPS: [(&str, fn()); 6] = [
     ("engine", engine::run),
     ("hooks", hooks::run),
     ("repository", repository::run),
     ("boundaries", boundaries::run),
+    ("logs", logs::run),
     ("growth", growth::run),
 ];
 

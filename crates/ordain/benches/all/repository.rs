@@ -1,7 +1,7 @@
 //! `check` and `explain` on a generated monorepo, beside two linters and a bare walk.
 
 use crate::scratch::{ORDAIN, Scratch, prose, random};
-use crate::timing::compare;
+use crate::timing::{compare, peak_memory};
 
 pub fn run() {
     for files in [1000, 10_000, 100_000] {
@@ -11,7 +11,12 @@ pub fn run() {
             ("agnix", scratch.rival("venv/bin/agnix", &["."], None, 1)),
             ("`rg --files`", scratch.rival("tools/bin/rg", &["--files"], None, 0)),
         ];
-        compare(&format!("`check`, {files} files"), scratch.runner(ORDAIN, &["check"], None, 1), others);
+        let memory = peak_memory(scratch.command(ORDAIN, &["check"]));
+        compare(
+            &format!("`check`, {files} files (peak {memory})"),
+            scratch.runner(ORDAIN, &["check"], None, 1),
+            others,
+        );
         let others = vec![("agents-doctor", scratch.rival("venv/bin/agents-doctor", &["explain"], None, 0))];
         compare(&format!("`explain`, {files} files"), scratch.runner(ORDAIN, &["explain"], None, 0), others);
         if files == 100_000 {

@@ -13,8 +13,12 @@ use crate::timing::{Contender, timed};
 
 pub const ORDAIN: &str = env!("CARGO_BIN_EXE_ordain");
 
+pub fn seed() -> u64 {
+    std::env::var("ORDAIN_SEED").map_or(1, |seed| seed.parse().unwrap())
+}
+
 pub fn random() -> Rng {
-    Rng::with_seed(std::env::var("ORDAIN_SEED").map_or(1, |seed| seed.parse().unwrap()))
+    Rng::with_seed(seed())
 }
 
 /// A program below the folder that `scripts/bench` fills, if it is there.
@@ -94,9 +98,10 @@ impl Scratch {
     }
 
     pub fn env(&self) -> Env {
-        let node = peer("node/bin").unwrap_or_else(|| "/usr/bin".into());
-        let path = format!("{}:/usr/local/bin:/usr/bin:/bin", node.display());
-        Env::from_iter([("HOME", self.path("../home")), ("PATH", path.into())])
+        let folders = ["node/bin", "tools/bin"].into_iter().filter_map(peer);
+        let path =
+            std::env::join_paths(folders.chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from)));
+        Env::from_iter([("HOME", self.path("../home").into()), ("PATH", path.unwrap())])
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {

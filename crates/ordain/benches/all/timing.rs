@@ -1,5 +1,6 @@
 //! Medians of interleaved runs, and the rows that report them.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// Something to time, which may be absent.
@@ -23,7 +24,8 @@ pub fn race(contenders: &mut [Contender<'_>]) -> Vec<Option<Duration>> {
             // The first round only warms the caches.
             samples.extend((round > 0).then(|| start.elapsed()));
         }
-        if round >= ROUNDS.start && began.elapsed() > Duration::from_secs(2) {
+        let patience = Duration::from_secs(if round < ROUNDS.start { 40 } else { 2 });
+        if round > 0 && began.elapsed() > patience {
             break;
         }
     }
@@ -60,6 +62,20 @@ pub fn row(case: &str, ours: Duration, other: &str, theirs: Option<Duration>) {
         ratio => format!("{:.2}× the time", ratio.recip()),
     };
     println!("| {case} | {} | {other} | {} | {ratio} |", shown(ours), shown(theirs));
+}
+
+/// The most memory that one run of a command holds.
+pub fn peak_memory(mut command: Command) -> String {
+    let mut child = command.spawn().unwrap();
+    let mut kilobytes = 0;
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let peak = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+        kilobytes = peak.unwrap_or(kilobytes);
+    }
+    format!("{} MB", kilobytes / 1000)
 }
 
 fn shown(time: Duration) -> String {

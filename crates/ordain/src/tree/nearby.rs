@@ -17,45 +17,40 @@ pub struct Nearby {
     pub complete: bool,
 }
 
-/// Searches below the start folder and then the rest of the project, shallowest first, through about
-/// `max_entries` names. Ignored and foreign folders, and other repositories, are left out.
-pub fn nearby(project: &Project, max_entries: usize) -> Nearby {
+/// Searches below `top`, shallowest first, through about `max_entries` names. Ignored and foreign folders,
+/// and other repositories, are left out.
+pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
     // Opening a folder costs about as much as reading this many names in it.
     const OPENING: usize = 12;
-    let (root, start) = (project.root(), project.start());
-    let mut ignored = WalkBuilder::new(root).hidden(false).build_matchers().pop();
+    let mut ignored = WalkBuilder::new(top).hidden(false).build_matchers().pop();
+    let mut queue = VecDeque::from([top.to_owned()]);
     let mut files = Vec::new();
     let mut spent = 0;
-    for top in [start].into_iter().chain((root != start).then_some(root)) {
-        let mut queue = VecDeque::from([top.to_owned()]);
-        while let Some(folder) = queue.pop_front() {
-            if spent > max_entries {
-                return Nearby { files, complete: false };
-            }
-            let is_on_chain = start.starts_with(&folder);
-            let inside = folder.strip_prefix(root).unwrap_or(&folder);
-            if !is_on_chain && ignored.as_mut().is_some_and(|rules| rules.matched(inside, true).is_ignore()) {
-                continue;
-            }
-            let entries = entries(&folder, max_entries);
-            spent += OPENING + entries.len();
-            if !is_on_chain && entries.iter().any(|(name, _)| name == ".git") {
-                continue;
-            }
-            for (name, is_folder) in entries {
-                let path = folder.join(&name);
-                if is_folder && !is_foreign(&name) && path != start && !path.ends_with(".claude") {
-                    queue.push_back(path);
-                } else if !is_folder
-                    && !is_on_chain
-                    && ordain_agents::is_instruction_name(&name, project.settings())
-                {
-                    files.push(path);
-                }
+    while spent < max_entries
+        && let Some(folder) = queue.pop_front()
+    {
+        let is_on_chain = project.start().starts_with(&folder);
+        let inside = folder.strip_prefix(top).unwrap_or(&folder);
+        if !is_on_chain && ignored.as_mut().is_some_and(|rules| rules.matched(inside, true).is_ignore()) {
+            continue;
+        }
+        let entries = entries(&folder, max_entries);
+        spent += OPENING + entries.len();
+        if !is_on_chain && entries.iter().any(|(name, _)| name == ".git") {
+            continue;
+        }
+        for (name, is_folder) in entries {
+            if is_folder && !is_foreign(&name) && name != ".claude" {
+                queue.push_back(folder.join(name));
+            } else if !is_folder
+                && !is_on_chain
+                && ordain_agents::is_instruction_name(&name, project.settings())
+            {
+                files.push(folder.join(name));
             }
         }
     }
-    Nearby { files, complete: true }
+    Nearby { files, complete: spent < max_entries }
 }
 
 /// The names in a folder, sorted, each with whether it is a folder and no link.

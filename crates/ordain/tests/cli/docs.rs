@@ -78,7 +78,7 @@ fn every_command_line_is_one_that_the_program_takes() {
     for (path, page) in pages() {
         let lines =
             ["console", "sh"].into_iter().flat_map(|language| blocks(&page, language)).flat_map(str::lines);
- let lines = lines.filter(|line| !line.contains("-C example"));
+        let lines = lines.filter(|line| !line.contains("-C example"));
         for line in lines.filter_map(|line| line.trim_start_matches("$ ").strip_prefix("ordain ")) {
             // An option that the program does not know is an error even when `--help` follows.
             let options = [" #", " -- ", " >", " |", " &&", " <"]

@@ -72,7 +72,7 @@ impl<'a> Today<'a> {
         let other_owners = rules.iter().map(active).collect();
         let agents: Vec<_> =
             agents.iter().map(|&agent| (agent, install::status(agent, &Disk, env, root).is_live())).collect();
-        let found = tree::nearby(project, SEARCH).files;
+        let found = tree::nearby(project, project.root(), SEARCH).files;
         let nested = &found[..found.len().min(MAX_NESTED)];
         let overview = Overview::new(Question { fs: &Disk, project, touched: &[], nested, agents: &agents });
         let rows = || overview.rows.iter().enumerate().filter(|(_, row)| row.kind != Kind::Skill);

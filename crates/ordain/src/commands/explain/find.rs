@@ -36,7 +36,7 @@ pub fn locate(
         position(&text::decode(&bytes).text).is_some()
     };
     let (holding, others): (Vec<_>, Vec<_>) =
-        tree::nearby(project, SEARCH).files.into_iter().partition(holds_it);
+        tree::nearby(project, project.root(), SEARCH).files.into_iter().partition(holds_it);
     let nested = if holding.is_empty() { others } else { holding };
     let overview = overview(&nested[..nested.len().min(MAX_NESTED)]);
     let places = overview.rows.iter().enumerate().filter_map(|(index, row)| {

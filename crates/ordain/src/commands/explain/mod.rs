@@ -67,8 +67,7 @@ impl Args {
             let (overview, places) = find::locate(&project, sentence, overview);
             (overview, Some(places), Unlisted::default())
         } else {
-            let tree::Nearby { mut files, complete } = tree::nearby(&project, SEARCH);
-            files.retain(|file| file.starts_with(project.start()));
+            let tree::Nearby { mut files, complete } = tree::nearby(&project, project.start(), SEARCH);
             // A link is shown with the file that it leads to.
             files.dedup_by(|a, b| a.parent() == b.parent());
             let folders = files.len().saturating_sub(MAX_NESTED);

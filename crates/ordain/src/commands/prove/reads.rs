@@ -30,7 +30,7 @@ pub fn choose(project: &Project, asked: Vec<PathBuf>) -> anyhow::Result<Vec<Path
         return asked.into_iter().map(real).collect();
     }
     // Some agents refuse to read outside the folder that they start in.
-    let nested = tree::nearby(project, SEARCH).files;
+    let nested = tree::nearby(project, project.start(), SEARCH).files;
     let mut folders: Vec<_> = nested.iter().filter_map(|file| file.parent()).collect();
     folders.retain(|folder| folder.starts_with(project.start()));
     folders.dedup();

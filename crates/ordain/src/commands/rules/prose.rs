@@ -39,7 +39,7 @@ impl Instructions {
         let agents: Vec<_> = ordain_agents::ALL.iter().map(status).collect();
         let live: Vec<_> = agents.iter().map(|(agent, status)| (*agent, status.is_live())).collect();
         let nested: Vec<PathBuf> =
-            tree::nearby(&project, SEARCH).files.into_iter().take(MAX_NESTED).collect();
+            tree::nearby(&project, project.root(), SEARCH).files.into_iter().take(MAX_NESTED).collect();
         let question =
             Question { fs: &Disk, project: &project, touched: &[], nested: &nested, agents: &live };
         Self { overview: Overview::new(question), agents }
