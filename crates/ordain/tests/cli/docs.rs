@@ -158,3 +158,18 @@ fn the_command_reference_is_the_program_s_help_and_each_command_has_an_example()
     }
     assert_current(&root().join("docs/commands.md"), &page);
 }
+
+#[test]
+fn every_security_claim_names_a_test_that_exists() {
+    let sources = ignore::Walk::new(root().join("crates")).flatten().map(ignore::DirEntry::into_path);
+    let sources = sources.filter(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    let code: String = sources.map(|path| fs::read_to_string(path).unwrap()).collect();
+    let page = fs::read_to_string(root().join("docs/security.md")).unwrap();
+    let tables = page.split("| Claim | Test |\n|---|---|\n").skip(1);
+    let claims: Vec<_> = tables.flat_map(|table| table.lines().take_while(|row| row.starts_with('|'))).collect();
+    assert!(claims.len() > 20);
+    for claim in claims {
+        let mut tests = claim.rsplit(" | ").next().unwrap().split('`').skip(1).step_by(2).peekable();
+        assert!(tests.peek().is_some() && tests.all(|test| code.contains(&format!("fn {test}("))), "{claim}");
+    }
+}
