@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 
-import { Client } from "./client.mjs";
+import { Client, once } from "./client.mjs";
 
 /**
  * The parts of OpenCode's plugin interface that are used here.
@@ -18,16 +18,10 @@ import { Client } from "./client.mjs";
 export function plugin(binary) {
   return async (/** @type {Host} */ { directory, client }) => {
     const ordain = new Client(binary);
-    /** @type {Set<string>} */
-    const told = new Set();
-
-    /** @param {string} message */
-    function tell(message) {
-      if (told.has(message)) return;
-      told.add(message);
+    const tell = once((message) => {
       if (process.argv.includes("run")) console.error(message);
       else client?.tui?.showToast?.({ body: { message, variant: "warning" } }).catch(() => {});
-    }
+    });
 
     /**
      * @param {string} hook
@@ -35,17 +29,9 @@ export function plugin(binary) {
      * @returns {Promise<import("./client.mjs").HookReply>}
      */
     async function forward(hook, fields) {
-      const call = () => ordain.call("hook", { agent: "opencode", event: { hook, directory, ...fields } });
-      try {
-        const reply = await call().catch(call);
-        reply.notices?.forEach(tell);
-        return reply;
-      } catch (error) {
-        const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-        tell(`ordain: instructions may be missing (${message}); run \`ordain install\`, or delete plugins/ordain.js`);
-        // A program that was removed has no rules to keep. One that fails may have.
-        return code === "ENOENT" ? {} : { refusal: `ordain could not judge this call, so it is refused: ${message}.` };
-      }
+      const reply = await ordain.hook("opencode", { hook, directory, ...fields });
+      reply.notices?.forEach(tell);
+      return reply;
     }
 
     return {
