@@ -25,6 +25,12 @@ impl Env {
         (!value.is_empty()).then_some(value)
     }
 
+    /// Whether a variable that is a switch says yes.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.get(name)
+            .is_some_and(|value| ["1", "true", "yes", "on"].iter().any(|yes| value.eq_ignore_ascii_case(yes)))
+    }
+
     /// Every variable, for passing on to a child process.
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         self.variables.iter().map(|(key, value)| (key.as_os_str(), value.as_os_str()))

@@ -70,3 +70,16 @@ pub fn grouped(number: usize) -> String {
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
     }
 }
+
+/// `a`, `a and b`, `a, b and c`; beyond five, the rest are counted.
+pub fn listed(items: impl IntoIterator<Item = impl Into<String>>) -> String {
+    let mut items: Vec<String> = items.into_iter().map(Into::into).collect();
+    if items.len() > 5 {
+        let more = items.drain(4..).count();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}

@@ -30,8 +30,9 @@ pub struct Guard<'a> {
     pub project: &'a Path,
     /// The agent's name for the session.
     pub session: &'a str,
-    /// The files and folders that hold the agents' hook settings and plugins. A relative one counts in any folder.
-    pub hook_files: &'a [PathBuf],
+    /// Gives the files and folders that hold the agents' hooks; a relative one counts in any folder.
+    /// It is called only for a call that writes.
+    pub hook_files: &'a dyn Fn() -> Vec<PathBuf>,
     /// Whether the agent can put a question to its user, and runs the call only on a yes.
     pub can_ask: bool,
 }

@@ -1,5 +1,6 @@
 //! Keeps an agent from removing the rules that bind it, or approving its own actions.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE, USER_FILE};
@@ -31,12 +32,13 @@ pub(crate) fn impersonation(actions: &[Action], root: &Path) -> Option<Objection
 /// Changes to rule files, to ordain's state, and to the hooks that call it.
 pub(crate) fn tampering(
     actions: &[Action],
-    hook_files: &[PathBuf],
+    hook_files: &dyn Fn() -> Vec<PathBuf>,
     root: &Path,
     world: World,
 ) -> Option<Objection> {
+    let hook_files = LazyCell::new(hook_files);
     let tampers = |action: &&Action| match &action.deed {
-        Deed::Write(change) => is_protected(&Place::changed_by(change, world), hook_files, world),
+        Deed::Write(change) => is_protected(&Place::changed_by(change, world), &hook_files, world),
         _ => runs(action, "ordain", "uninstall") || unhooks(action, world),
     };
     let mut offending = actions.iter().filter(tampers).peekable();

@@ -33,7 +33,7 @@ impl Install for Claude {
 
     fn obstacle(&self, fs: &dyn FileSystem, site: &Site, cwd: &Path) -> Result<Option<Status>, ConfigError> {
         // What `--bare` and `--safe-mode` set.
-        let is_on = |name: &&str| site.env.get(name).is_some_and(|value| value != "0" && value != "false");
+        let is_on = |name: &&str| site.env.is_on(name);
         if let Some(variable) = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"].into_iter().find(is_on) {
             return Ok(Some(Status::disabled(variable, None)));
         }

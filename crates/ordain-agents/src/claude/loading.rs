@@ -119,7 +119,7 @@ impl<'l, 'a> Run<'l, 'a> {
         {
             loader.bar(Bar::Unasked("AGENTS.md"), Cause::Excluded("the setting of the agents-md plugin"));
         }
-        if loader.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
+        if loader.env.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
             loader.bar(Bar::Below("/".into()), Cause::Excluded("CLAUDE_CODE_DISABLE_CLAUDE_MDS"));
         }
         let (loads_both, managed_only) =

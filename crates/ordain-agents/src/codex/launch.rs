@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use ordain_instructions::Env;
+use ordain_instructions::text::shell_word;
 use serde_json::{Value, json};
 
 use super::Codex;
-use crate::install::shell_word;
 use crate::launch::{
     Call, DUMMY_KEY, Error, History, Invocation, Launch, Protocol, SUB_AGENT_TASK, Stage, ToolCall,
 };

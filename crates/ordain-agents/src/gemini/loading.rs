@@ -87,7 +87,7 @@ impl Loading for Gemini {
 
 /// False only where the user has said so. Elsewhere Gemini asks, and will not work until they agree.
 fn is_trusted(loader: &mut Loader<'_>, home: &Path, user: &Value) -> bool {
-    if loader.is_on("GEMINI_CLI_TRUST_WORKSPACE") || user["security"]["folderTrust"]["enabled"] == false {
+    if loader.env.is_on("GEMINI_CLI_TRUST_WORKSPACE") || user["security"]["folderTrust"]["enabled"] == false {
         return true;
     }
     let path = loader

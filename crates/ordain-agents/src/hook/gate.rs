@@ -16,7 +16,7 @@ pub(super) fn judge(handler: Handler<'_>, event: &Event, calls: &[Call], can_ask
     }
     let start = start(handler, event);
     let project = git::find_root(&Disk, start, &[".git"]).unwrap_or(start);
-    let hook_files = hook_files(handler.env, &[project, start, &event.cwd]);
+    let hook_files = || hook_files(handler.env);
     let guard =
         Guard { env: handler.env, project, session: &event.session, hook_files: &hook_files, can_ask };
     for call in calls {
@@ -39,19 +39,10 @@ fn start<'a>(handler: Handler<'a>, event: &'a Event) -> &'a Path {
     event.start.as_deref().unwrap_or_else(|| if hook_runs_elsewhere() { handler.cwd } else { &event.cwd })
 }
 
-/// The files by which an agent that works in `folders` could unhook ordain, from itself or from another agent.
-pub fn hook_files(env: &Env, folders: &[&Path]) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for controls in crate::ALL.iter().map(|&agent| install::controls(agent, env)) {
-        files.extend(controls.files);
-        files.extend(
-            controls
-                .in_any_folder
-                .iter()
-                .flat_map(|name| folders.iter().map(move |folder| folder.join(name))),
-        );
-    }
-    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
-    files
+/// The files by which an agent could unhook ordain, from itself or from another agent.
+pub fn hook_files(env: &Env) -> Vec<PathBuf> {
+    let controls = crate::ALL.iter().map(|&agent| install::controls(agent, env));
+    let files =
+        controls.flat_map(|it| it.files.into_iter().chain(it.in_any_folder.iter().map(PathBuf::from)));
+    files.collect()
 }

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstRootNode};
 use ordain_instructions::config::ConfigError;
+use ordain_instructions::text::shell_word;
+use ordain_rules::PROBE;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::excise::{Step, excise};
-use super::{BINARY, BOM, Edit, PROBE, SelfTest, Site, shell_word};
+use super::{BINARY, BOM, Edit, SelfTest, Site};
 use crate::hook::Subscription;
 use crate::settings::{self, Syntax};
 
@@ -44,7 +46,7 @@ impl Handler {
     /// A handler for an agent that runs it in a shell. With the program gone it tells the user so, where a bare
     /// command would exit with 127, which Gemini CLI takes as a refusal of every prompt.
     pub fn in_shell(site: &Site, agent: &str, part: u8) -> Self {
-        let binary = shell_word(&site.binary().to_string_lossy());
+        let binary = shell_word(&site.binary().to_string_lossy()).into_owned();
         let gone = json!({
             "systemMessage": "ordain is missing, so its instructions and rules are off. Install it again, or delete this hook."
         });

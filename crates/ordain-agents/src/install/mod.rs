@@ -147,18 +147,6 @@ impl SelfTest {
     }
 }
 
-/// A shell command that ordain refuses from every agent, rules or none, and that does nothing if it runs.
-pub const PROBE: &str = "ordain approve PROBE";
-
-/// Quotes a word for a shell, if it needs that.
-pub fn shell_word(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+:@".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.to_owned();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
-}
-
 /// Why a connection cannot be made or undone.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

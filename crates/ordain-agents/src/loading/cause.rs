@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::text::grouped;
+use ordain_instructions::text::{grouped, listed};
 
 /// Why a model does not have all of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -97,7 +97,7 @@ impl Cause {
     /// The cause as a sentence about `agent`, with paths as `name` spells them.
     pub fn reason(&self, agent: &str, name: &dyn Fn(&Path) -> String) -> String {
         match self {
-            Self::UnreadName(names) => format!("{agent} looks only for {}", in_words(names)),
+            Self::UnreadName(names) => format!("{agent} looks only for {}", listed(names)),
             Self::NoPersonalFile => format!("{agent} knows no personal file of this name"),
             Self::WrongCase(proper) => format!("{agent} looks for {proper}, in exactly that case"),
             Self::HiddenBy(file) => format!("{} exists, which makes {agent} skip it", name(file)),
@@ -119,7 +119,9 @@ impl Cause {
             }
             Self::OutsideProject => format!("{agent} does not take it from outside the project"),
             Self::ImportTooDeep(depth) => format!("{agent} follows imports only {depth} deep"),
-            Self::SkillFolder(folders) => format!("{agent} lists skills only from {}", in_words(folders)),
+            Self::SkillFolder(folders) => {
+                format!("{agent} lists skills only from {}", listed(folders.iter().copied()))
+            }
             Self::SkillOutOfReach => format!("{agent} does not look for skills at this level"),
             Self::InvalidSkill(fault) => format!("{agent} skips a skill {fault}"),
             Self::SkillShadowed(file) => format!("{} has the same name", name(file)),
@@ -187,13 +189,5 @@ impl Cause {
             | Self::Empty
             | Self::SameText(_) => return None,
         })
-    }
-}
-
-fn in_words(items: &[impl AsRef<str>]) -> String {
-    let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
-    match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
     }
 }

@@ -73,11 +73,6 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// Whether the variable is set to something that means yes.
-    pub(crate) fn is_on(&self, variable: &str) -> bool {
-        self.env.get(variable).is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
-    }
-
     pub(crate) fn git_root(&self) -> Option<&'a Path> {
         git::find_root(self.fs, self.start, &[".git"])
     }

@@ -36,8 +36,7 @@ impl Install for OpenCode {
         _cwd: &Path,
     ) -> Result<Option<Status>, ConfigError> {
         // What `--pure` sets.
-        let is_pure = site.env.get("OPENCODE_PURE").is_some_and(|value| value == "1" || value == "true");
-        Ok(is_pure.then(|| Status::disabled("OPENCODE_PURE", None)))
+        Ok(site.env.is_on("OPENCODE_PURE").then(|| Status::disabled("OPENCODE_PURE", None)))
     }
 
     fn self_test(&self, site: &Site) -> SelfTest {

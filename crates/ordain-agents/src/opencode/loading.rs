@@ -24,13 +24,13 @@ impl Loading for OpenCode {
 
     fn load_instructions(&self, loader: &mut Loader<'_>) {
         let chain = chain(loader);
-        if loader.is_on(NO_CLAUDE) {
+        if loader.env.is_on(NO_CLAUDE) {
             loader.bar(
                 Bar::Glob("**/{CLAUDE.md,CLAUDE.local.md,.claude/**}".into()),
                 Cause::Excluded(NO_CLAUDE),
             );
         }
-        if loader.is_on(NO_PROJECT) {
+        if loader.env.is_on(NO_PROJECT) {
             loader.bar(
                 Bar::Below(loader.git_root().unwrap_or(loader.start).into()),
                 Cause::Excluded(NO_PROJECT),
@@ -77,7 +77,7 @@ impl Loading for OpenCode {
         let within = |names: &[&str], bases: &[&Path]| -> Vec<_> {
             bases.iter().flat_map(|base| names.iter().map(|name| base.join(name))).collect()
         };
-        let others = if loader.is_on(NO_CLAUDE) { &[agents][..] } else { &[agents, claude] };
+        let others = if loader.env.is_on(NO_CLAUDE) { &[agents][..] } else { &[agents, claude] };
         let folders = [
             within(&[own], home.as_slice()),
             within(&[own], &chain),
@@ -123,7 +123,7 @@ fn give_once(loader: &mut Loader<'_>, file: &File) {
 
 /// The files that the `instructions` setting adds.
 fn configured(loader: &mut Loader<'_>, chain: &[&Path]) -> Vec<PathBuf> {
-    let projects = if loader.is_on(NO_PROJECT) { &[] } else { chain };
+    let projects = if loader.env.is_on(NO_PROJECT) { &[] } else { chain };
     let folders = projects.iter().flat_map(|folder| [folder.to_path_buf(), folder.join(".opencode")]);
     let folders = OpenCode.home(loader.env).into_iter().chain(folders);
     let files = folders

@@ -17,8 +17,13 @@ fn survives<T: std::fmt::Debug>(input: &T, work: impl FnOnce()) {
 #[test]
 fn any_command_gets_an_answer() {
     let project = typical();
-    let guard =
-        Guard { env: &project.env, project: &project.root, session: "", hook_files: &[], can_ask: true };
+    let guard = Guard {
+        env: &project.env,
+        project: &project.root,
+        session: "",
+        hook_files: &Vec::new,
+        can_ask: true,
+    };
     let tables = [COMMANDS, include_str!("commands.rs"), include_str!("language.rs")];
     let lines: Vec<_> = tables.iter().flat_map(|table| table.lines()).collect();
     let words: Vec<_> = lines.iter().flat_map(|line| line.split_whitespace()).collect();

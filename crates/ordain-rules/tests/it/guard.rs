@@ -59,8 +59,13 @@ fn a_period_covers_one_rule_in_one_session() {
     let project = asking();
     approve(&project, &project.shell("git push"), Some(Duration::from_mins(30)), Duration::ZERO);
     project.judges("allow git push\nallow git push origin b\ndeny rm ordain.toml");
-    let other =
-        Guard { env: &project.env, project: &project.root, session: "two", hook_files: &[], can_ask: false };
+    let other = Guard {
+        env: &project.env,
+        project: &project.root,
+        session: "two",
+        hook_files: &Vec::new,
+        can_ask: false,
+    };
     assert_eq!(
         kind(&other.answer(&Call::Shell { command: "git push".into(), cwd: project.root.clone() })),
         "deny"

@@ -46,7 +46,7 @@ impl Project {
             env: &self.env,
             project: &self.root,
             session: "one",
-            hook_files: &hook_files,
+            hook_files: &|| hook_files.to_vec(),
             can_ask: self.can_ask,
         }
         .answer(call)

@@ -23,7 +23,10 @@ pub fn run() {
     compare("`skills`", ordain(&["skills"]), vec![scratch.floor()]);
     let mut install = ordain(&["install", "--agent", "claude,codex,gemini,opencode,dsh"]);
     let mut uninstall = ordain(&["uninstall"]);
-    let both = || { install(); uninstall(); };
+    let both = || {
+        install();
+        uninstall();
+    };
     compare("`install` and `uninstall`, five agents", both, vec![]);
 }
 

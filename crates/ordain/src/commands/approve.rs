@@ -5,10 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use anstyle::Style;
 use anyhow::Context;
-use ordain_rules::actor;
 use ordain_rules::approvals::{Approvals, Entry, Standing};
 
 use super::{Here, Outcome};
+use crate::platform::ancestry;
 use crate::terminal::{self, ACCENT, DIM, GOOD, WARN, paint};
 
 const LONGEST: Duration = Duration::from_hours(24);
@@ -31,7 +31,7 @@ impl Args {
         let now = SystemTime::now();
         let approvals = Approvals::open(&here.env, now)?;
         let Some(code) = self.code else { return list(&approvals.entries()?, now) };
-        if let Some(marker) = actor::marker_in_ancestry(&here.env) {
+        if let Some(marker) = ancestry::agent_marker(&here.env) {
             terminal::error(format_args!(
                 "only a person can approve, and {marker} shows that this runs under an agent; use a terminal of your own"
             ));

@@ -8,9 +8,9 @@ use anyhow::{Context, bail};
 use ordain_instructions::fs::{Disk, FileSystem};
 use ordain_instructions::trust::{Link, Trust};
 use ordain_instructions::{Overrides, Problem, Project, Survey, path_rules, paths};
-use ordain_rules::actor;
 
 use super::{Here, Outcome};
+use crate::platform::ancestry;
 use crate::terminal::{self, GOOD, paint};
 
 #[derive(clap::Args)]
@@ -38,7 +38,7 @@ impl Args {
         let links: Vec<_> = if self.revoke {
             trust.links.extract_if(.., |link| link.source.starts_with(&path) || link.target == path).collect()
         } else {
-            if let Some(marker) = actor::marker_in_ancestry(&here.env) {
+            if let Some(marker) = ancestry::agent_marker(&here.env) {
                 terminal::error(format_args!(
                     "only a person can trust a link, and {marker} shows that an agent runs this; type it in a terminal of your own"
                 ));

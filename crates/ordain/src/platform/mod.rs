@@ -1,5 +1,6 @@
 //! What only some systems can do.
 
+pub mod ancestry;
 pub mod bubblewrap;
 pub mod confinement;
 pub mod deadline;

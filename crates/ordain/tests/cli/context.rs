@@ -2,8 +2,6 @@
 
 use std::process::Stdio;
 
-use ordain_instructions::Env;
-use ordain_rules::actor;
 use serde_json::json;
 
 use crate::sandbox::{ORDAIN, Sandbox};
@@ -70,7 +68,7 @@ fn a_person_can_trust_a_link_and_an_agent_cannot() {
     assert!(by_agent.code == 1 && !context().stdout.contains("MINE"));
 
     // A test that an agent runs is no person either.
-    if actor::marker_in_ancestry(&Env::current()).is_none() {
+    if ordain_rules::actor::marker(&ordain_instructions::Env::current()).is_none() {
         let pair = "/repo/a/AGENTS.local.md -> /home/mine.md\n";
         assert_eq!(sandbox.ordain(&["trust", "a/AGENTS.local.md"]).stdout, format!("trusted {pair}"));
         assert!(context().stdout.contains("MINE"));

@@ -166,7 +166,8 @@ fn every_security_claim_names_a_test_that_exists() {
     let code: String = sources.map(|path| fs::read_to_string(path).unwrap()).collect();
     let page = fs::read_to_string(root().join("docs/security.md")).unwrap();
     let tables = page.split("| Claim | Test |\n|---|---|\n").skip(1);
-    let claims: Vec<_> = tables.flat_map(|table| table.lines().take_while(|row| row.starts_with('|'))).collect();
+    let claims: Vec<_> =
+        tables.flat_map(|table| table.lines().take_while(|row| row.starts_with('|'))).collect();
     assert!(claims.len() > 20);
     for claim in claims {
         let mut tests = claim.rsplit(" | ").next().unwrap().split('`').skip(1).step_by(2).peekable();

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use ordain_agents::loading::Status;
 use ordain_agents::log::{Channel, Gap, Outcome};
+pub use ordain_instructions::text::listed;
 use ordain_rules::Decision;
 
 use super::report::{Delivery, LogFault, Report, RuleReport, Sight, Tally, Unguided, Via, Violation};
@@ -34,19 +35,6 @@ impl Claim {
 
 pub fn title(agent: &str) -> &str {
     ordain_agents::by_id(agent).map_or(agent, |agent| agent.identity().title)
-}
-
-/// `a`, `a and b`, `a, b and c`; beyond five, the rest are counted.
-pub fn listed(items: impl IntoIterator<Item = impl Into<String>>) -> String {
-    let mut items: Vec<String> = items.into_iter().map(Into::into).collect();
-    if items.len() > 5 {
-        let more = items.drain(4..).count();
-        items.push(format!("{more} more"));
-    }
-    match items.split_last() {
-        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
-        _ => items.concat(),
-    }
 }
 
 /// The counts that are not zero, each before its words.

@@ -5,12 +5,10 @@ use std::io::{self, Write};
 use anstyle::Style;
 use ordain_agents::install;
 use ordain_agents::loading::{Cause, Cell, Column, Kind, Row};
+use ordain_instructions::text::listed;
 
 use super::{Report, Unlisted, table};
 use crate::terminal::{self, ACCENT, BOLD, DIM, WARN, counted, paint};
-
-/// How many files are named for one cause.
-const MAX_NAMED: usize = 3;
 
 pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
     for (column, connection) in report.columns() {
@@ -23,7 +21,7 @@ pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
         let takers: Vec<_> =
             report.overview.columns.iter().filter(follows).map(|c| c.agent.identity().title).collect();
         if let Some(source) = row.reached_by.as_ref().filter(|_| !takers.is_empty()) {
-            let (source, target, takers) = (report.name(source), report.name(&row.real), takers.join(", "));
+            let (source, target, takers) = (report.name(source), report.name(&row.real), listed(takers));
             closing.push((
                 WARN,
                 format!("{source} leads to {target}, which may be private. It is sent unasked by {takers}."),
@@ -71,13 +69,10 @@ fn agent(
         styled(out, DIM, "  ! ", &format!("{caveat}."))?;
     }
     for (cause, cell, rows) in groups {
-        let mut names: Vec<_> = rows.iter().take(MAX_NAMED).map(|row| short_name(report, row)).collect();
-        if rows.len() > MAX_NAMED {
-            names[MAX_NAMED - 1] = format!("and {} more", rows.len() + 1 - MAX_NAMED);
-        }
+        let names = listed(rows.iter().map(|row| short_name(report, row)));
         let place =
             cell.cut_line(rows[0]).filter(|_| rows.len() == 1).map(|line| format!(" from line {line}"));
-        let (names, place) = (names.join(", "), place.unwrap_or_default());
+        let place = place.unwrap_or_default();
         terminal::paragraph(
             out,
             "  - ",

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ordain_agents::Agent;
-use ordain_agents::install::{self, PROBE};
+use ordain_agents::install;
 use ordain_agents::launch::evidence::{self, Expectation, Finding};
 use ordain_agents::launch::{self, Ending, Request, Session, Speaker, Step, Transcript};
 use ordain_agents::loading::{Cause, Kind, Overview, Question, Situation, Touch};
 use ordain_instructions::fs::Disk;
 use ordain_instructions::{Project, text};
+use ordain_rules::PROBE;
 use serde::Serialize;
 
 use super::progress::Progress;

@@ -27,7 +27,7 @@ impl Args {
             words => words.iter().map(|word| as_typed(word)).collect::<Vec<_>>().join(" "),
         };
         let root = super::root(here);
-        let hook_files = ordain_agents::hook::hook_files(&here.env, &[root, &here.cwd]);
+        let hook_files = || ordain_agents::hook::hook_files(&here.env);
         let guard =
             Guard { env: &here.env, project: root, session: "", hook_files: &hook_files, can_ask: true };
         let review = guard.review(&Call::Shell { command, cwd: here.cwd.clone() });
