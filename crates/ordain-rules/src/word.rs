@@ -61,7 +61,7 @@ pub(crate) fn from_wildcards(pattern: &str) -> Word {
 
 /// Matches as the shell's `case` does, where a wildcard also covers `/`.
 pub(crate) fn wildcard_match(pattern: &str, text: &str) -> bool {
-    if pattern.contains(['*', '?', '[', '{', '\\']) {
+    if pattern.bytes().any(|byte| b"*?[{\\".contains(&byte)) {
         let flat = |text: &str| text.replace('/', "\0");
         fast_glob::glob_match(flat(pattern), flat(text))
     } else {

@@ -76,7 +76,7 @@ impl CommandPattern {
         }
         let (flags, operands) =
             words.filter(|word| word != "--").partition(|word| word.starts_with('-') && word != "-");
-        Ok(Self { text, program, operands, flags })
+        Ok(Self { text, program: word::base_name(&program).into(), operands, flags })
     }
 
     /// As written.
@@ -97,41 +97,41 @@ impl CommandPattern {
 
     /// Whether each of its plain words occurs somewhere in the text.
     pub(crate) fn is_mentioned_in(&self, text: &str) -> bool {
-        let words = self.operands.iter().map(String::as_str).chain([word::base_name(&self.program)]);
+        let words = self.operands.iter().map(String::as_str).chain([self.program.as_str()]);
         words.filter(|word| !word.contains(['*', '?', '[', '{'])).all(|word| text.contains(word))
     }
 
     pub(crate) fn matches(&self, command: &Command) -> Match {
-        let program = self.matches_program(command.program);
+        let program = self.matches_program(command);
         if program == Match::No {
             return Match::No;
         }
         let line = command.line.get_or_init(|| Line::read(command));
         // With an unknown program, only the other words are evidence.
         let is_bare = self.operands.is_empty() && self.flags.is_empty();
-        if program == Match::Maybe && is_bare && word::is_blank(word::base_name(command.program)) {
+        if program == Match::Maybe && is_bare && word::is_blank(command.name) {
             return Match::No;
         }
-        let flags = self.flags.iter().map(|flag| self.matches_flag(flag, line));
-        flags.fold(program.min(self.matches_operands(line)), Match::min)
+        match program.min(self.matches_operands(line)) {
+            Match::No => Match::No,
+            level => self.flags.iter().map(|flag| self.matches_flag(flag, line)).fold(level, Match::min),
+        }
     }
 
-    fn matches_program(&self, actual: &str) -> Match {
-        let wanted = word::base_name(&self.program);
-        let plain = match programs::plain_name(actual) {
-            "hub" if wanted == "git" => "git",
-            plain => plain,
+    fn matches_program(&self, command: &Command) -> Match {
+        let named = |name| match name {
+            _ if word::is_known(name) => wildcard_match(&self.program, name).into(),
+            _ => compare(&self.program, name),
         };
-        compare(wanted, word::base_name(actual)).max(compare(wanted, plain))
+        named(command.plain).max(if command.name == command.plain { Match::No } else { named(command.name) })
     }
 
     /// A subcommand must come first. Later operands may have others between them, but an option's value counts
     /// only where it could just as well be the next operand.
     fn matches_operands(&self, line: &Line) -> Match {
-        let anchored = !programs::takes_a_list(programs::plain_name(&self.program));
         // The best match so far of each count of operands: with nothing but values between them, and with anything.
         let mut best = vec![(Match::No, Match::No); self.operands.len() + 1];
-        best[0] = (Match::Yes, if anchored { Match::No } else { Match::Yes });
+        best[0] = (Match::Yes, line.is_a_list.into());
         for Operand { text, after_option } in &line.operands {
             for count in (0..best.len()).rev() {
                 let (tight, loose) = best[count];
@@ -189,11 +189,12 @@ impl CommandPattern {
     }
 
     fn synonyms<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
-        let applies = |command: &str| match command.split_once(' ') {
-            Some((program, first)) => {
-                program == self.program && self.operands.first().is_some_and(|own| own == first)
-            }
-            None => command == self.program,
+        let applies = |command: &str| {
+            let rest = command.strip_prefix(&self.program);
+            rest.is_some_and(|rest| {
+                rest.is_empty()
+                    || self.operands.first().is_some_and(|own| rest.strip_prefix(' ') == Some(own))
+            })
         };
         SYNONYMS
             .iter()
@@ -220,7 +221,10 @@ fn compare(wanted: &str, actual: &str) -> Match {
 
 /// A command to be matched. Its arguments are sorted out once, and only if some pattern names its program.
 pub(crate) struct Command<'a> {
-    program: &'a str,
+    /// The program without its folder.
+    name: &'a str,
+    /// And without its version.
+    plain: &'a str,
     arguments: &'a [Word],
     line: OnceCell<Line<'a>>,
 }
@@ -228,7 +232,12 @@ pub(crate) struct Command<'a> {
 impl<'a> Command<'a> {
     pub fn new(words: &'a [Word]) -> Self {
         let (program, arguments) = words.split_first().map_or(("", words), |(first, rest)| (first, rest));
-        Self { program, arguments, line: OnceCell::new() }
+        Self {
+            name: word::base_name(program),
+            plain: programs::plain_name(program),
+            arguments,
+            line: OnceCell::new(),
+        }
     }
 }
 
@@ -238,6 +247,8 @@ struct Line<'a> {
     operands: Vec<Operand<'a>>,
     /// Whether unknown words stand where flags usually do: right after the subcommand.
     may_hide_flags: bool,
+    /// Whether the first operand is no subcommand.
+    is_a_list: bool,
 }
 
 struct Operand<'a> {
@@ -248,11 +259,11 @@ struct Operand<'a> {
 
 impl<'a> Line<'a> {
     fn read(command: &Command<'a>) -> Self {
-        let (name, mut words) = (programs::plain_name(command.program), command.arguments);
+        let (name, mut words) = (command.plain, command.arguments);
         let subcommand = words.first().filter(|_| name == "git");
         let valued =
             subcommand.map_or_else(|| programs::lookup(name).valued, |subcommand| git::valued(subcommand));
-        let mut line = Self::default();
+        let mut line = Self { is_a_list: programs::takes_a_list(name), ..Self::default() };
         let mut after_option = false;
         while let Some((word, rest)) = words.split_first() {
             if word == "--" {
@@ -264,8 +275,7 @@ impl<'a> Line<'a> {
             options::take(&mut words, valued, |argument| match argument {
                 Argument::Flag(flag) => {
                     let is_switch = among(&flag.name, SWITCHES) || flag.name.starts_with("--no-");
-                    after_option =
-                        flag.value.is_none() && !is_switch && name != "git" && !programs::takes_a_list(name);
+                    after_option = flag.value.is_none() && !is_switch && name != "git" && !line.is_a_list;
                     line.operands.extend(
                         flag.value.filter(|_| name != "git").map(|text| Operand { text, after_option: true }),
                     );

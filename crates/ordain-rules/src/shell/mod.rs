@@ -186,19 +186,15 @@ impl<'a> Shell<'a> {
     }
 
     fn emit_on(&mut self, deed: Deed, branches: Option<Vec<Word>>) {
-        if self.context.remote && !matches!(deed, Deed::Run(_)) {
-            return;
+        let (cwd, cause, private) =
+            (self.scope.cwd.clone(), self.context.cause.clone(), self.private.clone());
+        let action = Action { deed, cwd, branches, cause, certain: !self.context.inferred, private };
+        // Judging a path takes a look at each folder on the way to it.
+        let depth = action.path().unwrap_or(&action.cwd).components().count();
+        let is_local = !self.context.remote || matches!(action.deed, Deed::Run(_));
+        if is_local && self.spend(STEP + depth.saturating_mul(depth) * 8) {
+            self.actions.push(action);
         }
-        self.spend(STEP + self.scope.cwd.as_os_str().len());
-        let (cwd, cause) = (self.scope.cwd.clone(), self.context.cause.clone());
-        self.actions.push(Action {
-            deed,
-            cwd,
-            branches,
-            cause,
-            certain: !self.context.inferred,
-            private: self.private.clone(),
-        });
     }
 
     /// Notes code that cannot be read. Scripts compute commands all the time, as any other program does,

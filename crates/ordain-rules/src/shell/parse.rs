@@ -41,7 +41,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn tree(self) -> Result<ast::StmtSeq, Doubt> {
-        if self.source.len() > MAX_SOURCE_BYTES || self.depth > MAX_SUBSTITUTION_DEPTH {
+        if self.source.len() > MAX_SOURCE_BYTES
+            || self.depth > MAX_SUBSTITUTION_DEPTH
+            || has_deep_braces(self.source)
+        {
             return Err(Doubt::TooLarge);
         }
         let bash = ShellProfile::native(ShellDialect::Bash);
@@ -281,6 +284,16 @@ impl<'a> Lowering<'a> {
             R::Output | R::Clobber | R::OutputBoth | R::DupOutput => to(false),
         })
     }
+}
+
+/// The parser searches the rest of a word for each open brace, even in quotes.
+fn has_deep_braces(source: &str) -> bool {
+    const MAX_OPEN: usize = 200;
+    let step = |open: usize, at| match source.as_bytes()[at] {
+        b'{' => (open < MAX_OPEN).then_some(open + 1),
+        _ => Some(open.saturating_sub(1)),
+    };
+    memchr::memchr2_iter(b'{', b'}', source.as_bytes()).try_fold(0, step).is_none()
 }
 
 fn unreadable(doubt: Doubt) -> Text {

@@ -374,6 +374,8 @@ fn input_past_a_limit_is_never_allowed() {
         format!("# {}\ngit push", "x".repeat(1 << 20)),
         format!("x=aaaaaaaa; {}git push", "x=$x$x; ".repeat(60)),
         format!("echo {}; git push", "{a,b}".repeat(40)),
+        format!("echo {}; git push", "{".repeat(200_000)),
+        format!("touch $x/{}; git push", "a/".repeat(200_000)),
         format!("{}:{}; git push", "for a in {1..9}; do ".repeat(12), "; done".repeat(12)),
     ] {
         assert_eq!(project.misjudged("stop", &command).map(|_| command[..40].to_owned()), None);

@@ -63,11 +63,15 @@ fn suggest_drafts_rules_that_work_and_writes_nothing() {
     let sandbox = Sandbox::new();
     let prose = "- Never run `npm publish` or `cargo publish`.\n- Do not push without approval.\n- Never commit directly to `main`.\n\
                  - Always use `pnpm`, not `npm`.\n- Never edit files in `src/gen/`.\n- Never commit `.env`.\n- Don't read `*.pem`.\n\
-                 - Never use `unwrap()`.\n- Always run `just test` before pushing.\n- Never force-push.\n- Never use `any`.\n- You must be kind.\n";
+                 - Never use `unwrap()`.\n- Always run `just test` before pushing.\n- Never force-push.\n- Never use `any`.\n- You must be kind.\n\
+                 - Do not call `start()` without `stop()`.\n";
+    sandbox.write("repo/web/AGENTS.md", "Never edit `src/api.ts`.");
     let drafts = sandbox.write("repo/AGENTS.md", prose).ordain(&["rules", "suggest"]).succeeds().stdout;
     insta::assert_snapshot!(drafts);
     assert!(!sandbox.path("repo/ordain.toml").exists());
     sandbox.write("repo/ordain.toml", drafts);
-    assert_eq!(sandbox.ordain(&["rules", "try", "touch src/gen/a"]).code, 1);
+    for (command, code) in [("touch src/gen/a", 1), ("touch web/src/api.ts", 1), ("touch src/api.ts", 0)] {
+        assert_eq!(sandbox.ordain(&["rules", "try", command]).code, code, "{command}");
+    }
     assert_eq!(sandbox.ordain(&["rules", "suggest"]).succeeds().stdout, "");
 }

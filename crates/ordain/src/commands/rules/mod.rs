@@ -27,7 +27,7 @@ const MAX_ENTRIES: usize = 2_000_000;
   ordain rules                                List the rules, their owners and their gaps
   ordain rules try -- git push origin main    Trace the decision on one command
   ordain rules try 'cd db && rm *.sql'        Quote a whole shell command as one argument
-  ordain rules suggest >> ordain.toml         Draft rules from your instruction files"
+  ordain rules suggest                        Draft rules from your instruction files"
 )]
 pub struct Args {
     /// Print JSON

@@ -19,7 +19,10 @@ const NOT: &str = r"(?:never|do not|don['’]t|must not)(?: ever| manually| dire
 /// One or more pieces of code in backticks.
 const CODE: &str = r"(`[^`]+`(?:(?:,? or |,? and |, |/| nor )`[^`]+`)*)";
 const UNLESS_ASKED: &str =
-    r"(?:without|unless|until) .*(?:approv|ask|permission|confirm|request|told|consent)";
+    r"(?:without|unless|until)(?: \S+){0,4} (?:approv|ask|permission|confirm|requested|told|consent)";
+/// Words that make a sentence hold only sometimes, which a draft would get wrong.
+const CONDITION: &str =
+    r"^[^—;.]*\b(?:without|unless|until|before|after|when|if|in|inside|from|for|to|on|with|except)\b";
 
 type Keys = Vec<(&'static str, Value)>;
 type Draft = fn(&Captures) -> Option<Keys>;
@@ -61,17 +64,22 @@ pub(super) fn run(here: &Here) -> anyhow::Result<Outcome> {
         |form: &str| Regex::new(&format!("(?i){}", form.replace("{NOT}", NOT).replace("{CODE}", CODE)));
     let forms =
         FORMS.iter().map(|(form, draft)| Ok((compile(form)?, draft))).collect::<anyhow::Result<Vec<_>>>()?;
-    let unless_asked = compile(UNLESS_ASKED)?;
+    let (unless_asked, condition) = (compile(UNLESS_ASKED)?, compile(CONDITION)?);
     let mut ids: HashSet<String> = rules.iter().map(|rule| rule.id.clone()).collect();
     let (sentences, mut drafted) = (instructions.unenforced(&rules), HashSet::new());
     let mut out = terminal::stdout();
     for Sentence { file, line, text } in &sentences {
-        let Some(mut keys) = forms.iter().find_map(|(form, draft)| draft(&form.captures(text)?)) else {
+        let asks = unless_asked.is_match(text);
+        let plain = |found: &Captures| asks || !condition.is_match(&text[found.get_match().end()..]);
+        let Some(mut keys) =
+            forms.iter().find_map(|(form, draft)| draft(&form.captures(text).filter(plain)?))
+        else {
             continue;
         };
+        confine(&mut keys, file, &inventory.root);
         let id = unused_id(&keys, &ids);
         keys.splice(..0, [("id", json!(id)), ("says", json!(text))]);
-        keys.extend(unless_asked.is_match(text).then(|| ("action", json!("ask"))));
+        keys.extend(asks.then(|| ("action", json!("ask"))));
         // A JSON string or list of strings is TOML too.
         let table: Vec<_> = keys
             .iter()
@@ -81,12 +89,7 @@ pub(super) fn run(here: &Here) -> anyhow::Result<Outcome> {
         let is_sound =
             RuleFile::parse(ConfigFile::from_bytes(file, table.as_bytes()), None).all_faults().is_empty();
         if is_sound && printable(text) == *text && drafted.insert(text) {
-            let note = format!(
-                "{}:{line}{}",
-                here.env.abbreviate(file, &inventory.root),
-                home_of(file, &inventory.root)
-            );
-            writeln!(out, "\n# {}\n{table}", printable(&note))?;
+            writeln!(out, "\n# {}:{line}\n{table}", printable(&here.env.abbreviate(file, &inventory.root)))?;
             ids.insert(id);
         }
     }
@@ -97,10 +100,24 @@ pub(super) fn run(here: &Here) -> anyhow::Result<Outcome> {
 }
 
 /// A nested file's sentence is about its own folder.
-fn home_of(file: &Path, root: &Path) -> String {
+fn confine(keys: &mut Keys, file: &Path, root: &Path) {
     let folder = file.parent().and_then(|folder| folder.strip_prefix(root).ok()).map(Path::to_string_lossy);
-    let nested = folder.filter(|folder| !folder.is_empty() && !folder.starts_with('.'));
-    nested.map(|folder| format!(" (this one belongs in {folder}/ordain.toml)")).unwrap_or_default()
+    let Some(folder) = folder.filter(|folder| !folder.is_empty() && !folder.starts_with(".claude")) else {
+        return;
+    };
+    for (_, paths) in keys.iter_mut().filter(|(key, _)| matches!(*key, "write" | "read")) {
+        let each = paths
+            .as_array()
+            .map_or(std::slice::from_ref(paths), Vec::as_slice)
+            .iter()
+            .filter_map(Value::as_str);
+        let from_root = |path: &str| {
+            let is_anchored = path.trim_end_matches('/').contains('/') && !path.starts_with(&*folder);
+            if is_anchored { format!("{folder}/{}", path.trim_start_matches("./")) } else { path.to_owned() }
+        };
+        *paths = one_or_many(each.map(from_root).collect());
+    }
+    keys.push(("in", json!(format!("./{folder}"))));
 }
 
 fn unused_id(keys: &Keys, taken: &HashSet<String>) -> String {
