@@ -12,7 +12,8 @@ fn root() -> PathBuf {
 
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.is_file()).chain([root().join("README.md")]);
+    let pages =
+        docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([root().join("README.md")]);
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
 }
 
@@ -81,9 +82,8 @@ fn every_command_line_is_one_that_the_program_takes() {
         let lines = lines.filter(|line| !line.contains("-C example"));
         for line in lines.filter_map(|line| line.trim_start_matches("$ ").strip_prefix("ordain ")) {
             // An option that the program does not know is an error even when `--help` follows.
-            let options = [" #", " -- ", " >", " |", " &&", " <"]
-                .iter()
-                .fold(line, |line, end| line.split(end).next().unwrap());
+            let options =
+                [" #", " -- ", " >", " |"].iter().fold(line, |line, end| line.split(end).next().unwrap());
             let ran =
                 sandbox.run(sandbox.command("sh").args(["-c", &format!("'{ORDAIN}' {options} --help")]), "");
             assert_eq!(ran.code, 0, "{}: ordain {line}\n{}", path.display(), ran.stderr);
