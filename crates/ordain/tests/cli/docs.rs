@@ -77,10 +77,10 @@ fn the_picture_shows_the_real_output() {
 fn every_command_line_is_one_that_the_program_takes() {
     let sandbox = Sandbox::new();
     for (path, page) in pages() {
+        let typed = blocks(&page, "console").flat_map(str::lines).filter_map(|line| line.strip_prefix("$ "));
         let lines =
-            ["console", "sh"].into_iter().flat_map(|language| blocks(&page, language)).flat_map(str::lines);
-        let lines = lines.filter(|line| !line.contains("-C example"));
-        for line in lines.filter_map(|line| line.trim_start_matches("$ ").strip_prefix("ordain ")) {
+            typed.chain(blocks(&page, "sh").flat_map(str::lines)).filter(|line| !line.contains("-C example"));
+        for line in lines.filter_map(|line| line.strip_prefix("ordain ")) {
             // An option that the program does not know is an error even when `--help` follows.
             let options =
                 [" #", " -- ", " >", " |"].iter().fold(line, |line, end| line.split(end).next().unwrap());

@@ -1,5 +1,7 @@
 //! The examples of `docs/embedding.md`, taken from the page itself.
 
+use std::process::Command;
+
 use crate::sandbox::{ORDAIN, Sandbox};
 
 const PAGE: &str = include_str!("../../../../docs/embedding.md");
@@ -42,8 +44,11 @@ fn the_rust_example_runs() {
 fn the_python_example_runs() {
     let sandbox = project();
     sandbox.link("home/bin/ordain", ORDAIN);
-    let path = format!("{}:/usr/local/bin:/usr/bin:/bin", sandbox.path("home/bin").display());
+    // The `python3` on PATH may be a version manager's shim, which needs this process's environment.
+    let python =
+        Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output().unwrap().stdout;
+    let mut python = sandbox.command(str::from_utf8(&python).unwrap().trim());
     assert_delivered(
-        &sandbox.run(sandbox.command("python3").env("PATH", path), example("python")).succeeds().stdout,
+        &sandbox.run(python.env("PATH", sandbox.path("home/bin")), example("python")).succeeds().stdout,
     );
 }

@@ -232,7 +232,7 @@ fn approve_refuses_an_agent_and_a_pipe() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[ignore = "needs Linux with user namespaces"]
 fn a_person_approves_at_a_terminal() {
     let sandbox = hooked(&rule("ask", "command = 'git commit'\naction = 'ask'"));
     let refusal = agent(&sandbox, MORE).stderr;
