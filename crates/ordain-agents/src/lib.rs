@@ -32,9 +32,9 @@ pub fn by_id(id: &str) -> Option<&'static dyn Agent> {
 ///
 /// Of the names that are also plain words, such as `context.md`, only the exact spelling counts.
 pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
-    let own = settings.candidates.iter().chain(&settings.local_candidates).map(String::as_str);
+    let mut own = settings.candidates.iter().chain(&settings.local_candidates).map(String::as_str);
     let mut theirs = ALL.iter().flat_map(|agent| agent.habits().names);
-    { own }.any(|known| name.eq_ignore_ascii_case(known)) || theirs.any(|known| name == *known)
+    own.any(|known| name.eq_ignore_ascii_case(known)) || theirs.any(|known| name == *known)
 }
 
 /// A coding agent. Each supertrait is one question about it, answered by one file in the agent's folder.

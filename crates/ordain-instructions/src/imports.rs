@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use pulldown_cmark::{Event, Parser, Tag};
 
 /// How many imports deep a chain of them is followed.
@@ -53,6 +54,13 @@ pub fn mentions(text: &str) -> Vec<Mention<'_>> {
             })
         })
         .collect()
+}
+
+/// The paths that the text's prose mentions, each once.
+pub(crate) fn paths(text: &str) -> Vec<String> {
+    let mut seen = HashSet::default();
+    let in_prose = mentions(text).into_iter().filter(|mention| !mention.in_comment);
+    in_prose.map(|mention| mention.path()).filter(|path| seen.insert(path.clone())).collect()
 }
 
 fn word_at(rest: &str) -> &str {

@@ -99,3 +99,10 @@ fn trust_covers_one_source_and_one_target_and_takes_effect_at_once() {
     );
     assert_withheld(files.remove("/repo/AGENTS.md").link("/repo/CLAUDE.md", "/home/notes.md"));
 }
+
+#[test]
+fn a_target_withheld_from_one_importer_is_still_offered_to_the_next() {
+    let mut files = with_secrets();
+    files.write("/repo/AGENTS.md", "@~/notes.md").write("/repo/AGENTS.local.md", "Mine: @~/notes.md");
+    assert_eq!(first(&files).problems(), ["withheld AGENTS.md", "withheld AGENTS.local.md"]);
+}

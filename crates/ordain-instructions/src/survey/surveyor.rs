@@ -1,127 +1,18 @@
-//! What the instruction files hold now, broadest first.
+//! The walk that makes a [`Survey`]: the global file, the chain, path rules, touched folders and skills.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::{Reach, Role, Scope, Source, Survey};
 use crate::front_matter::FrontMatter;
-use crate::fs::{FileSystem, Kind};
+use crate::fs::{self, FileSystem, Kind};
 use crate::path_rules::{self, Patterns};
-use crate::reader::{Content, Failures, Missing, Reader, Warrant};
-use crate::skills::{self, Skill};
-use crate::{Host, Notice, Problem, Project, imports, paths};
-
-/// Everything that applies to a project at one moment.
-#[derive(Debug, Default)]
-pub struct Survey {
-    /// The files, each once, in the order that a model gets them.
-    pub sources: Vec<Source>,
-    /// The skills, sorted by name.
-    pub skills: Vec<Skill>,
-    /// The rule files that wait for a matching path to be touched.
-    pub dormant_rules: Vec<(PathBuf, Patterns)>,
-    /// What was withheld, skipped or unreadable.
-    pub notices: Vec<Notice>,
-    pub(crate) failed: Failures,
-    /// The scopes in which a read failed, and which so may have imports that were not reached.
-    pub(crate) incomplete: HashSet<Scope>,
-    /// The rule files with `paths:` that have been called for.
-    pub(crate) woken_rules: Vec<PathBuf>,
-}
-
-/// One instruction file.
-#[derive(Clone, Debug)]
-pub struct Source {
-    /// Where it was found, with links not resolved.
-    pub file: PathBuf,
-    /// Where it really is.
-    pub real: PathBuf,
-    /// The other files of its folder that hold the same text, and so are not loaded.
-    pub twins: Vec<PathBuf>,
-    /// What it is there for.
-    pub role: Role,
-    /// The file that imports it.
-    pub importer: Option<PathBuf>,
-    /// What brings it in.
-    pub scope: Scope,
-    /// Whether it applies from the start of a session.
-    pub in_baseline: bool,
-    /// Its whole text, or as much as `max_source_bytes` allows.
-    pub text: String,
-    /// Where the instructions start in `text`: after the front matter of a rule file.
-    pub start: usize,
-    /// Whether `max_source_bytes` cut it.
-    pub truncated: bool,
-    /// Changes when the text does.
-    pub(crate) digest: u64,
-}
-
-/// The part that a [`Source`] plays.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    /// The user's file for every session.
-    Global,
-    /// One of a folder's `candidates`.
-    Shared,
-    /// One of a folder's `local_candidates`.
-    Personal,
-    /// A file in `.claude/rules`.
-    Rule,
-    /// A file that another one names with `@`.
-    Import,
-}
-
-impl Role {
-    /// Whether files of this kind add to a folder's main ones, and so yield to them for room.
-    pub(crate) fn is_supplement(self) -> bool {
-        matches!(self, Self::Rule | Self::Import)
-    }
-}
-
-/// What brings a [`Source`] in. An import has the scope of its importer.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    /// Any session of this user.
-    Global,
-    /// Starting in or below this folder, or touching a file below it.
-    Folder(#[serde(with = "paths::lossless")] PathBuf),
-    /// Touching a file that a rule's `paths:` match.
-    Paths,
-}
-
-impl Scope {
-    pub(crate) fn folder(&self) -> Option<&Path> {
-        match self {
-            Self::Folder(folder) => Some(folder),
-            Self::Global | Self::Paths => None,
-        }
-    }
-}
-
-/// What a session has reached beyond its baseline.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Reach<'a> {
-    pub folders: &'a [&'a Path],
-    pub rules: &'a [&'a Path],
-    pub touched: &'a [PathBuf],
-}
+use crate::reader::{Content, Missing, Reader, Warrant};
+use crate::{Host, Problem, Project, imports, paths, skills};
 
 impl Survey {
-    /// Surveys what a new session would get once it had touched these files.
-    pub fn of(fs: &dyn FileSystem, project: &Project, touched: &[PathBuf]) -> Self {
-        Self::reaching(fs, project, &(), Reach { touched, ..Reach::default() })
-    }
-
-    /// Surveys what a new session would get once these rule files had been called for.
-    pub fn with_rules(fs: &dyn FileSystem, project: &Project, rules: &[PathBuf]) -> Self {
-        let rules: Vec<_> = rules.iter().map(PathBuf::as_path).collect();
-        Self::reaching(fs, project, &(), Reach { rules: &rules, ..Reach::default() })
-    }
-
     pub(crate) fn reaching(
         fs: &dyn FileSystem,
         project: &Project,
@@ -172,10 +63,13 @@ struct Surveyor<'a> {
     reader: Reader<'a>,
     host: &'a dyn Host,
     survey: Survey,
-    /// The paths taken so far, as found and as resolved. Only an import counts for the files that link to it.
+    /// The files taken so far, as they were found.
     seen: HashSet<PathBuf>,
+    /// Where they and their twins really are. None of these is imported.
     reals: HashSet<PathBuf>,
+    /// Where the imports really are. A link to one of these is not loaded, though a link to any other file is.
     imported: HashSet<PathBuf>,
+    /// What holds for the files that are read from here on.
     scope: Scope,
     in_baseline: bool,
 }
@@ -185,8 +79,8 @@ type ScopedRule = (Source, Patterns);
 impl Surveyor<'_> {
     fn global(&mut self) {
         let places = self.reader.project.global_files();
-        let found = places.iter().map(|file| self.read(file, Role::Global, Warrant::User));
-        if let Some(Ok(source)) = { found }.find(|found| !matches!(found, Err(Missing::Absent))) {
+        let mut found = places.iter().map(|file| self.read(file, Role::Global, Warrant::User));
+        if let Some(Ok(source)) = found.find(|found| !matches!(found, Err(Missing::Absent))) {
             self.take(source, None, 0);
         }
     }
@@ -296,9 +190,7 @@ impl Surveyor<'_> {
         if source.role == Role::Import {
             self.imported.insert(source.real.clone());
         }
-        let mentions = imports::mentions(&source.text[source.start..]);
-        let mentioned: Vec<_> =
-            mentions.iter().filter(|m| !m.in_comment).map(imports::Mention::path).collect();
+        let mentioned = imports::paths(&source.text[source.start..]);
         let (importer, folder) = (source.file.clone(), source.real.with_file_name(""));
         self.survey.sources.push(source);
         for path in mentioned {
@@ -312,11 +204,10 @@ impl Surveyor<'_> {
                 continue;
             }
             let warrant = root.map_or(Warrant::User, |root| Warrant::Chosen { root, by: &importer });
-            match self.read(&file, Role::Import, warrant) {
-                Ok(import) if !self.reals.contains(&import.real) => {
-                    self.take(Source { importer: Some(importer.clone()), ..import }, root, depth + 1)
-                }
-                _ => drop(self.reals.insert(file)),
+            if let Ok(import) = self.read(&file, Role::Import, warrant)
+                && !self.reals.contains(&import.real)
+            {
+                self.take(Source { importer: Some(importer.clone()), ..import }, root, depth + 1);
             }
         }
     }
@@ -325,7 +216,7 @@ impl Surveyor<'_> {
         self.reader
             .fs
             .stat(path)
-            .map_or_else(|error| !crate::fs::is_absent(&error), |entry| entry.kind != Kind::Folder)
+            .map_or_else(|error| !fs::is_absent(&error), |entry| entry.kind != Kind::Folder)
     }
 
     fn read(&mut self, file: &Path, role: Role, warrant: Warrant<'_>) -> Result<Source, Missing> {
