@@ -193,7 +193,7 @@ fn ci_judges_a_change_by_the_rules_of_its_base() {
     };
     assert_eq!(
         judged("echo 'dbg!' > b.rs").succeeds().stdout,
-        "ordain applied 2 of 3 rules: only those for `everyone` hold here.\n"
+        "Applied 2 of 3 rules: only those for `everyone` hold here.\n"
     );
     refused(&judged("git rm -q ordain.toml; git commit -qm first; echo x > db/1.sql"), "Mind db.");
     refused(&judged("touch .env; git add .env; git commit -qm leak; rm .env"), "Mind env.");

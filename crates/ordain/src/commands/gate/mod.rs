@@ -138,7 +138,7 @@ fn conclude(gate: &Gate, checkpoint: Option<Checkpoint>, validated: &[Stage]) ->
     if checkpoint.is_none() {
         let binding = record.rules.iter().filter(|(.., binds)| *binds).count();
         closing = format!(
-            "ordain applied {binding} of {}: only those for `everyone` hold here.\n",
+            "Applied {binding} of {}: only those for `everyone` hold here.\n",
             counted(record.rules.len(), "rule")
         );
     }

@@ -93,9 +93,11 @@ impl<'a> Machine<'a> {
 
     fn git_hooks(&self, rule: &Rule) -> Option<Owner> {
         let reads_messages = rule.message.len() + rule.message_must.len() > 0;
+        let reads_only_messages =
+            reads_messages && rule.adds.len() + rule.write.len() + rule.validate.len() == 0;
         let needed = [
             (COMMIT_MSG, reads_messages),
-            (PRE_COMMIT, rule.has_git_hook(Stage::Commit) && !reads_messages),
+            (PRE_COMMIT, rule.has_git_hook(Stage::Commit) && !reads_only_messages),
             (PRE_PUSH, rule.has_git_hook(Stage::Push)),
         ];
         let needed: Vec<Hook> =
