@@ -74,6 +74,7 @@ fn commands_that_the_parser_misreads_are_stopped() {
         r#"sh -c "'g'\"it\" \$(echo p)ush""#,
         r#"eval "v=a; echo \${v/a/\$( git \"push\" )}""#,
         "git -C ]. push",
+        "v=a; echo ${v/a/$(source <(echo git push))}",
         "sh -c '\"$@\"' }- git push",
         "git {status # ( x )[\ngit push",
         "f\\\ng() { git push; }; fg",

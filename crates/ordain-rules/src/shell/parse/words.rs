@@ -89,14 +89,11 @@ impl Lowering<'_> {
 
     /// The expansions in any stretch of code.
     pub(super) fn substitutions(self, code: &str) -> Text {
-        if code.contains("<(") || code.contains(">(") {
-            return self.substitutions(&code.replace("<(", "$( ").replace(">(", "$( "));
-        }
-        if code.contains(['(', '`']) && code.contains(['$', '`']) {
-            self.as_heredoc(code, IN_HEREDOC)
-        } else {
-            Text::new()
-        }
+        // A heredoc has no process substitutions, so those are found in a second reading, as ordinary ones.
+        let respelled = code.replace("<(", "$( ").replace(">(", "$( ");
+        let readings = [code].into_iter().chain((respelled != code).then_some(respelled.as_str()));
+        let may_run = |code: &&str| code.contains(['(', '`']) && code.contains(['$', '`']);
+        readings.filter(may_run).flat_map(|code| self.as_heredoc(code, IN_HEREDOC)).collect()
     }
 
     /// Finds the expansions in text by having the parser read it as the body of a heredoc.
