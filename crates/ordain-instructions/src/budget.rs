@@ -105,10 +105,15 @@ impl<'a> Section<'a> {
         let start = offer.skip.max(source.start);
         let first_line = text::line_at(&source.text, start);
         let path = project.name_of(&source.file);
-        let folder =
-            source.scope.folder().filter(|&folder| folder != project.root()).map(|it| project.name_of(it));
+        let folder = source.scope.folder().filter(|&folder| folder != project.root());
+        let reach = match (&source.importer, &source.patterns) {
+            // It holds wherever it is imported, which may be in other folders too.
+            (Some(importer), _) => Some(("imported-by", project.name_of(importer))),
+            (_, Some(patterns)) => Some(("applies-to", patterns.0.join(", "))),
+            _ => folder.map(|folder| ("applies-to", project.name_of(folder) + "/")),
+        };
         let from_line = (start > source.start).then_some(first_line);
-        let heading = Heading { path: &path, folder: folder.as_deref(), replaces: offer.replaces, from_line };
+        let heading = Heading { path: &path, reach, replaces: offer.replaces, from_line };
         // What lies past the budget cannot be sent, and need not be looked at.
         let body = frame::defuse(text::prefix(&source.text[start..], project.settings().max_bytes));
         Self { source, open: frame::open_file(&heading), body, first_line, path, kept: None }

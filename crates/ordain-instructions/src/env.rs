@@ -7,16 +7,18 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug, Default)]
 pub struct Env {
     variables: Vec<(OsString, OsString)>,
+    /// The account's home folder, if `HOME` is unset.
+    account_home: Option<PathBuf>,
 }
 
 impl Env {
-    /// The environment of this process. Without `HOME`, the account's home folder stands in.
+    /// The environment of this process.
+    ///
+    /// Without `HOME`, the account's home folder stands in for `~` and for the user's settings, so that their
+    /// rules still hold. It does not for any folder that is written to.
     pub fn current() -> Self {
-        let mut env: Self = std::env::vars_os().collect();
-        if env.home().is_none() {
-            env.variables.extend(std::env::home_dir().map(|home| ("HOME".into(), home.into())));
-        }
-        env
+        let env: Self = std::env::vars_os().collect();
+        Self { account_home: env.home().is_none().then(std::env::home_dir).flatten(), ..env }
     }
 
     /// The value of a variable, unless it is unset or empty.
@@ -38,12 +40,16 @@ impl Env {
 
     /// The user's home folder.
     pub fn home(&self) -> Option<&Path> {
+        self.stated_home().or(self.account_home.as_deref())
+    }
+
+    fn stated_home(&self) -> Option<&Path> {
         self.get("HOME").map(Path::new).filter(|home| home.is_absolute())
     }
 
-    /// The absolute folder that `variable` names, else `default` under the home folder.
+    /// The absolute folder that `variable` names, else `default` under `HOME`.
     pub fn folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
-        self.path(variable).or_else(|| Some(self.home()?.join(default)))
+        self.path(variable).or_else(|| Some(self.stated_home()?.join(default)))
     }
 
     /// The absolute path that `variable` names. A relative one would change its meaning with every `cd`.
@@ -53,7 +59,8 @@ impl Env {
 
     /// Where the user's own settings and global file live.
     pub fn ordain_home(&self) -> Option<PathBuf> {
-        self.path("ORDAIN_HOME").or_else(|| Some(self.folder("XDG_CONFIG_HOME", ".config")?.join("ordain")))
+        let config = || self.path("XDG_CONFIG_HOME").or_else(|| Some(self.home()?.join(".config")));
+        self.path("ORDAIN_HOME").or_else(|| Some(config()?.join("ordain")))
     }
 
     /// Where ordain keeps what it records: sessions, trust, approvals and installations.
@@ -87,6 +94,7 @@ impl Env {
 
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        Self { variables: pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect() }
+        let variables = pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        Self { variables, account_home: None }
     }
 }

@@ -39,8 +39,8 @@ pub(crate) fn open(occasion: Occasion, root: &str) -> String {
 /// What the opening tag of a file says about it.
 pub(crate) struct Heading<'a> {
     pub path: &'a str,
-    /// The folder that it is confined to.
-    pub folder: Option<&'a str>,
+    /// An attribute that says how far it reaches, and its value.
+    pub reach: Option<(&'static str, String)>,
     pub replaces: bool,
     /// The line that the text starts at, when the model already has the lines before it.
     pub from_line: Option<usize>,
@@ -48,8 +48,8 @@ pub(crate) struct Heading<'a> {
 
 pub(crate) fn open_file(heading: &Heading<'_>) -> String {
     let mut tag = format!("{OPEN_FILE}{}\"", attribute(heading.path));
-    if let Some(folder) = heading.folder {
-        let _ = write!(tag, " applies-to=\"{}/\"", attribute(folder));
+    if let Some((name, value)) = &heading.reach {
+        let _ = write!(tag, " {name}=\"{}\"", attribute(value));
     }
     if let Some(line) = heading.from_line {
         let _ =

@@ -35,6 +35,8 @@ impl FrontMatter {
         let (block, end) = (&text[start..stop], stop + fence.len());
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
         Some(match serde_saphyr::from_str_with_options::<Option<Map<_, _>>>(block, options) {
+            // To YAML, the `!` that makes a pattern an exception starts a tag.
+            Ok(_) if block.contains("- !") => Self { fields: by_lines(block), end, yaml_error: None },
             Ok(fields) => Self { fields: fields.unwrap_or_default(), end, yaml_error: None },
             Err(error) => {
                 let line = error.location().and_then(|at| usize::try_from(at.line()).ok()).unwrap_or(1) + 1;
@@ -43,6 +45,11 @@ impl FrontMatter {
                 Self { fields: by_lines(block), end, yaml_error: Some(YamlError { line, message }) }
             }
         })
+    }
+
+    /// Whether it has no field, and so may be prose between two rules.
+    pub fn is_empty(&self) -> bool {
+        self.fields.is_empty()
     }
 
     /// Whether the key is there at all.
@@ -74,6 +81,7 @@ impl FrontMatter {
         };
         let mut items = Vec::new();
         for value in self.fields.get(key).map(scalars).unwrap_or_default() {
+            let value = value.split(" #").next().unwrap_or_default();
             items.extend(
                 value.split(&mut parts).map(unquote).filter(|item| !item.is_empty()).map(String::from),
             );
@@ -94,7 +102,7 @@ fn scalars(value: &Value) -> Vec<String> {
 /// Takes each unindented `key: value` at its word, with the lines under it as further items.
 fn by_lines(block: &str) -> Map<String, Value> {
     let mut fields: Vec<(&str, Vec<&str>)> = Vec::new();
-    for line in block.lines().filter(|line| !line.starts_with('#')) {
+    for line in block.lines().filter(|line| !line.trim_start().starts_with('#')) {
         let field = line.split_once(':').filter(|(key, _)| !key.contains(char::is_whitespace));
         match (field, fields.last_mut()) {
             (Some((key, value)), _) => {

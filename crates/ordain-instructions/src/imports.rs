@@ -106,7 +106,8 @@ impl Regions {
     }
 }
 
-fn covers(ranges: &[Range<usize>], offset: usize) -> bool {
+/// Whether one of these ranges, which are in order, holds the offset.
+pub fn covers(ranges: &[Range<usize>], offset: usize) -> bool {
     ranges
         .get(ranges.partition_point(|range| range.end <= offset))
         .is_some_and(|range| range.contains(&offset))

@@ -38,6 +38,8 @@ pub enum Problem {
     },
     /// Reading failed. Whatever the model has of the file stands.
     Unreadable(String),
+    /// It is a link to nothing, or a setting names it and it is not there.
+    Missing,
     /// It is a folder, pipe or device.
     NotAFile,
     /// It was imported, but holds binary data.
@@ -63,6 +65,8 @@ pub enum Refusal {
     GitInternals,
     /// It is neither Markdown nor tracked by git.
     Untracked,
+    /// It is not Markdown, and git has been asked about as many such files as it will be.
+    TooMany,
 }
 
 impl Problem {
@@ -73,6 +77,7 @@ impl Problem {
             Self::Cut { .. } => "cut",
             Self::Withheld { .. } => "withheld",
             Self::Unreadable(_) => "unreadable",
+            Self::Missing => "missing",
             Self::NotAFile => "not-a-file",
             Self::NotText => "not-text",
             Self::Garbled => "garbled",
@@ -89,6 +94,7 @@ impl fmt::Display for Refusal {
         f.write_str(match self {
             Self::Outside => "lies outside the project",
             Self::GitInternals => "lies inside .git",
+            Self::TooMany => "is past the first 64 targets that are not Markdown",
             Self::Untracked => "is neither Markdown nor tracked by git",
         })
     }
@@ -111,6 +117,7 @@ impl fmt::Display for Notice {
                 crate::text::shell_word(&self.file.to_string_lossy()),
             ),
             Problem::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
+            Problem::Missing => write!(f, "leads to no file; correct the link or the setting that names it"),
             Problem::NotAFile => write!(f, "is not a regular file, and was skipped"),
             Problem::NotText => write!(f, "is imported but is not text, and was skipped"),
             Problem::Garbled => write!(f, "holds bytes that are not text; save it as UTF-8"),
@@ -124,7 +131,7 @@ impl fmt::Display for Notice {
             ),
             Problem::FrontMatter(fault) => f.write_str(fault),
             Problem::Shadowed(winner) => {
-                write!(f, "is not listed, since {winner} has the same name; rename one")
+                write!(f, "is left out of ordain's list, since {winner} has the same name; rename one")
             }
         }
     }

@@ -60,6 +60,13 @@ impl Project {
         (Self { root, start, main_checkout, settings, env: env.clone() }, faults)
     }
 
+    /// The same project with one more shared name, in front of the others.
+    #[must_use]
+    pub fn with_candidate(mut self, name: &str) -> Self {
+        self.settings.candidates.insert(0, name.to_owned());
+        self
+    }
+
     /// The nearest folder with a root marker, else the start folder.
     pub fn root(&self) -> &Path {
         &self.root

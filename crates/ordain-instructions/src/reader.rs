@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::fs::{FileSystem, Kind, is_absent};
+use crate::fs::{FileSystem, Kind, is_absent, is_dangling};
 use crate::trust::{Link, Trust};
 use crate::{Notice, Problem, Project, Refusal, paths, text};
+
+/// Each question is a process.
+const MAX_GIT_QUESTIONS: usize = 64;
 
 /// On whose word a file is read.
 #[derive(Clone, Copy)]
@@ -64,6 +67,7 @@ pub(crate) struct Reader<'a> {
     pub failed: Failures,
     linked_folders: HashMap<PathBuf, bool>,
     trust: Option<Trust>,
+    asked_git: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -75,6 +79,7 @@ impl<'a> Reader<'a> {
             failed: Failures::default(),
             linked_folders: HashMap::default(),
             trust: None,
+            asked_git: 0,
         }
     }
 
@@ -105,6 +110,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn fail(&mut self, file: &Path, error: &io::Error) -> Missing {
+        if is_dangling(error) {
+            self.tell(file, Problem::Missing);
+        }
         if is_absent(error) {
             return Missing::Absent;
         }
@@ -129,10 +137,15 @@ impl<'a> Reader<'a> {
             Ok(inside) if inside.iter().any(|name| name.eq_ignore_ascii_case(".git")) => {
                 Refusal::GitInternals
             }
-            Ok(inside) if is_chosen && !paths::is_markdown(inside) && !self.fs.is_tracked(root, inside) => {
+            Ok(inside) if !is_chosen || paths::is_markdown(inside) => return Ok(real),
+            Ok(_) if self.asked_git == MAX_GIT_QUESTIONS => Refusal::TooMany,
+            Ok(inside) => {
+                self.asked_git += 1;
+                if self.fs.is_tracked(root, inside) {
+                    return Ok(real);
+                }
                 Refusal::Untracked
             }
-            Ok(_) => return Ok(real),
         };
         let link = Link {
             source: rebase(source.to_owned(), root, &self.resolve(root)?),

@@ -24,6 +24,9 @@ pub struct Settings {
     pub max_bytes: usize,
     /// The most bytes read from one file.
     pub max_source_bytes: usize,
+    /// Whether the user named the global file themselves, and should hear if it is not there.
+    #[serde(skip)]
+    pub(crate) expects_global_file: bool,
     /// Whether the repository chose any of the names, which then earn no more trust than a link.
     #[serde(skip)]
     pub(crate) named_by_project: bool,
@@ -38,6 +41,7 @@ impl Default for Settings {
             local_candidates: vec!["AGENTS.local.md".into(), "CLAUDE.local.md".into()],
             max_bytes: 65_536,
             max_source_bytes: 1 << 20,
+            expects_global_file: false,
             named_by_project: false,
         }
     }
@@ -87,6 +91,7 @@ impl Settings {
     pub(crate) fn apply_user_file(&mut self, fs: &dyn FileSystem, path: &Path) -> Result<(), ConfigError> {
         let Some(file) = ConfigFile::read(fs, path)? else { return Ok(()) };
         let mut layer: Overrides = file.section(Section::Instructions)?.unwrap_or_default();
+        self.expects_global_file = layer.global_file.is_some();
         if let Some(global) = layer.global_file.as_mut().filter(|global| !global.starts_with("~")) {
             *global = path.with_file_name(&*global);
         }

@@ -146,14 +146,17 @@ fn other_readings(command: &str, cwd: &Path, start: Option<&Path>) -> Vec<Call> 
 }
 
 /// Whether Claude Code takes the command for reads: each part prints one file, with no pipe, redirection or pattern.
+/// A search counts only alone.
 fn prints_files(command: &str) -> bool {
     let is_count = |word: &str| word.trim_start_matches(['-', 'n']).bytes().all(|byte| byte.is_ascii_digit());
     let is_lines = |script: &str| {
         script.trim_matches(['\'', '"']).strip_suffix('p').is_some_and(|it| it.split(',').all(is_count))
     };
     let prints = |part: &str| match *part.split_whitespace().collect::<Vec<_>>() {
-        ["echo", ..] | ["cat" | "nl", _] | ["cat", "-n", _] | ["grep" | "rg", "-n", _, _] => true,
-        ["grep" | "rg", pattern, _] => !pattern.starts_with('-'),
+        ["echo", ..] | ["cat" | "nl", _] | ["cat", "-n", _] => true,
+        ["grep" | "rg", "-n", pattern, _] | ["grep" | "rg", pattern, _] => {
+            part == command && !pattern.starts_with('-')
+        }
         ["head" | "tail", ref options @ .., _] => options.iter().all(|option| is_count(option)),
         ["sed", "-n", script, _] => is_lines(script),
         _ => false,

@@ -37,6 +37,7 @@ impl Loading for Claude {
     fn habits(&self) -> Habits {
         Habits {
             names: &["CLAUDE.md", LOCAL, "AGENTS.md"],
+            override_name: None,
             skill_folders: &[SKILLS],
             nests: true,
             imports: true,
@@ -247,7 +248,7 @@ impl<'l, 'a> Run<'l, 'a> {
         }
         let stripped = stripped(&file.text);
         let removed: usize = stripped.iter().map(Range::len).sum();
-        let is_stripped = |at: usize| stripped.iter().any(|range| range.contains(&at));
+        let is_stripped = |at: usize| imports::covers(&stripped, at);
         let is_empty = file.text.char_indices().all(|(at, c)| c.is_whitespace() || is_stripped(at));
         if file.len > MAX_FILE || is_empty {
             self.loader.miss(file, if is_empty { Cause::Empty } else { Cause::TooLarge(MAX_FILE) });

@@ -19,6 +19,7 @@ impl Loading for Codex {
     fn habits(&self) -> Habits {
         Habits {
             names: &["AGENTS.md", OVERRIDE],
+            override_name: Some(OVERRIDE),
             skill_folders: &SKILL_FOLDERS,
             nests: false,
             imports: false,

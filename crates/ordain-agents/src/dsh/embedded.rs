@@ -166,12 +166,12 @@ fn hidden_global(fs: &dyn FileSystem, project: &Project) -> Option<String> {
 }
 
 /// The skills that are dsh's to list. One that it should list and has not was kept from this agent on purpose.
-struct Skills<'a> {
+struct Skills {
     catalog: Vec<Listed>,
-    predicted: Beside<'a>,
+    predicted: Beside,
 }
 
-impl Host for Skills<'_> {
+impl Host for Skills {
     fn lists(&self, skill: &Skill) -> bool {
         self.catalog.iter().any(|listed| listed.name == skill.name) || self.predicted.lists(skill)
     }

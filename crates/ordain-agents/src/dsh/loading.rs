@@ -23,7 +23,7 @@ const NOTICE: usize = 2 + 37;
 impl Loading for Dsh {
     fn habits(&self) -> Habits {
         let names = &["AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md"];
-        Habits { names, skill_folders: &SKILL_FOLDERS, nests: true, imports: false }
+        Habits { names, override_name: None, skill_folders: &SKILL_FOLDERS, nests: true, imports: false }
     }
 
     fn load_instructions(&self, loader: &mut Loader<'_>) {

@@ -20,7 +20,13 @@ const MAX_RESULT: usize = 65_536;
 
 impl Loading for Gemini {
     fn habits(&self) -> Habits {
-        Habits { names: &[NAME], skill_folders: &SKILL_FOLDERS, nests: true, imports: true }
+        Habits {
+            names: &[NAME],
+            override_name: None,
+            skill_folders: &SKILL_FOLDERS,
+            nests: true,
+            imports: true,
+        }
     }
 
     fn load_instructions(&self, loader: &mut Loader<'_>) {

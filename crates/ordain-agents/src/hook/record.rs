@@ -1,8 +1,9 @@
 //! What the hooks remember of one conversation.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::{Checkpoint, paths};
+use ordain_instructions::{Checkpoint, State, paths};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -20,8 +21,7 @@ pub(super) struct Record {
     pub conversation: Conversation,
     /// The parent's conversation, and how many sub-agents are at work, while their events pass for its own.
     pub parked: Option<(Conversation, usize)>,
-    /// The digests of the files that the agent loaded at its start, as they were then.
-    pub loaded: Vec<u64>,
+    pub loaded: Loaded,
     /// For each sub-agent that is about to start, whether it gets a copy of this conversation.
     pub spawning: Vec<bool>,
     /// How much of the agent's log has been searched for a compaction.
@@ -30,6 +30,17 @@ pub(super) struct Record {
     round: u64,
     /// The faults in ordain's settings that the user has been told of.
     pub told: Vec<String>,
+}
+
+/// What the agent loaded at its start, as it was then.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Loaded {
+    /// The session of a model that has that and nothing else.
+    pub state: Option<State>,
+    /// The digests of the skills that it listed.
+    pub skills: BTreeSet<u64>,
+    /// Which files it took, which can decide what it takes later.
+    pub files: Option<FileSet>,
 }
 
 /// What is lost in a compaction.
@@ -65,7 +76,7 @@ impl Record {
 
 /// A set of paths, kept as their hashes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct FileSet(std::collections::BTreeSet<u64>);
+pub(super) struct FileSet(BTreeSet<u64>);
 
 impl FileSet {
     pub fn insert(&mut self, file: &Path) {
@@ -78,5 +89,15 @@ impl FileSet {
 
     pub fn contains(&self, file: &Path) -> bool {
         self.0.contains(&xxh3_64(file.as_os_str().as_encoded_bytes()))
+    }
+}
+
+impl<'a> FromIterator<&'a Path> for FileSet {
+    fn from_iter<I: IntoIterator<Item = &'a Path>>(files: I) -> Self {
+        let mut set = Self::default();
+        for file in files {
+            set.insert(file);
+        }
+        set
     }
 }

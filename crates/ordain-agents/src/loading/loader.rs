@@ -1,5 +1,6 @@
 //! The steps that every agent's loader is made of.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::fs::{self, FileSystem};
@@ -7,11 +8,14 @@ use ordain_instructions::{Env, git, paths, text};
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::prediction::essence;
 use super::{Access, Arrival, Bar, Cause, Kind, Prediction, Sighting, Situation, Status, Touch};
 use crate::settings::{self, Syntax};
 
 /// The most that is read of a file. Its true size still counts.
 const MAX_READ: usize = 8 << 20;
+/// The most times that one import is looked at. Only the count of bytes could change after that.
+const MAX_REPEATS: usize = 16;
 
 /// One run through the files, which an agent's [`Loading`](super::Loading) drives.
 pub struct Loader<'a> {
@@ -23,6 +27,10 @@ pub struct Loader<'a> {
     pub(crate) arrival: Arrival,
     pub(crate) follows_edits: bool,
     touches: &'a [Touch],
+    /// The resolved paths of the files loaded so far.
+    loaded: HashSet<PathBuf>,
+    /// How often each path has been imported.
+    imports: HashMap<PathBuf, usize>,
 }
 
 /// A file that the agent has opened.
@@ -57,6 +65,8 @@ impl<'a> Loader<'a> {
             prediction: Prediction::default(),
             arrival: Arrival::Start,
             follows_edits: false,
+            loaded: HashSet::new(),
+            imports: HashMap::new(),
         }
     }
 
@@ -98,7 +108,7 @@ impl<'a> Loader<'a> {
 
     /// Whether the file at this resolved path has been loaded.
     pub(crate) fn has(&self, real: &Path) -> bool {
-        self.prediction.of(real).is_some_and(|seen| seen.status.arrived())
+        self.loaded.contains(real)
     }
 
     /// Reads a file. One that is there but is barred or cannot be read is recorded as a miss.
@@ -128,9 +138,11 @@ impl<'a> Loader<'a> {
         None
     }
 
-    /// Reads the file that `importer` mentions at `offset`.
+    /// Reads the file that `importer` mentions at `offset`, unless it has been mentioned often enough.
     pub(crate) fn open_import(&mut self, path: &Path, importer: &File, offset: usize) -> Option<File> {
-        let file = self.open(path, Kind::Import)?;
+        let visits = self.imports.entry(path.to_owned()).or_default();
+        *visits += 1;
+        let file = (*visits <= MAX_REPEATS).then(|| self.open(path, Kind::Import))??;
         Some(File { importer: Some((importer.path.clone(), text::line_at(&importer.text, offset))), ..file })
     }
 
@@ -170,6 +182,7 @@ impl<'a> Loader<'a> {
     }
 
     pub(super) fn record(&mut self, file: &File, status: Status, cause: Option<Cause>) -> &mut Sighting {
+        self.loaded.extend(status.arrived().then(|| file.real.clone()));
         self.prediction.files.push_mut(Sighting {
             file: file.path.clone(),
             real: file.real.clone(),
@@ -182,6 +195,7 @@ impl<'a> Loader<'a> {
             reach: 0,
             stripped: Vec::new(),
             digest: xxh3_64_with_seed(&file.raw, xxh3_64(file.real.as_os_str().as_encoded_bytes())),
+            essence: essence(file.path.parent().filter(|_| file.kind != Kind::Global), &file.text),
             importer: file.importer.clone(),
         })
     }

@@ -37,6 +37,8 @@ pub trait Loading {
 pub struct Habits {
     /// The file names that it looks for in a folder by default.
     pub names: &'static [&'static str],
+    /// The name of the file that takes the place of an `AGENTS.md` beside it.
+    pub override_name: Option<&'static str>,
     /// The folders, below a project's, that it takes skills from.
     pub skill_folders: &'static [&'static str],
     /// Whether it loads files below the start folder once it works there.

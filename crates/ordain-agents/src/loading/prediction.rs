@@ -1,10 +1,13 @@
 //! The outcome of going through the files as one agent would.
 
+use std::cmp::min_by_key;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
 use serde::Serialize;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Cause;
 
@@ -56,8 +59,17 @@ pub struct Sighting {
     pub stripped: Vec<Range<usize>>,
     /// Changes with its place or its text.
     pub digest: u64,
+    /// The same for a copy of it: see [`essence`].
+    pub(crate) essence: u64,
     /// The file that imports it, and the line.
     pub importer: Option<(PathBuf, usize)>,
+}
+
+/// What a file shares with its copies: its trimmed text and its folder, of which a global file has none.
+/// For a skill these are its description and its name.
+pub(super) fn essence(place: Option<&Path>, text: &str) -> u64 {
+    let place = place.map_or(0, |place| xxh3_64(place.as_os_str().as_encoded_bytes()));
+    xxh3_64_with_seed(text.trim().as_bytes(), place)
 }
 
 /// What a file is to an agent.
@@ -110,6 +122,17 @@ impl Prediction {
     /// The best that becomes of the file at this resolved path, by whichever name it was reached.
     pub fn of(&self, real: &Path) -> Option<&Sighting> {
         self.files.iter().filter(|seen| seen.real.as_os_str() == real).min_by_key(|seen| seen.status)
+    }
+
+    /// [`of`](Self::of) for every file at once.
+    pub(super) fn by_real_path(&self) -> HashMap<&Path, &Sighting> {
+        let mut best = HashMap::<&Path, &Sighting>::new();
+        for seen in &self.files {
+            best.entry(&seen.real)
+                .and_modify(|known| *known = min_by_key(*known, seen, |it| it.status))
+                .or_insert(seen);
+        }
+        best
     }
 
     /// The bytes of context that it all takes. A file that the agent loads by two names is paid for twice.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use ordain_instructions::front_matter::FrontMatter;
 use ordain_instructions::{paths, skills};
 
+use super::prediction::essence;
 use super::{Cause, File, Kind, Loader, Status};
 
 /// How one agent lists skills. Folders are given to it strongest first.
@@ -74,6 +75,9 @@ impl Lister {
                 cause => (Status::Hidden, cause, 0),
             };
             let seen = loader.record(&file, status, cause);
+            let field = |key| skill.fields.text(key);
+            let name = field("name").map(PathBuf::from).or_else(|| Some(path.parent()?.file_name()?.into()));
+            seen.essence = essence(name.as_deref(), &field("description").unwrap_or_default());
             (seen.bytes, seen.reach) = (bytes, if status == Status::Visible { skill.fields.end } else { 0 });
         }
     }

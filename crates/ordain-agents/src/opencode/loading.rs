@@ -19,7 +19,13 @@ const NO_PROJECT: &str = "OPENCODE_DISABLE_PROJECT_CONFIG";
 
 impl Loading for OpenCode {
     fn habits(&self) -> Habits {
-        Habits { names: &NAMES, skill_folders: &SKILL_FOLDERS, nests: true, imports: false }
+        Habits {
+            names: &NAMES,
+            override_name: None,
+            skill_folders: &SKILL_FOLDERS,
+            nests: true,
+            imports: false,
+        }
     }
 
     fn load_instructions(&self, loader: &mut Loader<'_>) {

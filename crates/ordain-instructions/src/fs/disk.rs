@@ -11,7 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rustix::fs::OFlags;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Entry, FileSystem, Kind, is_absent, not_regular};
+use super::{Entry, FileSystem, Kind, is_absent, not_regular, through_link};
 use crate::git;
 
 /// The local file system.
@@ -22,7 +22,7 @@ impl FileSystem for Disk {
     fn stat(&self, path: &Path) -> io::Result<Entry> {
         let own = fs::symlink_metadata(path)?;
         let linked = own.is_symlink();
-        let metadata = if linked { fs::metadata(path)? } else { own };
+        let metadata = if linked { fs::metadata(path).map_err(through_link)? } else { own };
         let kind = match metadata.file_type() {
             kind if kind.is_file() => Kind::File,
             kind if kind.is_dir() => Kind::Folder,
@@ -79,7 +79,7 @@ fn version(metadata: &Metadata, now: SystemTime) -> Option<u64> {
 /// Replaces a file in one step, so that a crash or a full disk leaves either the old content or the new.
 ///
 /// A link is written through and permissions are kept. A new file, and its missing folders, are made.
-/// Only its owner can read a new file.
+/// Only its owner can read a new file. A pipe or a device is never replaced.
 pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     let target = match fs::canonicalize(path) {
         Err(error) if is_absent(&error) => {
@@ -87,11 +87,13 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
         }
         other => other?,
     };
-    let folder = target.parent().ok_or_else(not_regular)?;
+    let old = fs::metadata(&target).ok();
+    let folder =
+        target.parent().filter(|_| old.as_ref().is_none_or(Metadata::is_file)).ok_or_else(not_regular)?;
     fs::create_dir_all(folder)?;
     let mut draft = tempfile::Builder::new().prefix(".ordain-").tempfile_in(folder)?;
     draft.write_all(content)?;
-    if let Ok(old) = fs::metadata(&target) {
+    if let Some(old) = old {
         draft.as_file().set_permissions(old.permissions())?;
     }
     draft.as_file().sync_data()?;

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Entry, FileSystem, Kind, not_regular};
+use super::{Entry, FileSystem, Kind, not_regular, through_link};
 
 const MAX_LINKS: usize = 40;
 
@@ -84,14 +84,16 @@ impl Memory {
 
 impl FileSystem for Memory {
     fn stat(&self, path: &Path) -> io::Result<Entry> {
-        let (node, version) = self.node(path)?;
+        let name = path.file_name().unwrap_or_default();
+        let own = self.nodes.get(&self.resolve(path.parent().unwrap_or(path))?.join(name));
+        let linked = matches!(own, Some((Node::Link(_), _)));
+        let (node, version) =
+            self.node(path).map_err(|error| if linked { through_link(error) } else { error })?;
         let (kind, len) = match node {
             Node::File(bytes) => (Kind::File, bytes.len() as u64),
             Node::Folder | Node::Link(_) => (Kind::Folder, 0),
         };
-        let name = path.file_name().unwrap_or_default();
-        let own = self.nodes.get(&self.resolve(path.parent().unwrap_or(path))?.join(name));
-        Ok(Entry { kind, linked: matches!(own, Some((Node::Link(_), _))), len, version: Some(*version) })
+        Ok(Entry { kind, linked, len, version: Some(*version) })
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {

@@ -79,6 +79,21 @@ pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput)
 }
 
+/// The [absence](is_absent) of a link's target, where [`FileSystem::stat`] can tell that from the link's own.
+#[derive(Debug, thiserror::Error)]
+#[error("it is a link to something that does not exist")]
+pub struct Dangling;
+
+/// Whether the error is [`Dangling`].
+pub fn is_dangling(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(<dyn std::error::Error + Send + Sync>::is::<Dangling>)
+}
+
+/// The error of following a link that is itself there.
+fn through_link(error: io::Error) -> io::Error {
+    if is_absent(&error) { io::Error::new(io::ErrorKind::NotFound, Dangling) } else { error }
+}
+
 /// Reads a whole file of at most `limit` bytes; `None` if there is none.
 pub fn read_whole(fs: &dyn FileSystem, path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
     match fs.read(path, limit + 1) {

@@ -47,7 +47,7 @@ struct Draft {
 /// It is asked only when the files have changed or a touch has reached new ones. `()` loads nothing.
 pub trait Host {
     /// Whether the user has kept this file from the agent on purpose.
-    fn excludes(&self, _file: &Path) -> bool {
+    fn excludes(&self, _fs: &dyn FileSystem, _source: &Source) -> bool {
         false
     }
 
@@ -139,6 +139,19 @@ impl Session {
     /// What has been committed, for a later [`resume`](Self::resume).
     pub fn save(&self) -> State {
         State::new(self.ledger.clone(), &self.touched)
+    }
+
+    /// The state of a model that has only the files that its [`Host`] loaded at the start, as they were then.
+    /// An agent that keeps those through a compaction, or hands them to a sub-agent, goes on from here.
+    pub fn save_host_part(&self) -> State {
+        let mut ledger = self.ledger.after_compaction();
+        let files = self
+            .ledger
+            .files
+            .iter()
+            .filter(|(_, record)| record.from_host.is_some() && record.scope.is_on_chain(&self.project));
+        ledger.files = files.map(|(key, record)| (key.clone(), record.clone())).collect();
+        State::new(ledger, &[])
     }
 
     /// Puts the session aside, for a process such as a hook that lives for only one step.

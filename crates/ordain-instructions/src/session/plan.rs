@@ -77,16 +77,22 @@ impl<'a> Planner<'a> {
             return;
         }
         self.ledger.baseline = Some(state::identity(self.project));
-        let offers: Vec<_> = chain.filter_map(|source| self.offer(source, false)).collect();
-        let on_chain = |Record { scope, .. }: &Record| {
-            *scope == Scope::Global
-                || scope.folder().is_some_and(|folder| self.project.start().starts_with(folder))
+        // Before any baseline, the model can have a file only from its host.
+        let is_outdated = |ledger: &Ledger, source: &Source| {
+            occasion == Occasion::Baseline
+                && ledger.files.get(&*source.file).is_some_and(|had| had.digest.0 != source.digest)
         };
+        let offers: Vec<_> =
+            chain.filter_map(|source| self.offer(source, is_outdated(&self.ledger, source))).collect();
         self.ledger.crowded_out.clear();
         if occasion == Occasion::ReplacingBaseline {
             self.crowd_out(&offers, &budget::render(self.project, occasion, &[], &offers).fits);
         }
-        let gone: Vec<_> = self.gone().into_iter().filter(|key| on_chain(&self.ledger.files[key])).collect();
+        let gone: Vec<_> = self
+            .gone()
+            .into_iter()
+            .filter(|key| self.ledger.files[key].scope.is_on_chain(self.project))
+            .collect();
         if offers.is_empty() && occasion == Occasion::Baseline {
             return;
         }

@@ -44,6 +44,8 @@ pub struct Source {
     pub role: Role,
     /// The file that imports it.
     pub importer: Option<PathBuf>,
+    /// The `paths:` that it is confined to.
+    pub patterns: Option<Patterns>,
     /// What brings it in.
     pub scope: Scope,
     /// Whether it applies from the start of a session.
@@ -94,6 +96,11 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// Whether it applies from the start of a session in this project.
+    pub(crate) fn is_on_chain(&self, project: &Project) -> bool {
+        *self == Self::Global || self.folder().is_some_and(|folder| project.start().starts_with(folder))
+    }
+
     pub(crate) fn folder(&self) -> Option<&Path> {
         match self {
             Self::Folder(folder) => Some(folder),

@@ -10,7 +10,7 @@ use crate::front_matter::FrontMatter;
 use crate::fs::{self, FileSystem, Kind};
 use crate::path_rules::{self, Patterns};
 use crate::reader::{Content, Missing, Reader, Warrant};
-use crate::{Host, Problem, Project, imports, paths, skills};
+use crate::{Host, Problem, Project, git, imports, paths, skills};
 
 impl Survey {
     pub(crate) fn reaching(
@@ -76,12 +76,16 @@ struct Surveyor<'a> {
 
 type ScopedRule = (Source, Patterns);
 
-impl Surveyor<'_> {
+impl<'a> Surveyor<'a> {
     fn global(&mut self) {
         let places = self.reader.project.global_files();
         let mut found = places.iter().map(|file| self.read(file, Role::Global, Warrant::User));
-        if let Some(Ok(source)) = found.find(|found| !matches!(found, Err(Missing::Absent))) {
-            self.take(source, None, 0);
+        match found.find(|found| !matches!(found, Err(Missing::Absent))) {
+            Some(Ok(source)) => self.take(source, None, 0),
+            None if self.reader.project.settings().expects_global_file => {
+                self.reader.tell(&places[0], Problem::Missing)
+            }
+            _ => {}
         }
     }
 
@@ -145,7 +149,7 @@ impl Surveyor<'_> {
         for file in files {
             let Ok(mut source) = self.read(&file, Role::Rule, Warrant::Named(root)) else { continue };
             let front_matter = FrontMatter::parse(&source.text).unwrap_or_default();
-            source.start = front_matter.end;
+            source.start = if front_matter.is_empty() { 0 } else { front_matter.end };
             match Patterns::of(&front_matter) {
                 Some(patterns) => scoped.push((source, patterns)),
                 None if self.reals.contains(&source.real) => {}
@@ -170,7 +174,9 @@ impl Surveyor<'_> {
             let mut touched = reach.touched.iter().filter_map(|file| file.strip_prefix(root).ok());
             if reach.rules.contains(&&*source.file) || touched.any(|file| patterns.matches(file)) {
                 self.survey.woken_rules.push(source.file.clone());
-                self.take(Source { scope: Scope::Paths, in_baseline: false, ..source }, Some(root), 0);
+                let woken =
+                    Source { scope: Scope::Paths, in_baseline: false, patterns: Some(patterns), ..source };
+                self.take(woken, Some(root), 0);
             } else {
                 self.survey.dormant_rules.push((source.file, patterns));
             }
@@ -179,7 +185,7 @@ impl Surveyor<'_> {
 
     /// Adds a source and then its imports. `root` bounds them, unless the source is the user's own.
     fn take(&mut self, source: Source, root: Option<&Path>, depth: usize) {
-        if self.host.excludes(&source.file)
+        if self.host.excludes(self.reader.fs, &source)
             || self.imported.contains(&source.real)
             || self.seen.contains(&source.file)
         {
@@ -195,6 +201,7 @@ impl Surveyor<'_> {
         self.survey.sources.push(source);
         for path in mentioned {
             let file = paths::absolute(&folder, self.reader.project.env().expand(path.as_ref()));
+            let (file, root) = self.in_own_worktree(file, root);
             // A word that names no file is prose.
             if self.reals.contains(&file) || !self.may_be_a_file(&file) {
                 continue;
@@ -207,8 +214,27 @@ impl Surveyor<'_> {
             if let Ok(import) = self.read(&file, Role::Import, warrant)
                 && !self.reals.contains(&import.real)
             {
-                self.take(Source { importer: Some(importer.clone()), ..import }, root, depth + 1);
+                // The user vouched for a file in someone's checkout, not for what it imports after the next pull.
+                let checkout =
+                    || git::find_root(self.reader.fs, import.real.parent()?, &[".git"]).map(Path::to_owned);
+                let root = root.map(Path::to_owned).or_else(checkout);
+                self.take(Source { importer: Some(importer.clone()), ..import }, root.as_deref(), depth + 1);
             }
+        }
+    }
+
+    /// A personal file borrowed from the main checkout means this worktree's copy of what it imports, if there is one.
+    fn in_own_worktree<'r>(&self, file: PathBuf, root: Option<&'r Path>) -> (PathBuf, Option<&'r Path>)
+    where
+        'a: 'r,
+    {
+        let project = self.reader.project;
+        let borrowed = root
+            .filter(|&root| Some(root) == project.main_checkout())
+            .and_then(|main| file.strip_prefix(main).ok());
+        match borrowed.map(|inside| project.root().join(inside)).filter(|own| self.may_be_a_file(own)) {
+            Some(own) => (own, Some(project.root())),
+            None => (file, root),
         }
     }
 
@@ -240,6 +266,7 @@ impl Surveyor<'_> {
             twins: Vec::new(),
             role,
             importer: None,
+            patterns: None,
             scope: self.scope.clone(),
             in_baseline: self.in_baseline,
             digest: xxh3_64_with_seed(text.as_bytes(), if truncated { len } else { 0 }),

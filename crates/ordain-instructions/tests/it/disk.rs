@@ -101,6 +101,8 @@ fn an_atomic_write_keeps_the_link_and_the_permissions() {
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
     symlink("real", &link).unwrap();
     write_atomically(&link, b"new").unwrap();
+    run(base.path(), "mkfifo pipe");
+    assert!(write_atomically(&base.path().join("pipe"), b"new").is_err());
     assert!(link.is_symlink());
     assert_eq!(fs::read_to_string(&real).unwrap(), "new");
     assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);

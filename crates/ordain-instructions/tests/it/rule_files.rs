@@ -56,3 +56,17 @@ fn a_pattern_that_cannot_be_used_is_reported() {
         assert_eq!(first(&files).problems(), ["front-matter .claude/rules/r.md"]);
     }
 }
+
+#[test]
+fn a_rule_reads_as_it_was_meant_and_names_its_paths() {
+    let files = repo(&[
+        (".claude/rules/a.md", "---\npaths:\n  - **/*.ts  # TypeScript\n---\nA"),
+        (".claude/rules/b.md", "---\npaths:\n  - src/**\n  - !src/gen/**\n---\nB"),
+        (".claude/rules/c.md", "---\nNever force-push.\n---\nC"),
+    ]);
+    let mut session = session(&files);
+    session.touch("src/gen/x.ts");
+    let step = session.step(&files);
+    assert_eq!(step.changes(), ["Set .claude/rules/c.md", "Set .claude/rules/a.md"]);
+    assert!(step.text().contains("Never force-push.") && step.text().contains("applies-to=\"**/*.ts\""));
+}

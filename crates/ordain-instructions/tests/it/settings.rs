@@ -92,3 +92,24 @@ fn a_linked_worktree_borrows_the_personal_files_that_it_lacks() {
     files.write("/thief/.git", "gitdir: /repo/.git/worktrees/w\n");
     assert_eq!(Session::new(project(&files, "/thief", &Overrides::default())).step(&files).message, None);
 }
+
+#[test]
+fn a_borrowed_personal_file_imports_the_worktree_s_own_copy() {
+    let mut files = repo(&[
+        ("AGENTS.md", "of main"),
+        ("CLAUDE.local.md", "@AGENTS.md @notes.md"),
+        ("notes.md", "only in main"),
+        (".git/worktrees/w/commondir", "../..\n"),
+        (".git/worktrees/w/gitdir", "/w/.git\n"),
+    ]);
+    files.write("/w/.git", "gitdir: /repo/.git/worktrees/w\n").write("/w/AGENTS.md", "of the branch");
+    let step = Session::new(project(&files, "/w", &Overrides::default())).step(&files);
+    assert_eq!(step.changes(), ["Set AGENTS.md", "Set /repo/CLAUDE.local.md", "Set /repo/notes.md"]);
+}
+
+#[test]
+fn a_link_or_a_setting_that_leads_to_no_file_is_reported() {
+    let mut files = repo(&[]);
+    files.link("/repo/AGENTS.md", "gone.md").write(USER, "instructions.global_file = '~/typo.md'");
+    assert_eq!(first(&files).problems(), ["missing ~/typo.md", "missing AGENTS.md"]);
+}

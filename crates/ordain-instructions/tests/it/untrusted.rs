@@ -106,3 +106,14 @@ fn a_target_withheld_from_one_importer_is_still_offered_to_the_next() {
     files.write("/repo/AGENTS.md", "@~/notes.md").write("/repo/AGENTS.local.md", "Mine: @~/notes.md");
     assert_eq!(first(&files).problems(), ["withheld AGENTS.md", "withheld AGENTS.local.md"]);
 }
+
+#[test]
+fn a_checkout_that_the_global_file_imports_from_is_no_more_trusted_for_it() {
+    let mut files = with_secrets();
+    files
+        .folder("/team/.git")
+        .write("/team/style.md", "@~/.ssh/id_rsa @more.md")
+        .write("/team/more.md", "more");
+    assert_withheld(files.write("/home/.config/ordain/global.md", "@/team/style.md"));
+    assert_eq!(first(&files).changes().len(), 3);
+}

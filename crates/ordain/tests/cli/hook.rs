@@ -111,6 +111,60 @@ fn after_a_compaction_an_agent_that_kept_old_text_gets_the_new() {
 }
 
 #[test]
+fn after_a_compaction_a_file_that_the_agent_kept_is_removed_again() {
+    let sandbox = project();
+    let codex = Hooked { sandbox: &sandbox, agent: "codex" };
+    codex.start("startup");
+    fs::remove_file(sandbox.path("repo/AGENTS.md")).unwrap();
+    for text in [codex.shell("true"), codex.start("compact")] {
+        assert!(text.contains("<ordain-removed path=\"AGENTS.md\""), "{text}");
+    }
+}
+
+#[test]
+fn claude_is_not_counted_on_after_a_peek_a_compound_search_or_the_loss_of_its_root_file() {
+    for command in ["head -1 a/CLAUDE.md", "grep x a/f && grep y a/f"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("repo/a/CLAUDE.md", "NESTED\n").write("repo/a/f", "x");
+        let claude = Hooked { sandbox: &sandbox, agent: "claude" };
+        claude.start("startup");
+        assert_eq!(marks(&claude.shell(command)), ["NESTED"], "{command}");
+    }
+    let sandbox = project();
+    let claude = Hooked { sandbox: sandbox.write("repo/CLAUDE.md", "RIVAL\n"), agent: "claude" };
+    claude.start("startup");
+    fs::remove_file(sandbox.path("repo/CLAUDE.md")).unwrap();
+    assert_eq!(marks(&claude.read("a/f")), ["NESTED"]);
+}
+
+#[test]
+fn a_copy_serves_as_the_file_but_a_namesake_does_not() {
+    let sandbox = project();
+    let skill = |description| format!("---\nname: release\ndescription: {description}\n---\n");
+    sandbox
+        .write("repo/CLAUDE.md", "TEAM\r\n")
+        .write("repo/.agents/skills/release/SKILL.md", skill("PROJECT"));
+    let claude = Hooked {
+        sandbox: sandbox.write("home/.claude/skills/release/SKILL.md", skill("OWN")),
+        agent: "claude",
+    };
+    assert_eq!(marks(&claude.start("startup")), ["MINE", "PROJECT"]);
+
+    let gemini = Hooked { sandbox: sandbox.write("repo/GEMINI.md", "\nTEAM"), agent: "gemini" };
+    gemini.start("startup");
+    assert_eq!(marks(&context(&gemini.send("BeforeAgent", &json!({})))), ["MINE"]);
+}
+
+#[test]
+fn a_touch_through_a_linked_folder_counts_where_the_file_lies() {
+    let sandbox = project();
+    let codex = Hooked { sandbox: sandbox.link("repo/node_modules/a", "../a"), agent: "codex" };
+    codex.start("startup");
+    assert!(codex.shell("cat node_modules/a/f").contains("path=\"a/AGENTS.md\""));
+    assert_eq!(codex.shell("cat a/f"), "");
+}
+
+#[test]
 fn an_agent_is_counted_on_to_load_a_nested_file_only_the_first_time() {
     let sandbox = project();
     let claude = Hooked { sandbox: &sandbox, agent: "claude" };
@@ -151,7 +205,7 @@ fn what_the_user_excluded_stays_excluded() {
     sandbox.write("repo/a/AGENTS.override.md", "OVERRIDE\n").link("repo/a/CLAUDE.md", "AGENTS.md");
     let codex = Hooked { sandbox: &sandbox, agent: "codex" };
     codex.start("startup");
-    assert!(!codex.shell("cat a/f").contains("NESTED"));
+    assert_eq!(marks(&codex.shell("cat a/f")), ["OVERRIDE"]);
     sandbox.write("repo/AGENTS.local.md", "EDITED\n");
     assert_eq!(marks(&codex.shell("true")), ["EDITED"]);
 

@@ -18,7 +18,7 @@ use turn::Turn;
 use super::record::Record;
 use super::store::Store;
 use super::{Event, Handler, Moment, Reply};
-use crate::loading::Touch;
+use crate::loading::{Beside, Touch};
 
 /// How much of an agent's log may go unrecorded as searched, to spare most events a write.
 const MAX_LOG_BACKLOG: u64 = 128 << 10;
@@ -99,7 +99,9 @@ impl Visit<'_> {
     }
 
     fn project(self, start: &Path, root: Option<&Path>) -> (Project, Vec<ConfigError>) {
-        Project::open_leniently(&Disk, self.handler.env, start, root, &Overrides::default())
+        let (project, faults) =
+            Project::open_leniently(&Disk, self.handler.env, start, root, &Overrides::default());
+        (Beside::project(self.handler.agent, project), faults)
     }
 
     fn is_in_a_project(self) -> bool {
@@ -129,7 +131,7 @@ impl Visit<'_> {
         let (project, faults) = self.project(&record.start, Some(&record.root));
         let mut session = Session::wake(project, checkpoint);
         for touch in touches {
-            session.touch(within(&record.root, &touch.file));
+            session.touch(where_it_lies(&record.root, &touch.file));
         }
         faults.iter().all(|fault| record.told.contains(&fault.to_string())) && session.is_idle(&Disk)
     }
@@ -148,11 +150,9 @@ impl Visit<'_> {
     }
 }
 
-/// The file as the project spells it, since an agent may reach the project through a link.
-fn within(root: &Path, file: &Path) -> PathBuf {
-    if file.starts_with(root) {
-        file.to_owned()
-    } else {
-        Disk.resolve(file).unwrap_or_else(|_| file.to_owned())
-    }
+/// The file in the folder where it really lies, if that is in the project. Package managers link whole workspaces
+/// into `node_modules`, and an agent may reach the project itself through a link.
+fn where_it_lies(root: &Path, file: &Path) -> PathBuf {
+    let real = || Some(Disk.resolve(file.parent()?).ok()?.join(file.file_name()?));
+    real().filter(|real| real.starts_with(root)).unwrap_or_else(|| file.to_owned())
 }

@@ -1,16 +1,15 @@
 //! What the agent has loaded by itself at this event. In doubt it has not, since a repeat does less harm than a gap.
 
 use std::cell::OnceCell;
-use std::path::Path;
 
-use ordain_instructions::fs::Disk;
+use ordain_instructions::fs::{Disk, FileSystem};
 use ordain_instructions::skills::Skill;
 use ordain_instructions::{Host, Project, Source};
 
 use super::Visit;
 use crate::hook::Handler;
-use crate::hook::record::Record;
-use crate::loading::{Arrival, Beside, Kind, Prediction, Sighting, Situation, Touch};
+use crate::hook::record::{FileSet, Record};
+use crate::loading::{Access, Arrival, Beside, Kind, Prediction, Sighting, Situation, Touch};
 
 /// An agent that follows edits shows the changed lines, numbered, and cuts them off at about this size.
 const MAX_SHOWN_EDIT: usize = 8000;
@@ -21,8 +20,6 @@ const LINE_NUMBER: usize = 6;
 pub(super) enum StartFiles {
     /// It has just read them.
     Reread,
-    /// It has put them in a new conversation, as they were when it read them.
-    AsLoaded,
     /// Nothing, and outside a project no record is kept of the user's own files, so it is taken to have those.
     Unrecorded,
     /// Nothing.
@@ -38,45 +35,65 @@ pub(super) struct Native<'a> {
     /// Whether the baseline and the skills reach the model by another way.
     pub has_baseline: bool,
     /// Made only if the session asks.
-    pub prediction: OnceCell<Prediction>,
+    pub prediction: OnceCell<(Prediction, Beside)>,
 }
 
 impl Native<'_> {
     /// The files that the agent loaded at this event, if the session had cause to ask.
     pub fn into_prediction(self) -> Prediction {
-        self.prediction.into_inner().unwrap_or_default()
+        self.prediction.into_inner().map(|(prediction, _)| prediction).unwrap_or_default()
     }
 
-    fn beside(&self) -> Beside<'_> {
+    fn beside(&self) -> &Beside {
         let Handler { agent, env, .. } = self.visit.handler;
-        let prediction = self.prediction.get_or_init(|| {
+        let (_, beside) = self.prediction.get_or_init(|| {
             let situation = Situation { fs: &Disk, env, start: self.project.start(), touches: self.touches };
             let mut prediction = situation.predict(agent);
-            prediction.files.retain(|seen| self.is_loaded_now(seen));
-            prediction
+            // An agent settles at its start which names it reads, and does not reconsider when those files go.
+            let starts_alike =
+                self.record.loaded.files.as_ref().is_none_or(|files| *files == start_files(&prediction));
+            prediction.files.retain(|seen| self.is_loaded_now(seen, starts_alike));
+            let beside = Beside::new(agent, self.project, &prediction);
+            (prediction, beside)
         });
-        Beside::new(agent, self.project, prediction)
+        beside
     }
 
-    fn is_loaded_now(&self, seen: &Sighting) -> bool {
-        let is_as_loaded = || self.record.loaded.contains(&seen.digest);
+    fn is_loaded_now(&self, seen: &Sighting, starts_alike: bool) -> bool {
+        // A look at a few of its lines can pass, with the agent, for having read an instruction file.
+        let was_peeked_at = || {
+            self.touches
+                .iter()
+                .any(|touch| touch.access != Access::Write && [&seen.file, &seen.real].contains(&&touch.file))
+        };
         match (seen.arrival, self.start_files) {
-            (Arrival::Touch, _) => !self.record.conversation.met.contains(&seen.file),
+            (Arrival::Touch, _) => {
+                (starts_alike || seen.follows_edits)
+                    && !self.record.conversation.met.contains(&seen.file)
+                    && !was_peeked_at()
+            }
             (Arrival::Start, StartFiles::Reread) => true,
-            (Arrival::Start, StartFiles::AsLoaded) => seen.follows_edits || is_as_loaded(),
             (Arrival::Start, StartFiles::Unrecorded) => {
                 seen.follows_edits || matches!(seen.kind, Kind::Global | Kind::Skill)
             }
             (Arrival::Start, StartFiles::Unchanged) => {
-                seen.follows_edits || seen.kind == Kind::Skill && is_as_loaded()
+                seen.follows_edits || self.record.loaded.skills.contains(&seen.digest)
             }
         }
     }
 }
 
+/// The instruction files that an agent takes at its start.
+pub(super) fn start_files(prediction: &Prediction) -> FileSet {
+    let is_taken = |seen: &&Sighting| {
+        seen.arrival == Arrival::Start && seen.kind == Kind::Instructions && seen.status.arrived()
+    };
+    prediction.files.iter().filter(is_taken).map(|seen| seen.file.as_path()).collect()
+}
+
 impl Host for Native<'_> {
-    fn excludes(&self, file: &Path) -> bool {
-        self.beside().excludes(file)
+    fn excludes(&self, fs: &dyn FileSystem, source: &Source) -> bool {
+        self.beside().excludes(fs, source)
     }
 
     fn holds(&self, source: &Source) -> Option<usize> {
@@ -89,7 +106,7 @@ impl Host for Native<'_> {
     fn lists(&self, skill: &Skill) -> bool {
         match &self.visit.event.skills {
             _ if self.has_baseline => true,
-            Some(listed) => listed.contains(&skill.name) || self.excludes(&skill.file),
+            Some(listed) => listed.contains(&skill.name) || self.beside().bars(&skill.file),
             None => self.beside().lists(skill),
         }
     }

@@ -5,11 +5,14 @@ use std::cell::OnceCell;
 use ordain_instructions::fs::Disk;
 use ordain_instructions::{Notice, Problem, Project, Session, Step, text};
 
-use super::native::{Native, StartFiles};
-use super::{Visit, within};
-use crate::hook::record::{Conversation, FileSet, Record};
+use super::native::{self, Native, StartFiles};
+use super::{Visit, where_it_lies};
+use crate::hook::record::{Conversation, FileSet, Loaded, Record};
 use crate::hook::{Moment, Origin, Reply};
 use crate::loading::{Arrival, Kind, Prediction, Sighting, Touch};
+
+/// The most notices that one event shows the user.
+const MAX_NOTICES: usize = 8;
 
 pub(super) struct Turn<'a> {
     visit: Visit<'a>,
@@ -17,12 +20,12 @@ pub(super) struct Turn<'a> {
     record: Record,
     /// Whether there was no record to go on.
     is_new: bool,
-    touches: Vec<Touch>,
+    touches: &'a [Touch],
     reply: Reply,
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(visit: Visit<'a>, record: Option<Record>, touches: &[Touch], mut reply: Reply) -> Self {
+    pub fn new(visit: Visit<'a>, record: Option<Record>, touches: &'a [Touch], mut reply: Reply) -> Self {
         let is_new = record.is_none();
         let parent = || visit.event.subagent.as_ref().and_then(|_| visit.store(None).read());
         let mut record = record.or_else(|| parent().map(|parent| Record::new(&parent.start, &parent.root)));
@@ -46,10 +49,6 @@ impl<'a> Turn<'a> {
         if let Some(warning) = reply.context.take() {
             record.conversation.outbox.push(&warning);
         }
-        let touches = touches
-            .iter()
-            .map(|touch| Touch { file: within(project.root(), &touch.file), ..*touch })
-            .collect();
         Self { visit, project, record, is_new, touches, reply }
     }
 
@@ -81,10 +80,10 @@ impl<'a> Turn<'a> {
 
     fn advance(&mut self, has_baseline: bool) {
         let Some((mut session, start_files)) = self.begin() else { return };
-        for touch in &self.touches {
-            session.touch(&touch.file);
+        for touch in self.touches {
+            session.touch(where_it_lies(self.project.root(), &touch.file));
         }
-        let Self { visit, ref project, ref touches, ref record, .. } = *self;
+        let Self { visit, ref project, touches, ref record, .. } = *self;
         let native = Native {
             visit,
             project,
@@ -98,7 +97,7 @@ impl<'a> Turn<'a> {
         session.commit();
 
         let prediction = native.into_prediction();
-        self.remember(&prediction, start_files);
+        self.remember(&prediction, &session, start_files);
         let conversation = &mut self.record.conversation;
         if let Some(message) = message {
             message.changes.iter().for_each(|change| conversation.met.insert(&change.file));
@@ -106,14 +105,22 @@ impl<'a> Turn<'a> {
         }
         conversation.checkpoint = Some(session.suspend());
         let agent = visit.handler.agent.identity().title;
-        self.reply.notices.extend(notices.iter().map(|found| notice(&retold(found, &prediction, agent))));
+        let told = notices.iter().take(MAX_NOTICES).map(|found| retold(found, &prediction, agent));
+        let untold = notices
+            .get(MAX_NOTICES)
+            .map(|_| format!("{} more notices; `ordain context` shows them", notices.len() - MAX_NOTICES));
+        self.reply.notices.extend(told.chain(untold).map(|words| notice(&words)));
     }
 
     /// Notes what the agent has just loaded by itself.
-    fn remember(&mut self, prediction: &Prediction, start_files: StartFiles) {
+    fn remember(&mut self, prediction: &Prediction, session: &Session, start_files: StartFiles) {
         let loaded = || prediction.files.iter().filter(|seen| seen.status.arrived());
         if matches!(start_files, StartFiles::Reread | StartFiles::Unrecorded) {
-            self.record.loaded = loaded().map(|seen| seen.digest).collect();
+            self.record.loaded = Loaded {
+                state: Some(session.save_host_part()),
+                skills: loaded().filter(|seen| seen.kind == Kind::Skill).map(|seen| seen.digest).collect(),
+                files: (start_files == StartFiles::Reread).then(|| native::start_files(prediction)),
+            };
         }
         let is_the_project_s = |seen: &&Sighting| {
             !matches!(seen.kind, Kind::Global | Kind::Skill) && seen.file.starts_with(self.project.root())
@@ -145,7 +152,7 @@ impl<'a> Turn<'a> {
                 let own = std::mem::take(&mut self.record.conversation);
                 let (parent, at_work) = self.record.parked.take().unwrap_or((own, 0));
                 self.record.parked = Some((parent, at_work + 1));
-                start_files = StartFiles::AsLoaded;
+                return Some((self.with_start_files(), StartFiles::Unchanged));
             }
             Moment::Return | Moment::Prompt => match self.record.parked.take() {
                 Some((parent, at_work @ 2..)) if self.visit.event.moment == Moment::Return => {
@@ -165,35 +172,40 @@ impl<'a> Turn<'a> {
     }
 
     fn start(&mut self, origin: Origin) -> (Session, StartFiles) {
-        let start_files = match origin {
-            Origin::Fresh | Origin::Resume | Origin::Compact { rereads: true } => StartFiles::Reread,
-            Origin::Compact { rereads: false } | Origin::Subagent { gets_files: true } => {
-                StartFiles::AsLoaded
-            }
-            Origin::Subagent { gets_files: false } => StartFiles::Unchanged,
-        };
-        let session = match origin {
+        match origin {
             Origin::Resume => {
                 if let Some((parent, _)) = self.record.parked.take() {
                     self.record.conversation = parent;
                 }
                 // A new process knows nothing of the nested files that the last one was following.
                 self.record.conversation.followed = FileSet::default();
-                Session::resume(self.project.clone(), self.wake().save())
+                (Session::resume(self.project.clone(), self.wake().save()), StartFiles::Reread)
             }
-            Origin::Fresh | Origin::Compact { .. } => {
+            Origin::Fresh | Origin::Compact { rereads: true } => {
                 let mut session =
                     if origin == Origin::Fresh { Session::new(self.project.clone()) } else { self.wake() };
                 session.compact();
                 self.record.conversation = Conversation::default();
-                session
+                (session, StartFiles::Reread)
+            }
+            Origin::Compact { rereads: false } => {
+                self.record.conversation = Conversation::default();
+                (self.with_start_files(), StartFiles::Unchanged)
             }
             Origin::Subagent { gets_files } => {
                 self.take_after_parent(gets_files);
-                self.wake()
+                let inherits = self.record.conversation.checkpoint.is_some();
+                (if inherits { self.wake() } else { self.with_start_files() }, StartFiles::Unchanged)
             }
-        };
-        (session, start_files)
+        }
+    }
+
+    /// The session of a new conversation into which the agent has put the files that it read at its start.
+    fn with_start_files(&self) -> Session {
+        match self.record.loaded.state.clone() {
+            Some(state) => Session::resume(self.project.clone(), state),
+            None => Session::new(self.project.clone()),
+        }
     }
 
     fn take_after_parent(&mut self, gets_files: bool) {
@@ -206,7 +218,11 @@ impl<'a> Turn<'a> {
             // If this fails, a later sub-agent is at worst sent what it already has.
             let _ = lock.and_then(|lock| lock.prepare(&parent).and_then(|()| lock.commit()));
         }
-        self.record.loaded = if gets_files { parent.loaded } else { Vec::new() };
+        self.record.loaded = if gets_files {
+            parent.loaded
+        } else {
+            Loaded { files: parent.loaded.files, ..Loaded::default() }
+        };
         if inherits {
             self.record.conversation = parent.conversation;
         }

@@ -11,9 +11,11 @@ use super::{Cause, Kind, Prediction, Sighting, Situation, Status, Touch};
 use crate::Agent;
 
 mod delivered;
+mod relations;
 mod rows;
 
 use delivered::Delivered;
+use relations::Relations;
 pub use rows::Row;
 
 /// What an [`Overview`] is asked about.
@@ -156,10 +158,18 @@ impl Overview {
         let embedded = embedded.map(|agent| agent.project(fs, project.env(), project.start()));
         let rows = rows::gather(fs, project, embedded, &everywhere, sighted);
 
+        let relations = Relations::among(&rows);
+
         let columns = agents.iter().zip(forecasts).map(|(&(agent, connected), forecast)| {
             let delivered = Delivered::new(question, agent, &forecast.now, &everywhere);
+            let (now, eventually) =
+                (forecast.now.by_real_path(), forecast.eventually.as_ref().map(Prediction::by_real_path));
             let cell = |row: &Row| {
-                let own = own_cell(row, agent, project, &forecast);
+                let present = now.get(&*row.real).map(|&seen| Cell::from(seen));
+                let future = eventually.as_ref().and_then(|later| later.get(&*row.real));
+                let known = present.into_iter().chain(future.map(|&seen| Cell::from(seen).postponed()));
+                let own = (known.min_by_key(|cell| cell.status))
+                    .unwrap_or_else(|| Cell::hidden(why_unseen(row, agent, project, &forecast.now)));
                 match delivered.improve(row, &own) {
                     Some(better) if connected => better,
                     better => {
@@ -168,8 +178,7 @@ impl Overview {
                 }
             };
             let mut cells: Vec<_> = rows.iter().map(cell).collect();
-            blame_importers(&rows, &mut cells);
-            excuse_copies(&rows, &mut cells);
+            relations.settle(&mut cells);
             let bytes = if connected { delivered.bytes() } else { forecast.now.bytes() };
             Column {
                 agent,
@@ -184,19 +193,6 @@ impl Overview {
     }
 }
 
-fn own_cell(
-    row: &Row,
-    agent: &dyn Agent,
-    project: &Project,
-    Forecast { now, eventually }: &Forecast,
-) -> Cell {
-    let present = now.of(&row.real).map(Cell::from);
-    let future =
-        eventually.as_ref().and_then(|later| later.of(&row.real)).map(|seen| Cell::from(seen).postponed());
-    let best = present.into_iter().chain(future).min_by_key(|cell| cell.status);
-    best.unwrap_or_else(|| Cell::hidden(why_unseen(row, agent, project, now)))
-}
-
 /// Why the agent never so much as opens a file.
 fn why_unseen(row: &Row, agent: &dyn Agent, project: &Project, prediction: &Prediction) -> Cause {
     let habits = agent.habits();
@@ -208,6 +204,7 @@ fn why_unseen(row: &Row, agent: &dyn Agent, project: &Project, prediction: &Pred
     let holds_skills = |folder: &Path| habits.skill_folders.iter().any(|name| folder.ends_with(name));
     match (row.kind, &row.importer) {
         _ if let Some(cause) = prediction.barring(&row.file) => cause.clone(),
+        _ if let Some(fault) = &row.fault => Cause::Unreadable(fault.clone()),
         (Kind::Global, _) => Cause::ForeignGlobal,
         (Kind::Skill, _) if row.file.ancestors().any(holds_skills) => Cause::SkillOutOfReach,
         (Kind::Skill, _) => Cause::SkillFolder(habits.skill_folders),
@@ -225,33 +222,5 @@ fn why_unseen(row: &Row, agent: &dyn Agent, project: &Project, prediction: &Pred
         _ if project.start().starts_with(folder) => Cause::AboveRoot,
         _ if habits.nests => Cause::BesideStart,
         _ => Cause::NeverNested,
-    }
-}
-
-/// An import that is missed because its importer is has that file's cause, and needs no remedy of its own.
-fn blame_importers(rows: &[Row], cells: &mut [Cell]) {
-    for index in 0..rows.len() {
-        let Some(Cause::ImportNotFollowed(importer)) = &cells[index].cause else { continue };
-        let importer = rows.iter().position(|row| row.names().any(|name| name == importer));
-        if let Some(importer) = importer.filter(|&importer| cells[importer].status == Status::Hidden) {
-            cells[index] = Cell { cause: cells[importer].cause.clone(), ..cells[index].clone() };
-        }
-    }
-}
-
-/// A hidden file is no loss when the model gets a copy of it, or when it does nothing but import one that arrives.
-fn excuse_copies(rows: &[Row], cells: &mut [Cell]) {
-    for (index, row) in rows.iter().enumerate() {
-        if cells[index].status != Status::Hidden || !cells[index].cause.as_ref().is_some_and(Cause::is_loss) {
-            continue;
-        }
-        let stands_in = |other: &Row| row.says_the_same_as(other);
-        let twin =
-            rows.iter().zip(&*cells).find(|(other, cell)| cell.status != Status::Hidden && stands_in(other));
-        if let Some((twin, _)) = twin {
-            cells[index] = Cell::hidden(Cause::SameText(twin.file.clone()));
-        } else if row.text.trim().is_empty() && !matches!(cells[index].cause, Some(Cause::Unreadable(_))) {
-            cells[index] = Cell::hidden(Cause::Empty);
-        }
     }
 }

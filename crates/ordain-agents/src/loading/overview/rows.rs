@@ -27,6 +27,8 @@ pub struct Row {
     pub importer: Option<PathBuf>,
     /// The file of the project that reaches for it, if it may be private. An agent follows such a link unasked.
     pub reached_by: Option<PathBuf>,
+    /// Why it cannot be read.
+    pub fault: Option<String>,
     /// Its size on the disk.
     pub len: u64,
     /// Its decoded text.
@@ -52,15 +54,6 @@ impl Row {
 
     pub(super) fn start_of_line(&self, line: usize) -> usize {
         self.text.split_inclusive('\n').take(line - 1).map(str::len).sum()
-    }
-
-    pub(super) fn says_the_same_as(&self, other: &Self) -> bool {
-        let text = self.text.trim();
-        let only_imports =
-            |path: &str| other.names().any(|name| name == paths::absolute(self.folder(), path));
-        let is_beside = self.folder() == other.folder() || matches!(self.kind, Kind::Skill | Kind::Global);
-        is_beside && !text.is_empty() && text == other.text.trim()
-            || text.strip_prefix('@').is_some_and(only_imports)
     }
 }
 
@@ -151,6 +144,7 @@ impl Rows<'_> {
                 kind,
                 importer: importer.map(Path::to_owned),
                 reached_by: None,
+                fault: entry.as_ref().err().map(ToString::to_string),
                 len: entry.map_or(0, |entry| entry.len),
                 text: text::decode(&self.fs.read(file, MAX_READ).unwrap_or_default()).text,
             });

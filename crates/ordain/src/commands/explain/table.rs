@@ -84,13 +84,9 @@ fn file_lines(report: &Report<'_>) -> Vec<Line> {
     let mut groups: Vec<(Vec<&Row>, Vec<Mark>)> = Vec::new();
     for (index, row) in overview.rows.iter().enumerate() {
         let marks = marks(index);
-        let is_alike = |(rows, theirs): &&mut (Vec<&Row>, Vec<Mark>)| {
-            row.kind == Kind::Skill
-                && rows[0].kind == Kind::Skill
-                && *theirs == marks
-                && shelf(rows[0]) == shelf(row)
-        };
-        match groups.iter_mut().find(is_alike) {
+        let is_alike =
+            |(rows, theirs): &&mut (Vec<&Row>, Vec<Mark>)| *theirs == marks && shelf(rows[0]) == shelf(row);
+        match groups.iter_mut().rev().take_while(|(rows, _)| rows[0].kind == Kind::Skill).find(is_alike) {
             Some((rows, _)) => rows.push(row),
             None => groups.push((vec![row], marks)),
         }
