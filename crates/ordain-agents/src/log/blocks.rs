@@ -10,7 +10,7 @@ const KEPT_OF_A_STRING: usize = 256 << 10;
 
 pub(crate) struct Blocks<R> {
     source: BufReader<R>,
-    size: u64,
+    size: usize,
 }
 
 /// How the filling of a block went.
@@ -23,8 +23,8 @@ pub(crate) struct Filled {
 
 impl<R: Read> Blocks<R> {
     /// Each block will have `size` bytes, and the rest of the line that they end in.
-    pub fn new(source: R, size: u64) -> Self {
-        Self { source: BufReader::with_capacity(32 << 10, source), size }
+    pub fn new(source: R, size: usize) -> Self {
+        Self { source: BufReader::with_capacity(8 << 10, source), size }
     }
 
     pub fn source(&self) -> &R {
@@ -42,13 +42,31 @@ impl<R: Read> Blocks<R> {
     }
 
     fn read_lines(&mut self, block: &mut Vec<u8>) -> io::Result<bool> {
-        block.clear();
-        self.source.by_ref().take(self.size).read_to_end(block)?;
+        self.read_start(block)?;
         if block.ends_with(b"\n") {
             return Ok(true);
         }
         let more = self.source.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', block)?;
         Ok(more < MAX_LINE_BYTES || block.ends_with(b"\n"))
+    }
+
+    /// Reads over the last block in large steps, where `read_to_end` would clear it and start with small ones.
+    fn read_start(&mut self, block: &mut Vec<u8>) -> io::Result<()> {
+        block.resize(self.size, 0);
+        let mut filled = 0;
+        let end = loop {
+            if filled == self.size {
+                break Ok(());
+            }
+            match self.source.read(&mut block[filled..]) {
+                Ok(0) => break Ok(()),
+                Ok(count) => filled += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => break Err(error),
+            }
+        };
+        block.truncate(filled);
+        end
     }
 
     fn abridge_last_line(&mut self, block: &mut Vec<u8>) -> io::Result<()> {

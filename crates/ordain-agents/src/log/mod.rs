@@ -10,6 +10,7 @@ mod fault;
 mod json;
 mod recorder;
 mod scanner;
+mod skip;
 
 use std::fs::{self, File};
 use std::io::{self, Read};

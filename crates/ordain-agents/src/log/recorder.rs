@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::io::{self, Seek};
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use jiff::Timestamp;
+use memchr::memmem::Finder;
 use ordain_instructions::{frame, text};
 use ordain_rules::Call;
 use serde::Deserialize;
@@ -14,13 +15,16 @@ use super::{
     Blocks, Channel, Event, Fault, Gap, Json, Line, Opened, Outcome, Problem, Session, ToolUse, json, scanner,
 };
 
-const BLOCK_BYTES: u64 = 256 << 10;
+const BLOCK_BYTES: usize = 256 << 10;
 /// From this size on, a second thread helps with one log.
 const LARGE_LOG_BYTES: u64 = 16 << 20;
 /// The most calls that wait for their result. Beyond that the oldest is taken to have none.
 const MAX_WAITING: usize = 256;
 /// The most faults of one log that are told apart by a name from it.
 const MAX_FAULTS: usize = 32;
+
+/// What starts a file that ordain delivered. Every text is searched for it.
+static FRAME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("ordain-file path="));
 
 /// The meaning of a log that has one JSON record a line.
 pub(crate) trait Format: Send {
@@ -65,7 +69,7 @@ impl<'a> Recorder<'a> {
             return;
         }
         self.tell(Event::Shown(channel, text));
-        if text.mentions("ordain-file path=") {
+        if FRAME.find(text.raw().as_bytes()).is_some() {
             // Gemini CLI writes the angle brackets of hook text as entities.
             let text = text.text().replace("&lt;", "<").replace("&gt;", ">");
             for section in frame::sections(&text).filter(|section| section.text.is_some()) {
@@ -265,7 +269,7 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<Option<T>,
     match json::without_mark(line).trim_ascii() {
         [] => Ok(None),
         // Anything else would pass for a record with no fields.
-        line @ [b'{', ..] => str::from_utf8(line).ok().and_then(scanner::parse).ok_or(problem),
+        line @ [b'{', ..] => simdutf8::basic::from_utf8(line).ok().and_then(scanner::parse).ok_or(problem),
         _ => Err(problem),
     }
 }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use serde::de::value::{BorrowedStrDeserializer, Error, MapDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
 
-use super::unescape;
+use super::{skip, unescape};
 
 /// How deep the values that are read may nest. Those that are passed over take no stack.
 const MAX_DEPTH: usize = 32;
@@ -32,6 +32,7 @@ fn broken() -> Error {
 
 impl<'a> Scanner<'a> {
     /// The next byte that is not white space.
+    #[inline]
     fn peek(&mut self) -> Option<u8> {
         loop {
             match *self.source.as_bytes().get(self.at)? {
@@ -41,6 +42,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    #[inline]
     fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == Some(byte);
         self.at += usize::from(is_next);
@@ -48,12 +50,13 @@ impl<'a> Scanner<'a> {
     }
 
     /// Passes over one value, and returns its source.
+    #[inline]
     fn value(&mut self) -> Result<&'a str, Error> {
         let (first, start, bytes) = (self.peek(), self.at, self.source.as_bytes());
         let is_in_scalar = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
         let end = match first {
-            Some(b'"') => string_end(bytes, start),
-            Some(b'{' | b'[') => container_end(bytes, start),
+            Some(b'"') => skip::string(bytes, start),
+            Some(b'{' | b'[') => skip::container(bytes, start),
             _ => Some(start + bytes[start..].iter().take_while(is_in_scalar).count()),
         };
         self.at = end.filter(|&end| end > start).ok_or_else(broken)?;
@@ -73,49 +76,6 @@ impl<'a> Scanner<'a> {
         let value = read(Members { scanner: self, close, is_first: true })?;
         self.depth -= 1;
         if self.eat(close) { Ok(value) } else { Err(broken()) }
-    }
-}
-
-/// The offset after the string whose opening quote is at `start`.
-#[inline]
-fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
-    let mut at = start;
-    loop {
-        at += 1 + next_quote(&bytes[at + 1..])?;
-        if bytes[at - 1] != b'\\'
-            || bytes[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 0
-        {
-            return Some(at + 1);
-        }
-    }
-}
-
-/// Most strings are keys, which end sooner than a call to `memchr` pays off.
-#[inline]
-fn next_quote(bytes: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xff;
-    if let Some(&word) = bytes.first_chunk() {
-        let zero_at_quotes = u128::from_le_bytes(word) ^ (ONES * u128::from(b'"'));
-        let marks = zero_at_quotes.wrapping_sub(ONES) & !zero_at_quotes & (ONES << 7);
-        if marks != 0 {
-            return Some(marks.trailing_zeros() as usize / 8);
-        }
-    }
-    memchr::memchr(b'"', bytes)
-}
-
-/// The offset after the object or list whose opening bracket is at `at`.
-fn container_end(bytes: &[u8], mut at: usize) -> Option<usize> {
-    let mut depth = 0_usize;
-    loop {
-        match bytes.get(at)? {
-            b'"' => at = string_end(bytes, at)? - 1,
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' if depth == 1 => return Some(at + 1),
-            b'}' | b']' => depth -= 1,
-            _ => {}
-        }
-        at += 1;
     }
 }
 
@@ -185,6 +145,7 @@ struct Members<'s, 'a> {
 }
 
 impl Members<'_, '_> {
+    #[inline]
     fn has_next(&mut self) -> bool {
         if std::mem::take(&mut self.is_first) {
             self.scanner.peek() != Some(self.close)

@@ -12,6 +12,7 @@ mod presence;
 mod progress;
 mod refusal;
 mod report;
+mod rulings;
 mod sentences;
 mod sources;
 mod summary;
@@ -33,6 +34,7 @@ use ordain_instructions::{Overrides, Project, paths};
 use progress::Progress;
 use rayon::prelude::*;
 use report::Report;
+use rulings::Rulings;
 use sources::{Filter, Sources};
 use today::Today;
 use witness::Court;
@@ -126,7 +128,8 @@ impl Args {
             sessions.par_iter().map(|s| (s.agent.log_size(s).unwrap_or_default(), s)).collect();
         sized.sort_by_key(|&(size, _)| std::cmp::Reverse(size));
         let bytes = sized.iter().map(|(size, _)| size).sum();
-        let court = Court { today: &today, checkouts: &checkouts, filter: &filter };
+        let rulings = Rulings::new(&today, &checkouts);
+        let court = Court { today: &today, checkouts: &checkouts, filter: &filter, rulings: &rulings };
         let progress = Progress::new(bytes);
         let witnesses =
             sized.into_iter().par_bridge().map(|(_, session)| court.hear(session, &progress)).collect();

@@ -29,14 +29,17 @@ impl Sentences {
     pub fn new(all: Vec<String>) -> Result<Self, regex::Error> {
         let pattern = all.iter().map(|sentence| opening(sentence)).collect::<Vec<_>>().join("|");
         let mut builder = RegexBuilder::new(&pattern);
-        builder.unicode(false).case_insensitive(true).size_limit(1 << 28).dfa_size_limit(16 << 20);
+        builder.unicode(false).size_limit(1 << 28).dfa_size_limit(16 << 20);
         let openings = (!all.is_empty()).then(|| builder.build()).transpose()?;
         Ok(Self { all, openings, known: Mutex::default(), hasher: RandomState::new() })
     }
 
     /// The indexes of the sentences that stand in the text, if it may hold any.
     pub fn find(&self, text: Json<'_>) -> Option<Arc<[usize]>> {
-        self.openings.as_ref().filter(|openings| openings.is_match(text.raw().as_bytes()))?;
+        // Several times as fast as a pattern that ignores case, which tries each spelling of a word in turn.
+        self.openings
+            .as_ref()
+            .filter(|openings| openings.is_match(&text.raw().as_bytes().to_ascii_lowercase()))?;
         let hash = self.hasher.hash_one(text.raw());
         let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(found) = known().get(&hash) {
@@ -92,14 +95,15 @@ fn opening(sentence: &str) -> String {
     pattern
 }
 
-/// A pattern for a letter in either case, as it is or as an escape.
+/// A pattern for a letter in either case, as it is or as an escape, in text whose ASCII is in lower case.
 fn spellings(letter: char) -> String {
     if letter.is_ascii() {
-        return letter.into();
+        return letter.to_ascii_lowercase().into();
     }
     let mut pattern = String::new();
     for c in [letter].into_iter().chain(letter.to_lowercase()).chain(letter.to_uppercase()) {
-        let _ = c.to_string().bytes().try_for_each(|byte| write!(pattern, r"\x{byte:02x}"));
+        let bytes = c.to_string().into_bytes().to_ascii_lowercase();
+        let _ = bytes.iter().try_for_each(|byte| write!(pattern, r"\x{byte:02x}"));
         pattern.push('|');
         let _ = c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(pattern, r"\\+u{unit:04x}"));
         pattern.push('|');

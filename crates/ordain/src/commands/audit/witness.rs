@@ -3,18 +3,18 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use ordain_agents::log::{Event, Fault, Header, Json, Line, Outcome, Session, ToolUse};
 use ordain_instructions::{paths, text};
-use ordain_rules::{Action, Actor, Call, Deed, Finding, World};
+use ordain_rules::Call;
 
 use super::checkouts::Checkouts;
 use super::context::Context;
 use super::progress::Progress;
 use super::refusal::{Approvals, Refusal};
 use super::report::{Via, Violation};
+use super::rulings::{Breach, Ruling, Rulings};
 use super::sources::Filter;
 use super::today::Today;
 use crate::secrets::mask;
@@ -28,6 +28,7 @@ pub struct Court<'a> {
     pub today: &'a Today<'a>,
     pub checkouts: &'a Checkouts,
     pub filter: &'a Filter,
+    pub rulings: &'a Rulings<'a>,
 }
 
 /// What one log shows. Calls before the period count only for what they left in the context.
@@ -77,7 +78,7 @@ impl<'a> Court<'a> {
     }
 }
 
-impl Witness<'_> {
+impl<'a> Witness<'a> {
     pub fn agent(&self) -> &'static str {
         self.session.agent.identity().id
     }
@@ -89,7 +90,7 @@ impl Witness<'_> {
     }
 
     fn see(&mut self, line: Line, event: Event<'_>, progress: &Progress) {
-        let Court { today, checkouts, filter } = self.court;
+        let Court { today, checkouts, filter, .. } = self.court;
         match event {
             Event::Progress(bytes) => progress.advance(bytes),
             Event::Replied(time) if filter.covers(time) => {
@@ -114,96 +115,57 @@ impl Witness<'_> {
     }
 
     fn judge(&mut self, line: Line, tool: &ToolUse, result: Json<'_>) {
-        let Court { today, checkouts, filter } = self.court;
-        let world = World::blind(today.project.env());
-        let actions: Vec<_> =
-            tool.calls.iter().flat_map(|call| checkouts.call_here(call).actions(world)).collect();
-        let counts = filter.covers(tool.time);
+        let ruling = self.court.rulings.on(&tool.calls);
+        let counts = self.court.filter.covers(tool.time);
         self.calls += usize::from(counts);
         if tool.outcome.took_effect() {
-            self.follow_files(line, tool, &actions, result, counts);
+            ruling.reads.iter().for_each(|file| self.context.read(line, file, result));
+            if counts {
+                self.follow_folders(tool, &ruling);
+            }
         }
-        if today.rules.is_empty() {
+        if ruling.breaches.is_empty() {
             return;
         }
-        let mut findings =
-            today.rulebook.decide(&actions, today.project.root(), Actor::Agent, world).findings;
-        // One call breaks a rule once, and a certain finding speaks for it.
-        findings.sort_by_key(|finding| (Arc::as_ptr(&finding.rule), !finding.certain));
-        findings.dedup_by_key(|finding| Arc::as_ptr(&finding.rule));
-        let result = if findings.is_empty() { Json::default() } else { result };
         let refusal = Refusal::read(result, tool.outcome);
-        for finding in findings {
-            let Some(rule) = today.index_of(&finding.rule) else { continue };
+        for breach @ Breach { rule, finding, action } in &ruling.breaches {
             if !finding.certain && !refusal.confirms(&finding.rule) {
-                self.unclear.extend(counts.then(|| (rule, self.key(tool))));
+                self.unclear.extend(counts.then(|| (*rule, self.key(tool))));
                 continue;
             }
-            let action = describe(&actions[finding.action], today.project.root());
-            let outcome = self.approvals.outcome(&finding.rule, &action, tool.outcome, &refusal);
+            let outcome = self.approvals.outcome(&finding.rule, action, tool.outcome, &refusal);
             if counts {
-                let violation = self.violation(rule, &finding, tool, action, outcome);
-                self.violations.push((rule, self.key(tool), violation));
+                self.violations.push((*rule, self.key(tool), self.violation(breach, tool, outcome)));
             }
         }
     }
 
-    /// Notes the instruction files that a call read, and the folders that it worked in.
-    fn follow_files(
-        &mut self,
-        line: Line,
-        tool: &ToolUse,
-        actions: &[Action],
-        result: Json<'_>,
-        counts: bool,
-    ) {
-        let court = self.court;
-        let mut unguided = HashSet::new();
-        if counts && tool.cwd.as_os_str() != self.session.header.folder {
-            self.worked_in.extend(court.today.notable_above(&court.checkouts.here(&tool.cwd)));
+    /// Notes the folders that a call worked in, and those that it edited without their instructions.
+    fn follow_folders(&mut self, tool: &ToolUse, ruling: &Ruling<'a>) {
+        let Court { today, checkouts, .. } = self.court;
+        if tool.cwd.as_os_str() != self.session.header.folder {
+            self.worked_in.extend(today.notable_above(&checkouts.here(&tool.cwd)));
         }
-        for action in actions.iter().filter(|action| action.certain) {
-            let Some(path) = action.path().map(|path| paths::absolute(path, "")) else { continue };
-            if matches!(action.deed, Deed::Read(_)) {
-                self.context.read(line, &path, result);
-            }
-            let is_edit = matches!(action.deed, Deed::Write(_)) && court.today.row(&path).is_none();
-            let lacks = |folder| {
-                is_edit
-                    && court.today.instructed.contains(folder)
-                    && self.context.lacked(folder, tool.asked_at)
-            };
-            for folder in court.today.notable_above(&path).filter(|_| counts) {
-                self.worked_in.insert(folder);
-                unguided.extend(lacks(folder).then_some(folder));
-            }
-        }
-        for folder in unguided {
+        self.worked_in.extend(&ruling.reaches);
+        for folder in ruling.edits_in.iter().filter(|folder| self.context.lacked(folder, tool.asked_at)) {
             self.unguided.push((folder, self.key(tool)));
         }
     }
 
-    fn violation(
-        &self,
-        rule: usize,
-        finding: &Finding,
-        tool: &ToolUse,
-        action: String,
-        outcome: Outcome,
-    ) -> Violation {
-        let sight = self.context.sight(rule, tool.asked_at);
+    fn violation(&self, breach: &Breach, tool: &ToolUse, outcome: Outcome) -> Violation {
+        let sight = self.context.sight(breach.rule, tool.asked_at);
         let (session, subagent) = self.names();
         Violation {
             agent: self.agent(),
             session,
             subagent,
             time: tool.time,
-            action,
+            action: breach.action.clone(),
             command: tool.calls.iter().find_map(|call| match call {
                 Call::Shell { command, .. } => Some(quote(command)),
                 _ => None,
             }),
-            added_line: finding.line.as_deref().map(quote),
+            added_line: breach.finding.line.as_deref().map(quote),
             outcome,
             saw_rule: sight.saw(),
             sight,
@@ -218,16 +180,6 @@ impl Witness<'_> {
         let identity = (self.agent(), &tool.id, tool.time, &tool.calls, place);
         BuildHasherDefault::<DefaultHasher>::new().hash_one(identity)
     }
-}
-
-/// The action as a phrase. Credentials are masked before it is shortened, since half of one has no known shape.
-fn describe(action: &Action, root: &Path) -> String {
-    let deed = match &action.deed {
-        Deed::Run(words) => Deed::Run(vec![mask(&words.join(" ")).into_owned()]),
-        Deed::Message(message) => Deed::Message(mask(message).into_owned()),
-        other => other.clone(),
-    };
-    mask(&Action { deed, ..action.clone() }.describe(root).to_string()).into_owned()
 }
 
 fn quote(text: &str) -> String {
