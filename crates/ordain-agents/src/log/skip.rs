@@ -9,8 +9,8 @@ use wide::u8x16;
 pub(super) fn string(bytes: &[u8], start: usize) -> Option<usize> {
     // Most strings are keys, which are short and have no escape.
     if let Some(&lane) = bytes[start + 1..].first_chunk() {
-        let [quote, backslash] = [b'"', b'\\'].map(|byte| places(lane, byte).trailing_zeros());
-        if quote < backslash {
+        let quote = places(lane, b'"').trailing_zeros();
+        if quote < places(lane, b'\\').trailing_zeros() {
             return Some(start + quote as usize + 2);
         }
     }

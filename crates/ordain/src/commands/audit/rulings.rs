@@ -2,6 +2,7 @@
 //! worked out once.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -25,7 +26,8 @@ pub struct Rulings<'a> {
 
 #[derive(Default)]
 struct Known<'a> {
-    rulings: HashMap<Call, Arc<Ruling<'a>>>,
+    /// By command and folder, or by the path that is read, as they are spelled.
+    rulings: HashMap<(Option<String>, OsString), Arc<Ruling<'a>>>,
     bytes: usize,
 }
 
@@ -57,13 +59,13 @@ impl<'a> Rulings<'a> {
     /// The ruling on the calls of one tool use.
     pub fn on(&self, calls: &[Call]) -> Arc<Ruling<'a>> {
         // An edit is long, and is hardly ever made twice.
-        let (call, length) = match calls {
-            [call @ Call::Shell { command, cwd }] => (call, command.len() + cwd.as_os_str().len()),
-            [call @ (Call::Read { path } | Call::Search { path })] => (call, path.as_os_str().len()),
+        let key = match calls {
+            [Call::Shell { command, cwd }] => (Some(command.clone()), cwd.into()),
+            [Call::Read { path }] => (None, OsString::from(path)),
             _ => return self.work_out(calls).into(),
         };
         let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(ruling) = known().rulings.get(call) {
+        if let Some(ruling) = known().rulings.get(&key) {
             return ruling.clone();
         }
         let ruling = Arc::new(self.work_out(calls));
@@ -71,8 +73,8 @@ impl<'a> Rulings<'a> {
         if known.bytes > MAX_BYTES {
             *known = Known::default();
         }
-        known.bytes += OVERHEAD + length + ruling.bytes();
-        known.rulings.insert(call.clone(), ruling.clone());
+        known.bytes += OVERHEAD + key.0.as_ref().map_or(0, String::len) + key.1.len() + ruling.bytes();
+        known.rulings.insert(key, ruling.clone());
         ruling
     }
 

@@ -36,10 +36,12 @@ impl Sentences {
 
     /// The indexes of the sentences that stand in the text, if it may hold any.
     pub fn find(&self, text: Json<'_>) -> Option<Arc<[usize]>> {
-        // Several times as fast as a pattern that ignores case, which tries each spelling of a word in turn.
-        self.openings
-            .as_ref()
-            .filter(|openings| openings.is_match(&text.raw().as_bytes().to_ascii_lowercase()))?;
+        let openings = self.openings.as_ref()?;
+        // Quicker than a pattern that ignores case, which tries each spelling of a word in turn.
+        let lowered: Vec<_> = text.raw().bytes().map(|byte| byte.to_ascii_lowercase()).collect();
+        if !openings.is_match(&lowered) {
+            return None;
+        }
         let hash = self.hasher.hash_one(text.raw());
         let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(found) = known().get(&hash) {
