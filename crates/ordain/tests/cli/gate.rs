@@ -171,6 +171,20 @@ fn validate_runs_at_its_stage_and_for_its_paths() {
 }
 
 #[test]
+fn a_repository_that_validate_makes_is_not_the_users() {
+    let sandbox = hooked(&rule("tests", "validate = 'sh ~/test.sh'"));
+    sandbox.write(
+        "home/test.sh",
+        "cd && git init -q fixture && cd fixture && touch f && git add f && git commit -qm fixture",
+    );
+    agent(&sandbox, "git worktree add -q ../side && cd ../side && echo x > src/a.rs && git commit -qam work")
+        .succeeds();
+    assert_eq!(sandbox.git(&["log", "--format=%s", "side"]).stdout, "work\nstart\n");
+    assert_eq!(sandbox.git(&["-C", "../home/fixture", "log", "--format=%s"]).stdout, "fixture\n");
+    assert_eq!(sandbox.git(&["config", "core.bare"]).stdout, "false\n");
+}
+
+#[test]
 fn a_broken_rule_file_stops_commits_until_it_is_mended() {
     let sandbox = hooked("[[rule]]\nid = 'a'\n");
     refused(&person(&sandbox, MORE), "ordain.toml:1:1");

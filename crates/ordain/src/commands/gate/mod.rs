@@ -7,7 +7,7 @@ mod trial;
 
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
@@ -105,9 +105,9 @@ fn conclude(gate: &Gate, checkpoint: Option<Checkpoint>, validated: &[Stage]) ->
             .validations
             .iter()
             .filter(|rule| rule.validates_at().is_some_and(|at| validated.contains(&at)));
-        objections.extend(
-            due.filter_map(|rule| Some(Objection::new(rule, failed_validation(rule, root)?, root, env))),
-        );
+        objections.extend(due.filter_map(|rule| {
+            Some(Objection::new(rule, failed_validation(rule, gate.repository)?, root, env))
+        }));
     }
     let mut closing = String::new();
     if checkpoint.is_some() && objections.iter().all(|objection| objection.decision != Decision::Deny) {
@@ -160,7 +160,8 @@ fn report(mut objections: Vec<Objection>, closing: &str) -> Outcome {
 }
 
 /// Runs the rule's commands, and describes the first that fails.
-fn failed_validation(rule: &Rule, root: &Path) -> Option<String> {
+fn failed_validation(rule: &Rule, repository: &Repository) -> Option<String> {
+    let root = repository.root.as_path();
     // Anyone can leave a rule file in a shared folder above the repository, such as /tmp.
     let is_foreign =
         |file: std::fs::Metadata| file.uid() != 0 && file.uid() != rustix::process::geteuid().as_raw();
@@ -170,8 +171,16 @@ fn failed_validation(rule: &Rule, root: &Path) -> Option<String> {
         );
     }
     let folder = rule.folder().filter(|folder| folder.starts_with(root) && folder.is_dir()).unwrap_or(root);
+    // git tells a hook its repository in variables, which would make a test's scratch repository that one too.
+    let variables = match repository.text(&["rev-parse", "--local-env-vars"]) {
+        Ok(variables) => variables,
+        Err(error) => return Some(format!("needs a command that was not run, because {error}")),
+    };
     rule.validate.iter().find_map(|command| {
         let mut shell = Command::new("sh");
+        for name in variables.lines() {
+            shell.env_remove(name);
+        }
         match shell
             .args(["-c", command])
             .current_dir(folder)
