@@ -1,7 +1,9 @@
 //! The whole answer to one tool call of an agent.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use ordain_instructions::Env;
@@ -9,7 +11,7 @@ use ordain_instructions::config::{self, ConfigError};
 use ordain_instructions::fs::Disk;
 use ordain_instructions::text::printable;
 
-use crate::action::{Action, Deed, Stage};
+use crate::action::{Action, Deed, Invocation, Stage};
 use crate::actor::Actor;
 use crate::approvals::{Approvals, Checkpoint, Pass, Request, RuleName};
 use crate::decide::Verdict;
@@ -191,7 +193,15 @@ impl Guard<'_> {
             .iter()
             .filter(|_| approved)
             .map(|finding| (&finding.rule, finding.action, false));
-        let excused = verdict.excused.iter().map(|(rule, action)| (rule, *action, true));
+        let opaque = if verdict.excused.is_empty() { BTreeSet::new() } else { opaque(actions) };
+        let mut unexcused = HashMap::new();
+        for (rule, action) in &verdict.excused {
+            *unexcused.entry(Arc::as_ptr(rule)).or_insert(opaque.len()) -=
+                usize::from(opaque.contains(action));
+        }
+        // A git hook cannot tell which program called git, so any other in the call could use the pass.
+        let excused = verdict.excused.iter().filter(|(rule, _)| unexcused[&Arc::as_ptr(rule)] == 0);
+        let excused = excused.map(|(rule, action)| (rule, *action, true));
         let mut passes = Vec::new();
         for (rule, action, excepted) in asked.chain(excused) {
             let folder = Some(&actions[action].cwd).filter(|folder| word::is_known_path(folder));
@@ -202,7 +212,13 @@ impl Guard<'_> {
                         .into_owned(),
                 )
             });
-            let checkpoints = CHECKPOINTS.into_iter().filter(|(_, stage)| rule.has_git_hook(*stage));
+            let may_reach = |stage| {
+                opaque.contains(&action)
+                    || matches!(&actions[action].deed, Deed::Run(words) if programs::git::stage(words) == Some(stage))
+            };
+            let checkpoints = CHECKPOINTS
+                .into_iter()
+                .filter(|(_, stage)| rule.has_git_hook(*stage) && (!excepted || may_reach(*stage)));
             let pass = |(checkpoint, _)| Pass {
                 rule: name_of(rule),
                 checkpoint,
@@ -227,6 +243,22 @@ impl Guard<'_> {
     fn approvals(&self) -> io::Result<Approvals> {
         Approvals::open(self.env, SystemTime::now())
     }
+}
+
+/// The indices of the actions that may commit or push unseen. A wrapper or script that was followed is not one.
+fn opaque(actions: &[Action]) -> BTreeSet<usize> {
+    let seen = actions.iter().filter(|action| action.certain && matches!(action.deed, Deed::Run(_)));
+    let followed: HashSet<_> =
+        seen.flat_map(|action| action.causes().skip(1)).map(std::ptr::from_ref).collect();
+    let is_opaque = |action: &Action| match &action.deed {
+        Deed::Run(words) => {
+            let is_followed =
+                |own: &Arc<Invocation>| own.words == *words && followed.contains(&Arc::as_ptr(own));
+            programs::git::may_run_within(&words[0]) && !action.cause.as_ref().is_some_and(is_followed)
+        }
+        deed => matches!(deed, Deed::Unknown { .. }),
+    };
+    (0..actions.len()).filter(|&index| is_opaque(&actions[index])).collect()
 }
 
 fn name_of(rule: &Rule) -> RuleName {

@@ -83,6 +83,31 @@ fn a_prompt_that_was_turned_down_leaves_no_pass_for_the_next_command() {
 }
 
 #[test]
+fn an_exception_leaves_no_pass_that_another_program_could_use() {
+    let project = Project::with_rule(
+        "command = 'git push'\nexcept = ['git push --dry-run', 'git status', 'make release', 'ship.sh']",
+    );
+    project.write("ship.sh", "cargo build\ngit push");
+    for (command, passes) in [
+        ("git push --dry-run", true),
+        ("git commit -m x && timeout 60 make release | tail", true),
+        ("uv run make release", true),
+        ("./ship.sh", true),
+        ("git status", false),
+        ("git push --dry-run; make other", false),
+        ("make other; make release", false),
+        ("npm run other; make release", false),
+        ("python other.py; ./ship.sh", false),
+    ] {
+        assert_eq!(
+            (project.shell(command), passes_push_hook(&project)),
+            (Answer::Allow, passes),
+            "{command}"
+        );
+    }
+}
+
+#[test]
 fn a_patch_that_is_announced_twice_needs_one_approval() {
     let project = asking();
     let patch = Call::Patch { text: "*** Add File: gen/a\n+a".into(), cwd: project.root.clone() };

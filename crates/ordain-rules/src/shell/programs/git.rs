@@ -3,7 +3,7 @@
 use super::super::builtins::quoted;
 use super::super::options::Arguments;
 use super::super::{Shell, split};
-use super::Role;
+use super::{Role, lookup, plain_name};
 use crate::action::{Deed, Doubt, Effect, Stage};
 use crate::word::{self, GAP, Word, among};
 use crate::{actor, repository};
@@ -68,6 +68,25 @@ pub(super) fn only_looks(arguments: &[Word]) -> bool {
         .is_none_or(|subcommand| among(subcommand, LOOKING))
 }
 
+/// Whether the program may run git where the shell cannot follow it.
+pub(crate) fn may_run_within(program: &str) -> bool {
+    matches!(
+        lookup(plain_name(program)).role,
+        Role::Other | Role::Interprets(_) | Role::RunsPackages | Role::Wraps { after: [_, ..] }
+    )
+}
+
+/// The hooks that a git command may call.
+pub(crate) fn stage(words: &[Word]) -> Option<Stage> {
+    match words {
+        [git, subcommand, ..] if git == "git" && subcommand == "push" => Some(Stage::Push),
+        [git, subcommand, ..] if git == "git" && among(subcommand, "commit merge pull") => {
+            Some(Stage::Commit)
+        }
+        _ => None,
+    }
+}
+
 impl Shell<'_> {
     pub(super) fn git(&mut self, words: &[Word]) {
         let mut global = Arguments::default();
@@ -93,11 +112,7 @@ impl Shell<'_> {
         if word::is_known(subcommand) && !is_built_in(subcommand) {
             return self.alias(subcommand, words, &settings);
         }
-        let stage = match subcommand.as_str() {
-            "commit" | "merge" => Some(Stage::Commit),
-            "push" => Some(Stage::Push),
-            _ => None,
-        };
+        let stage = stage(&["git".into(), subcommand.clone()]);
         let switched_off = settings.iter().any(|(key, _)| key == "core.hookspath")
             || HOOK_SWITCHES.iter().any(|name| self.scope.candidates(name).is_some())
             || arguments.flags.iter().any(|flag| flag.name.starts_with("--no-veri"))
