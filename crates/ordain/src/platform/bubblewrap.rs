@@ -29,6 +29,8 @@ pub fn exec<'a>(
     let mut bwrap = Command::new(program);
     // Without dropping capabilities, root could simply unmount.
     bwrap.args(["--dev-bind", "/", "/", "--die-with-parent", "--cap-drop", "ALL"]);
+    // In the same user namespace, `/proc/PID/root` of a process outside would show the files without these mounts.
+    bwrap.arg("--unshare-user");
     for (path, mount) in mounts {
         match mount {
             Mount::Pinned => bwrap.arg("--bind").arg(path).arg(path),

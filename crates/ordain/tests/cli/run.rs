@@ -48,6 +48,8 @@ fn no_process_can_change_or_read_a_protected_path() {
         "echo x >> db/1.sql",
         "rm ordain.toml",
         "cat .env",
+        "cat /proc/$PPID/root$PWD/.env",
+        "echo x > /proc/$PPID/root$PWD/src/gen/a",
         "cat pkg/key",
         "cat ~/.ssh/id",
     ] {
@@ -55,6 +57,30 @@ fn no_process_can_change_or_read_a_protected_path() {
         assert!(ran.code != 0 && ran.stdout == "started\n", "{script}: {ran:#?}");
     }
     assert_eq!(sandbox.read("repo/src/gen/a"), "kept");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_folder_that_is_not_searched_is_named_and_a_pattern_can_start_in_it() {
+    let sandbox = protected();
+    sandbox
+        .write("repo/.next/app/.env", "kept")
+        .write("repo/ordain.local.toml", rule("built", "read = '.next/**/.env'"));
+    let ran = inside(&sandbox, "cat .next/app/.env");
+    assert!(
+        ran.stdout.is_empty()
+            && ran.stderr.contains("`.env*` for files that do not exist yet, or inside .next,"),
+        "{ran:#?}"
+    );
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_signal_shows_in_the_exit_status_and_approve_is_refused() {
+    let sandbox = protected();
+    assert_eq!(inside(&sandbox, "kill -TERM $$").code, 143);
+    let ran = inside(&sandbox, &format!("env -u ORDAIN_AGENT {ORDAIN} approve 00000000; exit $?"));
+    assert!(ran.code == 1 && ran.stderr.contains("ORDAIN_AGENT shows"), "{ran:#?}");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Turns path rules into mounts. A mount needs an existing path, so what it cannot cover is reported as a gap.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::Env;
@@ -48,16 +48,16 @@ impl<'a> Plan<'a> {
         patterns(rule).filter_map(gap).collect()
     }
 
-    fn cover(&mut self, rule: &Rule, glob: &Glob, mount: Mount) -> Option<&'static str> {
+    fn cover(&mut self, rule: &Rule, glob: &Glob, mount: Mount) -> Option<String> {
         if !rule.branch.is_empty() {
-            return Some("at all, since it depends on the branch");
+            return Some("at all, since it depends on the branch".into());
         }
         let (base, home) = (rule.folder().unwrap_or(self.root), self.env.home());
         let adds_files = rule.allow_new && mount == Mount::ReadOnly;
         let has_holes = adds_files || !rule.within.is_empty() || !rule.except.is_empty();
         let is_exact = glob.is_literal() && !has_holes;
         let mut found: Vec<PathBuf> = Vec::new();
-        let mut is_complete = true;
+        let (mut is_complete, mut unsearched) = (true, BTreeSet::new());
         for anchor in glob.anchors(base, home).into_iter().filter(|anchor| anchor.exists()) {
             if is_exact {
                 found.push(anchor);
@@ -67,13 +67,17 @@ impl<'a> Plan<'a> {
             let top = if self.root.starts_with(&anchor) { self.root.to_owned() } else { anchor };
             let listing = self.listings.entry(top).or_insert_with_key(|top| listing(top));
             is_complete &= listing.len() < MAX_ENTRIES;
-            for (path, is_folder) in listing.iter() {
-                let is_covered = found.last().is_some_and(|folder| path.starts_with(folder));
-                if !(is_covered || *is_folder && has_holes)
+            for (nth, (path, is_folder)) in listing.iter().enumerate() {
+                if found.last().is_some_and(|folder| path.starts_with(folder)) {
+                    continue;
+                }
+                if !(*is_folder && has_holes)
                     && glob.covers_from(base, home, path)
                     && rule.singles_out(base, home, path)
                 {
                     found.push(path.clone());
+                } else if *is_folder && nth > 0 && is_disposable(path) && !path.ends_with(".git") {
+                    unsearched.extend(path.file_name().map(|name| name.to_string_lossy().into_owned()));
                 }
             }
         }
@@ -84,12 +88,15 @@ impl<'a> Plan<'a> {
             }
         }
         if !is_complete {
-            Some("in full, since there are too many files; name their folder instead")
-        } else if adds_files || is_exact && !found.is_empty() {
-            None
-        } else {
-            Some("for files that do not exist yet")
+            return Some("in full, since there are too many files; name their folder instead".into());
         }
+        let is_lasting = adds_files || is_exact && !found.is_empty();
+        let mut gaps = Vec::from_iter((!is_lasting).then(|| "for files that do not exist yet".to_owned()));
+        if !unsearched.is_empty() {
+            let names = Vec::from_iter(unsearched).join(", ");
+            gaps.push(format!("inside {names}, where only a pattern that starts there is searched for"));
+        }
+        (!gaps.is_empty()).then(|| gaps.join(", or "))
     }
 
     /// Makes the rule files, and the git hooks that call ordain, read-only.
