@@ -10,7 +10,8 @@ use super::lines::{self, Diff};
 use super::{Match, Place};
 use crate::action::{Action, Change, Deed, Effect, Invocation};
 use crate::rule::{Command, Glob, Rule};
-use crate::word::{self, GAP, Word, among};
+use crate::shell::programs::git::lands_on_branch;
+use crate::word::{self, GAP, Word};
 use crate::{World, repository};
 
 /// Commit messages that git or a rebase will replace or has written itself.
@@ -254,10 +255,6 @@ impl<'a> Case<'a> {
             })
         })
     }
-}
-
-fn lands_on_branch(words: &[Word]) -> bool {
-    matches!(words, [git, subcommand, ..] if git == "git" && among(subcommand, "commit push"))
 }
 
 /// Whether unknown code could break the rule. Where its source is at hand, it must at least mention the subject.

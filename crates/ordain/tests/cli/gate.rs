@@ -150,6 +150,24 @@ fn a_merge_is_not_blamed_for_what_it_brings_in() {
 }
 
 #[test]
+fn a_branch_takes_a_fast_forward_but_no_new_commit_of_any_kind() {
+    let sandbox = hooked(&rule("main", "branch = 'main'"));
+    for command in
+        ["git merge --no-ff side", "git pull --no-ff", "git cherry-pick side", "git revert HEAD", "git am a"]
+    {
+        assert_eq!(hook(&sandbox, command, "default").0, "deny", "{command}");
+    }
+    for command in ["git pull", "git merge side", "git revert --abort", "git switch side && git revert HEAD"]
+    {
+        assert_eq!(hook(&sandbox, command, "default").0, "allow", "{command}");
+    }
+    agent(&sandbox, &format!("git switch -qc side && {MORE} && git switch -q main")).succeeds();
+    refused(&agent(&sandbox, "git merge --no-ff side"), "Mind main.");
+    refused(&agent(&sandbox, "git merge --abort; git pull --no-rebase --no-ff . side"), "Mind main.");
+    agent(&sandbox, "git merge --abort && git pull . side").succeeds();
+}
+
+#[test]
 fn messages_are_judged_without_gits_comments() {
     let sandbox = hooked(&rule("form", "message_must = '^fix: '\nmessage = 'branch'\nwho = 'everyone'"));
     refused(&person(&sandbox, MORE), "Mind form.");

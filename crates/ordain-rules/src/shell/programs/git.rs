@@ -76,6 +76,19 @@ pub(crate) fn may_run_within(program: &str) -> bool {
     )
 }
 
+/// Whether the command pushes or is sure to make a commit. Only git's hook can tell a plain merge from a fast-forward.
+pub(crate) fn lands_on_branch(words: &[Word]) -> bool {
+    let [git, subcommand, rest @ ..] = words else { return false };
+    let has = |flags| Arguments::parse(rest, valued(subcommand)).has(flags);
+    git == "git"
+        && match subcommand.as_str() {
+            "commit" | "push" => true,
+            "cherry-pick" | "revert" | "am" => !has("-n --no-commit --abort --quit --show-current-patch"),
+            "merge" | "pull" => has("--no-ff --continue") && !has("--no-commit --squash"),
+            _ => false,
+        }
+}
+
 /// The hooks that a git command may call.
 pub(crate) fn stage(words: &[Word]) -> Option<Stage> {
     match words {

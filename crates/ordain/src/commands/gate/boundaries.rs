@@ -55,7 +55,13 @@ impl Gate<'_> {
         }
         let (deltas, is_merge) = self.staged_deltas()?;
         self.subject += &message;
+        // `git merge` sets this, and unlike `git commit` has called no `pre-commit` hook.
+        let (is_unjudged, cwd) = (is_merge && self.env.get("GIT_REFLOG_ACTION").is_some(), self.typed_in());
         self.by_local_rules(&self.repository.branch(), |trial, record| {
+            if is_unjudged {
+                trial.run(&["git", "merge", "--no-ff"], &cwd, record);
+                record.findings.retain(|finding| finding.rule.is_about_branches());
+            }
             if !is_merge && !message.trim().is_empty() {
                 trial.message(&message, &trial.folders(&deltas), record);
             }

@@ -96,7 +96,7 @@ impl<'a> Machine<'a> {
         let reads_only_messages =
             reads_messages && rule.adds.len() + rule.write.len() + rule.validate.len() == 0;
         let needed = [
-            (COMMIT_MSG, reads_messages),
+            (COMMIT_MSG, reads_messages || rule.is_about_branches()),
             (PRE_COMMIT, rule.has_git_hook(Stage::Commit) && !reads_only_messages),
             (PRE_PUSH, rule.has_git_hook(Stage::Push)),
         ];
@@ -105,7 +105,11 @@ impl<'a> Machine<'a> {
         let active = self.hooks.as_ref().is_some_and(|hooks| needed.iter().all(|hook| hooks.is_live(*hook)));
         let names: Vec<_> = needed.iter().map(|hook| hook.name).collect();
         let state = if active { names.join(", ") } else { "run `ordain install --git`".into() };
-        let gap = "Gemini CLI, which switches git's hooks off; --no-verify inside another program".into();
+        let mut gap =
+            "Gemini CLI, which switches git's hooks off; --no-verify inside another program".to_owned();
+        if rule.is_about_branches() {
+            gap += "; a cherry-pick, revert or am inside another program, until it is pushed";
+        }
         (!needed.is_empty()).then_some(Owner { boundary: "git hooks", active, state, gap })
     }
 
