@@ -53,7 +53,7 @@ pub struct ConfigFile {
 impl ConfigFile {
     /// Reads the file at `path`; `None` if there is none.
     pub fn read(fs: &dyn FileSystem, path: &Path) -> Result<Option<Self>, ConfigError> {
-        match fs::read_whole(fs, path, MAX_BYTES) {
+        match fs::read_unless_missing(fs, path, MAX_BYTES) {
             Ok(bytes) => Ok(bytes.map(|bytes| Self::from_bytes(path, &bytes))),
             Err(error) => Err(ConfigError {
                 file: path.to_owned(),

@@ -33,8 +33,16 @@ impl FileSystem for Disk {
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
         // Opening a pipe would otherwise wait for a writer.
-        let flags = (OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed();
-        let file = File::options().read(true).custom_flags(flags).open(path)?;
+        let open = |more: OFlags| {
+            let flags = (OFlags::NONBLOCK | OFlags::NOCTTY | more).bits().cast_signed();
+            File::options().read(true).custom_flags(flags).open(path)
+        };
+        // Not following at first tells a dangling link from an absent file, which still takes only one call.
+        let file = match open(OFlags::NOFOLLOW) {
+            Err(error) if !is_absent(&error) => open(OFlags::empty())
+                .map_err(|error| if is_absent(&error) { super::dangling_link() } else { error })?,
+            opened => opened?,
+        };
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(not_regular());

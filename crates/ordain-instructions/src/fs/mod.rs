@@ -96,14 +96,40 @@ fn through_link(error: io::Error) -> io::Error {
 
 /// Reads a whole file of at most `limit` bytes; `None` if there is none.
 pub fn read_whole(fs: &dyn FileSystem, path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    match read_unless_missing(fs, path, limit) {
+        Err(error) if is_absent(&error) => Ok(None),
+        read => read,
+    }
+}
+
+/// Like [`read_whole`], but a [dangling link](dangling_link) is an error.
+pub(crate) fn read_unless_missing(
+    fs: &dyn FileSystem,
+    path: &Path,
+    limit: usize,
+) -> io::Result<Option<Vec<u8>>> {
     match fs.read(path, limit + 1) {
         Ok(bytes) if bytes.len() > limit => {
             Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {limit} bytes")))
         }
         Ok(bytes) => Ok(Some(bytes)),
+        Err(error)
+            if error.get_ref().is_some_and(<dyn std::error::Error + Send + Sync>::is::<DanglingLink>) =>
+        {
+            Err(error)
+        }
         Err(error) if is_absent(&error) => Ok(None),
         Err(error) => Err(error),
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it is a link whose target is missing")]
+struct DanglingLink;
+
+/// The error for reading a link that leads nowhere. It [is absent](is_absent), except as a settings file.
+pub fn dangling_link() -> io::Error {
+    io::Error::new(io::ErrorKind::NotFound, DanglingLink)
 }
 
 pub(crate) fn not_regular() -> io::Error {

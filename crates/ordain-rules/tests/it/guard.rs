@@ -182,6 +182,14 @@ fn a_broken_file_refuses_all_but_looking_and_mending() {
 }
 
 #[test]
+fn a_dangling_link_is_a_broken_rule_file() {
+    let project = Project::new("");
+    std::os::unix::fs::symlink("moved.toml", project.path("ordain.local.toml")).unwrap();
+    assert!(matches!(project.shell("make"), Answer::Deny(text) if text.contains("target is missing")));
+    project.write("moved.toml", rule("it", "command = 'git push'")).judges("allow make\ndeny git push");
+}
+
+#[test]
 fn a_cloned_rule_file_cannot_run_a_program_or_hang_the_hook() {
     let project = Project::new(
         &(rule("a", "validate = 'touch ran'")
