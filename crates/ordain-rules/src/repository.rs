@@ -54,6 +54,29 @@ pub(crate) fn alias(world: World, folder: &Path, name: &str) -> Option<String> {
     None
 }
 
+/// Whether one of git's usual ignore files names this file. Patterns for a folder above it are not followed.
+pub(crate) fn is_ignored(world: World, file: &Path) -> bool {
+    let Some(root) = root(world, file) else { return false };
+    let own = file.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+    let shared = [
+        common_dir(world, root).map(|dir| dir.join("info/exclude")),
+        world.env.folder("XDG_CONFIG_HOME", ".config").map(|config| config.join("git/ignore")),
+    ];
+    let mut lists = own
+        .map(|folder| (folder, folder.join(".gitignore")))
+        .chain(shared.into_iter().flatten().map(|list| (root, list)));
+    let verdict = lists.find_map(|(folder, list)| {
+        let (path, name) = (file.strip_prefix(folder).ok()?.to_str()?, file.file_name()?.to_str()?);
+        world.text(&list, MAX_FILE_BYTES)?.lines().rev().find_map(|line| {
+            let pattern = line.trim_end().trim_start_matches('!').trim_start_matches("**/");
+            let subject = if pattern.contains('/') { path } else { name };
+            crate::word::wildcard_match(pattern.trim_start_matches('/'), subject)
+                .then(|| !line.starts_with('!'))
+        })
+    });
+    verdict == Some(true)
+}
+
 fn git_dir(world: World, folder: &Path) -> Option<PathBuf> {
     let root = root(world, folder)?;
     let marker = root.join(".git");

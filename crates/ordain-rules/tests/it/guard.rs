@@ -154,6 +154,19 @@ fn rule_files_state_and_hooks_need_approval() {
 }
 
 #[test]
+fn clearing_untracked_files_needs_approval_where_it_takes_local_rules() {
+    let project = Project::with_rule("command = 'a'");
+    project.judges("allow git clean -fdx\nallow git stash -u\nask git stash -u -- ordain.toml\nask git stash push ordain.toml");
+    project.write("pkg/ordain.local.toml", "").write("src/a", "").judges(
+        "ask git clean -fd\nask cd src; git stash -um work\nallow cd src; git clean -fdx\nallow git clean -fdx src\n\
+         allow git clean -ndx\nallow git clean -fdx -e ordain.local.toml\nallow git stash\nallow git stash show -u",
+    );
+    project
+        .write(".gitignore", "*.local.toml\n")
+        .judges("allow git clean -fd\nallow git stash -u\nask git clean -fdx\nask git stash --all");
+}
+
+#[test]
 fn skipping_git_hooks_needs_approval_where_they_own_a_rule() {
     Project::with_rule("validate = 'make test'").judges(
         "ask git commit --no-verify\nask git commit -nm x\nask HUSKY=0 git commit\nask export SKIP=ordain; git commit\n\

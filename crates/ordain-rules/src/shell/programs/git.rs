@@ -1,5 +1,7 @@
 //! git: its global options and aliases, and the subcommands that commit, push, run or write.
 
+use ordain_instructions::config::LOCAL_FILE;
+
 use super::super::builtins::quoted;
 use super::super::options::Arguments;
 use super::super::{Shell, split};
@@ -37,7 +39,8 @@ pub(crate) fn valued(subcommand: &str) -> &'static str {
             "-m -F -C -c -t -S? -u? --message --file --author --date --fixup --squash --trailer --reuse-message"
         }
         "push" => "-o --push-option --repo --receive-pack --exec",
-        "tag" | "merge" | "stash" | "notes" => "-m -F -u? -s? -X --message --file",
+        "stash" => "-m --message",
+        "tag" | "merge" | "notes" => "-m -F -u? -s? -X --message --file",
         "checkout" | "switch" => "-b -B -c -C --orphan --create --force-create",
         "restore" => "-s --source",
         "rebase" => "-x -s -X --exec --onto",
@@ -205,7 +208,8 @@ impl Shell<'_> {
             ("restore", _) if arguments.has("-W --worktree") || !arguments.has("-S --staged") => {
                 self.change_all(operands, &Effect::Touch);
             }
-            ("clean", _) if !dry => self.change_all(operands, &Effect::Touch),
+            ("clean", _) if !dry => self.clean(arguments),
+            ("stash", _) => self.stash(arguments),
             ("rm", _) if !dry && !arguments.has("--cached") => {
                 let as_found = |spec: &&str| {
                     if spec.starts_with('*') {
@@ -256,6 +260,46 @@ impl Shell<'_> {
             _ => {}
         }
         self.print(GAP);
+    }
+
+    fn clean(&mut self, arguments: &Arguments) {
+        let paths = arguments.operands.as_slice();
+        self.change_all(paths, &Effect::Touch);
+        if !arguments.values("-e --exclude").any(|kept| word::wildcard_match(kept, LOCAL_FILE)) {
+            self.remove_local_rules(if paths.is_empty() { &["."] } else { paths }, arguments.has("-x -X"));
+        }
+    }
+
+    fn stash(&mut self, arguments: &Arguments) {
+        let paths = match arguments.operands.as_slice() {
+            paths if paths.is_empty() || arguments.separator == Some(0) => paths,
+            ["push", paths @ ..] => paths,
+            ["save", ..] => &[],
+            _ => return,
+        };
+        self.change_all(paths, &Effect::Touch);
+        if arguments.has("-u --include-untracked -a --all") {
+            let root = repository::root(self.world, &self.scope.cwd).unwrap_or(&self.scope.cwd);
+            let whole = root.to_string_lossy().into_owned();
+            let whole = [whole.as_str()];
+            self.remove_local_rules(if paths.is_empty() { &whole } else { paths }, arguments.has("-a --all"));
+        }
+    }
+
+    /// Local rule files are kept out of git, so they go when untracked files do.
+    fn remove_local_rules(&mut self, paths: &[&str], even_ignored: bool) {
+        let world = self.world;
+        for path in paths {
+            let (found, _) = world.tree(&ordain_instructions::paths::absolute(&self.locate(path), ""));
+            if !self.spend(found.len()) {
+                return;
+            }
+            for file in found.into_iter().filter(|file| file.ends_with(LOCAL_FILE)) {
+                if even_ignored || !repository::is_ignored(world, &file) {
+                    self.change(file, Effect::Remove);
+                }
+            }
+        }
     }
 
     /// The branches that a push updates.
