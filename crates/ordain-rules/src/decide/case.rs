@@ -9,7 +9,7 @@ use ordain_instructions::paths;
 use super::lines::{self, Diff};
 use super::{Match, Place};
 use crate::action::{Action, Change, Deed, Effect, Invocation};
-use crate::rule::{Command, Glob, Rule};
+use crate::rule::{Command, Glob, On, Rule};
 use crate::shell::programs::git::lands_on_branch;
 use crate::word::{self, GAP, Word};
 use crate::{World, repository};
@@ -121,7 +121,9 @@ impl<'a> Case<'a> {
 
     fn changes(&self, rule: &Rule, change: &Change) -> Match {
         let applies = if matches!(self.action.deed, Deed::Commit(_)) {
-            rule.guards_commits()
+            // Taking out what should never have been committed is the repair.
+            let is_repair = change.effect == Effect::Remove && rule.on == Some(On::Commit) && !rule.allow_new;
+            rule.guards_commits() && !is_repair
         } else {
             rule.guards_edits()
         };

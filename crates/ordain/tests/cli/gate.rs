@@ -135,6 +135,21 @@ fn a_commit_that_deletes_a_rule_is_still_judged_by_it() {
 }
 
 #[test]
+fn what_must_not_be_committed_can_be_taken_out() {
+    const REPAIR: &str = "git rm -q --cached db/1.sql && git commit -qm repair";
+    let sandbox = hooked(&rule("db", "write = 'db/**'\non = 'commit'\nwho = 'everyone'"));
+    let range = || sandbox.ordain(&["gate", "--range", "origin/main..HEAD"]);
+    person(&sandbox, REPAIR).succeeds();
+    range().succeeds();
+    person(
+        &sandbox,
+        &format!("git reset -q --hard origin/main; echo x > db/1.sql; git commit -qnam leak; {REPAIR}"),
+    )
+    .succeeds();
+    refused(&range(), "Mind db.");
+}
+
+#[test]
 fn only_new_lines_count_and_no_attribute_hides_them() {
     let sandbox = hooked(&rule("dbg", "adds = 'dbg!'"));
     agent(&sandbox, "git mv src/a.rs src/b.rs; echo 'No dbg!' > AGENTS.md; printf 'dbg!\\0' > blob; git add .; git commit -qm move").succeeds();

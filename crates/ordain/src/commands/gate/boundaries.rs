@@ -11,7 +11,7 @@ use ordain_rules::rule::On;
 use ordain_rules::{Actor, Decision, Deed, Effect, RuleFile, Rulebook};
 
 use super::objects::{Objects, Revision};
-use super::repository::{Delta, Repository, Span};
+use super::repository::{Delta, DeltaKind, Repository, Span};
 use super::trial::{Record, Trial};
 
 const SCISSORS: &str = " ------------------------ >8 ------------------------";
@@ -170,9 +170,10 @@ impl Gate<'_> {
             trial.message(&message, &folders, record);
         }
         // A file that must never be committed stays in the history, even if a later commit removes it.
+        let remaining = deltas.iter().filter(|delta| delta.kind != DeltaKind::Removed);
         let (remaining, lasting) =
-            (deltas.iter().map(|delta| &delta.path).collect::<HashSet<_>>(), record.findings.len());
-        for path in self.repository.additions(span)?.into_iter().filter(|path| !remaining.contains(path)) {
+            (remaining.map(|delta| &delta.path).collect::<HashSet<_>>(), record.findings.len());
+        for path in self.repository.written(span)?.into_iter().filter(|path| !remaining.contains(path)) {
             trial.change(path, Effect::Create(String::new()), record);
         }
         record.findings.extract_if(lasting.., |finding| finding.rule.on != Some(On::Commit)).for_each(drop);

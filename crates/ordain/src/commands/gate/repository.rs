@@ -127,11 +127,11 @@ impl Repository {
         self.against_all(&span.bases, |base| self.diff(&["diff-tree", "-r", base, &span.tip]))
     }
 
-    /// Every path that some commit of the span adds, even if a later one removes it.
-    pub fn additions(&self, span: &Span) -> anyhow::Result<Vec<PathBuf>> {
+    /// Every path that some commit of the span adds or changes, even if a later one removes it.
+    pub fn written(&self, span: &Span) -> anyhow::Result<Vec<PathBuf>> {
         let names = self.log(
             span,
-            &["--format=", "--name-only", "--root", "--no-renames", "--no-relative", "--diff-filter=A"],
+            &["--format=", "--name-only", "--root", "--no-renames", "--no-relative", "--diff-filter=AM"],
         )?;
         Ok(fields(&names).map(|name| self.root.join(OsStr::from_bytes(name))).collect())
     }
