@@ -112,6 +112,14 @@ fn an_excepted_command_passes_the_git_hook_too() {
 }
 
 #[test]
+fn a_folders_rule_holds_for_a_push_that_changes_it_wherever_it_is_typed() {
+    let sandbox = hooked("");
+    sandbox.write("repo/db/ordain.toml", rule("db", "command = 'git push'"));
+    agent(&sandbox, "echo x > src/a.rs; git commit -qam src && make release").succeeds();
+    refused(&agent(&sandbox, "echo x > db/1.sql; git commit -qam db && make release"), "Mind db.");
+}
+
+#[test]
 fn the_push_hook_knows_forced_pushes_deletions_and_branches() {
     let sandbox = hooked(
         &(rule("force", "command = ['git push -f', 'git push --delete']")

@@ -38,7 +38,7 @@ impl Gate<'_> {
     pub fn staged(&mut self) -> anyhow::Result<()> {
         let (deltas, cwd) = (self.staged_deltas()?.0, self.typed_in());
         self.by_local_rules(&self.repository.branch(), |trial, record| {
-            trial.run(&["git", "commit"], &cwd, record);
+            trial.run(&["git", "commit"], &cwd, &deltas, record);
             deltas.iter().try_for_each(|delta| trial.delta(delta, record))
         })
     }
@@ -59,7 +59,7 @@ impl Gate<'_> {
         let (is_unjudged, cwd) = (is_merge && self.env.get("GIT_REFLOG_ACTION").is_some(), self.typed_in());
         self.by_local_rules(&self.repository.branch(), |trial, record| {
             if is_unjudged {
-                trial.run(&["git", "merge", "--no-ff"], &cwd, record);
+                trial.run(&["git", "merge", "--no-ff"], &cwd, &deltas, record);
                 record.findings.retain(|finding| finding.rule.is_about_branches());
             }
             if !is_merge && !message.trim().is_empty() {
@@ -77,7 +77,7 @@ impl Gate<'_> {
         let deltas = span.as_ref().map(|span| self.repository.changes(span)).transpose()?.unwrap_or_default();
         let (words, cwd) = (self.as_command(remote, update), self.typed_in());
         self.by_local_rules(update.branch(), |trial, record| {
-            trial.run(&words, &cwd, record);
+            trial.run(&words, &cwd, &deltas, record);
             let mut due = Record::default();
             for delta in &deltas {
                 trial.change(delta.path.clone(), Effect::Touch, &mut due);
@@ -163,7 +163,7 @@ impl Gate<'_> {
         let trial = Trial { rulebooks: &rulebooks, objects, root, env, actor: Actor::Anyone, branch };
         let faults = record.faults.len();
         trial.count_rules(deltas, record);
-        push.inspect(|words| trial.run(words, root, record));
+        push.inspect(|words| trial.run(words, root, deltas, record));
         deltas.iter().try_for_each(|delta| trial.delta(delta, record))?;
         let folders = trial.folders(deltas);
         for message in self.repository.messages(span)? {

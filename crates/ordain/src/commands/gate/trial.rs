@@ -39,8 +39,21 @@ pub struct Record {
 }
 
 impl Trial<'_> {
-    pub fn run(&self, words: &[&str], cwd: &Path, record: &mut Record) {
-        self.judge(Deed::Run(words.iter().map(|&word| word.into()).collect()), cwd, record);
+    /// Wherever it is typed, a commit or push also answers to the rule files above what it changes.
+    pub fn run(&self, words: &[&str], cwd: &Path, deltas: &[Delta], record: &mut Record) {
+        let deed = Deed::Run(words.iter().map(|&word| word.into()).collect());
+        self.judge(deed.clone(), cwd, record);
+        let changed: BTreeSet<_> = deltas.iter().map(folder_of).collect();
+        let rules = changed.into_iter().flat_map(|folder| self.rules(folder));
+        let homes: BTreeSet<_> = rules.filter_map(|rule| rule.folder().map(Path::to_owned)).collect();
+        for home in homes.iter().filter(|home| !cwd.starts_with(home)) {
+            let before = record.findings.len();
+            self.judge(deed.clone(), home, record);
+            record
+                .findings
+                .extract_if(before.., |finding| finding.rule.folder() != Some(home))
+                .for_each(drop);
+        }
     }
 
     /// A message is held to the rules of every folder that its commit changes.

@@ -27,6 +27,7 @@ pub struct Owner {
 /// What is in place.
 pub struct Machine<'a> {
     here: &'a Here,
+    root: &'a Path,
     agents: &'a [(&'static dyn Agent, Status)],
     hooks: Option<Hooks>,
     sandbox: Plan<'a>,
@@ -46,7 +47,14 @@ impl<'a> Machine<'a> {
             .chain(others)
             .find(|file| file.is_file() && std::fs::read_to_string(file).is_ok_and(calls_gate));
         let workflow = workflow.map(|file| here.env.abbreviate(&file, root));
-        Self { here, agents, hooks: Hooks::of(&here.cwd).ok(), sandbox: Plan::new(root, &here.env), workflow }
+        Self {
+            here,
+            root,
+            agents,
+            hooks: Hooks::of(&here.cwd).ok(),
+            sandbox: Plan::new(root, &here.env),
+            workflow,
+        }
     }
 
     pub fn owners(&mut self, rule: &Rule) -> Vec<Owner> {
@@ -82,6 +90,10 @@ impl<'a> Machine<'a> {
             "what a program does inside (make, npm run, Python), and tools that it does not know".to_owned();
         if !rule.write.is_empty() && matches!(rule.on, None | Some(On::Edit)) {
             gap += "; on = \"change\" would add git hooks and the sandbox";
+        }
+        let is_nested = rule.folder().is_some_and(|folder| !self.root.starts_with(folder));
+        if is_nested && (!rule.command.is_empty() || rule.is_about_branches()) {
+            gap += "; a command typed outside the rule's folder";
         }
         rule.has_agent_hook().then_some(Owner {
             boundary: "agent hook",
