@@ -143,6 +143,16 @@ fn a_commit_that_deletes_a_rule_is_still_judged_by_it() {
 }
 
 #[test]
+fn a_file_is_new_until_it_is_shared() {
+    let sandbox = hooked(&rule("db", "write = 'db/**'\non = 'change'\nallow_new = true"));
+    agent(&sandbox, "git switch -qc side; echo two > db/2.sql; git add .; git commit -qm new").succeeds();
+    agent(&sandbox, "echo more >> db/2.sql; git commit -qa --amend --no-edit").succeeds();
+    refused(&agent(&sandbox, "echo more >> db/1.sql; git commit -qam old"), "db/1.sql");
+    agent(&sandbox, "git reset -q --hard; make release").succeeds();
+    refused(&agent(&sandbox, "echo more >> db/2.sql; git commit -qam late"), "db/2.sql");
+}
+
+#[test]
 fn what_must_not_be_committed_can_be_taken_out() {
     const REPAIR: &str = "git rm -q --cached db/1.sql && git commit -qm repair";
     let sandbox = hooked(&rule("db", "write = 'db/**'\non = 'commit'\nwho = 'everyone'"));

@@ -8,7 +8,7 @@ use ordain_instructions::config::{ConfigFile, PROJECT_FILE};
 use ordain_instructions::fs::Disk;
 use ordain_instructions::{Env, text};
 use ordain_rules::rule::On;
-use ordain_rules::{Actor, Decision, Deed, Effect, RuleFile, Rulebook};
+use ordain_rules::{Actor, Decision, Deed, Effect, Finding, RuleFile, Rulebook};
 
 use super::objects::{Objects, Revision};
 use super::repository::{Delta, DeltaKind, Repository, Span};
@@ -40,7 +40,16 @@ impl Gate<'_> {
         self.by_local_rules(&self.repository.branch(), |trial, record| {
             trial.run(&["git", "commit"], &cwd, &deltas, record);
             deltas.iter().try_for_each(|delta| trial.delta(delta, record))
-        })
+        })?;
+        let Record { findings, actions, .. } = &mut self.record;
+        let allows_new = |finding: &Finding| finding.rule.allow_new && finding.line.is_none();
+        if findings.iter().any(allows_new) {
+            let new = self.repository.unshared_files()?;
+            findings.retain(|finding| {
+                !allows_new(finding) || actions[finding.action].path().is_none_or(|path| !new.contains(path))
+            });
+        }
+        Ok(())
     }
 
     pub fn message(&mut self, file: &Path) -> anyhow::Result<()> {

@@ -1,6 +1,6 @@
 //! Asks git what a commit or a push holds. Only plumbing is used, so no setting or attribute can hide a change.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -125,6 +125,21 @@ impl Repository {
     /// What the span changes on balance.
     pub fn changes(&self, span: &Span) -> anyhow::Result<Vec<Delta>> {
         self.against_all(&span.bases, |base| self.diff(&["diff-tree", "-r", base, &span.tip]))
+    }
+
+    /// The files that this branch added since it left every remote branch and the local trunk.
+    pub fn unshared_files(&self) -> anyhow::Result<HashSet<PathBuf>> {
+        let Some(head) = self.commit("HEAD") else { return Ok(HashSet::new()) };
+        // A trunk that is checked out is measured against its upstream, if it has one.
+        let own = self.commit("@{upstream}").map(|_| self.branch());
+        let trunks = ["main", "master"].into_iter().filter(|name| own.as_deref() != Some(name));
+        let trunks: Vec<_> = trunks.filter_map(|name| self.commit(&format!("refs/heads/{name}"))).collect();
+        let known: Vec<_> = trunks.iter().map(String::as_str).chain(["--remotes"]).collect();
+        let span = self.span(&head, None, &known)?;
+        let changes = if span.bases.is_empty() { Vec::new() } else { self.changes(&span)? };
+        let added =
+            changes.into_iter().filter(|delta| delta.kind == DeltaKind::Added && delta.old.is_empty());
+        Ok(added.map(|delta| delta.path).collect())
     }
 
     /// Every path that some commit of the span adds or changes, even if a later one removes it.
