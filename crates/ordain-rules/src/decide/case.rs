@@ -15,8 +15,16 @@ use crate::word::{self, GAP, Word};
 use crate::{World, repository};
 
 /// Commit messages that git or a rebase will replace or has written itself.
-const EXEMPT_MESSAGES: [&str; 6] =
-    ["fixup! ", "squash! ", "amend! ", "Merge branch ", "Merge remote-tracking ", "Merge pull request "];
+const EXEMPT_MESSAGES: [&str; 8] = [
+    "fixup! ",
+    "squash! ",
+    "amend! ",
+    "Revert \"",
+    "Reapply \"",
+    "Merge branch ",
+    "Merge remote-tracking ",
+    "Merge pull request ",
+];
 
 pub(crate) struct Case<'a> {
     action: &'a Action,

@@ -209,6 +209,20 @@ fn messages_are_judged_without_gits_comments() {
 }
 
 #[test]
+fn a_revert_is_exempt_and_a_push_names_the_commit_at_fault() {
+    let sandbox = hooked(&rule("form", "message_must = '^fix: '\nwho = 'everyone'"));
+    person(
+        &sandbox,
+        "echo x > src/a.rs; git commit -qam 'fix: a' && git revert --no-edit HEAD && make release",
+    )
+    .succeeds();
+    let commit = person(&sandbox, &format!("{MORE} -n; git rev-parse --short HEAD")).stdout;
+    let refusal = person(&sandbox, "make release");
+    refused(&refusal, &format!("This holds {}, a commit with the message \"more\".", commit.trim()));
+    refused(&refusal, "git commit --amend");
+}
+
+#[test]
 fn validate_runs_at_its_stage_and_for_its_paths() {
     let sandbox = hooked(
         &(rule("lint", "validate = 'test -e linted'\nin = 'src'")

@@ -175,8 +175,10 @@ impl Gate<'_> {
         push.inspect(|words| trial.run(words, root, deltas, record));
         deltas.iter().try_for_each(|delta| trial.delta(delta, record))?;
         let folders = trial.folders(deltas);
-        for message in self.repository.messages(span)? {
+        for (commit, message) in self.repository.messages(span)? {
+            let before = record.actions.len();
             trial.message(&message, &folders, record);
+            record.commits.extend((before..record.actions.len()).map(|action| (action, commit.clone())));
         }
         // A file that must never be committed stays in the history, even if a later commit removes it.
         let remaining = deltas.iter().filter(|delta| delta.kind != DeltaKind::Removed);

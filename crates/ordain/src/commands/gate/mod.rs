@@ -98,7 +98,7 @@ fn conclude(gate: &Gate, checkpoint: Option<Checkpoint>, validated: &[Stage]) ->
         let (Some(checkpoint), Ok(approvals)) = (checkpoint, &approvals) else { return false };
         approvals.use_pass(&objection.name(), checkpoint, root, denied).unwrap_or(false)
     };
-    let mut objections = Objection::gather(&record.findings, &record.actions, root, env);
+    let mut objections = record.objections(root, env);
     objections.retain(|objection| objection.decision != Decision::Deny || !has_pass(objection, true));
     if objections.iter().all(|objection| objection.decision != Decision::Deny) {
         let due = record

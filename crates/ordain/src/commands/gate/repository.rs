@@ -151,9 +151,15 @@ impl Repository {
         Ok(fields(&names).map(|name| self.root.join(OsStr::from_bytes(name))).collect())
     }
 
-    pub fn messages(&self, span: &Span) -> anyhow::Result<Vec<String>> {
-        let messages = self.log(span, &["--format=%B", "--encoding=UTF-8"])?;
-        Ok(fields(&messages).map(|message| String::from_utf8_lossy(message).into()).collect())
+    /// Each commit's short name, and its message.
+    pub fn messages(&self, span: &Span) -> anyhow::Result<Vec<(String, String)>> {
+        let commits = self.log(span, &["--format=%h %B", "--encoding=UTF-8"])?;
+        let split = |commit| {
+            String::from_utf8_lossy(commit)
+                .split_once(' ')
+                .map(|(name, message)| (name.into(), message.into()))
+        };
+        Ok(fields(&commits).filter_map(split).collect())
     }
 
     fn log(&self, span: &Span, options: &[&str]) -> anyhow::Result<Vec<u8>> {

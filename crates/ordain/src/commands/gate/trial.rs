@@ -1,12 +1,12 @@
 //! Turns changes and messages into actions, and gathers what the rules of several revisions make of them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ordain_instructions::config::ConfigError;
 use ordain_instructions::{Env, text};
-use ordain_rules::{Action, Actor, Change, Deed, Effect, Finding, Rule, Rulebook, World};
+use ordain_rules::{Action, Actor, Change, Deed, Effect, Finding, Objection, Rule, Rulebook, World};
 
 use super::objects::Objects;
 use super::repository::{Delta, DeltaKind};
@@ -32,10 +32,37 @@ pub struct Record {
     /// The actions that findings refer to.
     pub actions: Vec<Action>,
     pub findings: Vec<Finding>,
+    /// For an action that is the message of an existing commit, that commit.
+    pub commits: HashMap<usize, String>,
     pub validations: Vec<Arc<Rule>>,
     pub faults: Vec<ConfigError>,
     /// The rules met, each as its id, its sentence and whether it binds the actor.
     pub rules: BTreeSet<(String, String, bool)>,
+}
+
+impl Record {
+    /// One objection for each rule that is broken. A commit that exists already is named, with the way to mend it.
+    pub fn objections(&self, root: &Path, env: &Env) -> Vec<Objection> {
+        const REWORD: &str =
+            "Reword the commit with `git commit --amend`, or `git rebase -i` for an earlier one.";
+        let (recorded, others): (Vec<_>, Vec<_>) =
+            self.findings.iter().cloned().partition(|finding| self.commits.contains_key(&finding.action));
+        let mut objections = Objection::gather(&others, &self.actions, root, env);
+        for Finding { rule, action, .. } in recorded {
+            let made = self.actions[action].describe(root).to_string();
+            let deed = format!("holds {}, a {made}", self.commits[&action]);
+            let mut new = Objection::new(&rule, deed, root, env);
+            match objections.iter_mut().find(|known| known.name() == new.name()) {
+                Some(known) if known.deeds.ends_with(&new.deeds) => {}
+                Some(known) => known.deeds.append(&mut new.deeds),
+                None => objections.push(Objection {
+                    instead: Some(format!("{} {REWORD}", new.instead.unwrap_or_default())),
+                    ..new
+                }),
+            }
+        }
+        objections
+    }
 }
 
 impl Trial<'_> {
