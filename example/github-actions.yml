@@ -15,6 +15,9 @@ jobs:
           # The base revision holds the rules that judge the change.
           fetch-depth: 0
           persist-credentials: false
-      - run: cargo install --locked ordain
+      # Set this repository variable to the URL of the clone of ordain that you trust.
+      - run: cargo install --locked --git "$ORDAIN_URL" ordain
+        env:
+          ORDAIN_URL: ${{ vars.ORDAIN_URL }}
       - run: ordain gate --range "origin/$GITHUB_BASE_REF..HEAD"
       - run: ordain check --format github
