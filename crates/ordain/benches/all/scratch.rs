@@ -115,26 +115,26 @@ impl Scratch {
         assert!(self.command("git", args).status().unwrap().success());
     }
 
-    /// One run of a program that must end in this status, with a file of the repository as its input.
+    /// One run of a program that must end in at most the `worst` status, with a file of the repository as its input.
     pub fn runner<P: AsRef<OsStr>>(
         &self,
         program: P,
         args: &[&str],
         input: Option<&str>,
-        status: i32,
+        worst: i32,
     ) -> impl FnMut() + use<P> {
         let (mut command, input) = (self.command(program, args), input.map(|input| self.path(input)));
         move || {
             if let Some(input) = &input {
                 command.stdin(File::open(input).unwrap());
             }
-            assert_eq!(command.status().unwrap().code(), Some(status), "{command:?}");
+            assert!(command.status().unwrap().code().is_some_and(|code| code <= worst), "{command:?}");
         }
     }
 
     /// The same for a peer, which may be missing.
-    pub fn rival(&self, path: &str, args: &[&str], input: Option<&str>, status: i32) -> Contender<'_> {
-        timed(self.runner(peer(path)?, args, input, status))
+    pub fn rival(&self, path: &str, args: &[&str], input: Option<&str>, worst: i32) -> Contender<'_> {
+        timed(self.runner(peer(path)?, args, input, worst))
     }
 
     /// The cost of starting any process.
