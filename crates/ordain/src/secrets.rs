@@ -39,6 +39,24 @@ const SUSPECT: &[&str] = &[
     r#"--(?:password|token|api-key|secret)[ \t]+["']?([^\s"'`$<{(-][^\s"'`;&]{5,})"#,
 ];
 
+/// Options that carry a password only after a certain word on their line: that word, and what leads up to the value.
+const PASSWORD_OPTIONS: &[(&str, &str)] = &[
+    ("curl", r#"(?:-[a-zA-Z]*[uU][ \t]*|--(?:proxy-)?user[ \t=]+)["']?[^\s:]*:"#),
+    ("https?|xh", r#"(?:-a[ \t]*|--auth[ \t=]+)["']?[^\s:]*:"#),
+    (r"mysql\w*|mariadb[\w-]*|7z", "-p"),
+    (r"login|sshpass|mongo\w*", r"-p[ \t=]*"),
+    ("redis-cli", r"(?:-a|--pass)[ \t]+"),
+    ("sqlcmd|zip|unzip", r"-P[ \t]*"),
+    ("openssl", "pass:"),
+];
+const VALUE: &str = r#"('[^'\n]+'|"[^"$\n][^"\n]*"|[^\s"'`$][^\s`]*)"#;
+
+static PASSWORDS: LazyLock<Vec<(Regex, Regex)>> = LazyLock::new(|| {
+    let compiled = |(word, option): &(&str, &str)| {
+        (compile(&format!(r"\b(?:{word})[ \t](?:\\\r?\n|.)*")), compile(&format!(r"\s{option}{VALUE}")))
+    };
+    PASSWORD_OPTIONS.iter().map(compiled).collect()
+});
 static REPORTED: LazyLock<Regex> = LazyLock::new(|| any_of(ISSUED.iter().map(|(_, shape)| *shape)));
 static MASKED: LazyLock<Regex> =
     LazyLock::new(|| any_of(ISSUED.iter().map(|(_, shape)| *shape).chain(SUSPECT.iter().copied())));
@@ -62,18 +80,33 @@ pub fn find(text: &str) -> impl Iterator<Item = Secret> {
 /// Every byte offset and line break stays where it was. Mask a text before shortening it.
 pub fn mask(text: &str) -> Cow<'_, str> {
     let mut masked = Cow::Borrowed(text);
-    for (_, span) in matches(&MASKED, text) {
+    let shaped = matches(&MASKED, text).map(|(_, span)| {
         let shown = if span.len() >= 20 { 4 } else { 0 };
-        let hidden = text.floor_char_boundary(span.start + shown)..span.end;
+        text.floor_char_boundary(span.start + shown)..span.end
+    });
+    for hidden in shaped.chain(passwords(text)) {
         let star = |byte: u8| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' };
         masked.to_mut().replace_range(hidden.clone(), &text[hidden].bytes().map(star).collect::<String>());
     }
     masked
 }
 
+/// Where the values of [`PASSWORD_OPTIONS`] lie.
+fn passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
+    PASSWORDS.iter().flat_map(move |(command, option)| {
+        command.find_iter(text.as_bytes()).flat_map(move |line| {
+            let values = matches(option, &text[line.range()]);
+            values.map(move |(_, span)| line.start() + span.start..line.start() + span.end)
+        })
+    })
+}
+
 fn any_of<'a>(shapes: impl Iterator<Item = &'a str>) -> Regex {
-    let pattern = shapes.collect::<Vec<_>>().join("|");
-    RegexBuilder::new(&pattern).unicode(false).build().expect("the shapes are valid")
+    compile(&shapes.collect::<Vec<_>>().join("|"))
+}
+
+fn compile(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("the shapes are valid")
 }
 
 /// The index of each shape that matched, and where its secret lies.
@@ -143,6 +176,25 @@ mod tests {
         ] {
             assert_eq!((mask(text).as_ref(), find(text).count()), (masked, 0));
         }
+    }
+
+    #[test]
+    fn passwords_given_as_options_are_masked_but_not_reported() {
+        for text in [
+            "curl -u bob:hunter2pw https://a.b",
+            "curl -H 'A: b; c' \\\n  -sSubob:hunter2pw --proxy-user=al:hunter2pw",
+            "mysql -u root -phunter2pw db",
+            "docker login -u a -p hunter2pw",
+            "run `sshpass -p hunter2pw ssh host`",
+            "redis-cli -a hunter2pw",
+        ] {
+            assert_eq!(
+                (mask(text).as_ref(), find(text).count()),
+                (&*text.replace("hunter2pw", "*********"), 0)
+            );
+        }
+        let plain = "docker run -u 1:1 -p 80:80 a\nmysql -p db\nmkdir -p a\ncurl -u \"a:$PW\"\ndocker login -p \"$PW\"";
+        assert_eq!(mask(plain), plain);
     }
 
     #[test]
