@@ -4,59 +4,27 @@ use std::cell::OnceCell;
 
 use ordain_instructions::paths;
 
+use super::spellings::{FORCED, SWITCHES, SYNONYMS, Spelling};
 use crate::action::Stage;
 use crate::decide::Match;
 use crate::shell::options::{self, Argument};
 use crate::shell::programs::{self, git};
 use crate::word::{self, WORDS, Word, among, wildcard_match};
 
-/// Spellings of one flag or subcommand, for the commands that start with these words.
-const SYNONYMS: &[(&str, &str)] = &[
-    ("rm", "-r -R --recursive"),
-    ("rm", "-f --force"),
-    ("cp", "-r -R --recursive"),
-    ("chmod", "-R --recursive"),
-    ("chown", "-R --recursive"),
-    ("sed", "-i --in-place"),
-    ("git", "-f --force"),
-    ("git commit", "-n --no-verify"),
-    ("git commit", "-a --all"),
-    ("git commit", "-m --message"),
-    ("git commit", "--amend"),
-    ("git push", "-d --delete"),
-    ("git push", "-n --dry-run"),
-    ("git push", "-u --set-upstream"),
-    ("git push", "--no-verify"),
-    ("git reset", "--hard"),
-    ("git add", "-A --all"),
-    ("git branch", "-d --delete"),
-    ("git tag", "-d --delete"),
-    ("git rebase", "-i --interactive"),
-    ("npm", "install i add"),
-    ("npm", "uninstall remove rm un"),
-    ("npm", "run run-script"),
-    ("npm", "test t"),
-    ("npm", "-g --global"),
-    ("pnpm", "install i"),
-    ("pnpm", "-g --global"),
-    ("cargo", "build b"),
-    ("cargo", "test t"),
-    ("cargo", "run r"),
-    ("docker", "-f --force"),
-    ("docker compose", "-v --volumes"),
-    ("kubectl", "-n --namespace"),
-    ("kubectl", "namespace namespaces ns"),
-    ("terraform", "-auto-approve --auto-approve"),
-];
-/// Options that hardly ever take a value, in any program.
-const SWITCHES: &str = "-q -s -v -y -g -r --quiet --silent --verbose --yes --global --recursive --force";
-
 /// A value of `command`.
 #[derive(Debug)]
 pub struct CommandPattern {
     text: String,
+    /// The ways to write what it names, of which the first is its own.
+    forms: Vec<Form>,
+}
+
+#[derive(Debug)]
+struct Form {
     program: String,
     operands: Vec<String>,
+    /// How many of the operands are subcommands.
+    depth: usize,
     flags: Vec<String>,
 }
 
@@ -69,14 +37,27 @@ impl CommandPattern {
             ));
         }
         words.iter().try_for_each(|word| paths::validate_glob(word))?;
-        let mut words = words.into_iter();
-        let program = words.next().unwrap_or_default();
+        let (program, arguments) = words.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
         if program.contains('=') {
             return Err("it must start with a program, not with a variable".into());
         }
-        let (flags, operands) =
-            words.filter(|word| word != "--").partition(|word| word.starts_with('-') && word != "-");
-        Ok(Self { text, program: word::base_name(&program).into(), operands, flags })
+        let program = word::base_name(program);
+        // The word after an option may be an operand or the option's value, so both readings are kept.
+        let valued = if programs::takes_a_list(program) { programs::lookup(program).valued } else { "" };
+        let mut readings = vec![
+            sort_out(program, arguments, |flag| among(flag, valued)),
+            sort_out(program, arguments, |flag| !is_switch(flag) && !flag.contains('=')),
+        ];
+        readings.dedup();
+        let forms = readings.into_iter().flat_map(|(words, flags)| {
+            Spelling::all(words).into_iter().map(move |Spelling { words, depth }| Form {
+                program: words[0].into(),
+                operands: words[1..].iter().map(|&word| word.into()).collect(),
+                depth,
+                flags: flags.clone(),
+            })
+        });
+        Ok(Self { forms: forms.collect(), text })
     }
 
     /// As written.
@@ -90,18 +71,58 @@ impl CommandPattern {
             Stage::Commit => ("commit", ""),
             Stage::Push => ("push", "-f --force --force* -d --delete"),
         };
-        self.program == "git"
-            && self.operands.first().is_none_or(|first| first == subcommand)
-            && self.flags.iter().all(|flag| among(flag, flags))
+        let own = &self.forms[0];
+        own.program == "git"
+            && own.operands.first().is_none_or(|first| first == subcommand)
+            && own.flags.iter().all(|flag| among(flag, flags))
     }
 
     /// Whether each of its plain words occurs somewhere in the text.
     pub(crate) fn is_mentioned_in(&self, text: &str) -> bool {
-        let words = self.operands.iter().map(String::as_str).chain([self.program.as_str()]);
-        words.filter(|word| !word.contains(['*', '?', '[', '{'])).all(|word| text.contains(word))
+        self.forms.iter().any(|form| {
+            let words = form.operands.iter().chain([&form.program]);
+            words.filter(|word| !word.contains(['*', '?', '[', '{'])).all(|word| text.contains(word))
+        })
     }
 
     pub(crate) fn matches(&self, command: &Command) -> Match {
+        self.forms.iter().map(|form| form.matches(command)).max().unwrap_or_default()
+    }
+}
+
+/// A pattern's program with its operands, and its flags with their values.
+fn sort_out<'a>(
+    program: &'a str,
+    mut arguments: &'a [String],
+    takes_value: impl Fn(&str) -> bool,
+) -> (Vec<&'a str>, Vec<String>) {
+    let is_flag = |word: &str| word.starts_with('-') && word != "-";
+    let (mut words, mut flags) = (vec![program], Vec::new());
+    while let Some(word) = arguments.split_off_first() {
+        match arguments {
+            _ if word == "--" => {
+                // Before a wildcard, only the `--` tells what is meant: files, say, and not a branch.
+                flags.extend(arguments.first().is_none_or(|next| next == "*").then(|| word.clone()));
+                words.extend(arguments.iter().map(String::as_str));
+                break;
+            }
+            _ if !is_flag(word) => words.push(word),
+            [value, rest @ ..] if takes_value(word) && !is_flag(value) => {
+                flags.push(format!("{word}={value}"));
+                arguments = rest;
+            }
+            _ => flags.push(word.clone()),
+        }
+    }
+    (words, flags)
+}
+
+fn is_switch(flag: &str) -> bool {
+    among(flag, SWITCHES) || flag.starts_with("--no-")
+}
+
+impl Form {
+    fn matches(&self, command: &Command) -> Match {
         let program = self.matches_program(command);
         if program == Match::No {
             return Match::No;
@@ -126,25 +147,30 @@ impl CommandPattern {
         named(command.plain).max(if command.name == command.plain { Match::No } else { named(command.name) })
     }
 
-    /// A subcommand must come first. Later operands may have others between them, but an option's value counts
-    /// only where it could just as well be the next operand.
+    /// Subcommands must come first. Later operands may have others between them, but an option's value or an
+    /// unknown word counts only where it could just as well be the next operand.
     fn matches_operands(&self, line: &Line) -> Match {
         // The best match so far of each count of operands: with nothing but values between them, and with anything.
         let mut best = vec![(Match::No, Match::No); self.operands.len() + 1];
         best[0] = (Match::Yes, line.is_a_list.into());
         for Operand { text, after_option } in &line.operands {
+            let is_blank = word::is_blank(text);
             for count in (0..best.len()).rev() {
                 let (tight, loose) = best[count];
-                if *text == WORDS && !after_option {
-                    let reached = tight.max(loose).min(Match::Maybe);
-                    best[count..].iter_mut().for_each(|(_, loose)| *loose = reached.max(*loose));
-                } else if let Some(wanted) = self.operands.get(count) {
+                let may_stray = !after_option && (line.is_a_list || count >= self.depth && !is_blank);
+                let reached = if may_stray { tight.max(loose) } else { tight };
+                let wanted = self.operands.get(count);
+                // A name between two subcommands, as of a workspace, is one word.
+                let is_name = count + 1 < self.depth && wanted.is_some_and(|wanted| wanted == "*");
+                if *text == WORDS && !after_option && !is_name {
+                    best[count..]
+                        .iter_mut()
+                        .for_each(|(_, loose)| *loose = reached.min(Match::Maybe).max(*loose));
+                } else if let Some(wanted) = wanted.filter(|_| !(*after_option && is_blank)) {
                     let same =
                         self.spellings(wanted).map(|wanted| compare(wanted, text)).max().unwrap_or(Match::No);
-                    let same = if *after_option && word::is_blank(text) { Match::No } else { same };
                     let next = &mut best[count + 1];
-                    next.0 = next.0.max(tight.min(same));
-                    next.1 = next.1.max(if *after_option { tight } else { tight.max(loose) }.min(same));
+                    *next = (next.0.max(tight.min(same)), next.1.max(reached.min(same)));
                 }
                 if !after_option {
                     best[count].0 = Match::No;
@@ -176,8 +202,8 @@ impl CommandPattern {
             .filter(|letters| letters.len() <= 4 && letters.chars().all(char::is_alphabetic));
         let apart =
             letters.and_then(|letters| letters.chars().map(|letter| one(&format!("-{letter}"))).min());
-        let hidden = if line.may_hide_flags && !self.operands.is_empty() { Match::Maybe } else { Match::No };
-        one(name).max(apart.unwrap_or(Match::No)).max(hidden)
+        let may_be_hidden = line.may_hide_flags && !self.operands.is_empty() && name != "--";
+        one(name).max(apart.unwrap_or(Match::No)).max(Match::from(may_be_hidden).min(Match::Maybe))
     }
 
     fn spellings<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
@@ -267,6 +293,7 @@ impl<'a> Line<'a> {
         let mut after_option = false;
         while let Some((word, rest)) = words.split_first() {
             if word == "--" {
+                line.flags.push((word.clone(), None));
                 line.operands.extend(rest.iter().map(|text| Operand { text, after_option: false }));
                 break;
             }
@@ -274,11 +301,10 @@ impl<'a> Line<'a> {
                 (std::mem::take(&mut after_option), rest.first().map(Word::as_str));
             options::take(&mut words, valued, |argument| match argument {
                 Argument::Flag(flag) => {
-                    let is_switch = among(&flag.name, SWITCHES) || flag.name.starts_with("--no-");
-                    after_option = flag.value.is_none() && !is_switch && name != "git" && !line.is_a_list;
-                    line.operands.extend(
-                        flag.value.filter(|_| name != "git").map(|text| Operand { text, after_option: true }),
-                    );
+                    let is_exact = name == "git" || line.is_a_list;
+                    after_option = flag.value.is_none() && !is_switch(&flag.name) && !is_exact;
+                    let value = flag.value.filter(|_| !is_exact);
+                    line.operands.extend(value.map(|text| Operand { text, after_option: true }));
                     line.flags.push((flag.name, flag.value.or(next)));
                 }
                 // cargo's `+nightly` is no subcommand.
@@ -295,10 +321,27 @@ impl<'a> Line<'a> {
                 line.flags.push((name.into(), value));
             }
         }
-        if subcommand.is_some_and(|subcommand| subcommand == "push") {
-            line.spell_out_refspecs();
+        match subcommand.map(Word::as_str) {
+            Some("push") => line.spell_out_refspecs(),
+            Some("branch") => line.spell_out_force(),
+            _ => {}
         }
         line
+    }
+
+    /// `-D` is `-d` with `-f`, and the other way round.
+    fn spell_out_force(&mut self) {
+        for (forced, plain) in FORCED {
+            let has = |flag: &str| {
+                let mut own = SYNONYMS
+                    .iter()
+                    .filter(|(command, same)| matches!(*command, "git" | "git branch") && among(flag, same));
+                own.any(|(_, same)| self.flags.iter().any(|(name, _)| among(name, same)))
+            };
+            if self.flags.iter().any(|(name, _)| name == forced) || has(plain) && has("-f") {
+                self.flags.extend([forced, plain, "-f"].map(|flag| (flag.into(), None)));
+            }
+        }
     }
 
     /// In a push, `+main` forces, `:main` deletes, and `HEAD:main` names the branch `main`.

@@ -5,6 +5,7 @@ mod examples;
 mod expression;
 mod file;
 mod glob;
+mod spellings;
 
 use std::path::Path;
 use std::sync::Arc;

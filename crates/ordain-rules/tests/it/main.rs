@@ -9,4 +9,5 @@ mod language;
 mod layers;
 mod ordinary;
 mod project;
+mod spellings;
 mod touches;

@@ -174,6 +174,13 @@ pub(crate) fn lookup(name: &str) -> Program {
             does(Role::Remote { after: &["exec", "run", "compose exec", "compose run", "container exec"] }, CONTAINER)
         }
 
+        // Build tools, whose operands are targets.
+        "make" | "ninja" | "rake" => does(Role::Other, "-C -f -I -o -W --directory --file --makefile"),
+        "just" => does(Role::Other, "-d -f --working-directory --justfile"),
+        "task" => does(Role::Other, "-d -t --dir --taskfile"),
+        "gradle" | "gradlew" => does(Role::Other, "-p -x --project-dir --exclude-task"),
+        "mvn" | "mvnw" => does(Role::Other, "-f -P -pl --file --projects"),
+
         // Runners.
         "npx" | "pnpx" | "bunx" => Program { code: "-c --call", ..wraps("-p -c --package --call") },
         "npm" => Program { code: "-c --call", entering: "-C --prefix",
