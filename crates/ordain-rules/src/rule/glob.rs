@@ -11,6 +11,8 @@ pub struct Glob {
     start: Start,
     /// Relative to the start, and ending in `/**`.
     pattern: String,
+    /// The same with its brackets as plain text, since they are also part of names such as `[id]`.
+    verbatim: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,13 +27,17 @@ const BELOW: &str = "/**";
 
 impl Glob {
     pub(super) fn parse(text: String) -> Result<Self, String> {
-        let (start, rest) = match (text.strip_prefix("~/"), text.strip_prefix('/')) {
+        let (first, below) = text.split_once('/').unwrap_or((&text, ""));
+        let in_home = matches!(first, "~" | "$HOME" | "${HOME}").then_some(below);
+        let (start, rest) = match (in_home, text.strip_prefix('/')) {
             (Some(rest), _) => (Start::Home, rest),
             (_, Some(rest)) => (Start::FolderOrRoot, rest),
             _ => (Start::Folder, text.strip_prefix("./").unwrap_or(&text)),
         };
         if rest.starts_with('!') {
             return Err("`!` does not negate here; list such paths under `except`".into());
+        } else if rest.split('/').any(is_variable) {
+            return Err("variables are not expanded; write the path out, or start it with `~/`".into());
         } else if rest.split('/').any(|name| name == "..") {
             return Err("a rule governs only its own folder; move it up instead of using `..`".into());
         } else if rest.split('\\').skip(1).any(|after| after.starts_with(char::is_alphanumeric)) {
@@ -44,7 +50,7 @@ impl Glob {
             _ if text.trim_end_matches('/').contains('/') => [stem, BELOW].concat(),
             _ => ["**/", stem, BELOW].concat(),
         };
-        Ok(Self { text, start, pattern })
+        Ok(Self { text, start, verbatim: verbatim(&pattern), pattern })
     }
 
     /// As written.
@@ -62,7 +68,9 @@ impl Glob {
     pub fn covers_from(&self, folder: &Path, home: Option<&Path>, path: &Path) -> bool {
         self.bases(folder, home).filter_map(|base| path.strip_prefix(base).ok()).any(|relative| {
             let relative = relative.as_os_str().as_encoded_bytes();
-            fast_glob::glob_match(self.stem(), relative) || fast_glob::glob_match(&self.pattern, relative)
+            [&self.pattern].into_iter().chain(&self.verbatim).any(|pattern| {
+                fast_glob::glob_match(stem(pattern), relative) || fast_glob::glob_match(pattern, relative)
+            })
         })
     }
 
@@ -74,15 +82,29 @@ impl Glob {
 
     /// Whether it covers exactly its [`anchors`](Self::anchors).
     pub fn is_literal(&self) -> bool {
-        self.stem() == "**" || self.fixed_names().count() == self.stem().split('/').count()
+        stem(&self.pattern) == "**" || self.fixed_names().count() == stem(&self.pattern).split('/').count()
     }
 
     /// The names that come before its first wildcard.
     pub(crate) fn fixed_names(&self) -> impl Iterator<Item = &str> {
-        self.stem().split('/').take_while(|name| !name.contains(['*', '?', '[', '{', '\\']))
+        stem(&self.pattern).split('/').take_while(|name| !name.contains(['*', '?', '[', '{', '\\']))
     }
+}
 
-    fn stem(&self) -> &str {
-        &self.pattern[..self.pattern.len() - BELOW.len()]
-    }
+fn stem(pattern: &str) -> &str {
+    &pattern[..pattern.len() - BELOW.len()]
+}
+
+/// Whether it is `$NAME` or `${NAME}`. In lower case, `$id` is how some routers name a folder.
+fn is_variable(name: &str) -> bool {
+    name.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])).is_some_and(|name| {
+        name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+    })
+}
+
+/// The pattern with its brackets escaped, and its braces too unless they list alternatives.
+fn verbatim(pattern: &str) -> Option<String> {
+    let marks = if pattern.contains(',') { &['[', ']'][..] } else { &['[', ']', '{', '}'] };
+    let escaped = |c| marks.contains(&c).then_some('\\').into_iter().chain([c]);
+    (pattern.contains(marks) && !pattern.contains('\\')).then(|| pattern.chars().flat_map(escaped).collect())
 }

@@ -113,6 +113,17 @@ fn paths_follow_gitignore() {
 }
 
 #[test]
+fn paths_mean_what_they_look_like() {
+    let rules = "write = ['$HOME/.ssh/**', 'app/[id]/*.{ts,tsx}', 'app/[[...my-slug]]', '{{name}}/a', 'routes/$id', 'v[12]']";
+    Project::with_rule(rules).judges(
+        "deny touch ~/.ssh/a\ndeny touch 'app/[id]/p.tsx'\ndeny touch app/[id]/p.ts\nallow touch app/id/p.tsx\n\
+         deny touch 'app/[[...my-slug]]/p.tsx'\ndeny touch '{{name}}/a'\ndeny touch 'routes/$id/a'\ndeny touch v1",
+    );
+    let faults = parsed(rule("a", "read = '${XDG_CONFIG_HOME}/gh'")).faults;
+    assert!(faults[0].to_string().contains("4:8: `read` cannot be used: variables are not"), "{faults:?}");
+}
+
+#[test]
 fn read_covers_file_tools_and_the_shell() {
     let project = Project::with_rule("read = ['.env*', 'secrets/**']\nexcept = '.env.example'");
     project.write(".env", "").write("secrets/key", "");
