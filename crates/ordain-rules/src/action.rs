@@ -180,6 +180,9 @@ impl Action {
         fmt::from_fn(move |f| {
             match &self.deed {
                 Deed::Run(words) => write!(f, "run `{}`", brief(&words.join(" "))),
+                Deed::Read(path) if path.ends_with(Path::new(word::FOUND).join(word::GAP)) => {
+                    write!(f, "read every file in {}", name(path.ancestors().nth(2).unwrap_or(path)))
+                }
                 Deed::Read(path) => write!(f, "read {}", name(path)),
                 Deed::Write(Change { path, effect: Effect::Remove }) => write!(f, "remove {}", name(path)),
                 Deed::Write(change) => write!(f, "write {}", name(&change.path)),

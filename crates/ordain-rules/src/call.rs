@@ -55,6 +55,12 @@ pub enum Call {
 }
 
 impl Call {
+    /// A search of `path`, and one of each path there that its `filter` on file names spells out.
+    pub fn searches(path: &Path, filter: &str) -> Vec<Self> {
+        let named = shell::programs::named_by_filter(filter).into_iter().map(|name| path.join(name));
+        [path.to_owned()].into_iter().chain(named).map(|path| Self::Search { path }).collect()
+    }
+
     /// Everything that the call can be seen to do, in order.
     pub fn actions(&self, world: World) -> Vec<Action> {
         let action = |deed| Action::new(deed, self.folder());

@@ -108,6 +108,9 @@ struct Arguments<'a> {
     path: Option<PathBuf>,
     #[serde(alias = "dir_path")]
     workdir: Option<PathBuf>,
+    /// The names of the files that a search keeps to.
+    #[serde(default, alias = "include", alias = "include_pattern")]
+    glob: Value,
     #[serde(alias = "file_text")]
     content: Option<String>,
     #[serde(flatten)]
@@ -127,7 +130,7 @@ struct Replacement {
 impl Tool {
     /// The calls that a tool of this kind makes, given its arguments as JSON.
     pub fn calls(self, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
-        let Arguments { command, file_path, path, workdir, content, edit, edits } =
+        let Arguments { command, file_path, path, workdir, glob, content, edit, edits } =
             serde_json::from_str(input)?;
         let command = || command.map(Cow::into_owned).ok_or(EventError::Lacks("command"));
         let folder = paths::absolute(cwd, workdir.unwrap_or_default());
@@ -138,7 +141,7 @@ impl Tool {
             Self::Shell => vec![Call::Shell { command: command()?, cwd: folder }],
             Self::Patch => vec![Call::Patch { text: command()?, cwd: folder }],
             Self::Read => vec![Call::Read { path: path()? }],
-            Self::Search => vec![Call::Search { path: file.unwrap_or(folder) }],
+            Self::Search => Call::searches(&file.unwrap_or(folder), glob.as_str().unwrap_or_default()),
             Self::Write => vec![Call::Write { path: path()?, content: content.unwrap_or_default() }],
             Self::Edit => {
                 let path = path()?;

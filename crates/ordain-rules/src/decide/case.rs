@@ -50,7 +50,7 @@ pub(crate) struct Weight {
 impl<'a> Case<'a> {
     pub fn new(action: &'a Action, project: &'a Path, world: World<'a>) -> Self {
         let place = match &action.deed {
-            Deed::Read(path) => Place::of(path, world),
+            Deed::Read(path) => Place::read(path, world),
             Deed::Write(change) => Place::changed_by(change, world),
             // git records links as links, and names every file that goes.
             Deed::Commit(change) => Place::as_named(&change.path, world),

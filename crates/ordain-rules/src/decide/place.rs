@@ -19,6 +19,8 @@ pub(crate) struct Place<'a> {
     /// With links followed, if that is elsewhere.
     real: Option<PathBuf>,
     reach: Reach,
+    /// The most that a match below its path counts for.
+    below: Match,
     /// What it reaches in each folder that has been searched, and whether the search was complete.
     trees: RefCell<BTreeMap<PathBuf, (Vec<PathBuf>, bool)>>,
 }
@@ -38,6 +40,7 @@ impl<'a> Place<'a> {
             path: paths::absolute(path, ""),
             real: None,
             reach: Reach::Nothing,
+            below: Match::Yes,
             trees: RefCell::default(),
         }
     }
@@ -49,6 +52,13 @@ impl<'a> Place<'a> {
             None => (path, Reach::Nothing),
         };
         Self { reach, ..Self::as_named(path, world) }.also_at(world.resolve(path))
+    }
+
+    /// To read every file of a folder, as to count lines, is not to go for a protected one.
+    pub fn read(path: &Path, world: World<'a>) -> Self {
+        let place = Self::of(path, world);
+        let is_sweep = matches!(&place.reach, Reach::Named(name) if word::is_blank(name));
+        Self { below: if is_sweep { Match::Maybe } else { Match::Yes }, ..place }
     }
 
     pub fn changed_by(change: &Change, world: World<'a>) -> Self {
@@ -122,7 +132,8 @@ impl<'a> Place<'a> {
         let home = self.world.env.home();
         let hit = |path: &Path| glob.covers_from(folder, home, path) && counts(path);
         // A search that starts in a covered folder may still pick only files that are excepted, or none.
-        if self.spellings().any(hit) && !(self.is_search() && self.world.fs.is_some()) {
+        let starts_inside = self.spellings().any(hit);
+        if starts_inside && !(self.is_search() && self.world.fs.is_some()) {
             return Match::Yes;
         }
         if !self.is_tree() && word::is_known_path(&self.path) {
@@ -139,7 +150,8 @@ impl<'a> Place<'a> {
             }
             None => self.reaches_below(anchor, hit).or((!is_anchored).then_some(false)).into(),
         };
-        glob.anchors(folder, home).iter().map(level).max().unwrap_or_default()
+        let level = glob.anchors(folder, home).iter().map(level).max().unwrap_or_default();
+        if starts_inside { level } else { level.min(self.below) }
     }
 
     /// The folder before the first name with a gap, and the rest of the path after the last wholly unknown name.

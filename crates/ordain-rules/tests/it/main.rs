@@ -9,5 +9,6 @@ mod language;
 mod layers;
 mod ordinary;
 mod project;
+mod searches;
 mod spellings;
 mod touches;

@@ -65,6 +65,18 @@ impl Shell<'_> {
         }
     }
 
+    /// Notes that a search of `roots` reads the files that its filters name.
+    pub(super) fn read_filtered(&mut self, row: Program, arguments: &Arguments, roots: &[&str]) {
+        for name in arguments.values(row.filtering).flat_map(named_by_filter) {
+            for root in if roots.is_empty() { &["."] } else { roots } {
+                if !self.spend(name.len()) {
+                    return;
+                }
+                self.read(&format!("{root}/{name}"));
+            }
+        }
+    }
+
     pub(super) fn xargs(&mut self, row: Program, words: &[Word]) {
         let mut options = Arguments::default();
         let command = options.leading(words, row.valued);
@@ -124,6 +136,24 @@ fn found(roots: &[Word], names: &[Word], narrowed: bool) -> Vec<Word> {
     let depth = if narrowed { String::new() } else { format!("{FOUND}/") };
     let path = |root: &str, name| format!("{}/{depth}{name}", root.trim_end_matches('/'));
     roots.iter().flat_map(|root| names.iter().map(move |name| path(root, name))).collect()
+}
+
+/// The relative paths that a search's filter spells out: each pattern in it, with and without its stars.
+///
+/// The disk is not asked what else they match, since a narrowed search reads no more than a plain one.
+pub(crate) fn named_by_filter(filter: &str) -> Vec<Word> {
+    const MAX_PATTERNS: usize = 32;
+    let braced = filter.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
+    let (start, (choices, end)) = braced.unwrap_or(("", (filter, "")));
+    let patterns = choices.split([',', ' ']).take(MAX_PATTERNS).map(|choice| [start, choice, end].concat());
+    let mut names: Vec<Word> = patterns
+        .filter(|pattern| !pattern.starts_with('!') && word::is_known(pattern))
+        .flat_map(|pattern| [pattern.replace("**/", ""), pattern.replace('*', "")])
+        .map(|name| name.trim_start_matches('/').to_owned())
+        .filter(|name| name.contains(char::is_alphanumeric))
+        .collect();
+    names.dedup();
+    names
 }
 
 fn with_placeholder(command: &[Word]) -> Vec<Word> {

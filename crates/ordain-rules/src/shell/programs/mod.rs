@@ -10,6 +10,7 @@ mod wrappers;
 
 use std::sync::Arc;
 
+pub(crate) use self::finders::named_by_filter;
 use self::inline::Language;
 use self::output::Output;
 pub(super) use self::output::printf;
@@ -31,6 +32,8 @@ pub(crate) struct Program {
     pub valued: &'static str,
     /// The options whose value is a file that is read.
     reading: &'static str,
+    /// The options whose value picks, by name, the files that a search reads.
+    filtering: &'static str,
     /// The options whose value may end in `@` and a file that is read.
     sending: &'static str,
     /// The options whose value is a path that is written.
@@ -256,6 +259,7 @@ impl Shell<'_> {
             // With `--files`, a search only lists names.
             Role::Reads if arguments.has("--files") => {}
             Role::Reads | Role::ReadsAndMore | Role::Edits | Role::EditsWith(_) | Role::Sed | Role::Awk => {
+                self.read_filtered(row, &arguments, &files);
                 let content: Vec<_> = files.iter().flat_map(|file| self.read(file)).collect();
                 if row.output == Output::Content && !files.is_empty() {
                     return self.stdout.extend(content);

@@ -8,6 +8,7 @@ const PLAIN: Program = Program {
     output: Output::Unknown,
     valued: "",
     reading: "",
+    filtering: "",
     sending: "",
     writing: "",
     entering: "",
@@ -85,11 +86,12 @@ pub(crate) fn lookup(name: &str) -> Program {
         "base64" | "iconv" => Program { writing: "-o --output", ..reads("-w -f -t -o --output") },
         "diff" | "sdiff" | "colordiff" => reads("-U -C -x -I --label --exclude"),
         "grep" | "egrep" | "fgrep" | "zgrep" => Program {
-            skipped: 1, unless: "-e -f --regexp --file", reading: "-f --file", output: Output::Matches, ..reads(GREP)
+            skipped: 1, unless: "-e -f --regexp --file", reading: "-f --file", output: Output::Matches,
+            filtering: "--include", ..reads(GREP)
         },
         "rg" | "ag" | "ack" => Program {
             skipped: 1, unless: "-e -f --regexp --file --files", reading: "-f --file", output: Output::Matches,
-            ..reads(RIPGREP)
+            filtering: "-g --glob --iglob", ..reads(RIPGREP)
         },
         "jq" => Program { skipped: 1, unless: "-f --from-file", ..reads("--indent") },
 
