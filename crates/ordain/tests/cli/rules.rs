@@ -75,3 +75,14 @@ fn suggest_drafts_rules_that_work_and_writes_nothing() {
     }
     assert_eq!(sandbox.ordain(&["rules", "suggest"]).succeeds().stdout, "");
 }
+
+#[test]
+fn suggest_drafts_nothing_that_its_sentence_allows() {
+    let prose = "- Never commit without running the tests.\n- If CI is red, do not run `git push`.\n\
+                 - Do not call `start()` (see a.md) unless it is stopped.\n- Never edit `a/`; except for typos.\n\
+                 - DO NOT delete files from `repros/`.\n";
+    let drafts =
+        Sandbox::new().write("repo/AGENTS.md", prose).ordain(&["rules", "suggest"]).succeeds().stdout;
+    assert_eq!(drafts.matches("[[rule]]").count(), 1, "{drafts}");
+    assert!(drafts.ends_with("write = \"repros/\"\nallow_new = true\n"), "{drafts}");
+}

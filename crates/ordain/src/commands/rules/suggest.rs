@@ -21,8 +21,9 @@ const CODE: &str = r"(`[^`]+`(?:(?:,? or |,? and |, |/| nor )`[^`]+`)*)";
 const UNLESS_ASKED: &str =
     r"(?:without|unless|until)(?: \S+){0,4} (?:approv|ask|permission|confirm|requested|told|consent)";
 /// Words that make a sentence hold only sometimes, which a draft would get wrong.
-const CONDITION: &str =
-    r"^[^—;.]*\b(?:without|unless|until|before|after|when|if|in|inside|from|for|to|on|with|except)\b";
+const CONDITION: &str = r"\b(?:without|unless|until|before|after|when|whenever|while|if|except)\b";
+/// The same, in the rest of the clause that a form has matched.
+const QUALIFIER: &str = r"^[^—;.]*\b(?:in|inside|from|for|to|on|with)\b";
 
 type Keys = Vec<(&'static str, Value)>;
 type Draft = fn(&Captures) -> Option<Keys>;
@@ -47,7 +48,10 @@ const FORMS: [(&str, Draft); 10] = [
     (r"{NOT} (?:run|execute) {CODE}", |found| Some(vec![("command", listed(&found[1], is_command)?)])),
     (r"{NOT} (?:use|call|add|leave) {CODE}", |found| forbidden(&found[1])),
     (r"{NOT} (?:hand-)?(?:edit|modify|change|touch|delete|write to)(?: \w+){0,4} {CODE}", |found| {
-        Some(vec![("write", listed(&found[1], is_path)?)])
+        let spares_new =
+            found[0].split(' ').any(|word| ["delete", "existing"].contains(&&*word.to_lowercase()));
+        let paths = ("write", listed(&found[1], is_path)?);
+        Some([paths].into_iter().chain(spares_new.then_some(("allow_new", json!(true)))).collect())
     }),
     (r"{NOT} (?:read|open|print)(?: \w+){0,3} {CODE}", |found| {
         Some(vec![("read", listed(&found[1], is_path)?)])
@@ -64,18 +68,24 @@ pub(super) fn run(here: &Here) -> anyhow::Result<Outcome> {
         |form: &str| Regex::new(&format!("(?i){}", form.replace("{NOT}", NOT).replace("{CODE}", CODE)));
     let forms =
         FORMS.iter().map(|(form, draft)| Ok((compile(form)?, draft))).collect::<anyhow::Result<Vec<_>>>()?;
-    let (unless_asked, condition) = (compile(UNLESS_ASKED)?, compile(CONDITION)?);
+    let (unless_asked, condition, qualifier) =
+        (compile(UNLESS_ASKED)?, compile(CONDITION)?, compile(QUALIFIER)?);
     let mut ids: HashSet<String> = rules.iter().map(|rule| rule.id.clone()).collect();
     let (sentences, mut drafted) = (instructions.unenforced(&rules), HashSet::new());
     let mut out = terminal::stdout();
     for Sentence { file, line, text } in &sentences {
         let asks = unless_asked.is_match(text);
-        let plain = |found: &Captures| asks || !condition.is_match(&text[found.get_match().end()..]);
+        let plain = |found: &Captures| asks || !qualifier.is_match(&text[found.get_match().end()..]);
         let Some(mut keys) =
             forms.iter().find_map(|(form, draft)| draft(&form.captures(text).filter(plain)?))
         else {
             continue;
         };
+        // A draft can state two conditions: "without approval", and the "before" of a validation.
+        let stated = usize::from(asks) + usize::from(keys[0].0 == "validate");
+        if text.split('`').step_by(2).flat_map(|prose| condition.find_iter(prose)).count() > stated {
+            continue;
+        }
         confine(&mut keys, file, &inventory.root);
         let id = unused_id(&keys, &ids);
         keys.splice(..0, [("id", json!(id)), ("says", json!(text))]);
