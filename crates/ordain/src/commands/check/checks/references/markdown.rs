@@ -51,7 +51,7 @@ impl Reference {
     }
 }
 
-/// The imports, links and paths outside code blocks and comments.
+/// The imports, links and paths outside code blocks, comments and text that is struck out.
 pub fn references(document: &Document) -> Vec<Reference> {
     let text = document.text();
     let mut found = in_prose(text);
@@ -67,7 +67,9 @@ fn in_prose(text: &str) -> Vec<Reference> {
     let mut found = Vec::new();
     let (mut block, mut lists) = (0..0, Vec::new());
     let (mut is_first, mut is_in_link) = (false, false);
-    let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let mut struck = 0..0;
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     for (event, span) in Parser::new_ext(text, options).into_offset_iter() {
         let (form, path) = match event {
             Event::Start(Tag::Link { dest_url, link_type, .. }) => {
@@ -82,6 +84,7 @@ fn in_prose(text: &str) -> Vec<Reference> {
                     Event::End(TagEnd::List(_) | TagEnd::Table) => drop(lists.pop()),
                     Event::Start(Tag::Item) => (block, is_first) = (span, true),
                     Event::Start(Tag::Paragraph | Tag::Heading { .. } | Tag::TableRow) => block = span,
+                    Event::Start(Tag::Strikethrough) if span.end > struck.end => struck = span,
                     Event::Start(Tag::TableCell) => is_first = true,
                     Event::End(TagEnd::Link) => is_in_link = false,
                     Event::Text(_) => is_first = false,
@@ -92,6 +95,7 @@ fn in_prose(text: &str) -> Vec<Reference> {
         };
         let list = lists.last().copied();
         let heads = list.filter(|_| std::mem::take(&mut is_first));
+        let path = path.filter(|_| !struck.contains(&span.start));
         found.extend(path.map(|path| Reference { form, path, span, block: block.clone(), list, heads }));
     }
     found

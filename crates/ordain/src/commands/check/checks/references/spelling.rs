@@ -9,6 +9,9 @@ const MAX_BYTES: usize = 300;
 
 /// Words that stand for a name of the reader's choosing.
 const PLACEHOLDERS: &[&str] = &[
+    "123",
+    "1234",
+    "12345",
     "abc",
     "bar",
     "baz",
@@ -114,7 +117,10 @@ pub fn is_notional(name: &str) -> bool {
     let mut words = spaced.split([' ', '-', '_']);
     // `to` gives away `path/to`, but is part of many real names.
     let is_placeholder = |word: &str| PLACEHOLDERS.contains(&word) && (word != "to" || stem == word);
+    // Files are often named in capitals, and folders hardly ever, but for short forms such as `ADR`.
+    let is_shouted = name.len() > 3 && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
     words.any(is_placeholder)
+        || is_shouted
         || OUTPUTS.iter().any(|output| name.eq_ignore_ascii_case(output))
         || name.starts_with(".env")
         || name.contains(".local.")

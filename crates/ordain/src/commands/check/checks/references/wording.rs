@@ -91,6 +91,14 @@ const MAY_BE_ABSENT: &[&str] = &[
 /// Before a path, these make it an illustration.
 const ILLUSTRATES: &[&str] = &["e.g", "eg", "example", "examples", "instance", "like", "say", "such"];
 
+/// Directly before a path, these make it the shape of a name.
+const SHAPES: &[&str] = &["convention", "form", "format", "pattern", "scheme"];
+
+/// Common words of other languages that can be written in ASCII, none of which is an English one.
+const FOREIGN: &str = "aucun avec dalam dans das dat dengan der des deve een el het ist jamais jangan keine \
+                       las les los mai nao nella nicht nie niemals niet nooit nunca para pas por que sempre \
+                       siempre sind sont toujours uma una und une untuk voor yang";
+
 /// Directly before a path, these tell the reader to go there.
 const SENDS: &[&str] = &["consult", "edit", "follow", "read", "run", "see", "update"];
 
@@ -105,10 +113,24 @@ pub fn excuses(text: &str, reference: &Reference) -> bool {
     };
     any_of(earlier(), FORBIDS_OR_MAKES)
         || any_of(earlier(), ILLUSTRATES)
+        || any_of(before.last().into_iter(), SHAPES)
+        || is_old_name(text, reference)
         || any_of(all(), MAY_BE_ABSENT)
         || before.windows(2).chain(after.windows(2)).any(is_elsewhere)
         // In a language that these lists do not cover, only a map of the repository is judged.
-        || reference.heads.is_none() && before.iter().chain(&after).any(|word| !word.is_ascii())
+        || reference.heads.is_none() && before.iter().chain(&after).any(|word| is_foreign(word))
+}
+
+fn is_foreign(word: &str) -> bool {
+    !word.is_ascii() || FOREIGN.split(' ').any(|foreign| foreign == word)
+}
+
+/// Whether an arrow leads from it to another path.
+fn is_old_name(text: &str, reference: &Reference) -> bool {
+    let after = prefix(&text[reference.span.end..], REACH).trim_start();
+    let target =
+        ["→", "->", "=>"].iter().find_map(|arrow| after.strip_prefix(arrow)?.trim_start().strip_prefix('`'));
+    target.and_then(|code| code.split('`').next()).is_some_and(|code| code.contains('/'))
 }
 
 /// Whether a link shows how links are written.
@@ -118,7 +140,7 @@ pub fn is_an_example(text: &str, reference: &Reference) -> bool {
     any_of(
         last_words,
         &["bad", "correct", "example", "format", "good", "incorrect", "like", "syntax", "wrong"],
-    )
+    ) || any_of(before.iter(), &["link", "links"]) && any_of(before.iter(), ILLUSTRATES)
 }
 
 /// Whether the text sends its reader to the file, as it would not to another project's.
