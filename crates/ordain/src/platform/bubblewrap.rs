@@ -1,6 +1,6 @@
 //! Starts a command with some paths read-only or hidden, and everything else as it is.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,6 +21,7 @@ pub fn find(env: &Env) -> Option<PathBuf> {
 }
 
 /// Replaces this process, or returns why it could not. A folder must come before what is in it.
+/// `command` must lead to [`exec_inside`].
 pub fn exec<'a>(
     program: &Path,
     mounts: impl Iterator<Item = (&'a Path, Mount)>,
@@ -42,5 +43,21 @@ pub fn exec<'a>(
             Mount::Hidden => bwrap.args(["--ro-bind", "/dev/null"]).arg(path),
         };
     }
+    on_keyboard_signals(libc::SIG_IGN);
     bwrap.env(ordain_rules::actor::OWN_MARKER, "1").arg("--").args(command).exec()
+}
+
+/// The last step, taken inside the sandbox: replaces this process with the command, which heeds the keyboard again.
+pub fn exec_inside(program: &OsStr, arguments: &[OsString]) -> std::io::Error {
+    on_keyboard_signals(libc::SIG_DFL);
+    Command::new(program).args(arguments).exec()
+}
+
+/// Ctrl-C reaches bubblewrap too, which would die of it and kill a command that meant to carry on.
+#[expect(unsafe_code, reason = "the standard library cannot ignore a signal")]
+fn on_keyboard_signals(disposition: libc::sighandler_t) {
+    for signal in [libc::SIGINT, libc::SIGQUIT] {
+        // SAFETY: both callers pass one of the system's own dispositions, so no code runs as a handler.
+        unsafe { libc::signal(signal, disposition) };
+    }
 }

@@ -1,6 +1,8 @@
 //! `ordain run`, on real bubblewrap.
 #![cfg(target_os = "linux")]
 
+use std::os::unix::process::CommandExt;
+
 use crate::gate::rule;
 use crate::sandbox::{ORDAIN, Ran, Sandbox};
 
@@ -81,6 +83,19 @@ fn a_signal_shows_in_the_exit_status_and_approve_is_refused() {
     assert_eq!(inside(&sandbox, "kill -TERM $$").code, 143);
     let ran = inside(&sandbox, &format!("env -u ORDAIN_AGENT {ORDAIN} approve 00000000; exit $?"));
     assert!(ran.code == 1 && ran.stderr.contains("ORDAIN_AGENT shows"), "{ran:#?}");
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn ctrl_c_is_the_commands_to_handle() {
+    let sandbox = protected();
+    // A terminal signals the whole process group, as `kill 0` does.
+    let interrupted = |script| {
+        sandbox.run(sandbox.command(ORDAIN).process_group(0).args(["run", "--", "sh", "-c", script]), "")
+    };
+    let handled = interrupted("trap 'echo caught' INT; kill -INT 0; exit 7");
+    assert_eq!((handled.code, handled.stdout.as_str()), (7, "caught\n"), "{handled:#?}");
+    assert_eq!(interrupted("kill -INT 0; exit 7").code, 130);
 }
 
 #[test]

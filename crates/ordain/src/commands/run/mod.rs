@@ -22,10 +22,17 @@ pub struct Args {
     /// The command and its arguments
     #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_name = "CMD")]
     command: Vec<OsString>,
+    /// Set when ordain calls itself inside the sandbox
+    #[arg(long, hide = true)]
+    inside: bool,
 }
 
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+        if let Some((program, arguments)) = self.command.split_first().filter(|_| self.inside) {
+            return Err(bubblewrap::exec_inside(program, arguments))
+                .with_context(|| format!("cannot start `{}`", program.display()));
+        }
         let program = bubblewrap::find(&here.env)
             .context("the sandbox needs Linux and bubblewrap; install the `bubblewrap` package")?;
         let inventory = Inventory::of(here);
@@ -44,6 +51,9 @@ impl Args {
             );
         }
         plan.protect_guards(&inventory);
-        Err(bubblewrap::exec(&program, plan.mounts(), &self.command)).context("cannot start bubblewrap")
+        let ordain = std::env::current_exe().context("cannot find ordain's own program")?;
+        let command =
+            [vec![ordain.into(), "run".into(), "--inside".into(), "--".into()], self.command].concat();
+        Err(bubblewrap::exec(&program, plan.mounts(), &command)).context("cannot start bubblewrap")
     }
 }
