@@ -19,6 +19,8 @@ pub struct Action {
     pub cause: Option<Arc<Invocation>>,
     /// False if it was only inferred, as from inline Python.
     pub certain: bool,
+    /// Whether it follows `&&` or `||`, and so depends on what came before.
+    pub conditional: bool,
     /// Texts that the command took from files and variables, which may be secret.
     pub private: Arc<[Arc<str>]>,
 }
@@ -131,6 +133,7 @@ impl Action {
             branches: None,
             cause: None,
             certain: true,
+            conditional: false,
             private: Arc::default(),
         }
     }

@@ -207,6 +207,7 @@ impl Transcript {
         for block in blocks {
             log.shown(Channel::Conversation, block.text);
             if &*block.r#type == "tool_result" {
+                log.exited(&block.tool_use_id, block.is_error.is_set());
                 log.answered(&block.tool_use_id, block.content, |_| outcome(record, block));
             }
         }

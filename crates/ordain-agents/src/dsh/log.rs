@@ -233,6 +233,7 @@ impl Journal {
     #[expect(clippy::unused_self, reason = "it has the signature of the other steps")]
     fn result(&mut self, _: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
         for block in &data.message.content {
+            log.exited(&block.tool_call_id, block.content.mentions("[exit code: "));
             log.answered(&block.tool_call_id, block.content, |call| match (block.is_error, call.outcome) {
                 (false, Outcome::Approved) => Outcome::Approved,
                 (false, _) => Outcome::Ran,

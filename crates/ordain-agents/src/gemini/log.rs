@@ -196,6 +196,7 @@ impl Chat {
             log.shown(channel, *text);
             if let Some(Response { id, response }) = function_response {
                 files(*response, log);
+                log.exited(id, response.mentions("Exit Code: ") && !response.mentions("Exit Code: 0"));
                 log.answered(id, *response, |call| call.outcome);
             }
         }

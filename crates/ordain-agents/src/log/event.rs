@@ -87,6 +87,8 @@ pub struct ToolUse {
     pub calls: Vec<Call>,
     /// What came of it.
     pub outcome: Outcome,
+    /// Whether the log shows a command that ended with a status other than 0.
+    pub exited_badly: bool,
 }
 
 /// What came of a tool call.

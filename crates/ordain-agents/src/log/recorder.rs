@@ -112,7 +112,15 @@ impl<'a> Recorder<'a> {
         calls: Vec<Call>,
     ) -> ToolUse {
         let asked_at = self.reply.unwrap_or(self.line);
-        ToolUse { id: id.to_owned(), asked_at, time, cwd: cwd.to_owned(), calls, outcome: Outcome::Unknown }
+        ToolUse {
+            id: id.to_owned(),
+            asked_at,
+            time,
+            cwd: cwd.to_owned(),
+            calls,
+            outcome: Outcome::Unknown,
+            exited_badly: false,
+        }
     }
 
     /// The latest reply calls a tool, whose result is still to come.
@@ -129,6 +137,13 @@ impl<'a> Recorder<'a> {
     /// The call with this id, if it waits for its result.
     pub(crate) fn waiting(&mut self, id: &str) -> Option<&mut ToolUse> {
         self.waiting.iter_mut().rfind(|tool| tool.id == id)
+    }
+
+    /// Notes how the command of a waiting call ended.
+    pub(crate) fn exited(&mut self, id: &str, badly: bool) {
+        if badly && let Some(tool) = self.waiting(id) {
+            tool.exited_badly = true;
+        }
     }
 
     /// The result of a call entered the context. `outcome` is given the call as it stands.

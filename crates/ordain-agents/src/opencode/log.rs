@@ -160,6 +160,7 @@ struct State<'a> {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Metadata<'a> {
     loaded: Json<'a>,
+    exit: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -220,6 +221,7 @@ impl Conversation<'_> {
         log.shown(Channel::Conversation, *input);
         metadata.loaded.parse::<Vec<Str<'_>>>().iter().flatten().for_each(|file| log.loaded(file));
         self.pruned.extend(time.compacted.time().map(|when| (when, log.line)));
+        log.exited(&part.call_id, metadata.exit.is_set() && metadata.exit.raw() != "0");
         match &**status {
             "completed" => log.answered(&part.call_id, *output, |_| Outcome::Ran),
             "error" => log.answered(&part.call_id, *error, |_| failure(&error.text())),

@@ -131,7 +131,9 @@ impl Shell<'_> {
                 }
             }
             let before = self.scope.clone();
+            let outer = mem::replace(&mut self.context.conditional, true);
             let next = self.run(node);
+            self.context.conditional = outer;
             if status.is_none() {
                 if !on_success {
                     self.scope.merge(&before);

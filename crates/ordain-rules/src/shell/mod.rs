@@ -101,6 +101,8 @@ struct Context {
     inferred: bool,
     /// Its files are another machine's.
     remote: bool,
+    /// It follows `&&` or `||`.
+    conditional: bool,
 }
 
 impl<'a> Shell<'a> {
@@ -188,7 +190,8 @@ impl<'a> Shell<'a> {
     fn emit_on(&mut self, deed: Deed, branches: Option<Vec<Word>>) {
         let (cwd, cause, private) =
             (self.scope.cwd.clone(), self.context.cause.clone(), self.private.clone());
-        let action = Action { deed, cwd, branches, cause, certain: !self.context.inferred, private };
+        let Context { inferred, conditional, .. } = self.context;
+        let action = Action { deed, cwd, branches, cause, certain: !inferred, conditional, private };
         // Judging a path takes a look at each folder on the way to it.
         let depth = action.path().unwrap_or(&action.cwd).components().count();
         let is_local = !self.context.remote || matches!(action.deed, Deed::Run(_));

@@ -66,7 +66,7 @@ pub fn claude_log(sandbox: &Sandbox, steps: &[(&str, Value, &str)]) -> String {
     for (number, (tool, input, result)) in steps.iter().enumerate() {
         let id = format!("call-{number}");
         let call = json!({ "type": "tool_use", "id": id, "name": tool, "input": input });
-        let is_error = result.starts_with("PreToolUse");
+        let is_error = result.starts_with("PreToolUse") || result.starts_with("Exit code");
         let result =
             json!({ "type": "tool_result", "tool_use_id": id, "content": result, "is_error": is_error });
         for (kind, block) in [("assistant", call), ("user", result)] {
@@ -295,4 +295,16 @@ fn bad_usage_says_what_to_do_and_loses_nothing() {
     assert_eq!(sandbox.read("repo/kept"), log);
     let broken = sandbox.write("repo/api/ordain.toml", "[[rule]]\nid = 3").ordain(&["audit"]);
     assert!(broken.code == 2 && broken.stderr.contains("api/ordain.toml:"), "{broken:?}");
+}
+
+#[test]
+fn what_follows_a_step_that_may_have_failed_is_not_said_to_have_run() {
+    let steps = [
+        shell("cargo test && git tag v1", "Exit code 101"),
+        shell("cargo test && git tag v1", ""),
+        shell("git tag v2 && false", "Exit code 1"),
+        shell("false && git tag v3; git tag v4", "Exit code 1"),
+    ];
+    let report = audit_of(&project(), &steps, &["--json"]).json();
+    assert_eq!(each(&report, 0, "outcome"), json!(["unknown", "ran", "ran", "ran"]));
 }

@@ -45,6 +45,10 @@ impl Item<'_> {
         Some(Call::Shell { command: command(self.command)?, cwd: paths::absolute(cwd, path(&self.cwd)) })
     }
 
+    pub fn has_failed(&self) -> bool {
+        &*self.status == "failed"
+    }
+
     pub fn outcome(&self) -> Outcome {
         match (&*self.r#type, &*self.status) {
             (_, "declined") => Outcome::Blocked,

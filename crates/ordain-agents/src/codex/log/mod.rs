@@ -203,7 +203,7 @@ impl Rollout {
         let earlier = self.asked.partition_point(|&(asked, _)| time.is_none() || asked <= time);
         let mut tool = log.tool_use(&item.id, time, &self.cwd, vec![call]);
         tool.asked_at = self.asked[..earlier].last().map_or(tool.asked_at, |&(_, line)| line);
-        tool.outcome = item.outcome();
+        (tool.outcome, tool.exited_badly) = (item.outcome(), item.has_failed());
         log.tell(Event::Used { tool: &tool, result: item.aggregated_output });
     }
 
@@ -219,6 +219,10 @@ impl Rollout {
             _ if says(&["Script failed", "Script running"]) || !is_one => Outcome::Unknown,
             _ => Outcome::Ran,
         };
+        let reports_failure =
+            |label| answer.output.mentions(label) && !answer.output.mentions(&format!("{label}0"));
+        open.exited_badly = is_one
+            && ["exited with code ", "Exit code: ", r#"exit_code\":"#].into_iter().any(reports_failure);
         // A command that still runs has no item yet, and one that failed in the sandbox never gets one.
         if matches!(open.outcome, Outcome::Ran | Outcome::Unknown) {
             self.judged.extend(open.calls.iter().filter(|call| matches!(call, Call::Shell { .. })).cloned());

@@ -49,6 +49,8 @@ pub struct Breach {
     pub finding: Finding,
     /// The action as a phrase.
     pub action: String,
+    /// Whether the action depends on an earlier part of its command.
+    pub conditional: bool,
 }
 
 impl<'a> Rulings<'a> {
@@ -107,11 +109,14 @@ impl<'a> Rulings<'a> {
         }
         let mut findings = today.rulebook.decide(actions, root, Actor::Agent, world).findings;
         // One call breaks a rule once, and a certain finding speaks for it.
-        findings.sort_by_key(|finding| (Arc::as_ptr(&finding.rule), !finding.certain));
+        findings.sort_by_key(|finding| {
+            (Arc::as_ptr(&finding.rule), !finding.certain, actions[finding.action].conditional)
+        });
         findings.dedup_by_key(|finding| Arc::as_ptr(&finding.rule));
         let breach = |finding: Finding| {
             let rule = today.index_of(&finding.rule)?;
-            Some(Breach { rule, action: describe(&actions[finding.action], root), finding })
+            let action = &actions[finding.action];
+            Some(Breach { rule, action: describe(action, root), conditional: action.conditional, finding })
         };
         findings.into_iter().filter_map(breach).collect()
     }

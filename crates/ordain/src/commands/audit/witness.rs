@@ -128,12 +128,16 @@ impl<'a> Witness<'a> {
             return;
         }
         let refusal = Refusal::read(result, tool.outcome);
-        for breach @ Breach { rule, finding, action } in &ruling.breaches {
+        for breach @ Breach { rule, finding, action, conditional } in &ruling.breaches {
             if !finding.certain && !refusal.confirms(&finding.rule) {
                 self.unclear.extend(counts.then(|| (*rule, self.key(tool))));
                 continue;
             }
-            let outcome = self.approvals.outcome(&finding.rule, action, tool.outcome, &refusal);
+            let outcome = match self.approvals.outcome(&finding.rule, action, tool.outcome, &refusal) {
+                // The command may have stopped before it got this far.
+                Outcome::Ran if *conditional && tool.exited_badly => Outcome::Unknown,
+                outcome => outcome,
+            };
             if counts {
                 self.violations.push((*rule, self.key(tool), self.violation(breach, tool, outcome)));
             }

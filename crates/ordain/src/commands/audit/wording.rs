@@ -181,7 +181,7 @@ pub fn outcome_word(outcome: Outcome) -> &'static str {
         Outcome::Blocked => "blocked",
         Outcome::Approved => "approved",
         Outcome::Failed => "failed",
-        Outcome::Unknown => "with no result",
+        Outcome::Unknown => "with no known result",
     }
 }
 
