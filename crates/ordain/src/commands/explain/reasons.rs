@@ -105,23 +105,26 @@ fn unlisted(Unlisted { folders, unsearched }: Unlisted) -> Option<String> {
 }
 
 fn next_step(report: &Report<'_>) -> Option<String> {
-    let cells = || report.overview.columns.iter().flat_map(|column| &column.cells);
-    let losses = || cells().filter(|cell| cell.cause.as_ref().is_some_and(Cause::is_loss));
-    let (all, mendable) = (losses().count(), losses().filter(|cell| cell.ordain_would_help).count());
-    match (all, mendable) {
-        (0, _) if report.overview.rows.is_empty() => None,
-        (0, _) => {
-            Some("Nothing is lost. This is a prediction; `ordain prove` observes the real agents.".into())
+    let (mut lost, mut mendable) = (0, 0);
+    for (column, connection) in report.columns() {
+        for cell in column.cells.iter().filter(|cell| cell.cause.as_ref().is_some_and(Cause::is_loss)) {
+            lost += 1;
+            // Where ordain is installed and something else is in its way, that has been said above.
+            mendable += usize::from(cell.ordain_would_help && *connection == install::Status::NotInstalled);
         }
-        (_, 0) => None,
-        (1, _) => Some("`ordain install` would deliver what is missing, with no file changed here.".into()),
-        _ if all == mendable => {
-            Some(format!("`ordain install` would mend all {all} misses, with no file changed here."))
-        }
-        _ => Some(format!(
-            "`ordain install` would mend {mendable} of these {all} misses, with no file changed here."
-        )),
     }
+    let share = match (lost, mendable) {
+        (0, _) if !report.overview.rows.is_empty() => {
+            return Some(
+                "Nothing is lost. This is a prediction; `ordain prove` observes the real agents.".into(),
+            );
+        }
+        (_, 0) => return None,
+        (1, _) => "this miss".to_owned(),
+        _ if lost == mendable => format!("all {lost} misses"),
+        _ => format!("{mendable} of these {lost} misses"),
+    };
+    Some(format!("`ordain install` would mend {share}, with no file changed here."))
 }
 
 pub fn styled(out: &mut impl Write, style: Style, lead: &str, text: &str) -> io::Result<()> {
