@@ -1,10 +1,11 @@
 //! Command patterns: a program, the operands that follow it in order, and flags that may stand anywhere.
 
 use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use ordain_instructions::paths;
 
-use super::spellings::{FORCED, SWITCHES, SYNONYMS, Spelling};
+use super::spellings::{self, FORCED, SWITCHES, SYNONYMS, Spelling};
 use crate::action::Stage;
 use crate::decide::Match;
 use crate::shell::options::{self, Argument};
@@ -15,8 +16,9 @@ use crate::word::{self, WORDS, Word, among, wildcard_match};
 #[derive(Debug)]
 pub struct CommandPattern {
     text: String,
-    /// The ways to write what it names, of which the first is its own.
-    forms: Vec<Form>,
+    program: String,
+    arguments: Vec<String>,
+    forms: OnceLock<Vec<Form>>,
 }
 
 #[derive(Debug)]
@@ -37,27 +39,18 @@ impl CommandPattern {
             ));
         }
         words.iter().try_for_each(|word| paths::validate_glob(word))?;
-        let (program, arguments) = words.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
+        let mut words = words.into_iter();
+        let program = words.next().unwrap_or_default();
         if program.contains('=') {
             return Err("it must start with a program, not with a variable".into());
         }
-        let program = word::base_name(program);
-        // The word after an option may be an operand or the option's value, so both readings are kept.
-        let valued = if programs::takes_a_list(program) { programs::lookup(program).valued } else { "" };
-        let mut readings = vec![
-            sort_out(program, arguments, |flag| among(flag, valued)),
-            sort_out(program, arguments, |flag| !is_switch(flag) && !flag.contains('=')),
-        ];
-        readings.dedup();
-        let forms = readings.into_iter().flat_map(|(words, flags)| {
-            Spelling::all(words).into_iter().map(move |Spelling { words, depth }| Form {
-                program: words[0].into(),
-                operands: words[1..].iter().map(|&word| word.into()).collect(),
-                depth,
-                flags: flags.clone(),
-            })
-        });
-        Ok(Self { forms: forms.collect(), text })
+        let program = word::base_name(&program).into();
+        Ok(Self { text, program, arguments: words.collect(), forms: OnceLock::new() })
+    }
+
+    /// The ways to write what it names, of which the first is its own.
+    fn forms(&self) -> &[Form] {
+        self.forms.get_or_init(|| Form::all(&self.program, &self.arguments))
     }
 
     /// As written.
@@ -71,7 +64,7 @@ impl CommandPattern {
             Stage::Commit => ("commit", ""),
             Stage::Push => ("push", "-f --force --force* -d --delete"),
         };
-        let own = &self.forms[0];
+        let own = &self.forms()[0];
         own.program == "git"
             && own.operands.first().is_none_or(|first| first == subcommand)
             && own.flags.iter().all(|flag| among(flag, flags))
@@ -79,14 +72,17 @@ impl CommandPattern {
 
     /// Whether each of its plain words occurs somewhere in the text.
     pub(crate) fn is_mentioned_in(&self, text: &str) -> bool {
-        self.forms.iter().any(|form| {
+        self.forms().iter().any(|form| {
             let words = form.operands.iter().chain([&form.program]);
             words.filter(|word| !word.contains(['*', '?', '[', '{'])).all(|word| text.contains(word))
         })
     }
 
     pub(crate) fn matches(&self, command: &Command) -> Match {
-        self.forms.iter().map(|form| form.matches(command)).max().unwrap_or_default()
+        if spellings::programs(&self.program).all(|program| command.runs(program) == Match::No) {
+            return Match::No;
+        }
+        self.forms().iter().map(|form| form.matches(command)).max().unwrap_or_default()
     }
 }
 
@@ -117,13 +113,37 @@ fn sort_out<'a>(
     (words, flags)
 }
 
+/// Whether an option that takes a value does so under every subcommand, so that the value is never an operand.
+fn has_known_options(program: &str) -> bool {
+    among(program, "npm pnpm yarn bun") || programs::takes_a_list(program)
+}
+
 fn is_switch(flag: &str) -> bool {
     among(flag, SWITCHES) || flag.starts_with("--no-")
 }
 
 impl Form {
+    fn all(program: &str, arguments: &[String]) -> Vec<Self> {
+        // The word after an option may be an operand or the option's value, so both readings are kept.
+        let valued = if has_known_options(program) { programs::lookup(program).valued } else { "" };
+        let mut readings = vec![
+            sort_out(program, arguments, |flag| among(flag, valued)),
+            sort_out(program, arguments, |flag| !is_switch(flag) && !flag.contains('=')),
+        ];
+        readings.dedup();
+        let forms = readings.into_iter().flat_map(|(words, flags)| {
+            Spelling::all(words).into_iter().map(move |Spelling { words, depth }| Self {
+                program: words[0].into(),
+                operands: words[1..].iter().map(|&word| word.into()).collect(),
+                depth,
+                flags: flags.clone(),
+            })
+        });
+        forms.collect()
+    }
+
     fn matches(&self, command: &Command) -> Match {
-        let program = self.matches_program(command);
+        let program = command.runs(&self.program);
         if program == Match::No {
             return Match::No;
         }
@@ -137,14 +157,6 @@ impl Form {
             Match::No => Match::No,
             level => self.flags.iter().map(|flag| self.matches_flag(flag, line)).fold(level, Match::min),
         }
-    }
-
-    fn matches_program(&self, command: &Command) -> Match {
-        let named = |name| match name {
-            _ if word::is_known(name) => wildcard_match(&self.program, name).into(),
-            _ => compare(&self.program, name),
-        };
-        named(command.plain).max(if command.name == command.plain { Match::No } else { named(command.name) })
     }
 
     /// Subcommands must come first. Later operands may have others between them, but an option's value or an
@@ -265,6 +277,14 @@ impl<'a> Command<'a> {
             line: OnceCell::new(),
         }
     }
+
+    fn runs(&self, program: &str) -> Match {
+        let named = |name| match name {
+            _ if word::is_known(name) => wildcard_match(program, name).into(),
+            _ => compare(program, name),
+        };
+        named(self.plain).max(if self.name == self.plain { Match::No } else { named(self.name) })
+    }
 }
 
 #[derive(Default)]
@@ -303,7 +323,7 @@ impl<'a> Line<'a> {
                 Argument::Flag(flag) => {
                     let is_exact = name == "git" || line.is_a_list;
                     after_option = flag.value.is_none() && !is_switch(&flag.name) && !is_exact;
-                    let value = flag.value.filter(|_| !is_exact);
+                    let value = flag.value.filter(|_| name != "git" && !has_known_options(name));
                     line.operands.extend(value.map(|text| Operand { text, after_option: true }));
                     line.flags.push((flag.name, flag.value.or(next)));
                 }

@@ -109,6 +109,12 @@ impl<'a> Spelling<'a> {
     }
 }
 
+/// The programs that may start a spelling of this one's commands.
+pub(super) fn programs(program: &str) -> impl Iterator<Item = &str> {
+    let pairs = ALIASES.iter().filter(move |pair| pair.iter().any(|start| start[0] == program));
+    pairs.flatten().map(|start| start[0]).chain([program])
+}
+
 fn alias<'a>(words: &[&'a str]) -> Option<Vec<&'a str>> {
     let mut pairs = ALIASES.into_iter().flat_map(|[one, other]| [(one, other), (other, one)]);
     pairs.find_map(|(from, to)| Some([to, words.strip_prefix(from)?].concat()))

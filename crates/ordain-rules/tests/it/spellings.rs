@@ -58,6 +58,7 @@ fn one_command_has_many_spellings() {
         deny  pnpm -F webapp build
         deny  pnpm run build --filter=webapp
         allow pnpm --filter api run build
+        allow pnpm --filter lint build
         deny  curl a.b -XPOST
         allow curl -X GET a.b
         ",
