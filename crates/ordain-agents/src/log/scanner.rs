@@ -63,6 +63,15 @@ impl<'a> Scanner<'a> {
         Ok(&self.source[start..self.at])
     }
 
+    /// Passes over a key and its colon, and returns what stands between the quotes.
+    #[inline]
+    fn key(&mut self) -> Option<&'a str> {
+        let start = self.eat(b'"').then_some(self.at)?;
+        let end = skip::string(self.source.as_bytes(), start - 1)?;
+        self.at = end;
+        self.eat(b':').then(|| &self.source[start..end - 1])
+    }
+
     /// Reads the members of the object or list that starts here.
     fn members<T>(
         &mut self,
@@ -171,9 +180,8 @@ impl<'de> MapAccess<'de> for Members<'_, 'de> {
         if !self.has_next() {
             return Ok(None);
         }
-        let key =
-            self.scanner.value()?.strip_prefix('"').filter(|_| self.scanner.eat(b':')).ok_or_else(broken)?;
-        seed.deserialize(BorrowedStrDeserializer::new(&key[..key.len() - 1])).map(Some)
+        let key = self.scanner.key().ok_or_else(broken)?;
+        seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Error> {

@@ -17,11 +17,13 @@ pub(super) fn string(bytes: &[u8], start: usize) -> Option<usize> {
     long_string(bytes, start)
 }
 
+#[inline(never)]
 fn long_string(bytes: &[u8], start: usize) -> Option<usize> {
     find(bytes, start + 1, |_, quotes| (quotes != 0).then(|| quotes.trailing_zeros()))
 }
 
 /// The offset after the object or list whose opening bracket is at `start`.
+#[inline(never)]
 pub(super) fn container(bytes: &[u8], start: usize) -> Option<usize> {
     let (mut depth, mut in_string) = (0_usize, 0_u64);
     let end = find(bytes, start, |chunk, quotes| {

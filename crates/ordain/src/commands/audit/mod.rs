@@ -20,6 +20,7 @@ mod today;
 mod witness;
 mod wording;
 
+use std::mem::ManuallyDrop;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -128,7 +129,8 @@ impl Args {
             sessions.par_iter().map(|s| (s.agent.log_size(s).unwrap_or_default(), s)).collect();
         sized.sort_by_key(|&(size, _)| std::cmp::Reverse(size));
         let bytes = sized.iter().map(|(size, _)| size).sum();
-        let rulings = Rulings::new(&today, &checkouts);
+        // The program ends with the audit, so freeing each ruling would only keep the user waiting.
+        let rulings = ManuallyDrop::new(Rulings::new(&today, &checkouts));
         let court = Court { today: &today, checkouts: &checkouts, filter: &filter, rulings: &rulings };
         let progress = Progress::new(bytes);
         let witnesses =

@@ -19,7 +19,8 @@ const BETWEEN: &str = r"(?:[^a-z\x80-\xff]|\\[nrt]|\\u(?:00[0-7a].|20..|3000)|\x
 
 pub struct Sentences {
     all: Vec<String>,
-    openings: Option<Regex>,
+    /// A text must match each: first the [cues](cue), which are quicker to look for, then the whole openings.
+    sieves: Vec<Regex>,
     /// The answers so far, by a hash of the text. Every session repeats the same instruction files.
     known: Mutex<HashMap<u64, Arc<[usize]>>>,
     hasher: RandomState,
@@ -27,19 +28,25 @@ pub struct Sentences {
 
 impl Sentences {
     pub fn new(all: Vec<String>) -> Result<Self, regex::Error> {
-        let pattern = all.iter().map(|sentence| opening(sentence)).collect::<Vec<_>>().join("|");
-        let mut builder = RegexBuilder::new(&pattern);
-        builder.unicode(false).size_limit(1 << 28).dfa_size_limit(16 << 20);
-        let openings = (!all.is_empty()).then(|| builder.build()).transpose()?;
-        Ok(Self { all, openings, known: Mutex::default(), hasher: RandomState::new() })
+        let openings: Vec<_> = all.iter().map(|sentence| opening(sentence)).collect();
+        let cues: Vec<_> = openings.iter().map(|opening| cue(opening)).collect();
+        let mut patterns = vec![cues.join("|"), openings.join("|")];
+        patterns.dedup();
+        let sieve = |pattern: &String| {
+            RegexBuilder::new(pattern).unicode(false).size_limit(1 << 28).dfa_size_limit(16 << 20).build()
+        };
+        let sieves = patterns.iter().map(sieve).collect::<Result<_, _>>()?;
+        Ok(Self { all, sieves, known: Mutex::default(), hasher: RandomState::new() })
     }
 
     /// The indexes of the sentences that stand in the text, if it may hold any.
     pub fn find(&self, text: Json<'_>) -> Option<Arc<[usize]>> {
-        let openings = self.openings.as_ref()?;
+        if self.all.is_empty() {
+            return None;
+        }
         // Quicker than a pattern that ignores case, which tries each spelling of a word in turn.
         let lowered: Vec<_> = text.raw().bytes().map(|byte| byte.to_ascii_lowercase()).collect();
-        if !openings.is_match(&lowered) {
+        if !self.sieves.iter().all(|sieve| sieve.is_match(&lowered)) {
             return None;
         }
         let hash = self.hasher.hash_one(text.raw());
@@ -97,6 +104,18 @@ fn opening(sentence: &str) -> String {
     pattern
 }
 
+/// An opening without its short first words, since "do", "not" and "use" stand in nearly any text.
+fn cue(opening: &str) -> &str {
+    let mut rest = opening;
+    while let Some((word, after)) = rest.split_once(BETWEEN) {
+        if word.len() > 3 {
+            return rest;
+        }
+        rest = after;
+    }
+    opening
+}
+
 /// A pattern for a letter in either case, as it is or as an escape, in text whose ASCII is in lower case.
 fn spellings(letter: char) -> String {
     if letter.is_ascii() {
@@ -131,6 +150,7 @@ mod tests {
         for (sentence, text) in [
             ("Never edit generated code.", "- **Never** edit\r\n  [generated](docs/gen.md) `code`"),
             ("Never edit generated code.", "    11\tnever edit\n    12\tgenerated code.\n"),
+            ("Do not edit generated code.", "DO NOT\nEDIT generated code"),
             ("Never edit generated code.", "11: Never edit\n12: generated code."),
             (
                 "Don't use <blink> in 2 places.",
