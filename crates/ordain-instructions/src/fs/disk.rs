@@ -39,8 +39,7 @@ impl FileSystem for Disk {
         };
         // Not following at first tells a dangling link from an absent file, which still takes only one call.
         let file = match open(OFlags::NOFOLLOW) {
-            Err(error) if !is_absent(&error) => open(OFlags::empty())
-                .map_err(|error| if is_absent(&error) { super::dangling_link() } else { error })?,
+            Err(error) if !is_absent(&error) => open(OFlags::empty()).map_err(through_link)?,
             opened => opened?,
         };
         let metadata = file.metadata()?;

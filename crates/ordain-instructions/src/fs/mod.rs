@@ -79,19 +79,19 @@ pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput)
 }
 
-/// The [absence](is_absent) of a link's target, where [`FileSystem::stat`] can tell that from the link's own.
 #[derive(Debug, thiserror::Error)]
-#[error("it is a link to something that does not exist")]
-pub struct Dangling;
+#[error("it is a link whose target is missing")]
+struct Dangling;
 
-/// Whether the error is [`Dangling`].
-pub fn is_dangling(error: &io::Error) -> bool {
-    error.get_ref().is_some_and(<dyn std::error::Error + Send + Sync>::is::<Dangling>)
+/// The error of following a link that is itself there. If its target [is absent](is_absent) the result is too,
+/// but ordain can then tell the user of a broken link.
+pub fn through_link(error: io::Error) -> io::Error {
+    if is_absent(&error) { io::Error::new(io::ErrorKind::NotFound, Dangling) } else { error }
 }
 
-/// The error of following a link that is itself there.
-fn through_link(error: io::Error) -> io::Error {
-    if is_absent(&error) { io::Error::new(io::ErrorKind::NotFound, Dangling) } else { error }
+/// Whether the error is that of a link that leads nowhere.
+pub(crate) fn is_dangling(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(<dyn std::error::Error + Send + Sync>::is::<Dangling>)
 }
 
 /// Reads a whole file of at most `limit` bytes; `None` if there is none.
@@ -102,7 +102,7 @@ pub fn read_whole(fs: &dyn FileSystem, path: &Path, limit: usize) -> io::Result<
     }
 }
 
-/// Like [`read_whole`], but a [dangling link](dangling_link) is an error.
+/// Like [`read_whole`], but a dangling link is an error.
 pub(crate) fn read_unless_missing(
     fs: &dyn FileSystem,
     path: &Path,
@@ -113,23 +113,9 @@ pub(crate) fn read_unless_missing(
             Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {limit} bytes")))
         }
         Ok(bytes) => Ok(Some(bytes)),
-        Err(error)
-            if error.get_ref().is_some_and(<dyn std::error::Error + Send + Sync>::is::<DanglingLink>) =>
-        {
-            Err(error)
-        }
-        Err(error) if is_absent(&error) => Ok(None),
+        Err(error) if is_absent(&error) && !is_dangling(&error) => Ok(None),
         Err(error) => Err(error),
     }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("it is a link whose target is missing")]
-struct DanglingLink;
-
-/// The error for reading a link that leads nowhere. It [is absent](is_absent), except as a settings file.
-pub fn dangling_link() -> io::Error {
-    io::Error::new(io::ErrorKind::NotFound, DanglingLink)
 }
 
 pub(crate) fn not_regular() -> io::Error {

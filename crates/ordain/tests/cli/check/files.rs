@@ -32,6 +32,7 @@ fn links_checked_out_as_text_are_one_finding_and_hide_nothing() {
 fn a_dangling_link_unless_an_installer_fills_it() {
     gives(&[("CLAUDE.md", "-> AGENTS.md")], &["error dangling-symlink CLAUDE.md:1"]);
     gives(&[("AGENTS.md", "-> AGENTS.md")], &["error dangling-symlink AGENTS.md:1"]);
+    gives(&[("ordain.toml", "-> gone")], &["error dangling-symlink ordain.toml:1"]);
     gives(&[(".claude/skills/a", "-> ../../gone")], &["error dangling-symlink .claude/skills/a:1"]);
     gives(&[(".claude/skills", "-> ../.agents/skills"), (".gitignore", ".agents/skills")], &[]);
 }

@@ -93,7 +93,8 @@ fn of_item(repo: &Repo, item: &Item) -> Vec<Finding> {
                 findings.extend(rules.iter().filter_map(|rule| unreadable(repo, rule)));
             }
         }
-        Purpose::AgentSettings(_) | Purpose::OrdainSettings => {}
+        Purpose::OrdainSettings => findings.extend(link(repo, path)),
+        Purpose::AgentSettings(_) => {}
     }
     findings
 }
