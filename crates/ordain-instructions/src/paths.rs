@@ -4,8 +4,14 @@ use std::path::{Component, Path, PathBuf};
 
 /// Joins `path` to `base` and removes `.` and `..` as written, without looking at links.
 pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
-    let mut clean = PathBuf::new();
-    for component in base.join(path).components() {
+    let path = path.as_ref();
+    let base = if path.is_absolute() { Path::new("") } else { base };
+    let mut clean = PathBuf::with_capacity(base.as_os_str().len() + 1 + path.as_os_str().len());
+    if path.as_os_str().is_empty() && is_clean(base) {
+        clean.push(base);
+        return clean;
+    }
+    for component in base.components().chain(path.components()) {
         match component {
             Component::CurDir => {}
             Component::ParentDir => drop(clean.pop()),
@@ -13,6 +19,14 @@ pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
         }
     }
     clean
+}
+
+/// Whether the path is absolute and has no empty name, `.` or `..`, as most do.
+fn is_clean(path: &Path) -> bool {
+    let names = path.as_os_str().as_encoded_bytes().strip_prefix(b"/");
+    names.is_some_and(|names| {
+        names.split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+    })
 }
 
 /// The folders from `top` down to `bottom`, both included; none if `bottom` lies elsewhere.

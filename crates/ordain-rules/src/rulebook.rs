@@ -40,7 +40,8 @@ impl<'a> Rulebook<'a> {
     /// The files that govern `folder` and hold a rule or a fault: the user's, then those of each folder on the way
     /// down. Repository boundaries do not stop the search, so `git init` leaves no rule behind.
     pub fn files(&self, folder: &Path) -> Vec<Arc<RuleFile>> {
-        let too_deep = folder.ancestors().count().saturating_sub(MAX_DEPTH);
+        let may_be_deep = folder.as_os_str().len() >= MAX_DEPTH;
+        let too_deep = if may_be_deep { folder.ancestors().count().saturating_sub(MAX_DEPTH) } else { 0 };
         let known = folder.ancestors().skip(too_deep).find(|folder| word::is_known_path(folder));
         self.layers(known).files.clone()
     }

@@ -87,9 +87,10 @@ impl<'a> World<'a> {
     /// The path with links followed as far as it exists.
     pub(crate) fn resolve(self, path: &Path) -> PathBuf {
         const MAX_DANGLING_LINKS: usize = 8;
+        let Some(fs) = self.fs else { return paths::absolute(path, "") };
         let mut path = path.to_owned();
         for _ in 0..MAX_DANGLING_LINKS {
-            let real = |start| Some((self.fs?.resolve(start).ok()?, path.strip_prefix(start).ok()?));
+            let real = |start| Some((fs.resolve(start).ok()?, path.strip_prefix(start).ok()?));
             let is_usable = |start: &&Path| start.as_os_str().len() <= MAX_PATH_BYTES;
             let Some((start, rest)) = path.ancestors().filter(is_usable).find_map(real) else { break };
             let mut missing = rest.iter();

@@ -113,35 +113,37 @@ struct Arguments<'a> {
     glob: Value,
     #[serde(alias = "file_text")]
     content: Option<String>,
-    #[serde(flatten)]
-    edit: Replacement,
+    #[serde(alias = "oldString", alias = "old_str")]
+    old_string: Option<String>,
+    #[serde(alias = "newString", alias = "new_str", alias = "new_source")]
+    new_string: Option<String>,
     #[serde(default)]
     edits: Vec<Replacement>,
 }
 
 #[derive(Deserialize)]
 struct Replacement {
-    #[serde(alias = "oldString", alias = "old_str")]
+    #[serde(alias = "oldString")]
     old_string: Option<String>,
-    #[serde(alias = "newString", alias = "new_str", alias = "new_source")]
+    #[serde(alias = "newString")]
     new_string: Option<String>,
 }
 
 impl Tool {
     /// The calls that a tool of this kind makes, given its arguments as JSON.
     pub fn calls(self, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
-        let Arguments { command, file_path, path, workdir, glob, content, edit, edits } =
+        let Arguments { command, file_path, path, workdir, glob, content, old_string, new_string, edits } =
             serde_json::from_str(input)?;
         let command = || command.map(Cow::into_owned).ok_or(EventError::Lacks("command"));
-        let folder = paths::absolute(cwd, workdir.unwrap_or_default());
+        let folder = || paths::absolute(cwd, workdir.unwrap_or_default());
         // Not normalised here: what `..` means depends on the links before it.
         let file = file_path.or(path).map(|path| cwd.join(path));
         let path = || file.clone().ok_or(EventError::Lacks("file_path"));
         Ok(match self {
-            Self::Shell => vec![Call::Shell { command: command()?, cwd: folder }],
-            Self::Patch => vec![Call::Patch { text: command()?, cwd: folder }],
+            Self::Shell => vec![Call::Shell { command: command()?, cwd: folder() }],
+            Self::Patch => vec![Call::Patch { text: command()?, cwd: folder() }],
             Self::Read => vec![Call::Read { path: path()? }],
-            Self::Search => Call::searches(&file.unwrap_or(folder), glob.as_str().unwrap_or_default()),
+            Self::Search => Call::searches(&file.unwrap_or_else(folder), glob.as_str().unwrap_or_default()),
             Self::Write => vec![Call::Write { path: path()?, content: content.unwrap_or_default() }],
             Self::Edit => {
                 let path = path()?;
@@ -150,7 +152,11 @@ impl Tool {
                     old: old_string.unwrap_or_default(),
                     new: new_string.unwrap_or_default(),
                 };
-                if edits.is_empty() { vec![call(edit)] } else { edits.into_iter().map(call).collect() }
+                if edits.is_empty() {
+                    vec![call(Replacement { old_string, new_string })]
+                } else {
+                    edits.into_iter().map(call).collect()
+                }
             }
         })
     }

@@ -72,7 +72,8 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        // keeptrue finds no logs for a path with a dot in it, as the usual prefix has.
+        let folder = tempfile::TempDir::with_prefix("ordain").unwrap();
         let scratch = Self { base: folder.path().canonicalize().unwrap(), _cleanup: folder };
         scratch.write("../home/.gitconfig", "[user]\nname = dev\nemail = dev@example.com\n[gc]\nauto = 0\n");
         fs::create_dir(scratch.base.join("repo")).unwrap();

@@ -2,7 +2,7 @@
 //! worked out once.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -22,12 +22,13 @@ pub struct Rulings<'a> {
     today: &'a Today<'a>,
     checkouts: &'a Checkouts,
     known: Mutex<Known<'a>>,
+    hasher: RandomState,
 }
 
 #[derive(Default)]
 struct Known<'a> {
-    /// By command and folder, or by the path that is read, as they are spelled.
-    rulings: HashMap<(Option<String>, OsString), Arc<Ruling<'a>>>,
+    /// By a hash of the command and its folder, or of the path that is read.
+    rulings: HashMap<u64, Arc<Ruling<'a>>>,
     bytes: usize,
 }
 
@@ -55,17 +56,17 @@ pub struct Breach {
 
 impl<'a> Rulings<'a> {
     pub fn new(today: &'a Today<'a>, checkouts: &'a Checkouts) -> Self {
-        Self { today, checkouts, known: Mutex::default() }
+        Self { today, checkouts, known: Mutex::default(), hasher: RandomState::new() }
     }
 
     /// The ruling on the calls of one tool use.
     pub fn on(&self, calls: &[Call]) -> Arc<Ruling<'a>> {
         // An edit is long, and is hardly ever made twice.
-        let key = match calls {
-            [Call::Shell { command, cwd }] => (Some(command.clone()), cwd.into()),
-            [Call::Read { path }] => (None, OsString::from(path)),
+        let key = self.hasher.hash_one(match calls {
+            [Call::Shell { command, cwd }] => (Some(command), cwd.as_os_str()),
+            [Call::Read { path }] => (None, path.as_os_str()),
             _ => return self.work_out(calls).into(),
-        };
+        });
         let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(ruling) = known().rulings.get(&key) {
             return ruling.clone();
@@ -75,7 +76,7 @@ impl<'a> Rulings<'a> {
         if known.bytes > MAX_BYTES {
             *known = Known::default();
         }
-        known.bytes += OVERHEAD + key.0.as_ref().map_or(0, String::len) + key.1.len() + ruling.bytes();
+        known.bytes += ruling.bytes();
         known.rulings.insert(key, ruling.clone());
         ruling
     }

@@ -3,6 +3,7 @@
 //! One pass over the undecoded JSON looks for the opening of any sentence. Only a text that has one is decoded
 //! and searched properly.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::hash::{BuildHasher, RandomState};
@@ -41,12 +42,7 @@ impl Sentences {
 
     /// The indexes of the sentences that stand in the text, if it may hold any.
     pub fn find(&self, text: Json<'_>) -> Option<Arc<[usize]>> {
-        if self.all.is_empty() {
-            return None;
-        }
-        // Quicker than a pattern that ignores case, which tries each spelling of a word in turn.
-        let lowered: Vec<_> = text.raw().bytes().map(|byte| byte.to_ascii_lowercase()).collect();
-        if !self.sieves.iter().all(|sieve| sieve.is_match(&lowered)) {
+        if self.all.is_empty() || !self.may_stand_in(text) {
             return None;
         }
         let hash = self.hasher.hash_one(text.raw());
@@ -57,6 +53,16 @@ impl Sentences {
         let found = self.search(&text.text());
         known().insert(hash, found.clone());
         Some(found)
+    }
+
+    fn may_stand_in(&self, text: Json<'_>) -> bool {
+        thread_local!(static LOWERED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        // Quicker than a pattern that ignores case, which tries each spelling of a word in turn.
+        LOWERED.with_borrow_mut(|lowered| {
+            lowered.clear();
+            lowered.extend(text.raw().bytes().map(|byte| byte.to_ascii_lowercase()));
+            self.sieves.iter().all(|sieve| sieve.is_match(lowered))
+        })
     }
 
     fn search(&self, text: &str) -> Arc<[usize]> {
