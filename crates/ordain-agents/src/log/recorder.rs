@@ -16,6 +16,7 @@ use super::{
 };
 
 const BLOCK_BYTES: usize = 256 << 10;
+const USUAL_LINE_BYTES: usize = 1 << 10;
 /// From this size on, a second thread helps with one log.
 const LARGE_LOG_BYTES: u64 = 16 << 20;
 /// The most calls that wait for their result. Beyond that the oldest is taken to have none.
@@ -229,7 +230,8 @@ struct Reading {
 
 impl<F: Format> Stages<'_, '_, F> {
     fn work(&self) {
-        let mut block = Vec::new();
+        // With room for the rest of the last line.
+        let mut block = Vec::with_capacity(2 * BLOCK_BYTES);
         while self.advance(&mut block).is_some() {}
     }
 
@@ -244,7 +246,8 @@ impl<F: Format> Stages<'_, '_, F> {
 
         let parsing = self.parsing.lock().ok()?;
         drop(reading);
-        let records: Vec<_> = lines(block).map(parse::<F::Record<'_>>).collect();
+        let mut records = Vec::with_capacity(BLOCK_BYTES / USUAL_LINE_BYTES);
+        records.extend(lines(block).map(parse::<F::Record<'_>>));
 
         let mut taking = self.taking.lock().ok()?;
         drop(parsing);

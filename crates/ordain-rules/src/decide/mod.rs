@@ -4,6 +4,7 @@ mod case;
 mod lines;
 mod place;
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -100,11 +101,11 @@ impl Rulebook<'_> {
     pub fn decide(&self, actions: &[Action], project: &Path, actor: Actor, world: World) -> Verdict {
         let mut verdict = Verdict::default();
         let of_project = self.files(project);
-        let mut seen = of_project.clone();
+        let mut seen = Cow::from(&of_project);
         for (index, action) in actions.iter().enumerate() {
             let case = Case::new(action, project, world);
-            let mut files = of_project.clone();
-            for folder in case.folders().filter(|folder| *folder != project) {
+            let mut files = Cow::from(&of_project);
+            for folder in case.folders().filter(|folder| folder.as_os_str() != project) {
                 add_new(&mut files, &self.files(folder));
             }
 
@@ -119,10 +120,10 @@ impl Rulebook<'_> {
     }
 }
 
-fn add_new(files: &mut Vec<Arc<RuleFile>>, more: &[Arc<RuleFile>]) {
+fn add_new(files: &mut Cow<[Arc<RuleFile>]>, more: &[Arc<RuleFile>]) {
     for file in more {
         if !files.iter().any(|known| Arc::ptr_eq(known, file)) {
-            files.push(file.clone());
+            files.to_mut().push(file.clone());
         }
     }
 }

@@ -103,14 +103,9 @@ impl Args {
 
     fn audit(&self, project: &Project, cwd: &Path) -> anyhow::Result<Report> {
         let filter = Filter { agents: self.agents.or(|_| true), since: self.since };
-        let today = Today::new(project, &filter.agents)?;
-        let mut checkouts = Checkouts::of(project);
-        let logs: Vec<_> = self.logs.iter().map(|log| paths::absolute(cwd, log)).collect();
-        let Sources { sessions, faults, adopted, passed_over } = if logs.is_empty() {
-            Sources::of_project(&checkouts, project.env(), &filter)
-        } else {
-            Sources::named(&logs, &mut checkouts, &filter)?
-        };
+        let (today, found) =
+            rayon::join(|| Today::new(project, &filter.agents), || self.sources(project, cwd, &filter));
+        let (today, (checkouts, Sources { sessions, faults, adopted, passed_over })) = (today?, found?);
         if adopted > 0 {
             terminal::notice(format_args!(
                 "judging {} from another folder as if run in this project",
@@ -138,6 +133,22 @@ impl Args {
 
         let report = gather::report(court, witnesses, faults, bytes);
         Ok(Report { next: advice::next_steps(&report, &today), ..report })
+    }
+
+    fn sources(
+        &self,
+        project: &Project,
+        cwd: &Path,
+        filter: &Filter,
+    ) -> anyhow::Result<(Checkouts, Sources)> {
+        let mut checkouts = Checkouts::of(project);
+        let logs: Vec<_> = self.logs.iter().map(|log| paths::absolute(cwd, log)).collect();
+        let sources = if logs.is_empty() {
+            Sources::of_project(&checkouts, project.env(), filter)
+        } else {
+            Sources::named(&logs, &mut checkouts, filter)?
+        };
+        Ok((checkouts, sources))
     }
 }
 
