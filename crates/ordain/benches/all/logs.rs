@@ -21,6 +21,8 @@ pub fn run() {
             &seed().to_string(),
         ]);
         assert!(generate.output().unwrap().status.success());
+        // Writing them out would otherwise take a core from whichever program can use it.
+        rustix::fs::sync();
 
         let misfire = scratch.rival("venv/bin/misfire", &["rank"], None, 0).filter(|_| agents == "claude");
         let keeptrue = scratch.rival("venv/bin/keeptrue", &["scan", "--agent", agents], None, 0);

@@ -118,6 +118,24 @@ fn json_has_each_violation_once_though_a_fork_repeats_it() {
 }
 
 #[test]
+fn a_repetition_that_a_compaction_keeps_counts_as_seen() {
+    let (sandbox, notes) = (project(), "Only CI tags a release. Never edit generated code.");
+    let log = claude_log(&sandbox, &[shell("cat a", notes), shell("cat b", notes), shell("git tag v1", "")]);
+    for (kept, saw) in [("3", true), ("2", false)] {
+        let mut records: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        records.iter_mut().enumerate().for_each(|(index, record)| record["uuid"] = json!(index.to_string()));
+        let metadata = json!({ "preservedMessages": { "uuids": [kept] } });
+        records.insert(
+            4,
+            json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": metadata }),
+        );
+        sandbox.write("log.jsonl", records.iter().map(|record| format!("{record}\n")).collect::<String>());
+        let report = sandbox.ordain(&["audit", "--json", "../log.jsonl"]).json();
+        assert_eq!(each(&report, 0, "saw_rule"), json!([saw]));
+    }
+}
+
+#[test]
 fn without_rules_it_tells_what_each_session_got() {
     let sandbox = worked_in();
     fs::remove_file(sandbox.path("repo/ordain.toml")).unwrap();

@@ -12,8 +12,19 @@ use super::presence::Presence;
 use super::report::{Sight, Via};
 use super::today::{Likeness, Today, folder_of, likeness};
 
+/// How much of a log's text is searched for the rules' sentences.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    /// None while they are all in the context. A sentence then seems lost if only a repetition of it was kept.
+    WhileMissing,
+    Everything,
+}
+
 pub struct Context<'a> {
     today: &'a Today<'a>,
+    search: Search,
+    /// Whether some text was not searched.
+    pub has_skimmed: bool,
     /// The folder that the session started in, as this checkout has it.
     start: PathBuf,
     /// By the index of the rule.
@@ -32,9 +43,11 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(today: &'a Today<'a>, start: PathBuf) -> Self {
+    pub fn new(today: &'a Today<'a>, start: PathBuf, search: Search) -> Self {
         Self {
             today,
+            search,
+            has_skimmed: false,
             start,
             sentences: HashMap::new(),
             folders: HashMap::new(),
@@ -48,6 +61,13 @@ impl<'a> Context<'a> {
     }
 
     pub fn show(&mut self, line: Line, channel: Channel, text: Json<'_>) {
+        let has_all = || {
+            self.sentences.len() == self.today.rules.len() && self.sentences.values().all(Presence::stands)
+        };
+        if self.search == Search::WhileMissing && has_all() {
+            self.has_skimmed = true;
+            return;
+        }
         for &rule in self.today.sentences.find(text).as_deref().unwrap_or_default() {
             self.sentences.entry(rule).or_default().enter(line, channel);
         }

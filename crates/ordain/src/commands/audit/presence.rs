@@ -38,6 +38,11 @@ impl<T: Copy> Presence<T> {
         self.dropped[..self.dropped_by(line)].last().map(|&(_, _, until)| until)
     }
 
+    /// Whether it is there at the line that is being read.
+    pub fn stands(&self) -> bool {
+        !self.standing.is_empty()
+    }
+
     /// Whether it never came.
     pub fn is_empty(&self) -> bool {
         self.standing.is_empty() && self.dropped.is_empty()

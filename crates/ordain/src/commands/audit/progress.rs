@@ -26,6 +26,10 @@ impl Progress {
         Self { total, state: io::stderr().is_terminal().then(|| Mutex::new(State { done: 0, drawn: None })) }
     }
 
+    pub fn unseen() -> Self {
+        Self { total: 0, state: None }
+    }
+
     pub fn advance(&self, bytes: u64) {
         let Some(mut state) = self.state.as_ref().and_then(|state| state.lock().ok()) else { return };
         state.done += bytes;

@@ -10,7 +10,7 @@ use ordain_instructions::{paths, text};
 use ordain_rules::Call;
 
 use super::checkouts::Checkouts;
-use super::context::Context;
+use super::context::{Context, Search};
 use super::progress::Progress;
 use super::refusal::{Approvals, Refusal};
 use super::report::{Via, Violation};
@@ -58,12 +58,19 @@ pub type CallKey = u64;
 
 impl<'a> Court<'a> {
     pub fn hear(self, session: &'a Session, progress: &Progress) -> Witness<'a> {
+        let witness = self.follow(session, Search::WhileMissing, progress);
+        let is_in_doubt = witness.context.has_skimmed
+            && witness.violations.iter().any(|(_, _, violation)| violation.saw_rule != Some(true));
+        if is_in_doubt { self.follow(session, Search::Everything, &Progress::unseen()) } else { witness }
+    }
+
+    fn follow(self, session: &'a Session, search: Search, progress: &Progress) -> Witness<'a> {
         let start = self.checkouts.here(&session.header.folder).into_owned();
         let mut witness = Witness {
             court: self,
             session,
             worked_in: self.today.notable_above(&start).collect(),
-            context: Context::new(self.today, start),
+            context: Context::new(self.today, start, search),
             approvals: Approvals::default(),
             span: None,
             is_active: false,
