@@ -129,7 +129,8 @@ fn a_repetition_that_a_compaction_keeps_counts_as_seen() {
             4,
             json!({ "type": "system", "subtype": "compact_boundary", "compactMetadata": metadata }),
         );
-        sandbox.write("log.jsonl", records.iter().map(|record| format!("{record}\n")).collect::<String>());
+        sandbox
+            .write("log.jsonl", records.iter().map(|record| record.to_string() + "\n").collect::<String>());
         let report = sandbox.ordain(&["audit", "--json", "../log.jsonl"]).json();
         assert_eq!(each(&report, 0, "saw_rule"), json!([saw]));
     }
