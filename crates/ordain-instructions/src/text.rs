@@ -27,6 +27,11 @@ pub fn decode(bytes: &[u8]) -> Decoded {
     Decoded { text, encoding, replaced }
 }
 
+/// The bytes after a UTF-8 byte-order mark, for content that is not decoded as a whole.
+pub fn without_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 /// The number, from 1, of the line that holds the byte at `offset`.
 pub fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
     let text = text.as_ref();

@@ -131,10 +131,7 @@ impl Change {
         };
         let held = self.digest.map_or(Held::Removed, |digest| {
             let bytes = fs::read_whole(fs, &file, project.settings().max_source_bytes).ok().flatten();
-            let is_it = |bytes: &Vec<u8>| {
-                let content = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-                format!("{:x}", Sha1::digest(content)) == digest
-            };
+            let is_it = |bytes: &Vec<u8>| format!("{:x}", Sha1::digest(text::without_mark(bytes))) == digest;
             bytes.filter(is_it).map_or(Held::Outdated, |bytes| Held::Text(text::decode(&bytes).text))
         });
         Inherited { file, path: self.path, held }

@@ -172,8 +172,9 @@ pub(crate) fn key(id: &str) -> u64 {
     xxhash_rust::xxh3::xxh3_64(id.as_bytes())
 }
 
-pub(super) fn without_mark(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+/// Restores the angle brackets of hook text, which Gemini CLI writes as entities.
+pub fn with_brackets(text: &str) -> String {
+    text.replace("&lt;", "<").replace("&gt;", ">")
 }
 
 #[cfg(test)]

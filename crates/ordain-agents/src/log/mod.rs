@@ -19,9 +19,9 @@ use std::path::{Path, PathBuf};
 pub use blocks::MAX_LINE_BYTES;
 pub use event::{Channel, Event, Gap, Line, Outcome, ToolUse};
 pub use fault::{Fault, Problem};
-pub use json::{Json, unescape};
+pub use json::{Json, unescape, with_brackets};
 pub(crate) use json::{Many, Str, key};
-use ordain_instructions::Env;
+use ordain_instructions::{Env, text};
 pub use recorder::Recorder;
 pub(crate) use recorder::{Format, parse};
 use serde::de::IgnoredAny;
@@ -98,7 +98,7 @@ pub fn sessions_in(file: &Path) -> Result<Vec<Session>, Problem> {
             return Err(if is_json { Problem::Empty } else { Problem::NotALog });
         }
         for &agent in crate::ALL {
-            if let Some(headers) = agent.recognise(file, json::without_mark(&line)).map_err(unreadable)? {
+            if let Some(headers) = agent.recognise(file, text::without_mark(&line)).map_err(unreadable)? {
                 let session = |header| Session { agent, file: file.to_owned(), header };
                 return Ok(headers.into_iter().map(session).collect());
             }

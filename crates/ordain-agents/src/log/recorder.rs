@@ -71,8 +71,7 @@ impl<'a> Recorder<'a> {
         }
         self.tell(Event::Shown(channel, text));
         if FRAME.find(text.raw().as_bytes()).is_some() {
-            // Gemini CLI writes the angle brackets of hook text as entities.
-            let text = text.text().replace("&lt;", "<").replace("&gt;", ">");
+            let text = json::with_brackets(&text.text());
             for section in frame::sections(&text).filter(|section| section.text.is_some()) {
                 self.tell(Event::Loaded { file: section.path.as_ref(), by_ordain: true });
             }
@@ -284,7 +283,7 @@ fn lines(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// The record on a line; none if it is blank.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<Option<T>, Problem> {
     let problem = if line.ends_with(b"\n") { Problem::Damaged } else { Problem::Torn };
-    match json::without_mark(line).trim_ascii() {
+    match text::without_mark(line).trim_ascii() {
         [] => Ok(None),
         // Anything else would pass for a record with no fields.
         line @ [b'{', ..] => simdutf8::basic::from_utf8(line).ok().and_then(scanner::parse).ok_or(problem),

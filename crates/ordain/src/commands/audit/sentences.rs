@@ -9,7 +9,7 @@ use std::fmt::Write;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ordain_agents::log::{Json, unescape};
+use ordain_agents::log::{Json, unescape, with_brackets};
 use ordain_rules::sentence::Prose;
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -67,7 +67,7 @@ impl Sentences {
 
     fn search(&self, text: &str) -> Arc<[usize]> {
         // A tool's result may be JSON within JSON, have numbered lines, or have entities for angle brackets.
-        let inner = unescape(text).replace("&lt;", "<").replace("&gt;", ">");
+        let inner = with_brackets(&unescape(text));
         let bare = inner.lines().map(without_number).collect::<Vec<_>>().join("\n");
         let readings = [Prose::new(text), Prose::new(&bare)];
         let stands = |sentence: &str| readings.iter().any(|prose| prose.find(sentence).is_some());

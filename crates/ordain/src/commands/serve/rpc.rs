@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufRead, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use ordain_instructions::text::without_mark;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
@@ -87,7 +88,7 @@ pub fn serve(
                 Code::InvalidRequest.because(format_args!("a request is at most {MAX_LINE_BYTES} bytes"));
             serde_json::to_writer(&mut reply, &Response::new(None, Err(error)))?;
         } else if !line.trim_ascii().is_empty() {
-            answer_line(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line), &mut call, &mut reply)?;
+            answer_line(without_mark(&line), &mut call, &mut reply)?;
         }
         if !reply.is_empty() {
             reply.push(b'\n');
