@@ -10,8 +10,8 @@ use serde::Deserialize;
 use super::Claude;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Outcome, Problem, Recorder, Session,
-    Str, key,
+    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Name, Outcome, Problem, Recorder,
+    Session, Str, key,
 };
 
 /// Beyond this length, the name of a project's folder is cut and given a hash.
@@ -87,13 +87,13 @@ fn folder_name(start: &Path) -> String {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Record<'a> {
-    r#type: Str<'a>,
-    subtype: Str<'a>,
-    uuid: Str<'a>,
-    parent_uuid: Str<'a>,
+    r#type: Name<'a>,
+    subtype: Name<'a>,
+    uuid: Name<'a>,
+    parent_uuid: Name<'a>,
     timestamp: Json<'a>,
     cwd: Str<'a>,
-    version: Str<'a>,
+    version: Name<'a>,
     message: Message<'a>,
     attachment: Json<'a>,
     /// An attachment as the model gets it.
@@ -107,19 +107,19 @@ struct Record<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Message<'a> {
-    id: Str<'a>,
+    id: Name<'a>,
     content: Many<'a, Block<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Block<'a> {
-    r#type: Str<'a>,
+    r#type: Name<'a>,
     text: Json<'a>,
-    id: Str<'a>,
-    name: Str<'a>,
+    id: Name<'a>,
+    name: Name<'a>,
     input: Json<'a>,
-    tool_use_id: Str<'a>,
+    tool_use_id: Name<'a>,
     content: Json<'a>,
     is_error: Json<'a>,
 }
@@ -128,11 +128,11 @@ struct Block<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Attachment<'a> {
-    r#type: Str<'a>,
+    r#type: Name<'a>,
     path: Str<'a>,
     content: Json<'a>,
     files: Json<'a>,
-    hook_name: Str<'a>,
+    hook_name: Name<'a>,
     system_prompt: Json<'a>,
 }
 
@@ -282,8 +282,8 @@ fn outcome(record: &Record<'_>, result: &Block<'_>) -> Outcome {
     #[derive(Default, Deserialize)]
     #[serde(default, bound(deserialize = "'de: 'a"))]
     struct Permission<'a> {
-        decision: Str<'a>,
-        source: Str<'a>,
+        decision: Name<'a>,
+        source: Name<'a>,
     }
     let permission: Permission<'_> = record.permission_decision.parse().unwrap_or_default();
     if record.tool_denial_kind.is_set() || &*permission.decision == "reject" {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::Dsh;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Header, Json, Line, Logs, Outcome, Problem, Recorder, Session, Str,
+    self, Channel, Event, Format, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder, Session,
 };
 
 /// The families of event that say nothing about the context or the tools.
@@ -85,7 +85,7 @@ fn folder_name(start: &Path) -> String {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Record<'a> {
-    r#type: Str<'a>,
+    r#type: Name<'a>,
     seq: u64,
     time: Json<'a>,
     seed_length: u64,
@@ -96,23 +96,23 @@ struct Record<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Data<'a> {
-    id: Str<'a>,
+    id: Name<'a>,
     #[serde(alias = "subCallId")]
-    call_id: Str<'a>,
-    name: Str<'a>,
+    call_id: Name<'a>,
+    name: Name<'a>,
     arguments: Json<'a>,
     content: Json<'a>,
     source: Source<'a>,
     message: Message<'a>,
     is_error: bool,
     error: Json<'a>,
-    outcome: Str<'a>,
+    outcome: Name<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Source<'a> {
-    kind: Str<'a>,
+    kind: Name<'a>,
     changes: Json<'a>,
 }
 
@@ -125,10 +125,10 @@ struct Message<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Block<'a> {
-    r#type: Str<'a>,
+    r#type: Name<'a>,
     #[serde(alias = "arguments")]
     text: Json<'a>,
-    tool_call_id: Str<'a>,
+    tool_call_id: Name<'a>,
     content: Json<'a>,
     is_error: bool,
 }

@@ -13,7 +13,8 @@ use serde::Deserialize;
 use super::Gemini;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Outcome, Recorder, Session, Str, key,
+    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Name, Outcome, Recorder, Session, Str,
+    key,
 };
 
 /// The file, in a project's folder of logs, that holds the path of its start folder.
@@ -77,10 +78,10 @@ fn workspace(file: &Path) -> io::Result<PathBuf> {
 struct Record<'a> {
     session_id: Str<'a>,
     project_hash: Str<'a>,
-    kind: Str<'a>,
+    kind: Name<'a>,
     directories: Json<'a>,
-    id: Str<'a>,
-    r#type: Str<'a>,
+    id: Name<'a>,
+    r#type: Name<'a>,
     timestamp: Json<'a>,
     content: Option<Many<'a, Part<'a>>>,
     tool_calls: Vec<ToolCall<'a>>,
@@ -90,9 +91,9 @@ struct Record<'a> {
     #[serde(rename = "$patch")]
     patch: Option<Box<Self>>,
     updates: Vec<Self>,
-    remove_ids: Vec<Str<'a>>,
+    remove_ids: Vec<Name<'a>>,
     #[serde(rename = "$rewindTo")]
-    rewind_to: Option<Str<'a>>,
+    rewind_to: Option<Name<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -105,17 +106,17 @@ struct Part<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Response<'a> {
-    id: Str<'a>,
+    id: Name<'a>,
     response: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct ToolCall<'a> {
-    id: Str<'a>,
-    name: Str<'a>,
+    id: Name<'a>,
+    name: Name<'a>,
     args: Json<'a>,
-    status: Str<'a>,
+    status: Name<'a>,
     result: Json<'a>,
 }
 

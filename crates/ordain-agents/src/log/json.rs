@@ -7,6 +7,7 @@ use std::ops::Deref;
 
 use jiff::Timestamp;
 use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
+use smallvec::SmallVec;
 
 use super::scanner;
 
@@ -27,7 +28,11 @@ impl<'a> Json<'a> {
 
     /// The content of a string. For any other value, its source with the strings in it decoded.
     pub fn text(self) -> Cow<'a, str> {
-        unescape(self.0.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(self.0))
+        unescape(self.unquoted())
+    }
+
+    fn unquoted(self) -> &'a str {
+        self.0.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(self.0)
     }
 
     pub(crate) fn is_set(self) -> bool {
@@ -72,7 +77,25 @@ impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
     }
 }
 
-/// A short string, such as a type or an id. One that is absent or null is empty.
+/// A type, a status or an id, as the log spells it: it is only compared. One that is absent or null is empty.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Name<'a>(&'a str);
+
+impl Deref for Name<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.0
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Name<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Json::deserialize(deserializer).map(|json| Self(if json.is_set() { json.unquoted() } else { "" }))
+    }
+}
+
+/// A decoded string, such as a path. One that is absent or null is empty.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Str<'a>(Cow<'a, str>);
 
@@ -92,13 +115,14 @@ impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
 
 /// The content of a message, which agents log as a list of blocks or as one bare string.
 pub(crate) struct Many<'a, T> {
-    pub blocks: Vec<T>,
+    /// There is mostly one.
+    pub blocks: SmallVec<[T; 1]>,
     pub bare: Json<'a>,
 }
 
 impl<T> Default for Many<'_, T> {
     fn default() -> Self {
-        Self { blocks: Vec::new(), bare: Json::default() }
+        Self { blocks: SmallVec::new(), bare: Json::default() }
     }
 }
 
@@ -114,12 +138,11 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Many<'a, T> {
             }
 
             fn visit_borrowed_str<E>(self, source: &'de str) -> Result<Self::Value, E> {
-                Ok(Many { blocks: Vec::new(), bare: Json(source) })
+                Ok(Many { blocks: SmallVec::new(), bare: Json(source) })
             }
 
             fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-                // There is mostly one.
-                let mut blocks = Vec::with_capacity(1);
+                let mut blocks = SmallVec::new();
                 while let Some(block) = items.next_element()? {
                     blocks.push(block);
                 }

@@ -5,29 +5,38 @@
 
 use std::borrow::Cow;
 
-use serde::de::value::{BorrowedStrDeserializer, Error, MapDeserializer};
-use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
+use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::{skip, unescape};
+use super::marks::Marks;
+use super::unescape;
 
 /// How deep the values that are read may nest. Those that are passed over take no stack.
 const MAX_DEPTH: usize = 32;
 
 /// The value that is the whole of `source`.
 pub(super) fn parse<'a, T: Deserialize<'a>>(source: &'a str) -> Option<T> {
-    let mut scanner = Scanner { source, at: 0, depth: 0 };
+    let mut scanner = Scanner { source, at: 0, marks: Marks::new(source.as_bytes()), depth: 0 };
     T::deserialize(&mut scanner).ok().filter(|_| scanner.peek().is_none())
 }
 
 struct Scanner<'a> {
     source: &'a str,
     at: usize,
+    /// Those from `at` on.
+    marks: Marks<'a>,
     depth: usize,
 }
 
-#[cold]
-fn broken() -> Error {
-    Error::custom("")
+/// Holds no message, which nobody would read, so that results fit in registers.
+#[derive(Debug, thiserror::Error)]
+#[error("the record is damaged")]
+struct Broken;
+
+impl serde::de::Error for Broken {
+    fn custom<T>(_: T) -> Self {
+        Self
+    }
 }
 
 impl<'a> Scanner<'a> {
@@ -42,56 +51,80 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Passes over `byte`, if it comes next.
     #[inline]
-    fn eat(&mut self, byte: u8) -> bool {
-        let is_next = self.peek() == Some(byte);
-        self.at += usize::from(is_next);
-        is_next
+    fn eat(&mut self, byte: u8) -> Option<()> {
+        (self.peek()? == byte).then(|| self.at += 1)
+    }
+
+    /// Passes over the string or the bracket that starts here.
+    #[inline]
+    fn pass_mark(&mut self) -> Option<()> {
+        self.at = self.marks.next()? + 1;
+        Some(())
+    }
+
+    /// Passes over the object or list that starts here.
+    fn pass_container(&mut self) -> Option<()> {
+        let mut depth = 0_usize;
+        loop {
+            self.pass_mark()?;
+            match self.source.as_bytes()[self.at - 1] {
+                b'"' => {}
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' if depth > 1 => depth -= 1,
+                last => return (last != b'\\').then_some(()),
+            }
+        }
+    }
+
+    fn pass_scalar(&mut self) -> Option<()> {
+        let is_in_scalar = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+        let length = self.source.as_bytes()[self.at..].iter().copied().take_while(is_in_scalar).count();
+        (length > 0).then(|| self.at += length)
     }
 
     /// Passes over one value, and returns its source.
     #[inline]
-    fn value(&mut self) -> Result<&'a str, Error> {
-        let (first, start, bytes) = (self.peek(), self.at, self.source.as_bytes());
-        let is_in_scalar = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
-        let end = match first {
-            Some(b'"') => skip::string(bytes, start),
-            Some(b'{' | b'[') => skip::container(bytes, start),
-            _ => Some(start + bytes[start..].iter().take_while(is_in_scalar).count()),
+    fn value(&mut self) -> Result<&'a str, Broken> {
+        let (first, start) = (self.peek(), self.at);
+        let passed = match first {
+            Some(b'"') => self.pass_mark(),
+            Some(b'{' | b'[') => self.pass_container(),
+            _ => self.pass_scalar(),
         };
-        self.at = end.filter(|&end| end > start).ok_or_else(broken)?;
-        Ok(&self.source[start..self.at])
+        passed.and_then(|()| self.source.get(start..self.at)).ok_or(Broken)
     }
 
     /// Passes over a key and its colon, and returns what stands between the quotes.
     #[inline]
     fn key(&mut self) -> Option<&'a str> {
-        let start = self.eat(b'"').then_some(self.at)?;
-        let end = skip::string(self.source.as_bytes(), start - 1)?;
-        self.at = end;
-        self.eat(b':').then(|| &self.source[start..end - 1])
+        self.eat(b'"')?;
+        let start = self.at;
+        self.pass_mark()?;
+        let key = self.source.get(start..self.at - 1);
+        self.eat(b':').and(key)
     }
 
     /// Reads the members of the object or list that starts here.
     fn members<T>(
         &mut self,
         close: u8,
-        read: impl FnOnce(Members<'_, 'a>) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        if self.depth == MAX_DEPTH {
-            return Err(broken());
-        }
-        (self.at, self.depth) = (self.at + 1, self.depth + 1);
+        read: impl FnOnce(Members<'_, 'a>) -> Result<T, Broken>,
+    ) -> Result<T, Broken> {
+        self.depth += 1;
+        self.pass_mark().filter(|()| self.depth <= MAX_DEPTH).ok_or(Broken)?;
         let value = read(Members { scanner: self, close, is_first: true })?;
         self.depth -= 1;
-        if self.eat(close) { Ok(value) } else { Err(broken()) }
+        self.peek().filter(|&next| next == close).and_then(|_| self.pass_mark()).ok_or(Broken)?;
+        Ok(value)
     }
 }
 
 impl<'de> Deserializer<'de> for &mut Scanner<'de> {
-    type Error = Error;
+    type Error = Broken;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Broken> {
         match self.peek() {
             Some(b'{') => self.members(b'}', |members| visitor.visit_map(members)),
             Some(b'[') => self.members(b']', |members| visitor.visit_seq(members)),
@@ -99,14 +132,19 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
                 Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
                 Cow::Owned(text) => visitor.visit_string(text),
             },
-            _ => serde_json::Deserializer::from_str(self.value()?)
-                .deserialize_any(visitor)
-                .map_err(|_| broken()),
+            _ => {
+                serde_json::Deserializer::from_str(self.value()?).deserialize_any(visitor).map_err(|_| Broken)
+            }
         }
     }
 
     /// A field may hold an object in one type of record and something else in another, which counts as empty.
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        _: &[&str],
+        visitor: V,
+    ) -> Result<V::Value, Broken> {
         if self.peek() == Some(b'{') {
             return self.members(b'}', |members| visitor.visit_map(members));
         }
@@ -114,7 +152,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
         visitor.visit_map(MapDeserializer::new(std::iter::empty::<((), ())>()))
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Broken> {
         if self.peek() == Some(b'n') {
             self.value().and_then(|_| visitor.visit_none())
         } else {
@@ -123,12 +161,12 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
     }
 
     /// Gives the source of any value: this is how a [`Json`](super::Json) is read.
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Broken> {
         visitor.visit_borrowed_str(self.value()?)
     }
 
     /// Gives the items of a list, or the source of anything else: this is how a [`Many`](super::Many) is read.
-    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Broken> {
         if self.peek() == Some(b'[') {
             self.deserialize_any(visitor)
         } else {
@@ -136,7 +174,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
         }
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Broken> {
         self.value()?;
         visitor.visit_unit()
     }
@@ -159,32 +197,32 @@ impl Members<'_, '_> {
         if std::mem::take(&mut self.is_first) {
             self.scanner.peek() != Some(self.close)
         } else {
-            self.scanner.eat(b',')
+            self.scanner.eat(b',').is_some()
         }
     }
 }
 
 impl<'de> SeqAccess<'de> for Members<'_, 'de> {
-    type Error = Error;
+    type Error = Broken;
 
-    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Error> {
+    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Broken> {
         self.has_next().then(|| seed.deserialize(&mut *self.scanner)).transpose()
     }
 }
 
 impl<'de> MapAccess<'de> for Members<'_, 'de> {
-    type Error = Error;
+    type Error = Broken;
 
     /// A key is given as it is spelled. No agent writes the name of a field with an escape.
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Error> {
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Broken> {
         if !self.has_next() {
             return Ok(None);
         }
-        let key = self.scanner.key().ok_or_else(broken)?;
+        let key = self.scanner.key().ok_or(Broken)?;
         seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some)
     }
 
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Error> {
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Broken> {
         seed.deserialize(&mut *self.scanner)
     }
 }
@@ -220,6 +258,13 @@ mod tests {
                 let torn = &source[..source.floor_char_boundary(random.usize(..source.len()))];
                 assert!(parse::<Value>(torn).is_none() && parse::<Json<'_>>(torn).is_none(), "{torn}");
             }
+        }
+    }
+
+    #[test]
+    fn an_escape_outside_a_string_is_damage() {
+        for source in [r#"{"a":\"}"#, r#"{"a":1,\"b":2}"#, r#"[\\"a"]"#] {
+            assert!(parse::<Json<'_>>(source).is_none() && parse::<Value>(source).is_none(), "{source}");
         }
     }
 

@@ -14,8 +14,8 @@ use serde::Deserialize;
 
 use super::OpenCode;
 use crate::log::{
-    self, Blocks, Channel, Event, Gap, Header, Json, Line, Logs, Outcome, Problem, Recorder, Session, Str,
-    key,
+    self, Blocks, Channel, Event, Gap, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder, Session,
+    Str, key,
 };
 
 /// How the errors of OpenCode's own tools begin. Only its text tells such an error from a refusal.
@@ -135,20 +135,20 @@ fn read_parts(database: &Connection, session: &Header, log: &mut Recorder<'_>) -
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Part<'a> {
-    r#type: Str<'a>,
+    r#type: Name<'a>,
     text: Json<'a>,
     ignored: Json<'a>,
-    tool: Str<'a>,
+    tool: Name<'a>,
     #[serde(rename = "callID")]
-    call_id: Str<'a>,
+    call_id: Name<'a>,
     state: State<'a>,
-    tail_start_id: Str<'a>,
+    tail_start_id: Name<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct State<'a> {
-    status: Str<'a>,
+    status: Name<'a>,
     input: Json<'a>,
     output: Json<'a>,
     error: Json<'a>,

@@ -8,25 +8,25 @@ use ordain_instructions::{paths, text};
 use ordain_rules::Call;
 use serde::Deserialize;
 
-use crate::log::{Json, Outcome, Str, unescape};
+use crate::log::{Json, Name, Outcome, Str, unescape};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct Item<'a> {
-    pub r#type: Str<'a>,
-    pub id: Str<'a>,
+    pub r#type: Name<'a>,
+    pub id: Name<'a>,
     pub aggregated_output: Json<'a>,
     command: Json<'a>,
     cwd: Str<'a>,
     changes: Json<'a>,
-    source: Str<'a>,
-    status: Str<'a>,
+    source: Name<'a>,
+    status: Name<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Change<'a> {
-    r#type: Str<'a>,
+    r#type: Name<'a>,
     content: Str<'a>,
     unified_diff: Str<'a>,
     move_path: Str<'a>,

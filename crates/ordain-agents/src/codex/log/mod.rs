@@ -19,8 +19,8 @@ use serde::Deserialize;
 use super::Codex;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Outcome, Problem, Recorder, Session, Str,
-    ToolUse,
+    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder, Session,
+    Str, ToolUse,
 };
 
 const INSTRUCTIONS: &str = "# AGENTS.md instructions";
@@ -58,7 +58,7 @@ impl Logs for Codex {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Record<'a> {
-    r#type: Str<'a>,
+    r#type: Name<'a>,
     timestamp: Json<'a>,
     ordinal: Option<u64>,
     payload: Payload<'a>,
@@ -67,17 +67,17 @@ struct Record<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Payload<'a> {
-    r#type: Str<'a>,
+    r#type: Name<'a>,
     id: Str<'a>,
     cwd: Str<'a>,
     parent_thread_id: Str<'a>,
     subagent_history_start_ordinal: Option<u64>,
     history_base: Json<'a>,
-    role: Str<'a>,
+    role: Name<'a>,
     content: Json<'a>,
     internal_chat_message_metadata_passthrough: Json<'a>,
-    call_id: Str<'a>,
-    name: Str<'a>,
+    call_id: Name<'a>,
+    name: Name<'a>,
     #[serde(alias = "arguments")]
     input: Json<'a>,
     output: Json<'a>,
