@@ -5,13 +5,12 @@ use std::path::{Component, Path, PathBuf};
 /// Joins `path` to `base` and removes `.` and `..` as written, without looking at links.
 pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     let path = path.as_ref();
-    let base = if path.is_absolute() { Path::new("") } else { base };
-    let mut clean = PathBuf::with_capacity(base.as_os_str().len() + 1 + path.as_os_str().len());
-    if path.as_os_str().is_empty() && is_clean(base) {
-        clean.push(base);
-        return clean;
+    let joined = if path.as_os_str().is_empty() { base.to_owned() } else { join(base, path) };
+    if is_clean(&joined) {
+        return joined;
     }
-    for component in base.components().chain(path.components()) {
+    let mut clean = PathBuf::with_capacity(joined.as_os_str().len());
+    for component in joined.components() {
         match component {
             Component::CurDir => {}
             Component::ParentDir => drop(clean.pop()),
@@ -19,6 +18,14 @@ pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
         }
     }
     clean
+}
+
+/// [`Path::join`] in one allocation.
+pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    let mut joined = PathBuf::with_capacity(base.as_os_str().len() + 1 + path.as_os_str().len());
+    joined.extend([base, path]);
+    joined
 }
 
 /// Whether the path is absolute and has no empty name, `.` or `..`, as most do.

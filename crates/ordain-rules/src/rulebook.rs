@@ -1,9 +1,9 @@
 //! Finds the rule files that govern a folder, and reads each once.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
+use foldhash::HashMap;
 use ordain_instructions::config::{ConfigFile, LOCAL_FILE, PROJECT_FILE, USER_FILE};
 use ordain_instructions::fs::{FileSystem, Kind, is_absent};
 use ordain_instructions::{Env, git};
@@ -24,9 +24,9 @@ pub struct Rulebook<'a> {
 
 /// What holds in one folder. A folder that adds nothing shares its parent's.
 #[derive(Clone, Debug, Default)]
-struct Layers {
+pub(crate) struct Layers {
     /// From the broadest to the most specific.
-    files: Vec<Arc<RuleFile>>,
+    pub files: Vec<Arc<RuleFile>>,
     /// The linked worktree that the folder lies in, and its main checkout.
     worktree: Option<(PathBuf, PathBuf)>,
 }
@@ -40,15 +40,20 @@ impl<'a> Rulebook<'a> {
     /// The files that govern `folder` and hold a rule or a fault: the user's, then those of each folder on the way
     /// down. Repository boundaries do not stop the search, so `git init` leaves no rule behind.
     pub fn files(&self, folder: &Path) -> Vec<Arc<RuleFile>> {
-        let may_be_deep = folder.as_os_str().len() >= MAX_DEPTH;
-        let too_deep = if may_be_deep { folder.ancestors().count().saturating_sub(MAX_DEPTH) } else { 0 };
-        let known = folder.ancestors().skip(too_deep).find(|folder| word::is_known_path(folder));
-        self.layers(known).files.clone()
+        self.governing(folder).files.clone()
     }
 
     /// Whether any rule, or any broken rule file, governs `folder`.
     pub fn governs(&self, folder: &Path) -> bool {
-        !self.files(folder).is_empty()
+        !self.governing(folder).files.is_empty()
+    }
+
+    pub(crate) fn governing(&self, folder: &Path) -> Arc<Layers> {
+        if folder.as_os_str().len() < MAX_DEPTH && word::is_known_path(folder) {
+            return self.layers(Some(folder));
+        }
+        let too_deep = folder.ancestors().count().saturating_sub(MAX_DEPTH);
+        self.layers(folder.ancestors().skip(too_deep).find(|folder| word::is_known_path(folder)))
     }
 
     fn layers(&self, folder: Option<&Path>) -> Arc<Layers> {

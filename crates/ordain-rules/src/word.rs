@@ -23,7 +23,7 @@ pub(crate) fn is_known(word: &str) -> bool {
 }
 
 pub(crate) fn is_known_path(path: &Path) -> bool {
-    is_known(&path.to_string_lossy())
+    path.as_os_str().is_ascii() || is_known(&path.to_string_lossy())
 }
 
 /// Whether nothing at all is known of the word.
@@ -71,12 +71,14 @@ pub(crate) fn wildcard_match(pattern: &str, text: &str) -> bool {
 
 /// Whether `word` is one of the space-separated `list`.
 pub(crate) fn among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+    // The search is far quicker than the split, and mostly says no.
+    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 /// The last part of a path.
 pub(crate) fn base_name(path: &str) -> &str {
-    path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+    let path = path.trim_end_matches('/');
+    &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
 }
 
 /// The word with `…` for each gap.

@@ -100,13 +100,13 @@ impl Rulebook<'_> {
     /// Judges actions by the rules of `project`, of the folders that they run in and of the paths that they name.
     pub fn decide(&self, actions: &[Action], project: &Path, actor: Actor, world: World) -> Verdict {
         let mut verdict = Verdict::default();
-        let of_project = self.files(project);
-        let mut seen = Cow::from(&of_project);
+        let of_project = self.governing(project);
+        let mut seen = Cow::from(&of_project.files);
         for (index, action) in actions.iter().enumerate() {
             let case = Case::new(action, project, world);
-            let mut files = Cow::from(&of_project);
+            let mut files = Cow::from(&of_project.files);
             for folder in case.folders().filter(|folder| folder.as_os_str() != project) {
-                add_new(&mut files, &self.files(folder));
+                add_new(&mut files, &self.governing(folder).files);
             }
 
             for rule in files.iter().flat_map(|file| &file.rules).filter(|rule| actor.is_bound_by(rule)) {

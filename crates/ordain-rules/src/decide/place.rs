@@ -46,8 +46,8 @@ impl<'a> Place<'a> {
     }
 
     pub fn of(path: &Path, world: World<'a>) -> Self {
-        let text = path.to_string_lossy();
-        let (path, reach) = match text.split_once(FOUND) {
+        let text = (!word::is_known_path(path)).then(|| path.to_string_lossy());
+        let (path, reach) = match text.as_ref().and_then(|text| text.split_once(FOUND)) {
             Some((top, name)) => (Path::new(top), Reach::Named(word::base_name(name).into())),
             None => (path, Reach::Nothing),
         };
@@ -82,7 +82,7 @@ impl<'a> Place<'a> {
     }
 
     fn also_at(self, real: PathBuf) -> Self {
-        Self { real: (real != self.path).then_some(real), ..self }
+        Self { real: (real.as_os_str() != self.path).then_some(real), ..self }
     }
 
     pub fn path(&self) -> &Path {

@@ -25,10 +25,19 @@ struct Fields {
 #[derive(Default)]
 struct Field {
     text: Word,
-    /// The text as a glob, with what was quoted escaped.
-    pattern: String,
+    /// Where the text has a character that would be special in a glob, and is not meant so.
+    literals: Vec<usize>,
     has_wildcard: bool,
     quoted: bool,
+}
+
+impl Field {
+    /// The text as a glob, with what was quoted escaped.
+    fn pattern(&self) -> String {
+        let mut literals = self.literals.iter().peekable();
+        let escaped = |(at, c)| literals.next_if_eq(&&at).map(|_| '\\').into_iter().chain([c]);
+        self.text.char_indices().flat_map(escaped).collect()
+    }
 }
 
 impl Fields {
@@ -37,16 +46,13 @@ impl Fields {
             return;
         }
         let field = self.current.get_or_insert_default();
+        let is_literal = |byte| matches!(byte, b'{' | b'}' | b'\\') || quoted && b"*?[]!".contains(&byte);
+        let literals = (field.text.len()..).zip(text.bytes()).filter(|&(_, byte)| is_literal(byte));
+        field.literals.extend(literals.map(|(at, _)| at));
         field.text.push_str(text);
         field.quoted |= quoted && !text.is_empty();
         field.has_wildcard |=
             !quoted && (text.contains(['*', '?']) || text.contains('[') && text.contains(']'));
-        for c in text.chars() {
-            if matches!(c, '{' | '}' | '\\') || quoted && matches!(c, '*' | '?' | '[' | ']' | '!') {
-                field.pattern.push('\\');
-            }
-            field.pattern.push(c);
-        }
     }
 
     fn end(&mut self) {
@@ -68,7 +74,7 @@ impl Shell<'_> {
     /// Expands words in full: split, and with wildcards matched.
     pub(super) fn expand_words(&mut self, words: &[Text]) -> Vec<Word> {
         let separators = self.scope.candidates("IFS").and_then(|values| values.first()?.first().cloned());
-        let mut fields = Fields::default();
+        let mut fields = Fields { done: Vec::with_capacity(words.len()), current: None };
         for text in words {
             self.expand(text, Some(separators.as_deref().unwrap_or(" \t\n")), &mut fields);
             fields.end();
@@ -90,7 +96,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn expand_pattern(&mut self, text: &Text) -> Word {
-        self.expand_unsplit(text).pattern
+        self.expand_unsplit(text).pattern()
     }
 
     /// The value of a variable: unknown if it may have several, and `None` if nothing says that it is set.
@@ -220,7 +226,7 @@ impl Shell<'_> {
     /// The paths that a wildcard matches. Without a match it stands for files that an earlier command may make.
     fn matches(&mut self, field: Field) -> Vec<Word> {
         let mut found = vec![Word::new()];
-        for (nth, (name, pattern)) in field.text.split('/').zip(field.pattern.split('/')).enumerate() {
+        for (nth, (name, pattern)) in field.text.split('/').zip(field.pattern().split('/')).enumerate() {
             let mut next = Vec::new();
             for start in &found {
                 let folder = if nth == 0 { Word::new() } else { format!("{start}/") };

@@ -38,7 +38,7 @@ impl Shell<'_> {
     /// The absolute path that `name` means here. One that starts with a gap may lie anywhere.
     pub(super) fn locate(&self, name: &str) -> PathBuf {
         let anywhere = name.split('/').next().is_some_and(word::is_blank);
-        let path = if anywhere { Path::new("/") } else { &self.scope.cwd }.join(name);
+        let path = paths::join(if anywhere { Path::new("/") } else { &self.scope.cwd }, name);
         if self.links.is_empty() {
             return path;
         }
@@ -67,7 +67,8 @@ impl Shell<'_> {
     }
 
     pub(super) fn content(&mut self, path: &Path) -> Stream {
-        let content = match self.written.get(&paths::absolute(path, "")) {
+        let written = (!self.written.is_empty()).then(|| self.written.get(&paths::absolute(path, "")));
+        let content = match written.flatten() {
             Some(content) => content.clone(),
             None if path == "/dev/null" => Stream::new(),
             None => vec![Piece::File(path.to_owned())],

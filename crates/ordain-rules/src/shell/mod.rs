@@ -193,7 +193,8 @@ impl<'a> Shell<'a> {
         let Context { inferred, conditional, .. } = self.context;
         let action = Action { deed, cwd, branches, cause, certain: !inferred, conditional, private };
         // Judging a path takes a look at each folder on the way to it.
-        let depth = action.path().unwrap_or(&action.cwd).components().count();
+        let path = action.path().unwrap_or(&action.cwd).as_os_str().as_encoded_bytes();
+        let depth = memchr::memchr_iter(b'/', path).count() + 1;
         let is_local = !self.context.remote || matches!(action.deed, Deed::Run(_));
         if is_local && self.spend(STEP + depth.saturating_mul(depth) * 8) {
             self.actions.push(action);

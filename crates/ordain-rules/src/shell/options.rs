@@ -28,10 +28,10 @@ pub(crate) fn take<'a>(words: &mut &'a [Word], valued: &str, mut found: impl FnM
         flag(word, None);
     } else {
         for (at, letter) in word.char_indices().skip(1) {
-            let (name, rest) = (format!("-{letter}"), &word[at + letter.len_utf8()..]);
+            let (name, rest) = (String::from_iter(['-', letter]), &word[at + letter.len_utf8()..]);
             if among(&name, valued) && rest.is_empty() {
                 return flag(&name, words.split_off_first().map(Word::as_str));
-            } else if among(&name, valued) || among(&format!("{name}?"), valued) {
+            } else if among(&name, valued) || valued.contains('?') && among(&format!("{name}?"), valued) {
                 return flag(&name, Some(rest));
             }
             flag(&name, None);

@@ -18,16 +18,22 @@ const IN_HEREDOC: &str = "$`\\";
 impl Lowering<'_> {
     /// Words of a command, with braces spelled out.
     pub(super) fn words<'w>(self, words: impl IntoIterator<Item = &'w ast::Word>) -> Vec<Text> {
-        let words: Vec<_> = words.into_iter().collect();
-        let spelled_out =
-            |pieces: &[&ast::Word]| match pieces.iter().flat_map(|piece| self.word(piece)).collect() {
-                text if pieces.iter().any(|piece| piece.has_active_brace_expansion()) => {
-                    braces::expand(&text).unwrap_or_else(|| vec![unreadable(Doubt::TooLarge)])
-                }
-                text => vec![text],
-            };
-        // The parser splits a word that starts with a bracket, such as `].`, in two.
-        words.chunk_by(|a, b| a.span.end.offset() == b.span.start.offset()).flat_map(spelled_out).collect()
+        let mut words = words.into_iter().peekable();
+        let mut texts = Vec::with_capacity(words.size_hint().0);
+        while let Some(mut piece) = words.next() {
+            let (mut text, mut has_braces) = (self.word(piece), piece.has_active_brace_expansion());
+            // The parser splits a word that starts with a bracket, such as `].`, in two.
+            while let Some(next) = words.next_if(|next| next.span.start.offset() == piece.span.end.offset()) {
+                text.extend(self.word(next));
+                (piece, has_braces) = (next, has_braces || next.has_active_brace_expansion());
+            }
+            if has_braces {
+                texts.extend(braces::expand(&text).unwrap_or_else(|| vec![unreadable(Doubt::TooLarge)]));
+            } else {
+                texts.push(text);
+            }
+        }
+        texts
     }
 
     pub(super) fn word(self, word: &ast::Word) -> Text {
@@ -45,7 +51,7 @@ impl Lowering<'_> {
         parts.map(|span| (span.start.offset(), span.end.offset())).chain([(whole.end, whole.end)]).all(
             |(start, end)| {
                 let skipped = self.source.get(std::mem::replace(&mut reached, end)..start);
-                skipped.is_some_and(|skipped| skipped.trim_start_matches("\\\n").is_empty())
+                skipped.is_some_and(|skipped| skipped.as_bytes().chunks(2).all(|pair| pair == b"\\\n"))
             },
         )
     }

@@ -106,7 +106,8 @@ enum Role {
 /// A program's name without its folder or version: `python` for `/usr/bin/python3.12`, `tsc` for `tsc@5`.
 pub(crate) fn plain_name(program: &str) -> &str {
     let name = word::base_name(program);
-    let name = name.split_once('@').map_or(name, |(name, _)| name).trim_end_matches(".exe");
+    let name = name.split_once('@').map_or(name, |(name, _)| name);
+    let name = name.strip_suffix(".exe").unwrap_or(name);
     match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         stem @ ("python" | "pip" | "pypy" | "perl" | "ruby" | "php" | "node") => stem,
         _ => name,
@@ -116,7 +117,8 @@ pub(crate) fn plain_name(program: &str) -> &str {
 /// Whether running these words changes nothing, apart from the actions that are reported with it.
 pub(crate) fn is_harmless(words: &[Word]) -> bool {
     let Some((program, arguments)) = words.split_first() else { return true };
-    match (plain_name(program), lookup(plain_name(program)).role) {
+    let name = plain_name(program);
+    match (name, lookup(name).role) {
         ("ordain", _) => {
             arguments.first().is_none_or(|command| word::among(command, "check rules explain context"))
         }
