@@ -123,9 +123,9 @@ struct Arguments<'a> {
 
 #[derive(Deserialize)]
 struct Replacement {
-    #[serde(alias = "oldString")]
+    #[serde(alias = "oldString", alias = "old_str")]
     old_string: Option<String>,
-    #[serde(alias = "newString")]
+    #[serde(alias = "newString", alias = "new_str", alias = "new_source")]
     new_string: Option<String>,
 }
 
@@ -137,16 +137,18 @@ impl Tool {
         let command = || command.map(Cow::into_owned).ok_or(EventError::Lacks("command"));
         let folder = || paths::absolute(cwd, workdir.unwrap_or_default());
         // Not normalised here: what `..` means depends on the links before it.
-        let file = file_path.or(path).map(|path| cwd.join(path));
-        let path = || file.clone().ok_or(EventError::Lacks("file_path"));
+        let file = file_path.or(path).map(|path| paths::join(cwd, path));
+        let lacks_file = EventError::Lacks("file_path");
         Ok(match self {
             Self::Shell => vec![Call::Shell { command: command()?, cwd: folder() }],
             Self::Patch => vec![Call::Patch { text: command()?, cwd: folder() }],
-            Self::Read => vec![Call::Read { path: path()? }],
+            Self::Read => vec![Call::Read { path: file.ok_or(lacks_file)? }],
             Self::Search => Call::searches(&file.unwrap_or_else(folder), glob.as_str().unwrap_or_default()),
-            Self::Write => vec![Call::Write { path: path()?, content: content.unwrap_or_default() }],
+            Self::Write => {
+                vec![Call::Write { path: file.ok_or(lacks_file)?, content: content.unwrap_or_default() }]
+            }
             Self::Edit => {
-                let path = path()?;
+                let path = file.ok_or(lacks_file)?;
                 let call = |Replacement { old_string, new_string }| Call::Edit {
                     path: path.clone(),
                     old: old_string.unwrap_or_default(),
@@ -159,5 +161,21 @@ impl Tool {
                 }
             }
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replacement_has_the_same_names_in_a_list_as_alone() {
+        let edit = [Call::Edit { path: "/repo/a".into(), old: "x".into(), new: "y".into() }];
+        for (old, new) in [("old_string", "new_string"), ("oldString", "newString"), ("old_str", "new_str")] {
+            let alone = json!({ "path": "a", old: "x", new: "y" });
+            for input in [json!({ "path": "a", "edits": [alone] }), alone] {
+                assert_eq!(Tool::Edit.calls(&input.to_string(), "/repo".as_ref()).unwrap(), edit);
+            }
+        }
     }
 }
