@@ -9,7 +9,8 @@ use crate::paths;
 /// A `git` command in `folder`, kept from starting a file monitor that the repository's settings name.
 pub fn command(folder: &Path) -> Command {
     let mut git = Command::new("git");
-    git.current_dir(folder).args(["-c", "core.fsmonitor=false"]).stdin(Stdio::null());
+    // With `current_dir`, a statically linked program has to copy itself first.
+    git.arg("-C").arg(folder).args(["-c", "core.fsmonitor=false"]).stdin(Stdio::null());
     git
 }
 
