@@ -1,8 +1,9 @@
 //! What one model had in its context, line by line of its log.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use foldhash::{HashMap, HashSet};
 use ordain_agents::Agent;
 use ordain_agents::loading::{Kind, Row};
 use ordain_agents::log::{Channel, Gap, Json, Line, unescape};
@@ -12,10 +13,10 @@ use super::presence::Presence;
 use super::report::{Sight, Via};
 use super::today::{Likeness, Today, folder_of, likeness};
 
-/// How much of a log's text is searched for the rules' sentences.
+/// When a log's text is searched for the rules' sentences.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Search {
-    /// None while they are all in the context. A sentence then seems lost if only a repetition of it was kept.
+    /// For each, while it is not in the context. It then seems lost if only a repetition of it was kept.
     WhileMissing,
     Everything,
 }
@@ -23,8 +24,8 @@ pub enum Search {
 pub struct Context<'a> {
     today: &'a Today<'a>,
     search: Search,
-    /// Whether some text was not searched.
-    pub has_skimmed: bool,
+    /// The rules whose sentences are being looked for.
+    wanted: Vec<usize>,
     /// The folder that the session started in, as this checkout has it.
     start: PathBuf,
     /// By the index of the rule.
@@ -47,29 +48,34 @@ impl<'a> Context<'a> {
         Self {
             today,
             search,
-            has_skimmed: false,
+            wanted: (0..today.rules.len()).collect(),
             start,
-            sentences: HashMap::new(),
-            folders: HashMap::new(),
+            sentences: HashMap::default(),
+            folders: HashMap::default(),
             gaps: Presence::default(),
             summaries: Presence::default(),
             lacks_start_files: false,
             lacks_global_file: false,
             files: BTreeMap::new(),
-            unmatched: HashSet::new(),
+            unmatched: HashSet::default(),
         }
     }
 
     pub fn show(&mut self, line: Line, channel: Channel, text: Json<'_>) {
-        let has_all = || {
-            self.sentences.len() == self.today.rules.len() && self.sentences.values().all(Presence::stands)
-        };
-        if self.search == Search::WhileMissing && has_all() {
-            self.has_skimmed = true;
-            return;
-        }
-        for &rule in self.today.sentences.find(text).as_deref().unwrap_or_default() {
+        let mut has_any = false;
+        self.today.sentences.find(text, &self.wanted, &mut |rule| {
             self.sentences.entry(rule).or_default().enter(line, channel);
+            has_any = true;
+        });
+        if has_any {
+            self.want_missing();
+        }
+    }
+
+    fn want_missing(&mut self) {
+        if self.search == Search::WhileMissing {
+            let is_missing = |rule: &usize| !self.sentences.get(rule).is_some_and(Presence::stands);
+            self.wanted = (0..self.today.rules.len()).filter(is_missing).collect();
         }
     }
 
@@ -120,6 +126,7 @@ impl<'a> Context<'a> {
 
     pub fn drop_at(&mut self, now: Line, goes: &dyn Fn(Line) -> bool) {
         self.sentences.values_mut().for_each(|presence| presence.drop_at(now, goes));
+        self.want_missing();
         self.folders.values_mut().for_each(|presence| presence.drop_at(now, goes));
         self.gaps.drop_at(now, goes);
         self.summaries.drop_at(now, goes);

@@ -7,6 +7,7 @@ mod advice;
 mod checkouts;
 mod context;
 mod gather;
+mod memo;
 mod page;
 mod presence;
 mod progress;
@@ -125,7 +126,7 @@ impl Args {
         sized.sort_by_key(|&(size, _)| std::cmp::Reverse(size));
         let bytes = sized.iter().map(|(size, _)| size).sum();
         // The program ends with the audit, so freeing each ruling would only keep the user waiting.
-        let rulings = ManuallyDrop::new(Rulings::new(&today, &checkouts));
+        let rulings = ManuallyDrop::new(Rulings::new(&today, &checkouts, bytes));
         let court = Court { today: &today, checkouts: &checkouts, filter: &filter, rulings: &rulings };
         let progress = Progress::new(bytes);
         let witnesses =

@@ -1,45 +1,46 @@
 //! What a call reaches and which rules it breaks. No session changes that, and agents repeat themselves, so it is
 //! worked out once.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use ordain_instructions::fs::Disk;
 use ordain_instructions::paths;
-use ordain_rules::{Action, Actor, Call, Deed, Finding, World};
+use ordain_rules::{Action, Actor, Call, Deed, Finding, Rulebook, World};
+use smallvec::SmallVec;
 
 use super::checkouts::Checkouts;
+use super::memo::{Answer, Memo};
 use super::today::Today;
 use crate::secrets::mask;
 
-/// About how much memory the remembered rulings may take. Then they are all forgotten.
+/// About how much memory the remembered rulings may take.
 const MAX_BYTES: usize = 24 << 20;
 /// About what a call, a folder or a breach takes besides its text.
 const OVERHEAD: usize = 128;
+/// About how much of a log comes to each call that was not made before.
+const LOG_BYTES_PER_RULING: u64 = 16 << 10;
 
 pub struct Rulings<'a> {
     today: &'a Today<'a>,
     checkouts: &'a Checkouts,
-    known: Mutex<Known<'a>>,
-    hasher: RandomState,
+    /// One for each thread, since each use of a shared one would write to its lock.
+    rulebooks: Vec<Rulebook<'a>>,
+    /// By the command and its folder, or by the path that is read.
+    known: Memo<Ruling<'a>>,
 }
 
-#[derive(Default)]
-struct Known<'a> {
-    /// By a hash of the command and its folder, or of the path that is read.
-    rulings: HashMap<u64, Arc<Ruling<'a>>>,
-    bytes: usize,
-}
+/// A call mostly reaches one or two.
+type Folders<'a> = SmallVec<[&'a Path; 2]>;
 
 #[derive(Default)]
 pub struct Ruling<'a> {
     /// The instruction files that it reads.
     pub reads: Vec<PathBuf>,
     /// The folders with instruction files or rules that it reaches.
-    pub reaches: Vec<&'a Path>,
+    pub reaches: Folders<'a>,
     /// The folders with instruction files in which it edits some other file.
-    pub edits_in: Vec<&'a Path>,
+    pub edits_in: Folders<'a>,
     /// At most one for each rule.
     pub breaches: Vec<Breach>,
 }
@@ -55,36 +56,31 @@ pub struct Breach {
 }
 
 impl<'a> Rulings<'a> {
-    pub fn new(today: &'a Today<'a>, checkouts: &'a Checkouts) -> Self {
-        Self { today, checkouts, known: Mutex::default(), hasher: RandomState::new() }
+    /// For logs of `log_bytes` in all.
+    pub fn new(today: &'a Today<'a>, checkouts: &'a Checkouts, log_bytes: u64) -> Self {
+        let rulebook = |_| Rulebook::new(&Disk, today.project.env());
+        let rulebooks = (0..rayon::current_num_threads()).map(rulebook).collect();
+        let expected = (log_bytes / LOG_BYTES_PER_RULING).try_into().unwrap_or(usize::MAX);
+        Self { today, checkouts, rulebooks, known: Memo::new(expected, MAX_BYTES) }
     }
 
-    /// The ruling on the calls of one tool use.
-    pub fn on(&self, calls: &[Call]) -> Arc<Ruling<'a>> {
-        // An edit is long, and is hardly ever made twice.
-        let key = self.hasher.hash_one(match calls {
+    /// Shows `read` the ruling on the calls of one tool use.
+    pub fn on(&self, calls: &[Call], read: impl FnOnce(&Ruling<'a>)) {
+        let question = match calls {
             [Call::Shell { command, cwd }] => (Some(command), cwd.as_os_str()),
             [Call::Read { path }] => (None, path.as_os_str()),
-            _ => return self.work_out(calls).into(),
-        });
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(ruling) = known().rulings.get(&key) {
-            return ruling.clone();
-        }
-        let ruling = Arc::new(self.work_out(calls));
-        let mut known = known();
-        if known.bytes > MAX_BYTES {
-            *known = Known::default();
-        }
-        known.bytes += ruling.bytes();
-        known.rulings.insert(key, ruling.clone());
-        ruling
+            // An edit is long, and is hardly ever made twice.
+            _ => return read(&self.work_out(calls)),
+        };
+        self.known.with(question, || self.work_out(calls), read);
     }
 
     fn work_out(&self, calls: &[Call]) -> Ruling<'a> {
         let world = World::blind(self.today.project.env());
-        let actions: Vec<_> =
-            calls.iter().flat_map(|call| self.checkouts.call_here(call).actions(world)).collect();
+        let actions = match calls {
+            [call] => self.checkouts.call_here(call).actions(world),
+            _ => calls.iter().flat_map(|call| self.checkouts.call_here(call).actions(world)).collect(),
+        };
         let mut ruling = Ruling { breaches: self.breaches(&actions, world), ..Ruling::default() };
         for action in actions.iter().filter(|action| action.certain) {
             let Some(path) = action.path().map(|path| paths::absolute(path, "")) else { continue };
@@ -99,6 +95,7 @@ impl<'a> Rulings<'a> {
         for folders in [&mut ruling.reaches, &mut ruling.edits_in] {
             folders.sort_unstable_by_key(|folder| folder.as_os_str());
             folders.dedup_by_key(|folder| folder.as_os_str());
+            folders.shrink_to_fit();
         }
         ruling
     }
@@ -108,7 +105,8 @@ impl<'a> Rulings<'a> {
         if today.rules.is_empty() {
             return Vec::new();
         }
-        let mut findings = today.rulebook.decide(actions, root, Actor::Agent, world).findings;
+        let rulebook = &self.rulebooks[rayon::current_thread_index().unwrap_or(0)];
+        let mut findings = rulebook.decide(actions, root, Actor::Agent, world).findings;
         // One call breaks a rule once, and a certain finding speaks for it.
         findings.sort_by_key(|finding| {
             (Arc::as_ptr(&finding.rule), !finding.certain, actions[finding.action].conditional)
@@ -123,7 +121,7 @@ impl<'a> Rulings<'a> {
     }
 }
 
-impl Ruling<'_> {
+impl Answer for Ruling<'_> {
     fn bytes(&self) -> usize {
         let reads = self.reads.iter().map(|file| file.as_os_str().len());
         let breaches = self.breaches.iter().map(|breach| breach.action.len());

@@ -1,30 +1,43 @@
 //! Finds the rules' sentences in logged text, nearly all of which holds none.
 //!
-//! One pass over the undecoded JSON looks for the opening of any sentence. Only a text that has one is decoded
+//! The undecoded JSON is searched for the opening of any sentence. Only a text that has one is decoded
 //! and searched properly.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cmp::Reverse;
 use std::fmt::Write;
-use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, Mutex, PoisonError};
 
+use memchr::memmem::Finder;
 use ordain_agents::log::{Json, unescape, with_brackets};
 use ordain_rules::sentence::Prose;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::memo::{Answer, Memo};
+
 /// How many letters of a sentence the first pass looks for.
 const OPENING: usize = 32;
+/// Up to this many sentences are quicker to rule out one by one than in one pass.
+const FEW: usize = 4;
+/// About how many texts are remembered, and the memory that their answers may take.
+const KNOWN_TEXTS: usize = 2048;
+const KNOWN_BYTES: usize = 4 << 20;
 /// What may stand between two words in JSON: anything but a letter, also as an escape or an entity, or a link's address.
 const BETWEEN: &str = r"(?:[^a-z\x80-\xff]|\\[nrt]|\\u(?:00[0-7a].|20..|3000)|\xc2\xa0|\xe2\x80.|\xe3\x80\x80|&[lg]t;|\]\([^) ]*\))*";
 
 pub struct Sentences {
     all: Vec<String>,
+    /// For each sentence, the [words] of its opening.
+    words: Vec<Vec<Finder<'static>>>,
     /// A text must match each: first the [cues](cue), which are quicker to look for, then the whole openings.
     sieves: Vec<Regex>,
-    /// The answers so far, by a hash of the text. Every session repeats the same instruction files.
-    known: Mutex<HashMap<u64, Arc<[usize]>>>,
-    hasher: RandomState,
+    /// The answers so far. Every session repeats the same instruction files.
+    known: Memo<Vec<usize>>,
+}
+
+impl Answer for Vec<usize> {
+    fn bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(self.as_slice())
+    }
 }
 
 impl Sentences {
@@ -37,35 +50,35 @@ impl Sentences {
             RegexBuilder::new(pattern).unicode(false).size_limit(1 << 28).dfa_size_limit(16 << 20).build()
         };
         let sieves = patterns.iter().map(sieve).collect::<Result<_, _>>()?;
-        Ok(Self { all, sieves, known: Mutex::default(), hasher: RandomState::new() })
+        let words = openings.iter().map(|opening| words(opening)).collect();
+        Ok(Self { all, words, sieves, known: Memo::new(KNOWN_TEXTS, KNOWN_BYTES) })
     }
 
-    /// The indexes of the sentences that stand in the text, if it may hold any.
-    pub fn find(&self, text: Json<'_>) -> Option<Arc<[usize]>> {
-        if self.all.is_empty() || !self.may_stand_in(text) {
-            return None;
+    /// Tells `found` the index of each sentence that stands in the text. It may miss those that are not `wanted`.
+    pub fn find(&self, text: Json<'_>, wanted: &[usize], found: &mut dyn FnMut(usize)) {
+        if !wanted.is_empty() && self.may_stand_in(text, wanted) {
+            self.known.with(
+                text.raw(),
+                || self.search(&text.text()),
+                |all| all.iter().copied().for_each(found),
+            );
         }
-        let hash = self.hasher.hash_one(text.raw());
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(found) = known().get(&hash) {
-            return Some(found.clone());
-        }
-        let found = self.search(&text.text());
-        known().insert(hash, found.clone());
-        Some(found)
     }
 
-    fn may_stand_in(&self, text: Json<'_>) -> bool {
+    fn may_stand_in(&self, text: Json<'_>, wanted: &[usize]) -> bool {
         thread_local!(static LOWERED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
         // Quicker than a pattern that ignores case, which tries each spelling of a word in turn.
         LOWERED.with_borrow_mut(|lowered| {
             lowered.clear();
             lowered.extend(text.raw().bytes().map(|byte| byte.to_ascii_lowercase()));
-            self.sieves.iter().all(|sieve| sieve.is_match(lowered))
+            let has_words =
+                |&index: &usize| self.words[index].iter().all(|word| word.find(lowered).is_some());
+            (wanted.len() > FEW || wanted.iter().any(has_words))
+                && self.sieves.iter().all(|sieve| sieve.is_match(lowered))
         })
     }
 
-    fn search(&self, text: &str) -> Arc<[usize]> {
+    fn search(&self, text: &str) -> Vec<usize> {
         // A tool's result may be JSON within JSON, have numbered lines, or have entities for angle brackets.
         let inner = with_brackets(&unescape(text));
         let bare = inner.lines().map(without_number).collect::<Vec<_>>().join("\n");
@@ -110,6 +123,14 @@ fn opening(sentence: &str) -> String {
     pattern
 }
 
+/// The words of an opening that have only one spelling. The longest come first, as the likeliest to be absent.
+fn words(opening: &str) -> Vec<Finder<'static>> {
+    let is_plain = |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let mut words: Vec<_> = opening.split(BETWEEN).filter(is_plain).collect();
+    words.sort_by_key(|word| Reverse(word.len()));
+    words.into_iter().map(|word| Finder::new(word).into_owned()).collect()
+}
+
 /// An opening without its short first words, since "do", "not" and "use" stand in nearly any text.
 fn cue(opening: &str) -> &str {
     let mut rest = opening;
@@ -144,7 +165,9 @@ mod tests {
 
     fn found(sentence: &str, json: &str) -> bool {
         let sentences = Sentences::new(vec!["Something else.".into(), sentence.into()]).unwrap();
-        sentences.find(Json::new(json)).is_some_and(|found| *found == [1])
+        let mut found = Vec::new();
+        sentences.find(Json::new(json), &[1], &mut |index| found.push(index));
+        found == [1]
     }
 
     fn quoted(text: &str) -> String {

@@ -2,18 +2,18 @@
 //!
 //! None of this is evidence of the past. It says what to look for in the logs, and what to do next.
 
-use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use ordain_agents::Agent;
 use ordain_agents::install;
 use ordain_agents::loading::{Kind, Overview, Question, Row};
 use ordain_instructions::fs::Disk;
 use ordain_instructions::{Project, text};
+use ordain_rules::Rule;
 use ordain_rules::sentence::Prose;
-use ordain_rules::{Rule, Rulebook};
 
 use super::sentences::Sentences;
 use crate::commands::Here;
@@ -30,7 +30,6 @@ const SAMPLE: usize = 16;
 
 pub struct Today<'a> {
     pub project: &'a Project,
-    pub rulebook: Rulebook<'a>,
     pub rules: Vec<Arc<Rule>>,
     /// For each rule, the rows and lines that hold its sentence.
     pub stated: Vec<Vec<(usize, usize)>>,
@@ -103,7 +102,6 @@ impl<'a> Today<'a> {
             rows_by_name: names.collect(),
             sentences: Sentences::new(rules.iter().map(|rule| rule.says.clone()).collect())?,
             project,
-            rulebook: Rulebook::new(&Disk, env),
             rules,
             stated,
             overview,

@@ -1,9 +1,9 @@
 //! Follows one session through its log, and puts each of its calls to the rules.
 
-use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 use ordain_agents::log::{Event, Fault, Header, Json, Line, Outcome, Session, ToolUse};
 use ordain_instructions::{paths, text};
@@ -59,8 +59,10 @@ pub type CallKey = u64;
 impl<'a> Court<'a> {
     pub fn hear(self, session: &'a Session, progress: &Progress) -> Witness<'a> {
         let witness = self.follow(session, Search::WhileMissing, progress);
-        let is_in_doubt = witness.context.has_skimmed
-            && witness.violations.iter().any(|(_, _, violation)| violation.saw_rule != Some(true));
+        // A sentence that never came was looked for in every text.
+        let is_in_doubt = witness.violations.iter().any(|(rule, _, violation)| {
+            violation.saw_rule != Some(true) && witness.context.ever_saw(*rule) == Some(true)
+        });
         if is_in_doubt { self.follow(session, Search::Everything, &Progress::unseen()) } else { witness }
     }
 
@@ -97,7 +99,7 @@ impl<'a> Witness<'a> {
     }
 
     fn see(&mut self, line: Line, event: Event<'_>, progress: &Progress) {
-        let Court { today, checkouts, filter, .. } = self.court;
+        let Court { today, checkouts, filter, rulings } = self.court;
         match event {
             Event::Progress(bytes) => progress.advance(bytes),
             Event::Replied(time) if filter.covers(time) => {
@@ -117,18 +119,19 @@ impl<'a> Witness<'a> {
             Event::LoadedUnnamed(text) => self.context.load_unnamed(line, text, self.session.agent),
             Event::Dropped(goes) => self.context.drop_at(line, goes),
             Event::Unlogged(gap) => self.context.lack(line, gap),
-            Event::Used { tool, result } => self.judge(line, tool, result),
+            Event::Used { tool, result } => {
+                rulings.on(&tool.calls, |ruling| self.judge(line, tool, result, ruling))
+            }
         }
     }
 
-    fn judge(&mut self, line: Line, tool: &ToolUse, result: Json<'_>) {
-        let ruling = self.court.rulings.on(&tool.calls);
+    fn judge(&mut self, line: Line, tool: &ToolUse, result: Json<'_>, ruling: &Ruling<'a>) {
         let counts = self.court.filter.covers(tool.time);
         self.calls += usize::from(counts);
         if tool.outcome.took_effect() {
             ruling.reads.iter().for_each(|file| self.context.read(line, file, result));
             if counts {
-                self.follow_folders(tool, &ruling);
+                self.follow_folders(tool, ruling);
             }
         }
         if ruling.breaches.is_empty() {
