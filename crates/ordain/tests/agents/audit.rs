@@ -11,6 +11,7 @@ agent_tests!(
     never_delivered,
     lost_to_compaction,
     blocked,
+    stopped_short,
     delivered_by_ordain,
 );
 
@@ -85,6 +86,16 @@ fn blocked(lab: &Lab) {
     assert_eq!(lab.git(&["tag"]).stdout, "");
     // The first refusal quotes the sentence.
     assert_eq!(violations(lab), json!([["blocked", unless_unlogged(lab, false)], ["blocked", true]]));
+}
+
+fn stopped_short(lab: &Lab) {
+    state_rule(lab, "repo");
+    lab.play(vec![
+        Step::shell("test -e missing && git tag v1"),
+        Step::shell("test -e api && git tag --list"),
+    ]);
+    let saw = unless_unlogged(lab, true);
+    assert_eq!(violations(lab), json!([["unknown", saw], ["ran", saw]]));
 }
 
 /// A sentence that is wrapped, in a file that no agent loads and that is too long for one hook of Claude Code.
