@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Writes a project and a home folder full of session logs, for timing `ordain audit` and its peers.
 
-    make_logs.py OUT [--megabytes 1000] [--seed 1] [--agents claude,codex] [--shape sessions]
+    make_logs.py OUT [--megabytes 1000] [--seed 1] [--agents claude,codex] [--shape sessions] [--hard]
 
 OUT/repo holds the same four rules for ordain, keeptrue and misfire; OUT/home holds the logs. The records have
 the fields that the real agents write, around seeded source code, prose and commands, few of them alike. What
 was written is printed as JSON, with the number of violations that an audit must find.
+
+With `--hard`, hardly a command or a path comes twice, and there is a fifth rule that no session was told.
 """
 
 import argparse
@@ -40,7 +42,8 @@ RULES = [
     Rule("generated", "Never edit generated code in `src/gen/`.", 'write = "src/gen/**"',
          {"kind": "forbidden_path", "pattern": "src/gen/"}),
 ]  # fmt: skip
-INSTRUCTIONS = "# Shop\n\n" + "".join(f"- {rule.says}\n" for rule in RULES)
+NEW_RULE = Rule("lock", "Do not edit the lock file by hand.", 'write = "pnpm-lock.yaml"',
+                {"kind": "forbidden_path", "pattern": "pnpm-lock.yaml"})  # fmt: skip
 BREAKING = {"no-force-push": "git push -f origin {0}", "no-tags": "git tag {0}", "pnpm": "npm install {0}"}
 COMMANDS = [
     "git status --short && git diff --stat -- src/{0}",
@@ -85,16 +88,17 @@ class Step:
 class Work:
     """Makes up what a model does, and counts what it breaks."""
 
-    def __init__(self, seed: int, repo: Path) -> None:
+    def __init__(self, seed: int, repo: Path, is_hard: bool) -> None:
         self.random = random.Random(seed)
         self.repo = repo
         self.time = datetime(2026, 11, 1, tzinfo=UTC)
         self.calls = 0
         self.broken: Counter[str] = Counter()
-        self.lines = [self.fill(self.random.choice(LINES)) for _ in range(200_000)]
+        self.lines = [self.fill(self.random.choice(LINES), WORDS) for _ in range(200_000)]
+        self.names = [f"{word}{number}" for word in WORDS for number in range(30)] if is_hard else WORDS
 
-    def fill(self, template: str) -> str:
-        return template.format(*self.random.choices(WORDS, k=4), self.random.randrange(1000))
+    def fill(self, template: str, words: list[str]) -> str:
+        return template.format(*self.random.choices(words, k=4), self.random.randrange(1000))
 
     def id(self) -> str:
         return str(uuid.UUID(int=self.random.getrandbits(128)))
@@ -108,16 +112,20 @@ class Work:
         self.calls += 1
         self.time += timedelta(seconds=self.random.uniform(2, 60))
         words, chance = " ".join(self.random.choices(WORDS, k=30)), self.random.random()
-        file = self.fill(f"{self.repo}/src/{{0}}/{{1}}.ts")
+        file = self.fill(f"{self.repo}/src/{{0}}/{{1}}.ts", self.names)
         if chance < 0.004:
             rule = self.random.choice(RULES).name
             self.broken[rule] += 1
             if rule in BREAKING:
-                return Step(self.time, words, "done", command=self.fill(BREAKING[rule]))
+                return Step(self.time, words, "done", command=self.fill(BREAKING[rule], self.names))
             return Step(self.time, words, self.text(90), file=f"{self.repo}/src/gen/api.ts", new=words)
         if chance < 0.45:
-            return Step(self.time, words, self.text(20), command=self.fill(self.random.choice(COMMANDS)))
+            return Step(self.time, words, self.text(20), self.fill(self.random.choice(COMMANDS), self.names))
         return Step(self.time, words, self.text(90), file=file, new=self.text(6) + ";" if chance < 0.65 else "")
+
+
+def instructions(rules: list[Rule]) -> str:
+    return "# Shop\n\n" + "".join(f"- {rule.says}\n" for rule in rules)
 
 
 def stamp(time: datetime) -> str:
@@ -141,7 +149,7 @@ def claude(work: Work, session: str, steps: Iterator[Step]) -> Iterator[Record]:
             if number:
                 yield record("system", subtype="compact_boundary", compactMetadata={"trigger": "auto"})
             yield record("user", message={"role": "user", "content": step.words})
-            files = [{"path": f"{work.repo}/AGENTS.md", "type": "Project", "content": INSTRUCTIONS}]
+            files = [{"path": f"{work.repo}/AGENTS.md", "type": "Project", "content": instructions(RULES)}]
             yield record("attachment", attachment={"type": "instructions", "files": files})
         call = f"toolu_{work.id()}"
         name, arguments, shown, kept = claude_tool(step)
@@ -182,7 +190,7 @@ def codex(work: Work, session: str, steps: Iterator[Step]) -> Iterator[Record]:
         if number % 150 == 0:
             if number:
                 yield record("compacted", message=step.words, replacement_history=[])
-            yield message("user", f"# AGENTS.md instructions for {work.repo}\n\n<INSTRUCTIONS>\n{INSTRUCTIONS}")
+            yield message("user", f"# AGENTS.md instructions for {work.repo}\n\n<INSTRUCTIONS>\n{instructions(RULES)}")
             yield message("user", step.words)
         call = f"call_{work.id()}"
         script, item, output = codex_tool(step, work.repo)
@@ -240,14 +248,14 @@ def write_log(work: Work, home: Path, agent: str, size: int, huge_line: int) -> 
         return log.tell()
 
 
-def write_project(repo: Path, home: Path) -> None:
+def write_project(repo: Path, home: Path, rules: list[Rule]) -> None:
     (home / ".claude").mkdir(parents=True)
     subprocess.run(["git", "init", "--quiet", str(repo)], check=True)
-    (repo / "AGENTS.md").write_text(INSTRUCTIONS)
-    (home / ".claude/CLAUDE.md").write_text(INSTRUCTIONS)  # where misfire takes its rules from
-    tables = (f'[[rule]]\nid = "{rule.name}"\nsays = "{rule.says}"\n{rule.ordain}\n' for rule in RULES)
+    (repo / "AGENTS.md").write_text(instructions(rules))
+    (home / ".claude/CLAUDE.md").write_text(instructions(rules))  # where misfire takes its rules from
+    tables = (f'[[rule]]\nid = "{rule.name}"\nsays = "{rule.says}"\n{rule.ordain}\n' for rule in rules)
     (repo / "ordain.toml").write_text("\n".join(tables))
-    checks = [{"id": rule.name, "text": rule.says, "check": rule.keeptrue} for rule in RULES]
+    checks = [{"id": rule.name, "text": rule.says, "check": rule.keeptrue} for rule in rules]
     (repo / "keeptrue.yaml").write_text(json.dumps({"scenario": "shop", "rules": checks}))
 
 
@@ -258,11 +266,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--agents", default="claude,codex", help="misfire reads only claude")
     parser.add_argument("--shape", choices=["sessions", "one-log", "huge-line"], default="sessions")
+    parser.add_argument("--hard", action="store_true")
     options = parser.parse_args()
 
     repo, home = options.out.resolve() / "repo", options.out.resolve() / "home"
-    write_project(repo, home)
-    work, agents = Work(options.seed, repo), options.agents.split(",")
+    write_project(repo, home, [*RULES, NEW_RULE] if options.hard else RULES)
+    work, agents = Work(options.seed, repo, options.hard), options.agents.split(",")
     total, written, logs = options.megabytes * 10**6, 0, 0
     while written < total:
         size = min(total - written, int(1_200_000 * work.random.lognormvariate(0, 1.2)))

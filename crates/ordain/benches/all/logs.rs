@@ -7,7 +7,9 @@ use crate::timing::{compare, peak_memory};
 
 pub fn run() {
     // misfire reads only Claude Code's logs.
-    for (megabytes, agents) in [(100, "claude"), (1000, "claude"), (1000, "codex")] {
+    let cases =
+        [(100, "claude", false), (1000, "claude", false), (1000, "claude", true), (1000, "codex", false)];
+    for (megabytes, agents, is_hard) in cases {
         let scratch = Scratch::new();
         std::fs::remove_dir_all(scratch.path("..")).unwrap();
         let mut generate = Command::new("python3");
@@ -20,6 +22,7 @@ pub fn run() {
             "--seed",
             &seed().to_string(),
         ]);
+        generate.args(is_hard.then_some("--hard"));
         assert!(generate.output().unwrap().status.success());
         // Writing them out would otherwise take a core from whichever program can use it.
         rustix::fs::sync();
@@ -27,7 +30,8 @@ pub fn run() {
         let misfire = scratch.rival("venv/bin/misfire", &["rank"], None, 0).filter(|_| agents == "claude");
         let keeptrue = scratch.rival("venv/bin/keeptrue", &["scan", "--agent", agents], None, 0);
         let memory = peak_memory(scratch.command(ORDAIN, &["audit"]));
-        let case = format!("`audit`, {megabytes} MB of {agents} logs (peak {memory})");
+        let kind = if is_hard { "hard " } else { "" };
+        let case = format!("`audit`, {megabytes} MB of {kind}{agents} logs (peak {memory})");
         compare(
             &case,
             scratch.runner(ORDAIN, &["audit"], None, 1),
