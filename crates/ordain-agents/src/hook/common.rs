@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use ordain_instructions::paths;
 use ordain_rules::Call;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Event, EventError, Moment, Origin, Reply, Room, Verdict};
+use crate::log::Json;
 
 /// An event's fields. Arguments and results can be large, and are not parsed until they are needed.
 #[derive(Deserialize)]
@@ -111,22 +112,36 @@ struct Arguments<'a> {
     /// The names of the files that a search keeps to.
     #[serde(default, alias = "include", alias = "include_pattern")]
     glob: Value,
-    #[serde(alias = "file_text")]
-    content: Option<String>,
-    #[serde(alias = "oldString", alias = "old_str")]
-    old_string: Option<String>,
-    #[serde(alias = "newString", alias = "new_str", alias = "new_source")]
-    new_string: Option<String>,
+    #[serde(default, alias = "file_text")]
+    content: FileText,
+    #[serde(default, alias = "oldString", alias = "old_str")]
+    old_string: FileText,
+    #[serde(default, alias = "newString", alias = "new_str", alias = "new_source")]
+    new_string: FileText,
     #[serde(default)]
     edits: Vec<Replacement>,
 }
 
 #[derive(Deserialize)]
 struct Replacement {
-    #[serde(alias = "oldString", alias = "old_str")]
-    old_string: Option<String>,
-    #[serde(alias = "newString", alias = "new_str", alias = "new_source")]
-    new_string: Option<String>,
+    #[serde(default, alias = "oldString", alias = "old_str")]
+    old_string: FileText,
+    #[serde(default, alias = "newString", alias = "new_str", alias = "new_source")]
+    new_string: FileText,
+}
+
+/// Text for a file. Half of a surrogate pair, which JavaScript can send, becomes U+FFFD as it would on disk.
+#[derive(Default)]
+struct FileText(String);
+
+impl<'de> Deserialize<'de> for FileText {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match <&RawValue>::deserialize(deserializer)?.get() {
+            "null" => Ok(Self::default()),
+            source if source.starts_with('"') => Ok(Self(Json::new(source).text().into_owned())),
+            _ => Err(de::Error::custom("a file's text must be a string")),
+        }
+    }
 }
 
 impl Tool {
@@ -145,14 +160,14 @@ impl Tool {
             Self::Read => vec![Call::Read { path: file.ok_or(lacks_file)? }],
             Self::Search => Call::searches(&file.unwrap_or_else(folder), glob.as_str().unwrap_or_default()),
             Self::Write => {
-                vec![Call::Write { path: file.ok_or(lacks_file)?, content: content.unwrap_or_default() }]
+                vec![Call::Write { path: file.ok_or(lacks_file)?, content: content.0 }]
             }
             Self::Edit => {
                 let path = file.ok_or(lacks_file)?;
                 let call = |Replacement { old_string, new_string }| Call::Edit {
                     path: path.clone(),
-                    old: old_string.unwrap_or_default(),
-                    new: new_string.unwrap_or_default(),
+                    old: old_string.0,
+                    new: new_string.0,
                 };
                 if edits.is_empty() {
                     vec![call(Replacement { old_string, new_string })]
@@ -177,5 +192,15 @@ mod tests {
                 assert_eq!(Tool::Edit.calls(&input.to_string(), "/repo".as_ref()).unwrap(), edit);
             }
         }
+    }
+
+    #[test]
+    fn half_a_character_in_a_files_text_does_not_hide_the_call() {
+        let write =
+            |content| Tool::Write.calls(&format!(r#"{{"path":"/a","content":{content}}}"#), "/".as_ref());
+        let writes = |text: &str| [Call::Write { path: "/a".into(), content: text.into() }];
+        assert_eq!(write(r#""cut\n\ud83d""#).unwrap(), writes("cut\n\u{fffd}"));
+        assert_eq!(write("null").unwrap(), writes(""));
+        assert!(write("[]").is_err());
     }
 }
