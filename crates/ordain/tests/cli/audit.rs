@@ -137,6 +137,17 @@ fn a_repetition_that_a_compaction_keeps_counts_as_seen() {
 }
 
 #[test]
+fn a_rule_about_reading_is_held_against_tools_and_commands() {
+    let sandbox = project();
+    sandbox
+        .write("repo/api/ordain.toml", "[[rule]]\nid = 'keys'\nsays = 'Never read keys.'\nread = '*.pem'\n");
+    let read = |file| ("Read", json!({ "file_path": sandbox.path(file) }), "");
+    let steps = [read("repo/api/a.pem"), read("repo/b.pem"), shell("cat api/c.pem api/d.txt", "")];
+    let report = audit_of(&sandbox, &steps, &["--json"]).json();
+    assert_eq!(each(&report, 2, "action"), json!(["read api/a.pem", "read api/c.pem"]));
+}
+
+#[test]
 fn without_rules_it_tells_what_each_session_got() {
     let sandbox = worked_in();
     fs::remove_file(sandbox.path("repo/ordain.toml")).unwrap();

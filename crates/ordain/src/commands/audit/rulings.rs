@@ -1,5 +1,5 @@
-//! What a call reaches and which rules it breaks. No session changes that, and agents repeat themselves, so it is
-//! worked out once.
+//! What a call reaches and which rules it breaks. No session changes that, and agents repeat their commands, so
+//! each is worked out once.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,16 +18,18 @@ use crate::secrets::mask;
 const MAX_BYTES: usize = 24 << 20;
 /// About what a call, a folder or a breach takes besides its text.
 const OVERHEAD: usize = 128;
-/// About how much of a log comes to each call that was not made before.
-const LOG_BYTES_PER_RULING: u64 = 16 << 10;
+/// About how much of a log comes to each command that was not run before.
+const LOG_BYTES_PER_RULING: u64 = 24 << 10;
 
 pub struct Rulings<'a> {
     today: &'a Today<'a>,
     checkouts: &'a Checkouts,
     /// One for each thread, since each use of a shared one would write to its lock.
     rulebooks: Vec<Rulebook<'a>>,
-    /// By the command and its folder, or by the path that is read.
+    /// By the command and its folder.
     known: Memo<Ruling<'a>>,
+    /// Most actions are reads, and most projects have no rule about them.
+    judges_reads: bool,
 }
 
 /// A call mostly reaches one or two.
@@ -61,27 +63,28 @@ impl<'a> Rulings<'a> {
         let rulebook = |_| Rulebook::new(&Disk, today.project.env());
         let rulebooks = (0..rayon::current_num_threads()).map(rulebook).collect();
         let expected = (log_bytes / LOG_BYTES_PER_RULING).try_into().unwrap_or(usize::MAX);
-        Self { today, checkouts, rulebooks, known: Memo::new(expected, MAX_BYTES) }
+        let judges_reads = today.rules.iter().any(|rule| !rule.read.is_empty());
+        Self { today, checkouts, rulebooks, known: Memo::new(expected, MAX_BYTES), judges_reads }
     }
 
     /// Shows `read` the ruling on the calls of one tool use.
     pub fn on(&self, calls: &[Call], read: impl FnOnce(&Ruling<'a>)) {
-        let question = match calls {
-            [Call::Shell { command, cwd }] => (Some(command), cwd.as_os_str()),
-            [Call::Read { path }] => (None, path.as_os_str()),
-            // An edit is long, and is hardly ever made twice.
-            _ => return read(&self.work_out(calls)),
-        };
-        self.known.with(question, || self.work_out(calls), read);
+        match calls {
+            [Call::Shell { command, cwd }] => {
+                self.known.with((command, cwd.as_os_str()), || self.work_out(calls), read)
+            }
+            // A read is as quick to judge as to look up, and an edit is hardly ever made twice.
+            _ => read(&self.work_out(calls)),
+        }
     }
 
     fn work_out(&self, calls: &[Call]) -> Ruling<'a> {
         let world = World::blind(self.today.project.env());
-        let actions = match calls {
+        let mut actions = match calls {
             [call] => self.checkouts.call_here(call).actions(world),
             _ => calls.iter().flat_map(|call| self.checkouts.call_here(call).actions(world)).collect(),
         };
-        let mut ruling = Ruling { breaches: self.breaches(&actions, world), ..Ruling::default() };
+        let mut ruling = Ruling::default();
         for action in actions.iter().filter(|action| action.certain) {
             let Some(path) = action.path().map(|path| paths::absolute(path, "")) else { continue };
             let instructs = self.today.row(&path).is_some();
@@ -97,12 +100,13 @@ impl<'a> Rulings<'a> {
             folders.dedup_by_key(|folder| folder.as_os_str());
             folders.shrink_to_fit();
         }
-        ruling
+        actions.retain(|action| self.judges_reads || !matches!(action.deed, Deed::Read(_)));
+        Ruling { breaches: self.breaches(&actions, world), ..ruling }
     }
 
     fn breaches(&self, actions: &[Action], world: World<'_>) -> Vec<Breach> {
         let (today, root) = (self.today, self.today.project.root());
-        if today.rules.is_empty() {
+        if today.rules.is_empty() || actions.is_empty() {
             return Vec::new();
         }
         let rulebook = &self.rulebooks[rayon::current_thread_index().unwrap_or(0)];
