@@ -60,7 +60,7 @@ impl FrontMatter {
     /// A field as one line of text, unless it is missing or blank.
     pub fn text(&self, key: &str) -> Option<String> {
         let words = scalars(self.fields.get(key)?).join(" ");
-        Some(words.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
+        Some(crate::text::squeezed(&words)).filter(|text| !text.is_empty())
     }
 
     /// A field as a yes or no, unless it is missing or neither.

@@ -43,6 +43,12 @@ pub fn descent<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
     folders
 }
 
+/// The folder that an instruction file speaks for.
+pub fn governed_by(file: &Path) -> &Path {
+    let folder = file.parent().unwrap_or(file);
+    folder.parent().filter(|_| folder.ends_with(".claude")).unwrap_or(folder)
+}
+
 /// Whether the name ends in a Markdown extension.
 pub fn is_markdown(path: &Path) -> bool {
     path.extension().is_some_and(|found| {

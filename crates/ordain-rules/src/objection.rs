@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use ordain_instructions::Env;
-use ordain_instructions::text::printable;
+use ordain_instructions::text::{printable, squeezed};
 
 use crate::action::Action;
 use crate::approvals::RuleName;
@@ -88,8 +88,7 @@ impl Objection {
 
 impl fmt::Display for Objection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let one_line =
-            |text: &str| printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned();
+        let one_line = |text: &str| printable(&squeezed(text)).into_owned();
         write!(f, "Rule `{}` ({}): {}", printable(&self.id), printable(&self.source), one_line(&self.says))?;
         for deed in self.deeds.iter().take(MAX_DEEDS) {
             write!(f, "\n  This {}.", printable(deed))?;

@@ -16,6 +16,9 @@ pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 
+/// Wipes the line that the cursor is on, so that it can be drawn again.
+pub const CLEAR_LINE: &str = "\r\x1b[K";
+
 /// Standard output, which drops styles in a pipe or under `NO_COLOR`.
 pub fn stdout() -> impl Write {
     anstream::stdout().lock()
@@ -55,6 +58,13 @@ pub fn paragraph(out: &mut impl Write, lead: impl Display, text: impl Display) -
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .break_words(false);
     writeln!(out, "{}", textwrap::fill(&printable(&text.to_string()), options))
+}
+
+/// A [`paragraph`] that is all in one style.
+pub fn styled(out: &mut impl Write, style: Style, lead: &str, text: &str) -> io::Result<()> {
+    write!(out, "{style}")?;
+    paragraph(out, lead, text)?;
+    write!(out, "{style:#}")
 }
 
 /// Writes a value to standard output as JSON.

@@ -7,7 +7,7 @@ use ordain_rules::Call;
 use serde_json::{Value, json};
 
 use super::Dsh;
-use crate::hook::{Event, EventError, Hooks, Moment, Payload, Reply, Room, Tool, Verdict};
+use crate::hook::{Event, EventError, Hooks, Moment, Payload, Reply, Room, Tool};
 
 impl Hooks for Dsh {
     fn event(&self, json: &str, _env: &Env) -> Result<Event, EventError> {
@@ -41,10 +41,6 @@ impl Hooks for Dsh {
     }
 
     fn reply(&self, _event: Option<&Event>, reply: &Reply) -> Value {
-        let refusal = match &reply.verdict {
-            Verdict::Pass => None,
-            Verdict::Ask(reason) | Verdict::Deny(reason) => Some(reason),
-        };
-        json!({ "refusal": refusal, "context": reply.context, "notices": reply.notices })
+        json!({ "refusal": reply.verdict.reason(), "context": reply.context, "notices": reply.notices })
     }
 }

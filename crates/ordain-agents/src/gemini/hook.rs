@@ -10,9 +10,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::Gemini;
-use crate::hook::{
-    Done, Event, EventError, Hooks, Moment, Payload, Reply, Room, Subscription, Tool, Verdict,
-};
+use crate::hook::{Done, Event, EventError, Hooks, Moment, Payload, Reply, Room, Subscription, Tool};
 use crate::loading::Access;
 
 const SUBSCRIPTIONS: &[Subscription] = &[
@@ -88,7 +86,7 @@ impl Hooks for Gemini {
 
     fn reply(&self, event: Option<&Event>, reply: &Reply) -> Value {
         let mut answer = json!({});
-        if let Verdict::Ask(reason) | Verdict::Deny(reason) = &reply.verdict {
+        if let Some(reason) = reply.verdict.reason() {
             answer = json!({ "decision": "deny", "reason": reason });
         }
         if let (Some(event), Some(context)) = (event, &reply.context) {

@@ -197,7 +197,7 @@ impl Chat {
             log.shown(channel, *text);
             if let Some(Response { id, response }) = function_response {
                 files(*response, log);
-                log.exited(id, response.mentions("Exit Code: ") && !response.mentions("Exit Code: 0"));
+                log.exited(id, response.reports_failure("Exit Code: "));
                 log.answered(id, *response, |call| call.outcome);
             }
         }

@@ -73,7 +73,7 @@ pub(crate) fn context_and_decision(event: Option<&Event>, reply: &Reply) -> Valu
     if let Some(context) = &reply.context {
         output["additionalContext"] = json!(context);
     }
-    if let Verdict::Ask(reason) | Verdict::Deny(reason) = &reply.verdict {
+    if let Some(reason) = reply.verdict.reason() {
         output["permissionDecision"] =
             json!(if matches!(reply.verdict, Verdict::Ask(_)) { "ask" } else { "deny" });
         output["permissionDecisionReason"] = json!(reason);

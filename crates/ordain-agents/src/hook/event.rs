@@ -160,6 +160,16 @@ pub enum Verdict {
     Deny(String),
 }
 
+impl Verdict {
+    /// Why the call may not simply run.
+    pub(crate) fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Pass => None,
+            Self::Ask(reason) | Self::Deny(reason) => Some(reason),
+        }
+    }
+}
+
 /// Why an event cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub enum EventError {

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use ordain_instructions::front_matter::FrontMatter;
+use ordain_instructions::text::squeezed;
 use ordain_instructions::{imports, text};
 use serde::Serialize;
 
@@ -283,8 +284,4 @@ fn unescaped(text: &str) -> String {
         ("<\\", "<"),
     ];
     ESCAPES.iter().fold(text.to_owned(), |text, (escape, plain)| text.replace(escape, plain))
-}
-
-fn squeezed(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -44,6 +44,11 @@ impl<'a> Json<'a> {
         self.0.contains(words)
     }
 
+    /// Whether it gives an exit status after this label, and none of them is 0.
+    pub(crate) fn reports_failure(self, label: &str) -> bool {
+        self.mentions(label) && !self.mentions(&format!("{label}0"))
+    }
+
     pub(crate) fn parse<T: Deserialize<'a>>(self) -> Option<T> {
         self.is_set().then(|| scanner::parse(self.0))?
     }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::OpenCode;
-use crate::hook::{Done, Event, EventError, Hooks, Moment, Origin, Reply, Room, Tool, Verdict};
+use crate::hook::{Done, Event, EventError, Hooks, Moment, Origin, Reply, Room, Tool};
 use crate::loading::Access;
 
 const TITLE_REQUEST: &str = "You are a title generator";
@@ -91,13 +91,9 @@ impl Hooks for OpenCode {
     }
 
     fn reply(&self, event: Option<&Event>, reply: &Reply) -> Value {
-        let refusal = match &reply.verdict {
-            Verdict::Pass => None,
-            Verdict::Ask(reason) | Verdict::Deny(reason) => Some(reason),
-        };
         let output =
             event.filter(|_| !reply.repeats.is_empty()).and_then(|event| without(event, &reply.repeats));
-        json!({ "refusal": refusal, "context": reply.context, "notices": reply.notices, "output": output })
+        json!({ "refusal": reply.verdict.reason(), "context": reply.context, "notices": reply.notices, "output": output })
     }
 }
 

@@ -219,8 +219,7 @@ impl Rollout {
             _ if says(&["Script failed", "Script running"]) || !is_one => Outcome::Unknown,
             _ => Outcome::Ran,
         };
-        let reports_failure =
-            |label| answer.output.mentions(label) && !answer.output.mentions(&format!("{label}0"));
+        let reports_failure = |label| answer.output.reports_failure(label);
         open.exited_badly = is_one
             && ["exited with code ", "Exit code: ", r#"exit_code\":"#].into_iter().any(reports_failure);
         // A command that still runs has no item yet, and one that failed in the sandbox never gets one.

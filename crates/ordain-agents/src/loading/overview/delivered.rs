@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use ordain_instructions::{Host, Problem, Project, Session, Step, Survey};
+use ordain_instructions::{Host, Problem, Project, Session, Step, Survey, text};
 
 use super::{Cell, Question, Row};
 use crate::Agent;
@@ -109,7 +109,7 @@ impl Delivered {
             let bytes = own.bytes + sent;
             return Some(match loss {
                 Some(&Problem::Cut { line }) => {
-                    cell(Status::Cut, Some(over_budget), bytes, row.start_of_line(line))
+                    cell(Status::Cut, Some(over_budget), bytes, text::line_start(&row.text, line))
                 }
                 _ => cell(Status::Visible, None, bytes, row.text.len()),
             });

@@ -43,17 +43,12 @@ impl Row {
 
     /// The folder that it governs.
     pub(super) fn folder(&self) -> &Path {
-        let folder = self.file.parent().unwrap_or(&self.file);
-        folder.parent().filter(|_| folder.ends_with(".claude")).unwrap_or(folder)
+        paths::governed_by(&self.file)
     }
 
     /// Where the front matter ends, which is all that a model gets of a skill.
     pub(super) fn summary_end(&self) -> usize {
         FrontMatter::parse(&self.text).map_or(0, |front_matter| front_matter.end)
-    }
-
-    pub(super) fn start_of_line(&self, line: usize) -> usize {
-        self.text.split_inclusive('\n').take(line - 1).map(str::len).sum()
     }
 }
 

@@ -142,9 +142,13 @@ impl Shell<'_> {
     /// Git hooks know an agent by its variables, so a program run without them may commit or push unjudged.
     pub(super) fn note_disguise(&mut self) {
         if self.is_disguised() {
-            self.emit(Deed::SkipHooks(Stage::Commit));
-            self.emit_on(Deed::SkipHooks(Stage::Push), Some(vec![GAP.into()]));
+            self.skip_all_hooks();
         }
+    }
+
+    fn skip_all_hooks(&mut self) {
+        self.emit(Deed::SkipHooks(Stage::Commit));
+        self.emit_on(Deed::SkipHooks(Stage::Push), Some(vec![GAP.into()]));
     }
 
     fn is_disguised(&self) -> bool {
@@ -357,8 +361,7 @@ impl Shell<'_> {
             return;
         };
         if key == "core.hookspath" && (verb == "unset" || value.is_some()) {
-            self.emit(Deed::SkipHooks(Stage::Commit));
-            self.emit_on(Deed::SkipHooks(Stage::Push), Some(vec![GAP.into()]));
+            self.skip_all_hooks();
         } else if let Some(&value) = value.filter(|_| key.starts_with("alias.")) {
             self.git_aliases.insert(key, value.into());
         }

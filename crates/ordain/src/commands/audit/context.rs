@@ -11,7 +11,7 @@ use ordain_instructions::paths;
 
 use super::presence::Presence;
 use super::report::{Sight, Via};
-use super::today::{Likeness, Today, folder_of, likeness};
+use super::today::{Likeness, Today, likeness};
 
 /// When a log's text is searched for the rules' sentences.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl<'a> Context<'a> {
     pub fn load(&mut self, line: Line, file: &Path, via: Via) {
         let row = self.today.row(file);
         for name in row.into_iter().flat_map(Row::names).chain([file]) {
-            self.folders.entry(folder_of(name).to_owned()).or_default().enter(line, ());
+            self.folders.entry(paths::governed_by(name).to_owned()).or_default().enter(line, ());
         }
         self.files.entry(row.map_or(file, |row| &row.file).to_owned()).or_default().insert(via);
     }

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use ordain_agents::loading::{Kind, Row};
 use ordain_agents::log::{Fault, Problem};
+use ordain_instructions::paths;
 use ordain_rules::Decision;
 
 use super::report::{
     Delivery, FileReport, LogFault, Received, Report, RuleReport, SessionReport, Tally, Unguided,
 };
-use super::today::{Today, folder_of};
+use super::today::Today;
 use super::witness::{Court, Witness};
 use crate::secrets::mask;
 
@@ -161,7 +162,7 @@ fn delivery(
 /// The folder of the project in which a file applies; `None` if it lies outside.
 fn scope<'a>(today: &'a Today<'_>, row: &'a Row) -> Option<&'a Path> {
     let root = today.project.root();
-    let folder = folder_of(row.importer.as_ref().unwrap_or(&row.file));
+    let folder = paths::governed_by(row.importer.as_ref().unwrap_or(&row.file));
     let instructed = folder.ancestors().find(|above| today.instructed.contains(*above));
     folder.starts_with(root).then(|| instructed.unwrap_or(root))
 }

@@ -4,10 +4,9 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::terminal;
+use crate::terminal::{self, CLEAR_LINE};
 
 const PAUSE: Duration = Duration::from_millis(80);
-const CLEAR_LINE: &str = "\r\x1b[K";
 
 pub struct Progress {
     total: u64,

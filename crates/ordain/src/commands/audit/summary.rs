@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anstyle::Style;
-use ordain_instructions::text::printable;
+use ordain_instructions::text::{printable, squeezed};
 use unicode_width::UnicodeWidthStr;
 
 use super::report::{Report, RuleReport};
@@ -44,11 +44,7 @@ pub fn write(out: &mut impl Write, report: &Report, name: &dyn Fn(&Path) -> Stri
 
 fn write_rule(out: &mut impl Write, report: &Report, rule: &RuleReport) -> io::Result<()> {
     writeln!(out)?;
-    terminal::paragraph(
-        out,
-        format_args!("{}  ", paint(BOLD, &rule.id)),
-        rule.says.split_whitespace().collect::<Vec<_>>().join(" "),
-    )?;
+    terminal::paragraph(out, format_args!("{}  ", paint(BOLD, &rule.id)), squeezed(&rule.says))?;
     for (claim, Claim { tone, answer, detail }) in rule.claims(report) {
         let lead = format!("  {claim:<12}{}", paint(style(tone), answer));
         if detail.is_empty() {

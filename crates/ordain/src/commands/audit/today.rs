@@ -11,7 +11,7 @@ use ordain_agents::Agent;
 use ordain_agents::install;
 use ordain_agents::loading::{Kind, Overview, Question, Row};
 use ordain_instructions::fs::Disk;
-use ordain_instructions::{Project, text};
+use ordain_instructions::{Project, paths, text};
 use ordain_rules::Rule;
 use ordain_rules::sentence::Prose;
 
@@ -89,8 +89,11 @@ impl<'a> Today<'a> {
             speaking.flat_map(|(_, row)| row.names()).chain(found[nested.len()..].iter().map(AsRef::as_ref));
         let names = rows()
             .flat_map(|(index, row)| row.names().chain([&*row.real]).map(move |name| (name.into(), index)));
-        let instructed: HashSet<_> =
-            files.map(folder_of).filter(|folder| folder.starts_with(root)).map(Path::to_owned).collect();
+        let instructed: HashSet<_> = files
+            .map(paths::governed_by)
+            .filter(|folder| folder.starts_with(root))
+            .map(Path::to_owned)
+            .collect();
         Ok(Self {
             notable: instructed
                 .iter()
@@ -137,12 +140,6 @@ impl<'a> Today<'a> {
     pub fn is_connected(&self, agent: &str) -> bool {
         self.overview.columns.iter().any(|column| column.agent.identity().id == agent && column.connected)
     }
-}
-
-/// The folder that an instruction file speaks for.
-pub fn folder_of(file: &Path) -> &Path {
-    let folder = file.parent().unwrap_or(file);
-    folder.parent().filter(|_| folder.ends_with(".claude")).unwrap_or(folder)
 }
 
 /// Judges by a sample of the file's lines that takes in its first and its last.

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use ordain_instructions::text::line_start;
+
 use super::codes::{Code, Severity};
 use crate::terminal::counted;
 
@@ -71,8 +73,7 @@ impl Finding {
 
 /// The bytes of a line of `text`, counted from 1.
 pub fn line_span(text: &str, line: usize) -> Range<usize> {
-    let start = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-    rest_of_line(text, start)
+    rest_of_line(text, line_start(text, line))
 }
 
 /// The bytes from `start` to the end of its line.

@@ -8,7 +8,7 @@ use ordain_agents::loading::Overview;
 use ordain_instructions::fs::{Disk, FileSystem};
 use ordain_instructions::{Project, text};
 
-use super::{Report, reasons, table};
+use super::{Report, table};
 use crate::terminal::{self, ACCENT, BOLD, DIM, paint};
 use crate::tree;
 
@@ -60,9 +60,8 @@ pub fn write(out: &mut impl Write, report: &Report<'_>, places: &[Place]) -> io:
         let row = &report.overview.rows[place.row];
         let gap = if number == 0 { "" } else { "\n" };
         writeln!(out, "{gap}{}", paint(BOLD, format_args!("{}:{}", report.name(&row.file), place.line)))?;
-        let excerpt =
-            text::prefix(&row.text[place.bytes.clone()], 400).split_whitespace().collect::<Vec<_>>();
-        reasons::styled(out, DIM, "  > ", &excerpt.join(" "))?;
+        let excerpt = text::squeezed(text::prefix(&row.text[place.bytes.clone()], 400));
+        terminal::styled(out, DIM, "  > ", &excerpt)?;
         for (column, connection) in report.columns() {
             let whole = &column.cells[place.row];
             let cell = whole.narrowed(&place.bytes);
@@ -74,7 +73,7 @@ pub fn write(out: &mut impl Write, report: &Report<'_>, places: &[Place]) -> io:
             let reason = report.reason(column.agent, &cell) + &cut.unwrap_or_default();
             terminal::paragraph(out, lead, reason)?;
             if let Some(remedy) = report.remedy(column.agent, connection, &cell) {
-                reasons::styled(out, ACCENT, &format!("{:>25}", "fix: "), &remedy)?;
+                terminal::styled(out, ACCENT, &format!("{:>25}", "fix: "), &remedy)?;
             }
         }
     }

@@ -2,13 +2,12 @@
 
 use std::io::{self, Write};
 
-use anstyle::Style;
 use ordain_agents::install;
 use ordain_agents::loading::{Cause, Cell, Column, Kind, Row};
 use ordain_instructions::text::listed;
 
 use super::{Report, Unlisted, table};
-use crate::terminal::{self, ACCENT, BOLD, DIM, WARN, counted, paint};
+use crate::terminal::{self, ACCENT, BOLD, DIM, WARN, counted, paint, styled};
 
 pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
     for (column, connection) in report.columns() {
@@ -125,10 +124,4 @@ fn next_step(report: &Report<'_>) -> Option<String> {
         _ => format!("{mendable} of these {lost} misses"),
     };
     Some(format!("`ordain install` would mend {share}, with no file changed here."))
-}
-
-pub fn styled(out: &mut impl Write, style: Style, lead: &str, text: &str) -> io::Result<()> {
-    write!(out, "{style}")?;
-    terminal::paragraph(out, lead, text)?;
-    write!(out, "{style:#}")
 }

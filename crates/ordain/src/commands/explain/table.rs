@@ -145,9 +145,8 @@ fn legend(out: &mut impl Write, lines: &[Line]) -> io::Result<()> {
     if meanings.is_empty() {
         return Ok(());
     }
-    write!(out, "\n{DIM}")?;
-    terminal::paragraph(out, "", meanings.join(", "))?;
-    write!(out, "{DIM:#}")
+    writeln!(out)?;
+    terminal::styled(out, DIM, "", &meanings.join(", "))
 }
 
 /// Keeps the end of a name, which is what tells one file from the next.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::io::{self, IsTerminal, Write};
 
-use crate::terminal::{self, DIM, paint};
+use crate::terminal::{self, CLEAR_LINE, DIM, paint};
 
 /// One line that a terminal shows changing, and that goes when this is dropped. Elsewhere it is written once.
 pub struct Progress<'a> {
@@ -12,8 +12,6 @@ pub struct Progress<'a> {
     shown: Cell<Option<usize>>,
     is_live: bool,
 }
-
-const CLEAR_LINE: &str = "\r\x1b[K";
 
 impl<'a> Progress<'a> {
     pub fn new(title: &'a str, stages: Vec<String>) -> Self {

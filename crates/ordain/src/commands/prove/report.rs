@@ -28,9 +28,7 @@ pub fn write(out: &mut impl Write, agent: &dyn Agent, proof: &Proof) -> io::Resu
         table(out, &lines)?;
     }
     for (style, remark) in remarks(agent, proof) {
-        write!(out, "{style}")?;
-        terminal::paragraph(out, "  ", remark)?;
-        write!(out, "{style:#}")?;
+        terminal::styled(out, style, "  ", &remark)?;
     }
     writeln!(out)
 }

@@ -166,7 +166,7 @@ impl Entry<'_> {
         let mut line = |style, label: &str, text: &str| {
             terminal::paragraph(out, format_args!("  {}", paint(style, format_args!("{label:<16}"))), text)
         };
-        line(DIM, "says", &self.says.split_whitespace().collect::<Vec<_>>().join(" "))?;
+        line(DIM, "says", &text::squeezed(self.says))?;
         if self.stated.is_empty() {
             line(WARN, "stated in", "no instruction file, so a model learns of it only when refused")?;
         } else {

@@ -5,7 +5,7 @@ mod timeline;
 use std::path::Path;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use ordain_instructions::text::printable;
+use ordain_instructions::text::{printable, squeezed};
 
 use super::report::{Report, RuleReport, SessionReport, Tally};
 use super::wording::{Claim, Tone, moment, title, ways};
@@ -204,7 +204,7 @@ fn answer(claim: &Claim, tally: Option<Tally>) -> Markup {
 
 /// Text in which backticks mark code.
 fn prose(text: &str) -> Markup {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = squeezed(text);
     html! { @for (index, part) in printable(&text).split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 

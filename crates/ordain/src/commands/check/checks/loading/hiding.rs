@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use ordain_agents::Agent;
 use ordain_agents::loading::Cause;
 use ordain_instructions::fs::FileSystem;
+use ordain_instructions::paths::governed_by;
 
 use super::budget::started;
 use super::by_cause;
@@ -32,7 +33,7 @@ pub fn check(repo: &Repo, losses: &[Loss<'_>], broken: &HashSet<&Path>) -> Vec<F
     let cases = pairs.into_iter().filter_map(|((hidden, rival, _), losses)| {
         let loss = losses.into_iter().min_by_key(|loss| loss.start.as_os_str().len())?;
         // Where the folder has a file of its own for the agent, that one stands in for the hidden file.
-        let neighbour = folder(hidden).join(shared_name(rival));
+        let neighbour = governed_by(hidden).join(shared_name(rival));
         let case = Case {
             loss,
             hidden,
@@ -61,13 +62,13 @@ pub fn check(repo: &Repo, losses: &[Loss<'_>], broken: &HashSet<&Path>) -> Vec<F
 impl Case<'_> {
     /// Whether the team keeps the two files side by side, so that each may be written for its own agent.
     fn is_a_pair(&self) -> bool {
-        folder(self.hidden) == folder(&self.rival) && self.rival.ends_with(shared_name(&self.rival))
+        governed_by(self.hidden) == governed_by(&self.rival) && self.rival.ends_with(shared_name(&self.rival))
     }
 
     /// What several cases can have in common: the habit of keeping pairs, or else the broader of the two files.
     fn cause(&self) -> (&'static str, Option<&Path>) {
-        let is_below =
-            folder(&self.rival) != folder(self.hidden) && self.rival.starts_with(folder(self.hidden));
+        let is_below = governed_by(&self.rival) != governed_by(self.hidden)
+            && self.rival.starts_with(governed_by(self.hidden));
         let broader = if is_below { self.hidden } else { &self.rival };
         (self.loss.reader.title(), (!self.is_a_pair()).then_some(broader))
     }
@@ -113,19 +114,13 @@ fn is_harmless(repo: &Repo, case @ Case { hidden: file, rival, .. }: &Case<'_>) 
     }
     let (text, instead) = (repo.text(file), repo.text(rival));
     let only_points = text.len() <= POINTER
-        && folder(file) == folder(rival)
+        && governed_by(file) == governed_by(rival)
         && rival.file_name().and_then(|name| name.to_str()).is_some_and(|name| text.contains(name));
     // Generated copies differ in a heading or a line about the agent.
     let kept: HashSet<_> = instead.lines().map(str::trim).collect();
     let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
     let missed = lines.clone().filter(|line| !kept.contains(line)).count();
     only_points || missed * 10 <= lines.count()
-}
-
-/// The folder that an instruction file governs.
-fn folder(file: &Path) -> &Path {
-    let folder = file.parent().unwrap_or(file);
-    folder.parent().filter(|_| folder.ends_with(".claude")).unwrap_or(folder)
 }
 
 /// The name of the team's file of the same family.

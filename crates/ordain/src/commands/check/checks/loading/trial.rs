@@ -92,7 +92,7 @@ impl<'a> Visit<'a> {
         };
         let at_home = attempt(place.folder, &[]);
         if reader.agent.habits().nests && place.folder != repo.root() {
-            attempt(repo.root(), &[Touch::read(place.folder.join("any file"))]);
+            attempt(repo.root(), &[Touch::read(place.folder.join(crate::commands::ANY_FILE))]);
         }
         if let Some(below) = beside_imports(repo, place.folder, &at_home) {
             let prediction = repo.situation(&below, &[]).predict_instructions(reader.agent);
