@@ -121,7 +121,7 @@ pub enum Arrival {
 impl Prediction {
     /// The best that becomes of the file at this resolved path, by whichever name it was reached.
     pub fn of(&self, real: &Path) -> Option<&Sighting> {
-        self.files.iter().filter(|seen| seen.real.as_os_str() == real).min_by_key(|seen| seen.status)
+        self.files.iter().filter(|seen| seen.real == real).min_by_key(|seen| seen.status)
     }
 
     /// [`of`](Self::of) for every file at once.

@@ -40,7 +40,7 @@ impl Settled {
                 is_gone(&file) && project.in_main_checkout(&file).is_none_or(|file| is_gone(&file))
             })
         };
-        let is_known = |folder: &Path| ledger.folders.iter().any(|known| known.0.as_os_str() == folder);
+        let is_known = |folder: &Path| ledger.folders.iter().any(|known| known.0 == folder);
         let brings_nothing = |file: &PathBuf| {
             let wakes = |patterns: &Patterns| {
                 file.strip_prefix(project.root()).is_ok_and(|file| patterns.matches(file))

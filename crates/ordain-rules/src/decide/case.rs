@@ -54,7 +54,7 @@ impl<'a> Case<'a> {
             Deed::Write(change) => Place::changed_by(change, world),
             // git records links as links, and names every file that goes.
             Deed::Commit(change) => Place::as_named(&change.path, world),
-            _ if action.cwd.as_os_str() == project => Place::as_named(project, world),
+            _ if action.cwd == project => Place::as_named(project, world),
             _ => Place::of(&action.cwd, world),
         };
         let command = if let Deed::Run(words) = &action.deed { Some(Command::new(words)) } else { None };

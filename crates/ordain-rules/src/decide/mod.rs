@@ -105,7 +105,7 @@ impl Rulebook<'_> {
         for (index, action) in actions.iter().enumerate() {
             let case = Case::new(action, project, world);
             let mut files = Cow::from(&of_project.files);
-            for folder in case.folders().filter(|folder| folder.as_os_str() != project) {
+            for folder in case.folders().filter(|&folder| folder != project) {
                 add_new(&mut files, &self.governing(folder).files);
             }
 

@@ -82,7 +82,7 @@ impl<'a> Place<'a> {
     }
 
     fn also_at(self, real: PathBuf) -> Self {
-        Self { real: (real.as_os_str() != self.path).then_some(real), ..self }
+        Self { real: (real != self.path).then_some(real), ..self }
     }
 
     pub fn path(&self) -> &Path {

@@ -25,18 +25,16 @@ struct Fields {
 #[derive(Default)]
 struct Field {
     text: Word,
-    /// Where the text has a character that would be special in a glob, and is not meant so.
-    literals: Vec<usize>,
+    /// The text as a glob, once something in it has had to be escaped.
+    escaped: Option<String>,
     has_wildcard: bool,
     quoted: bool,
 }
 
 impl Field {
     /// The text as a glob, with what was quoted escaped.
-    fn pattern(&self) -> String {
-        let mut literals = self.literals.iter().peekable();
-        let escaped = |(at, c)| literals.next_if_eq(&&at).map(|_| '\\').into_iter().chain([c]);
-        self.text.char_indices().flat_map(escaped).collect()
+    fn pattern(&self) -> &str {
+        self.escaped.as_ref().unwrap_or(&self.text)
     }
 }
 
@@ -46,9 +44,12 @@ impl Fields {
             return;
         }
         let field = self.current.get_or_insert_default();
-        let is_literal = |byte| matches!(byte, b'{' | b'}' | b'\\') || quoted && b"*?[]!".contains(&byte);
-        let literals = (field.text.len()..).zip(text.bytes()).filter(|&(_, byte)| is_literal(byte));
-        field.literals.extend(literals.map(|(at, _)| at));
+        let is_literal =
+            |c| matches!(c, '{' | '}' | '\\') || quoted && matches!(c, '*' | '?' | '[' | ']' | '!');
+        if field.escaped.is_some() || text.contains(is_literal) {
+            let escaped = field.escaped.get_or_insert_with(|| field.text.clone());
+            escaped.extend(text.chars().flat_map(|c| is_literal(c).then_some('\\').into_iter().chain([c])));
+        }
         field.text.push_str(text);
         field.quoted |= quoted && !text.is_empty();
         field.has_wildcard |=
@@ -96,7 +97,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn expand_pattern(&mut self, text: &Text) -> Word {
-        self.expand_unsplit(text).pattern()
+        self.expand_unsplit(text).pattern().into()
     }
 
     /// The value of a variable: unknown if it may have several, and `None` if nothing says that it is set.

@@ -157,7 +157,7 @@ impl<'a> Witness<'a> {
     /// Notes the folders that a call worked in, and those that it edited without their instructions.
     fn follow_folders(&mut self, tool: &ToolUse, ruling: &Ruling<'a>) {
         let Court { today, checkouts, .. } = self.court;
-        if tool.cwd.as_os_str() != self.session.header.folder {
+        if tool.cwd != self.session.header.folder {
             self.worked_in.extend(today.notable_above(&checkouts.here(&tool.cwd)));
         }
         self.worked_in.extend(&ruling.reaches);

@@ -63,7 +63,7 @@ impl FileSystem for FreshClone {
             return self.home.stat(path);
         }
         // The root is where agents stop, even before `git init`.
-        if path.as_os_str() == self.git_folder {
+        if path == self.git_folder {
             return Ok(fs::Entry { kind: Kind::Folder, linked: false, len: 0, version: None });
         }
         let (entry, real) = self.find(path)?;

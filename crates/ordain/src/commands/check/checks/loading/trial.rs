@@ -26,7 +26,7 @@ impl<'a> Place<'a> {
         let mut places = vec![Self { folder: repo.root(), files: Vec::new(), chain_bytes: 0 }];
         let items = repo.all_items().iter();
         for item in items.filter(|item| matches!(item.purpose, Purpose::Instructions | Purpose::PathRules)) {
-            if places.last().is_none_or(|last| last.folder.as_os_str() != item.folder) {
+            if places.last().is_none_or(|last| last.folder != item.folder) {
                 places.push(Self { folder: &item.folder, files: Vec::new(), chain_bytes: 0 });
             }
             if let Some(place) = places.last_mut().filter(|_| item.purpose == Purpose::Instructions) {
