@@ -118,7 +118,9 @@ fn read_parts(database: &Connection, session: &Header, log: &mut Recorder<'_>) -
         let blob = database.blob_open(MAIN_DB, "part", "data", row.get(0)?, true)?;
         log.line += 1;
         log.tell(Event::Progress(blob.len() as u64));
-        let filled = Blocks::new(blob.chain(&b"\n"[..]), 64 << 10).fill(&mut data);
+        // A block is cleared before it is filled, and most parts are small.
+        let size = (blob.len() + 1).min(64 << 10);
+        let filled = Blocks::new(blob.chain(&b"\n"[..]), size).fill(&mut data);
         let time = Timestamp::from_millisecond(row.get(2)?).ok();
         conversation.messages.entry(key(row.get_ref(1)?.as_str()?)).or_insert(log.line);
         match (filled.end, log::parse(&data)) {

@@ -158,6 +158,11 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Whether the rule's sentence had come and gone before `line`.
+    pub fn had_lost(&self, rule: usize, line: Line) -> bool {
+        self.sentences.get(&rule).is_some_and(|presence| presence.lost_before(line).is_some())
+    }
+
     /// Whether the model had the rule's sentence at any time, if the log can tell.
     pub fn ever_saw(&self, rule: usize) -> Option<bool> {
         let saw = self.sentences.contains_key(&rule);

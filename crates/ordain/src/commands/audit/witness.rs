@@ -59,9 +59,9 @@ pub type CallKey = u64;
 impl<'a> Court<'a> {
     pub fn hear(self, session: &'a Session, progress: &Progress) -> Witness<'a> {
         let witness = self.follow(session, Search::WhileMissing, progress);
-        // A sentence that never came was looked for in every text.
+        // Until a sentence first comes, it is looked for in every text.
         let is_in_doubt = witness.violations.iter().any(|(rule, _, violation)| {
-            violation.saw_rule != Some(true) && witness.context.ever_saw(*rule) == Some(true)
+            violation.saw_rule != Some(true) && witness.context.had_lost(*rule, violation.line)
         });
         if is_in_doubt { self.follow(session, Search::Everything, &Progress::unseen()) } else { witness }
     }

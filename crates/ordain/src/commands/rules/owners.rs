@@ -1,5 +1,6 @@
 //! Which boundaries can enforce a rule, whether they are in place on this machine, and what gets round each.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use ordain_agents::Agent;
@@ -29,7 +30,8 @@ pub struct Machine<'a> {
     here: &'a Here,
     root: &'a Path,
     agents: &'a [(&'static dyn Agent, Status)],
-    hooks: Option<Hooks>,
+    /// Asked of git only for a rule that its hooks can judge.
+    hooks: OnceCell<Option<Hooks>>,
     sandbox: Plan<'a>,
     /// The CI file that calls `ordain gate`.
     workflow: Option<String>,
@@ -47,14 +49,7 @@ impl<'a> Machine<'a> {
             .chain(others)
             .find(|file| file.is_file() && std::fs::read_to_string(file).is_ok_and(calls_gate));
         let workflow = workflow.map(|file| here.env.abbreviate(&file, root));
-        Self {
-            here,
-            root,
-            agents,
-            hooks: Hooks::of(&here.cwd).ok(),
-            sandbox: Plan::new(root, &here.env),
-            workflow,
-        }
+        Self { here, root, agents, hooks: OnceCell::new(), sandbox: Plan::new(root, &here.env), workflow }
     }
 
     pub fn owners(&mut self, rule: &Rule) -> Vec<Owner> {
@@ -114,7 +109,11 @@ impl<'a> Machine<'a> {
         ];
         let needed: Vec<Hook> =
             needed.into_iter().filter_map(|(hook, is_needed)| is_needed.then_some(hook)).collect();
-        let active = self.hooks.as_ref().is_some_and(|hooks| needed.iter().all(|hook| hooks.is_live(*hook)));
+        if needed.is_empty() {
+            return None;
+        }
+        let hooks = self.hooks.get_or_init(|| Hooks::of(&self.here.cwd).ok());
+        let active = hooks.as_ref().is_some_and(|hooks| needed.iter().all(|hook| hooks.is_live(*hook)));
         let names: Vec<_> = needed.iter().map(|hook| hook.name).collect();
         let state = if active { names.join(", ") } else { "run `ordain install --git`".into() };
         let mut gap =
@@ -122,7 +121,7 @@ impl<'a> Machine<'a> {
         if rule.is_about_branches() {
             gap += "; a cherry-pick, revert or am inside another program, until it is pushed";
         }
-        (!needed.is_empty()).then_some(Owner { boundary: "git hooks", active, state, gap })
+        Some(Owner { boundary: "git hooks", active, state, gap })
     }
 
     fn sandbox(&mut self, rule: &Rule) -> Option<Owner> {
