@@ -106,8 +106,7 @@ enum Role {
 /// A program's name without its folder or version: `python` for `/usr/bin/python3.12`, `tsc` for `tsc@5`.
 pub(crate) fn plain_name(program: &str) -> &str {
     let name = word::base_name(program);
-    let name = name.split_once('@').map_or(name, |(name, _)| name);
-    let name = name.strip_suffix(".exe").unwrap_or(name);
+    let name = name.split_once('@').map_or(name, |(name, _)| name).trim_end_matches(".exe");
     match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         stem @ ("python" | "pip" | "pypy" | "perl" | "ruby" | "php" | "node") => stem,
         _ => name,
