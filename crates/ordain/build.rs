@@ -22,15 +22,20 @@ fn main() -> io::Result<()> {
     let is_wanted = variable("PROFILE") == "release" && variable("ORDAIN_DYNAMIC").is_empty();
     let is_native_glibc =
         variable("TARGET").ends_with("-linux-gnu") && variable("TARGET") == variable("HOST");
-    if !is_wanted || !is_native_glibc || variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
+    if !is_wanted || !is_native_glibc || variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static")
+    {
         return Ok(());
     }
     // Older releases keep threads and `dlopen` in libraries of their own, and some systems ship no archives.
     let is_one_library =
         archive("libpthread.a").is_some_and(|path| path.metadata().is_ok_and(|it| it.len() < 100));
-    let scripts: Option<Vec<_>> =
-        STAND_INS.iter().map(|(name, archives)| Some((name, script(archives)?))).collect();
-    let Some(scripts) = scripts.filter(|_| is_one_library) else { return Ok(()) };
+    let scripts: Option<Vec<_>> = STAND_INS
+        .iter()
+        .map(|(name, archives)| Some((name, script(archives)?)))
+        .collect();
+    let Some(scripts) = scripts.filter(|_| is_one_library) else {
+        return Ok(());
+    };
 
     let folder = PathBuf::from(variable("OUT_DIR"));
     for (name, script) in scripts {
@@ -44,14 +49,19 @@ fn main() -> io::Result<()> {
 
 /// A linker script, which the linker accepts in the place of a library.
 fn script(archives: &[&str]) -> Option<String> {
-    let quoted: Option<Vec<_>> =
-        archives.iter().map(|name| Some(format!("\"{}\"", archive(name)?.display()))).collect();
+    let quoted: Option<Vec<_>> = archives
+        .iter()
+        .map(|name| Some(format!("\"{}\"", archive(name)?.display())))
+        .collect();
     Some(format!("GROUP({})\n", quoted?.join(" ")))
 }
 
 fn archive(name: &str) -> Option<PathBuf> {
     let compiler = env::var("RUSTC_LINKER").unwrap_or_else(|_| "cc".into());
-    let output = Command::new(compiler).arg(format!("-print-file-name={name}")).output().ok()?;
+    let output = Command::new(compiler)
+        .arg(format!("-print-file-name={name}"))
+        .output()
+        .ok()?;
     let path = Path::new(str::from_utf8(&output.stdout).ok()?.trim());
     path.is_absolute().then(|| path.to_owned())
 }

@@ -15,7 +15,12 @@ pub trait Embedded {
     fn project(&self, fs: &dyn FileSystem, env: &Env, start: &Path) -> Project;
 
     /// What the model lacks, given the plugin's account of the conversation as JSON. Nothing is remembered.
-    fn sync(&self, fs: &dyn FileSystem, env: &Env, conversation: &str) -> Result<Synced, EventError>;
+    fn sync(
+        &self,
+        fs: &dyn FileSystem,
+        env: &Env,
+        conversation: &str,
+    ) -> Result<Synced, EventError>;
 }
 
 /// The answer of [`Embedded::sync`].

@@ -20,8 +20,13 @@ use std::path::PathBuf;
 use ordain_instructions::{Env, Settings};
 
 /// Every agent that ordain knows, in the order that reports list them.
-pub const ALL: &[&dyn Agent] =
-    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &dsh::Dsh];
+pub const ALL: &[&dyn Agent] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &opencode::OpenCode,
+    &dsh::Dsh,
+];
 
 /// The agent with this [`Identity::id`].
 pub fn by_id(id: &str) -> Option<&'static dyn Agent> {
@@ -32,14 +37,24 @@ pub fn by_id(id: &str) -> Option<&'static dyn Agent> {
 ///
 /// Of the names that are also plain words, such as `context.md`, only the exact spelling counts.
 pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
-    let mut own = settings.candidates.iter().chain(&settings.local_candidates).map(String::as_str);
+    let mut own = settings
+        .candidates
+        .iter()
+        .chain(&settings.local_candidates)
+        .map(String::as_str);
     let mut theirs = ALL.iter().flat_map(|agent| agent.habits().names);
     own.any(|known| name.eq_ignore_ascii_case(known)) || theirs.any(|known| name == *known)
 }
 
 /// A coding agent. Each supertrait is one question about it, answered by one file in the agent's folder.
 pub trait Agent:
-    loading::Loading + footprint::Footprint + hook::Hooks + install::Install + launch::Launch + log::Logs + Sync
+    loading::Loading
+    + footprint::Footprint
+    + hook::Hooks
+    + install::Install
+    + launch::Launch
+    + log::Logs
+    + Sync
 {
     /// Its names, and the version that its behaviour was measured on.
     fn identity(&self) -> Identity;

@@ -53,7 +53,10 @@ pub fn read(fs: &dyn FileSystem, path: &Path, syntax: Syntax) -> Result<Value, C
 /// linked worktree these are the same, and outside a repository both are `cwd`.
 pub(crate) fn project_roots<'a>(fs: &dyn FileSystem, cwd: &'a Path) -> (&'a Path, PathBuf) {
     let root = git::find_root(fs, cwd, &[".git"]).unwrap_or(cwd);
-    (root, git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned()))
+    (
+        root,
+        git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned()),
+    )
 }
 
 pub(crate) fn read_bytes(fs: &dyn FileSystem, path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
@@ -65,19 +68,29 @@ pub(crate) fn read_bytes(fs: &dyn FileSystem, path: &Path) -> Result<Option<Vec<
 }
 
 pub(crate) fn parse(path: &Path, bytes: &[u8], syntax: Syntax) -> Result<Value, ConfigError> {
-    let fault =
-        |span: Range<usize>, message: String| ConfigFile::from_bytes(path, bytes).error(span, message);
+    let fault = |span: Range<usize>, message: String| {
+        ConfigFile::from_bytes(path, bytes).error(span, message)
+    };
     let text = text::decode(bytes).text;
     let value = match syntax {
         Syntax::Toml => toml::from_str(&text)
             .map_err(|error| fault(error.span().unwrap_or_default(), error.message().to_owned()))?,
-        json => jsonc_parser::parse_to_serde_value(&text, &json.json_options())
-            .map_err(|error| fault(error.range().start..error.range().end, error.kind().to_string()))?,
+        json => {
+            jsonc_parser::parse_to_serde_value(&text, &json.json_options()).map_err(|error| {
+                fault(
+                    error.range().start..error.range().end,
+                    error.kind().to_string(),
+                )
+            })?
+        }
     };
     match value {
         Value::Null => Ok(Value::Object(Map::new())),
         Value::Object(_) => Ok(value),
-        _ => Err(fault(0..0, "settings must be an object, in braces".to_owned())),
+        _ => Err(fault(
+            0..0,
+            "settings must be an object, in braces".to_owned(),
+        )),
     }
 }
 
@@ -89,12 +102,16 @@ mod tests {
     use super::*;
 
     fn read_text(text: &str, syntax: Syntax) -> Result<Value, String> {
-        read(Memory::default().write("/s", text), Path::new("/s"), syntax).map_err(|error| error.to_string())
+        read(Memory::default().write("/s", text), Path::new("/s"), syntax)
+            .map_err(|error| error.to_string())
     }
 
     #[test]
     fn a_missing_or_blank_file_sets_nothing() {
-        assert_eq!(read(&Memory::default(), Path::new("/s"), Syntax::Json), Ok(json!({})));
+        assert_eq!(
+            read(&Memory::default(), Path::new("/s"), Syntax::Json),
+            Ok(json!({}))
+        );
         for syntax in [Syntax::Json, Syntax::Toml] {
             assert_eq!(read_text("\u{feff}\r\n", syntax), Ok(json!({})));
         }
@@ -103,12 +120,26 @@ mod tests {
     #[test]
     fn each_syntax_takes_what_its_agent_takes() {
         let (comment, comma) = ("{\n  // why\n  \"a\": 1}", "{\"a\": 1,}");
-        assert!(read_text(comment, Syntax::Json).unwrap_err().starts_with("/s:2:3: "));
-        assert_eq!(read_text(comment, Syntax::JsonWithComments), Ok(json!({"a": 1})));
+        assert!(
+            read_text(comment, Syntax::Json)
+                .unwrap_err()
+                .starts_with("/s:2:3: ")
+        );
+        assert_eq!(
+            read_text(comment, Syntax::JsonWithComments),
+            Ok(json!({"a": 1}))
+        );
         assert!(read_text(comma, Syntax::JsonWithComments).is_err());
         assert_eq!(read_text(comma, Syntax::Jsonc), Ok(json!({"a": 1})));
-        assert_eq!(read_text("[a]\r\nb = ['c']", Syntax::Toml), Ok(json!({"a": {"b": ["c"]}})));
-        assert!(read_text("a = 1\nb =", Syntax::Toml).unwrap_err().starts_with("/s:2:4: "));
+        assert_eq!(
+            read_text("[a]\r\nb = ['c']", Syntax::Toml),
+            Ok(json!({"a": {"b": ["c"]}}))
+        );
+        assert!(
+            read_text("a = 1\nb =", Syntax::Toml)
+                .unwrap_err()
+                .starts_with("/s:2:4: ")
+        );
     }
 
     #[test]

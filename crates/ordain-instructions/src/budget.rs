@@ -54,7 +54,10 @@ pub(crate) fn render(
         lines += &line;
     }
 
-    let mut sections: Vec<_> = offers.iter().map(|offer| Section::new(project, offer)).collect();
+    let mut sections: Vec<_> = offers
+        .iter()
+        .map(|offer| Section::new(project, offer))
+        .collect();
     let room = room.saturating_sub(lines.len());
     let whole: usize = sections.iter().map(Section::size).sum();
     if whole <= room {
@@ -105,7 +108,10 @@ impl<'a> Section<'a> {
         let start = offer.skip.max(source.start);
         let first_line = text::line_at(&source.text, start);
         let path = project.name_of(&source.file);
-        let folder = source.scope.folder().filter(|&folder| folder != project.root());
+        let folder = source
+            .scope
+            .folder()
+            .filter(|&folder| folder != project.root());
         let reach = match (&source.importer, &source.patterns) {
             // It holds wherever it is imported, which may be in other folders too.
             (Some(importer), _) => Some(("imported-by", project.name_of(importer))),
@@ -113,10 +119,25 @@ impl<'a> Section<'a> {
             _ => folder.map(|folder| ("applies-to", project.name_of(folder) + "/")),
         };
         let from_line = (start > source.start).then_some(first_line);
-        let heading = Heading { path: &path, reach, replaces: offer.replaces, from_line };
+        let heading = Heading {
+            path: &path,
+            reach,
+            replaces: offer.replaces,
+            from_line,
+        };
         // What lies past the budget cannot be sent, and need not be looked at.
-        let body = frame::defuse(text::prefix(&source.text[start..], project.settings().max_bytes));
-        Self { source, open: frame::open_file(&heading), body, first_line, path, kept: None }
+        let body = frame::defuse(text::prefix(
+            &source.text[start..],
+            project.settings().max_bytes,
+        ));
+        Self {
+            source,
+            open: frame::open_file(&heading),
+            body,
+            first_line,
+            path,
+            kept: None,
+        }
     }
 
     /// The most bytes that it takes whole.
@@ -126,17 +147,27 @@ impl<'a> Section<'a> {
 
     /// The most bytes that it takes besides its body.
     fn overhead(&self, cut: bool) -> usize {
-        let mark = if cut { frame::cut(self.first_line + self.body.len()).len() } else { 0 };
+        let mark = if cut {
+            frame::cut(self.first_line + self.body.len()).len()
+        } else {
+            0
+        };
         self.open.len() + "\n".len() + mark + frame::CLOSE_FILE.len()
     }
 
     fn write(&self, out: &mut String) -> (Fit, usize) {
-        let Some(kept) = self.kept else { return (Fit::Omitted, 0) };
+        let Some(kept) = self.kept else {
+            return (Fit::Omitted, 0);
+        };
         let body = &self.body[..kept];
         out.extend([
             self.open.as_str(),
             body,
-            if body.is_empty() || body.ends_with('\n') { "" } else { "\n" },
+            if body.is_empty() || body.ends_with('\n') {
+                ""
+            } else {
+                "\n"
+            },
         ]);
         let mut fit = Fit::Whole;
         if kept < self.body.len() || self.source.truncated {
@@ -150,16 +181,27 @@ impl<'a> Section<'a> {
 }
 
 fn choose(sections: &mut [Section<'_>], mut room: usize, naming_room: usize) {
-    let mut unnamed: usize = sections.iter().map(|section| frame::omitted(&section.path).len()).sum();
-    for (rank, scope) in sections.chunk_by_mut(|a, b| a.source.scope == b.source.scope).rev().enumerate() {
-        let (supplements, main): (Vec<_>, Vec<_>) =
-            scope.iter_mut().partition(|s| s.source.role.is_supplement());
+    let mut unnamed: usize = sections
+        .iter()
+        .map(|section| frame::omitted(&section.path).len())
+        .sum();
+    for (rank, scope) in sections
+        .chunk_by_mut(|a, b| a.source.scope == b.source.scope)
+        .rev()
+        .enumerate()
+    {
+        let (supplements, main): (Vec<_>, Vec<_>) = scope
+            .iter_mut()
+            .partition(|s| s.source.role.is_supplement());
         for section in main.into_iter().rev().chain(supplements) {
             unnamed -= frame::omitted(&section.path).len();
             let available = room.saturating_sub(unnamed.min(naming_room));
             if section.size() > available {
-                let kept =
-                    text::prefix(&section.body, available.saturating_sub(section.overhead(true))).len();
+                let kept = text::prefix(
+                    &section.body,
+                    available.saturating_sub(section.overhead(true)),
+                )
+                .len();
                 section.kept = (rank == 0 && kept > 0).then_some(kept);
                 return;
             }
@@ -170,13 +212,22 @@ fn choose(sections: &mut [Section<'_>], mut room: usize, naming_room: usize) {
 }
 
 fn name_omitted(sections: &[Section<'_>], room: usize, out: &mut String) {
-    let omitted: Vec<_> =
-        sections.iter().filter(|s| s.kept.is_none()).map(|s| frame::omitted(&s.path)).collect();
+    let omitted: Vec<_> = sections
+        .iter()
+        .filter(|s| s.kept.is_none())
+        .map(|s| frame::omitted(&s.path))
+        .collect();
     if omitted.iter().map(String::len).sum::<usize>() <= room {
         return out.extend(omitted);
     }
-    let Some(mut room) = room.checked_sub(frame::omitted_more(omitted.len()).len()) else { return };
-    let fits = |line: &&String| room.checked_sub(line.len()).map(|left| room = left).is_some();
+    let Some(mut room) = room.checked_sub(frame::omitted_more(omitted.len()).len()) else {
+        return;
+    };
+    let fits = |line: &&String| {
+        room.checked_sub(line.len())
+            .map(|left| room = left)
+            .is_some()
+    };
     let named = omitted.iter().take_while(fits).count();
     out.extend(omitted[..named].iter().map(String::as_str));
     out.push_str(&frame::omitted_more(omitted.len() - named));

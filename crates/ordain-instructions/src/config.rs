@@ -65,7 +65,10 @@ impl ConfigFile {
 
     /// A file whose content comes from elsewhere, such as a git revision.
     pub fn from_bytes(path: &Path, bytes: &[u8]) -> Self {
-        Self { path: path.to_owned(), text: text::decode(bytes).text }
+        Self {
+            path: path.to_owned(),
+            text: text::decode(bytes).text,
+        }
     }
 
     /// Where the file is.
@@ -80,7 +83,9 @@ impl ConfigFile {
 
     /// Deserializes one section; `None` if the file lacks it. Fields may be [`toml::Spanned`].
     pub fn section<T: DeserializeOwned>(&self, section: Section) -> Result<Option<T>, ConfigError> {
-        let mut table = DeTable::parse(&self.text).map_err(|error| self.located(&error))?.into_inner();
+        let mut table = DeTable::parse(&self.text)
+            .map_err(|error| self.located(&error))?
+            .into_inner();
         self.require_version(table.remove(MIN_VERSION))?;
         let mut value = table.remove(section.key());
         if let Some(DeValue::Table(inner)) = value.as_mut().map(Spanned::get_mut) {
@@ -89,11 +94,14 @@ impl ConfigFile {
         for key in table.keys() {
             let (name, span) = (key.get_ref().as_ref(), key.span());
             // A misspelled table is the fault of the section that it was meant to be. Anything else is everyone's.
-            let meant = Section::KEYS.into_iter().find(|known| strsim::jaro_winkler(name, known) > 0.85);
+            let meant = Section::KEYS
+                .into_iter()
+                .find(|known| strsim::jaro_winkler(name, known) > 0.85);
             if !Section::KEYS.contains(&name) && meant.is_none_or(|meant| meant == section.key()) {
-                return Err(
-                    self.error(span, unknown_key(name, Section::KEYS.into_iter().chain([MIN_VERSION])))
-                );
+                return Err(self.error(
+                    span,
+                    unknown_key(name, Section::KEYS.into_iter().chain([MIN_VERSION])),
+                ));
             }
         }
         value
@@ -106,8 +114,16 @@ impl ConfigFile {
     pub fn error(&self, span: Range<usize>, message: impl Into<String>) -> ConfigError {
         let before = text::prefix(&self.text, span.start);
         let column = 1 + before.chars().rev().take_while(|&c| c != '\n').count();
-        let position = Position { line: self.line_at(span.start), column, span };
-        ConfigError { file: self.path.clone(), position: Some(position), message: message.into() }
+        let position = Position {
+            line: self.line_at(span.start),
+            column,
+            span,
+        };
+        ConfigError {
+            file: self.path.clone(),
+            position: Some(position),
+            message: message.into(),
+        }
     }
 
     fn located(&self, error: &toml::de::Error) -> ConfigError {
@@ -123,12 +139,22 @@ impl ConfigFile {
     fn require_version(&self, value: Option<Spanned<DeValue<'_>>>) -> Result<(), ConfigError> {
         const THIS: &str = env!("CARGO_PKG_VERSION");
         let Some(value) = value else { return Ok(()) };
-        let numbers =
-            |version: &str| version.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u64>>>();
-        let message = match value.get_ref().as_str().and_then(|wanted| Some((wanted, numbers(wanted)?))) {
+        let numbers = |version: &str| {
+            version
+                .split('.')
+                .map(|part| part.parse().ok())
+                .collect::<Option<Vec<u64>>>()
+        };
+        let message = match value
+            .get_ref()
+            .as_str()
+            .and_then(|wanted| Some((wanted, numbers(wanted)?)))
+        {
             Some((_, wanted)) if Some(&wanted) <= numbers(THIS).as_ref() => return Ok(()),
             Some((wanted, _)) => {
-                format!("this file needs ordain {wanted} or later, and this is {THIS}; upgrade ordain")
+                format!(
+                    "this file needs ordain {wanted} or later, and this is {THIS}; upgrade ordain"
+                )
             }
             None => format!("`{MIN_VERSION}` must be a version in quotes, such as \"{THIS}\""),
         };

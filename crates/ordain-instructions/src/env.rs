@@ -18,7 +18,10 @@ impl Env {
     /// rules still hold. It does not for any folder that is written to.
     pub fn current() -> Self {
         let env: Self = std::env::vars_os().collect();
-        Self { account_home: env.home().is_none().then(std::env::home_dir).flatten(), ..env }
+        Self {
+            account_home: env.home().is_none().then(std::env::home_dir).flatten(),
+            ..env
+        }
     }
 
     /// The value of a variable, unless it is unset or empty.
@@ -29,13 +32,18 @@ impl Env {
 
     /// Whether a variable that is a switch says yes.
     pub fn is_on(&self, name: &str) -> bool {
-        self.get(name)
-            .is_some_and(|value| ["1", "true", "yes", "on"].iter().any(|yes| value.eq_ignore_ascii_case(yes)))
+        self.get(name).is_some_and(|value| {
+            ["1", "true", "yes", "on"]
+                .iter()
+                .any(|yes| value.eq_ignore_ascii_case(yes))
+        })
     }
 
     /// Every variable, for passing on to a child process.
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        self.variables.iter().map(|(key, value)| (key.as_os_str(), value.as_os_str()))
+        self.variables
+            .iter()
+            .map(|(key, value)| (key.as_os_str(), value.as_os_str()))
     }
 
     /// The user's home folder.
@@ -44,12 +52,15 @@ impl Env {
     }
 
     fn stated_home(&self) -> Option<&Path> {
-        self.get("HOME").map(Path::new).filter(|home| home.is_absolute())
+        self.get("HOME")
+            .map(Path::new)
+            .filter(|home| home.is_absolute())
     }
 
     /// The absolute folder that `variable` names, else `default` under `HOME`.
     pub fn folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
-        self.path(variable).or_else(|| Some(self.stated_home()?.join(default)))
+        self.path(variable)
+            .or_else(|| Some(self.stated_home()?.join(default)))
     }
 
     /// The absolute path that `variable` names. A relative one would change its meaning with every `cd`.
@@ -59,13 +70,20 @@ impl Env {
 
     /// Where the user's own settings and global file live.
     pub fn ordain_home(&self) -> Option<PathBuf> {
-        let config = || self.path("XDG_CONFIG_HOME").or_else(|| Some(self.home()?.join(".config")));
-        self.path("ORDAIN_HOME").or_else(|| Some(config()?.join("ordain")))
+        let config = || {
+            self.path("XDG_CONFIG_HOME")
+                .or_else(|| Some(self.home()?.join(".config")))
+        };
+        self.path("ORDAIN_HOME")
+            .or_else(|| Some(config()?.join("ordain")))
     }
 
     /// Where ordain keeps what it records: sessions, trust, approvals and installations.
     pub fn state_dir(&self) -> Option<PathBuf> {
-        Some(self.folder("XDG_STATE_HOME", ".local/state")?.join("ordain"))
+        Some(
+            self.folder("XDG_STATE_HOME", ".local/state")?
+                .join("ordain"),
+        )
     }
 
     /// The home of DeepSeek Harness.
@@ -83,7 +101,10 @@ impl Env {
 
     /// Names a path for a reader: relative to `root` if it lies there, else to `~`, else in full.
     pub fn abbreviate(&self, path: &Path, root: &Path) -> String {
-        match (path.strip_prefix(root), self.home().and_then(|home| path.strip_prefix(home).ok())) {
+        match (
+            path.strip_prefix(root),
+            self.home().and_then(|home| path.strip_prefix(home).ok()),
+        ) {
             (Ok(inside), _) if inside.as_os_str().is_empty() => ".".to_owned(),
             (Ok(inside), _) => inside.to_string_lossy().into_owned(),
             (_, Some(inside)) => format!("~/{}", inside.display()),
@@ -94,7 +115,13 @@ impl Env {
 
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        let variables = pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
-        Self { variables, account_home: None }
+        let variables = pairs
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect();
+        Self {
+            variables,
+            account_home: None,
+        }
     }
 }

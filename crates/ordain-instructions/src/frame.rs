@@ -24,11 +24,15 @@ pub(crate) enum Occasion {
 
 pub(crate) fn open(occasion: Occasion, root: &str) -> String {
     let intro = match occasion {
-        Occasion::Baseline => "These files hold the standing instructions for this project, broadest first.",
+        Occasion::Baseline => {
+            "These files hold the standing instructions for this project, broadest first."
+        }
         Occasion::ReplacingBaseline => {
             "The standing instructions for this project were loaded again, and replace their earlier versions."
         }
-        Occasion::Update => "The standing instructions for this project have grown or changed as follows.",
+        Occasion::Update => {
+            "The standing instructions for this project have grown or changed as follows."
+        }
     };
     let root = attribute(root);
     format!(
@@ -52,8 +56,10 @@ pub(crate) fn open_file(heading: &Heading<'_>) -> String {
         let _ = write!(tag, " {name}=\"{}\"", attribute(value));
     }
     if let Some(line) = heading.from_line {
-        let _ =
-            write!(tag, " note=\"the copy you were given stops short; it goes on here from line {line}\"");
+        let _ = write!(
+            tag,
+            " note=\"the copy you were given stops short; it goes on here from line {line}\""
+        );
     } else if heading.replaces {
         tag.push_str(" note=\"changed; this replaces the earlier version\"");
     }
@@ -65,11 +71,17 @@ pub(crate) fn cut(line: usize) -> String {
 }
 
 pub(crate) fn removed(path: &str) -> String {
-    format!("{OPEN_REMOVED}{}\" note=\"this file no longer applies\"/>\n", attribute(path))
+    format!(
+        "{OPEN_REMOVED}{}\" note=\"this file no longer applies\"/>\n",
+        attribute(path)
+    )
 }
 
 pub(crate) fn omitted(path: &str) -> String {
-    format!("<ordain-omitted path=\"{}\" note=\"no room; read it\"/>\n", attribute(path))
+    format!(
+        "<ordain-omitted path=\"{}\" note=\"no room; read it\"/>\n",
+        attribute(path)
+    )
 }
 
 pub(crate) fn omitted_more(count: usize) -> String {
@@ -85,12 +97,16 @@ pub(crate) fn catalog(skills: &[&Skill], root: &str, max_bytes: usize) -> (Strin
         "Each skill below holds instructions for one kind of task. When a description fits your task, read that \
          skill's file first. This list replaces any that ordain gave earlier."
     };
-    let mut list = format!("<ordain-skills root=\"{}\">\n{intro} {RANK}\n", attribute(root));
+    let mut list = format!(
+        "<ordain-skills root=\"{}\">\n{intro} {RANK}\n",
+        attribute(root)
+    );
     let mut listed = 0;
     for skill in skills {
         let description = text::prefix(&skill.description, MAX_DESCRIPTION_BYTES);
-        let line =
-            text::printable(&format!("- {} ({}): {description}", skill.name, skill.path)).into_owned() + "\n";
+        let line = text::printable(&format!("- {} ({}): {description}", skill.name, skill.path))
+            .into_owned()
+            + "\n";
         let line = defuse(&line);
         if list.len() + line.len() + omitted_more(skills.len()).len() + CLOSE.len() > max_bytes {
             list += &omitted_more(skills.len() - listed);
@@ -100,7 +116,14 @@ pub(crate) fn catalog(skills: &[&Skill], root: &str, max_bytes: usize) -> (Strin
         listed += 1;
     }
     list += CLOSE;
-    (if list.len() <= max_bytes { list } else { String::new() }, listed)
+    (
+        if list.len() <= max_bytes {
+            list
+        } else {
+            String::new()
+        },
+        listed,
+    )
 }
 
 /// Breaks each tag in `content` that would open or close ordain's frame, or one that an agent puts around it.
@@ -110,24 +133,39 @@ pub(crate) fn defuse(content: &str) -> Cow<'_, str> {
     let mut copied = 0;
     for at in memchr::memchr_iter(b'<', content.as_bytes()) {
         let name = content[at + 1..].trim_start_matches(|c: char| c == '/' || c.is_whitespace());
-        if GUARDED
-            .iter()
-            .any(|tag| name.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag)))
-        {
+        if GUARDED.iter().any(|tag| {
+            name.get(..tag.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(tag))
+        }) {
             defused.push_str(&content[copied..=at]);
             defused.push('\\');
             copied = at + 1;
         }
     }
-    if copied == 0 { content.into() } else { (defused + &content[copied..]).into() }
+    if copied == 0 {
+        content.into()
+    } else {
+        (defused + &content[copied..]).into()
+    }
 }
 
-const ENTITIES: [(&str, &str); 4] = [("&", "&amp;"), ("\"", "&quot;"), ("<", "&lt;"), (">", "&gt;")];
+const ENTITIES: [(&str, &str); 4] = [
+    ("&", "&amp;"),
+    ("\"", "&quot;"),
+    ("<", "&lt;"),
+    (">", "&gt;"),
+];
 
 fn attribute(value: &str) -> Cow<'_, str> {
-    ENTITIES.iter().fold(text::printable(value), |value, (plain, entity)| {
-        if value.contains(plain) { value.replace(plain, entity).into() } else { value }
-    })
+    ENTITIES
+        .iter()
+        .fold(text::printable(value), |value, (plain, entity)| {
+            if value.contains(plain) {
+                value.replace(plain, entity).into()
+            } else {
+                value
+            }
+        })
 }
 
 /// One file that a delivered text speaks of.
@@ -143,13 +181,21 @@ pub struct Section<'a> {
 pub fn sections(rendered: &str) -> impl Iterator<Item = Section<'_>> {
     rendered.match_indices("<ordain-").filter_map(|(at, _)| {
         let tag = &rendered[at..];
-        let (path, rest) =
-            tag.strip_prefix(OPEN_FILE).or_else(|| tag.strip_prefix(OPEN_REMOVED))?.split_once('"')?;
-        let path =
-            ENTITIES.iter().rev().fold(path.to_owned(), |path, (plain, entity)| path.replace(entity, plain));
+        let (path, rest) = tag
+            .strip_prefix(OPEN_FILE)
+            .or_else(|| tag.strip_prefix(OPEN_REMOVED))?
+            .split_once('"')?;
+        let path = ENTITIES
+            .iter()
+            .rev()
+            .fold(path.to_owned(), |path, (plain, entity)| {
+                path.replace(entity, plain)
+            });
         let body = rest.split_once('\n').map_or("", |(_, body)| body);
         let text = tag.starts_with(OPEN_FILE).then(|| {
-            let body = body.split_once(CLOSE_FILE.trim_end()).map_or(body, |(body, _)| body);
+            let body = body
+                .split_once(CLOSE_FILE.trim_end())
+                .map_or(body, |(body, _)| body);
             body.split_once("<ordain-").map_or(body, |(body, _)| body)
         });
         Some(Section { path, text })

@@ -34,17 +34,39 @@ impl FrontMatter {
         })?;
         let (block, end) = (&text[start..stop], stop + fence.len());
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-        Some(match serde_saphyr::from_str_with_options::<Option<Map<_, _>>>(block, options) {
-            // To YAML, the `!` that makes a pattern an exception starts a tag.
-            Ok(_) if block.contains("- !") => Self { fields: by_lines(block), end, yaml_error: None },
-            Ok(fields) => Self { fields: fields.unwrap_or_default(), end, yaml_error: None },
-            Err(error) => {
-                let line = error.location().and_then(|at| usize::try_from(at.line()).ok()).unwrap_or(1) + 1;
-                let complaint = error.to_string();
-                let message = complaint.split(" at line ").next().unwrap_or_default().to_owned();
-                Self { fields: by_lines(block), end, yaml_error: Some(YamlError { line, message }) }
-            }
-        })
+        Some(
+            match serde_saphyr::from_str_with_options::<Option<Map<_, _>>>(block, options) {
+                // To YAML, the `!` that makes a pattern an exception starts a tag.
+                Ok(_) if block.contains("- !") => Self {
+                    fields: by_lines(block),
+                    end,
+                    yaml_error: None,
+                },
+                Ok(fields) => Self {
+                    fields: fields.unwrap_or_default(),
+                    end,
+                    yaml_error: None,
+                },
+                Err(error) => {
+                    let line = error
+                        .location()
+                        .and_then(|at| usize::try_from(at.line()).ok())
+                        .unwrap_or(1)
+                        + 1;
+                    let complaint = error.to_string();
+                    let message = complaint
+                        .split(" at line ")
+                        .next()
+                        .unwrap_or_default()
+                        .to_owned();
+                    Self {
+                        fields: by_lines(block),
+                        end,
+                        yaml_error: Some(YamlError { line, message }),
+                    }
+                }
+            },
+        )
     }
 
     /// Whether it has no field, and so may be prose between two rules.
@@ -83,7 +105,11 @@ impl FrontMatter {
         for value in self.fields.get(key).map(scalars).unwrap_or_default() {
             let value = value.split(" #").next().unwrap_or_default();
             items.extend(
-                value.split(&mut parts).map(unquote).filter(|item| !item.is_empty()).map(String::from),
+                value
+                    .split(&mut parts)
+                    .map(unquote)
+                    .filter(|item| !item.is_empty())
+                    .map(String::from),
             );
         }
         items
@@ -102,24 +128,45 @@ fn scalars(value: &Value) -> Vec<String> {
 /// Takes each unindented `key: value` at its word, with the lines under it as further items.
 fn by_lines(block: &str) -> Map<String, Value> {
     let mut fields: Vec<(&str, Vec<&str>)> = Vec::new();
-    for line in block.lines().filter(|line| !line.trim_start().starts_with('#')) {
-        let field = line.split_once(':').filter(|(key, _)| !key.contains(char::is_whitespace));
+    for line in block
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'))
+    {
+        let field = line
+            .split_once(':')
+            .filter(|(key, _)| !key.contains(char::is_whitespace));
         match (field, fields.last_mut()) {
             (Some((key, value)), _) => {
                 let value = value.trim();
-                let listed = value.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+                let listed = value
+                    .strip_prefix('[')
+                    .and_then(|rest| rest.strip_suffix(']'));
                 let opens_a_block = matches!(value, "|" | "|-" | ">" | ">-");
-                fields
-                    .push((key, if opens_a_block { vec![] } else { vec![listed.unwrap_or(unquote(value))] }));
+                fields.push((
+                    key,
+                    if opens_a_block {
+                        vec![]
+                    } else {
+                        vec![listed.unwrap_or(unquote(value))]
+                    },
+                ));
             }
-            (None, Some((_, items))) => items.push(unquote(line.trim_start().trim_start_matches("- "))),
+            (None, Some((_, items))) => {
+                items.push(unquote(line.trim_start().trim_start_matches("- ")))
+            }
             (None, None) => {}
         }
     }
-    fields.into_iter().map(|(key, items)| (key.to_owned(), items.into())).collect()
+    fields
+        .into_iter()
+        .map(|(key, items)| (key.to_owned(), items.into()))
+        .collect()
 }
 
 fn unquote(text: &str) -> &str {
     let text = text.trim();
-    ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
+    ['"', '\'']
+        .into_iter()
+        .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(text)
 }

@@ -10,13 +10,24 @@ use crate::paths;
 pub fn command(folder: &Path) -> Command {
     let mut git = Command::new("git");
     // With `current_dir`, a statically linked program has to copy itself first.
-    git.arg("-C").arg(folder).args(["-c", "core.fsmonitor=false"]).stdin(Stdio::null());
+    git.arg("-C")
+        .arg(folder)
+        .args(["-c", "core.fsmonitor=false"])
+        .stdin(Stdio::null());
     git
 }
 
 /// The nearest of `start` and its ancestors that holds one of `markers`, as a file or a folder.
-pub fn find_root<'a>(fs: &dyn FileSystem, start: &'a Path, markers: &[impl AsRef<Path>]) -> Option<&'a Path> {
-    start.ancestors().find(|folder| markers.iter().any(|marker| fs.stat(&folder.join(marker)).is_ok()))
+pub fn find_root<'a>(
+    fs: &dyn FileSystem,
+    start: &'a Path,
+    markers: &[impl AsRef<Path>],
+) -> Option<&'a Path> {
+    start.ancestors().find(|folder| {
+        markers
+            .iter()
+            .any(|marker| fs.stat(&folder.join(marker)).is_ok())
+    })
 }
 
 /// The main checkout, if `root` is a linked worktree of one.
@@ -25,12 +36,17 @@ pub fn find_root<'a>(fs: &dyn FileSystem, start: &'a Path, markers: &[impl AsRef
 pub fn main_checkout(fs: &dyn FileSystem, root: &Path) -> Option<PathBuf> {
     let pointer = |file: &Path, prefix: &str| {
         let text = String::from_utf8(fs.read(file, 4096).ok()?).ok()?;
-        Some(paths::absolute(file.parent()?, text.strip_prefix(prefix)?.trim()))
+        Some(paths::absolute(
+            file.parent()?,
+            text.strip_prefix(prefix)?.trim(),
+        ))
     };
     let marker = root.join(".git");
     let private = pointer(&marker, "gitdir:")?;
     let common = pointer(&private.join("commondir"), "")?;
-    let named_back = fs.resolve(&pointer(&private.join("gitdir"), "")?).ok()? == fs.resolve(&marker).ok()?;
-    let genuine = named_back && common.ends_with(".git") && private.parent()? == common.join("worktrees");
+    let named_back =
+        fs.resolve(&pointer(&private.join("gitdir"), "")?).ok()? == fs.resolve(&marker).ok()?;
+    let genuine =
+        named_back && common.ends_with(".git") && private.parent()? == common.join("worktrees");
     genuine.then(|| common.parent().map(Path::to_owned))?
 }

@@ -25,7 +25,8 @@ impl Mention<'_> {
     /// The path that it names: without a `#fragment` or the sentence's punctuation, and with `\ ` as a space.
     pub fn path(&self) -> String {
         let path = self.word.split('#').next().unwrap_or_default();
-        path.trim_end_matches(|c| ".,;:?!)*_。，；：！？）".contains(c)).replace("\\ ", " ")
+        path.trim_end_matches(|c| ".,;:?!)*_。，；：！？）".contains(c))
+            .replace("\\ ", " ")
     }
 }
 
@@ -35,11 +36,17 @@ pub fn mentions(text: &str) -> Vec<Mention<'_>> {
         let before = text[..at].trim_end_matches(['*', '_', '>']);
         before.chars().next_back().is_none_or(char::is_whitespace)
     };
-    let mut starts = memchr::memchr_iter(b'@', text.as_bytes()).filter(starts_a_word).peekable();
+    let mut starts = memchr::memchr_iter(b'@', text.as_bytes())
+        .filter(starts_a_word)
+        .peekable();
     if starts.peek().is_none() {
         return Vec::new();
     }
-    let Regions { code, comments, html } = Regions::of(text);
+    let Regions {
+        code,
+        comments,
+        html,
+    } = Regions::of(text);
     let mut end = 0;
     starts
         .filter(|&offset| !covers(&code, offset))
@@ -59,13 +66,22 @@ pub fn mentions(text: &str) -> Vec<Mention<'_>> {
 /// The paths that the text's prose mentions, each once.
 pub(crate) fn paths(text: &str) -> Vec<String> {
     let mut seen = HashSet::default();
-    let in_prose = mentions(text).into_iter().filter(|mention| !mention.in_comment);
-    in_prose.map(|mention| mention.path()).filter(|path| seen.insert(path.clone())).collect()
+    let in_prose = mentions(text)
+        .into_iter()
+        .filter(|mention| !mention.in_comment);
+    in_prose
+        .map(|mention| mention.path())
+        .filter(|path| seen.insert(path.clone()))
+        .collect()
 }
 
 fn word_at(rest: &str) -> &str {
-    let is_end = |&(at, c): &(usize, char)| c.is_whitespace() && !(c == ' ' && rest[..at].ends_with('\\'));
-    &rest[..rest.char_indices().find(is_end).map_or(rest.len(), |(at, _)| at)]
+    let is_end =
+        |&(at, c): &(usize, char)| c.is_whitespace() && !(c == ' ' && rest[..at].ends_with('\\'));
+    &rest[..rest
+        .char_indices()
+        .find(is_end)
+        .map_or(rest.len(), |(at, _)| at)]
 }
 
 /// The parts of a Markdown text that are not prose, each list in order.
@@ -100,7 +116,9 @@ impl Regions {
     fn add_comments(&mut self, text: &str, mut html: Range<usize>) {
         while let Some(open) = text[html.clone()].find("<!--") {
             let start = html.start + open;
-            html.start = text[start..html.end].find("-->").map_or(html.end, |close| start + close + 3);
+            html.start = text[start..html.end]
+                .find("-->")
+                .map_or(html.end, |close| start + close + 3);
             self.comments.push(start..html.start);
         }
     }

@@ -58,7 +58,8 @@ pub use env::Env;
 pub use notice::{Notice, Problem, Refusal};
 pub use project::Project;
 pub use session::{
-    Action, Change, Checkpoint, Held, Host, Inherited, Message, Receipt, Session, State, StateError, Step,
+    Action, Change, Checkpoint, Held, Host, Inherited, Message, Receipt, Session, State,
+    StateError, Step,
 };
 pub use settings::{Overrides, Settings};
 pub use survey::{Role, Scope, Source, Survey};

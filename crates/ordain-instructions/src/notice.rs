@@ -105,10 +105,16 @@ impl fmt::Display for Notice {
         write!(f, "{} ", self.path)?;
         match &self.problem {
             Problem::Omitted => {
-                write!(f, "was left out for lack of room; shorten the files or raise `max_bytes`")
+                write!(
+                    f,
+                    "was left out for lack of room; shorten the files or raise `max_bytes`"
+                )
             }
             Problem::Cut { line } => {
-                write!(f, "was cut at line {line}; shorten it, or raise `max_bytes` and `max_source_bytes`")
+                write!(
+                    f,
+                    "was cut at line {line}; shorten it, or raise `max_bytes` and `max_source_bytes`"
+                )
             }
             Problem::Withheld { link, refusal } => write!(
                 f,
@@ -117,12 +123,18 @@ impl fmt::Display for Notice {
                 crate::text::shell_word(&self.file.to_string_lossy()),
             ),
             Problem::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
-            Problem::Missing => write!(f, "leads to no file; correct the link or the setting that names it"),
+            Problem::Missing => write!(
+                f,
+                "leads to no file; correct the link or the setting that names it"
+            ),
             Problem::NotAFile => write!(f, "is not a regular file, and was skipped"),
             Problem::NotText => write!(f, "is imported but is not text, and was skipped"),
             Problem::Garbled => write!(f, "holds bytes that are not text; save it as UTF-8"),
             Problem::UnspellablePath => {
-                write!(f, "has a path that is not UTF-8, so the model cannot open it by name")
+                write!(
+                    f,
+                    "has a path that is not UTF-8, so the model cannot open it by name"
+                )
             }
             Problem::ImportTooDeep(import) => write!(
                 f,
@@ -131,7 +143,10 @@ impl fmt::Display for Notice {
             ),
             Problem::FrontMatter(fault) => f.write_str(fault),
             Problem::Shadowed(winner) => {
-                write!(f, "is left out of ordain's list, since {winner} has the same name; rename one")
+                write!(
+                    f,
+                    "is left out of ordain's list, since {winner} has the same name; rename one"
+                )
             }
         }
     }

@@ -34,15 +34,21 @@ impl Patterns {
 
     /// The first pattern that is not a usable glob, and why. Such a pattern matches nothing.
     pub fn fault(&self) -> Option<(&str, String)> {
-        self.0.iter().find_map(|pattern| Some((pattern.as_str(), paths::validate_glob(pattern).err()?)))
+        self.0
+            .iter()
+            .find_map(|pattern| Some((pattern.as_str(), paths::validate_glob(pattern).err()?)))
     }
 
     /// Whether they cover a path, given relative to the folder that holds `.claude`.
     pub fn matches(&self, path: &Path) -> bool {
-        let verdict = self.0.iter().rev().find_map(|pattern| match pattern.strip_prefix('!') {
-            Some(excepted) => covers(excepted, path).then_some(false),
-            None => covers(pattern, path).then_some(true),
-        });
+        let verdict = self
+            .0
+            .iter()
+            .rev()
+            .find_map(|pattern| match pattern.strip_prefix('!') {
+                Some(excepted) => covers(excepted, path).then_some(false),
+                None => covers(pattern, path).then_some(true),
+            });
         verdict == Some(true)
     }
 }
@@ -50,8 +56,12 @@ impl Patterns {
 fn covers(pattern: &str, path: &Path) -> bool {
     let pattern = pattern.trim_end_matches('/');
     let anchor = if pattern.contains('/') { "" } else { "**/" };
-    let glob = format!("{anchor}{}", pattern.trim_start_matches("./").trim_start_matches('/'));
-    let is_match =
-        |part: &Path| part != "" && fast_glob::glob_match(&glob, part.as_os_str().as_encoded_bytes());
+    let glob = format!(
+        "{anchor}{}",
+        pattern.trim_start_matches("./").trim_start_matches('/')
+    );
+    let is_match = |part: &Path| {
+        part != "" && fast_glob::glob_match(&glob, part.as_os_str().as_encoded_bytes())
+    };
     paths::validate_glob(&glob).is_ok() && path.ancestors().any(is_match)
 }

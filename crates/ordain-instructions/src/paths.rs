@@ -5,7 +5,11 @@ use std::path::{Component, Path, PathBuf};
 /// Joins `path` to `base` and removes `.` and `..` as written, without looking at links.
 pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     let path = path.as_ref();
-    let joined = if path.as_os_str().is_empty() { base.to_owned() } else { join(base, path) };
+    let joined = if path.as_os_str().is_empty() {
+        base.to_owned()
+    } else {
+        join(base, path)
+    };
     if is_clean(&joined) {
         return joined;
     }
@@ -32,13 +36,18 @@ pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
 fn is_clean(path: &Path) -> bool {
     let names = path.as_os_str().as_encoded_bytes().strip_prefix(b"/");
     names.is_some_and(|names| {
-        names.split(|&byte| byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+        names
+            .split(|&byte| byte == b'/')
+            .all(|name| !matches!(name, b"" | b"." | b".."))
     })
 }
 
 /// The folders from `top` down to `bottom`, both included; none if `bottom` lies elsewhere.
 pub fn descent<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
-    let mut folders: Vec<_> = bottom.ancestors().take_while(|folder| folder.starts_with(top)).collect();
+    let mut folders: Vec<_> = bottom
+        .ancestors()
+        .take_while(|folder| folder.starts_with(top))
+        .collect();
     folders.reverse();
     folders
 }
@@ -46,13 +55,18 @@ pub fn descent<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
 /// The folder that an instruction file speaks for.
 pub fn governed_by(file: &Path) -> &Path {
     let folder = file.parent().unwrap_or(file);
-    folder.parent().filter(|_| folder.ends_with(".claude")).unwrap_or(folder)
+    folder
+        .parent()
+        .filter(|_| folder.ends_with(".claude"))
+        .unwrap_or(folder)
 }
 
 /// Whether the name ends in a Markdown extension.
 pub fn is_markdown(path: &Path) -> bool {
     path.extension().is_some_and(|found| {
-        ["md", "markdown", "mdx", "mdc"].iter().any(|known| found.eq_ignore_ascii_case(known))
+        ["md", "markdown", "mdx", "mdc"]
+            .iter()
+            .any(|known| found.eq_ignore_ascii_case(known))
     })
 }
 
@@ -63,9 +77,13 @@ pub const MAX_GLOB_ALTERNATIVES: usize = 256;
 pub fn validate_glob(glob: &str) -> Result<(), String> {
     fast_glob::validate(glob).map_err(|error| error.to_string())?;
     let groups = glob.split('{').skip(1);
-    let alternatives = groups.fold(1_usize, |count, group| count.saturating_mul(group.split(',').count()));
+    let alternatives = groups.fold(1_usize, |count, group| {
+        count.saturating_mul(group.split(',').count())
+    });
     if alternatives > MAX_GLOB_ALTERNATIVES {
-        return Err(format!("its braces spell out more than {MAX_GLOB_ALTERNATIVES} patterns; split it"));
+        return Err(format!(
+            "its braces spell out more than {MAX_GLOB_ALTERNATIVES} patterns; split it"
+        ));
     }
     Ok(())
 }

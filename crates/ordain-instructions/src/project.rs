@@ -41,23 +41,45 @@ impl Project {
         let mut settings = Settings::default();
         let mut faults = Vec::new();
         if let Some(home) = env.ordain_home() {
-            faults.extend(settings.apply_user_file(fs, &home.join(config::USER_FILE)).err());
+            faults.extend(
+                settings
+                    .apply_user_file(fs, &home.join(config::USER_FILE))
+                    .err(),
+            );
         }
 
         let start = paths::absolute(start, "");
-        let markers = overrides.root_markers.as_ref().unwrap_or(&settings.root_markers);
-        let root = root.or_else(|| git::find_root(fs, &start, markers)).unwrap_or(&start).to_owned();
+        let markers = overrides
+            .root_markers
+            .as_ref()
+            .unwrap_or(&settings.root_markers);
+        let root = root
+            .or_else(|| git::find_root(fs, &start, markers))
+            .unwrap_or(&start)
+            .to_owned();
         let main_checkout = git::main_checkout(fs, &root);
 
         let read = |folder: &Path, name| ConfigFile::read(fs, &folder.join(name)).transpose();
         let shared = read(&root, config::PROJECT_FILE);
-        let local =
-            read(&root, config::LOCAL_FILE).or_else(|| read(main_checkout.as_ref()?, config::LOCAL_FILE));
+        let local = read(&root, config::LOCAL_FILE)
+            .or_else(|| read(main_checkout.as_ref()?, config::LOCAL_FILE));
         for file in shared.into_iter().chain(local) {
-            faults.extend(file.and_then(|file| settings.apply_project_file(&file)).err());
+            faults.extend(
+                file.and_then(|file| settings.apply_project_file(&file))
+                    .err(),
+            );
         }
         settings.apply(overrides);
-        (Self { root, start, main_checkout, settings, env: env.clone() }, faults)
+        (
+            Self {
+                root,
+                start,
+                main_checkout,
+                settings,
+                env: env.clone(),
+            },
+            faults,
+        )
     }
 
     /// The same project with one more shared name, in front of the others.
@@ -108,21 +130,33 @@ impl Project {
             return vec![paths::absolute(&self.start, self.env.expand(file))];
         }
         let own = self.env.ordain_home().map(|home| home.join("global.md"));
-        own.into_iter().chain(self.env.dsh_home().map(|home| home.join("AGENTS.md"))).collect()
+        own.into_iter()
+            .chain(self.env.dsh_home().map(|home| home.join("AGENTS.md")))
+            .collect()
     }
 
     pub(crate) fn notice(&self, file: &Path, problem: Problem) -> Notice {
-        Notice { file: file.to_owned(), path: self.name_of(file), problem }
+        Notice {
+            file: file.to_owned(),
+            path: self.name_of(file),
+            problem,
+        }
     }
 
     /// The folders off the chain that lead to `file`, broadest first; none if it lies outside the project.
     pub(crate) fn folders_towards<'a>(&self, file: &'a Path) -> impl Iterator<Item = &'a Path> {
         let folders = paths::descent(&self.root, file.parent().unwrap_or(file));
-        folders.into_iter().filter(|folder| !self.start.starts_with(folder))
+        folders
+            .into_iter()
+            .filter(|folder| !self.start.starts_with(folder))
     }
 
     /// Where the main checkout keeps its counterpart of a path in this worktree.
     pub(crate) fn in_main_checkout(&self, path: &Path) -> Option<PathBuf> {
-        Some(self.main_checkout.as_ref()?.join(path.strip_prefix(&self.root).ok()?))
+        Some(
+            self.main_checkout
+                .as_ref()?
+                .join(path.strip_prefix(&self.root).ok()?),
+        )
     }
 }

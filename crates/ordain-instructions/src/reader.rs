@@ -88,15 +88,25 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(&mut self, file: &Path, warrant: Warrant<'_>) -> Result<Content, Missing> {
-        let entry = self.fs.stat(file).map_err(|error| self.fail(file, &error))?;
+        let entry = self
+            .fs
+            .stat(file)
+            .map_err(|error| self.fail(file, &error))?;
         if entry.kind != Kind::File {
             self.tell(file, Problem::NotAFile);
             return Err(Missing::Skipped);
         }
         let real = self.admit(file, entry.linked, warrant)?;
         let limit = self.project.settings().max_source_bytes;
-        let bytes = self.fs.read(&real, limit).map_err(|error| self.fail(file, &error))?;
-        let text::Decoded { mut text, mut replaced, .. } = text::decode(&bytes);
+        let bytes = self
+            .fs
+            .read(&real, limit)
+            .map_err(|error| self.fail(file, &error))?;
+        let text::Decoded {
+            mut text,
+            mut replaced,
+            ..
+        } = text::decode(&bytes);
         let truncated = entry.len > limit as u64;
         if truncated && text.ends_with(char::REPLACEMENT_CHARACTER) {
             // The limit fell inside a character.
@@ -106,7 +116,13 @@ impl<'a> Reader<'a> {
         if file.to_str().is_none() {
             self.tell(file, Problem::UnspellablePath);
         }
-        Ok(Content { real, text, len: entry.len, truncated, garbled: replaced })
+        Ok(Content {
+            real,
+            text,
+            len: entry.len,
+            truncated,
+            garbled: replaced,
+        })
     }
 
     pub fn fail(&mut self, file: &Path, error: &io::Error) -> Missing {
@@ -122,15 +138,23 @@ impl<'a> Reader<'a> {
     }
 
     /// Finds where `file` really is, and refuses it if the warrant does not reach that far.
-    fn admit(&mut self, file: &Path, linked: bool, warrant: Warrant<'_>) -> Result<PathBuf, Missing> {
+    fn admit(
+        &mut self,
+        file: &Path,
+        linked: bool,
+        warrant: Warrant<'_>,
+    ) -> Result<PathBuf, Missing> {
         let (root, source) = match warrant {
             Warrant::User => return self.resolve(file),
             Warrant::Named(root) => (root, file),
             Warrant::Chosen { root, by } => (root, by),
         };
         let is_direct = !linked && file.starts_with(root) && !self.passes_a_link(root, file);
-        let real =
-            if is_direct { file.to_owned() } else { rebase(self.resolve(file)?, &self.resolve(root)?, root) };
+        let real = if is_direct {
+            file.to_owned()
+        } else {
+            rebase(self.resolve(file)?, &self.resolve(root)?, root)
+        };
         let is_chosen = !is_direct || matches!(warrant, Warrant::Chosen { .. });
         let refusal = match real.strip_prefix(root) {
             Err(_) => Refusal::Outside,
@@ -160,7 +184,9 @@ impl<'a> Reader<'a> {
 
     /// Whether a folder between `root` and `file` is a link. Asking costs far less than resolving every file.
     fn passes_a_link(&mut self, root: &Path, file: &Path) -> bool {
-        let Some(folder) = file.parent().filter(|&folder| folder != root) else { return false };
+        let Some(folder) = file.parent().filter(|&folder| folder != root) else {
+            return false;
+        };
         if let Some(&known) = self.linked_folders.get(folder) {
             return known;
         }
@@ -170,18 +196,24 @@ impl<'a> Reader<'a> {
     }
 
     fn resolve(&mut self, path: &Path) -> Result<PathBuf, Missing> {
-        self.fs.resolve(path).map_err(|error| self.fail(path, &error))
+        self.fs
+            .resolve(path)
+            .map_err(|error| self.fail(path, &error))
     }
 
     fn trust(&mut self) -> &Trust {
         let trust = self.trust.take().or_else(|| {
             let path = Trust::location(self.project.env()).filter(|path| self.fs.is_file(path))?;
-            Trust::read(self.fs, &path).map_err(|error| self.fail(&path, &error)).ok()
+            Trust::read(self.fs, &path)
+                .map_err(|error| self.fail(&path, &error))
+                .ok()
         });
         self.trust.insert(trust.unwrap_or_default())
     }
 }
 
 fn rebase(path: PathBuf, from: &Path, to: &Path) -> PathBuf {
-    path.strip_prefix(from).map(|inside| to.join(inside)).unwrap_or(path)
+    path.strip_prefix(from)
+        .map(|inside| to.join(inside))
+        .unwrap_or(path)
 }

@@ -67,8 +67,9 @@ impl Settings {
     pub(crate) fn apply(&mut self, layer: &Overrides) {
         // A name with a slash could reach out of its folder.
         let plain = |names: &Vec<String>| {
-            let is_plain =
-                |name: &&String| !matches!(name.as_str(), "" | "." | "..") && !name.contains(['/', '\\']);
+            let is_plain = |name: &&String| {
+                !matches!(name.as_str(), "" | "." | "..") && !name.contains(['/', '\\'])
+            };
             names.iter().filter(is_plain).cloned().collect()
         };
         if let Some(file) = &layer.global_file {
@@ -88,11 +89,21 @@ impl Settings {
     }
 
     /// Applies the user's `config.toml`, whose relative `global_file` lies beside it.
-    pub(crate) fn apply_user_file(&mut self, fs: &dyn FileSystem, path: &Path) -> Result<(), ConfigError> {
-        let Some(file) = ConfigFile::read(fs, path)? else { return Ok(()) };
+    pub(crate) fn apply_user_file(
+        &mut self,
+        fs: &dyn FileSystem,
+        path: &Path,
+    ) -> Result<(), ConfigError> {
+        let Some(file) = ConfigFile::read(fs, path)? else {
+            return Ok(());
+        };
         let mut layer: Overrides = file.section(Section::Instructions)?.unwrap_or_default();
         self.expects_global_file = layer.global_file.is_some();
-        if let Some(global) = layer.global_file.as_mut().filter(|global| !global.starts_with("~")) {
+        if let Some(global) = layer
+            .global_file
+            .as_mut()
+            .filter(|global| !global.starts_with("~"))
+        {
             *global = path.with_file_name(&*global);
         }
         self.apply(&layer);
@@ -108,20 +119,29 @@ impl Settings {
             max_bytes: Option<Spanned<usize>>,
             max_source_bytes: Option<Spanned<usize>>,
         }
-        let Some(layer) = file.section::<Overrides>(Section::Instructions)? else { return Ok(()) };
-        let Some(places) = file.section::<Places>(Section::Instructions)? else { return Ok(()) };
-        for (key, value) in [("global_file", places.global_file), ("root_markers", places.root_markers)] {
+        let Some(layer) = file.section::<Overrides>(Section::Instructions)? else {
+            return Ok(());
+        };
+        let Some(places) = file.section::<Places>(Section::Instructions)? else {
+            return Ok(());
+        };
+        for (key, value) in [
+            ("global_file", places.global_file),
+            ("root_markers", places.root_markers),
+        ] {
             if let Some(value) = value {
-                let message =
-                    format!("a project cannot set `{key}`; move it to your own ~/.config/ordain/config.toml");
+                let message = format!(
+                    "a project cannot set `{key}`; move it to your own ~/.config/ordain/config.toml"
+                );
                 return Err(file.error(value.span(), message));
             }
         }
         let mut limits = places.max_bytes.into_iter().chain(places.max_source_bytes);
         if let Some(limit) = limits.find(|limit| *limit.get_ref() > MAX_PROJECT_BYTES) {
-            return Err(
-                file.error(limit.span(), format!("a project can set this to at most {MAX_PROJECT_BYTES}"))
-            );
+            return Err(file.error(
+                limit.span(),
+                format!("a project can set this to at most {MAX_PROJECT_BYTES}"),
+            ));
         }
         self.named_by_project |= layer.candidates.is_some() || layer.local_candidates.is_some();
         self.apply(&layer);

@@ -42,13 +42,19 @@ pub struct Skill {
 }
 
 /// The files below a skills folder, as [`fs::walk`] gives them, but of a skill's own folder only its [`FILE`].
-pub fn find(fs: &dyn FileSystem, folder: &Path, depth: usize) -> (Vec<PathBuf>, Vec<(PathBuf, io::Error)>) {
+pub fn find(
+    fs: &dyn FileSystem,
+    folder: &Path,
+    depth: usize,
+) -> (Vec<PathBuf>, Vec<(PathBuf, io::Error)>) {
     let mut skills = Vec::new();
     let (mut loose, errors) = fs::walk(fs, folder, depth, |inner| {
         let file = inner.join(FILE);
         let is_skill = inner != folder && !fs.stat(&file).is_err_and(|error| fs::is_absent(&error));
         skills.extend(is_skill.then_some(file));
-        let is_hidden = inner.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        let is_hidden = inner
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         !is_skill && !is_hidden
     });
     skills.append(&mut loose);
@@ -64,11 +70,20 @@ pub fn available(fs: &dyn FileSystem, project: &Project) -> (Vec<Skill>, Vec<Not
 /// The skills that apply, sorted by name.
 pub(crate) fn discover(reader: &mut Reader<'_>) -> Vec<Skill> {
     let (project, env) = (reader.project, reader.project.env());
-    let shared = project.chain().into_iter().rev().filter(|&folder| Some(folder) != env.home());
-    let shared =
-        shared.flat_map(|folder| FOLDERS.map(|name| (folder.join(name), Warrant::Named(project.root()))));
-    let own = env.home().into_iter().flat_map(|home| [home.join(FOLDERS[0]), home.join(FOLDERS[1])]);
-    let own = own.chain(env.dsh_home().map(|home| home.join("skills"))).map(|folder| (folder, Warrant::User));
+    let shared = project
+        .chain()
+        .into_iter()
+        .rev()
+        .filter(|&folder| Some(folder) != env.home());
+    let shared = shared
+        .flat_map(|folder| FOLDERS.map(|name| (folder.join(name), Warrant::Named(project.root()))));
+    let own = env
+        .home()
+        .into_iter()
+        .flat_map(|home| [home.join(FOLDERS[0]), home.join(FOLDERS[1])]);
+    let own = own
+        .chain(env.dsh_home().map(|home| home.join("skills")))
+        .map(|folder| (folder, Warrant::User));
 
     let mut by_name = BTreeMap::<String, Skill>::new();
     for (folder, warrant) in shared.chain(own) {
@@ -78,10 +93,13 @@ pub(crate) fn discover(reader: &mut Reader<'_>) -> Vec<Skill> {
         }
         // dsh also takes `NAME.md` for a skill. Elsewhere such a file is a README.
         let is_flat = |file: &Path| folder.ends_with(FOLDERS[2]) && file.parent() == Some(&folder);
-        for file in
-            files.iter().filter(|file| file.ends_with(FILE) || is_flat(file) && paths::is_markdown(file))
+        for file in files
+            .iter()
+            .filter(|file| file.ends_with(FILE) || is_flat(file) && paths::is_markdown(file))
         {
-            let Ok(skill) = read(reader, file, warrant) else { continue };
+            let Ok(skill) = read(reader, file, warrant) else {
+                continue;
+            };
             match by_name.get(&skill.name) {
                 None => _ = by_name.insert(skill.name.clone(), skill),
                 Some(first) if first.body != skill.body => {
@@ -107,10 +125,18 @@ fn read(reader: &mut Reader<'_>, file: &Path, warrant: Warrant<'_>) -> Result<Sk
         reader.tell(file, Problem::Garbled);
     }
     if content.truncated {
-        reader.tell(file, Problem::Cut { line: crate::text::line_at(&content.text, content.text.len()) });
+        reader.tell(
+            file,
+            Problem::Cut {
+                line: crate::text::line_at(&content.text, content.text.len()),
+            },
+        );
     }
-    let own_name =
-        if file.ends_with(FILE) { file.parent().and_then(Path::file_name) } else { file.file_stem() };
+    let own_name = if file.ends_with(FILE) {
+        file.parent().and_then(Path::file_name)
+    } else {
+        file.file_stem()
+    };
     Ok(Skill {
         name: front_matter
             .text("name")

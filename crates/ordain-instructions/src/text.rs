@@ -24,7 +24,11 @@ pub fn decode(bytes: &[u8]) -> Decoded {
     } else {
         text.into_owned()
     };
-    Decoded { text, encoding, replaced }
+    Decoded {
+        text,
+        encoding,
+        replaced,
+    }
 }
 
 /// The bytes after a UTF-8 byte-order mark, for content that is not decoded as a whole.
@@ -40,7 +44,10 @@ pub fn line_at(text: impl AsRef<[u8]>, offset: usize) -> usize {
 
 /// The offset at which a line starts, counted from 1.
 pub fn line_start(text: &str, line: usize) -> usize {
-    text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum()
+    text.split_inclusive('\n')
+        .take(line.saturating_sub(1))
+        .map(str::len)
+        .sum()
 }
 
 /// The text on one line, with single spaces between its words.
@@ -55,13 +62,18 @@ pub fn prefix(text: &str, bytes: usize) -> &str {
 
 /// Spells out control and direction characters, so that the text stays on its line and cannot drive a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let acts = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let acts =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(acts) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let _ = if acts(c) { write!(shown, "{}", c.escape_default()) } else { shown.write_char(c) };
+        let _ = if acts(c) {
+            write!(shown, "{}", c.escape_default())
+        } else {
+            shown.write_char(c)
+        };
     }
     shown.into()
 }
@@ -69,13 +81,22 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// The entry of `known` that is spelled most like `word`.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let likeness = |candidate: &str| strsim::jaro_winkler(word, candidate);
-    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    known
+        .into_iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 /// Quotes a word, where it needs it, so that a shell takes it as it is.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "/._-+:@,".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")).into() }
+    let is_plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-+:@,".contains(c));
+    if is_plain {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''")).into()
+    }
 }
 
 /// A count with its digits grouped: `12,345`.

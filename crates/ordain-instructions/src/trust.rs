@@ -33,7 +33,10 @@ pub struct Link {
 
 impl Default for Trust {
     fn default() -> Self {
-        Self { version: VERSION, links: Vec::new() }
+        Self {
+            version: VERSION,
+            links: Vec::new(),
+        }
     }
 }
 
@@ -45,8 +48,11 @@ impl Trust {
 
     /// Reads the record at `path`. A missing file allows nothing.
     pub fn read(fs: &dyn FileSystem, path: &Path) -> io::Result<Self> {
-        let Some(bytes) = fs::read_whole(fs, path, MAX_BYTES)? else { return Ok(Self::default()) };
-        let damaged = |error| io::Error::other(format!("{error}; delete it and run `ordain trust` again"));
+        let Some(bytes) = fs::read_whole(fs, path, MAX_BYTES)? else {
+            return Ok(Self::default());
+        };
+        let damaged =
+            |error| io::Error::other(format!("{error}; delete it and run `ordain trust` again"));
         let record: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
         if record["version"].as_u64() > Some(VERSION.into()) {
             return Err(io::Error::other("a newer ordain wrote it; upgrade ordain"));

@@ -141,21 +141,24 @@ impl Action {
     /// The path that is read or changed.
     pub fn path(&self) -> Option<&Path> {
         match &self.deed {
-            Deed::Read(path) | Deed::Write(Change { path, .. }) | Deed::Commit(Change { path, .. }) => {
-                Some(path)
-            }
+            Deed::Read(path)
+            | Deed::Write(Change { path, .. })
+            | Deed::Commit(Change { path, .. }) => Some(path),
             _ => None,
         }
     }
 
     /// The commands that bring it about, from the innermost outwards.
     pub fn causes(&self) -> impl Iterator<Item = &Invocation> {
-        std::iter::successors(self.cause.as_deref(), |invocation| invocation.parent.as_deref())
+        std::iter::successors(self.cause.as_deref(), |invocation| {
+            invocation.parent.as_deref()
+        })
     }
 
     /// The innermost script file that it stands in.
     pub fn script(&self) -> Option<&Path> {
-        self.causes().find_map(|invocation| invocation.script.as_deref())
+        self.causes()
+            .find_map(|invocation| invocation.script.as_deref())
     }
 
     /// The start of a text that came with the action, with `…` for what is unknown or [private](Self::private).
@@ -163,13 +166,20 @@ impl Action {
         const LONGEST: usize = 200;
         const SHORTEST_SECRET: usize = 4;
         let start = ordain_instructions::text::prefix(text, LONGEST);
-        let veiled = start.split_inclusive(|c: char| !c.is_alphanumeric()).flat_map(|piece| {
-            let (run, mark) = piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
-            let is_private =
-                run.len() >= SHORTEST_SECRET && self.private.iter().any(|private| private.contains(run));
-            [if is_private { word::GAP } else { run }, mark]
-        });
-        word::shown(&veiled.chain((start.len() < text.len()).then_some(word::GAP)).collect::<String>())
+        let veiled = start
+            .split_inclusive(|c: char| !c.is_alphanumeric())
+            .flat_map(|piece| {
+                let (run, mark) =
+                    piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
+                let is_private = run.len() >= SHORTEST_SECRET
+                    && self.private.iter().any(|private| private.contains(run));
+                [if is_private { word::GAP } else { run }, mark]
+            });
+        word::shown(
+            &veiled
+                .chain((start.len() < text.len()).then_some(word::GAP))
+                .collect::<String>(),
+        )
     }
 
     /// A short phrase such as ``run `git push` ``, with paths relative to `root`.
@@ -177,17 +187,27 @@ impl Action {
         let brief = |text: &str| self.excerpt(text);
         let name = move |path: &Path| {
             let path = ordain_instructions::paths::absolute(root, path);
-            let inside = path.strip_prefix(root).ok().filter(|inside| !inside.as_os_str().is_empty());
+            let inside = path
+                .strip_prefix(root)
+                .ok()
+                .filter(|inside| !inside.as_os_str().is_empty());
             brief(&inside.unwrap_or(&path).to_string_lossy())
         };
         fmt::from_fn(move |f| {
             match &self.deed {
                 Deed::Run(words) => write!(f, "run `{}`", brief(&words.join(" "))),
                 Deed::Read(path) if path.ends_with(Path::new(word::FOUND).join(word::GAP)) => {
-                    write!(f, "read every file in {}", name(path.ancestors().nth(2).unwrap_or(path)))
+                    write!(
+                        f,
+                        "read every file in {}",
+                        name(path.ancestors().nth(2).unwrap_or(path))
+                    )
                 }
                 Deed::Read(path) => write!(f, "read {}", name(path)),
-                Deed::Write(Change { path, effect: Effect::Remove }) => write!(f, "remove {}", name(path)),
+                Deed::Write(Change {
+                    path,
+                    effect: Effect::Remove,
+                }) => write!(f, "remove {}", name(path)),
                 Deed::Write(change) => write!(f, "write {}", name(&change.path)),
                 Deed::Commit(change) => write!(f, "commit a change to {}", name(&change.path)),
                 Deed::Message(text) => {
@@ -201,7 +221,8 @@ impl Action {
                 Deed::SkipHooks(Stage::Push) => write!(f, "skip git's push hook"),
                 Deed::Unknown { doubt, .. } => write!(f, "do something unknown ({doubt})"),
             }?;
-            self.script().map_or(Ok(()), |script| write!(f, " in {}", name(script)))
+            self.script()
+                .map_or(Ok(()), |script| write!(f, " in {}", name(script)))
         })
     }
 }

@@ -122,7 +122,13 @@ impl Request {
         if shown.len() < summary.len() {
             shown += " … (cut short)";
         }
-        Self { summary: shown, rules, project: project.into(), session: session.map(String::from), digest }
+        Self {
+            summary: shown,
+            rules,
+            project: project.into(),
+            session: session.map(String::from),
+            digest,
+        }
     }
 
     /// What a person types after `ordain approve`.
@@ -133,7 +139,9 @@ impl Request {
     fn shares_session(&self, other: &Self) -> bool {
         match (&self.session, &other.session) {
             (Some(own), Some(other)) => own == other,
-            _ => self.project.starts_with(&other.project) || other.project.starts_with(&self.project),
+            _ => {
+                self.project.starts_with(&other.project) || other.project.starts_with(&self.project)
+            }
         }
     }
 }
@@ -141,8 +149,13 @@ impl Request {
 impl Approvals {
     /// The record as of `now`.
     pub fn open(env: &Env, now: SystemTime) -> io::Result<Self> {
-        let state = env.state_dir().ok_or_else(|| io::Error::other("there is no home folder; set HOME"))?;
-        Ok(Self { folder: state.join("approvals"), now })
+        let state = env
+            .state_dir()
+            .ok_or_else(|| io::Error::other("there is no home folder; set HOME"))?;
+        Ok(Self {
+            folder: state.join("approvals"),
+            now,
+        })
     }
 
     /// The requests that have not lapsed, oldest first.
@@ -164,12 +177,20 @@ impl Approvals {
                     && granted.rules.contains(rule)
                     && granted.shares_session(request)
             };
-            if request.rules.iter().all(|rule| entries.iter().any(|entry| lasts(rule, entry))) {
+            if request
+                .rules
+                .iter()
+                .all(|rule| entries.iter().any(|entry| lasts(rule, entry)))
+            {
                 return true;
             }
-            let is_same =
-                |entry: &Entry| entry.request.digest == request.digest && entry.standing != Standing::Lasting;
-            let earlier = entries.iter().position(is_same).map(|at| entries.remove(at));
+            let is_same = |entry: &Entry| {
+                entry.request.digest == request.digest && entry.standing != Standing::Lasting
+            };
+            let earlier = entries
+                .iter()
+                .position(is_same)
+                .map(|at| entries.remove(at));
             let granted = earlier.is_some_and(|entry| entry.standing == Standing::Once);
             if !granted && waiting {
                 entries.drain(..entries.len().saturating_sub(MAX_WAITING));
@@ -186,8 +207,14 @@ impl Approvals {
     /// Grants the request with this code: once, or for its rules during `period`. `None` if there is none.
     pub fn grant(&self, code: &str, period: Option<Duration>) -> io::Result<Option<Entry>> {
         self.update(|entries| {
-            let entry = entries.iter_mut().rfind(|entry| entry.request.code().eq_ignore_ascii_case(code))?;
-            entry.standing = if period.is_some() { Standing::Lasting } else { Standing::Once };
+            let entry = entries
+                .iter_mut()
+                .rfind(|entry| entry.request.code().eq_ignore_ascii_case(code))?;
+            entry.standing = if period.is_some() {
+                Standing::Lasting
+            } else {
+                Standing::Once
+            };
             entry.until = self.now.checked_add(period.unwrap_or(SOON))?;
             Some(entry.clone())
         })
@@ -199,11 +226,22 @@ impl Approvals {
         let name = xxhash_rust::xxh3::xxh3_64(project.as_os_str().as_encoded_bytes());
         let file = self.folder.join(format!("passes/{name:016x}.json"));
         if passes.is_empty() {
-            return fs::remove_file(file)
-                .or_else(|error| if is_absent(&error) { Ok(()) } else { Err(error) });
+            return fs::remove_file(file).or_else(|error| {
+                if is_absent(&error) {
+                    Ok(())
+                } else {
+                    Err(error)
+                }
+            });
         }
         let _lock = self.lock()?;
-        store(&file, passes.into_iter().map(|pass| (pass, self.now + WAITING)).collect())
+        store(
+            &file,
+            passes
+                .into_iter()
+                .map(|pass| (pass, self.now + WAITING))
+                .collect(),
+        )
     }
 
     /// Uses up the rule's pass for this checkpoint and repository, if it has one. A `deny` needs an `excepted` one.
@@ -214,10 +252,15 @@ impl Approvals {
         repository: &Path,
         denied: bool,
     ) -> io::Result<bool> {
-        let Ok(files) = fs::read_dir(self.folder.join("passes")) else { return Ok(false) };
+        let Ok(files) = fs::read_dir(self.folder.join("passes")) else {
+            return Ok(false);
+        };
         let _lock = self.lock()?;
         let fits = |(pass, until): &(Pass, SystemTime)| {
-            let is_here = pass.repository.as_ref().is_none_or(|own| *own == repository.to_string_lossy());
+            let is_here = pass
+                .repository
+                .as_ref()
+                .is_none_or(|own| *own == repository.to_string_lossy());
             pass.rule == *rule
                 && pass.checkpoint == checkpoint
                 && is_here
@@ -250,8 +293,10 @@ impl Approvals {
     }
 
     fn lock(&self) -> io::Result<File> {
-        let lock = fs::create_dir_all(&self.folder).and_then(|()| File::create(self.folder.join("lock")));
-        lock.and_then(|file| file.lock().map(|()| file)).map_err(|error| about(&self.folder, &error))
+        let lock =
+            fs::create_dir_all(&self.folder).and_then(|()| File::create(self.folder.join("lock")));
+        lock.and_then(|file| file.lock().map(|()| file))
+            .map_err(|error| about(&self.folder, &error))
     }
 }
 
@@ -261,9 +306,10 @@ fn load<T: DeserializeOwned>(file: &Path) -> io::Result<Vec<T>> {
         bytes => bytes.map_err(|error| about(file, &error))?,
     };
     match serde_json::from_slice::<serde_json::Value>(&bytes) {
-        Ok(stored) if stored["version"].as_u64() > Some(VERSION.into()) => {
-            Err(about(file, &"it was written by a newer ordain; upgrade ordain, or delete the file"))
-        }
+        Ok(stored) if stored["version"].as_u64() > Some(VERSION.into()) => Err(about(
+            file,
+            &"it was written by a newer ordain; upgrade ordain, or delete the file",
+        )),
         // A damaged record grants nothing, and the next request replaces it.
         stored => Ok(stored
             .and_then(serde_json::from_value)
@@ -273,8 +319,14 @@ fn load<T: DeserializeOwned>(file: &Path) -> io::Result<Vec<T>> {
 }
 
 fn store<T: Serialize>(file: &Path, entries: Vec<T>) -> io::Result<()> {
-    write_atomically(file, &serde_json::to_vec(&Stored { version: VERSION, entries })?)
-        .map_err(|error| about(file, &error))
+    write_atomically(
+        file,
+        &serde_json::to_vec(&Stored {
+            version: VERSION,
+            entries,
+        })?,
+    )
+    .map_err(|error| about(file, &error))
 }
 
 fn about(path: &Path, error: &dyn std::fmt::Display) -> io::Error {

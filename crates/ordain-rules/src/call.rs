@@ -57,14 +57,25 @@ pub enum Call {
 impl Call {
     /// A search of `path`, and one of each path there that its `filter` on file names spells out.
     pub fn searches(path: &Path, filter: &str) -> Vec<Self> {
-        let named = shell::programs::named_by_filter(filter).into_iter().map(|name| path.join(name));
-        [path.to_owned()].into_iter().chain(named).map(|path| Self::Search { path }).collect()
+        let named = shell::programs::named_by_filter(filter)
+            .into_iter()
+            .map(|name| path.join(name));
+        [path.to_owned()]
+            .into_iter()
+            .chain(named)
+            .map(|path| Self::Search { path })
+            .collect()
     }
 
     /// Everything that the call can be seen to do, in order.
     pub fn actions(&self, world: World) -> Vec<Action> {
         let action = |deed| Action::new(deed, self.folder());
-        let write = |path: &Path, effect| action(Deed::Write(Change { path: path.to_owned(), effect }));
+        let write = |path: &Path, effect| {
+            action(Deed::Write(Change {
+                path: path.to_owned(),
+                effect,
+            }))
+        };
         match self {
             Self::Shell { command, cwd } => shell::actions(command, cwd, world),
             Self::Read { path } | Self::Search { path } => vec![action(Deed::Read(path.clone()))],
@@ -74,11 +85,19 @@ impl Call {
                 vec![write(path, Effect::Overwrite(new.clone()))]
             }
             Self::Edit { path, old, new } => {
-                vec![write(path, Effect::Replace { old: old.clone(), new: new.clone() })]
+                vec![write(
+                    path,
+                    Effect::Replace {
+                        old: old.clone(),
+                        new: new.clone(),
+                    },
+                )]
             }
-            Self::Patch { text, cwd } => {
-                patch::envelope(text, cwd).into_iter().map(Deed::Write).map(action).collect()
-            }
+            Self::Patch { text, cwd } => patch::envelope(text, cwd)
+                .into_iter()
+                .map(Deed::Write)
+                .map(action)
+                .collect(),
         }
     }
 

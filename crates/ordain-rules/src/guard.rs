@@ -74,11 +74,15 @@ impl Guard<'_> {
         let review = self.review(call);
         let text = Objection::listed(&review.objections);
         let mut approved = false;
-        let answer = match review.objections.first().map(|strictest| strictest.decision) {
+        let answer = match review
+            .objections
+            .first()
+            .map(|strictest| strictest.decision)
+        {
             None => Answer::Allow,
-            Some(Decision::Warn) => {
-                Answer::Warn(format!("ordain let this call through, with a warning.\n{text}"))
-            }
+            Some(Decision::Warn) => Answer::Warn(format!(
+                "ordain let this call through, with a warning.\n{text}"
+            )),
             Some(Decision::Deny) => Answer::Deny(format!(
                 "ordain refused this call.\n{text}\nDo not look for another way to do the same. If it has to be done, tell the user."
             )),
@@ -89,10 +93,15 @@ impl Guard<'_> {
             }
         };
         if matches!(call, Call::Shell { .. }) && review.verdict.governed {
-            let passes =
-                if matches!(answer, Answer::Deny(_)) { Vec::new() } else { self.passes(&review, approved) };
+            let passes = if matches!(answer, Answer::Deny(_)) {
+                Vec::new()
+            } else {
+                self.passes(&review, approved)
+            };
             // Without its pass the git hook asks again, and a pass that cannot be removed cannot be used up either.
-            let _ = self.approvals().and_then(|approvals| approvals.leave_passes(self.project, passes));
+            let _ = self
+                .approvals()
+                .and_then(|approvals| approvals.leave_passes(self.project, passes));
         }
         answer
     }
@@ -109,18 +118,28 @@ impl Guard<'_> {
             objections.extend(self.breakdown(&verdict.faults, &actions));
         }
         objections.sort_by_key(|objection| std::cmp::Reverse(objection.decision));
-        Review { actions, verdict, objections }
+        Review {
+            actions,
+            verdict,
+            objections,
+        }
     }
 
     /// A broken file may have forbidden anything, so only looking around and mending it are left.
     fn breakdown(&self, faults: &[ConfigError], actions: &[Action]) -> Option<Objection> {
         let fault = faults.first()?;
         let world = self.world();
-        let is_broken =
-            |path: &Path| faults.iter().any(|fault| world.resolve(&fault.file) == world.resolve(path));
+        let is_broken = |path: &Path| {
+            faults
+                .iter()
+                .any(|fault| world.resolve(&fault.file) == world.resolve(path))
+        };
         let guards_reads = |fault: &ConfigError| {
-            let text = world.text(&fault.file, config::MAX_BYTES).unwrap_or_default();
-            text.lines().any(|line| line.trim_start().starts_with("read"))
+            let text = world
+                .text(&fault.file, config::MAX_BYTES)
+                .unwrap_or_default();
+            text.lines()
+                .any(|line| line.trim_start().starts_with("read"))
         };
         let may_read = !faults.iter().any(guards_reads);
         let risky = actions.iter().find(|action| match &action.deed {
@@ -133,17 +152,27 @@ impl Guard<'_> {
         Some(Objection {
             decision: Decision::Deny,
             id: "ordain-broken-rules".into(),
-            says: ConfigError { file: file.as_str().into(), ..fault.clone() }.to_string(),
+            says: ConfigError {
+                file: file.as_str().into(),
+                ..fault.clone()
+            }
+            .to_string(),
             instead: Some(format!(
                 "Mend {file} first: you may read it, and edit it with the user's approval."
             )),
             source: "built in".into(),
-            deeds: vec![format!("would {}, which the broken file may forbid", risky.describe(self.project))],
+            deeds: vec![format!(
+                "would {}, which the broken file may forbid",
+                risky.describe(self.project)
+            )],
         })
     }
 
     fn seek_approval(&self, call: &Call, review: &Review, text: &str) -> Answer {
-        let asking = review.objections.iter().filter(|objection| objection.decision == Decision::Ask);
+        let asking = review
+            .objections
+            .iter()
+            .filter(|objection| objection.decision == Decision::Ask);
         let rules: Vec<_> = asking.map(Objection::name).collect();
         let deeds = || {
             review
@@ -153,20 +182,36 @@ impl Guard<'_> {
                 .collect::<Vec<_>>()
                 .join("; ")
         };
-        let summary = if let Call::Shell { command, .. } = call { command.clone() } else { deeds() };
+        let summary = if let Call::Shell { command, .. } = call {
+            command.clone()
+        } else {
+            deeds()
+        };
         // The same words run another action once a script or the branch has changed.
         let action = format!("{call:?}\n{text}");
-        let request =
-            Request::new(&summary, rules, &self.world().resolve(self.project), Some(self.session), &action);
+        let request = Request::new(
+            &summary,
+            rules,
+            &self.world().resolve(self.project),
+            Some(self.session),
+            &action,
+        );
         let granted = self.approvals().and_then(|approvals| {
-            let has_pass =
-                |rule| approvals.use_pass(rule, Checkpoint::Patch, self.project, false).unwrap_or(false);
-            Ok(matches!(call, Call::Patch { .. }) && request.rules.iter().all(has_pass)
-                || approvals.redeem(&request, !self.can_ask)?)
+            let has_pass = |rule| {
+                approvals
+                    .use_pass(rule, Checkpoint::Patch, self.project, false)
+                    .unwrap_or(false)
+            };
+            Ok(
+                matches!(call, Call::Patch { .. }) && request.rules.iter().all(has_pass)
+                    || approvals.redeem(&request, !self.can_ask)?,
+            )
         });
         match granted {
             Ok(true) => Answer::Allow,
-            _ if self.can_ask => Answer::Ask(format!("ordain: this call needs your approval.\n{text}")),
+            _ if self.can_ask => {
+                Answer::Ask(format!("ordain: this call needs your approval.\n{text}"))
+            }
             Ok(false) => Answer::Deny(format!(
                 "ordain: this call needs a person's approval.\n{text}\nAsk the user to type `ordain approve {}` in their own \
                  terminal, then repeat exactly this call.",
@@ -187,20 +232,31 @@ impl Guard<'_> {
             (Checkpoint::Message, Stage::Commit),
             (Checkpoint::Push, Stage::Push),
         ];
-        let Review { actions, verdict, objections } = review;
+        let Review {
+            actions,
+            verdict,
+            objections,
+        } = review;
         let asked = verdict
             .findings
             .iter()
             .filter(|_| approved)
             .map(|finding| (&finding.rule, finding.action, false));
-        let opaque = if verdict.excused.is_empty() { BTreeSet::new() } else { opaque(actions) };
+        let opaque = if verdict.excused.is_empty() {
+            BTreeSet::new()
+        } else {
+            opaque(actions)
+        };
         let mut unexcused = HashMap::new();
         for (rule, action) in &verdict.excused {
             *unexcused.entry(Arc::as_ptr(rule)).or_insert(opaque.len()) -=
                 usize::from(opaque.contains(action));
         }
         // A git hook cannot tell which program called git, so any other in the call could use the pass.
-        let excused = verdict.excused.iter().filter(|(rule, _)| unexcused[&Arc::as_ptr(rule)] == 0);
+        let excused = verdict
+            .excused
+            .iter()
+            .filter(|(rule, _)| unexcused[&Arc::as_ptr(rule)] == 0);
         let excused = excused.map(|(rule, action)| (rule, *action, true));
         let mut passes = Vec::new();
         for (rule, action, excepted) in asked.chain(excused) {
@@ -227,10 +283,14 @@ impl Guard<'_> {
             };
             passes.extend(checkpoints.map(pass));
         }
-        let patches =
-            |action: &Action| matches!(&action.deed, Deed::Run(words) if words[0].ends_with("apply_patch"));
+        let patches = |action: &Action| matches!(&action.deed, Deed::Run(words) if words[0].ends_with("apply_patch"));
         if approved && !self.can_ask && actions.iter().any(patches) {
-            let pass = |rule| Pass { rule, checkpoint: Checkpoint::Patch, repository: None, excepted: false };
+            let pass = |rule| Pass {
+                rule,
+                checkpoint: Checkpoint::Patch,
+                repository: None,
+                excepted: false,
+            };
             passes.extend(objections.iter().map(Objection::name).map(pass));
         }
         passes
@@ -247,20 +307,30 @@ impl Guard<'_> {
 
 /// The indices of the actions that may commit or push unseen. A wrapper or script that was followed is not one.
 fn opaque(actions: &[Action]) -> BTreeSet<usize> {
-    let seen = actions.iter().filter(|action| action.certain && matches!(action.deed, Deed::Run(_)));
-    let followed: HashSet<_> =
-        seen.flat_map(|action| action.causes().skip(1)).map(std::ptr::from_ref).collect();
+    let seen = actions
+        .iter()
+        .filter(|action| action.certain && matches!(action.deed, Deed::Run(_)));
+    let followed: HashSet<_> = seen
+        .flat_map(|action| action.causes().skip(1))
+        .map(std::ptr::from_ref)
+        .collect();
     let is_opaque = |action: &Action| match &action.deed {
         Deed::Run(words) => {
             let is_followed =
                 |own: &Arc<Invocation>| own.words == *words && followed.contains(&Arc::as_ptr(own));
-            programs::git::may_run_within(&words[0]) && !action.cause.as_ref().is_some_and(is_followed)
+            programs::git::may_run_within(&words[0])
+                && !action.cause.as_ref().is_some_and(is_followed)
         }
         deed => matches!(deed, Deed::Unknown { .. }),
     };
-    (0..actions.len()).filter(|&index| is_opaque(&actions[index])).collect()
+    (0..actions.len())
+        .filter(|&index| is_opaque(&actions[index]))
+        .collect()
 }
 
 fn name_of(rule: &Rule) -> RuleName {
-    RuleName { id: rule.id.clone(), says: rule.says.clone() }
+    RuleName {
+        id: rule.id.clone(),
+        says: rule.says.clone(),
+    }
 }

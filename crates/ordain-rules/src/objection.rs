@@ -46,7 +46,11 @@ impl Objection {
 
     /// The first few objections, each on lines of its own.
     pub fn listed(objections: &[Self]) -> String {
-        let mut lines: Vec<_> = objections.iter().take(MAX_LISTED).map(ToString::to_string).collect();
+        let mut lines: Vec<_> = objections
+            .iter()
+            .take(MAX_LISTED)
+            .map(ToString::to_string)
+            .collect();
         lines.extend(
             (objections.len() > MAX_LISTED)
                 .then(|| format!("And {} more rules.", objections.len() - MAX_LISTED)),
@@ -56,19 +60,31 @@ impl Objection {
 
     /// How approvals know its rule.
     pub fn name(&self) -> RuleName {
-        RuleName { id: self.id.clone(), says: self.says.clone() }
+        RuleName {
+            id: self.id.clone(),
+            says: self.says.clone(),
+        }
     }
 
     /// One objection for each rule among the findings, the strictest first.
     pub fn gather(findings: &[Finding], actions: &[Action], root: &Path, env: &Env) -> Vec<Self> {
         let mut findings: Vec<_> = findings.iter().collect();
         findings.sort_by_key(|finding| {
-            (&finding.rule.id, &finding.rule.says, std::cmp::Reverse(finding.decision()))
+            (
+                &finding.rule.id,
+                &finding.rule.says,
+                std::cmp::Reverse(finding.decision()),
+            )
         });
         let deed = |finding: &&Finding| {
-            let (verb, action) =
-                (if finding.certain { "would" } else { "may" }, actions[finding.action].describe(root));
-            let line = finding.line.as_ref().map(|line| format!(", adding `{line}`"));
+            let (verb, action) = (
+                if finding.certain { "would" } else { "may" },
+                actions[finding.action].describe(root),
+            );
+            let line = finding
+                .line
+                .as_ref()
+                .map(|line| format!(", adding `{line}`"));
             format!("{verb} {action}{}", line.unwrap_or_default())
         };
         let of_one_rule = |findings: &[&Finding]| {
@@ -80,7 +96,10 @@ impl Objection {
                 ..Self::new(&findings[0].rule, String::new(), root, env)
             }
         };
-        let mut all: Vec<_> = findings.chunk_by(|a, b| a.rule.is_same(&b.rule)).map(of_one_rule).collect();
+        let mut all: Vec<_> = findings
+            .chunk_by(|a, b| a.rule.is_same(&b.rule))
+            .map(of_one_rule)
+            .collect();
         all.sort_by_key(|objection| std::cmp::Reverse(objection.decision));
         all
     }
@@ -89,13 +108,21 @@ impl Objection {
 impl fmt::Display for Objection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let one_line = |text: &str| printable(&squeezed(text)).into_owned();
-        write!(f, "Rule `{}` ({}): {}", printable(&self.id), printable(&self.source), one_line(&self.says))?;
+        write!(
+            f,
+            "Rule `{}` ({}): {}",
+            printable(&self.id),
+            printable(&self.source),
+            one_line(&self.says)
+        )?;
         for deed in self.deeds.iter().take(MAX_DEEDS) {
             write!(f, "\n  This {}.", printable(deed))?;
         }
         if let Some(more @ 1..) = self.deeds.len().checked_sub(MAX_DEEDS) {
             write!(f, "\n  And {more} more.")?;
         }
-        self.instead.iter().try_for_each(|instead| write!(f, "\n  Instead: {}", one_line(instead)))
+        self.instead
+            .iter()
+            .try_for_each(|instead| write!(f, "\n  Instead: {}", one_line(instead)))
     }
 }

@@ -8,7 +8,10 @@ use crate::action::{Change, Effect};
 pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<Change> {
     let mut changes: Vec<Change> = Vec::new();
     for line in text.lines() {
-        let header = line.trim().strip_prefix("*** ").and_then(|header| header.split_once(':'));
+        let header = line
+            .trim()
+            .strip_prefix("*** ")
+            .and_then(|header| header.split_once(':'));
         let Some((verb, name)) = header else {
             record(changes.last_mut(), line);
             continue;
@@ -22,7 +25,10 @@ pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<Change> {
                 if let Some(source) = changes.last_mut() {
                     source.effect = Effect::Remove;
                 }
-                changes.push(Change { path: path.clone(), effect: Effect::Touch });
+                changes.push(Change {
+                    path: path.clone(),
+                    effect: Effect::Touch,
+                });
                 no_lines()
             }
             _ => continue,
@@ -36,8 +42,13 @@ pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<Change> {
 pub(crate) fn unified(text: &str, cwd: &Path, strip: usize) -> Vec<Change> {
     let path = |name: &str, strip: usize| {
         let name = name.split('\t').next()?.trim().trim_matches('"');
-        (name != "/dev/null")
-            .then(|| cwd.join(name.splitn(strip.saturating_add(1), '/').last().unwrap_or(name)))
+        (name != "/dev/null").then(|| {
+            cwd.join(
+                name.splitn(strip.saturating_add(1), '/')
+                    .last()
+                    .unwrap_or(name),
+            )
+        })
     };
     let mut changes = Vec::new();
     let mut lines = text.lines().peekable();
@@ -46,14 +57,29 @@ pub(crate) fn unified(text: &str, cwd: &Path, strip: usize) -> Vec<Change> {
             && let Some(new) = lines.next_if(|next| next.starts_with("+++ "))
         {
             changes.extend(match (path(old, strip), path(&new[4..], strip)) {
-                (Some(_), Some(path)) => Some(Change { path, effect: no_lines() }),
-                (None, Some(path)) => Some(Change { path, effect: Effect::Create(String::new()) }),
-                (old, None) => old.map(|path| Change { path, effect: Effect::Remove }),
+                (Some(_), Some(path)) => Some(Change {
+                    path,
+                    effect: no_lines(),
+                }),
+                (None, Some(path)) => Some(Change {
+                    path,
+                    effect: Effect::Create(String::new()),
+                }),
+                (old, None) => old.map(|path| Change {
+                    path,
+                    effect: Effect::Remove,
+                }),
             });
         } else if let Some(name) = line.strip_prefix("rename from ") {
-            changes.extend(path(name, 0).map(|path| Change { path, effect: Effect::Remove }));
+            changes.extend(path(name, 0).map(|path| Change {
+                path,
+                effect: Effect::Remove,
+            }));
         } else if let Some(name) = line.strip_prefix("rename to ") {
-            changes.extend(path(name, 0).map(|path| Change { path, effect: Effect::Touch }));
+            changes.extend(path(name, 0).map(|path| Change {
+                path,
+                effect: Effect::Touch,
+            }));
         } else {
             record(changes.last_mut(), line);
         }
@@ -62,7 +88,10 @@ pub(crate) fn unified(text: &str, cwd: &Path, strip: usize) -> Vec<Change> {
 }
 
 fn no_lines() -> Effect {
-    Effect::Lines { removed: String::new(), added: String::new() }
+    Effect::Lines {
+        removed: String::new(),
+        added: String::new(),
+    }
 }
 
 fn record(change: Option<&mut Change>, line: &str) {

@@ -22,11 +22,22 @@ const MAX_HOOK_BYTES: usize = 1 << 20;
 
 /// `approve` and `trust` are a person's word, with or without rules.
 pub(crate) fn impersonation(actions: &[Action], root: &Path) -> Option<Objection> {
-    let mut offending = actions.iter().filter(|action| runs(action, "ordain", "approve trust")).peekable();
+    let mut offending = actions
+        .iter()
+        .filter(|action| runs(action, "ordain", "approve trust"))
+        .peekable();
     offending.peek()?;
     let says = "Only a person may run `ordain approve` or `ordain trust`.";
-    let instead = "Tell the user what you need, and let them type the command in their own terminal.";
-    Some(built_in("ordain-person-only", Decision::Deny, says, instead, offending, root))
+    let instead =
+        "Tell the user what you need, and let them type the command in their own terminal.";
+    Some(built_in(
+        "ordain-person-only",
+        Decision::Deny,
+        says,
+        instead,
+        offending,
+        root,
+    ))
 }
 
 /// Changes to rule files, to ordain's state, and to the hooks that call it.
@@ -43,7 +54,8 @@ pub(crate) fn tampering(
     };
     let mut offending = actions.iter().filter(tampers).peekable();
     offending.peek()?;
-    let says = "An agent needs approval to change rule files, ordain's state or the hooks that call it.";
+    let says =
+        "An agent needs approval to change rule files, ordain's state or the hooks that call it.";
     Some(built_in(
         "ordain-self-protection",
         Decision::Ask,
@@ -62,7 +74,9 @@ fn built_in<'a>(
     actions: impl Iterator<Item = &'a Action>,
     root: &Path,
 ) -> Objection {
-    let deeds = actions.map(|action| format!("would {}", action.describe(root))).collect();
+    let deeds = actions
+        .map(|action| format!("would {}", action.describe(root)))
+        .collect();
     Objection {
         decision,
         id: id.into(),
@@ -74,7 +88,9 @@ fn built_in<'a>(
 }
 
 fn runs(action: &Action, programs: &str, subcommands: &str) -> bool {
-    let Deed::Run(words) = &action.deed else { return false };
+    let Deed::Run(words) = &action.deed else {
+        return false;
+    };
     words.split_first().is_some_and(|(program, arguments)| {
         among(plain_name(program), programs)
             && Arguments::default()
@@ -86,37 +102,59 @@ fn runs(action: &Action, programs: &str, subcommands: &str) -> bool {
 
 fn unhooks(action: &Action, world: World) -> bool {
     runs(action, "pre-commit prek lefthook husky", "uninstall")
-        && crate::repository::root(world, &action.cwd)
-            .is_some_and(|root| HOOK_MANAGERS.split(' ').any(|name| calls_ordain(&root.join(name), world)))
+        && crate::repository::root(world, &action.cwd).is_some_and(|root| {
+            HOOK_MANAGERS
+                .split(' ')
+                .any(|name| calls_ordain(&root.join(name), world))
+        })
 }
 
 fn is_protected(place: &Place, hook_files: &[PathBuf], world: World) -> bool {
-    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = |path: &Path| {
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
     let is_guard = |path: &Path| match name(path).as_str() {
         PROJECT_FILE | LOCAL_FILE => true,
         name => (among(name, HOOKS) || among(name, HOOK_MANAGERS)) && calls_ordain(path, world),
     };
-    let holds_hooks = |folder: &Path| HOOKS.split(' ').any(|hook| calls_ordain(&folder.join(hook), world));
+    let holds_hooks = |folder: &Path| {
+        HOOKS
+            .split(' ')
+            .any(|hook| calls_ordain(&folder.join(hook), world))
+    };
     // The repository's settings can point git at other hooks.
     let redirects_hooks = |path: &Path| {
         path.ends_with(".git/config") && holds_hooks(&path.with_file_name("hooks"))
             || path.ends_with(".git") && holds_hooks(&path.join("hooks"))
             || path.ends_with(".git/hooks") && holds_hooks(path)
     };
-    let own = [world.env.state_dir(), world.env.ordain_home().map(|home| home.join(USER_FILE))];
+    let own = [
+        world.env.state_dir(),
+        world.env.ordain_home().map(|home| home.join(USER_FILE)),
+    ];
     let reaches = |file: &PathBuf| {
         if file.is_relative() {
             return place.spellings().any(|path| path.ends_with(file));
         }
-        let is_alias = |path: &Path| path.file_name() == file.file_name() && world.resolve(file) == path;
-        place.spellings().any(|path| path.starts_with(file) || is_alias(path))
+        let is_alias =
+            |path: &Path| path.file_name() == file.file_name() && world.resolve(file) == path;
+        place
+            .spellings()
+            .any(|path| path.starts_with(file) || is_alias(path))
             || place.reaches_below(file, |_| true) == Some(true)
     };
-    place.spellings().any(|path| is_guard(path) || redirects_hooks(path))
+    place
+        .spellings()
+        .any(|path| is_guard(path) || redirects_hooks(path))
         || own.iter().flatten().chain(hook_files).any(reaches)
         || place.reaches_below(Path::new("/"), is_guard) == Some(true)
 }
 
 fn calls_ordain(file: &Path, world: World) -> bool {
-    world.text(file, MAX_HOOK_BYTES).is_some_and(|text| text.contains("ordain"))
+    world
+        .text(file, MAX_HOOK_BYTES)
+        .is_some_and(|text| text.contains("ordain"))
 }

@@ -18,8 +18,10 @@ pub(crate) fn root<'a>(world: World, folder: &'a Path) -> Option<&'a Path> {
 pub(crate) fn branch(world: World, folder: &Path) -> Option<String> {
     world.exists(folder)?;
     let head = git_dir(world, folder).and_then(|dir| world.text(&dir.join("HEAD"), MAX_FILE_BYTES));
-    let name =
-        head.as_deref().and_then(|head| head.trim().strip_prefix("ref: refs/heads/")).unwrap_or_default();
+    let name = head
+        .as_deref()
+        .and_then(|head| head.trim().strip_prefix("ref: refs/heads/"))
+        .unwrap_or_default();
     // A repository that keeps its references in a reftable leaves this placeholder in the file.
     (name != ".invalid").then(|| name.to_owned())
 }
@@ -29,7 +31,8 @@ pub(crate) fn alias(world: World, folder: &Path, name: &str) -> Option<String> {
     let env = world.env;
     let mut files: Vec<PathBuf> = [
         Some("/etc/gitconfig".into()),
-        env.folder("XDG_CONFIG_HOME", ".config").map(|config| config.join("git/config")),
+        env.folder("XDG_CONFIG_HOME", ".config")
+            .map(|config| config.join("git/config")),
         env.folder("GIT_CONFIG_GLOBAL", ".gitconfig"),
         common_dir(world, folder).map(|dir| dir.join("config")),
     ]
@@ -38,7 +41,10 @@ pub(crate) fn alias(world: World, folder: &Path, name: &str) -> Option<String> {
     .collect();
     for _ in 0..MAX_INCLUDES {
         let file = files.pop()?;
-        let text = world.text(&file, MAX_FILE_BYTES).unwrap_or_default().replace("\\\n", "");
+        let text = world
+            .text(&file, MAX_FILE_BYTES)
+            .unwrap_or_default()
+            .replace("\\\n", "");
         let mut found = None;
         for (section, key, value) in settings(&text) {
             if section == "alias" && key.eq_ignore_ascii_case(name) {
@@ -56,23 +62,41 @@ pub(crate) fn alias(world: World, folder: &Path, name: &str) -> Option<String> {
 
 /// Whether one of git's usual ignore files names this file. Patterns for a folder above it are not followed.
 pub(crate) fn is_ignored(world: World, file: &Path) -> bool {
-    let Some(root) = root(world, file) else { return false };
-    let own = file.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+    let Some(root) = root(world, file) else {
+        return false;
+    };
+    let own = file
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| folder.starts_with(root));
     let shared = [
         common_dir(world, root).map(|dir| dir.join("info/exclude")),
-        world.env.folder("XDG_CONFIG_HOME", ".config").map(|config| config.join("git/ignore")),
+        world
+            .env
+            .folder("XDG_CONFIG_HOME", ".config")
+            .map(|config| config.join("git/ignore")),
     ];
     let mut lists = own
         .map(|folder| (folder, folder.join(".gitignore")))
         .chain(shared.into_iter().flatten().map(|list| (root, list)));
     let verdict = lists.find_map(|(folder, list)| {
-        let (path, name) = (file.strip_prefix(folder).ok()?.to_str()?, file.file_name()?.to_str()?);
-        world.text(&list, MAX_FILE_BYTES)?.lines().rev().find_map(|line| {
-            let pattern = line.trim_end().trim_start_matches('!').trim_start_matches("**/");
-            let subject = if pattern.contains('/') { path } else { name };
-            crate::word::wildcard_match(pattern.trim_start_matches('/'), subject)
-                .then(|| !line.starts_with('!'))
-        })
+        let (path, name) = (
+            file.strip_prefix(folder).ok()?.to_str()?,
+            file.file_name()?.to_str()?,
+        );
+        world
+            .text(&list, MAX_FILE_BYTES)?
+            .lines()
+            .rev()
+            .find_map(|line| {
+                let pattern = line
+                    .trim_end()
+                    .trim_start_matches('!')
+                    .trim_start_matches("**/");
+                let subject = if pattern.contains('/') { path } else { name };
+                crate::word::wildcard_match(pattern.trim_start_matches('/'), subject)
+                    .then(|| !line.starts_with('!'))
+            })
     });
     verdict == Some(true)
 }
@@ -81,14 +105,19 @@ fn git_dir(world: World, folder: &Path) -> Option<PathBuf> {
     let root = root(world, folder)?;
     let marker = root.join(".git");
     match world.text(&marker, MAX_FILE_BYTES) {
-        Some(pointer) => Some(paths::absolute(root, pointer.strip_prefix("gitdir:")?.trim())),
+        Some(pointer) => Some(paths::absolute(
+            root,
+            pointer.strip_prefix("gitdir:")?.trim(),
+        )),
         None => Some(marker),
     }
 }
 
 fn common_dir(world: World, folder: &Path) -> Option<PathBuf> {
     let dir = git_dir(world, folder)?;
-    let pointer = world.text(&dir.join("commondir"), MAX_FILE_BYTES).unwrap_or_default();
+    let pointer = world
+        .text(&dir.join("commondir"), MAX_FILE_BYTES)
+        .unwrap_or_default();
     Some(paths::absolute(&dir, pointer.trim()))
 }
 
@@ -96,8 +125,10 @@ fn common_dir(world: World, folder: &Path) -> Option<PathBuf> {
 fn settings(text: &str) -> impl Iterator<Item = (String, &str, String)> {
     let mut section = String::new();
     text.lines().filter_map(move |mut line| {
-        if let Some((header, rest)) =
-            line.trim_start().strip_prefix('[').and_then(|line| line.split_once(']'))
+        if let Some((header, rest)) = line
+            .trim_start()
+            .strip_prefix('[')
+            .and_then(|line| line.split_once(']'))
         {
             section = header.trim().to_ascii_lowercase();
             line = rest;
@@ -113,7 +144,11 @@ fn unquoted(value: &str) -> String {
         match c {
             '"' => quoted = !quoted,
             '#' | ';' if !quoted => break,
-            '\\' => text.extend(chars.next().map(|escaped| if escaped == 'n' { '\n' } else { escaped })),
+            '\\' => text.extend(
+                chars
+                    .next()
+                    .map(|escaped| if escaped == 'n' { '\n' } else { escaped }),
+            ),
             _ => text.push(c),
         }
     }

@@ -34,7 +34,12 @@ pub(crate) struct Layers {
 impl<'a> Rulebook<'a> {
     /// The user's own rules are found through `env`.
     pub fn new(fs: &'a (dyn FileSystem + Sync), env: &'a Env) -> Self {
-        Self { fs, env, user: OnceLock::new(), folders: RwLock::default() }
+        Self {
+            fs,
+            env,
+            user: OnceLock::new(),
+            folders: RwLock::default(),
+        }
     }
 
     /// The files that govern `folder` and hold a rule or a fault: the user's, then those of each folder on the way
@@ -53,7 +58,12 @@ impl<'a> Rulebook<'a> {
             return self.layers(Some(folder));
         }
         let too_deep = folder.ancestors().count().saturating_sub(MAX_DEPTH);
-        self.layers(folder.ancestors().skip(too_deep).find(|folder| word::is_known_path(folder)))
+        self.layers(
+            folder
+                .ancestors()
+                .skip(too_deep)
+                .find(|folder| word::is_known_path(folder)),
+        )
     }
 
     fn layers(&self, folder: Option<&Path>) -> Arc<Layers> {
@@ -61,10 +71,21 @@ impl<'a> Rulebook<'a> {
             let file = || self.read(&self.env.ordain_home()?.join(USER_FILE), None);
             return self
                 .user
-                .get_or_init(|| Layers { files: Vec::from_iter(file()), worktree: None }.into())
+                .get_or_init(|| {
+                    Layers {
+                        files: Vec::from_iter(file()),
+                        worktree: None,
+                    }
+                    .into()
+                })
                 .clone();
         };
-        if let Some(known) = self.folders.read().unwrap_or_else(PoisonError::into_inner).get(folder) {
+        if let Some(known) = self
+            .folders
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(folder)
+        {
             return known.clone();
         }
         let layers = self.load(folder);
@@ -77,10 +98,19 @@ impl<'a> Rulebook<'a> {
     }
 
     fn load(&self, folder: &Path) -> Arc<Layers> {
-        let is_linked = self.fs.stat(&folder.join(".git")).is_ok_and(|entry| entry.kind == Kind::File);
-        let main = is_linked.then(|| git::main_checkout(self.fs, folder)).flatten();
+        let is_linked = self
+            .fs
+            .stat(&folder.join(".git"))
+            .is_ok_and(|entry| entry.kind == Kind::File);
+        let main = is_linked
+            .then(|| git::main_checkout(self.fs, folder))
+            .flatten();
         // A worktree kept inside its main checkout has its own copy of the tracked rules.
-        let above = main.as_deref().filter(|main| folder.starts_with(main)).unwrap_or(folder).parent();
+        let above = main
+            .as_deref()
+            .filter(|main| folder.starts_with(main))
+            .unwrap_or(folder)
+            .parent();
         let mut layers = self.layers(above);
         if let Some(main) = main {
             Arc::make_mut(&mut layers).worktree = Some((folder.into(), main));
@@ -93,7 +123,11 @@ impl<'a> Rulebook<'a> {
             layers.worktree.as_ref().and_then(in_main),
             Some(folder.join(LOCAL_FILE)),
         ];
-        for file in paths.iter().flatten().filter_map(|path| self.read(path, Some(folder))) {
+        for file in paths
+            .iter()
+            .flatten()
+            .filter_map(|path| self.read(path, Some(folder)))
+        {
             Arc::make_mut(&mut layers).files.push(file);
         }
         layers
@@ -103,7 +137,12 @@ impl<'a> Rulebook<'a> {
         let file = match ConfigFile::read(self.fs, path) {
             Ok(config) => RuleFile::parse(config?, folder),
             // Nothing in a folder that cannot be entered can be changed either.
-            Err(_) if self.fs.stat(&path.with_file_name(".git")).is_err_and(|error| !is_absent(&error)) => {
+            Err(_)
+                if self
+                    .fs
+                    .stat(&path.with_file_name(".git"))
+                    .is_err_and(|error| !is_absent(&error)) =>
+            {
                 return None;
             }
             Err(fault) => fault.into(),

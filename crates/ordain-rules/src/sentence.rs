@@ -16,24 +16,35 @@ pub struct Prose<'a> {
 impl<'a> Prose<'a> {
     /// Takes time in proportion to the text.
     pub fn new(text: &'a str) -> Self {
-        Self { text, plain: significant(text).map(|(_, c)| c).collect() }
+        Self {
+            text,
+            plain: significant(text).map(|(_, c)| c).collect(),
+        }
     }
 
     /// Where `sentence` first stands, as a range of bytes. Its closing punctuation need not be there.
     pub fn find(&self, sentence: &str) -> Option<Range<usize>> {
         let wanted = Self::plain(sentence);
-        let wanted = wanted.trim_end_matches(['.', '!', ':', ';', '。', ' ']).trim_start();
+        let wanted = wanted
+            .trim_end_matches(['.', '!', ':', ';', '。', ' '])
+            .trim_start();
         let joins = |a: Option<char>, b: Option<char>| {
-            [a, b].iter().all(|c| c.is_some_and(|c| c.is_ascii_alphanumeric()))
+            [a, b]
+                .iter()
+                .all(|c| c.is_some_and(|c| c.is_ascii_alphanumeric()))
         };
         let start = memchr::memmem::find_iter(self.plain.as_bytes(), wanted)
             .take_while(|_| !wanted.is_empty())
             .find(|&at| {
                 !joins(self.plain[..at].chars().next_back(), wanted.chars().next())
-                    && !joins(wanted.chars().next_back(), self.plain[at + wanted.len()..].chars().next())
+                    && !joins(
+                        wanted.chars().next_back(),
+                        self.plain[at + wanted.len()..].chars().next(),
+                    )
             })?;
-        let mut found =
-            significant(self.text).skip(self.plain[..start].chars().count()).take(wanted.chars().count());
+        let mut found = significant(self.text)
+            .skip(self.plain[..start].chars().count())
+            .take(wanted.chars().count());
         let (first, _) = found.next()?;
         let last = found.last().map_or(first, |(at, _)| at);
         Some(first..self.text.ceil_char_boundary(last + 1))
@@ -48,13 +59,14 @@ impl<'a> Prose<'a> {
 fn significant(text: &str) -> impl Iterator<Item = (usize, char)> {
     let (mut previous, mut at_line_start, mut spaced, mut resume) = (' ', true, false, 0);
     text.char_indices().flat_map(move |(at, c)| {
-        let is_markup =
-            at < resume || matches!(c, '*' | '_' | '`' | '~' | '\\' | '[' | ']') || at_line_start && c == '>';
+        let is_markup = at < resume
+            || matches!(c, '*' | '_' | '`' | '~' | '\\' | '[' | ']')
+            || at_line_start && c == '>';
         if c == ']' && at >= resume && text[at..].starts_with("](") {
             // The address of a link, which ends at a space if it is no link after all.
-            resume = text[at..]
-                .find([')', ' ', '\n'])
-                .map_or(text.len(), |end| at + end + usize::from(text[at + end..].starts_with(')')));
+            resume = text[at..].find([')', ' ', '\n']).map_or(text.len(), |end| {
+                at + end + usize::from(text[at + end..].starts_with(')'))
+            });
         }
         at_line_start = c == '\n' || at_line_start && (is_markup || c.is_whitespace());
         spaced |= c.is_whitespace();
@@ -67,8 +79,13 @@ fn significant(text: &str) -> impl Iterator<Item = (usize, char)> {
             _ => c.to_lowercase().next().unwrap_or(c),
         };
         // Chinese and Japanese lines are wrapped where no space stands.
-        let space = std::mem::take(&mut spaced) && previous != ' ' && previous < '\u{2e80}' && c < '\u{2e80}';
+        let space = std::mem::take(&mut spaced)
+            && previous != ' '
+            && previous < '\u{2e80}'
+            && c < '\u{2e80}';
         previous = c;
-        [space.then_some((at, ' ')), Some((at, plain))].into_iter().flatten()
+        [space.then_some((at, ' ')), Some((at, plain))]
+            .into_iter()
+            .flatten()
     })
 }

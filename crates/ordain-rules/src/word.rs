@@ -34,8 +34,12 @@ pub(crate) fn is_blank(word: &str) -> bool {
 /// Whether filling the gaps of `word` could give `text`.
 pub(crate) fn could_be(word: &str, text: &str) -> bool {
     let mut pieces = word.split(is_gap);
-    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
-    let Some(last) = pieces.next_back() else { return rest.is_empty() };
+    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else {
+        return false;
+    };
+    let Some(last) = pieces.next_back() else {
+        return rest.is_empty();
+    };
     rest.strip_suffix(last)
         .and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)))
         .is_some()
@@ -78,7 +82,10 @@ pub(crate) fn among(word: &str, list: &str) -> bool {
 /// The last part of a path.
 pub(crate) fn base_name(path: &str) -> &str {
     let path = path.trim_end_matches('/');
-    &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..]
+    &path[path
+        .bytes()
+        .rposition(|byte| byte == b'/')
+        .map_or(0, |slash| slash + 1)..]
 }
 
 /// The word with `…` for each gap.

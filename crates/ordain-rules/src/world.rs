@@ -11,7 +11,10 @@ use crate::word;
 /// Whether the folder is one of dependencies or build output, which searches for protected files stay out of.
 pub fn is_disposable(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    word::among(&name, ".git node_modules target .venv venv __pycache__ .next .tox .cache")
+    word::among(
+        &name,
+        ".git node_modules target .venv venv __pycache__ .next .tox .cache",
+    )
 }
 
 /// No system call takes a longer path.
@@ -32,27 +35,42 @@ pub struct World<'a> {
 impl<'a> World<'a> {
     /// For a call that is being made now.
     pub fn live(fs: &'a dyn FileSystem, env: &'a Env) -> Self {
-        Self { fs: Some(fs), ..Self::blind(env) }
+        Self {
+            fs: Some(fs),
+            ..Self::blind(env)
+        }
     }
 
     /// For a call that is being made now, on this machine.
     pub fn on_disk(env: &'a Env) -> Self {
-        Self { fs: Some(&Disk), env, read_link: |path| std::fs::read_link(path).ok() }
+        Self {
+            fs: Some(&Disk),
+            env,
+            read_link: |path| std::fs::read_link(path).ok(),
+        }
     }
 
     /// For a call from a log, which today's disk says nothing about.
     pub fn blind(env: &'a Env) -> Self {
-        Self { fs: None, env, read_link: |_| None }
+        Self {
+            fs: None,
+            env,
+            read_link: |_| None,
+        }
     }
 
     /// Whether something is at the path, if that can be known.
     pub(crate) fn exists(self, path: &Path) -> Option<bool> {
         let fs = self.fs.filter(|_| word::is_known_path(path))?;
-        fs.stat(path).map_or_else(|error| fs::is_absent(&error).then_some(false), |_| Some(true))
+        fs.stat(path).map_or_else(
+            |error| fs::is_absent(&error).then_some(false),
+            |_| Some(true),
+        )
     }
 
     pub(crate) fn is_folder(self, path: &Path) -> bool {
-        self.fs.is_some_and(|fs| fs.stat(path).is_ok_and(|entry| entry.kind == Kind::Folder))
+        self.fs
+            .is_some_and(|fs| fs.stat(path).is_ok_and(|entry| entry.kind == Kind::Folder))
     }
 
     /// The text of a file of at most `limit` bytes.
@@ -62,22 +80,35 @@ impl<'a> World<'a> {
 
     /// The names in a folder that are valid text, sorted.
     pub(crate) fn names(self, folder: &Path) -> Vec<String> {
-        let listed = self.fs.and_then(|fs| fs.list(folder).ok()).unwrap_or_default();
-        let mut names: Vec<_> = listed.into_iter().filter_map(|name| name.into_string().ok()).collect();
+        let listed = self
+            .fs
+            .and_then(|fs| fs.list(folder).ok())
+            .unwrap_or_default();
+        let mut names: Vec<_> = listed
+            .into_iter()
+            .filter_map(|name| name.into_string().ok())
+            .collect();
         names.sort_unstable();
         names
     }
 
     /// The paths at and below `top`, breadth first and not through links, and whether those are all.
     pub(crate) fn tree(self, top: &Path) -> (Vec<PathBuf>, bool) {
-        let Some(fs) = self.fs else { return (Vec::new(), false) };
+        let Some(fs) = self.fs else {
+            return (Vec::new(), false);
+        };
         let (mut found, mut pending) = (Vec::new(), VecDeque::from([top.to_owned()]));
         while found.len() < fs::MAX_WALK
             && let Some(path) = pending.pop_front()
         {
             let Ok(entry) = fs.stat(&path) else { continue };
             if entry.kind == Kind::Folder && !entry.linked && !is_disposable(&path) {
-                pending.extend(fs.list(&path).unwrap_or_default().iter().map(|name| path.join(name)));
+                pending.extend(
+                    fs.list(&path)
+                        .unwrap_or_default()
+                        .iter()
+                        .map(|name| path.join(name)),
+                );
             }
             found.push(path);
         }
@@ -87,14 +118,21 @@ impl<'a> World<'a> {
     /// The path with links followed as far as it exists.
     pub(crate) fn resolve(self, path: &Path) -> PathBuf {
         const MAX_DANGLING_LINKS: usize = 8;
-        let Some(fs) = self.fs else { return paths::absolute(path, "") };
+        let Some(fs) = self.fs else {
+            return paths::absolute(path, "");
+        };
         let mut path = path.to_owned();
         for _ in 0..MAX_DANGLING_LINKS {
             let real = |start| Some((fs.resolve(start).ok()?, path.strip_prefix(start).ok()?));
             let is_usable = |start: &&Path| start.as_os_str().len() <= MAX_PATH_BYTES;
-            let Some((start, rest)) = path.ancestors().filter(is_usable).find_map(real) else { break };
+            let Some((start, rest)) = path.ancestors().filter(is_usable).find_map(real) else {
+                break;
+            };
             let mut missing = rest.iter();
-            match missing.next().and_then(|name| (self.read_link)(&start.join(name))) {
+            match missing
+                .next()
+                .and_then(|name| (self.read_link)(&start.join(name)))
+            {
                 Some(target) => path = start.join(target).join(missing.as_path()),
                 None => return paths::absolute(&start, rest),
             }

@@ -22,6 +22,9 @@ pub(crate) fn converse(env: &Env, cwd: &Path) -> Result<Vec<String>, Box<dyn Err
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("{}", converse(&Env::current(), &std::env::current_dir()?)?.join("\n\n"));
+    println!(
+        "{}",
+        converse(&Env::current(), &std::env::current_dir()?)?.join("\n\n")
+    );
     Ok(())
 }

@@ -9,16 +9,28 @@ use regex::bytes::{Regex, RegexBuilder};
 /// Shapes that their issuers chose so that nothing else has them. The one group is the secret.
 const ISSUED: &[(&str, &str)] = &[
     ("an Anthropic API key", r"\b(sk-ant-[\w-]{32,})"),
-    ("an OpenAI API key", r"\b(sk-(?:proj|svcacct|admin)-[\w-]{32,})"),
+    (
+        "an OpenAI API key",
+        r"\b(sk-(?:proj|svcacct|admin)-[\w-]{32,})",
+    ),
     ("an API key", r"\b(sk-(?:or-v1-)?[A-Za-z0-9]{32,})"),
-    ("a GitHub token", r"\b(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})"),
+    (
+        "a GitHub token",
+        r"\b(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})",
+    ),
     ("a GitLab token", r"\b(glpat-[\w-]{20,})"),
     ("an AWS access key", r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
-    ("an AWS secret key", r#"(?i:aws_secret_access_key)["'`]?[ \t]*[=:][ \t]*["'`]?([A-Za-z0-9/+]{40})"#),
+    (
+        "an AWS secret key",
+        r#"(?i:aws_secret_access_key)["'`]?[ \t]*[=:][ \t]*["'`]?([A-Za-z0-9/+]{40})"#,
+    ),
     ("a Google API key", r"\b(AIza[\w-]{35})"),
     ("a Google client secret", r"\b(GOCSPX-[\w-]{28})"),
     ("a Slack token", r"\b(xox[abeprs]-[A-Za-z0-9-]{20,})"),
-    ("a Slack webhook", r"hooks\.slack\.com/services/(T\w+/B\w+/\w{20,})"),
+    (
+        "a Slack webhook",
+        r"hooks\.slack\.com/services/(T\w+/B\w+/\w{20,})",
+    ),
     ("a Stripe key", r"\b([rs]k_live_[A-Za-z0-9]{20,})"),
     ("a SendGrid key", r"\b(SG\.[\w-]{22}\.[\w-]{43})"),
     ("an npm token", r"\b(npm_[A-Za-z0-9]{36,})"),
@@ -41,7 +53,10 @@ const SUSPECT: &[&str] = &[
 
 /// Options that carry a password only after a certain word on their line: that word, and what leads up to the value.
 const PASSWORD_OPTIONS: &[(&str, &str)] = &[
-    ("curl", r#"(?:-[a-zA-Z]*[uU][ \t]*|--(?:proxy-)?user[ \t=]+)["']?[^\s:]*:"#),
+    (
+        "curl",
+        r#"(?:-[a-zA-Z]*[uU][ \t]*|--(?:proxy-)?user[ \t=]+)["']?[^\s:]*:"#,
+    ),
     ("https?|xh", r#"(?:-a[ \t]*|--auth[ \t=]+)["']?[^\s:]*:"#),
     (r"mysql\w*|mariadb[\w-]*|7z", "-p"),
     (r"login|sshpass|mongo\w*", r"-p[ \t=]*"),
@@ -53,13 +68,22 @@ const VALUE: &str = r#"('[^'\n]+'|"[^"$\n][^"\n]*"|[^\s"'`$][^\s`]*)"#;
 
 static PASSWORDS: LazyLock<Vec<(Regex, Regex)>> = LazyLock::new(|| {
     let compiled = |(word, option): &(&str, &str)| {
-        (compile(&format!(r"\b(?:{word})[ \t](?:\\\r?\n|.)*")), compile(&format!(r"\s{option}{VALUE}")))
+        (
+            compile(&format!(r"\b(?:{word})[ \t](?:\\\r?\n|.)*")),
+            compile(&format!(r"\s{option}{VALUE}")),
+        )
     };
     PASSWORD_OPTIONS.iter().map(compiled).collect()
 });
 static REPORTED: LazyLock<Regex> = LazyLock::new(|| any_of(ISSUED.iter().map(|(_, shape)| *shape)));
-static MASKED: LazyLock<Regex> =
-    LazyLock::new(|| any_of(ISSUED.iter().map(|(_, shape)| *shape).chain(SUSPECT.iter().copied())));
+static MASKED: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(
+        ISSUED
+            .iter()
+            .map(|(_, shape)| *shape)
+            .chain(SUSPECT.iter().copied()),
+    )
+});
 
 /// A credential in a text.
 #[derive(Debug, PartialEq, Eq)]
@@ -71,7 +95,10 @@ pub struct Secret {
 
 /// What is surely a credential: it has an issuer's shape, and is no placeholder.
 pub fn find(text: &str) -> impl Iterator<Item = Secret> {
-    let found = matches(&REPORTED, text).map(|(shape, span)| Secret { kind: ISSUED[shape].0, span });
+    let found = matches(&REPORTED, text).map(|(shape, span)| Secret {
+        kind: ISSUED[shape].0,
+        span,
+    });
     found.filter(|secret| !is_placeholder(&text[secret.span.clone()]))
 }
 
@@ -85,8 +112,17 @@ pub fn mask(text: &str) -> Cow<'_, str> {
         text.floor_char_boundary(span.start + shown)..span.end
     });
     for hidden in shaped.chain(passwords(text)) {
-        let star = |byte: u8| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' };
-        masked.to_mut().replace_range(hidden.clone(), &text[hidden].bytes().map(star).collect::<String>());
+        let star = |byte: u8| {
+            if byte.is_ascii_whitespace() {
+                char::from(byte)
+            } else {
+                '*'
+            }
+        };
+        masked.to_mut().replace_range(
+            hidden.clone(),
+            &text[hidden].bytes().map(star).collect::<String>(),
+        );
     }
     masked
 }
@@ -106,23 +142,43 @@ fn any_of<'a>(shapes: impl Iterator<Item = &'a str>) -> Regex {
 }
 
 fn compile(pattern: &str) -> Regex {
-    RegexBuilder::new(pattern).unicode(false).build().expect("the shapes are valid")
+    RegexBuilder::new(pattern)
+        .unicode(false)
+        .build()
+        .expect("the shapes are valid")
 }
 
 /// The index of each shape that matched, and where its secret lies.
 fn matches(shapes: &Regex, text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
     shapes.captures_iter(text.as_bytes()).filter_map(|groups| {
-        groups.iter().skip(1).enumerate().find_map(|(shape, secret)| Some((shape, secret?.range())))
+        groups
+            .iter()
+            .skip(1)
+            .enumerate()
+            .find_map(|(shape, secret)| Some((shape, secret?.range())))
     })
 }
 
 /// Whether a person made this up to show the shape. Random text has no words and no long runs.
 fn is_placeholder(secret: &str) -> bool {
-    const SIGNS: [&str; 8] =
-        ["example", "your", "placeholder", "redacted", "dummy", "sample", "12345678", "abcdefg"];
+    const SIGNS: [&str; 8] = [
+        "example",
+        "your",
+        "placeholder",
+        "redacted",
+        "dummy",
+        "sample",
+        "12345678",
+        "abcdefg",
+    ];
     let lower = secret.to_ascii_lowercase();
     // A key's encoding is long, and pads with runs of one letter.
-    let has_run = || lower.as_bytes().windows(6).any(|run| run.iter().all(|byte| *byte == run[0]));
+    let has_run = || {
+        lower
+            .as_bytes()
+            .windows(6)
+            .any(|run| run.iter().all(|byte| *byte == run[0]))
+    };
     let is_words = lower == secret && !secret.contains(|c: char| c.is_ascii_digit());
     lower.len() < 200 && (is_words || SIGNS.iter().any(|sign| lower.contains(sign)) || has_run())
 }
@@ -134,45 +190,76 @@ mod tests {
     /// Made at run time, so that no scanner takes this file for a leak.
     fn random(length: usize) -> String {
         let mut rng = fastrand::Rng::with_seed(length as u64);
-        std::iter::repeat_with(|| rng.alphanumeric()).take(length).collect()
+        std::iter::repeat_with(|| rng.alphanumeric())
+            .take(length)
+            .collect()
     }
 
     #[test]
     fn issued_credentials_are_found_and_masked() {
         for (secret, kind) in [
             (format!("ghp_{}", random(36)), "a GitHub token"),
-            (format!("sk-ant-api03-{}", random(90)), "an Anthropic API key"),
-            (format!("AKIA{}", random(16).to_uppercase()), "an AWS access key"),
+            (
+                format!("sk-ant-api03-{}", random(90)),
+                "an Anthropic API key",
+            ),
+            (
+                format!("AKIA{}", random(16).to_uppercase()),
+                "an AWS access key",
+            ),
             (format!("xoxb-{}", random(40)), "a Slack token"),
         ] {
             let text = format!("é `{secret}`.");
-            assert_eq!(find(&text).collect::<Vec<_>>(), [Secret { kind, span: 4..4 + secret.len() }]);
-            assert_eq!(mask(&text), format!("é `{}{}`.", &secret[..4], "*".repeat(secret.len() - 4)));
+            assert_eq!(
+                find(&text).collect::<Vec<_>>(),
+                [Secret {
+                    kind,
+                    span: 4..4 + secret.len()
+                }]
+            );
+            assert_eq!(
+                mask(&text),
+                format!("é `{}{}`.", &secret[..4], "*".repeat(secret.len() - 4))
+            );
         }
     }
 
     #[test]
     fn every_line_of_a_private_key_is_masked() {
-        let text = format!("-----BEGIN {0}-----\n{1}\n{1}\n-----END {0}-----", "PRIVATE KEY", random(64));
+        let text = format!(
+            "-----BEGIN {0}-----\n{1}\n{1}\n-----END {0}-----",
+            "PRIVATE KEY",
+            random(64)
+        );
         assert_eq!(find(&text).count(), 1);
         assert_eq!(mask(&text).lines().nth(2), Some("*".repeat(64).as_str()));
     }
 
     #[test]
     fn placeholders_are_not_reported() {
-        let text =
-            format!("ghp_{} AKIAIOSFODNN7{} sk-ant-... task-{}", "x".repeat(36), "EXAMPLE", random(40));
+        let text = format!(
+            "ghp_{} AKIAIOSFODNN7{} sk-ant-... task-{}",
+            "x".repeat(36),
+            "EXAMPLE",
+            random(40)
+        );
         assert_eq!(find(&text).count(), 0);
     }
 
     #[test]
     fn likely_credentials_are_masked_but_not_reported() {
         for (text, masked) in [
-            ("psql postgres://app:hunter2@db/x", "psql postgres://app:*******@db/x"),
+            (
+                "psql postgres://app:hunter2@db/x",
+                "psql postgres://app:*******@db/x",
+            ),
             ("DB_PASSWORD=pässwort make", "DB_PASSWORD=********* make"),
             (r#"{"apiKey": "a1b2c3d4"}"#, r#"{"apiKey": "********"}"#),
             ("login --token a1b2c3d4 -v", "login --token ******** -v"),
-            ("TOKEN=$GITHUB_TOKEN; the token: whatever", "TOKEN=$GITHUB_TOKEN; the token: whatever"),
+            (
+                "TOKEN=$GITHUB_TOKEN; the token: whatever",
+                "TOKEN=$GITHUB_TOKEN; the token: whatever",
+            ),
         ] {
             assert_eq!((mask(text).as_ref(), find(text).count()), (masked, 0));
         }
@@ -199,13 +286,30 @@ mod tests {
 
     #[test]
     fn masking_moves_nothing() {
-        let parts =
-            ["token=", "://u:", "@", "é", "日本語日本語", "\n", " ", "\"", "Bearer ", "abcdefgh12345678"];
+        let parts = [
+            "token=",
+            "://u:",
+            "@",
+            "é",
+            "日本語日本語",
+            "\n",
+            " ",
+            "\"",
+            "Bearer ",
+            "abcdefgh12345678",
+        ];
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let text: String = (0..12).map(|_| parts[rng.usize(..parts.len())]).collect();
-            let breaks = |text: &str| text.match_indices('\n').map(|(at, _)| at).collect::<Vec<_>>();
-            assert_eq!((mask(&text).len(), breaks(&mask(&text))), (text.len(), breaks(&text)));
+            let breaks = |text: &str| {
+                text.match_indices('\n')
+                    .map(|(at, _)| at)
+                    .collect::<Vec<_>>()
+            };
+            assert_eq!(
+                (mask(&text).len(), breaks(&mask(&text))),
+                (text.len(), breaks(&text))
+            );
         }
     }
 }

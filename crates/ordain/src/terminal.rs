@@ -43,9 +43,19 @@ pub fn document(text: &str) -> Cow<'_, str> {
 
 /// The columns to fill: `COLUMNS`, else the terminal's width, else 80.
 pub fn width() -> usize {
-    let stated = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-    let measured = || rustix::termios::tcgetwinsize(io::stdout()).ok().map(|size| usize::from(size.ws_col));
-    stated.or_else(measured).filter(|&columns| columns > 0).unwrap_or(80).clamp(30, 120)
+    let stated = std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse().ok());
+    let measured = || {
+        rustix::termios::tcgetwinsize(io::stdout())
+            .ok()
+            .map(|size| usize::from(size.ws_col))
+    };
+    stated
+        .or_else(measured)
+        .filter(|&columns| columns > 0)
+        .unwrap_or(80)
+        .clamp(30, 120)
 }
 
 /// Writes `text` wrapped to the terminal, with `lead` before its first line and the others aligned under it.
@@ -57,7 +67,11 @@ pub fn paragraph(out: &mut impl Write, lead: impl Display, text: impl Display) -
         .subsequent_indent(&hanging)
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .break_words(false);
-    writeln!(out, "{}", textwrap::fill(&printable(&text.to_string()), options))
+    writeln!(
+        out,
+        "{}",
+        textwrap::fill(&printable(&text.to_string()), options)
+    )
 }
 
 /// A [`paragraph`] that is all in one style.
@@ -86,10 +100,19 @@ pub fn error(message: impl Display) {
 
 fn aside(style: Style, label: &str, message: impl Display) {
     // With standard error closed there is nobody left to tell.
-    let _ = writeln!(anstream::stderr(), "{}: {}", paint(style, label), paint(Style::new(), message));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{}: {}",
+        paint(style, label),
+        paint(Style::new(), message)
+    );
 }
 
 /// A count and its noun: `1 file`, `2 files`.
 pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(number),
+        if number == 1 { "" } else { "s" }
+    )
 }

@@ -7,7 +7,12 @@ use crate::settings::Syntax;
 impl Footprint for Claude {
     fn traces(&self) -> Traces {
         Traces {
-            instructions: &["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/AGENTS.md"],
+            instructions: &[
+                "CLAUDE.md",
+                "CLAUDE.local.md",
+                ".claude/CLAUDE.md",
+                ".claude/AGENTS.md",
+            ],
             settings: &[
                 (".claude/settings.json", Syntax::Json),
                 (".claude/settings.local.json", Syntax::Json),

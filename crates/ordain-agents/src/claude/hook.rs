@@ -46,7 +46,9 @@ impl Hooks for Claude {
     fn event(&self, json: &str, env: &Env) -> Result<Event, EventError> {
         let payload: Payload<'_> = serde_json::from_str(json)?;
         let start = env.path("CLAUDE_PROJECT_DIR");
-        let done = |tool: &str, input, response| done(tool, input, response, &payload.cwd, start.as_deref());
+        let done = |tool: &str, input, response| {
+            done(tool, input, response, &payload.cwd, start.as_deref())
+        };
         let moment = match payload.hook_event_name.as_str() {
             "SessionStart" => Moment::Start(payload.origin(true)),
             "SubagentStart" => {
@@ -57,10 +59,16 @@ impl Hooks for Claude {
             "PreToolUse" => {
                 let (tool, input) = payload.tool()?;
                 // With nobody to ask, Claude Code would refuse the call and leave no way to approve it.
-                let is_unattended =
-                    matches!(payload.permission_mode.as_deref(), Some("bypassPermissions" | "dontAsk"))
-                        || env.get("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry == "sdk-cli");
-                Moment::BeforeTool { calls: self.call(tool, input, &payload.cwd)?, can_ask: !is_unattended }
+                let is_unattended = matches!(
+                    payload.permission_mode.as_deref(),
+                    Some("bypassPermissions" | "dontAsk")
+                ) || env
+                    .get("CLAUDE_CODE_ENTRYPOINT")
+                    .is_some_and(|entry| entry == "sdk-cli");
+                Moment::BeforeTool {
+                    calls: self.call(tool, input, &payload.cwd)?,
+                    can_ask: !is_unattended,
+                }
             }
             "PostToolUse" => {
                 let (tool, input) = payload.tool()?;
@@ -69,14 +77,19 @@ impl Hooks for Claude {
             "PostToolBatch" => {
                 let batch = payload.tool_calls.ok_or(EventError::Lacks("tool_calls"))?;
                 let batch: Vec<Finished<'_>> = serde_json::from_str(batch.get())?;
-                let done = batch.iter().flat_map(|it| done(&it.name, it.input.get(), it.response));
+                let done = batch
+                    .iter()
+                    .flat_map(|it| done(&it.name, it.input.get(), it.response));
                 Moment::AfterTools(done.collect())
             }
             _ => Moment::Other,
         };
         // A start event's own folder is the truth; `cd` moves that of the others.
         let start = start.filter(|_| !matches!(moment, Moment::Start(Origin::Fresh)));
-        Ok(Event { start, ..payload.into_event(moment, ROOM) })
+        Ok(Event {
+            start,
+            ..payload.into_event(moment, ROOM)
+        })
     }
 
     fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
@@ -98,18 +111,35 @@ impl Hooks for Claude {
 }
 
 /// The calls that succeeded. A batch marks no failures, so they are known by how the result opens.
-fn done(tool: &str, input: &str, response: Option<&RawValue>, cwd: &Path, start: Option<&Path>) -> Vec<Done> {
-    let text = response.and_then(|response| serde_json::from_str::<Cow<'_, str>>(response.get()).ok());
-    let opens =
-        |openings: &[&str]| text.as_ref().is_some_and(|text| openings.iter().any(|it| text.starts_with(it)));
-    if opens(&["<tool_use_error>", "PreToolUse:", "File does not exist", "Permission to use"]) {
+fn done(
+    tool: &str,
+    input: &str,
+    response: Option<&RawValue>,
+    cwd: &Path,
+    start: Option<&Path>,
+) -> Vec<Done> {
+    let text =
+        response.and_then(|response| serde_json::from_str::<Cow<'_, str>>(response.get()).ok());
+    let opens = |openings: &[&str]| {
+        text.as_ref()
+            .is_some_and(|text| openings.iter().any(|it| text.starts_with(it)))
+    };
+    if opens(&[
+        "<tool_use_error>",
+        "PreToolUse:",
+        "File does not exist",
+        "Permission to use",
+    ]) {
         return Vec::new();
     }
-    let is_numbered =
-        text.as_ref().is_none_or(|text| text.trim_start().starts_with(|c: char| c.is_ascii_digit()));
+    let is_numbered = text
+        .as_ref()
+        .is_none_or(|text| text.trim_start().starts_with(|c: char| c.is_ascii_digit()));
     let access = |call: &Call| match call {
         Call::Read { .. } if is_numbered || opens(&["<system-reminder>"]) => Access::Read,
-        Call::Write { .. } | Call::Edit { .. } if text.is_none() || opens(&["File created", "The file "]) => {
+        Call::Write { .. } | Call::Edit { .. }
+            if text.is_none() || opens(&["File created", "The file "]) =>
+        {
             Access::Write
         }
         Call::Shell { command, .. }
@@ -123,34 +153,63 @@ fn done(tool: &str, input: &str, response: Option<&RawValue>, cwd: &Path, start:
     if let [Call::Shell { command, .. }] = &*calls {
         calls.extend(other_readings(command, cwd, start));
     }
-    calls.into_iter().map(|call| Done { access: access(&call), call, added: Vec::new() }).collect()
+    calls
+        .into_iter()
+        .map(|call| Done {
+            access: access(&call),
+            call,
+            added: Vec::new(),
+        })
+        .collect()
 }
 
 /// After a `cd`, the event names the folder where the command ended, not where it began. So what follows the
 /// `cd` is read from there, and the whole from the start folder. A wrong guess names no file that exists.
 fn other_readings(command: &str, cwd: &Path, start: Option<&Path>) -> Vec<Call> {
     let opens_a_command = |at: usize| {
-        command[..at].trim_end_matches(' ').chars().next_back().is_none_or(|c| "&;\n".contains(c))
+        command[..at]
+            .trim_end_matches(' ')
+            .chars()
+            .next_back()
+            .is_none_or(|c| "&;\n".contains(c))
     };
-    let Some((at, _)) = command.rmatch_indices("cd ").find(|&(at, _)| opens_a_command(at)) else {
+    let Some((at, _)) = command
+        .rmatch_indices("cd ")
+        .find(|&(at, _)| opens_a_command(at))
+    else {
         return Vec::new();
     };
-    let (target, rest) = command[at + "cd ".len()..].split_once(['&', ';', '\n']).unwrap_or_default();
-    let has_moved =
-        Path::new(target.trim().trim_matches(['"', '\''])).file_name().is_none_or(|name| cwd.ends_with(name));
+    let (target, rest) = command[at + "cd ".len()..]
+        .split_once(['&', ';', '\n'])
+        .unwrap_or_default();
+    let has_moved = Path::new(target.trim().trim_matches(['"', '\'']))
+        .file_name()
+        .is_none_or(|name| cwd.ends_with(name));
     let readings = has_moved
         .then_some((rest.trim_start_matches('&'), cwd))
         .into_iter()
         .chain(start.map(|start| (command, start)));
-    readings.map(|(command, cwd)| Call::Shell { command: command.to_owned(), cwd: cwd.to_owned() }).collect()
+    readings
+        .map(|(command, cwd)| Call::Shell {
+            command: command.to_owned(),
+            cwd: cwd.to_owned(),
+        })
+        .collect()
 }
 
 /// Whether Claude Code takes the command for reads: each part prints one file, with no pipe, redirection or pattern.
 /// A search counts only alone.
 fn prints_files(command: &str) -> bool {
-    let is_count = |word: &str| word.trim_start_matches(['-', 'n']).bytes().all(|byte| byte.is_ascii_digit());
+    let is_count = |word: &str| {
+        word.trim_start_matches(['-', 'n'])
+            .bytes()
+            .all(|byte| byte.is_ascii_digit())
+    };
     let is_lines = |script: &str| {
-        script.trim_matches(['\'', '"']).strip_suffix('p').is_some_and(|it| it.split(',').all(is_count))
+        script
+            .trim_matches(['\'', '"'])
+            .strip_suffix('p')
+            .is_some_and(|it| it.split(',').all(is_count))
     };
     let prints = |part: &str| match *part.split_whitespace().collect::<Vec<_>>() {
         ["echo", ..] | ["cat" | "nl", _] | ["cat", "-n", _] => true,
@@ -162,5 +221,8 @@ fn prints_files(command: &str) -> bool {
         _ => false,
     };
     !command.contains(['|', '<', '>', '*', '?', '$', '`', '(', '{', '[', '\n'])
-        && command.split("&&").flat_map(|part| part.split(';')).all(prints)
+        && command
+            .split("&&")
+            .flat_map(|part| part.split(';'))
+            .all(prints)
 }

@@ -23,26 +23,46 @@ pub(super) const MANAGED: &str = if cfg!(target_os = "macos") {
 
 impl Install for Claude {
     fn pieces(&self, site: &Site) -> Vec<Piece> {
-        let table = HookTable::new(Syntax::Json, self.subscriptions(), |part| handler(site, part));
+        let table = HookTable::new(Syntax::Json, self.subscriptions(), |part| {
+            handler(site, part)
+        });
         vec![Piece::part(site.home.join("settings.json"), table)]
     }
 
     fn switches(&self, _site: &Site) -> Controls {
-        Controls { files: vec![MANAGED.into()], in_any_folder: &[PROJECT, LOCAL] }
+        Controls {
+            files: vec![MANAGED.into()],
+            in_any_folder: &[PROJECT, LOCAL],
+        }
     }
 
-    fn obstacle(&self, fs: &dyn FileSystem, site: &Site, cwd: &Path) -> Result<Option<Status>, ConfigError> {
+    fn obstacle(
+        &self,
+        fs: &dyn FileSystem,
+        site: &Site,
+        cwd: &Path,
+    ) -> Result<Option<Status>, ConfigError> {
         // What `--bare` and `--safe-mode` set.
         let is_on = |name: &&str| site.env.is_on(name);
-        if let Some(variable) = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"].into_iter().find(is_on) {
+        if let Some(variable) = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"]
+            .into_iter()
+            .find(is_on)
+        {
             return Ok(Some(Status::disabled(variable, None)));
         }
         let user = site.home.join("settings.json");
-        for file in [MANAGED.into()].into_iter().chain(project_settings(fs, cwd)).chain([user]) {
+        for file in [MANAGED.into()]
+            .into_iter()
+            .chain(project_settings(fs, cwd))
+            .chain([user])
+        {
             // Claude Code passes over a file that it cannot read.
             let settings = settings::read(fs, &file, Syntax::Json).unwrap_or_default();
             if file == Path::new(MANAGED) && settings["allowManagedHooksOnly"] == true {
-                return Ok(Some(Status::disabled("`allowManagedHooksOnly`", Some(&file))));
+                return Ok(Some(Status::disabled(
+                    "`allowManagedHooksOnly`",
+                    Some(&file),
+                )));
             }
             // A project's shared settings can switch hooks off, but not on again.
             let counts = |disabled: &bool| *disabled || file != cwd.join(PROJECT);

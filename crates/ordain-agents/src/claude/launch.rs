@@ -60,7 +60,10 @@ impl Launch for Claude {
             &settings.to_string(),
             "--strict-mcp-config",
         ]);
-        invocation.args(["--allowedTools", "Read,Write,Edit,Bash,Glob,Grep,Agent,Skill"]);
+        invocation.args([
+            "--allowedTools",
+            "Read,Write,Edit,Bash,Glob,Grep,Agent,Skill",
+        ]);
         invocation.args(match stage.history {
             History::Discard => Some("--no-session-persistence"),
             History::Keep => None,
@@ -73,24 +76,34 @@ impl Launch for Claude {
         let managed = PathBuf::from(MANAGED);
         let profile = "/Library/Managed Preferences/com.anthropic.claudecode.plist".into();
         let from_server = self.home(env).map(|home| home.join("remote-settings.json"));
-        [managed.with_extension("d"), managed, profile].into_iter().chain(from_server).collect()
+        [managed.with_extension("d"), managed, profile]
+            .into_iter()
+            .chain(from_server)
+            .collect()
     }
 
     fn is_turn(&self, path: &str, body: &Value) -> bool {
         // A request to compact offers the tools too, so that it can reuse the cached prompt.
-        let mut said =
-            body["messages"].as_array().into_iter().flatten().filter(|message| message["role"] == "user");
-        let asks_for_summary =
-            said.next_back().is_some_and(|last| last.to_string().contains("create a detailed summary"));
+        let mut said = body["messages"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|message| message["role"] == "user");
+        let asks_for_summary = said
+            .next_back()
+            .is_some_and(|last| last.to_string().contains("create a detailed summary"));
         !path.contains("/count_tokens") && !body["tools"][0].is_null() && !asks_for_summary
     }
 
     fn tool_call(&self, call: &Call, _request: &Value) -> ToolCall {
         match call {
-            Call::Read(path) => ToolCall::new("Read", json!({ "file_path": path.to_string_lossy() })),
-            Call::Write(path, content) => {
-                ToolCall::new("Write", json!({ "file_path": path.to_string_lossy(), "content": content }))
+            Call::Read(path) => {
+                ToolCall::new("Read", json!({ "file_path": path.to_string_lossy() }))
             }
+            Call::Write(path, content) => ToolCall::new(
+                "Write",
+                json!({ "file_path": path.to_string_lossy(), "content": content }),
+            ),
             Call::Shell(command) => ToolCall::new("Bash", json!({ "command": command })),
             Call::Delegate => ToolCall::new(
                 "Agent",
@@ -106,19 +119,39 @@ impl Launch for Claude {
 
 /// Print mode shows no trust dialog: it would run a cloned repository's hooks unasked.
 fn require_trust(stage: &Stage) -> Result<(), Error> {
-    const INERT: [&str; 6] =
-        ["$schema", "attribution", "claudeMdExcludes", "disableAllHooks", "model", "permissions"];
+    const INERT: [&str; 6] = [
+        "$schema",
+        "attribution",
+        "claudeMdExcludes",
+        "disableAllHooks",
+        "model",
+        "permissions",
+    ];
     let can_run_commands = |file: &PathBuf| {
         let settings = settings::read(&Disk, file, Syntax::Json).unwrap_or_default();
-        settings.as_object().is_some_and(|keys| keys.keys().any(|key| !INERT.contains(&key.as_str())))
+        settings
+            .as_object()
+            .is_some_and(|keys| keys.keys().any(|key| !INERT.contains(&key.as_str())))
     };
     let is_the_users = |file: &PathBuf| *file == stage.home.join("settings.json");
-    let mut files = project_settings(&Disk, stage.cwd).into_iter().filter(|file| !is_the_users(file));
-    let Some(file) = files.find(can_run_commands) else { return Ok(()) };
-    let record = stage.env.folder("CLAUDE_CONFIG_DIR", "").ok_or(Error::NoHome)?.join(".claude.json");
+    let mut files = project_settings(&Disk, stage.cwd)
+        .into_iter()
+        .filter(|file| !is_the_users(file));
+    let Some(file) = files.find(can_run_commands) else {
+        return Ok(());
+    };
+    let record = stage
+        .env
+        .folder("CLAUDE_CONFIG_DIR", "")
+        .ok_or(Error::NoHome)?
+        .join(".claude.json");
     let projects = &settings::read(&Disk, &record, Syntax::Json)?["projects"];
     let mut folders = stage.cwd.ancestors().chain(file.ancestors());
-    let is_trusted =
-        folders.any(|folder| projects[&*folder.to_string_lossy()]["hasTrustDialogAccepted"] == true);
-    if is_trusted { Ok(()) } else { Err(Error::Untrusted(file.clone())) }
+    let is_trusted = folders
+        .any(|folder| projects[&*folder.to_string_lossy()]["hasTrustDialogAccepted"] == true);
+    if is_trusted {
+        Ok(())
+    } else {
+        Err(Error::Untrusted(file.clone()))
+    }
 }

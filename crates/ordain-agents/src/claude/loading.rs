@@ -13,7 +13,8 @@ use serde_json::Value;
 use super::Claude;
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings,
+    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile,
+    strings,
 };
 use crate::settings::Syntax;
 
@@ -48,7 +49,10 @@ impl Loading for Claude {
         let mut run = Run::new(loader);
         run.start();
         run.loader.arrival = Arrival::Touch;
-        for touch in run.loader.touches(&[Access::Read, Access::Write, Access::Print]) {
+        for touch in run
+            .loader
+            .touches(&[Access::Read, Access::Write, Access::Print])
+        {
             run.touch(&touch.file, touch.access);
         }
     }
@@ -58,8 +62,13 @@ impl Loading for Claude {
         let start = loader.start;
         let top = loader.git_root().or(loader.env.home()).unwrap_or(start);
         let own = self.home(loader.env).map(|home| home.join("skills"));
-        let shared = start.ancestors().take_while(|&folder| folder == start || folder.starts_with(top));
-        for folder in own.into_iter().chain(shared.map(|folder| folder.join(SKILLS))) {
+        let shared = start
+            .ancestors()
+            .take_while(|&folder| folder == start || folder.starts_with(top));
+        for folder in own
+            .into_iter()
+            .chain(shared.map(|folder| folder.join(SKILLS)))
+        {
             lister.list(loader, &folder);
         }
         loader.arrival = Arrival::Touch;
@@ -75,7 +84,9 @@ impl Loading for Claude {
 fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
     let is_misplaced = skill.fields.end == 0 && skill.file.text.trim_start().starts_with("---");
     is_misplaced
-        .then_some(Cause::InvalidSkill("whose front matter is not at the very top"))
+        .then_some(Cause::InvalidSkill(
+            "whose front matter is not at the very top",
+        ))
         .or(skill.user_only())
 }
 
@@ -96,36 +107,60 @@ struct Run<'l, 'a> {
 impl<'l, 'a> Run<'l, 'a> {
     fn new(loader: &'l mut Loader<'a>) -> Self {
         let root = loader.git_root().unwrap_or(loader.start);
-        let user =
-            Claude.home(loader.env).map(|home| loader.settings(&home.join("settings.json"), Syntax::Json));
+        let user = Claude
+            .home(loader.env)
+            .map(|home| loader.settings(&home.join("settings.json"), Syntax::Json));
         let mut layers = vec![user.unwrap_or_default()];
         let places = [
             (loader.start, "settings.json"),
             (root, "settings.local.json"),
             (loader.start, "settings.local.json"),
         ];
-        layers.extend(
-            places.map(|(folder, name)| loader.settings(&folder.join(".claude").join(name), Syntax::Json)),
-        );
+        layers.extend(places.map(|(folder, name)| {
+            loader.settings(&folder.join(".claude").join(name), Syntax::Json)
+        }));
 
-        let globs = layers.iter().filter_map(|layer| strings(&layer["claudeMdExcludes"])).flatten();
+        let globs = layers
+            .iter()
+            .filter_map(|layer| strings(&layer["claudeMdExcludes"]))
+            .flatten();
         for glob in globs.filter(|glob| paths::validate_glob(glob).is_ok()) {
             loader.bar(Bar::Glob(glob), Cause::Excluded("claudeMdExcludes"));
         }
-        let option = |id: &&str| layers[0]["pluginConfigs"][id]["options"]["instructionFiles"].as_str();
+        let option =
+            |id: &&str| layers[0]["pluginConfigs"][id]["options"]["instructionFiles"].as_str();
         let mode = PLUGIN_IDS.iter().find_map(option);
-        let switch = |layer: &Value| PLUGIN_IDS.iter().find_map(|id| layer["enabledPlugins"][id].as_bool());
+        let switch = |layer: &Value| {
+            PLUGIN_IDS
+                .iter()
+                .find_map(|id| layer["enabledPlugins"][id].as_bool())
+        };
         if layers.iter().rev().find_map(switch) == Some(false)
             || matches!(mode, Some("claude-md" | "managed-only"))
         {
-            loader.bar(Bar::Unasked("AGENTS.md"), Cause::Excluded("the setting of the agents-md plugin"));
+            loader.bar(
+                Bar::Unasked("AGENTS.md"),
+                Cause::Excluded("the setting of the agents-md plugin"),
+            );
         }
         if loader.env.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
-            loader.bar(Bar::Below("/".into()), Cause::Excluded("CLAUDE_CODE_DISABLE_CLAUDE_MDS"));
+            loader.bar(
+                Bar::Below("/".into()),
+                Cause::Excluded("CLAUDE_CODE_DISABLE_CLAUDE_MDS"),
+            );
         }
-        let (loads_both, managed_only) =
-            (mode == Some("claude-md-and-agents-md"), mode == Some("managed-only"));
-        Self { loader, loads_both, rival: None, dormant: Vec::new(), outside_approved: None, managed_only }
+        let (loads_both, managed_only) = (
+            mode == Some("claude-md-and-agents-md"),
+            mode == Some("managed-only"),
+        );
+        Self {
+            loader,
+            loads_both,
+            rival: None,
+            dormant: Vec::new(),
+            outside_approved: None,
+            managed_only,
+        }
     }
 
     fn start(&mut self) {
@@ -134,11 +169,14 @@ impl<'l, 'a> Run<'l, 'a> {
         let home = Claude.home(self.loader.env);
         if self.managed_only {
             let own = home.iter().map(|home| home.join("CLAUDE.md"));
-            let shared = ancestors
-                .iter()
-                .flat_map(|folder| [SHARED[0], SHARED[1], LOCAL, path_rules::FOLDER].map(|n| folder.join(n)));
+            let shared = ancestors.iter().flat_map(|folder| {
+                [SHARED[0], SHARED[1], LOCAL, path_rules::FOLDER].map(|n| folder.join(n))
+            });
             for path in own.chain(shared) {
-                self.loader.bar(Bar::Below(path), Cause::Excluded("instructionFiles = managed-only"));
+                self.loader.bar(
+                    Bar::Below(path),
+                    Cause::Excluded("instructionFiles = managed-only"),
+                );
             }
         }
         if let Some(home) = home {
@@ -152,7 +190,8 @@ impl<'l, 'a> Run<'l, 'a> {
         let worktree = self.loader.git_root().unwrap_or(start);
         let main = git::main_checkout(self.loader.fs, worktree);
         let is_repeat = |folder: &Path| {
-            main.as_ref().is_some_and(|main| folder.starts_with(main)) && !folder.starts_with(worktree)
+            main.as_ref().is_some_and(|main| folder.starts_with(main))
+                && !folder.starts_with(worktree)
         };
         for &folder in &ancestors {
             let found = self.folder(folder, !is_repeat(folder));
@@ -177,7 +216,9 @@ impl<'l, 'a> Run<'l, 'a> {
         }
         self.loader.follows_edits = true;
         let matches = |(_, patterns, base): &mut (File, Patterns, PathBuf)| {
-            touched.strip_prefix(base).is_ok_and(|inside| patterns.matches(inside))
+            touched
+                .strip_prefix(base)
+                .is_ok_and(|inside| patterns.matches(inside))
         };
         for (file, ..) in self.dormant.extract_if(.., matches).collect::<Vec<_>>() {
             self.take(&file, file.kind == Kind::Global, 0);
@@ -187,10 +228,15 @@ impl<'l, 'a> Run<'l, 'a> {
     /// Loads a folder's `CLAUDE.md` family and rules, and returns the first that counts against `AGENTS.md`.
     fn folder(&mut self, folder: &Path, with_shared: bool) -> Option<PathBuf> {
         let is_global = |file: &File| {
-            Claude.home(self.loader.env).is_some_and(|home| file.path == home.join("CLAUDE.md"))
+            Claude
+                .home(self.loader.env)
+                .is_some_and(|home| file.path == home.join("CLAUDE.md"))
         };
-        let mut files =
-            if with_shared { self.loader.open_all(folder, &SHARED, Kind::Instructions) } else { Vec::new() };
+        let mut files = if with_shared {
+            self.loader.open_all(folder, &SHARED, Kind::Instructions)
+        } else {
+            Vec::new()
+        };
         files.retain(|file| !is_global(file));
         files.retain(|file| self.take(file, false, 0));
         if with_shared {
@@ -212,7 +258,11 @@ impl<'l, 'a> Run<'l, 'a> {
                 None if self.loader.arrival == Arrival::Touch
                     && file.text.encode_utf16().count() > MAX_NESTED_FALLBACK =>
                 {
-                    self.loader.give_within(&file, PREVIEW, Cause::Budget(MAX_NESTED_FALLBACK, None));
+                    self.loader.give_within(
+                        &file,
+                        PREVIEW,
+                        Cause::Budget(MAX_NESTED_FALLBACK, None),
+                    );
                 }
                 None => _ = self.take(&file, false, 0),
             }
@@ -221,17 +271,22 @@ impl<'l, 'a> Run<'l, 'a> {
 
     fn rules(&mut self, folder: &Path, base: &Path, is_users: bool) {
         for path in path_rules::find(self.loader.fs, folder).0 {
-            let Some(file) = self.loader.open(&path, if is_users { Kind::Global } else { Kind::Rule }) else {
+            let Some(file) = self
+                .loader
+                .open(&path, if is_users { Kind::Global } else { Kind::Rule })
+            else {
                 continue;
             };
             if !is_users && file.real != file.path && !self.may_reach(&file.real) {
                 self.loader.miss(&file, Cause::OutsideProject);
-            } else if let Some(Patterns(written)) =
-                FrontMatter::parse(&file.text).as_ref().and_then(Patterns::of)
+            } else if let Some(Patterns(written)) = FrontMatter::parse(&file.text)
+                .as_ref()
+                .and_then(Patterns::of)
             {
                 // Dropping the `/**` also lets `db/**` match a folder of that name at any depth.
-                let loosened =
-                    written.iter().map(|pattern| pattern.strip_suffix("/**").unwrap_or(pattern).to_owned());
+                let loosened = written
+                    .iter()
+                    .map(|pattern| pattern.strip_suffix("/**").unwrap_or(pattern).to_owned());
                 let patterns = Patterns(loosened.collect());
                 self.loader.miss(&file, Cause::NeedsMatch(written));
                 self.dormant.push((file, patterns, base.to_owned()));
@@ -249,9 +304,19 @@ impl<'l, 'a> Run<'l, 'a> {
         let stripped = stripped(&file.text);
         let removed: usize = stripped.iter().map(Range::len).sum();
         let is_stripped = |at: usize| imports::covers(&stripped, at);
-        let is_empty = file.text.char_indices().all(|(at, c)| c.is_whitespace() || is_stripped(at));
+        let is_empty = file
+            .text
+            .char_indices()
+            .all(|(at, c)| c.is_whitespace() || is_stripped(at));
         if file.len > MAX_FILE || is_empty {
-            self.loader.miss(file, if is_empty { Cause::Empty } else { Cause::TooLarge(MAX_FILE) });
+            self.loader.miss(
+                file,
+                if is_empty {
+                    Cause::Empty
+                } else {
+                    Cause::TooLarge(MAX_FILE)
+                },
+            );
             return false;
         }
         let mut mentions = imports::mentions(&file.text);
@@ -261,9 +326,12 @@ impl<'l, 'a> Run<'l, 'a> {
 
         for mention in mentions {
             let path = file.beside(self.loader.env.expand(mention.path().as_ref()));
-            let Some(import) = self.loader.open_import(&path, file, mention.offset) else { continue };
+            let Some(import) = self.loader.open_import(&path, file, mention.offset) else {
+                continue;
+            };
             if depth == MAX_IMPORT_DEPTH {
-                self.loader.miss(&import, Cause::ImportTooDeep(MAX_IMPORT_DEPTH));
+                self.loader
+                    .miss(&import, Cause::ImportTooDeep(MAX_IMPORT_DEPTH));
             } else if is_users || self.may_reach(&import.real) {
                 self.take(&import, is_users, depth + 1);
             } else {
@@ -277,10 +345,13 @@ impl<'l, 'a> Run<'l, 'a> {
         let loader = &mut *self.loader;
         real.starts_with(loader.start)
             || *self.outside_approved.get_or_insert_with(|| {
-                let folder = loader.env.folder("CLAUDE_CONFIG_DIR", "").unwrap_or_default();
+                let folder = loader
+                    .env
+                    .folder("CLAUDE_CONFIG_DIR", "")
+                    .unwrap_or_default();
                 let state = loader.settings(&folder.join(".claude.json"), Syntax::Json);
-                let project =
-                    &state["projects"][&*loader.git_root().unwrap_or(loader.start).to_string_lossy()];
+                let project = &state["projects"]
+                    [&*loader.git_root().unwrap_or(loader.start).to_string_lossy()];
                 project["hasClaudeMdExternalIncludesApproved"] == true
                     && project["hasTrustDialogAccepted"] == true
             })
@@ -288,20 +359,34 @@ impl<'l, 'a> Run<'l, 'a> {
 }
 
 fn is_import(mention: &Mention<'_>) -> bool {
-    let is_text = |found: &OsStr| IMPORTED.split_whitespace().any(|known| found.eq_ignore_ascii_case(known));
+    let is_text = |found: &OsStr| {
+        IMPORTED
+            .split_whitespace()
+            .any(|known| found.eq_ignore_ascii_case(known))
+    };
     !mention.in_comment
         && !mention.in_html
-        && mention.word.starts_with(|c: char| c.is_ascii_alphanumeric() || "._-/~".contains(c))
+        && mention
+            .word
+            .starts_with(|c: char| c.is_ascii_alphanumeric() || "._-/~".contains(c))
         && Path::new(&mention.path()).extension().is_none_or(is_text)
 }
 
 /// The front matter, and the comments that start a line of their own.
 fn stripped(text: &str) -> Vec<Range<usize>> {
     let body = FrontMatter::parse(text).map_or(0, |front_matter| front_matter.end);
-    let comments = if text.contains("<!--") { Regions::of(text).comments } else { Vec::new() };
+    let comments = if text.contains("<!--") {
+        Regions::of(text).comments
+    } else {
+        Vec::new()
+    };
     let is_block = |comment: &Range<usize>| {
         let before = text[..comment.start].trim_end_matches(' ');
         comment.start >= body && (before.is_empty() || before.ends_with('\n'))
     };
-    (body > 0).then_some(0..body).into_iter().chain(comments.into_iter().filter(is_block)).collect()
+    (body > 0)
+        .then_some(0..body)
+        .into_iter()
+        .chain(comments.into_iter().filter(is_block))
+        .collect()
 }

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use super::Claude;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Name, Outcome, Problem, Recorder,
-    Session, Str, key,
+    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Name, Outcome, Problem,
+    Recorder, Session, Str, key,
 };
 
 /// Beyond this length, the name of a project's folder is cut and given a hash.
@@ -49,9 +49,13 @@ const BOOKKEEPING: &[&str] = &[
 
 impl Logs for Claude {
     fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
-        let Some(home) = self.home(env) else { return Vec::new() };
+        let Some(home) = self.home(env) else {
+            return Vec::new();
+        };
         let names: Vec<_> = roots.iter().map(|root| folder_name(root)).collect();
-        log::entries(&home.join("projects"), |name| names.iter().any(|start| name.starts_with(start)))
+        log::entries(&home.join("projects"), |name| {
+            names.iter().any(|start| name.starts_with(start))
+        })
     }
 
     fn recognise(&self, _: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
@@ -62,15 +66,32 @@ impl Logs for Claude {
             agent_id: Option<String>,
             cwd: PathBuf,
         }
-        let header = |Names { session_id, agent_id, cwd }| match agent_id {
-            Some(id) => Header { id, parent: Some(session_id), folder: cwd },
-            None => Header { id: session_id, parent: None, folder: cwd },
+        let header = |Names {
+                          session_id,
+                          agent_id,
+                          cwd,
+                      }| match agent_id {
+            Some(id) => Header {
+                id,
+                parent: Some(session_id),
+                folder: cwd,
+            },
+            None => Header {
+                id: session_id,
+                parent: None,
+                folder: cwd,
+            },
         };
-        Ok(serde_json::from_slice(line).ok().map(|names| vec![header(names)]))
+        Ok(serde_json::from_slice(line)
+            .ok()
+            .map(|names| vec![header(names)]))
     }
 
     fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
-        recorder.read_lines(&mut Transcript { cwd: session.header.folder.clone(), ..Transcript::default() })
+        recorder.read_lines(&mut Transcript {
+            cwd: session.header.folder.clone(),
+            ..Transcript::default()
+        })
     }
 
     fn worktree_folder(&self) -> Option<&'static str> {
@@ -80,8 +101,18 @@ impl Logs for Claude {
 
 /// A start folder, as the name of the folder for its logs begins.
 fn folder_name(start: &Path) -> String {
-    let plain = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
-    start.to_string_lossy().encode_utf16().map(plain).take(MAX_FOLDER_NAME).collect()
+    let plain = |unit| {
+        u8::try_from(unit)
+            .ok()
+            .filter(u8::is_ascii_alphanumeric)
+            .map_or('-', char::from)
+    };
+    start
+        .to_string_lossy()
+        .encode_utf16()
+        .map(plain)
+        .take(MAX_FOLDER_NAME)
+        .collect()
 }
 
 #[derive(Default, Deserialize)]
@@ -160,7 +191,9 @@ impl Format for Transcript {
         let message = &record.message;
         let has_content = !message.content.blocks.is_empty() || message.content.bare.is_set();
         match &*record.r#type {
-            "assistant" | "user" if !has_content && message.id.is_empty() => log.fault(Problem::Damaged),
+            "assistant" | "user" if !has_content && message.id.is_empty() => {
+                log.fault(Problem::Damaged)
+            }
             "assistant" => self.reply(record, message, log),
             "user" => self.user(record, message, log),
             "attachment" => match record.attachment.parse() {
@@ -181,7 +214,9 @@ impl Transcript {
             log.tell(Event::Unlogged(Gap::StartFiles));
         }
         let time = record.timestamp.time();
-        if std::mem::replace(&mut self.reply, key(&message.id)) != self.reply || message.id.is_empty() {
+        if std::mem::replace(&mut self.reply, key(&message.id)) != self.reply
+            || message.id.is_empty()
+        {
             log.replied(time);
         }
         for block in &message.content.blocks {
@@ -195,7 +230,8 @@ impl Transcript {
 
     fn user(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut Recorder<'_>) {
         let blocks = &message.content.blocks;
-        let is_prompt = !record.is_meta.is_set() && blocks.iter().all(|block| block.tool_use_id.is_empty());
+        let is_prompt =
+            !record.is_meta.is_set() && blocks.iter().all(|block| block.tool_use_id.is_empty());
         // After a rewind, the new prompt hangs where the one that it replaces did.
         if is_prompt
             && !record.parent_uuid.is_empty()
@@ -208,7 +244,9 @@ impl Transcript {
             log.shown(Channel::Conversation, block.text);
             if &*block.r#type == "tool_result" {
                 log.exited(&block.tool_use_id, block.is_error.is_set());
-                log.answered(&block.tool_use_id, block.content, |_| outcome(record, block));
+                log.answered(&block.tool_use_id, block.content, |_| {
+                    outcome(record, block)
+                });
             }
         }
     }
@@ -217,7 +255,11 @@ impl Transcript {
         match &*attached.r#type {
             "instructions" => {
                 self.logs_start_files = true;
-                for file in attached.files.parse::<Vec<Attachment<'_>>>().unwrap_or_default() {
+                for file in attached
+                    .files
+                    .parse::<Vec<Attachment<'_>>>()
+                    .unwrap_or_default()
+                {
                     log.loaded(&file.path);
                     log.shown(Channel::Instructions, file.content);
                 }
@@ -240,7 +282,11 @@ impl Transcript {
             other => {
                 // This one stands beside the start files, and is there even when there are none.
                 self.logs_start_files |= other == "session_context";
-                let text = if record.rendered.is_set() { record.rendered } else { attached.content };
+                let text = if record.rendered.is_set() {
+                    record.rendered
+                } else {
+                    attached.content
+                };
                 log.shown(Channel::Conversation, text);
             }
         }
@@ -249,32 +295,55 @@ impl Transcript {
     /// ordain sends a long message in numbered parts, which arrive in any order. A sentence may cross two.
     fn join_parts(&mut self, texts: Json<'_>, log: &mut Recorder<'_>) {
         const LABEL: &str = "[ordain, part ";
-        let texts: Vec<Str<'_>> = texts.mentions(LABEL).then(|| texts.parse()).flatten().unwrap_or_default();
+        let texts: Vec<Str<'_>> = texts
+            .mentions(LABEL)
+            .then(|| texts.parse())
+            .flatten()
+            .unwrap_or_default();
         for text in &texts {
-            let Some((label, body)) = text.strip_prefix(LABEL).and_then(|rest| rest.split_once('\n')) else {
+            let Some((label, body)) = text
+                .strip_prefix(LABEL)
+                .and_then(|rest| rest.split_once('\n'))
+            else {
                 continue;
             };
-            let Some(number) = label.split(',').next().and_then(|number| number.parse::<u8>().ok()) else {
+            let Some(number) = label
+                .split(',')
+                .next()
+                .and_then(|number| number.parse::<u8>().ok())
+            else {
                 continue;
             };
             if self.parts.contains_key(&number) {
                 self.parts.clear();
             }
             self.parts.insert(number, body.to_owned());
-            let neighbours = self.parts.range(number.saturating_sub(1)..=number.saturating_add(1));
-            let joined = serde_json::Value::from(neighbours.map(|(_, part)| &**part).collect::<String>());
+            let neighbours = self
+                .parts
+                .range(number.saturating_sub(1)..=number.saturating_add(1));
+            let joined =
+                serde_json::Value::from(neighbours.map(|(_, part)| &**part).collect::<String>());
             log.shown(Channel::Hook, Json::new(&joined.to_string()));
         }
     }
 
     fn compact(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
         let metadata: serde_json::Value = record.compact_metadata.parse().unwrap_or_default();
-        let preserved = metadata["preservedMessages"]["uuids"].as_array().into_iter().flatten();
-        let preserved: HashSet<_> = preserved.filter_map(|uuid| uuid.as_str().map(key)).collect();
+        let preserved = metadata["preservedMessages"]["uuids"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        let preserved: HashSet<_> = preserved
+            .filter_map(|uuid| uuid.as_str().map(key))
+            .collect();
         self.lines.retain(|(uuid, _)| preserved.contains(uuid));
         self.prompts.clear();
         self.parts.clear();
-        log.tell(Event::Dropped(&|line| self.lines.binary_search_by_key(&line, |&(_, kept)| kept).is_err()));
+        log.tell(Event::Dropped(&|line| {
+            self.lines
+                .binary_search_by_key(&line, |&(_, kept)| kept)
+                .is_err()
+        }));
     }
 }
 
@@ -298,13 +367,26 @@ fn outcome(record: &Record<'_>, result: &Block<'_>) -> Outcome {
         if permission.decision.is_empty() && !text.starts_with("Exit code") {
             let refusals = ["PreToolUse", "Permission to", "The user doesn't want"];
             let is_refusal = refusals.iter().any(|start| text.starts_with(start));
-            return if is_refusal { Outcome::Blocked } else { Outcome::Unknown };
+            return if is_refusal {
+                Outcome::Blocked
+            } else {
+                Outcome::Unknown
+            };
         }
     }
-    if permission.source.starts_with("user") { Outcome::Approved } else { Outcome::Ran }
+    if permission.source.starts_with("user") {
+        Outcome::Approved
+    } else {
+        Outcome::Ran
+    }
 }
 
 fn is_older_than_measured(version: &str) -> bool {
-    let numbers = |version: &str| version.split('.').map(|n| n.parse::<u32>().ok()).collect::<Vec<_>>();
+    let numbers = |version: &str| {
+        version
+            .split('.')
+            .map(|n| n.parse::<u32>().ok())
+            .collect::<Vec<_>>()
+    };
     numbers(version) < numbers(Claude.identity().measured_version)
 }

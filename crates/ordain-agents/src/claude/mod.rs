@@ -17,7 +17,11 @@ pub(crate) struct Claude;
 
 impl Agent for Claude {
     fn identity(&self) -> Identity {
-        Identity { id: "claude", title: "Claude Code", measured_version: "2.1.358" }
+        Identity {
+            id: "claude",
+            title: "Claude Code",
+            measured_version: "2.1.358",
+        }
     }
 
     fn home(&self, env: &Env) -> Option<PathBuf> {

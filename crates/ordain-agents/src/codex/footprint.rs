@@ -10,7 +10,10 @@ impl Footprint for Codex {
     fn traces(&self) -> Traces {
         Traces {
             instructions: &["AGENTS.override.md"],
-            settings: &[(".codex/config.toml", Syntax::Toml), (".codex/hooks.json", Syntax::Json)],
+            settings: &[
+                (".codex/config.toml", Syntax::Toml),
+                (".codex/hooks.json", Syntax::Json),
+            ],
             signs: &[".codex"],
             hints: &[".agents/skills"],
         }
@@ -18,6 +21,9 @@ impl Footprint for Codex {
 
     fn consent(&self, root: &Path) -> Option<(&'static str, String)> {
         let key = toml::Value::from(root.to_str()?);
-        Some(("config.toml", format!("[projects.{key}]\ntrust_level = \"trusted\"\n")))
+        Some((
+            "config.toml",
+            format!("[projects.{key}]\ntrust_level = \"trusted\"\n"),
+        ))
     }
 }

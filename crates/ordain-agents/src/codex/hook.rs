@@ -32,19 +32,29 @@ impl Hooks for Codex {
             "SubagentStart" => Moment::Start(Origin::Subagent { gets_files: true }),
             "UserPromptSubmit" => Moment::Prompt,
             "PreToolUse" => match payload.tool()? {
-                (tool, input) if tool.ends_with("spawn_agent") => {
-                    Moment::Spawn { inherits: serde_json::from_str::<Value>(input)?["fork_turns"] == "all" }
-                }
+                (tool, input) if tool.ends_with("spawn_agent") => Moment::Spawn {
+                    inherits: serde_json::from_str::<Value>(input)?["fork_turns"] == "all",
+                },
                 // Codex takes `ask` for a failed hook, and runs the call.
-                (tool, input) => {
-                    Moment::BeforeTool { calls: self.call(tool, input, &payload.cwd)?, can_ask: false }
-                }
+                (tool, input) => Moment::BeforeTool {
+                    calls: self.call(tool, input, &payload.cwd)?,
+                    can_ask: false,
+                },
             },
             "PostToolUse" => {
                 let (tool, input) = payload.tool()?;
-                let calls = self.call(tool, input, &payload.cwd).unwrap_or_default().into_iter();
+                let calls = self
+                    .call(tool, input, &payload.cwd)
+                    .unwrap_or_default()
+                    .into_iter();
                 Moment::AfterTools(
-                    calls.map(|call| Done { call, access: Access::Unnoticed, added: Vec::new() }).collect(),
+                    calls
+                        .map(|call| Done {
+                            call,
+                            access: Access::Unnoticed,
+                            added: Vec::new(),
+                        })
+                        .collect(),
                 )
             }
             _ => Moment::Other,

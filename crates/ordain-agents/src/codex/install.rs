@@ -18,21 +18,37 @@ const PROJECT: &str = ".codex/config.toml";
 
 impl Install for Codex {
     fn pieces(&self, site: &Site) -> Vec<Piece> {
-        let table = HookTable::new(Syntax::Json, self.subscriptions(), |part| handler(site, part));
+        let table = HookTable::new(Syntax::Json, self.subscriptions(), |part| {
+            handler(site, part)
+        });
         vec![Piece::part(hooks_file(site), table)]
     }
 
     fn switches(&self, site: &Site) -> Controls {
-        Controls { files: vec![config_file(site)], in_any_folder: &[PROJECT] }
+        Controls {
+            files: vec![config_file(site)],
+            in_any_folder: &[PROJECT],
+        }
     }
 
-    fn obstacle(&self, fs: &dyn FileSystem, site: &Site, cwd: &Path) -> Result<Option<Status>, ConfigError> {
+    fn obstacle(
+        &self,
+        fs: &dyn FileSystem,
+        site: &Site,
+        cwd: &Path,
+    ) -> Result<Option<Status>, ConfigError> {
         let (file, config_file) = (hooks_file(site), config_file(site));
         let hooks = settings::read(fs, &file, Syntax::Json)?;
         let config = settings::read(fs, &config_file, Syntax::Toml)?;
-        let mut keys = hooks.as_object().into_iter().flat_map(|object| object.keys());
+        let mut keys = hooks
+            .as_object()
+            .into_iter()
+            .flat_map(|object| object.keys());
         if let Some(key) = keys.find(|key| !["hooks", "description"].contains(&key.as_str())) {
-            return Ok(Some(Status::disabled(&format!("the unknown key `{key}`"), Some(&file))));
+            return Ok(Some(Status::disabled(
+                &format!("the unknown key `{key}`"),
+                Some(&file),
+            )));
         }
         if let Some(status) = Status::if_marked(fs, &file).or(feature_off(fs, site, &config, cwd)) {
             return Ok(Some(status));
@@ -58,10 +74,9 @@ impl Install for Codex {
 
     fn step_after_removal(&self, fs: &dyn FileSystem, site: &Site) -> Option<String> {
         let hooks = settings::read(fs, &hooks_file(site), Syntax::Json).ok()?;
-        let moves_others =
-            handlers::our_groups(&hooks).any(|(event, at, _)| !hooks["hooks"][event][at + 1].is_null());
-        let step =
-            "start `codex`, type /hooks and approve your own hooks again: Codex knows them by their position";
+        let moves_others = handlers::our_groups(&hooks)
+            .any(|(event, at, _)| !hooks["hooks"][event][at + 1].is_null());
+        let step = "start `codex`, type /hooks and approve your own hooks again: Codex knows them by their position";
         moves_others.then(|| step.to_owned())
     }
 }
@@ -76,7 +91,10 @@ fn config_file(site: &Site) -> PathBuf {
 
 /// Without `additionalContextLimit: 0`, Codex cuts the middle out of any text over 10,000 bytes.
 fn handler(site: &Site, part: u8) -> Handler {
-    Handler { additional_context_limit: Some(0), ..Handler::in_shell(site, "codex", part) }
+    Handler {
+        additional_context_limit: Some(0),
+        ..Handler::in_shell(site, "codex", part)
+    }
 }
 
 /// The nearest setting of the `hooks` feature decides. A project's settings count only if it is trusted.
@@ -86,9 +104,12 @@ fn feature_off(fs: &dyn FileSystem, site: &Site, config: &Value, cwd: &Path) -> 
         |folder: &Path| config["projects"][&*folder.to_string_lossy()]["trust_level"] == "trusted";
     let folders = paths::descent(root, cwd).into_iter().rev();
     let trusted = folders.filter(|folder| [folder, root, &checkout].into_iter().any(is_trusted));
-    let (file, enabled) =
-        trusted.map(|folder| folder.join(PROJECT)).chain([config_file(site)]).find_map(|file| {
-            let enabled = settings::read(fs, &file, Syntax::Toml).ok()?["features"]["hooks"].as_bool()?;
+    let (file, enabled) = trusted
+        .map(|folder| folder.join(PROJECT))
+        .chain([config_file(site)])
+        .find_map(|file| {
+            let enabled =
+                settings::read(fs, &file, Syntax::Toml).ok()?["features"]["hooks"].as_bool()?;
             Some((file, enabled))
         })?;
     (!enabled).then(|| Status::disabled("`hooks = false` under `[features]`", Some(&file)))
@@ -97,12 +118,16 @@ fn feature_off(fs: &dyn FileSystem, site: &Site, config: &Value, cwd: &Path) -> 
 /// For each of ordain's handlers, its key under `hooks.state` and the hash that approves it.
 fn approvals_needed(fs: &dyn FileSystem, site: &Site, hooks: &Value) -> Vec<(String, String)> {
     // Codex resolves the links in CODEX_HOME, but not in its default home.
-    let resolved = site.env.get("CODEX_HOME").and_then(|_| fs.resolve(&site.home).ok());
+    let resolved = site
+        .env
+        .get("CODEX_HOME")
+        .and_then(|_| fs.resolve(&site.home).ok());
     let file = resolved.map_or_else(|| hooks_file(site), |home| home.join("hooks.json"));
     let mut needed = Vec::new();
     for (event, position, group) in handlers::our_groups(hooks) {
         let event = snake_case(event);
-        for (index, handler) in handlers::items(&group["hooks"]).filter(|(_, found)| handlers::is_ours(found))
+        for (index, handler) in
+            handlers::items(&group["hooks"]).filter(|(_, found)| handlers::is_ours(found))
         {
             let mut definition = json!({ "event_name": event, "hooks": [handler] });
             definition["hooks"][0]["async"] = (handler["async"] == true).into();
@@ -111,7 +136,10 @@ fn approvals_needed(fs: &dyn FileSystem, site: &Site, hooks: &Value) -> Vec<(Str
             }
             definition.sort_all_objects();
             let key = format!("{}:{event}:{position}:{index}", file.display());
-            needed.push((key, format!("sha256:{:x}", Sha256::digest(definition.to_string()))));
+            needed.push((
+                key,
+                format!("sha256:{:x}", Sha256::digest(definition.to_string())),
+            ));
         }
     }
     needed

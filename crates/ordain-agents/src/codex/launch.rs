@@ -25,8 +25,17 @@ impl Launch for Codex {
         let mut invocation = Invocation::default();
         invocation.set("ORDAIN_STAND_IN_KEY", DUMMY_KEY);
         // Its own sandbox cannot always start inside a namespace, and the script says exactly what will run.
-        invocation.args(["exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"]);
-        for setting in ["model_provider='ordain'", &provider, "analytics.enabled=false", "notify=[]"] {
+        invocation.args([
+            "exec",
+            "--skip-git-repo-check",
+            "--dangerously-bypass-approvals-and-sandbox",
+        ]);
+        for setting in [
+            "model_provider='ordain'",
+            &provider,
+            "analytics.enabled=false",
+            "notify=[]",
+        ] {
             invocation.args(["--config", setting]);
         }
         let history: &[&str] = match stage.history {
@@ -40,13 +49,24 @@ impl Launch for Codex {
 
     fn overriding_settings(&self, _env: &Env) -> Vec<PathBuf> {
         let profile = "/Library/Managed Preferences/com.openai.codex.plist";
-        ["/etc/codex/managed_config.toml", "/etc/codex/requirements.toml", profile].map(PathBuf::from).into()
+        [
+            "/etc/codex/managed_config.toml",
+            "/etc/codex/requirements.toml",
+            profile,
+        ]
+        .map(PathBuf::from)
+        .into()
     }
 
     fn is_turn(&self, path: &str, body: &Value) -> bool {
-        let metadata = body["client_metadata"]["x-codex-turn-metadata"].as_str().unwrap_or_default();
+        let metadata = body["client_metadata"]["x-codex-turn-metadata"]
+            .as_str()
+            .unwrap_or_default();
         let metadata: Value = serde_json::from_str(metadata).unwrap_or_default();
-        path.ends_with("/responses") && metadata["request_kind"].as_str().is_none_or(|kind| kind == "turn")
+        path.ends_with("/responses")
+            && metadata["request_kind"]
+                .as_str()
+                .is_none_or(|kind| kind == "turn")
     }
 
     /// Codex has no tool for reading or writing a file: a model uses the shell and patches.
@@ -56,8 +76,10 @@ impl Launch for Codex {
             Call::Read(path) => shell(&format!("cat {}", shell_word(&path.to_string_lossy()))),
             Call::Write(file, content) => {
                 let lines: String = content.lines().flat_map(|line| ["+", line, "\n"]).collect();
-                let patch =
-                    format!("*** Begin Patch\n*** Add File: {}\n{lines}*** End Patch\n", file.display());
+                let patch = format!(
+                    "*** Begin Patch\n*** Add File: {}\n{lines}*** End Patch\n",
+                    file.display()
+                );
                 ToolCall::new("apply_patch", patch.into())
             }
             Call::Shell(command) => shell(command),
@@ -68,12 +90,20 @@ impl Launch for Codex {
             Call::Tool(call) => call.clone(),
         };
         // Most models reach these tools only from JavaScript that they pass to `exec`.
-        let is_offered =
-            |name: &str| request["tools"].as_array().into_iter().flatten().any(|tool| tool["name"] == name);
+        let is_offered = |name: &str| {
+            request["tools"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .any(|tool| tool["name"] == name)
+        };
         if ["exec_command", "write_stdin", "apply_patch"].contains(&call.name.as_str())
             && !is_offered(&call.name)
         {
-            return ToolCall::new("exec", format!("text(await tools.{}({}));", call.name, call.input).into());
+            return ToolCall::new(
+                "exec",
+                format!("text(await tools.{}({}));", call.name, call.input).into(),
+            );
         }
         call
     }
@@ -84,5 +114,8 @@ impl Launch for Codex {
 }
 
 fn collaboration(name: &str, input: Value) -> ToolCall {
-    ToolCall { namespace: Some("collaboration"), ..ToolCall::new(name, input) }
+    ToolCall {
+        namespace: Some("collaboration"),
+        ..ToolCall::new(name, input)
+    }
 }

@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::Codex;
 use crate::Agent;
-use crate::loading::{Access, Bar, Cause, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings};
+use crate::loading::{
+    Access, Bar, Cause, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings,
+};
 use crate::settings::Syntax;
 
 const OVERRIDE: &str = "AGENTS.override.md";
@@ -42,14 +44,22 @@ impl Loading for Codex {
         }
 
         let mut room = config.max_bytes;
-        let names: Vec<_> = NAMES.into_iter().chain(config.fallbacks.iter().map(String::as_str)).collect();
+        let names: Vec<_> = NAMES
+            .into_iter()
+            .chain(config.fallbacks.iter().map(String::as_str))
+            .collect();
         if let Some(setting) = config.switched_off {
-            loader.bar(Bar::Below(config.chain[0].to_owned()), Cause::Excluded(setting));
+            loader.bar(
+                Bar::Below(config.chain[0].to_owned()),
+                Cause::Excluded(setting),
+            );
         }
         for folder in &config.chain {
             bar_overridden(loader, folder);
             let files = loader.open_all(folder, &names, Kind::Instructions);
-            let Some((first, rest)) = files.split_first() else { continue };
+            let Some((first, rest)) = files.split_first() else {
+                continue;
+            };
             if first.text.trim().is_empty() {
                 loader.miss(first, Cause::Empty);
             } else {
@@ -65,7 +75,12 @@ impl Loading for Codex {
             }
         }
         // Codex loads nothing on a touch, but an override there still says what it is not to be given.
-        for touch in loader.touches(&[Access::Read, Access::Write, Access::Print, Access::Unnoticed]) {
+        for touch in loader.touches(&[
+            Access::Read,
+            Access::Write,
+            Access::Print,
+            Access::Unnoticed,
+        ]) {
             for folder in paths::descent(config.chain[0], &touch.file.with_file_name("")) {
                 bar_overridden(loader, folder);
             }
@@ -81,7 +96,10 @@ impl Loading for Codex {
             |skill: &SkillFile<'_>| objection(skill).or(Some(Cause::NameOnly))
         };
         let mut lister = Lister::new(Naming::Path, objection).with_groups();
-        let shared = config.chain.iter().flat_map(|folder| SKILL_FOLDERS.map(|name| folder.join(name)));
+        let shared = config
+            .chain
+            .iter()
+            .flat_map(|folder| SKILL_FOLDERS.map(|name| folder.join(name)));
         let own = [
             loader.env.home().map(|home| home.join(SKILL_FOLDERS[0])),
             self.home(loader.env).map(|h| h.join("skills")),
@@ -97,12 +115,17 @@ fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
     if skill.file.raw.starts_with("\u{feff}".as_bytes()) {
         return Some(Cause::InvalidSkill("that starts with a byte-order mark"));
     }
-    skill.not_yaml(|line| line.contains(": ") && !line.starts_with('\t')).or(skill.lacking(&["description"]))
+    skill
+        .not_yaml(|line| line.contains(": ") && !line.starts_with('\t'))
+        .or(skill.lacking(&["description"]))
 }
 
 fn bar_overridden(loader: &mut Loader<'_>, folder: &Path) {
     if loader.fs.is_file(&folder.join(OVERRIDE)) {
-        loader.bar(Bar::Below(folder.join("AGENTS.md")), Cause::Overridden(folder.join(OVERRIDE)));
+        loader.bar(
+            Bar::Below(folder.join("AGENTS.md")),
+            Cause::Overridden(folder.join(OVERRIDE)),
+        );
     }
 }
 
@@ -117,33 +140,49 @@ struct Config<'a> {
 
 impl<'a> Config<'a> {
     fn read(loader: &mut Loader<'a>) -> Self {
-        let user =
-            Codex.home(loader.env).map(|home| loader.settings(&home.join("config.toml"), Syntax::Toml));
+        let user = Codex
+            .home(loader.env)
+            .map(|home| loader.settings(&home.join("config.toml"), Syntax::Toml));
         let user = user.unwrap_or_default();
-        let chain =
-            loader.chain(&strings(&user["project_root_markers"]).unwrap_or_else(|| vec![".git".into()]));
+        let chain = loader
+            .chain(&strings(&user["project_root_markers"]).unwrap_or_else(|| vec![".git".into()]));
 
         let main = git::main_checkout(loader.fs, chain[0]);
         let mut keys = [loader.start, chain[0]].into_iter().chain(main.as_deref());
-        let trust =
-            keys.find_map(|folder| user["projects"][&*folder.to_string_lossy()]["trust_level"].as_str());
+        let trust = keys.find_map(|folder| {
+            user["projects"][&*folder.to_string_lossy()]["trust_level"].as_str()
+        });
         let trusted = chain.iter().rev().filter(|_| trust == Some("trusted"));
-        let own: Vec<_> =
-            trusted.map(|folder| loader.settings(&folder.join(".codex/config.toml"), Syntax::Toml)).collect();
+        let own: Vec<_> = trusted
+            .map(|folder| loader.settings(&folder.join(".codex/config.toml"), Syntax::Toml))
+            .collect();
         let setting = |key: &str| {
-            own.iter().chain([&user]).find_map(|layer| layer.pointer(key)).unwrap_or(&Value::Null)
+            own.iter()
+                .chain([&user])
+                .find_map(|layer| layer.pointer(key))
+                .unwrap_or(&Value::Null)
         };
 
         let mut fallbacks = strings(setting("/project_doc_fallback_filenames")).unwrap_or_default();
-        fallbacks.retain(|name| !name.is_empty() && !name.contains('/') && !NAMES.contains(&name.as_str()));
-        let max_bytes =
-            setting("/project_doc_max_bytes").as_u64().and_then(|n| n.try_into().ok()).unwrap_or(MAX_BYTES);
+        fallbacks.retain(|name| {
+            !name.is_empty() && !name.contains('/') && !NAMES.contains(&name.as_str())
+        });
+        let max_bytes = setting("/project_doc_max_bytes")
+            .as_u64()
+            .and_then(|n| n.try_into().ok())
+            .unwrap_or(MAX_BYTES);
         let switched_off = match (trust, max_bytes) {
             (Some("untrusted"), _) => Some("trust_level = \"untrusted\""),
             (_, 0) => Some("project_doc_max_bytes = 0"),
             _ => None,
         };
         let describes_skills = *setting("/features/omit_skill_descriptions") == false;
-        Self { chain, fallbacks, max_bytes, switched_off, describes_skills }
+        Self {
+            chain,
+            fallbacks,
+            max_bytes,
+            switched_off,
+            describes_skills,
+        }
     }
 }

@@ -17,7 +17,11 @@ pub(crate) struct Codex;
 
 impl Agent for Codex {
     fn identity(&self) -> Identity {
-        Identity { id: "codex", title: "Codex", measured_version: "0.177.4" }
+        Identity {
+            id: "codex",
+            title: "Codex",
+            measured_version: "0.177.4",
+        }
     }
 
     fn home(&self, env: &Env) -> Option<PathBuf> {

@@ -26,11 +26,15 @@ impl Config {
     /// The loader's settings with the plugin's on top; `None` if the user has switched the loader off and
     /// has given the plugin no settings of its own.
     pub fn layered(built_in: Option<Self>, plugin: Self) -> Option<Self> {
-        let Value::Object(own) = plugin.0 else { return built_in };
+        let Value::Object(own) = plugin.0 else {
+            return built_in;
+        };
         if own.is_empty() {
             return built_in;
         }
-        let mut all = built_in.and_then(|config| config.0.as_object().cloned()).unwrap_or_default();
+        let mut all = built_in
+            .and_then(|config| config.0.as_object().cloned())
+            .unwrap_or_default();
         all.extend(own);
         Some(Self(all.into()))
     }
@@ -41,22 +45,34 @@ impl Config {
         // Zero, a negative number and one that JSON cannot hold all turn the loader off.
         let size = |key: &str| {
             let bytes = self.0.get(key).filter(|value| !value.is_string())?;
-            Some(bytes.as_u64().map_or(0, |bytes| bytes.try_into().unwrap_or(usize::MAX)))
+            Some(
+                bytes
+                    .as_u64()
+                    .map_or(0, |bytes| bytes.try_into().unwrap_or(usize::MAX)),
+            )
         };
-        let names =
-            |key: &str, setting: &mut Vec<String>| strings(&self.0[key]).map(|names| *setting = names);
+        let names = |key: &str, setting: &mut Vec<String>| {
+            strings(&self.0[key]).map(|names| *setting = names)
+        };
         settings.max_bytes = size("maxBytes").unwrap_or(settings.max_bytes);
         settings.max_source_bytes = size("maxSourceBytes").unwrap_or(settings.max_source_bytes);
         names("projectRootMarkers", &mut settings.root_markers);
         names("instructionFileCandidates", &mut settings.candidates);
-        names("localInstructionFileCandidates", &mut settings.local_candidates);
+        names(
+            "localInstructionFileCandidates",
+            &mut settings.local_candidates,
+        );
         settings
     }
 
     /// The folder of the user's global file.
     pub fn home(&self, env: &Env) -> Option<PathBuf> {
-        let named = self.0["dshHome"].as_str().map(|home| env.expand(home.as_ref()));
-        named.filter(|home| home.is_absolute()).or_else(|| env.dsh_home())
+        let named = self.0["dshHome"]
+            .as_str()
+            .map(|home| env.expand(home.as_ref()));
+        named
+            .filter(|home| home.is_absolute())
+            .or_else(|| env.dsh_home())
     }
 
     /// The project under these settings; under none, nothing is loaded.
@@ -66,11 +82,21 @@ impl Config {
         env: &Env,
         start: &Path,
     ) -> (Project, Vec<ConfigError>) {
-        let overrides =
-            config.map_or(Overrides { max_bytes: Some(0), ..Overrides::default() }, Self::overrides);
+        let overrides = config.map_or(
+            Overrides {
+                max_bytes: Some(0),
+                ..Overrides::default()
+            },
+            Self::overrides,
+        );
         let home = config.and_then(|config| config.home(env));
-        let env =
-            env.iter().chain(home.as_ref().map(|home| ("DSH_HOME".as_ref(), home.as_os_str()))).collect();
+        let env = env
+            .iter()
+            .chain(
+                home.as_ref()
+                    .map(|home| ("DSH_HOME".as_ref(), home.as_os_str())),
+            )
+            .collect();
         Project::open_leniently(fs, &env, start, None, &overrides)
     }
 
@@ -98,13 +124,23 @@ pub(super) struct Patches(Vec<Value>);
 impl Patches {
     /// The patches in dsh's home.
     pub fn read(fs: &dyn FileSystem, env: &Env) -> Result<Self, ConfigError> {
-        let Some(path) = env.dsh_home().map(|home| home.join(PATCH_FILE)) else { return Ok(Self::default()) };
-        Self::parse(&path, &text::decode(&settings::read_bytes(fs, &path)?.unwrap_or_default()).text)
+        let Some(path) = env.dsh_home().map(|home| home.join(PATCH_FILE)) else {
+            return Ok(Self::default());
+        };
+        Self::parse(
+            &path,
+            &text::decode(&settings::read_bytes(fs, &path)?.unwrap_or_default()).text,
+        )
     }
 
     pub fn parse(path: &Path, yaml: &str) -> Result<Self, ConfigError> {
         let patches = serde_saphyr::from_str::<Option<_>>(yaml).map_err(|error| {
-            let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
+            let cause = error
+                .to_string()
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned();
             ConfigError {
                 file: path.to_owned(),
                 position: None,
@@ -130,8 +166,13 @@ impl Patches {
 
     /// A later patch replaces a key of an entry whole.
     fn entry(&self, id: &str) -> Option<Config> {
-        let last =
-            |key| self.0.iter().rev().filter(|patch| patch["id"] == id).find_map(|patch| patch.get(key));
+        let last = |key| {
+            self.0
+                .iter()
+                .rev()
+                .filter(|patch| patch["id"] == id)
+                .find_map(|patch| patch.get(key))
+        };
         (last("disabled") != Some(&Value::Bool(true)))
             .then(|| Config(last("config").cloned().unwrap_or_default()))
     }

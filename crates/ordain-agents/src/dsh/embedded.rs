@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use ordain_instructions::fs::{self, FileSystem};
 use ordain_instructions::skills::Skill;
-use ordain_instructions::{Env, Held, Host, Inherited, Project, Receipt, Session, Step, paths, text};
+use ordain_instructions::{
+    Env, Held, Host, Inherited, Project, Receipt, Session, Step, paths, text,
+};
 use serde::Deserialize;
 use serde_json::Value;
 use sha1::{Digest, Sha1};
@@ -30,7 +32,11 @@ struct Conversation {
 }
 
 #[derive(Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+#[serde(
+    tag = "kind",
+    rename_all = "kebab-case",
+    rename_all_fields = "camelCase"
+)]
 enum Source {
     Ordain {
         receipt: Option<Receipt>,
@@ -74,44 +80,83 @@ impl Embedded for Dsh {
         Config::project(config.as_ref(), fs, env, start).0
     }
 
-    fn sync(&self, fs: &dyn FileSystem, env: &Env, conversation: &str) -> Result<Synced, EventError> {
-        let Conversation { cwd, loader, config, sources, calls } = serde_json::from_str(conversation)?;
+    fn sync(
+        &self,
+        fs: &dyn FileSystem,
+        env: &Env,
+        conversation: &str,
+    ) -> Result<Synced, EventError> {
+        let Conversation {
+            cwd,
+            loader,
+            config,
+            sources,
+            calls,
+        } = serde_json::from_str(conversation)?;
         let start = fs.resolve(&cwd).unwrap_or(cwd);
-        let (project, faults) = Config::project(Config::layered(loader, config).as_ref(), fs, env, &start);
+        let (project, faults) =
+            Config::project(Config::layered(loader, config).as_ref(), fs, env, &start);
 
         let (receipts, catalog) = account(fs, &project, sources);
         let mut session = Session::recover(project.clone(), receipts);
         for file in calls.iter().flat_map(|call| call.touches(fs, &project)) {
             session.touch(file);
         }
-        let own = Situation { fs, env, start: &start, touches: &[] }.predict_skills(self);
-        let host = Skills { catalog, predicted: Beside::new(self, &project, &own) };
+        let own = Situation {
+            fs,
+            env,
+            start: &start,
+            touches: &[],
+        }
+        .predict_skills(self);
+        let host = Skills {
+            catalog,
+            predicted: Beside::new(self, &project, &own),
+        };
         let Step { message, notices } = session.step_beside(fs, &host);
 
-        let notices = notices.iter().map(ToString::to_string).chain(faults.iter().map(ToString::to_string));
+        let notices = notices
+            .iter()
+            .map(ToString::to_string)
+            .chain(faults.iter().map(ToString::to_string));
         let notices = notices.chain(hidden_global(fs, &project));
         Ok(Synced {
             receipt: message.as_ref().map(|message| session.receipt(message)),
             message,
-            notices: notices.map(|notice| format!("ordain: {}", text::printable(&notice))).collect(),
+            notices: notices
+                .map(|notice| format!("ordain: {}", text::printable(&notice)))
+                .collect(),
         })
     }
 }
 
 /// The receipts of the model's instructions, whoever sent them, and the skills that dsh has listed.
-fn account(fs: &dyn FileSystem, project: &Project, sources: Vec<Source>) -> (Vec<Receipt>, Vec<Listed>) {
+fn account(
+    fs: &dyn FileSystem,
+    project: &Project,
+    sources: Vec<Source>,
+) -> (Vec<Receipt>, Vec<Listed>) {
     let (mut receipts, mut catalog) = (Vec::new(), Vec::new());
     let mut root = project.root().to_owned();
     for source in sources {
         match source {
             Source::Ordain { receipt } => receipts.extend(receipt),
-            Source::AgentInstructions { baseline_identity, changes } => {
-                let identity = baseline_identity.and_then(|json| serde_json::from_str::<Value>(&json).ok());
-                if let Some(folder) = identity.as_ref().and_then(|identity| identity["projectRoot"].as_str())
+            Source::AgentInstructions {
+                baseline_identity,
+                changes,
+            } => {
+                let identity =
+                    baseline_identity.and_then(|json| serde_json::from_str::<Value>(&json).ok());
+                if let Some(folder) = identity
+                    .as_ref()
+                    .and_then(|identity| identity["projectRoot"].as_str())
                 {
                     root = paths::absolute(project.start(), folder);
                 }
-                let files = changes.into_iter().map(|change| change.inherited(fs, project, &root)).collect();
+                let files = changes
+                    .into_iter()
+                    .map(|change| change.inherited(fs, project, &root))
+                    .collect();
                 receipts.push(Receipt::inherited(project, identity.is_some(), files));
             }
             Source::SkillCatalog { entries } => catalog = entries,
@@ -124,29 +169,51 @@ fn account(fs: &dyn FileSystem, project: &Project, sources: Vec<Source>) -> (Vec
 impl Change {
     fn inherited(self, fs: &dyn FileSystem, project: &Project, root: &Path) -> Inherited {
         // A project's folder may be named `user-global` too, but then the path says so.
-        let is_global = self.scope.starts_with("user-global\0") && !self.path.starts_with("user-global/");
+        let is_global =
+            self.scope.starts_with("user-global\0") && !self.path.starts_with("user-global/");
         let file = match project.env().dsh_home().filter(|_| is_global) {
             Some(home) => home.join("AGENTS.md"),
             None => paths::absolute(root, &self.path),
         };
         let held = self.digest.map_or(Held::Removed, |digest| {
-            let bytes = fs::read_whole(fs, &file, project.settings().max_source_bytes).ok().flatten();
-            let is_it = |bytes: &Vec<u8>| format!("{:x}", Sha1::digest(text::without_mark(bytes))) == digest;
-            bytes.filter(is_it).map_or(Held::Outdated, |bytes| Held::Text(text::decode(&bytes).text))
+            let bytes = fs::read_whole(fs, &file, project.settings().max_source_bytes)
+                .ok()
+                .flatten();
+            let is_it = |bytes: &Vec<u8>| {
+                format!("{:x}", Sha1::digest(text::without_mark(bytes))) == digest
+            };
+            bytes.filter(is_it).map_or(Held::Outdated, |bytes| {
+                Held::Text(text::decode(&bytes).text)
+            })
         });
-        Inherited { file, path: self.path, held }
+        Inherited {
+            file,
+            path: self.path,
+            held,
+        }
     }
 }
 
 impl ToolCall {
     fn touches(&self, fs: &dyn FileSystem, project: &Project) -> Vec<PathBuf> {
-        let input = self.arguments.as_str().map_or_else(|| self.arguments.to_string(), str::to_owned);
+        let input = self
+            .arguments
+            .as_str()
+            .map_or_else(|| self.arguments.to_string(), str::to_owned);
         // A call that cannot be read must not keep the baseline from the model.
-        let calls = Dsh.call(&self.name, &input, project.start()).unwrap_or_default();
-        let files = calls.iter().flat_map(|call| call.touches(fs, project.env()));
+        let calls = Dsh
+            .call(&self.name, &input, project.start())
+            .unwrap_or_default();
+        let files = calls
+            .iter()
+            .flat_map(|call| call.touches(fs, project.env()));
         // The model may know the project by a link.
         let spelled = |file: PathBuf| {
-            if file.starts_with(project.root()) { file } else { fs.resolve(&file).unwrap_or(file) }
+            if file.starts_with(project.root()) {
+                file
+            } else {
+                fs.resolve(&file).unwrap_or(file)
+            }
         };
         files.map(spelled).collect()
     }
@@ -154,12 +221,21 @@ impl ToolCall {
 
 /// dsh would load its global file, which gives way to one of ordain's.
 fn hidden_global(fs: &dyn FileSystem, project: &Project) -> Option<String> {
-    let own = project.env().dsh_home().map(|home| home.join("AGENTS.md")).filter(|own| fs.is_file(own))?;
-    let taken = project.global_files().into_iter().find(|file| fs.is_file(file))?;
-    (project.settings().max_bytes > 0 && fs.resolve(&taken).ok() != fs.resolve(&own).ok()).then(|| {
-        let (own, taken) = (project.name_of(&own), project.name_of(&taken));
-        format!("{own} is not loaded, since {taken} takes its place; move its text there")
-    })
+    let own = project
+        .env()
+        .dsh_home()
+        .map(|home| home.join("AGENTS.md"))
+        .filter(|own| fs.is_file(own))?;
+    let taken = project
+        .global_files()
+        .into_iter()
+        .find(|file| fs.is_file(file))?;
+    (project.settings().max_bytes > 0 && fs.resolve(&taken).ok() != fs.resolve(&own).ok()).then(
+        || {
+            let (own, taken) = (project.name_of(&own), project.name_of(&taken));
+            format!("{own} is not loaded, since {taken} takes its place; move its text there")
+        },
+    )
 }
 
 /// The skills that are dsh's to list. One that it should list and has not was kept from this agent on purpose.

@@ -5,6 +5,9 @@ use crate::footprint::{Footprint, Traces};
 
 impl Footprint for Dsh {
     fn traces(&self) -> Traces {
-        Traces { signs: &[".dsh"], ..Traces::default() }
+        Traces {
+            signs: &[".dsh"],
+            ..Traces::default()
+        }
     }
 }

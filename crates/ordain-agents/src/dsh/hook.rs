@@ -15,12 +15,18 @@ impl Hooks for Dsh {
         let moment = match payload.hook_event_name.as_str() {
             "PreToolUse" => {
                 let (tool, input) = payload.tool()?;
-                Moment::BeforeTool { calls: self.call(tool, input, &payload.cwd)?, can_ask: false }
+                Moment::BeforeTool {
+                    calls: self.call(tool, input, &payload.cwd)?,
+                    can_ask: false,
+                }
             }
             _ => Moment::Other,
         };
         // One dsh serves sessions in many projects, so the folder that it runs in says nothing.
-        Ok(Event { start: Some(payload.cwd.clone()), ..payload.into_event(moment, Room::UNLIMITED) })
+        Ok(Event {
+            start: Some(payload.cwd.clone()),
+            ..payload.into_event(moment, Room::UNLIMITED)
+        })
     }
 
     fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
@@ -30,7 +36,8 @@ impl Hooks for Dsh {
             "grep" => Tool::Search,
             "write" => Tool::Write,
             "edit" => Tool::Edit,
-            "str_replace_editor" => match serde_json::from_str::<Value>(input)?["command"].as_str() {
+            "str_replace_editor" => match serde_json::from_str::<Value>(input)?["command"].as_str()
+            {
                 Some("view") => Tool::Read,
                 Some("create") => Tool::Write,
                 _ => Tool::Edit,

@@ -18,10 +18,17 @@ impl Install for Dsh {
     fn pieces(&self, site: &Site) -> Vec<Piece> {
         let entry = site.data.join("js/dsh-entry.mjs");
         let binary = json!(site.binary().to_string_lossy());
-        let source = format!("import {{ plugin }} from \"./dsh.mjs\";\nexport default plugin({binary});\n");
+        let source =
+            format!("import {{ plugin }} from \"./dsh.mjs\";\nexport default plugin({binary});\n");
         vec![
-            Piece::module(site.data.join("js/client.mjs"), include_str!("../../js/client.mjs")),
-            Piece::module(site.data.join("js/dsh.mjs"), include_str!("../../js/dsh.mjs")),
+            Piece::module(
+                site.data.join("js/client.mjs"),
+                include_str!("../../js/client.mjs"),
+            ),
+            Piece::module(
+                site.data.join("js/dsh.mjs"),
+                include_str!("../../js/dsh.mjs"),
+            ),
             Piece::module(entry.clone(), &source),
             Piece::part(site.home.join(PATCH_FILE), Insertion(entry)),
         ]
@@ -31,10 +38,16 @@ impl Install for Dsh {
         Controls::default()
     }
 
-    fn obstacle(&self, fs: &dyn FileSystem, site: &Site, _cwd: &Path) -> Result<Option<Status>, ConfigError> {
+    fn obstacle(
+        &self,
+        fs: &dyn FileSystem,
+        site: &Site,
+        _cwd: &Path,
+    ) -> Result<Option<Status>, ConfigError> {
         let is_disabled = Patches::read(fs, site.env)?.plugin().is_none();
         let file = site.home.join(PATCH_FILE);
-        Ok(is_disabled.then(|| Status::disabled(&format!("`disabled: true` for `{PLUGIN}`"), Some(&file))))
+        Ok(is_disabled
+            .then(|| Status::disabled(&format!("`disabled: true` for `{PLUGIN}`"), Some(&file))))
     }
 
     fn self_test(&self, site: &Site) -> SelfTest {
@@ -49,7 +62,12 @@ struct Insertion(PathBuf);
 impl Edit for Insertion {
     fn add(&self, path: &Path, text: &str) -> Result<String, ConfigError> {
         // dsh imports the name as a URL.
-        let name = self.0.to_string_lossy().replace('%', "%25").replace('#', "%23").replace('?', "%3F");
+        let name = self
+            .0
+            .to_string_lossy()
+            .replace('%', "%25")
+            .replace('#', "%23")
+            .replace('?', "%3F");
         let ours = json!({ "insert": [{ "id": PLUGIN, "name": name }] });
         if marked_line(text).is_some() && Patches::parse(path, text)?.as_slice().contains(&ours) {
             return Ok(text.to_owned());
@@ -57,13 +75,24 @@ impl Edit for Insertion {
         let mut text = without_marked_line(text);
         let before = Patches::parse(path, &text)?;
 
-        prepend(&mut text, &format!("{{ insert: [{{ id: {PLUGIN}, name: {} }}] }}", json!(name)));
-        let expected: Vec<Value> = [ours].into_iter().chain(before.as_slice().iter().cloned()).collect();
+        prepend(
+            &mut text,
+            &format!("{{ insert: [{{ id: {PLUGIN}, name: {} }}] }}", json!(name)),
+        );
+        let expected: Vec<Value> = [ours]
+            .into_iter()
+            .chain(before.as_slice().iter().cloned())
+            .collect();
         if Patches::parse(path, &text).is_ok_and(|after| after.as_slice() == expected) {
             return Ok(text);
         }
-        let message = "its list does not start on a line of its own, so no entry can be added".to_owned();
-        Err(ConfigError { file: path.to_owned(), position: None, message })
+        let message =
+            "its list does not start on a line of its own, so no entry can be added".to_owned();
+        Err(ConfigError {
+            file: path.to_owned(),
+            position: None,
+            message,
+        })
     }
 
     fn remove(&self, _path: &Path, text: &str) -> Result<String, ConfigError> {
@@ -71,7 +100,11 @@ impl Edit for Insertion {
         // dsh does not start with a patch file that holds no list.
         let (start, indent) = start_of_list(&rest);
         if rest != text && start + indent.len() == rest.len() {
-            rest.push_str(if rest.is_empty() || rest.ends_with('\n') { "[]\n" } else { "\n[]\n" });
+            rest.push_str(if rest.is_empty() || rest.ends_with('\n') {
+                "[]\n"
+            } else {
+                "\n[]\n"
+            });
         }
         Ok(rest)
     }
@@ -87,7 +120,9 @@ fn prepend(text: &mut String, item: &str) {
         // An empty list makes way for one that the user can go on with in the usual style.
         rest if rest.starts_with("[]") => (line..list + 2, format!("- {item} {note}")),
         rest if rest.starts_with('[') => (list + 1..list + 1, format!("{newline}  {item}, {note}")),
-        "" if !text.is_empty() && !text.ends_with('\n') => (line..line, format!("{newline}- {item} {note}")),
+        "" if !text.is_empty() && !text.ends_with('\n') => {
+            (line..line, format!("{newline}- {item} {note}"))
+        }
         _ => (line..line, format!("{indent}- {item} {note}")),
     };
     text.replace_range(place, &lines);
@@ -97,12 +132,17 @@ fn prepend(text: &mut String, item: &str) {
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let body = text.trim_start_matches('\u{feff}');
     body.split_inclusive('\n')
-        .scan(text.len() - body.len(), |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
+        .scan(text.len() - body.len(), |next, line| {
+            Some((std::mem::replace(next, *next + line.len()), line))
+        })
 }
 
 fn marked_line(text: &str) -> Option<Range<usize>> {
-    let is_ours = |line: &str| line.trim_end().ends_with(MARK) && !line.trim_start().starts_with('#');
-    lines(text).find(|(_, line)| is_ours(line)).map(|(at, line)| at..at + line.len())
+    let is_ours =
+        |line: &str| line.trim_end().ends_with(MARK) && !line.trim_start().starts_with('#');
+    lines(text)
+        .find(|(_, line)| is_ours(line))
+        .map(|(at, line)| at..at + line.len())
 }
 
 fn without_marked_line(text: &str) -> String {
@@ -118,5 +158,7 @@ fn start_of_list(text: &str) -> (usize, &str) {
         content.is_empty() || content == "---" || content.starts_with('%')
     };
     let first = lines(text).find(|(_, line)| !is_preamble(line));
-    first.map_or((text.len(), ""), |(at, line)| (at, &line[..line.len() - line.trim_start().len()]))
+    first.map_or((text.len(), ""), |(at, line)| {
+        (at, &line[..line.len() - line.trim_start().len()])
+    })
 }

@@ -37,7 +37,9 @@ impl Launch for Dsh {
         let file = in_scratch("patch.yml");
         fs::write(&file, Value::from(patch).to_string())?;
         let mut invocation = Invocation::default();
-        invocation.set("DEEPSEEK_API_KEY", DUMMY_KEY).set("DEEPSEEK_BASE_URL", &stage.url);
+        invocation
+            .set("DEEPSEEK_API_KEY", DUMMY_KEY)
+            .set("DEEPSEEK_BASE_URL", &stage.url);
         invocation.args(["--profile", "headless", "--patch", &file, stage.prompt]);
         Ok(invocation)
     }
@@ -48,17 +50,24 @@ impl Launch for Dsh {
 
     fn is_turn(&self, _path: &str, body: &Value) -> bool {
         // The request for a title offers no tools, but the one for a summary does.
-        let last = body["messages"].as_array().and_then(|messages| messages.last());
-        let opening = last.and_then(|last| last["content"].as_str()?.lines().next()).unwrap_or_default();
+        let last = body["messages"]
+            .as_array()
+            .and_then(|messages| messages.last());
+        let opening = last
+            .and_then(|last| last["content"].as_str()?.lines().next())
+            .unwrap_or_default();
         !body["tools"][0].is_null() && !opening.contains("compaction engine")
     }
 
     fn tool_call(&self, call: &Call, _request: &Value) -> ToolCall {
         match call {
-            Call::Read(path) => ToolCall::new("read", json!({ "file_path": path.to_string_lossy() })),
-            Call::Write(path, content) => {
-                ToolCall::new("write", json!({ "file_path": path.to_string_lossy(), "content": content }))
+            Call::Read(path) => {
+                ToolCall::new("read", json!({ "file_path": path.to_string_lossy() }))
             }
+            Call::Write(path, content) => ToolCall::new(
+                "write",
+                json!({ "file_path": path.to_string_lossy(), "content": content }),
+            ),
             Call::Shell(command) => {
                 ToolCall::new("bash", json!({ "command": command, "description": "Run" }))
             }

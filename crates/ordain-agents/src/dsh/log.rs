@@ -10,7 +10,8 @@ use serde::Deserialize;
 use super::Dsh;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder, Session,
+    self, Channel, Event, Format, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder,
+    Session,
 };
 
 /// The families of event that say nothing about the context or the tools.
@@ -41,9 +42,13 @@ const BOOKKEEPING: &[&str] = &[
 
 impl Logs for Dsh {
     fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
-        let Some(home) = self.home(env) else { return Vec::new() };
+        let Some(home) = self.home(env) else {
+            return Vec::new();
+        };
         let names: Vec<_> = roots.iter().map(|root| folder_name(root)).collect();
-        log::entries(&home.join("sessions"), |name| names.iter().any(|start| name.starts_with(start)))
+        log::entries(&home.join("sessions"), |name| {
+            names.iter().any(|start| name.starts_with(start))
+        })
     }
 
     fn recognise(&self, _: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
@@ -57,20 +62,38 @@ impl Logs for Dsh {
             parent_session: Option<String>,
             origin: Option<String>,
         }
-        match serde_json::from_slice::<First>(line).ok().filter(|first| first.r#type == "session") {
+        match serde_json::from_slice::<First>(line)
+            .ok()
+            .filter(|first| first.r#type == "session")
+        {
             None => Ok(None),
-            Some(First { version: 0, id, cwd, parent_session, origin, .. }) => {
-                let parent = parent_session.filter(|_| origin.is_some_and(|origin| origin == "subagent"));
-                Ok(Some(vec![Header { id, parent, folder: cwd }]))
+            Some(First {
+                version: 0,
+                id,
+                cwd,
+                parent_session,
+                origin,
+                ..
+            }) => {
+                let parent =
+                    parent_session.filter(|_| origin.is_some_and(|origin| origin == "subagent"));
+                Ok(Some(vec![Header {
+                    id,
+                    parent,
+                    folder: cwd,
+                }]))
             }
-            Some(First { version, .. }) => {
-                Err(io::Error::other(format!("it is in version {version} of dsh's format; upgrade ordain")))
-            }
+            Some(First { version, .. }) => Err(io::Error::other(format!(
+                "it is in version {version} of dsh's format; upgrade ordain"
+            ))),
         }
     }
 
     fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
-        recorder.read_lines(&mut Journal { cwd: session.header.folder.clone(), ..Journal::default() })
+        recorder.read_lines(&mut Journal {
+            cwd: session.header.folder.clone(),
+            ..Journal::default()
+        })
     }
 }
 
@@ -79,7 +102,9 @@ fn folder_name(start: &Path) -> String {
     let start = start.to_string_lossy();
     let plain = start.trim_start_matches(['/', '-']).chars().take(200);
     let plain = plain.take_while(|&c| c.is_ascii_alphanumeric() || "/._-".contains(c));
-    "--".chars().chain(plain.map(|c| if c == '/' { '-' } else { c })).collect()
+    "--".chars()
+        .chain(plain.map(|c| if c == '/' { '-' } else { c }))
+        .collect()
 }
 
 #[derive(Default, Deserialize)]
@@ -159,7 +184,12 @@ impl Format for Journal {
             "approval/asked" | "approval/decided" => Self::approval,
             "assistant/chunk" | "tool/code-dispatch-start" => return,
             _ if kind.ends_with("-chunks") => return,
-            _ if kind.split_once('/').is_some_and(|(family, _)| BOOKKEEPING.contains(&family)) => return,
+            _ if kind
+                .split_once('/')
+                .is_some_and(|(family, _)| BOOKKEEPING.contains(&family)) =>
+            {
+                return;
+            }
             _ => return log.unknown(kind),
         };
         self.place(record, log);
@@ -180,10 +210,19 @@ impl Journal {
         }
         let entry = (record.seq, log.line);
         let index = |seq| self.surface.iter().rposition(|&(other, _)| other == seq);
-        let replace = record.surface_op.raw().starts_with('{').then(|| record.surface_op.parse()).flatten();
+        let replace = record
+            .surface_op
+            .raw()
+            .starts_with('{')
+            .then(|| record.surface_op.parse())
+            .flatten();
         match replace.and_then(|Replace { start, end }| Some(index(start)?..=index(end)?)) {
             Some(stretch) if !stretch.is_empty() => {
-                let lines: HashSet<_> = self.surface.splice(stretch, [entry]).map(|(_, line)| line).collect();
+                let lines: HashSet<_> = self
+                    .surface
+                    .splice(stretch, [entry])
+                    .map(|(_, line)| line)
+                    .collect();
                 log.tell(Event::Dropped(&|line| lines.contains(&line)));
             }
             _ if record.surface_op.is_set() => self.surface.push(entry),
@@ -191,7 +230,10 @@ impl Journal {
         }
     }
 
-    #[expect(clippy::unused_self, reason = "it has the signature of the other steps")]
+    #[expect(
+        clippy::unused_self,
+        reason = "it has the signature of the other steps"
+    )]
     fn user(&mut self, _: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
         #[derive(Deserialize)]
         struct Change {
@@ -217,7 +259,12 @@ impl Journal {
         if record.seq >= self.own_from {
             log.replied(record.time.time());
         }
-        for block in data.message.content.iter().filter(|block| &*block.r#type != "reasoning") {
+        for block in data
+            .message
+            .content
+            .iter()
+            .filter(|block| &*block.r#type != "reasoning")
+        {
             log.shown(Channel::Conversation, block.text);
         }
     }
@@ -225,21 +272,38 @@ impl Journal {
     fn call(&mut self, record: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
         if record.seq >= self.own_from {
             let is_quoted = data.arguments.raw().starts_with('"');
-            let input = if is_quoted { data.arguments.text() } else { data.arguments.raw().into() };
-            log.asked(&data.call_id, record.time.time(), &data.name, &input, &self.cwd);
+            let input = if is_quoted {
+                data.arguments.text()
+            } else {
+                data.arguments.raw().into()
+            };
+            log.asked(
+                &data.call_id,
+                record.time.time(),
+                &data.name,
+                &input,
+                &self.cwd,
+            );
         }
     }
 
-    #[expect(clippy::unused_self, reason = "it has the signature of the other steps")]
+    #[expect(
+        clippy::unused_self,
+        reason = "it has the signature of the other steps"
+    )]
     fn result(&mut self, _: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
         for block in &data.message.content {
             log.exited(&block.tool_call_id, block.content.mentions("[exit code: "));
-            log.answered(&block.tool_call_id, block.content, |call| match (block.is_error, call.outcome) {
-                (false, Outcome::Approved) => Outcome::Approved,
-                (false, _) => Outcome::Ran,
-                // A tool's own errors carry a code, and a refusal has none.
-                _ if data.error.mentions("\"code\"") && !data.error.mentions("DENIED") => Outcome::Failed,
-                _ => Outcome::Blocked,
+            log.answered(&block.tool_call_id, block.content, |call| {
+                match (block.is_error, call.outcome) {
+                    (false, Outcome::Approved) => Outcome::Approved,
+                    (false, _) => Outcome::Ran,
+                    // A tool's own errors carry a code, and a refusal has none.
+                    _ if data.error.mentions("\"code\"") && !data.error.mentions("DENIED") => {
+                        Outcome::Failed
+                    }
+                    _ => Outcome::Blocked,
+                }
             });
         }
     }
@@ -248,7 +312,11 @@ impl Journal {
     fn call_from_code(&mut self, record: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
         self.call(record, data, log);
         log.answered(&data.call_id, Json::default(), |_| {
-            if data.is_error { Outcome::Unknown } else { Outcome::Ran }
+            if data.is_error {
+                Outcome::Unknown
+            } else {
+                Outcome::Ran
+            }
         });
     }
 

@@ -20,7 +20,11 @@ pub(crate) struct Dsh;
 
 impl Agent for Dsh {
     fn identity(&self) -> Identity {
-        Identity { id: "dsh", title: "dsh", measured_version: "0.1.0-rc.8" }
+        Identity {
+            id: "dsh",
+            title: "dsh",
+            measured_version: "0.1.0-rc.8",
+        }
     }
 
     fn home(&self, env: &Env) -> Option<PathBuf> {

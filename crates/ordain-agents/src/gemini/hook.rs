@@ -10,7 +10,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::Gemini;
-use crate::hook::{Done, Event, EventError, Hooks, Moment, Payload, Reply, Room, Subscription, Tool};
+use crate::hook::{
+    Done, Event, EventError, Hooks, Moment, Payload, Reply, Room, Subscription, Tool,
+};
 use crate::loading::Access;
 
 const SUBSCRIPTIONS: &[Subscription] = &[
@@ -56,7 +58,10 @@ impl Hooks for Gemini {
                 }
                 // Without a terminal, `ask` ends the whole run in silence.
                 (tool, input) => (
-                    Moment::BeforeTool { calls: self.call(tool, input, &payload.cwd)?, can_ask: false },
+                    Moment::BeforeTool {
+                        calls: self.call(tool, input, &payload.cwd)?,
+                        can_ask: false,
+                    },
                     Room::NONE,
                 ),
             },
@@ -68,7 +73,11 @@ impl Hooks for Gemini {
             .transcript_path
             .clone()
             .filter(|_| matches!(moment, Moment::Prompt | Moment::AfterTools(_)));
-        Ok(Event { log, original, ..payload.into_event(moment, room) })
+        Ok(Event {
+            log,
+            original,
+            ..payload.into_event(moment, room)
+        })
     }
 
     fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
@@ -94,8 +103,12 @@ impl Hooks for Gemini {
                 // A sub-agent has no start event, so its instructions go in front of its task.
                 Some(input) => {
                     // Gemini takes these in place of all the arguments, so the others are passed back too.
-                    let mut input: Map<String, Value> = serde_json::from_str(input).unwrap_or_default();
-                    let task = input.get("prompt").and_then(Value::as_str).unwrap_or_default();
+                    let mut input: Map<String, Value> =
+                        serde_json::from_str(input).unwrap_or_default();
+                    let task = input
+                        .get("prompt")
+                        .and_then(Value::as_str)
+                        .unwrap_or_default();
                     input.insert("prompt".to_owned(), format!("{context}\n\n{task}").into());
                     json!({ "hookEventName": event.name, "tool_input": input })
                 }
@@ -116,8 +129,9 @@ impl Hooks for Gemini {
 
 fn after_tool(payload: &Payload<'_>) -> Result<(Moment, Room), EventError> {
     let (tool, input) = payload.tool()?;
-    let response: Response<'_> =
-        payload.tool_response.map_or(Ok(Response::default()), |it| serde_json::from_str(it.get()))?;
+    let response: Response<'_> = payload
+        .tool_response
+        .map_or(Ok(Response::default()), |it| serde_json::from_str(it.get()))?;
     // Output that was cut inside a character is no valid string. Its JSON then stands in, and is no shorter.
     let json = response.content.map_or("", RawValue::get);
     let output: Cow<'_, str> = serde_json::from_str(json).unwrap_or(json.into());
@@ -129,7 +143,16 @@ fn after_tool(payload: &Payload<'_>) -> Result<(Moment, Room), EventError> {
         SHELL => MAX_SHELL_RESULT - used,
         _ => MAX_RESULT.saturating_sub(used),
     };
-    let room = Room { units, cost: |c| if matches!(c, '<' | '>') { "&lt;".len() } else { c.len_utf16() } };
+    let room = Room {
+        units,
+        cost: |c| {
+            if matches!(c, '<' | '>') {
+                "&lt;".len()
+            } else {
+                c.len_utf16()
+            }
+        },
+    };
     if tool == DELEGATE {
         return Ok((Moment::Return, room));
     }
@@ -144,7 +167,18 @@ fn after_tool(payload: &Payload<'_>) -> Result<(Moment, Room), EventError> {
         .filter(|_| response.error.is_none())
         .into_iter()
         .flatten();
-    Ok((Moment::AfterTools(calls.map(|call| Done { call, access, added: Vec::new() }).collect()), room))
+    Ok((
+        Moment::AfterTools(
+            calls
+                .map(|call| Done {
+                    call,
+                    access,
+                    added: Vec::new(),
+                })
+                .collect(),
+        ),
+        room,
+    ))
 }
 
 /// Each entry is a file, a folder or a glob. A glob is a search of the folder that it starts in.
@@ -154,8 +188,10 @@ fn read_many(input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
         include: Vec<PathBuf>,
     }
     let call = |entry: PathBuf| {
-        let plain: PathBuf =
-            entry.iter().take_while(|name| !name.to_string_lossy().contains(['*', '?', '[', '{'])).collect();
+        let plain: PathBuf = entry
+            .iter()
+            .take_while(|name| !name.to_string_lossy().contains(['*', '?', '[', '{']))
+            .collect();
         let path = cwd.join(&plain);
         if plain == entry && entry.extension().is_some() {
             Call::Read { path }
@@ -163,5 +199,9 @@ fn read_many(input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
             Call::Search { path }
         }
     };
-    Ok(serde_json::from_str::<Arguments>(input)?.include.into_iter().map(call).collect())
+    Ok(serde_json::from_str::<Arguments>(input)?
+        .include
+        .into_iter()
+        .map(call)
+        .collect())
 }

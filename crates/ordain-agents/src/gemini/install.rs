@@ -19,18 +19,30 @@ const PROJECT: &str = ".gemini/settings.json";
 
 impl Install for Gemini {
     fn pieces(&self, site: &Site) -> Vec<Piece> {
-        let table =
-            HookTable::new(Syntax::JsonWithComments, self.subscriptions(), |part| handler(site, part));
+        let table = HookTable::new(Syntax::JsonWithComments, self.subscriptions(), |part| {
+            handler(site, part)
+        });
         vec![Piece::part(site.home.join("settings.json"), table)]
     }
 
     fn switches(&self, site: &Site) -> Controls {
         // In a folder that is not trusted, even the user's own hooks are off.
-        let files = vec![system_settings(site.env), site.home.join("trustedFolders.json")];
-        Controls { files, in_any_folder: &[PROJECT] }
+        let files = vec![
+            system_settings(site.env),
+            site.home.join("trustedFolders.json"),
+        ];
+        Controls {
+            files,
+            in_any_folder: &[PROJECT],
+        }
     }
 
-    fn obstacle(&self, fs: &dyn FileSystem, site: &Site, cwd: &Path) -> Result<Option<Status>, ConfigError> {
+    fn obstacle(
+        &self,
+        fs: &dyn FileSystem,
+        site: &Site,
+        cwd: &Path,
+    ) -> Result<Option<Status>, ConfigError> {
         if is_distrusted(fs, site.env, cwd) {
             return Ok(Some(Status::disabled(
                 "`DO_NOT_TRUST`",
@@ -39,14 +51,24 @@ impl Install for Gemini {
         }
         let mut enabled = None;
         // Strongest first for `enabled`; the lists of disabled hooks add up.
-        for file in [system_settings(site.env), cwd.join(PROJECT), site.home.join("settings.json")] {
+        for file in [
+            system_settings(site.env),
+            cwd.join(PROJECT),
+            site.home.join("settings.json"),
+        ] {
             let config = &settings::read(fs, &file, Syntax::JsonWithComments)?["hooksConfig"];
             enabled = enabled.or(config["enabled"].as_bool());
             if enabled == Some(false) {
-                return Ok(Some(Status::disabled("`hooksConfig.enabled: false`", Some(&file))));
+                return Ok(Some(Status::disabled(
+                    "`hooksConfig.enabled: false`",
+                    Some(&file),
+                )));
             }
             if handlers::items(&config["disabled"]).any(|(_, name)| name == NAME) {
-                return Ok(Some(Status::disabled("\"ordain\" in `hooksConfig.disabled`", Some(&file))));
+                return Ok(Some(Status::disabled(
+                    "\"ordain\" in `hooksConfig.disabled`",
+                    Some(&file),
+                )));
             }
             if let Some(status) = Status::if_marked(fs, &file) {
                 return Ok(Some(status));
@@ -61,18 +83,32 @@ impl Install for Gemini {
 }
 
 fn handler(site: &Site, part: u8) -> Handler {
-    Handler { name: Some(NAME), timeout: TIMEOUT_SECONDS * 1000, ..Handler::in_shell(site, "gemini", part) }
+    Handler {
+        name: Some(NAME),
+        timeout: TIMEOUT_SECONDS * 1000,
+        ..Handler::in_shell(site, "gemini", part)
+    }
 }
 
 /// Whether the user has told Gemini CLI not to trust the folder.
 pub(super) fn is_distrusted(fs: &dyn FileSystem, env: &Env, cwd: &Path) -> bool {
-    let prediction = Situation { fs, env, start: cwd, touches: &[] }.predict_instructions(&Gemini);
+    let prediction = Situation {
+        fs,
+        env,
+        start: cwd,
+        touches: &[],
+    }
+    .predict_instructions(&Gemini);
     prediction.barring(&cwd.join("GEMINI.md")).is_some()
 }
 
 /// An administrator's settings, which outrank all others.
 pub(super) fn system_settings(env: &Env) -> PathBuf {
-    let folder =
-        if cfg!(target_os = "macos") { "/Library/Application Support/GeminiCli" } else { "/etc/gemini-cli" };
-    env.path("GEMINI_CLI_SYSTEM_SETTINGS_PATH").unwrap_or_else(|| Path::new(folder).join("settings.json"))
+    let folder = if cfg!(target_os = "macos") {
+        "/Library/Application Support/GeminiCli"
+    } else {
+        "/etc/gemini-cli"
+    };
+    env.path("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+        .unwrap_or_else(|| Path::new(folder).join("settings.json"))
 }

@@ -28,12 +28,17 @@ impl Launch for Gemini {
 
     fn invocation(&self, stage: &Stage) -> Result<Invocation, Error> {
         let mut invocation = Invocation::default();
-        invocation.set("GEMINI_API_KEY", DUMMY_KEY).set("GOOGLE_GEMINI_BASE_URL", &stage.url);
-        invocation.set("GEMINI_CLI_NO_RELAUNCH", "true").set("GEMINI_SANDBOX", "false");
+        invocation
+            .set("GEMINI_API_KEY", DUMMY_KEY)
+            .set("GOOGLE_GEMINI_BASE_URL", &stage.url);
+        invocation
+            .set("GEMINI_CLI_NO_RELAUNCH", "true")
+            .set("GEMINI_SANDBOX", "false");
         // It does not start in a folder that it does not trust. Trust for one run is harmless where the project
         // has no settings or variables for it to take up, unless the user has refused it.
         let project_settings = project_settings(stage.cwd);
-        let is_decided = stage.env.get(TRUST).is_some() || is_distrusted(&Disk, stage.env, stage.cwd);
+        let is_decided =
+            stage.env.get(TRUST).is_some() || is_distrusted(&Disk, stage.env, stage.cwd);
         if stage.trusted || !is_decided && project_settings.is_none() {
             invocation.set(TRUST, "true");
         }
@@ -65,33 +70,46 @@ impl Launch for Gemini {
 
     fn tool_call(&self, call: &Call, _request: &Value) -> ToolCall {
         match call {
-            Call::Read(path) => ToolCall::new("read_file", json!({ "file_path": path.to_string_lossy() })),
+            Call::Read(path) => {
+                ToolCall::new("read_file", json!({ "file_path": path.to_string_lossy() }))
+            }
             Call::Write(path, content) => ToolCall::new(
                 "write_file",
                 json!({ "file_path": path.to_string_lossy(), "content": content }),
             ),
-            Call::Shell(command) => ToolCall::new("run_shell_command", json!({ "command": command })),
-            Call::Delegate => {
-                ToolCall::new("invoke_agent", json!({ "agent_name": "generalist", "prompt": SUB_AGENT_TASK }))
+            Call::Shell(command) => {
+                ToolCall::new("run_shell_command", json!({ "command": command }))
             }
+            Call::Delegate => ToolCall::new(
+                "invoke_agent",
+                json!({ "agent_name": "generalist", "prompt": SUB_AGENT_TASK }),
+            ),
             Call::Tool(call) => call.clone(),
         }
     }
 
     fn end_of_sub_agent(&self) -> Option<ToolCall> {
-        Some(ToolCall::new("complete_task", json!({ "result": { "response": "Done." } })))
+        Some(ToolCall::new(
+            "complete_task",
+            json!({ "result": { "response": "Done." } }),
+        ))
     }
 }
 
 /// The first file of the project that a trusting Gemini CLI might take commands or variables from.
 fn project_settings(cwd: &Path) -> Option<PathBuf> {
     // These are addressed to Gemini's code reviewer.
-    let is_inert = |file: &PathBuf| file.ends_with("config.yaml") || file.ends_with("styleguide.md");
+    let is_inert =
+        |file: &PathBuf| file.ends_with("config.yaml") || file.ends_with("styleguide.md");
     let (root, _) = settings::project_roots(&Disk, cwd);
     paths::descent(root, cwd).into_iter().find_map(|folder| {
-        let own =
-            fs::read_dir(folder.join(".gemini")).into_iter().flatten().flatten().map(|entry| entry.path());
-        own.chain([folder.join(".env")]).find(|file| file.exists() && !is_inert(file))
+        let own = fs::read_dir(folder.join(".gemini"))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        own.chain([folder.join(".env")])
+            .find(|file| file.exists() && !is_inert(file))
     })
 }
 
@@ -110,9 +128,19 @@ fn stand_in_home(stage: &Stage) -> Result<PathBuf, Error> {
             symlink(from.join(name), to.join(name))?;
         }
     }
-    let mut settings = settings::read(&Disk, &stage.home.join("settings.json"), Syntax::JsonWithComments)?;
-    let mut security = settings["security"].as_object().cloned().unwrap_or_default();
-    security.insert("auth".to_owned(), json!({ "selectedType": "gemini-api-key" }));
+    let mut settings = settings::read(
+        &Disk,
+        &stage.home.join("settings.json"),
+        Syntax::JsonWithComments,
+    )?;
+    let mut security = settings["security"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    security.insert(
+        "auth".to_owned(),
+        json!({ "selectedType": "gemini-api-key" }),
+    );
     security.remove("disableYoloMode");
     settings["security"] = security.into();
     fs::write(folder.join("settings.json"), settings.to_string())?;
@@ -121,13 +149,25 @@ fn stand_in_home(stage: &Stage) -> Result<PathBuf, Error> {
 
 /// Copies instruction files, memories and what locates them. Links would not do: an import may not leave the folder.
 fn copy_context(from: &Path, to: &Path, depth: usize) -> io::Result<()> {
-    const SKIPPED: [&str; 6] = ["extensions", "policies", "skills", "chats", "history", "tool-outputs"];
-    const KEPT: [&str; 4] = ["projects.json", ".project_root", "trustedFolders.json", "trusted_hooks.json"];
+    const SKIPPED: [&str; 6] = [
+        "extensions",
+        "policies",
+        "skills",
+        "chats",
+        "history",
+        "tool-outputs",
+    ];
+    const KEPT: [&str; 4] = [
+        "projects.json",
+        ".project_root",
+        "trustedFolders.json",
+        "trusted_hooks.json",
+    ];
     for entry in fs::read_dir(from).into_iter().flatten() {
         let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
         let is_among = |names: &[&str]| names.iter().any(|known| name == *known);
-        let is_text =
-            paths::is_markdown(&path) || path.extension().is_some_and(|extension| extension == "txt");
+        let is_text = paths::is_markdown(&path)
+            || path.extension().is_some_and(|extension| extension == "txt");
         if path.is_dir() && !is_among(&SKIPPED) && depth < 4 {
             copy_context(&path, &to.join(&name), depth + 1)?;
         } else if path.is_file() && (is_text || is_among(&KEPT)) {

@@ -13,8 +13,8 @@ use serde::Deserialize;
 use super::Gemini;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Name, Outcome, Recorder, Session, Str,
-    key,
+    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Name, Outcome, Recorder,
+    Session, Str, key,
 };
 
 /// The file, in a project's folder of logs, that holds the path of its start folder.
@@ -24,27 +24,45 @@ const WORKSPACE: &str = "**Workspace Directories:**\n  - ";
 
 impl Logs for Gemini {
     fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
-        let Some(home) = self.home(env) else { return Vec::new() };
-        let is_ours = |project: &PathBuf| {
-            project_root(project).is_none_or(|start| roots.iter().any(|root| start.starts_with(root)))
+        let Some(home) = self.home(env) else {
+            return Vec::new();
         };
-        let projects = log::entries(&home.join("tmp"), |_| true).into_iter().filter(is_ours);
+        let is_ours = |project: &PathBuf| {
+            project_root(project)
+                .is_none_or(|start| roots.iter().any(|root| start.starts_with(root)))
+        };
+        let projects = log::entries(&home.join("tmp"), |_| true)
+            .into_iter()
+            .filter(is_ours);
         projects.map(|project| project.join("chats")).collect()
     }
 
     fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
-        let Ok(Some(first)) = log::parse::<Record<'_>>(line) else { return Ok(None) };
+        let Ok(Some(first)) = log::parse::<Record<'_>>(line) else {
+            return Ok(None);
+        };
         if first.project_hash.is_empty() {
             return Ok(None);
         }
-        let stated = first.directories.parse::<Vec<PathBuf>>().and_then(|all| all.into_iter().next());
-        let folder = match stated.or_else(|| file.ancestors().skip(2).take(2).find_map(project_root)) {
-            Some(folder) => folder,
-            None => workspace(file)?,
-        };
-        let above = file.parent().and_then(Path::file_name).filter(|_| &*first.kind == "subagent");
+        let stated = first
+            .directories
+            .parse::<Vec<PathBuf>>()
+            .and_then(|all| all.into_iter().next());
+        let folder =
+            match stated.or_else(|| file.ancestors().skip(2).take(2).find_map(project_root)) {
+                Some(folder) => folder,
+                None => workspace(file)?,
+            };
+        let above = file
+            .parent()
+            .and_then(Path::file_name)
+            .filter(|_| &*first.kind == "subagent");
         let parent = above.map(|name| name.to_string_lossy().into_owned());
-        Ok(Some(vec![Header { id: first.session_id.to_string(), parent, folder }]))
+        Ok(Some(vec![Header {
+            id: first.session_id.to_string(),
+            parent,
+            folder,
+        }]))
     }
 
     fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
@@ -59,7 +77,12 @@ impl Logs for Gemini {
 }
 
 fn project_root(project: &Path) -> Option<PathBuf> {
-    Some(String::from_utf8(Disk.read(&project.join(PROJECT_ROOT), 4096).ok()?).ok()?.trim().into())
+    Some(
+        String::from_utf8(Disk.read(&project.join(PROJECT_ROOT), 4096).ok()?)
+            .ok()?
+            .trim()
+            .into(),
+    )
 }
 
 /// The start folder as the model was told it, for a log that was copied out of its folder.
@@ -67,10 +90,14 @@ fn workspace(file: &Path) -> io::Result<PathBuf> {
     let mut start = Vec::new();
     log::open(file)?.take(64 << 10).read_to_end(&mut start)?;
     let start = String::from_utf8_lossy(&start);
-    let folder =
-        log::unescape(&start).split_once(WORKSPACE).and_then(|(_, rest)| Some(rest.lines().next()?.into()));
-    folder
-        .ok_or_else(|| io::Error::other(format!("it names no folder, and has no `{PROJECT_ROOT}` above it")))
+    let folder = log::unescape(&start)
+        .split_once(WORKSPACE)
+        .and_then(|(_, rest)| Some(rest.lines().next()?.into()));
+    folder.ok_or_else(|| {
+        io::Error::other(format!(
+            "it names no folder, and has no `{PROJECT_ROOT}` above it"
+        ))
+    })
 }
 
 #[derive(Default, Deserialize)]
@@ -136,7 +163,10 @@ impl Format for Chat {
         if let Some(patch) = &record.patch {
             self.patch(patch, log);
         } else if let Some(target) = &record.rewind_to {
-            self.rewind(self.messages.get(&key(target)).copied().unwrap_or_default(), log);
+            self.rewind(
+                self.messages.get(&key(target)).copied().unwrap_or_default(),
+                log,
+            );
         } else if let Some(set) = &record.set {
             if let Some(messages) = &set.messages {
                 self.rewind(0, log);
@@ -171,7 +201,13 @@ impl Chat {
         }
         for call in &message.tool_calls {
             if self.calls.insert(key(&call.id)) {
-                log.asked(&call.id, message.timestamp.time(), &call.name, call.args.raw(), &self.cwd);
+                log.asked(
+                    &call.id,
+                    message.timestamp.time(),
+                    &call.name,
+                    call.args.raw(),
+                    &self.cwd,
+                );
             }
             if let Some(waiting) = log.waiting(&call.id) {
                 waiting.outcome = outcome(call);
@@ -180,20 +216,27 @@ impl Chat {
     }
 
     fn content(&mut self, message: &Record<'_>, log: &mut Recorder<'_>) {
-        let Some(content) = &message.content else { return };
+        let Some(content) = &message.content else {
+            return;
+        };
         log.shown(Channel::Conversation, content.bare);
-        for Part { text, function_response } in &content.blocks {
+        for Part {
+            text,
+            function_response,
+        } in &content.blocks
+        {
             let opening = text.raw().trim_start_matches('"').trim_start_matches("\\n");
-            let channel =
-                if opening.starts_with("<session_context>") || opening.starts_with("<loaded_context>") {
-                    self.logs_start_files = true;
-                    files(*text, log);
-                    Channel::Instructions
-                } else if opening.starts_with("<hook_context>") {
-                    Channel::Hook
-                } else {
-                    Channel::Conversation
-                };
+            let channel = if opening.starts_with("<session_context>")
+                || opening.starts_with("<loaded_context>")
+            {
+                self.logs_start_files = true;
+                files(*text, log);
+                Channel::Instructions
+            } else if opening.starts_with("<hook_context>") {
+                Channel::Hook
+            } else {
+                Channel::Conversation
+            };
             log.shown(channel, *text);
             if let Some(Response { id, response }) = function_response {
                 files(*response, log);
@@ -204,11 +247,19 @@ impl Chat {
     }
 
     fn patch(&mut self, patch: &Record<'_>, log: &mut Recorder<'_>) {
-        let removed = patch.remove_ids.iter().filter_map(|id| self.messages.remove(&key(id)));
+        let removed = patch
+            .remove_ids
+            .iter()
+            .filter_map(|id| self.messages.remove(&key(id)));
         let mut lines: HashSet<_> = removed.collect();
-        let updates = patch.updates.iter().chain([patch]).filter(|update| update.content.is_some());
-        let updates: Vec<_> =
-            updates.filter_map(|update| Some((*self.messages.get(&key(&update.id))?, update))).collect();
+        let updates = patch
+            .updates
+            .iter()
+            .chain([patch])
+            .filter(|update| update.content.is_some());
+        let updates: Vec<_> = updates
+            .filter_map(|update| Some((*self.messages.get(&key(&update.id))?, update)))
+            .collect();
         lines.extend(updates.iter().map(|&(line, _)| line));
         log.tell(Event::Dropped(&|line| lines.contains(&line)));
         // Each keeps its own line, so that a later patch can remove one and leave the others.
@@ -235,7 +286,9 @@ fn outcome(call: &ToolCall<'_>) -> Outcome {
     let refusals = ["Tool execution blocked", "denied by policy", "User denied"];
     match &*call.status {
         "success" => Outcome::Ran,
-        "error" | "cancelled" if refusals.iter().any(|words| call.result.mentions(words)) => Outcome::Blocked,
+        "error" | "cancelled" if refusals.iter().any(|words| call.result.mentions(words)) => {
+            Outcome::Blocked
+        }
         "error" => Outcome::Failed,
         _ => Outcome::Unknown,
     }

@@ -17,7 +17,11 @@ pub(crate) struct Gemini;
 
 impl Agent for Gemini {
     fn identity(&self) -> Identity {
-        Identity { id: "gemini", title: "Gemini CLI", measured_version: "0.72.0" }
+        Identity {
+            id: "gemini",
+            title: "Gemini CLI",
+            measured_version: "0.72.0",
+        }
     }
 
     fn home(&self, env: &Env) -> Option<PathBuf> {

@@ -37,8 +37,16 @@ pub(crate) struct Payload<'a> {
 impl<'a> Payload<'a> {
     /// The tool's name and its arguments as JSON.
     pub fn tool(&self) -> Result<(&str, &'a str), EventError> {
-        let name = self.tool_name.as_deref().ok_or(EventError::Lacks("tool_name"))?;
-        Ok((name, self.tool_input.ok_or(EventError::Lacks("tool_input"))?.get()))
+        let name = self
+            .tool_name
+            .as_deref()
+            .ok_or(EventError::Lacks("tool_name"))?;
+        Ok((
+            name,
+            self.tool_input
+                .ok_or(EventError::Lacks("tool_input"))?
+                .get(),
+        ))
     }
 
     /// What the `source` of a `SessionStart` means, for an agent that `rereads` its files after a compaction or not.
@@ -74,8 +82,11 @@ pub(crate) fn context_and_decision(event: Option<&Event>, reply: &Reply) -> Valu
         output["additionalContext"] = json!(context);
     }
     if let Some(reason) = reply.verdict.reason() {
-        output["permissionDecision"] =
-            json!(if matches!(reply.verdict, Verdict::Ask(_)) { "ask" } else { "deny" });
+        output["permissionDecision"] = json!(if matches!(reply.verdict, Verdict::Ask(_)) {
+            "ask"
+        } else {
+            "deny"
+        });
         output["permissionDecisionReason"] = json!(reason);
     }
     let mut answer = json!({});
@@ -147,30 +158,63 @@ impl<'de> Deserialize<'de> for FileText {
 impl Tool {
     /// The calls that a tool of this kind makes, given its arguments as JSON.
     pub fn calls(self, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
-        let Arguments { command, file_path, path, workdir, glob, content, old_string, new_string, edits } =
-            serde_json::from_str(input)?;
-        let command = || command.map(Cow::into_owned).ok_or(EventError::Lacks("command"));
+        let Arguments {
+            command,
+            file_path,
+            path,
+            workdir,
+            glob,
+            content,
+            old_string,
+            new_string,
+            edits,
+        } = serde_json::from_str(input)?;
+        let command = || {
+            command
+                .map(Cow::into_owned)
+                .ok_or(EventError::Lacks("command"))
+        };
         let folder = || paths::absolute(cwd, workdir.unwrap_or_default());
         // Not normalised here: what `..` means depends on the links before it.
         let file = file_path.or(path).map(|path| paths::join(cwd, path));
         let lacks_file = EventError::Lacks("file_path");
         Ok(match self {
-            Self::Shell => vec![Call::Shell { command: command()?, cwd: folder() }],
-            Self::Patch => vec![Call::Patch { text: command()?, cwd: folder() }],
-            Self::Read => vec![Call::Read { path: file.ok_or(lacks_file)? }],
-            Self::Search => Call::searches(&file.unwrap_or_else(folder), glob.as_str().unwrap_or_default()),
+            Self::Shell => vec![Call::Shell {
+                command: command()?,
+                cwd: folder(),
+            }],
+            Self::Patch => vec![Call::Patch {
+                text: command()?,
+                cwd: folder(),
+            }],
+            Self::Read => vec![Call::Read {
+                path: file.ok_or(lacks_file)?,
+            }],
+            Self::Search => Call::searches(
+                &file.unwrap_or_else(folder),
+                glob.as_str().unwrap_or_default(),
+            ),
             Self::Write => {
-                vec![Call::Write { path: file.ok_or(lacks_file)?, content: content.0 }]
+                vec![Call::Write {
+                    path: file.ok_or(lacks_file)?,
+                    content: content.0,
+                }]
             }
             Self::Edit => {
                 let path = file.ok_or(lacks_file)?;
-                let call = |Replacement { old_string, new_string }| Call::Edit {
+                let call = |Replacement {
+                                old_string,
+                                new_string,
+                            }| Call::Edit {
                     path: path.clone(),
                     old: old_string.0,
                     new: new_string.0,
                 };
                 if edits.is_empty() {
-                    vec![call(Replacement { old_string, new_string })]
+                    vec![call(Replacement {
+                        old_string,
+                        new_string,
+                    })]
                 } else {
                     edits.into_iter().map(call).collect()
                 }
@@ -185,20 +229,42 @@ mod tests {
 
     #[test]
     fn a_replacement_has_the_same_names_in_a_list_as_alone() {
-        let edit = [Call::Edit { path: "/repo/a".into(), old: "x".into(), new: "y".into() }];
-        for (old, new) in [("old_string", "new_string"), ("oldString", "newString"), ("old_str", "new_str")] {
+        let edit = [Call::Edit {
+            path: "/repo/a".into(),
+            old: "x".into(),
+            new: "y".into(),
+        }];
+        for (old, new) in [
+            ("old_string", "new_string"),
+            ("oldString", "newString"),
+            ("old_str", "new_str"),
+        ] {
             let alone = json!({ "path": "a", old: "x", new: "y" });
             for input in [json!({ "path": "a", "edits": [alone] }), alone] {
-                assert_eq!(Tool::Edit.calls(&input.to_string(), "/repo".as_ref()).unwrap(), edit);
+                assert_eq!(
+                    Tool::Edit
+                        .calls(&input.to_string(), "/repo".as_ref())
+                        .unwrap(),
+                    edit
+                );
             }
         }
     }
 
     #[test]
     fn half_a_character_in_a_files_text_does_not_hide_the_call() {
-        let write =
-            |content| Tool::Write.calls(&format!(r#"{{"path":"/a","content":{content}}}"#), "/".as_ref());
-        let writes = |text: &str| [Call::Write { path: "/a".into(), content: text.into() }];
+        let write = |content| {
+            Tool::Write.calls(
+                &format!(r#"{{"path":"/a","content":{content}}}"#),
+                "/".as_ref(),
+            )
+        };
+        let writes = |text: &str| {
+            [Call::Write {
+                path: "/a".into(),
+                content: text.into(),
+            }]
+        };
         assert_eq!(write(r#""cut\n\ud83d""#).unwrap(), writes("cut\n\u{fffd}"));
         assert_eq!(write("null").unwrap(), writes(""));
         assert!(write("[]").is_err());

@@ -36,8 +36,16 @@ pub struct Event {
 impl Event {
     /// Every folder whose rules may bear on it.
     pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
-        let calls = if let Moment::BeforeTool { calls, .. } = &self.moment { &calls[..] } else { &[] };
-        calls.iter().map(Call::folder).chain(self.start.as_deref()).chain([&*self.cwd])
+        let calls = if let Moment::BeforeTool { calls, .. } = &self.moment {
+            &calls[..]
+        } else {
+            &[]
+        };
+        calls
+            .iter()
+            .map(Call::folder)
+            .chain(self.start.as_deref())
+            .chain([&*self.cwd])
     }
 }
 
@@ -119,7 +127,10 @@ impl Room {
 
     /// Room for this many UTF-16 code units, which is how JavaScript measures text.
     pub const fn utf16(units: usize) -> Self {
-        Self { units, cost: char::len_utf16 }
+        Self {
+            units,
+            cost: char::len_utf16,
+        }
     }
 }
 

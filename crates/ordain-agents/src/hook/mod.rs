@@ -64,7 +64,11 @@ pub struct Subscription {
 
 impl Subscription {
     pub(crate) const fn new(event: &'static str, handlers: u8) -> Self {
-        Self { event, matcher: None, handlers }
+        Self {
+            event,
+            matcher: None,
+            handlers,
+        }
     }
 }
 
@@ -104,25 +108,41 @@ impl Handler<'_> {
             _ => Err(EventError::TooLarge),
         };
         let cause = match catch_unwind(AssertUnwindSafe(read)) {
-            Ok(Ok(event)) => return Ok(Event { cwd: self.cwd.join(&event.cwd), ..event }),
+            Ok(Ok(event)) => {
+                return Ok(Event {
+                    cwd: self.cwd.join(&event.cwd),
+                    ..event
+                });
+            }
             Ok(Err(error)) => error.to_string(),
             Err(_) => BUG.to_owned(),
         };
         Err(Unreadable {
             cause,
-            cwd: serde_json::from_slice(input).ok().map(|Located { cwd }| self.cwd.join(cwd)),
+            cwd: serde_json::from_slice(input)
+                .ok()
+                .map(|Located { cwd }| self.cwd.join(cwd)),
         })
     }
 
     /// Answers an event, whatever goes wrong. `send` is called at most once, and not for an empty reply.
     /// Text counts as delivered only if `send` succeeds.
-    pub fn answer(self, event: &Result<Event, Unreadable>, send: &mut dyn FnMut(&Value) -> io::Result<()>) {
+    pub fn answer(
+        self,
+        event: &Result<Event, Unreadable>,
+        send: &mut dyn FnMut(&Value) -> io::Result<()>,
+    ) {
         let (cause, folders) = match event {
             Ok(event) if self.handle(event, send) => return,
             Ok(event) => (BUG, event.folders().collect()),
             Err(Unreadable { cause, cwd }) => (cause.as_str(), Vec::from_iter(cwd.as_deref())),
         };
-        let has_rules = || folders.into_iter().chain([self.cwd]).any(|folder| rules_exist(folder, self.env));
+        let has_rules = || {
+            folders
+                .into_iter()
+                .chain([self.cwd])
+                .any(|folder| rules_exist(folder, self.env))
+        };
         let may_have_rules = catch_unwind(AssertUnwindSafe(has_rules)).unwrap_or(true);
         // With the agent gone there is nobody left to tell.
         let _ = send(&self.failure(event.as_ref().ok(), cause, may_have_rules));
@@ -143,7 +163,11 @@ impl Handler<'_> {
             };
             delivery::deliver(self, event, reply, &mut |reply| {
                 answered = true;
-                if reply.is_empty() { Ok(()) } else { send(&self.agent.reply(Some(event), reply)) }
+                if reply.is_empty() {
+                    Ok(())
+                } else {
+                    send(&self.agent.reply(Some(event), reply))
+                }
             });
         }));
         attempt.is_ok() || answered
@@ -152,13 +176,16 @@ impl Handler<'_> {
     /// Most agents run a call when its hook fails, so under rules, whatever may be a call is refused.
     fn failure(self, event: Option<&Event>, cause: &str, may_have_rules: bool) -> Value {
         let mut reply = Reply::default();
-        if may_have_rules && event.is_none_or(|event| matches!(event.moment, Moment::BeforeTool { .. })) {
-            reply.verdict =
-                Verdict::Deny(format!("ordain could not judge this call, so it is refused: {cause}."));
+        if may_have_rules
+            && event.is_none_or(|event| matches!(event.moment, Moment::BeforeTool { .. }))
+        {
+            reply.verdict = Verdict::Deny(format!(
+                "ordain could not judge this call, so it is refused: {cause}."
+            ));
         } else if self.part == 1 {
-            reply
-                .notices
-                .push(format!("ordain: instructions may be missing, because the hook failed: {cause}"));
+            reply.notices.push(format!(
+                "ordain: instructions may be missing, because the hook failed: {cause}"
+            ));
         }
         self.agent.reply(event, &reply)
     }

@@ -35,22 +35,39 @@ impl Outbox {
             return Some(std::mem::take(&mut self.text));
         }
         let number = self.sent + 1;
-        let label =
-            |sequel| format!("[ordain, part {number}, {sequel}. Read the parts by number as one text.]\n");
-        let units = room.units.checked_sub(label("more to come").len()).filter(|&units| units >= MIN_PART)?;
-        let part: String =
-            self.text.drain(..good_break(&self.text, fitting(&self.text, Room { units, ..room }))).collect();
+        let label = |sequel| {
+            format!("[ordain, part {number}, {sequel}. Read the parts by number as one text.]\n")
+        };
+        let units = room
+            .units
+            .checked_sub(label("more to come").len())
+            .filter(|&units| units >= MIN_PART)?;
+        let part: String = self
+            .text
+            .drain(..good_break(&self.text, fitting(&self.text, Room { units, ..room })))
+            .collect();
         self.sent = if self.is_empty() { 0 } else { number };
-        Some(label(if self.is_empty() { "the last" } else { "more to come" }) + &part)
+        Some(
+            label(if self.is_empty() {
+                "the last"
+            } else {
+                "more to come"
+            }) + &part,
+        )
     }
 }
 
 /// The length in bytes of the longest start of `text` that fits.
 fn fitting(text: &str, room: Room) -> usize {
     let mut left = room.units;
-    let overflows =
-        |&(_, c): &(usize, char)| left.checked_sub((room.cost)(c)).map(|rest| left = rest).is_none();
-    text.char_indices().find(overflows).map_or(text.len(), |(at, _)| at)
+    let overflows = |&(_, c): &(usize, char)| {
+        left.checked_sub((room.cost)(c))
+            .map(|rest| left = rest)
+            .is_none()
+    };
+    text.char_indices()
+        .find(overflows)
+        .map_or(text.len(), |(at, _)| at)
 }
 
 /// A place at or a little before `most`: the end of a line, else of a word.
@@ -60,7 +77,10 @@ fn good_break(text: &str, most: usize) -> usize {
     if most == text.len() {
         most
     } else {
-        ['\n', ' '].iter().find_map(|&gap| near(start.rfind(gap)?)).unwrap_or(most)
+        ['\n', ' ']
+            .iter()
+            .find_map(|&gap| near(start.rfind(gap)?))
+            .unwrap_or(most)
     }
 }
 
@@ -73,13 +93,17 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..50 {
             let words = ["rule", "\n", " ", "é", "𝄞", "規則", &"x".repeat(900)];
-            let text: String = (0..random.usize(1..600)).map(|_| *random.choice(&words).unwrap()).collect();
+            let text: String = (0..random.usize(1..600))
+                .map(|_| *random.choice(&words).unwrap())
+                .collect();
             let mut outbox = Outbox::default();
             outbox.push(&text);
             let (mut joined, mut count) = (String::new(), 0);
             while !outbox.is_empty() {
                 let units = random.usize(..12_000);
-                let Some(part) = outbox.take(Room::utf16(units)) else { continue };
+                let Some(part) = outbox.take(Room::utf16(units)) else {
+                    continue;
+                };
                 assert!(part.encode_utf16().count() <= units);
                 count += 1;
                 let labelled = part.strip_prefix(&format!("[ordain, part {count}, "));

@@ -57,7 +57,12 @@ pub(super) struct Conversation {
 
 impl Record {
     pub fn new(start: &Path, root: &Path) -> Self {
-        Self { version: VERSION, start: start.to_owned(), root: root.to_owned(), ..Self::default() }
+        Self {
+            version: VERSION,
+            start: start.to_owned(),
+            root: root.to_owned(),
+            ..Self::default()
+        }
     }
 
     pub fn is_current(&self) -> bool {
@@ -88,7 +93,8 @@ impl FileSet {
     }
 
     pub fn contains(&self, file: &Path) -> bool {
-        self.0.contains(&xxh3_64(file.as_os_str().as_encoded_bytes()))
+        self.0
+            .contains(&xxh3_64(file.as_os_str().as_encoded_bytes()))
     }
 }
 

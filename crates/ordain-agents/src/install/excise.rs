@@ -15,13 +15,16 @@ pub(super) enum Step<'a> {
 
 /// The text without the value at `path`, and without each array or object that only that value filled.
 pub(super) fn excise(text: &str, options: &ParseOptions, path: &[Step]) -> Option<String> {
-    let collect = CollectOptions { comments: CommentCollectionStrategy::Off, tokens: true };
+    let collect = CollectOptions {
+        comments: CommentCollectionStrategy::Off,
+        tokens: true,
+    };
     let parsed = jsonc_parser::parse_to_ast(text, &collect, options).ok()?;
     let mut members = members_along(parsed.value.as_ref()?, path)?;
     let mut doomed = members.pop()?.0;
     while let Some((parent, has_one_child)) = members.pop() {
-        let has_comment =
-            text[parent.start..doomed.start].contains('/') || text[doomed.end..parent.end].contains('/');
+        let has_comment = text[parent.start..doomed.start].contains('/')
+            || text[doomed.end..parent.end].contains('/');
         if has_comment || !has_one_child {
             break;
         }
@@ -31,14 +34,29 @@ pub(super) fn excise(text: &str, options: &ParseOptions, path: &[Step]) -> Optio
     let tokens = parsed.tokens?;
     let after = tokens.iter().find(|token| token.range.start >= doomed.end);
     let before = tokens.iter().rfind(|token| token.range.end <= doomed.start);
-    let comma = after.into_iter().chain(before).find(|token| token.token == Token::Comma);
+    let comma = after
+        .into_iter()
+        .chain(before)
+        .find(|token| token.token == Token::Comma);
     // The line goes too, if the value had it to itself.
-    if text[doomed.end..].trim_start_matches(',').starts_with(['\r', '\n']) {
+    if text[doomed.end..]
+        .trim_start_matches(',')
+        .starts_with(['\r', '\n'])
+    {
         let indented = text[..doomed.start].trim_end_matches([' ', '\t']);
-        doomed.start = indented.strip_suffix('\n').map_or(indented, |line| line.trim_end_matches('\r')).len();
+        doomed.start = indented
+            .strip_suffix('\n')
+            .map_or(indented, |line| line.trim_end_matches('\r'))
+            .len();
     }
-    let is_kept = |at: &usize| !doomed.contains(at) && comma.is_none_or(|comma| comma.range.start != *at);
-    Some(text.char_indices().filter(|(at, _)| is_kept(at)).map(|(_, c)| c).collect())
+    let is_kept =
+        |at: &usize| !doomed.contains(at) && comma.is_none_or(|comma| comma.range.start != *at);
+    Some(
+        text.char_indices()
+            .filter(|(at, _)| is_kept(at))
+            .map(|(_, c)| c)
+            .collect(),
+    )
 }
 
 /// For each step: the bytes that it leads to, key included, and whether the value there has exactly one child.
@@ -48,15 +66,20 @@ fn members_along(mut value: &Value, path: &[Step]) -> Option<Vec<(Range<usize>, 
         let range;
         (range, value) = match *step {
             Step::Key(key) => {
-                let mut named =
-                    value.as_object()?.properties.iter().filter(|found| found.name.as_str() == key);
+                let mut named = value
+                    .as_object()?
+                    .properties
+                    .iter()
+                    .filter(|found| found.name.as_str() == key);
                 // Readers disagree on which of two equal keys counts.
                 let found = named.next().filter(|_| named.next().is_none())?;
                 (found.range(), &found.value)
             }
-            Step::Index(index) => {
-                value.as_array()?.elements.get(index).map(|found| (found.range(), found))?
-            }
+            Step::Index(index) => value
+                .as_array()?
+                .elements
+                .get(index)
+                .map(|found| (found.range(), found))?,
         };
         let children = match value {
             Value::Object(object) => object.properties.len(),

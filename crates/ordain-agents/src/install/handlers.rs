@@ -50,9 +50,15 @@ impl Handler {
         let gone = json!({
             "systemMessage": "ordain is missing, so its instructions and rules are off. Install it again, or delete this hook."
         });
-        let command =
-            format!("test -x {binary} && exec {binary} {}; echo '{gone}'", arguments(agent, part).join(" "));
-        Self { command, timeout: TIMEOUT_SECONDS, ..Self::default() }
+        let command = format!(
+            "test -x {binary} && exec {binary} {}; echo '{gone}'",
+            arguments(agent, part).join(" ")
+        );
+        Self {
+            command,
+            timeout: TIMEOUT_SECONDS,
+            ..Self::default()
+        }
     }
 
     /// Runs this handler on the probe, as the event before a call of the agent's shell tool.
@@ -66,7 +72,11 @@ impl Handler {
             "session_id": "self-test", "cwd": "/", "hook_event_name": event,
             "tool_name": tool, "tool_input": { "command": PROBE },
         });
-        SelfTest { command, input: input.to_string(), answer: "\"deny\"" }
+        SelfTest {
+            command,
+            input: input.to_string(),
+            answer: "\"deny\"",
+        }
     }
 }
 
@@ -91,8 +101,16 @@ impl HookTable {
         subscriptions: &'static [Subscription],
         handler: impl Fn(u8) -> Handler,
     ) -> Self {
-        let most = subscriptions.iter().map(|subscription| subscription.handlers).max().unwrap_or(0);
-        Self { syntax, subscriptions, handlers: (1..=most).map(handler).collect() }
+        let most = subscriptions
+            .iter()
+            .map(|subscription| subscription.handlers)
+            .max()
+            .unwrap_or(0);
+        Self {
+            syntax,
+            subscriptions,
+            handlers: (1..=most).map(handler).collect(),
+        }
     }
 
     fn handlers_of(&self, subscription: &Subscription) -> &[Handler] {
@@ -109,31 +127,52 @@ impl HookTable {
 
     /// Appends a group, since Codex knows the user's approved hooks by their position.
     fn append(&self, groups: &CstArray, subscription: &Subscription) -> Option<()> {
-        let matcher = subscription.matcher.map(|matcher| ("matcher".to_owned(), matcher.into()));
+        let matcher = subscription
+            .matcher
+            .map(|matcher| ("matcher".to_owned(), matcher.into()));
         groups.ensure_multiline();
-        let group = groups.append(CstInputValue::Object(matcher.into_iter().collect())).as_object()?;
+        let group = groups
+            .append(CstInputValue::Object(matcher.into_iter().collect()))
+            .as_object()?;
         let handlers = group.array_value_or_set("hooks");
         handlers.ensure_multiline();
         for handler in self.handlers_of(subscription) {
             // Raw text keeps each handler on one line.
-            handlers.append("".into()).as_string_lit()?.set_raw_value(serde_json::to_string(handler).ok()?);
+            handlers
+                .append("".into())
+                .as_string_lit()?
+                .set_raw_value(serde_json::to_string(handler).ok()?);
         }
         Some(())
     }
 
-    fn edit(&self, path: &Path, text: &str, wanted: &[Subscription]) -> Result<String, ConfigError> {
-        let (bom, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
-        let groups: Vec<_> = wanted.iter().map(|wanted| (wanted.event, self.group(wanted))).collect();
+    fn edit(
+        &self,
+        path: &Path,
+        text: &str,
+        wanted: &[Subscription],
+    ) -> Result<String, ConfigError> {
+        let (bom, body) = text
+            .strip_prefix(BOM)
+            .map_or(("", text), |body| (BOM, body));
+        let groups: Vec<_> = wanted
+            .iter()
+            .map(|wanted| (wanted.event, self.group(wanted)))
+            .collect();
         let is_settled = |text: &str| {
             let settings = settings::parse(path, text.as_bytes(), self.syntax)?;
-            let found: Vec<_> =
-                our_groups(&settings).map(|(event, _, group)| (event, group.clone())).collect();
+            let found: Vec<_> = our_groups(&settings)
+                .map(|(event, _, group)| (event, group.clone()))
+                .collect();
             Ok(found.len() == groups.len() && groups.iter().all(|group| found.contains(group)))
         };
         if is_settled(text)? {
             return Ok(text.to_owned());
         }
-        match self.rewrite(body, wanted).map(|body| format!("{bom}{body}")) {
+        match self
+            .rewrite(body, wanted)
+            .map(|body| format!("{bom}{body}"))
+        {
             Some(edited) if is_settled(&edited)? => Ok(edited),
             _ => Err(misshapen(path.to_owned())),
         }
@@ -146,11 +185,14 @@ impl HookTable {
             let settings: Value = jsonc_parser::parse_to_serde_value(&text, &options).ok()?;
             let mut missing = wanted.to_vec();
             let stale = our_groups(&settings).find(|(event, _, group)| {
-                let current =
-                    missing.iter().position(|wanted| wanted.event == *event && self.group(wanted) == **group);
+                let current = missing
+                    .iter()
+                    .position(|wanted| wanted.event == *event && self.group(wanted) == **group);
                 current.map(|index| missing.remove(index)).is_none()
             });
-            let Some((event, position, group)) = stale else { break missing };
+            let Some((event, position, group)) = stale else {
+                break missing;
+            };
             let mut path = vec![Step::Key("hooks"), Step::Key(event), Step::Index(position)];
             if !items(&group["hooks"]).all(|(_, handler)| is_ours(handler)) {
                 let (index, _) = items(&group["hooks"]).find(|(_, handler)| is_ours(handler))?;
@@ -160,8 +202,13 @@ impl HookTable {
         };
         let document = CstRootNode::parse(&text, &options).ok()?;
         for subscription in &missing {
-            let events = document.object_value_or_create()?.object_value_or_create("hooks")?;
-            self.append(&events.array_value_or_create(subscription.event)?, subscription)?;
+            let events = document
+                .object_value_or_create()?
+                .object_value_or_create("hooks")?;
+            self.append(
+                &events.array_value_or_create(subscription.event)?,
+                subscription,
+            )?;
         }
         Some(document.to_string())
     }
@@ -181,7 +228,9 @@ impl Edit for HookTable {
 pub(crate) fn our_groups(settings: &Value) -> impl Iterator<Item = (&str, usize, &Value)> {
     let events = settings["hooks"].as_object().into_iter().flatten();
     events
-        .flat_map(|(event, groups)| items(groups).map(move |(index, group)| (event.as_str(), index, group)))
+        .flat_map(|(event, groups)| {
+            items(groups).map(move |(index, group)| (event.as_str(), index, group))
+        })
         .filter(|(_, _, group)| items(&group["hooks"]).any(|(_, handler)| is_ours(handler)))
 }
 
@@ -192,5 +241,9 @@ pub(crate) fn items(array: &Value) -> impl Iterator<Item = (usize, &Value)> {
 
 fn misshapen(file: PathBuf) -> ConfigError {
     let message = "`hooks` must stand once, as an object with one list for each event".to_owned();
-    ConfigError { file, position: None, message }
+    ConfigError {
+        file,
+        position: None,
+        message,
+    }
 }

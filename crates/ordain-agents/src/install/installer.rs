@@ -42,10 +42,19 @@ impl Installer {
         }
         // The home folder itself is locked, so no lock file is left behind. Where a file system cannot do that,
         // the check before each write still keeps one installer from undoing another's edit.
-        let lock = env.home().and_then(|home| File::open(home).ok()).filter(|home| home.lock().is_ok());
+        let lock = env
+            .home()
+            .and_then(|home| File::open(home).ok())
+            .filter(|home| home.lock().is_ok());
         let mut record = Record::read(&Disk, &Record::path(env)?)?;
         adopt_agents(&mut record, env, &binary);
-        Ok(Self { env: env.clone(), binary, record, dry_run, _lock: lock })
+        Ok(Self {
+            env: env.clone(),
+            binary,
+            record,
+            dry_run,
+            _lock: lock,
+        })
     }
 
     /// Whether any part of the connection was made, and is not yet undone.
@@ -54,19 +63,35 @@ impl Installer {
     }
 
     /// Puts every piece in place, with hooks that run `program`. A faulty file stops it before anything is written.
-    pub fn connect(&mut self, connection: &Connection, program: &Path) -> Result<Vec<Change>, Error> {
+    pub fn connect(
+        &mut self,
+        connection: &Connection,
+        program: &Path,
+    ) -> Result<Vec<Change>, Error> {
         let mut record = self.record.clone();
         let node = binary::node(&self.env, program, &self.binary)?;
         record.copied_version =
             matches!(node, Node::Program(_)).then(|| env!("CARGO_PKG_VERSION").to_owned());
-        record.entry(&self.binary).users.insert(connection.name.clone());
+        record
+            .entry(&self.binary)
+            .users
+            .insert(connection.name.clone());
         let mut changes = vec![Change::to(self.binary.clone(), Some(node))];
         for piece in &connection.pieces {
             changes.push(add(piece, &connection.name, &mut record)?);
         }
-        for path in changes.iter().map(|change| &change.path).chain([&Record::path(&self.env)?]) {
-            let missing = path.ancestors().skip(1).take_while(|folder| !folder.exists());
-            record.folders.extend(missing.map(|folder| Folder(folder.to_owned())));
+        for path in changes
+            .iter()
+            .map(|change| &change.path)
+            .chain([&Record::path(&self.env)?])
+        {
+            let missing = path
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| !folder.exists());
+            record
+                .folders
+                .extend(missing.map(|folder| Folder(folder.to_owned())));
         }
         self.save(record)?;
         self.make(changes)
@@ -119,9 +144,21 @@ impl Installer {
 
 /// Enters the agents that are connected, so that a lost record cannot cost them the files that they share.
 fn adopt_agents(record: &mut Record, env: &Env, binary: &Path) {
-    for connection in crate::ALL.iter().filter_map(|agent| Connection::to(*agent, env).ok()) {
-        if connection.pieces.last().is_some_and(|piece| piece.is_in_place(&Disk).unwrap_or(false)) {
-            for path in connection.pieces.iter().map(|piece| piece.path.as_path()).chain([binary]) {
+    for connection in crate::ALL
+        .iter()
+        .filter_map(|agent| Connection::to(*agent, env).ok())
+    {
+        if connection
+            .pieces
+            .last()
+            .is_some_and(|piece| piece.is_in_place(&Disk).unwrap_or(false))
+        {
+            for path in connection
+                .pieces
+                .iter()
+                .map(|piece| piece.path.as_path())
+                .chain([binary])
+            {
                 record.entry(path).users.insert(connection.name.clone());
             }
         }
@@ -136,7 +173,10 @@ fn add(piece: &Piece, user: &str, record: &mut Record) -> Result<Change, Error> 
     entry.users.insert(user.to_owned());
     if let (Content::Part(edit), Some(text)) = (&piece.content, after.text()) {
         let original = without(piece, found, entry.original.as_ref())?;
-        entry.original = Some(Original::new(original.as_deref(), &edit.remove(&piece.path, text)?));
+        entry.original = Some(Original::new(
+            original.as_deref(),
+            &edit.remove(&piece.path, text)?,
+        ));
     }
     change.after = Some(after);
     Ok(change)
@@ -165,8 +205,15 @@ fn without(
 fn resolved(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
     let next = |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok()?));
-    let end = std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS).last().unwrap_or_default();
-    if end == path { end } else { fs::canonicalize(&end).unwrap_or(end) }
+    let end = std::iter::successors(Some(path.to_owned()), next)
+        .take(MAX_LINKS)
+        .last()
+        .unwrap_or_default();
+    if end == path {
+        end
+    } else {
+        fs::canonicalize(&end).unwrap_or(end)
+    }
 }
 
 fn remove_empty_folders(record: &mut Record) {
@@ -179,7 +226,11 @@ fn remove_empty_folders(record: &mut Record) {
 
 impl Change {
     fn to(path: PathBuf, after: Option<Node>) -> Self {
-        Self { before: Node::at(&path), path, after }
+        Self {
+            before: Node::at(&path),
+            path,
+            after,
+        }
     }
 
     fn is_void(&self) -> bool {
@@ -195,7 +246,9 @@ impl Change {
         match &self.after {
             _ if self.is_void() => Ok(()),
             _ if Node::at(&self.path) != self.before => Err(Error::Raced(self.path.clone())),
-            Some(node) => node.write(&self.path).map_err(Error::io("write", &self.path)),
+            Some(node) => node
+                .write(&self.path)
+                .map_err(Error::io("write", &self.path)),
             None => fs::remove_file(&self.path).map_err(Error::io("remove", &self.path)),
         }
     }

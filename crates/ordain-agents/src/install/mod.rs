@@ -36,7 +36,12 @@ pub trait Install {
     fn switches(&self, site: &Site) -> Controls;
 
     /// What keeps the agent from calling ordain in `cwd` although the pieces are in place.
-    fn obstacle(&self, fs: &dyn FileSystem, site: &Site, cwd: &Path) -> Result<Option<Status>, ConfigError>;
+    fn obstacle(
+        &self,
+        fs: &dyn FileSystem,
+        site: &Site,
+        cwd: &Path,
+    ) -> Result<Option<Status>, ConfigError>;
 
     /// How to try the connection without starting the agent.
     fn self_test(&self, site: &Site) -> SelfTest;
@@ -61,7 +66,11 @@ pub struct Site<'a> {
 impl<'a> Site<'a> {
     /// The site of `agent` for this user.
     pub fn of(agent: &dyn Agent, env: &'a Env) -> Result<Self, Error> {
-        Ok(Self { env, home: agent.home(env).ok_or(Error::NoHome)?, data: data_dir(env)? })
+        Ok(Self {
+            env,
+            home: agent.home(env).ok_or(Error::NoHome)?,
+            data: data_dir(env)?,
+        })
     }
 
     /// The path that hooks call: see [`hook_binary`].
@@ -74,7 +83,10 @@ const BINARY: &str = "bin/ordain";
 const BOM: &str = "\u{feff}";
 
 fn data_dir(env: &Env) -> Result<PathBuf, Error> {
-    Ok(env.folder("XDG_DATA_HOME", ".local/share").ok_or(Error::NoHome)?.join("ordain"))
+    Ok(env
+        .folder("XDG_DATA_HOME", ".local/share")
+        .ok_or(Error::NoHome)?
+        .join("ordain"))
 }
 
 /// The path that every hook calls. It never changes, so neither do the hooks' definitions; an [`Installer`]
@@ -97,7 +109,10 @@ impl Connection {
         let site = Site::of(agent, env)?;
         // One user can keep several homes for an agent.
         let name = format!("{} in {}", agent.identity().id, site.home.display());
-        Ok(Self { name, pieces: agent.pieces(&site) })
+        Ok(Self {
+            name,
+            pieces: agent.pieces(&site),
+        })
     }
 }
 
@@ -118,9 +133,13 @@ pub struct Controls {
 
 /// Every file that holds ordain's hooks for `agent` or can switch them off. This does no I/O.
 pub fn controls(agent: &dyn Agent, env: &Env) -> Controls {
-    let Ok(site) = Site::of(agent, env) else { return Controls::default() };
+    let Ok(site) = Site::of(agent, env) else {
+        return Controls::default();
+    };
     let mut controls = agent.switches(&site);
-    controls.files.extend(agent.pieces(&site).into_iter().map(|piece| piece.path));
+    controls
+        .files
+        .extend(agent.pieces(&site).into_iter().map(|piece| piece.path));
     controls.files.push(site.binary());
     controls
 }
@@ -140,8 +159,12 @@ impl SelfTest {
     /// For a plugin: `ordain serve` starts, and answers a request.
     pub(crate) fn of_server(site: &Site) -> Self {
         Self {
-            command: vec![site.binary().to_string_lossy().into_owned(), "serve".to_owned()],
-            input: r#"{"jsonrpc": "2.0", "id": 1, "method": "open", "params": {"cwd": "/"}}"#.to_owned(),
+            command: vec![
+                site.binary().to_string_lossy().into_owned(),
+                "serve".to_owned(),
+            ],
+            input: r#"{"jsonrpc": "2.0", "id": 1, "method": "open", "params": {"cwd": "/"}}"#
+                .to_owned(),
             answer: "\"session\"",
         }
     }
@@ -154,13 +177,17 @@ pub enum Error {
     #[error("cannot find the home folder; set HOME")]
     NoHome,
     /// Settings files hold text, so they cannot name this path.
-    #[error("{0} is not valid UTF-8, so no hook can name it; set XDG_DATA_HOME to a folder that is")]
+    #[error(
+        "{0} is not valid UTF-8, so no hook can name it; set XDG_DATA_HOME to a folder that is"
+    )]
     Unnameable(PathBuf),
     /// A file that ordain must edit is faulty.
     #[error("{0}; the file was left untouched, so repair it and run this again")]
     Settings(#[from] ConfigError),
     /// Someone else's file is where a piece belongs.
-    #[error("{0} was not written by ordain, and was left untouched; move it away and run this again")]
+    #[error(
+        "{0} was not written by ordain, and was left untouched; move it away and run this again"
+    )]
     Foreign(PathBuf),
     /// Another program wrote a file after ordain had read it.
     #[error("{0} changed while ordain was editing it, and was left as it is; run this again")]
@@ -182,6 +209,10 @@ pub enum Error {
 
 impl Error {
     fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { action, path: path.to_owned(), cause }
+        move |cause| Self::Io {
+            action,
+            path: path.to_owned(),
+            cause,
+        }
     }
 }

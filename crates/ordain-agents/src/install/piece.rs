@@ -41,29 +41,48 @@ impl Piece {
     /// A JavaScript module of ordain's own.
     pub fn module(path: PathBuf, source: &str) -> Self {
         let text = format!("// {MARK}; `ordain uninstall` removes it.\n{source}");
-        Self { path, content: Content::Whole { text, executable: false } }
+        Self {
+            path,
+            content: Content::Whole {
+                text,
+                executable: false,
+            },
+        }
     }
 
     /// An executable shell script of ordain's own.
     pub fn shell_script(path: PathBuf, source: &str) -> Self {
         let text = format!("#!/bin/sh\n# {MARK}; `ordain uninstall` removes it.\n{source}");
-        Self { path, content: Content::Whole { text, executable: true } }
+        Self {
+            path,
+            content: Content::Whole {
+                text,
+                executable: true,
+            },
+        }
     }
 
     /// Entries in a file of the user's.
     pub fn part(path: PathBuf, edit: impl Edit + 'static) -> Self {
-        Self { path, content: Content::Part(Box::new(edit)) }
+        Self {
+            path,
+            content: Content::Part(Box::new(edit)),
+        }
     }
 
     /// Whether some version of the piece is in place.
     pub fn is_in_place(&self, fs: &dyn FileSystem) -> Result<bool, ConfigError> {
-        let Some(text) = read_text(fs, &self.path)? else { return Ok(false) };
+        let Some(text) = read_text(fs, &self.path)? else {
+            return Ok(false);
+        };
         Ok(self.removed_from(&text)?.as_ref() != Some(&text))
     }
 
     /// Whether this very version of the piece is in place.
     pub fn is_current(&self, fs: &dyn FileSystem) -> Result<bool, ConfigError> {
-        let Some(found) = read_text(fs, &self.path)? else { return Ok(false) };
+        let Some(found) = read_text(fs, &self.path)? else {
+            return Ok(false);
+        };
         Ok(match &self.content {
             Content::Whole { text, .. } => *text == found,
             Content::Part(edit) => edit.add(&self.path, &found)? == found,
@@ -75,7 +94,10 @@ impl Piece {
             Content::Whole { .. } if found.is_some_and(|found| !found.contains(MARK)) => {
                 Err(Error::Foreign(self.path.clone()))
             }
-            Content::Whole { text, executable: true } => Ok(Node::Program(text.clone().into())),
+            Content::Whole {
+                text,
+                executable: true,
+            } => Ok(Node::Program(text.clone().into())),
             Content::Whole { text, .. } => Ok(Node::Text(text.clone())),
             Content::Part(edit) => Ok(Node::Text(edit.add(&self.path, found.unwrap_or_default())?)),
         }
@@ -97,7 +119,10 @@ pub(super) fn read_text(fs: &dyn FileSystem, path: &Path) -> Result<Option<Strin
         position: None,
         message: "it is not saved as UTF-8, the only encoding that agents read".to_owned(),
     };
-    settings::read_bytes(fs, path)?.map(String::from_utf8).transpose().map_err(not_text)
+    settings::read_bytes(fs, path)?
+        .map(String::from_utf8)
+        .transpose()
+        .map_err(not_text)
 }
 
 /// What stands at a path.
@@ -157,7 +182,12 @@ const DRAFT: &str = ".ordain-";
 
 /// Removes what a killed installer left beside `path`.
 pub(super) fn sweep_drafts(path: &Path) {
-    let entries = path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+    let entries = path
+        .parent()
+        .and_then(|folder| fs::read_dir(folder).ok())
+        .into_iter()
+        .flatten()
+        .flatten();
     for entry in entries {
         if entry
             .file_name()

@@ -54,13 +54,20 @@ impl Record {
     pub fn read(fs: &dyn FileSystem, path: &Path) -> Result<Self, Error> {
         let bytes = settings::read_bytes(fs, path)?.unwrap_or_default();
         match serde_json::from_slice::<serde_json::Value>(&bytes).unwrap_or_default() {
-            stored if stored["format"].as_u64() > Some(FORMAT) => Err(Error::NewerRecord(path.to_owned())),
-            stored => Ok(Stored::deserialize(stored).map(|stored| stored.installed).unwrap_or_default()),
+            stored if stored["format"].as_u64() > Some(FORMAT) => {
+                Err(Error::NewerRecord(path.to_owned()))
+            }
+            stored => Ok(Stored::deserialize(stored)
+                .map(|stored| stored.installed)
+                .unwrap_or_default()),
         }
     }
 
     pub fn to_json(&self) -> String {
-        let stored = Stored { format: FORMAT, installed: self };
+        let stored = Stored {
+            format: FORMAT,
+            installed: self,
+        };
         serde_json::to_string_pretty(&stored).expect("a record has only text keys") + "\n"
     }
 
@@ -73,17 +80,26 @@ impl Record {
     }
 
     pub fn entry(&mut self, path: &Path) -> &mut Entry {
-        let index = self.files.iter().position(|entry| entry.path == path).unwrap_or_else(|| {
-            self.files.push(Entry { path: path.to_owned(), ..Entry::default() });
-            self.files.len() - 1
-        });
+        let index = self
+            .files
+            .iter()
+            .position(|entry| entry.path == path)
+            .unwrap_or_else(|| {
+                self.files.push(Entry {
+                    path: path.to_owned(),
+                    ..Entry::default()
+                });
+                self.files.len() - 1
+            });
         &mut self.files[index]
     }
 
     /// Notes that `user` no longer needs the file. If nobody does, its entry is taken out and returned.
     pub fn release(&mut self, path: &Path, user: &str) -> Option<Entry> {
         self.entry(path).users.remove(user);
-        self.files.extract_if(.., |entry| entry.path == path && entry.users.is_empty()).next()
+        self.files
+            .extract_if(.., |entry| entry.path == path && entry.users.is_empty())
+            .next()
     }
 }
 
@@ -101,7 +117,10 @@ type Splice = (usize, usize, Vec<u8>);
 
 impl Original {
     pub fn new(original: Option<&str>, remainder: &str) -> Self {
-        Self { remainder: digest(remainder), patch: original.map(|original| patch(remainder, original)) }
+        Self {
+            remainder: digest(remainder),
+            patch: original.map(|original| patch(remainder, original)),
+        }
     }
 
     /// The file as it was before ordain, or `remainder` itself if the user has edited it since.
@@ -118,8 +137,13 @@ fn patch(from: &str, to: &str) -> Vec<Splice> {
     let deadline = Some(Instant::now() + Duration::from_secs(1));
     let (mut splices, mut start, mut rest) = (Vec::new(), 0, to.as_bytes());
     // Only the lengths of a step are used: `similar` can misplace its offsets when it merges steps.
-    for step in similar::capture_diff_slices_deadline(Algorithm::Myers, from.as_bytes(), rest, deadline) {
-        let (end, (bytes, after)) = (start + step.old_range().len(), rest.split_at(step.new_range().len()));
+    for step in
+        similar::capture_diff_slices_deadline(Algorithm::Myers, from.as_bytes(), rest, deadline)
+    {
+        let (end, (bytes, after)) = (
+            start + step.old_range().len(),
+            rest.split_at(step.new_range().len()),
+        );
         if step.tag() != DiffTag::Equal {
             splices.push((start, end, bytes.to_vec()));
         }

@@ -40,38 +40,64 @@ pub enum Status {
 
 /// The state of `agent`'s connection for a session that starts in `cwd`.
 pub fn status(agent: &dyn Agent, fs: &dyn FileSystem, env: &Env, cwd: &Path) -> Status {
-    let Ok(site) = Site::of(agent, env) else { return Status::NotInstalled };
+    let Ok(site) = Site::of(agent, env) else {
+        return Status::NotInstalled;
+    };
     inspect(agent, fs, &site, cwd).unwrap_or_else(Status::Unreadable)
 }
 
-fn inspect(agent: &dyn Agent, fs: &dyn FileSystem, site: &Site, cwd: &Path) -> Result<Status, ConfigError> {
+fn inspect(
+    agent: &dyn Agent,
+    fs: &dyn FileSystem,
+    site: &Site,
+    cwd: &Path,
+) -> Result<Status, ConfigError> {
     let pieces = agent.pieces(site);
-    if !pieces.last().map_or(Ok(false), |piece| piece.is_in_place(fs))? {
+    if !pieces
+        .last()
+        .map_or(Ok(false), |piece| piece.is_in_place(fs))?
+    {
         return Ok(Status::NotInstalled);
     }
-    let mut needed = pieces.iter().map(|piece| piece.path.clone()).chain([site.binary()]);
+    let mut needed = pieces
+        .iter()
+        .map(|piece| piece.path.clone())
+        .chain([site.binary()]);
     if let Some(missing) = needed.find(|path| !fs.is_file(path)) {
         return Ok(Status::BinaryMissing(missing));
     }
     if let Some(obstacle) = agent.obstacle(fs, site, cwd)? {
         return Ok(obstacle);
     }
-    let record = Record::path(site.env).and_then(|path| Record::read(fs, &path)).unwrap_or_default();
-    let mut is_current = record.copied_version.is_none_or(|copied| copied == env!("CARGO_PKG_VERSION"));
+    let record = Record::path(site.env)
+        .and_then(|path| Record::read(fs, &path))
+        .unwrap_or_default();
+    let mut is_current = record
+        .copied_version
+        .is_none_or(|copied| copied == env!("CARGO_PKG_VERSION"));
     for piece in &pieces {
         is_current &= piece.is_current(fs)?;
     }
-    Ok(if is_current { Status::Working } else { Status::Outdated })
+    Ok(if is_current {
+        Status::Working
+    } else {
+        Status::Outdated
+    })
 }
 
 impl Status {
     pub(crate) fn disabled(setting: &str, file: Option<&Path>) -> Self {
-        Self::Disabled { setting: setting.to_owned(), file: file.map(Path::to_owned) }
+        Self::Disabled {
+            setting: setting.to_owned(),
+            file: file.map(Path::to_owned),
+        }
     }
 
     /// For an agent that rejects a settings file if it starts with a byte-order mark.
     pub(crate) fn if_marked(fs: &dyn FileSystem, file: &Path) -> Option<Self> {
-        let is_marked = fs.read(file, BOM.len()).is_ok_and(|start| start == BOM.as_bytes());
+        let is_marked = fs
+            .read(file, BOM.len())
+            .is_ok_and(|start| start == BOM.as_bytes());
         is_marked.then(|| Self::disabled("the byte-order mark", Some(file)))
     }
 
@@ -97,13 +123,18 @@ impl Status {
     pub fn remedy(&self, agent: &dyn Agent) -> Option<String> {
         match self {
             Self::Working => None,
-            Self::Outdated | Self::NotInstalled | Self::BinaryMissing(_) => {
-                Some(format!("run `ordain install --agent {}`", agent.identity().id))
-            }
-            Self::Disabled { setting, file: Some(file) } => {
-                Some(format!("remove {setting} from {}", file.display()))
-            }
-            Self::Disabled { setting, file: None } => Some(format!("unset {setting}")),
+            Self::Outdated | Self::NotInstalled | Self::BinaryMissing(_) => Some(format!(
+                "run `ordain install --agent {}`",
+                agent.identity().id
+            )),
+            Self::Disabled {
+                setting,
+                file: Some(file),
+            } => Some(format!("remove {setting} from {}", file.display())),
+            Self::Disabled {
+                setting,
+                file: None,
+            } => Some(format!("unset {setting}")),
             Self::NotApproved { how } => Some((*how).to_owned()),
             Self::Unreadable(error) => Some(format!("repair {}", error.file.display())),
         }

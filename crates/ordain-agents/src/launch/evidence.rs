@@ -76,7 +76,11 @@ pub fn compare(files: &[Expectation], request: &str, noise: &str) -> Vec<Finding
     for (text, is_noise) in [(&request, false), (&noise, true)] {
         for line in text.lines() {
             if let Some(tally) = tallies.get_mut(line.trim()) {
-                *(if is_noise { &mut tally.written } else { &mut tally.seen }) += 1;
+                *(if is_noise {
+                    &mut tally.written
+                } else {
+                    &mut tally.seen
+                }) += 1;
                 tally.is_noise |= is_noise;
             }
         }
@@ -124,11 +128,19 @@ struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     fn new(tallies: HashMap<&'a str, Tally>, request: &'a str, accounted: &str) -> Self {
-        let others = request.lines().map(str::trim).filter(|line| !tallies.contains_key(line));
+        let others = request
+            .lines()
+            .map(str::trim)
+            .filter(|line| !tallies.contains_key(line));
         Self {
-            parts: others.clone().filter(|line| line.len() >= PART_BYTES).collect(),
+            parts: others
+                .clone()
+                .filter(|line| line.len() >= PART_BYTES)
+                .collect(),
             // A path alone would not do: it may also stand in the output of `git status`.
-            entries: others.filter(|line| line.starts_with("- ") && line.contains("/SKILL.md")).collect(),
+            entries: others
+                .filter(|line| line.starts_with("- ") && line.contains("/SKILL.md"))
+                .collect(),
             tallies,
             prose: squeezed(request),
             accounted: squeezed(accounted),
@@ -138,9 +150,16 @@ impl<'a> Evidence<'a> {
     fn of_file(&self, lines: &[Line]) -> Finding {
         let tally = |line: &Line| &self.tallies[&*line.text];
         let mut lines: Vec<_> = lines.iter().filter(|line| !tally(line).is_noise).collect();
-        let telling = lines.iter().map(|line| line.text.len()).max().unwrap_or(0).min(TELLING_BYTES);
+        let telling = lines
+            .iter()
+            .map(|line| line.text.len())
+            .max()
+            .unwrap_or(0)
+            .min(TELLING_BYTES);
         let is_own = |line: &&Line| tally(line).written == line.repeats;
-        let has_own = lines.iter().any(|line| is_own(line) && line.text.len() >= telling);
+        let has_own = lines
+            .iter()
+            .any(|line| is_own(line) && line.text.len() >= telling);
         lines.retain(|line| !has_own || is_own(line));
         let predicted = |line: &Line| (line.predicted, line.is_cut && line.text.len() > LONG_BYTES);
         let observed = |line: &Line| {
@@ -158,8 +177,12 @@ impl<'a> Evidence<'a> {
 
     /// How often the parts of a long line add up to it, and whether there are any.
     fn in_parts(&self, line: &str) -> (usize, bool) {
-        let found: usize =
-            self.parts.iter().filter(|part| line.contains(**part)).map(|part| part.len()).sum();
+        let found: usize = self
+            .parts
+            .iter()
+            .filter(|part| line.contains(**part))
+            .map(|part| part.len())
+            .sum();
         (usize::from(found + 2 * PART_BYTES > line.len()), found > 0)
     }
 
@@ -170,18 +193,30 @@ impl<'a> Evidence<'a> {
             Status::Cut => Presence::NameOnly,
             Status::Later | Status::Hidden => Presence::Absent,
         };
-        let name = |row: &Row| row.file.parent().and_then(|folder| folder.file_name()).map(ToOwned::to_owned);
+        let name = |row: &Row| {
+            row.file
+                .parent()
+                .and_then(|folder| folder.file_name())
+                .map(ToOwned::to_owned)
+        };
         let is_listed_twin = |other: &Expectation| {
-            let is_alike = || name(other.row) == name(skill.row) || self::summary(other.row) == summary;
+            let is_alike =
+                || name(other.row) == name(skill.row) || self::summary(other.row) == summary;
             other.row.kind == Kind::Skill && other.cell.status < skill.cell.status && is_alike()
         };
         let is_listed =
             |words: &str| self.prose.matches(words).count() > self.accounted.matches(words).count();
 
-        let path = format!("/{}/SKILL.md", name(skill.row).unwrap_or_default().display());
+        let path = format!(
+            "/{}/SKILL.md",
+            name(skill.row).unwrap_or_default().display()
+        );
 
         let observed = if summary.is_empty() || all.iter().any(is_listed_twin) {
-            return Finding { predicted: Presence::Unknown, observed: Presence::Unknown };
+            return Finding {
+                predicted: Presence::Unknown,
+                observed: Presence::Unknown,
+            };
         } else if is_listed(&summary) {
             Presence::Whole { times: 1 }
         } else if self.entries.iter().any(|entry| entry.contains(&path)) {
@@ -189,20 +224,34 @@ impl<'a> Evidence<'a> {
         } else {
             Presence::Absent
         };
-        Finding { predicted, observed }
+        Finding {
+            predicted,
+            observed,
+        }
     }
 }
 
 /// Sums up a file from `arrivals`: for each line, how often it is there whole, and whether it is there in part.
-fn presence(lines: &[&Line], telling: usize, arrivals: impl Fn(&Line) -> (usize, bool)) -> Presence {
+fn presence(
+    lines: &[&Line],
+    telling: usize,
+    arrivals: impl Fn(&Line) -> (usize, bool),
+) -> Presence {
     let arrivals: Vec<_> = lines.iter().map(|&line| (line, arrivals(line))).collect();
-    let Some(times) = arrivals.iter().map(|(line, (whole, _))| whole / line.repeats).min() else {
+    let Some(times) = arrivals
+        .iter()
+        .map(|(line, (whole, _))| whole / line.repeats)
+        .min()
+    else {
         return Presence::Unknown;
     };
-    let any_arrived =
-        arrivals.iter().any(|(line, (whole, part))| line.text.len() >= telling && (*whole > 0 || *part));
+    let any_arrived = arrivals
+        .iter()
+        .any(|(line, (whole, part))| line.text.len() >= telling && (*whole > 0 || *part));
     // A line that is missing altogether places the cut better than one that lacks some of its repeats.
-    let gaps = arrivals.iter().filter(|(line, (whole, _))| *whole < line.repeats);
+    let gaps = arrivals
+        .iter()
+        .filter(|(line, (whole, _))| *whole < line.repeats);
     match gaps.min_by_key(|(_, (whole, _))| *whole > 0) {
         _ if !any_arrived => Presence::Absent,
         Some((line, _)) => Presence::Cut { line: line.number },
@@ -212,9 +261,11 @@ fn presence(lines: &[&Line], telling: usize, arrivals: impl Fn(&Line) -> (usize,
 
 /// All that the model is expected to get of files other than skills.
 fn expected_text(files: &[Expectation]) -> String {
-    let arrived = files.iter().filter(|file| file.row.kind != Kind::Skill && file.cell.status.arrived());
-    let copies =
-        arrived.flat_map(|file| [text::prefix(&file.row.text, file.cell.reach), "\n"].repeat(file.times));
+    let arrived = files
+        .iter()
+        .filter(|file| file.row.kind != Kind::Skill && file.cell.status.arrived());
+    let copies = arrived
+        .flat_map(|file| [text::prefix(&file.row.text, file.cell.reach), "\n"].repeat(file.times));
     unescaped(&copies.collect::<String>())
 }
 
@@ -230,19 +281,23 @@ fn lines_of(file: &Expectation) -> Vec<Line> {
         let start = end;
         end += raw.len();
         while altered.next_if(|range| range.end <= start).is_some() {}
-        if altered.peek().is_some_and(|range| range.start < end) || !raw.contains(char::is_alphanumeric) {
+        if altered.peek().is_some_and(|range| range.start < end)
+            || !raw.contains(char::is_alphanumeric)
+        {
             continue;
         }
-        let position = *positions.entry(unescaped(raw.trim())).or_insert_with_key(|text| {
-            lines.push(Line {
-                text: text.clone(),
-                number: index + 1,
-                repeats: 0,
-                predicted: 0,
-                is_cut: false,
+        let position = *positions
+            .entry(unescaped(raw.trim()))
+            .or_insert_with_key(|text| {
+                lines.push(Line {
+                    text: text.clone(),
+                    number: index + 1,
+                    repeats: 0,
+                    predicted: 0,
+                    is_cut: false,
+                });
+                lines.len() - 1
             });
-            lines.len() - 1
-        });
         let line = &mut lines[position];
         line.repeats += 1;
         match file.cell.status {
@@ -260,7 +315,11 @@ fn lines_of(file: &Expectation) -> Vec<Line> {
 fn altered_ranges(text: &str) -> Vec<Range<usize>> {
     let mut ranges = imports::Regions::of(text).comments;
     ranges.extend(FrontMatter::parse(text).map(|front_matter| 0..front_matter.end));
-    ranges.extend(imports::mentions(text).iter().map(|mention| mention.offset..mention.offset + 1));
+    ranges.extend(
+        imports::mentions(text)
+            .iter()
+            .map(|mention| mention.offset..mention.offset + 1),
+    );
     ranges.sort_unstable_by_key(|range| range.start);
     ranges
 }
@@ -283,5 +342,9 @@ fn unescaped(text: &str) -> String {
         ("&apos;", "'"),
         ("<\\", "<"),
     ];
-    ESCAPES.iter().fold(text.to_owned(), |text, (escape, plain)| text.replace(escape, plain))
+    ESCAPES
+        .iter()
+        .fold(text.to_owned(), |text, (escape, plain)| {
+            text.replace(escape, plain)
+        })
 }

@@ -13,12 +13,15 @@ pub(super) struct Litter {
 
 impl Litter {
     pub fn watch(paths: Vec<PathBuf>) -> Self {
-        let (absent, present): (_, Vec<_>) =
-            paths.into_iter().partition(|path| path.symlink_metadata().is_err());
+        let (absent, present): (_, Vec<_>) = paths
+            .into_iter()
+            .partition(|path| path.symlink_metadata().is_err());
         let files = present.into_iter().filter(|path| path.is_file());
         Self {
             absent,
-            files: files.filter_map(|path| fs::read(&path).ok().map(|bytes| (path, bytes))).collect(),
+            files: files
+                .filter_map(|path| fs::read(&path).ok().map(|bytes| (path, bytes)))
+                .collect(),
         }
     }
 }

@@ -73,9 +73,14 @@ impl<'a> Model<'a> {
         let mut bytes = Vec::new();
         // A full address, or a tunnel, is meant for another host: the stand-in is also the agent's proxy.
         let is_ours = *request.method() == Method::Post && path.starts_with('/');
-        let body = (is_ours && request.as_reader().take(MAX_REQUEST_BYTES).read_to_end(&mut bytes).is_ok())
-            .then(|| serde_json::from_slice(&bytes).ok())
-            .flatten();
+        let body = (is_ours
+            && request
+                .as_reader()
+                .take(MAX_REQUEST_BYTES)
+                .read_to_end(&mut bytes)
+                .is_ok())
+        .then(|| serde_json::from_slice(&bytes).ok())
+        .flatten();
         let (status, kind, text) = match body.map(|body| self.answer(&path, body)) {
             Some(Payload::Json(value)) => (200, "application/json", value.to_string()),
             Some(Payload::Events(events)) => (200, "text/event-stream", events),
@@ -83,7 +88,11 @@ impl<'a> Model<'a> {
         };
         let header = Header::from_bytes("content-type", kind).expect("the header is ASCII");
         // An agent that has hung up will show that by how it ends.
-        let _ = request.respond(Response::from_data(text).with_status_code(status).with_header(header));
+        let _ = request.respond(
+            Response::from_data(text)
+                .with_status_code(status)
+                .with_header(header),
+        );
     }
 
     fn answer(&mut self, path: &str, body: Value) -> Payload {
@@ -91,7 +100,8 @@ impl<'a> Model<'a> {
         gather_strings(&body, &mut text);
         let speaker = if !self.agent.is_turn(path, &body) {
             Speaker::Aside
-        } else if text.contains(SUB_AGENT_TASK) && !text.contains(PROMPT) && !text.contains(SUMMARY) {
+        } else if text.contains(SUB_AGENT_TASK) && !text.contains(PROMPT) && !text.contains(SUMMARY)
+        {
             Speaker::SubAgent
         } else {
             Speaker::Main
@@ -105,11 +115,19 @@ impl<'a> Model<'a> {
                 .flat_map(|step| &step.calls)
                 .map(|call| self.agent.tool_call(call, &body))
                 .collect(),
-            text: if speaker == Speaker::Aside { SUMMARY } else { "Done." },
+            text: if speaker == Speaker::Aside {
+                SUMMARY
+            } else {
+                "Done."
+            },
             tokens: step.map_or(Step::FEW_TOKENS, |step| step.tokens),
         };
         let payload = self.agent.protocol().render(&reply, path, &body);
-        self.requests.push(Request { speaker, body, text });
+        self.requests.push(Request {
+            speaker,
+            body,
+            text,
+        });
         payload
     }
 
@@ -124,7 +142,8 @@ impl<'a> Model<'a> {
         }
         if step.calls.contains(&Call::Delegate) {
             self.sub_agent_steps = std::mem::take(&mut step.sub_agent).into();
-            self.sub_agent_steps.extend(self.agent.end_of_sub_agent().map(Step::from));
+            self.sub_agent_steps
+                .extend(self.agent.end_of_sub_agent().map(Step::from));
             if let Some(wait) = self.agent.wait_for_sub_agent() {
                 self.steps.push_front(wait.into());
             }
@@ -137,7 +156,9 @@ fn gather_strings(value: &Value, text: &mut String) {
     match value {
         Value::String(string) => text.extend([string, "\n"]),
         Value::Array(items) => items.iter().for_each(|item| gather_strings(item, text)),
-        Value::Object(members) => members.values().for_each(|member| gather_strings(member, text)),
+        Value::Object(members) => members
+            .values()
+            .for_each(|member| gather_strings(member, text)),
         _ => {}
     }
 }

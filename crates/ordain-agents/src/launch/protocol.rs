@@ -31,7 +31,11 @@ pub struct ToolCall {
 impl ToolCall {
     /// A call of a tool that belongs to no group.
     pub fn new(name: &str, input: Value) -> Self {
-        Self { name: name.to_owned(), namespace: None, input }
+        Self {
+            name: name.to_owned(),
+            namespace: None,
+            input,
+        }
     }
 }
 
@@ -83,7 +87,11 @@ fn messages(reply: &Reply, request: &Value) -> Payload {
         json!({ "type": "text", "text": reply.text }),
         |_, id, call| json!({ "type": "tool_use", "id": id, "name": call.name, "input": call.input }),
     );
-    let stop_reason = if reply.calls.is_empty() { "end_turn" } else { "tool_use" };
+    let stop_reason = if reply.calls.is_empty() {
+        "end_turn"
+    } else {
+        "tool_use"
+    };
     let usage = json!({ "input_tokens": reply.tokens, "output_tokens": 1 });
     let message = |content: &[Value], stop_reason: Option<&str>| {
         json!({
@@ -101,7 +109,9 @@ fn messages(reply: &Reply, request: &Value) -> Payload {
             Some(input) => {
                 json!({ "type": "input_json_delta", "partial_json": std::mem::replace(input, json!({})).to_string() })
             }
-            None => json!({ "type": "text_delta", "text": std::mem::replace(&mut block["text"], json!("")) }),
+            None => {
+                json!({ "type": "text_delta", "text": std::mem::replace(&mut block["text"], json!("")) })
+            }
         };
         events.extend([
             json!({ "type": "content_block_start", "index": index, "content_block": block }),
@@ -109,7 +119,9 @@ fn messages(reply: &Reply, request: &Value) -> Payload {
             json!({ "type": "content_block_stop", "index": index }),
         ]);
     }
-    events.push(json!({ "type": "message_delta", "delta": { "stop_reason": stop_reason }, "usage": usage }));
+    events.push(
+        json!({ "type": "message_delta", "delta": { "stop_reason": stop_reason }, "usage": usage }),
+    );
     events.push(json!({ "type": "message_stop" }));
     Payload::Events(stream(&events))
 }
@@ -127,9 +139,14 @@ fn responses(reply: &Reply) -> Payload {
         item
     });
     let id = format!("resp_{}", reply.id);
-    let usage = json!({ "input_tokens": reply.tokens, "output_tokens": 0, "total_tokens": reply.tokens });
+    let usage =
+        json!({ "input_tokens": reply.tokens, "output_tokens": 0, "total_tokens": reply.tokens });
     let mut events = vec![json!({ "type": "response.created", "response": { "id": id } })];
-    events.extend(items.into_iter().map(|item| json!({ "type": "response.output_item.done", "item": item })));
+    events.extend(
+        items
+            .into_iter()
+            .map(|item| json!({ "type": "response.output_item.done", "item": item })),
+    );
     events.push(json!({ "type": "response.completed", "response": { "id": id, "usage": usage } }));
     Payload::Events(stream(&events))
 }
@@ -145,10 +162,20 @@ fn chat_completions(reply: &Reply, request: &Value) -> Payload {
             "choices": [{ "index": 0, "delta": delta, "finish_reason": finish_reason }],
         })
     };
-    let mut last = chunk(json!({}), Some(if reply.calls.is_empty() { "stop" } else { "tool_calls" }));
-    last["usage"] =
-        json!({ "prompt_tokens": reply.tokens, "completion_tokens": 1, "total_tokens": reply.tokens + 1 });
-    let chunks: Vec<_> = deltas.into_iter().map(|delta| chunk(delta, None)).chain([last]).collect();
+    let mut last = chunk(
+        json!({}),
+        Some(if reply.calls.is_empty() {
+            "stop"
+        } else {
+            "tool_calls"
+        }),
+    );
+    last["usage"] = json!({ "prompt_tokens": reply.tokens, "completion_tokens": 1, "total_tokens": reply.tokens + 1 });
+    let chunks: Vec<_> = deltas
+        .into_iter()
+        .map(|delta| chunk(delta, None))
+        .chain([last])
+        .collect();
     Payload::Events(stream(&chunks) + "data: [DONE]\n\n")
 }
 
@@ -164,7 +191,11 @@ fn generate_content(reply: &Reply, path: &str) -> Payload {
         "candidates": [{ "content": { "role": "model", "parts": parts }, "finishReason": "STOP" }],
         "usageMetadata": { "promptTokenCount": reply.tokens, "totalTokenCount": reply.tokens },
     });
-    if path.contains(":stream") { Payload::Events(stream(&[response])) } else { Payload::Json(response) }
+    if path.contains(":stream") {
+        Payload::Events(stream(&[response]))
+    } else {
+        Payload::Json(response)
+    }
 }
 
 /// Server-sent events, each named after its `type` if it has one.

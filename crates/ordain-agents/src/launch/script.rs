@@ -66,7 +66,10 @@ impl<'a> Step<'a> {
 
     /// Starts a sub-agent whose model takes `steps`, and waits for it.
     pub fn delegate(steps: impl IntoIterator<Item = Self>) -> Self {
-        Self { sub_agent: steps.into_iter().collect(), ..Self::parallel([Call::Delegate]) }
+        Self {
+            sub_agent: steps.into_iter().collect(),
+            ..Self::parallel([Call::Delegate])
+        }
     }
 
     /// Reports that the conversation has grown to this many tokens.
@@ -84,7 +87,10 @@ impl<'a> Step<'a> {
     /// Runs `action` when the request for this step has arrived, before the reply is sent.
     #[must_use]
     pub fn before(self, action: impl FnOnce() + 'a) -> Self {
-        Self { before: Some(Box::new(action)), ..self }
+        Self {
+            before: Some(Box::new(action)),
+            ..self
+        }
     }
 }
 

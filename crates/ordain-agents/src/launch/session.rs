@@ -84,15 +84,22 @@ impl<'a> Session<'a> {
     /// The version that the agent reports; `None` if it names none.
     pub fn version(&self) -> Result<Option<String>, Error> {
         let output = self.command(&self.program()?).arg("--version").output()?;
-        let is_version = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
-        Ok(String::from_utf8_lossy(&output.stdout).split_whitespace().find(is_version).map(str::to_owned))
+        let is_version =
+            |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
+        Ok(String::from_utf8_lossy(&output.stdout)
+            .split_whitespace()
+            .find(is_version)
+            .map(str::to_owned))
     }
 
     /// Starts the agent with one prompt, answers it with `steps`, and waits for it to end.
     pub fn run<'s>(&'s self, steps: Vec<Step<'s>>) -> Result<Transcript, Error> {
         let program = self.program()?;
         let private = fs::Permissions::from_mode(0o700);
-        let scratch = tempfile::Builder::new().prefix("ordain-").permissions(private).tempdir()?;
+        let scratch = tempfile::Builder::new()
+            .prefix("ordain-")
+            .permissions(private)
+            .tempdir()?;
         let server = Server::http("127.0.0.1:0").map_err(io::Error::other)?;
         let stage = Stage {
             env: self.env,
@@ -104,21 +111,39 @@ impl<'a> Session<'a> {
             history: self.history,
             trusted: self.trusted,
         };
-        let Invocation { args, env, litter, needs_trust } = self.agent.invocation(&stage)?;
+        let Invocation {
+            args,
+            env,
+            litter,
+            needs_trust,
+        } = self.agent.invocation(&stage)?;
         let _litter = Litter::watch(litter);
         let log = scratch.path().join("output");
         let output = File::create(&log)?;
         let mut command = self.command(&program);
         // Whatever it sends to another host comes to the stand-in, which refuses it.
-        let proxies =
-            ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map(|name| (name, &stage.url));
-        command.envs(proxies).envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost")));
+        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"]
+            .map(|name| (name, &stage.url));
+        command
+            .envs(proxies)
+            .envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost")));
         if self.history == History::Discard {
             command.env("TMPDIR", scratch.path());
         }
-        command.args(args).envs(env).stdout(output.try_clone()?).stderr(output).process_group(0);
+        command
+            .args(args)
+            .envs(env)
+            .stdout(output.try_clone()?)
+            .stderr(output)
+            .process_group(0);
 
-        let run = scratch.path().to_string_lossy().rsplit('-').next().unwrap_or_default().to_owned();
+        let run = scratch
+            .path()
+            .to_string_lossy()
+            .rsplit('-')
+            .next()
+            .unwrap_or_default()
+            .to_owned();
         let mut model = Model::new(self.agent, steps, run);
         let ending = self.attend(&mut Group(command.spawn()?), &server, &mut model)?;
         if let (Ending::Exited(status), Some((code, file))) = (ending, needs_trust)
@@ -127,10 +152,20 @@ impl<'a> Session<'a> {
             return Err(Error::Untrusted(file));
         }
         let output = String::from_utf8_lossy(&fs::read(log)?).into_owned();
-        Ok(Transcript { is_complete: model.is_finished, requests: model.requests, ending, output })
+        Ok(Transcript {
+            is_complete: model.is_finished,
+            requests: model.requests,
+            ending,
+            output,
+        })
     }
 
-    fn attend(&self, Group(child): &mut Group, server: &Server, model: &mut Model) -> io::Result<Ending> {
+    fn attend(
+        &self,
+        Group(child): &mut Group,
+        server: &Server,
+        model: &mut Model,
+    ) -> io::Result<Ending> {
         let mut last_heard = Instant::now();
         loop {
             if let Some(request) = server.recv_timeout(TICK)? {
@@ -152,14 +187,26 @@ impl<'a> Session<'a> {
 
     fn program(&self) -> Result<PathBuf, Error> {
         let name = self.agent.identity().id;
-        programs_on_path(self.env, name).next().ok_or(Error::NotFound(name))
+        programs_on_path(self.env, name)
+            .next()
+            .ok_or(Error::NotFound(name))
     }
 
     fn command(&self, program: &Path) -> Command {
-        let mut words = self.wrapper.iter().map(OsString::as_os_str).chain([program.as_os_str()]);
+        let mut words = self
+            .wrapper
+            .iter()
+            .map(OsString::as_os_str)
+            .chain([program.as_os_str()]);
         let mut command = Command::new(words.next().unwrap_or_default());
-        command.args(words).current_dir(self.cwd).stdin(Stdio::null());
-        command.env_clear().envs(self.env.iter().filter(|(name, _)| !is_withheld(name))).env("PWD", self.cwd);
+        command
+            .args(words)
+            .current_dir(self.cwd)
+            .stdin(Stdio::null());
+        command
+            .env_clear()
+            .envs(self.env.iter().filter(|(name, _)| !is_withheld(name)))
+            .env("PWD", self.cwd);
         command
     }
 }
@@ -167,7 +214,8 @@ impl<'a> Session<'a> {
 /// Credentials, and routes to the network.
 fn is_withheld(variable: &OsStr) -> bool {
     let name = variable.to_string_lossy().to_ascii_uppercase();
-    name.split('_').any(|word| ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIALS", "PROXY"].contains(&word))
+    name.split('_')
+        .any(|word| ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIALS", "PROXY"].contains(&word))
 }
 
 /// An agent and whatever it started, all of which end when this is dropped.
@@ -184,6 +232,8 @@ impl Drop for Group {
 impl Transcript {
     /// The requests of one speaker, in order.
     pub fn of(&self, speaker: Speaker) -> impl DoubleEndedIterator<Item = &Request> {
-        self.requests.iter().filter(move |request| request.speaker == speaker)
+        self.requests
+            .iter()
+            .filter(move |request| request.speaker == speaker)
     }
 }

@@ -35,8 +35,14 @@ impl Beside {
                 _ => continue,
             };
             essences.extend((reach == usize::MAX).then_some(seen.essence));
-            for path in [&seen.real, &seen.file].into_iter().filter(|_| seen.kind != Kind::Skill) {
-                reaches.entry(path.clone()).and_modify(|known| *known = reach.max(*known)).or_insert(reach);
+            for path in [&seen.real, &seen.file]
+                .into_iter()
+                .filter(|_| seen.kind != Kind::Skill)
+            {
+                reaches
+                    .entry(path.clone())
+                    .and_modify(|known| *known = reach.max(*known))
+                    .or_insert(reach);
             }
         }
         let env = project.env();
@@ -46,15 +52,25 @@ impl Beside {
         Self {
             reaches,
             essences,
-            exclusions: Prediction { bars: own.bars.clone(), ..Prediction::default() },
+            exclusions: Prediction {
+                bars: own.bars.clone(),
+                ..Prediction::default()
+            },
             override_name: agent.habits().override_name,
-            foreign_global: env.dsh_home().filter(is_foreign).map(|home| home.join("AGENTS.md")),
+            foreign_global: env
+                .dsh_home()
+                .filter(is_foreign)
+                .map(|home| home.join("AGENTS.md")),
         }
     }
 
     /// The project as a session beside this agent takes it: the file that overrides another is sent in its place.
     pub fn project(agent: &dyn Agent, project: Project) -> Project {
-        agent.habits().override_name.into_iter().fold(project, Project::with_candidate)
+        agent
+            .habits()
+            .override_name
+            .into_iter()
+            .fold(project, Project::with_candidate)
     }
 
     /// Whether a setting keeps this file from the agent.
@@ -65,9 +81,14 @@ impl Beside {
 
 impl Host for Beside {
     fn excludes(&self, fs: &dyn FileSystem, source: &Source) -> bool {
-        let is_overridden =
-            |name| source.file.ends_with("AGENTS.md") && fs.is_file(&source.file.with_file_name(name));
-        let kind = if source.role == Role::Import { Kind::Import } else { Kind::Instructions };
+        let is_overridden = |name| {
+            source.file.ends_with("AGENTS.md") && fs.is_file(&source.file.with_file_name(name))
+        };
+        let kind = if source.role == Role::Import {
+            Kind::Import
+        } else {
+            Kind::Instructions
+        };
         self.foreign_global.as_ref() == Some(&source.file)
             || source.role == Role::Shared && self.override_name.is_some_and(is_overridden)
             || self.exclusions.barring_as(&source.file, kind).is_some()
@@ -75,14 +96,23 @@ impl Host for Beside {
 
     fn holds(&self, source: &Source) -> Option<usize> {
         let folder = source.file.parent().filter(|_| source.role != Role::Global);
-        let has_a_copy = || self.essences.contains(&essence(folder, &source.text)).then_some(usize::MAX);
-        let reaches =
-            source.twins.iter().chain([&source.real]).filter_map(|path| self.reaches.get(path).copied());
+        let has_a_copy = || {
+            self.essences
+                .contains(&essence(folder, &source.text))
+                .then_some(usize::MAX)
+        };
+        let reaches = source
+            .twins
+            .iter()
+            .chain([&source.real])
+            .filter_map(|path| self.reaches.get(path).copied());
         Some(reaches.chain(has_a_copy()).max()?.min(source.text.len()))
     }
 
     fn lists(&self, skill: &Skill) -> bool {
         self.bars(&skill.file)
-            || self.essences.contains(&essence(Some(skill.name.as_ref()), &skill.description))
+            || self
+                .essences
+                .contains(&essence(Some(skill.name.as_ref()), &skill.description))
     }
 }

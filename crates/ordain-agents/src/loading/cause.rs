@@ -80,7 +80,9 @@ pub enum Cause {
 impl Cause {
     /// Whether the model goes without something that its user meant it to have.
     pub fn is_loss(&self) -> bool {
-        use Cause::{Empty, Excluded, NeedsMatch, NeedsTouch, OnDemand, Overridden, SameText, UserOnlySkill};
+        use Cause::{
+            Empty, Excluded, NeedsMatch, NeedsTouch, OnDemand, Overridden, SameText, UserOnlySkill,
+        };
         !matches!(
             self,
             Overridden(_)
@@ -104,30 +106,48 @@ impl Cause {
             Self::Overridden(file) => format!("{} overrides it", name(file)),
             Self::Excluded(setting) => format!("{setting} keeps it out"),
             Self::Budget(limit, _) => format!("{agent} stops at {} bytes", grouped(*limit)),
-            Self::TooLarge(limit) => format!("{agent} skips a file of more than {} bytes", grouped(*limit)),
-            Self::NeverNested => format!("{agent} never loads files below or beside the folder it starts in"),
-            Self::BesideStart => format!("{agent} does not load files beside the folder it starts in"),
+            Self::TooLarge(limit) => format!(
+                "{agent} skips a file of more than {} bytes",
+                grouped(*limit)
+            ),
+            Self::NeverNested => {
+                format!("{agent} never loads files below or beside the folder it starts in")
+            }
+            Self::BesideStart => {
+                format!("{agent} does not load files beside the folder it starts in")
+            }
             Self::AboveRoot => format!("{agent} does not look above the project's root"),
             Self::ForeignGlobal => format!("{agent} does not read this global file"),
             Self::NeedsTouch => format!("it loads once {agent} reads a file in its folder"),
-            Self::NeedsMatch(patterns) => format!("it loads once {agent} reads {}", patterns.join(" or ")),
+            Self::NeedsMatch(patterns) => {
+                format!("it loads once {agent} reads {}", patterns.join(" or "))
+            }
             Self::NoRuleFiles => format!("{agent} does not read .claude/rules"),
             Self::NoImports => format!("{agent} does not expand @imports"),
-            Self::ImportNotFollowed(file) => format!("{agent} does not follow the import in {}", name(file)),
+            Self::ImportNotFollowed(file) => {
+                format!("{agent} does not follow the import in {}", name(file))
+            }
             Self::ImportOutsideStart => {
                 format!("{agent} skips an import from outside the folder it starts in")
             }
             Self::OutsideProject => format!("{agent} does not take it from outside the project"),
             Self::ImportTooDeep(depth) => format!("{agent} follows imports only {depth} deep"),
             Self::SkillFolder(folders) => {
-                format!("{agent} lists skills only from {}", listed(folders.iter().copied()))
+                format!(
+                    "{agent} lists skills only from {}",
+                    listed(folders.iter().copied())
+                )
             }
             Self::SkillOutOfReach => format!("{agent} does not look for skills at this level"),
             Self::InvalidSkill(fault) => format!("{agent} skips a skill {fault}"),
             Self::SkillShadowed(file) => format!("{} has the same name", name(file)),
             Self::UserOnlySkill => "it sets disable-model-invocation".to_owned(),
-            Self::OnDemand => "the body of a skill is read only when the model chooses to".to_owned(),
-            Self::NameOnly => format!("{agent} gives its model a skill's name, but not its description"),
+            Self::OnDemand => {
+                "the body of a skill is read only when the model chooses to".to_owned()
+            }
+            Self::NameOnly => {
+                format!("{agent} gives its model a skill's name, but not its description")
+            }
             Self::Encoding => format!("it is not UTF-8, which {agent} garbles or skips"),
             Self::Unreadable(error) => format!("it cannot be read: {error}"),
             Self::Empty => "it is empty".to_owned(),
@@ -135,7 +155,10 @@ impl Cause {
             Self::Stripped => format!("{agent} takes out comments and front matter"),
             Self::LoaderOff => format!("the loader of {agent} is switched off"),
             Self::Withheld(file) => {
-                format!("{} reaches for it, and ordain withholds such a file", name(file))
+                format!(
+                    "{} reaches for it, and ordain withholds such a file",
+                    name(file)
+                )
             }
         }
     }
@@ -143,16 +166,23 @@ impl Cause {
     /// What would get the file to the model without ordain's hooks.
     pub fn remedy(&self, name: &dyn Fn(&Path) -> String) -> Option<String> {
         Some(match self {
-            Self::UnreadName(names) => format!("link {} to it, or move its text there", names.first()?),
+            Self::UnreadName(names) => {
+                format!("link {} to it, or move its text there", names.first()?)
+            }
             Self::WrongCase(proper) => format!("rename it to {proper}"),
             Self::HiddenBy(file) if file.to_string_lossy().ends_with(".local.md") => {
                 format!("import it from {}", name(file))
             }
             Self::HiddenBy(file) => {
-                format!("link a {} beside it to it, or merge the two", file.file_name()?.display())
+                format!(
+                    "link a {} beside it to it, or merge the two",
+                    file.file_name()?.display()
+                )
             }
             Self::Budget(_, Some(setting)) => format!("shorten the files, or raise {setting}"),
-            Self::Budget(_, None) | Self::TooLarge(_) => "shorten it, or move parts into skills".to_owned(),
+            Self::Budget(_, None) | Self::TooLarge(_) => {
+                "shorten it, or move parts into skills".to_owned()
+            }
             Self::NeverNested | Self::BesideStart => "start the agent in that folder".to_owned(),
             Self::AboveRoot => "move it into the project".to_owned(),
             Self::ForeignGlobal => "keep shared text in ~/.config/ordain/global.md".to_owned(),
@@ -178,7 +208,10 @@ impl Cause {
             Self::Unreadable(_) => "repair or remove it".to_owned(),
             Self::Stripped => "move the sentence into the file's prose".to_owned(),
             Self::LoaderOff => "switch it on again".to_owned(),
-            Self::Withheld(file) => format!("if that is your own doing, run `ordain trust {}`", name(file)),
+            Self::Withheld(file) => format!(
+                "if that is your own doing, run `ordain trust {}`",
+                name(file)
+            ),
             Self::NoPersonalFile
             | Self::Overridden(_)
             | Self::Excluded(_)

@@ -56,7 +56,14 @@ impl File {
 }
 
 impl<'a> Loader<'a> {
-    pub(super) fn new(Situation { fs, env, start, touches }: Situation<'a>) -> Self {
+    pub(super) fn new(
+        Situation {
+            fs,
+            env,
+            start,
+            touches,
+        }: Situation<'a>,
+    ) -> Self {
         Self {
             fs,
             env,
@@ -89,17 +96,28 @@ impl<'a> Loader<'a> {
 
     /// The folders from the nearest that holds a marker down to the start; with none, only the start.
     pub(crate) fn chain(&self, markers: &[impl AsRef<Path>]) -> Vec<&'a Path> {
-        paths::descent(git::find_root(self.fs, self.start, markers).unwrap_or(self.start), self.start)
+        paths::descent(
+            git::find_root(self.fs, self.start, markers).unwrap_or(self.start),
+            self.start,
+        )
     }
 
     /// The touches made by one of these means.
-    pub(crate) fn touches(&self, noticed: &'a [Access]) -> impl Iterator<Item = &'a Touch> + use<'a> {
-        self.touches.iter().filter(|touch| noticed.contains(&touch.access))
+    pub(crate) fn touches(
+        &self,
+        noticed: &'a [Access],
+    ) -> impl Iterator<Item = &'a Touch> + use<'a> {
+        self.touches
+            .iter()
+            .filter(|touch| noticed.contains(&touch.access))
     }
 
     /// The folders below the start that lead to a file, broadest first.
     pub(crate) fn below_start<'f>(&self, file: &'f Path) -> Vec<&'f Path> {
-        paths::descent(self.start, file.parent().unwrap_or(file)).into_iter().skip(1).collect()
+        paths::descent(self.start, file.parent().unwrap_or(file))
+            .into_iter()
+            .skip(1)
+            .collect()
     }
 
     pub(crate) fn bar(&mut self, bar: Bar, cause: Cause) {
@@ -117,20 +135,41 @@ impl<'a> Loader<'a> {
             if entry.kind == fs::Kind::Folder {
                 return Err(std::io::ErrorKind::NotFound.into());
             }
-            Ok((usize::try_from(entry.len).unwrap_or(usize::MAX), self.fs.read(path, MAX_READ)?))
+            Ok((
+                usize::try_from(entry.len).unwrap_or(usize::MAX),
+                self.fs.read(path, MAX_READ)?,
+            ))
         });
         let (len, raw, error) = match attempt {
             Ok((len, raw)) => (len, raw, None),
             Err(error) if fs::is_absent(&error) => return None,
             Err(error) => (0, Vec::new(), Some(Cause::Unreadable(error.to_string()))),
         };
-        let text::Decoded { text, encoding, replaced } = text::decode(&raw);
+        let text::Decoded {
+            text,
+            encoding,
+            replaced,
+        } = text::decode(&raw);
         let is_utf16 = encoding.name() != "UTF-8";
         let real = self.fs.resolve(path).unwrap_or_else(|_| path.to_owned());
         let is_clean = !replaced && !is_utf16;
-        let file =
-            File { path: path.to_owned(), real, kind, len, text, is_clean, importer: None, raw, is_utf16 };
-        let barred = || self.prediction.barring_as(path, kind).filter(|_| kind != Kind::Skill).cloned();
+        let file = File {
+            path: path.to_owned(),
+            real,
+            kind,
+            len,
+            text,
+            is_clean,
+            importer: None,
+            raw,
+            is_utf16,
+        };
+        let barred = || {
+            self.prediction
+                .barring_as(path, kind)
+                .filter(|_| kind != Kind::Skill)
+                .cloned()
+        };
         match error.or_else(barred) {
             Some(cause) => self.miss(&file, cause),
             None => return Some(file),
@@ -139,16 +178,32 @@ impl<'a> Loader<'a> {
     }
 
     /// Reads the file that `importer` mentions at `offset`, unless it has been mentioned often enough.
-    pub(crate) fn open_import(&mut self, path: &Path, importer: &File, offset: usize) -> Option<File> {
+    pub(crate) fn open_import(
+        &mut self,
+        path: &Path,
+        importer: &File,
+        offset: usize,
+    ) -> Option<File> {
         let visits = self.imports.entry(path.to_owned()).or_default();
         *visits += 1;
         let file = (*visits <= MAX_REPEATS).then(|| self.open(path, Kind::Import))??;
-        Some(File { importer: Some((importer.path.clone(), text::line_at(&importer.text, offset))), ..file })
+        Some(File {
+            importer: Some((importer.path.clone(), text::line_at(&importer.text, offset))),
+            ..file
+        })
     }
 
     /// Opens each of `names` in a folder, in order.
-    pub(crate) fn open_all(&mut self, folder: &Path, names: &[impl AsRef<Path>], kind: Kind) -> Vec<File> {
-        names.iter().filter_map(|name| self.open(&folder.join(name), kind)).collect()
+    pub(crate) fn open_all(
+        &mut self,
+        folder: &Path,
+        names: &[impl AsRef<Path>],
+        kind: Kind,
+    ) -> Vec<File> {
+        names
+            .iter()
+            .filter_map(|name| self.open(&folder.join(name), kind))
+            .collect()
     }
 
     /// Records that the model gets the whole file, as far as an agent that knows only UTF-8 can give it.
@@ -171,18 +226,31 @@ impl<'a> Loader<'a> {
         } else {
             let kept = text::decode(&file.raw[..room.min(file.raw.len())]).text;
             let seen = self.record(file, Status::Cut, Some(limit));
-            (seen.bytes, seen.reach) =
-                (room, kept.trim_end_matches(['\r', char::REPLACEMENT_CHARACTER]).len());
+            (seen.bytes, seen.reach) = (
+                room,
+                kept.trim_end_matches(['\r', char::REPLACEMENT_CHARACTER])
+                    .len(),
+            );
         }
     }
 
     pub(crate) fn miss(&mut self, file: &File, cause: Cause) {
-        let status = if matches!(cause, Cause::NeedsMatch(_)) { Status::Later } else { Status::Hidden };
+        let status = if matches!(cause, Cause::NeedsMatch(_)) {
+            Status::Later
+        } else {
+            Status::Hidden
+        };
         self.record(file, status, Some(cause));
     }
 
-    pub(super) fn record(&mut self, file: &File, status: Status, cause: Option<Cause>) -> &mut Sighting {
-        self.loaded.extend(status.arrived().then(|| file.real.clone()));
+    pub(super) fn record(
+        &mut self,
+        file: &File,
+        status: Status,
+        cause: Option<Cause>,
+    ) -> &mut Sighting {
+        self.loaded
+            .extend(status.arrived().then(|| file.real.clone()));
         self.prediction.files.push_mut(Sighting {
             file: file.path.clone(),
             real: file.real.clone(),
@@ -195,7 +263,10 @@ impl<'a> Loader<'a> {
             reach: 0,
             stripped: Vec::new(),
             digest: xxh3_64_with_seed(&file.raw, xxh3_64(file.real.as_os_str().as_encoded_bytes())),
-            essence: essence(file.path.parent().filter(|_| file.kind != Kind::Global), &file.text),
+            essence: essence(
+                file.path.parent().filter(|_| file.kind != Kind::Global),
+                &file.text,
+            ),
             importer: file.importer.clone(),
         })
     }
@@ -205,7 +276,12 @@ impl<'a> Loader<'a> {
 pub(crate) fn strings(setting: &Value) -> Option<Vec<String>> {
     match setting {
         Value::String(one) => Some(vec![one.clone()]),
-        Value::Array(many) => Some(many.iter().filter_map(Value::as_str).map(String::from).collect()),
+        Value::Array(many) => Some(
+            many.iter()
+                .filter_map(Value::as_str)
+                .map(String::from)
+                .collect(),
+        ),
         _ => None,
     }
 }

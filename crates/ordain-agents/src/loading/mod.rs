@@ -85,7 +85,10 @@ pub enum Access {
 impl Touch {
     /// A read by the agent's own tool.
     pub fn read(file: impl Into<PathBuf>) -> Self {
-        Self { file: file.into(), access: Access::Read }
+        Self {
+            file: file.into(),
+            access: Access::Read,
+        }
     }
 }
 

@@ -121,7 +121,10 @@ pub enum Arrival {
 impl Prediction {
     /// The best that becomes of the file at this resolved path, by whichever name it was reached.
     pub fn of(&self, real: &Path) -> Option<&Sighting> {
-        self.files.iter().filter(|seen| seen.real == real).min_by_key(|seen| seen.status)
+        self.files
+            .iter()
+            .filter(|seen| seen.real == real)
+            .min_by_key(|seen| seen.status)
     }
 
     /// [`of`](Self::of) for every file at once.
@@ -152,6 +155,9 @@ impl Prediction {
             Bar::Unasked(name) => !is_imported && file.ends_with(name),
             Bar::Glob(glob) => fast_glob::glob_match(glob, file.as_os_str().as_encoded_bytes()),
         };
-        self.bars.iter().find(|(bar, _)| applies(bar)).map(|(_, cause)| cause)
+        self.bars
+            .iter()
+            .find(|(bar, _)| applies(bar))
+            .map(|(_, cause)| cause)
     }
 }

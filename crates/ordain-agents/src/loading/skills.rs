@@ -48,37 +48,66 @@ impl Lister {
 
     /// Also finds skills that are grouped in further folders.
     pub fn with_groups(self) -> Self {
-        Self { depth: skills::MAX_DEPTH, ..self }
+        Self {
+            depth: skills::MAX_DEPTH,
+            ..self
+        }
     }
 
     /// Also takes a skill whose folder starts with a dot.
     pub fn with_hidden_folders(self) -> Self {
-        Self { takes_hidden_folders: true, ..self }
+        Self {
+            takes_hidden_folders: true,
+            ..self
+        }
     }
 
     /// Also takes `NAME.md` for a skill.
     pub fn with_flat_files(self) -> Self {
-        Self { takes_flat_files: true, ..self }
+        Self {
+            takes_flat_files: true,
+            ..self
+        }
     }
 
     pub fn list(&mut self, loader: &mut Loader<'_>, folder: &Path) {
         for path in skills::find(loader.fs, folder, self.depth).0 {
-            let is_flat = self.takes_flat_files && path.parent() == Some(folder) && paths::is_markdown(&path);
-            let file =
-                (is_flat || path.ends_with(skills::FILE)).then(|| loader.open(&path, Kind::Skill)).flatten();
-            let Some(file) = file.filter(|file| !loader.has(&file.real)) else { continue };
-            let skill = SkillFile { file: &file, fields: FrontMatter::parse(&file.text).unwrap_or_default() };
+            let is_flat =
+                self.takes_flat_files && path.parent() == Some(folder) && paths::is_markdown(&path);
+            let file = (is_flat || path.ends_with(skills::FILE))
+                .then(|| loader.open(&path, Kind::Skill))
+                .flatten();
+            let Some(file) = file.filter(|file| !loader.has(&file.real)) else {
+                continue;
+            };
+            let skill = SkillFile {
+                file: &file,
+                fields: FrontMatter::parse(&file.text).unwrap_or_default(),
+            };
             let length = |key| skill.fields.text(key).map_or(0, |text| text.len());
             let (status, cause, bytes) = match self.judge(&skill) {
-                None => (Status::Visible, None, length("name") + length("description")),
+                None => (
+                    Status::Visible,
+                    None,
+                    length("name") + length("description"),
+                ),
                 Some(Cause::NameOnly) => (Status::Cut, Some(Cause::NameOnly), length("name")),
                 cause => (Status::Hidden, cause, 0),
             };
             let seen = loader.record(&file, status, cause);
             let field = |key| skill.fields.text(key);
-            let name = field("name").map(PathBuf::from).or_else(|| Some(path.parent()?.file_name()?.into()));
+            let name = field("name")
+                .map(PathBuf::from)
+                .or_else(|| Some(path.parent()?.file_name()?.into()));
             seen.essence = essence(name.as_deref(), &field("description").unwrap_or_default());
-            (seen.bytes, seen.reach) = (bytes, if status == Status::Visible { skill.fields.end } else { 0 });
+            (seen.bytes, seen.reach) = (
+                bytes,
+                if status == Status::Visible {
+                    skill.fields.end
+                } else {
+                    0
+                },
+            );
         }
     }
 
@@ -104,8 +133,14 @@ impl Lister {
 impl SkillFile<'_> {
     /// The objection of an agent that needs these fields.
     pub fn lacking(&self, fields: &[&str]) -> Option<Cause> {
-        let missing = fields.iter().find(|field| self.fields.text(field).is_none())?;
-        Some(Cause::InvalidSkill(if *missing == "name" { "without a name" } else { "without a description" }))
+        let missing = fields
+            .iter()
+            .find(|field| self.fields.text(field).is_none())?;
+        Some(Cause::InvalidSkill(if *missing == "name" {
+            "without a name"
+        } else {
+            "without a description"
+        }))
     }
 
     /// The objection of an agent that honours `disable-model-invocation`.
@@ -115,7 +150,12 @@ impl SkillFile<'_> {
 
     /// The objection of an agent that wants YAML, but `forgives` some of the lines at which that can fail.
     pub fn not_yaml(&self, forgives: fn(&str) -> bool) -> Option<Cause> {
-        let line = self.file.text.lines().nth(self.fields.yaml_error.as_ref()?.line - 1).unwrap_or_default();
+        let line = self
+            .file
+            .text
+            .lines()
+            .nth(self.fields.yaml_error.as_ref()?.line - 1)
+            .unwrap_or_default();
         (!forgives(line)).then_some(Cause::InvalidSkill("whose front matter is not YAML"))
     }
 }

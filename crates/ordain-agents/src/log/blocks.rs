@@ -24,7 +24,10 @@ pub(crate) struct Filled {
 impl<R: Read> Blocks<R> {
     /// Each block will have `size` bytes, and the rest of the line that they end in.
     pub fn new(source: R, size: usize) -> Self {
-        Self { source: BufReader::with_capacity(8 << 10, source), size }
+        Self {
+            source: BufReader::with_capacity(8 << 10, source),
+            size,
+        }
     }
 
     pub fn source(&self) -> &R {
@@ -36,7 +39,11 @@ impl<R: Read> Blocks<R> {
         let mut abridged = false;
         let end = self.read_lines(block).and_then(|is_whole| {
             abridged = !is_whole;
-            if is_whole { Ok(()) } else { self.abridge_last_line(block) }
+            if is_whole {
+                Ok(())
+            } else {
+                self.abridge_last_line(block)
+            }
         });
         Filled { abridged, end }
     }
@@ -46,7 +53,11 @@ impl<R: Read> Blocks<R> {
         if block.ends_with(b"\n") {
             return Ok(true);
         }
-        let more = self.source.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', block)?;
+        let more = self
+            .source
+            .by_ref()
+            .take(MAX_LINE_BYTES as u64)
+            .read_until(b'\n', block)?;
         Ok(more < MAX_LINE_BYTES || block.ends_with(b"\n"))
     }
 
@@ -118,7 +129,10 @@ impl Abridger {
     }
 
     fn copy(&mut self, bytes: &[u8]) {
-        let room = self.string.map_or(MAX_LINE_BYTES, |start| start + KEPT_OF_A_STRING) - self.kept.len();
+        let room = self
+            .string
+            .map_or(MAX_LINE_BYTES, |start| start + KEPT_OF_A_STRING)
+            - self.kept.len();
         self.is_cut |= bytes.len() > room;
         self.kept.extend_from_slice(&bytes[..bytes.len().min(room)]);
     }
@@ -128,7 +142,10 @@ impl Abridger {
         if let Some(start) = closed.filter(|_| std::mem::take(&mut self.is_cut)) {
             // The cut must fall inside neither an escape nor a character.
             let is_safe = |last: &[u8]| !last.contains(&b'\\') && last[5].is_ascii();
-            let safe = self.kept[start..].windows(6).rposition(is_safe).map_or(0, |at| at + 6);
+            let safe = self.kept[start..]
+                .windows(6)
+                .rposition(is_safe)
+                .map_or(0, |at| at + 6);
             self.kept.truncate(start + safe);
         }
         self.kept.push(b'"');
@@ -150,8 +167,12 @@ mod tests {
             let (mut blocks, mut block) = (Blocks::new(file.as_bytes(), 5), Vec::new());
 
             assert!(blocks.fill(&mut block).abridged);
-            let record: Value = serde_json::from_slice(block.strip_prefix(b"1\n").unwrap()).unwrap();
-            assert!(block.len() < 2 * KEPT_OF_A_STRING && long.starts_with(record["a"].as_str().unwrap()));
+            let record: Value =
+                serde_json::from_slice(block.strip_prefix(b"1\n").unwrap()).unwrap();
+            assert!(
+                block.len() < 2 * KEPT_OF_A_STRING
+                    && long.starts_with(record["a"].as_str().unwrap())
+            );
             assert_eq!(record["b"], "after");
 
             assert!(!blocks.fill(&mut block).abridged);

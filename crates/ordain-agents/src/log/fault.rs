@@ -70,6 +70,10 @@ impl Problem {
 
 impl From<Problem> for Fault {
     fn from(problem: Problem) -> Self {
-        Self { problem, line: None, count: 1 }
+        Self {
+            problem,
+            line: None,
+            count: 1,
+        }
     }
 }

@@ -32,7 +32,10 @@ impl<'a> Json<'a> {
     }
 
     fn unquoted(self) -> &'a str {
-        self.0.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(self.0)
+        self.0
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .unwrap_or(self.0)
     }
 
     pub(crate) fn is_set(self) -> bool {
@@ -96,7 +99,8 @@ impl Deref for Name<'_> {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Name<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Json::deserialize(deserializer).map(|json| Self(if json.is_set() { json.unquoted() } else { "" }))
+        Json::deserialize(deserializer)
+            .map(|json| Self(if json.is_set() { json.unquoted() } else { "" }))
     }
 }
 
@@ -114,7 +118,13 @@ impl Deref for Str<'_> {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Json::deserialize(deserializer).map(|json| Self(if json.is_set() { json.text() } else { "".into() }))
+        Json::deserialize(deserializer).map(|json| {
+            Self(if json.is_set() {
+                json.text()
+            } else {
+                "".into()
+            })
+        })
     }
 }
 
@@ -127,7 +137,10 @@ pub(crate) struct Many<'a, T> {
 
 impl<T> Default for Many<'_, T> {
     fn default() -> Self {
-        Self { blocks: SmallVec::new(), bare: Json::default() }
+        Self {
+            blocks: SmallVec::new(),
+            bare: Json::default(),
+        }
     }
 }
 
@@ -143,7 +156,10 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Many<'a, T> {
             }
 
             fn visit_borrowed_str<E>(self, source: &'de str) -> Result<Self::Value, E> {
-                Ok(Many { blocks: SmallVec::new(), bare: Json(source) })
+                Ok(Many {
+                    blocks: SmallVec::new(),
+                    bare: Json(source),
+                })
             }
 
             fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self::Value, A::Error> {
@@ -151,7 +167,10 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Many<'a, T> {
                 while let Some(block) = items.next_element()? {
                     blocks.push(block);
                 }
-                Ok(Many { blocks, bare: Json::default() })
+                Ok(Many {
+                    blocks,
+                    bare: Json::default(),
+                })
             }
         }
 
@@ -170,12 +189,17 @@ pub fn unescape(source: &str) -> Cow<'_, str> {
         text.push(character);
         rest = after;
     }
-    if text.is_empty() { source.into() } else { (text + rest).into() }
+    if text.is_empty() {
+        source.into()
+    } else {
+        (text + rest).into()
+    }
 }
 
 /// The character that the text after a backslash stands for, and what follows it.
 fn escaped(source: &str) -> (char, &str) {
-    let unit = |at: usize| u16::from_str_radix(source.get(at..)?.strip_prefix('u')?.get(..4)?, 16).ok();
+    let unit =
+        |at: usize| u16::from_str_radix(source.get(at..)?.strip_prefix('u')?.get(..4)?, 16).ok();
     if let Some(first) = unit(0) {
         let second = source[5..].starts_with('\\').then(|| unit(6)).flatten();
         return match char::decode_utf16([first].into_iter().chain(second)).next() {
@@ -211,12 +235,28 @@ mod tests {
 
     #[test]
     fn unescaping_agrees_with_a_json_parser() {
-        let pieces =
-            ["a", "é", "😀", r"\n", r"\\", r#"\""#, r"\u00e9", r"\ud83d\ude00", r"\/", r"\t", "u0041"];
+        let pieces = [
+            "a",
+            "é",
+            "😀",
+            r"\n",
+            r"\\",
+            r#"\""#,
+            r"\u00e9",
+            r"\ud83d\ude00",
+            r"\/",
+            r"\t",
+            "u0041",
+        ];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
-            let source: String = (0..8).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            assert_eq!(unescape(&source), serde_json::from_str::<String>(&format!("\"{source}\"")).unwrap());
+            let source: String = (0..8)
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
+            assert_eq!(
+                unescape(&source),
+                serde_json::from_str::<String>(&format!("\"{source}\"")).unwrap()
+            );
             unescape(&source[..source.floor_char_boundary(random.usize(..source.len()))]);
         }
     }

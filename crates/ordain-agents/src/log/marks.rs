@@ -45,7 +45,15 @@ impl<'a> Marks<'a> {
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
         let batch = [0; _];
-        Self { bytes, at: 0, starts_escaped: false, starts_in_string: false, batch, found: 0, given: 0 }
+        Self {
+            bytes,
+            at: 0,
+            starts_escaped: false,
+            starts_in_string: false,
+            batch,
+            found: 0,
+            given: 0,
+        }
     }
 
     #[inline(never)]
@@ -56,7 +64,13 @@ impl<'a> Marks<'a> {
     #[inline(always)]
     fn refill_with(&mut self, simd: impl Simd) {
         // Copies, which can stay in registers.
-        let Self { bytes, mut at, mut starts_escaped, mut starts_in_string, .. } = *self;
+        let Self {
+            bytes,
+            mut at,
+            mut starts_escaped,
+            mut starts_in_string,
+            ..
+        } = *self;
         let (mut found, mut padded) = (0, [0; CHUNK]);
         while found <= CHUNK && at < bytes.len() {
             let rest = &bytes[at..];
@@ -66,12 +80,14 @@ impl<'a> Marks<'a> {
             });
             let chunk = u8x64::load_array_ref(simd, chunk);
             let backslashes = chunk.simd_eq(b'\\').to_bitmask();
-            let quotes = chunk.simd_eq(b'"').to_bitmask() & !escaped(backslashes, &mut starts_escaped);
+            let quotes =
+                chunk.simd_eq(b'"').to_bitmask() & !escaped(backslashes, &mut starts_escaped);
             if quotes != 0 || !starts_in_string {
                 // One bit tells square brackets from curly ones.
                 let curled = chunk | 0x20;
                 let brackets = (curled.simd_eq(b'{') | curled.simd_eq(b'}')).to_bitmask();
-                let marks = (quotes | brackets | backslashes) & !quoted(quotes, &mut starts_in_string);
+                let marks =
+                    (quotes | brackets | backslashes) & !quoted(quotes, &mut starts_in_string);
                 found += list(marks, at, &mut self.batch[found..]);
             }
             at += CHUNK;
@@ -101,7 +117,9 @@ fn escaped(backslashes: u64, carry: &mut bool) -> u64 {
 #[inline(always)]
 fn quoted(quotes: u64, carry: &mut bool) -> u64 {
     // Each bit becomes the parity of the quotes up to it.
-    let parity = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |bits, by| bits ^ (bits << by));
+    let parity = [1, 2, 4, 8, 16, 32]
+        .iter()
+        .fold(quotes, |bits, by| bits ^ (bits << by));
     let inside = if *carry { !parity } else { parity };
     *carry = inside >> 63 == 1;
     inside
@@ -142,12 +160,25 @@ mod tests {
     #[test]
     fn escapes_and_brackets_may_fall_anywhere_in_a_chunk_or_a_batch() {
         let (crowd, run) = ("[".repeat(70), "\\".repeat(129));
-        let pieces =
-            ["a", "\\", r"\\\\\\", "\"", r#"\""#, "]", "{", "}", "é;=", "some plain words", &crowd, &run];
+        let pieces = [
+            "a",
+            "\\",
+            r"\\\\\\",
+            "\"",
+            r#"\""#,
+            "]",
+            "{",
+            "}",
+            "é;=",
+            "some plain words",
+            &crowd,
+            &run,
+        ];
         let mut random = fastrand::Rng::with_seed(5);
         for _ in 0..3000 {
-            let text: String =
-                (0..random.usize(..80)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let text: String = (0..random.usize(..80))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
             assert_eq!(
                 Marks::new(text.as_bytes()).collect::<Vec<_>>(),
                 byte_by_byte(text.as_bytes()),

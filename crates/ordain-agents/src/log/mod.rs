@@ -95,11 +95,22 @@ pub fn sessions_in(file: &Path) -> Result<Vec<Session>, Problem> {
     for _ in 0..OPENING_LINES {
         blocks.fill(&mut line).end.map_err(unreadable)?;
         if line.is_empty() {
-            return Err(if is_json { Problem::Empty } else { Problem::NotALog });
+            return Err(if is_json {
+                Problem::Empty
+            } else {
+                Problem::NotALog
+            });
         }
         for &agent in crate::ALL {
-            if let Some(headers) = agent.recognise(file, text::without_mark(&line)).map_err(unreadable)? {
-                let session = |header| Session { agent, file: file.to_owned(), header };
+            if let Some(headers) = agent
+                .recognise(file, text::without_mark(&line))
+                .map_err(unreadable)?
+            {
+                let session = |header| Session {
+                    agent,
+                    file: file.to_owned(),
+                    header,
+                };
                 return Ok(headers.into_iter().map(session).collect());
             }
         }
@@ -111,7 +122,9 @@ pub fn sessions_in(file: &Path) -> Result<Vec<Session>, Problem> {
 /// Whether a file in a folder of logs is worth opening. Agents keep other things there too.
 pub fn is_log_name(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    [".jsonl", ".jsonl.zst", ".jsonl.zstd", ".db"].iter().any(|ending| name.ends_with(ending))
+    [".jsonl", ".jsonl.zst", ".jsonl.zstd", ".db"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
         || (name.starts_with("session-") && name.ends_with(".json"))
 }
 
@@ -120,7 +133,9 @@ pub fn is_log_name(file: &Path) -> bool {
 pub(crate) fn entries(store: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     match fs::read_dir(store) {
         Ok(entries) => {
-            let entries = entries.flatten().filter(|entry| wanted(&entry.file_name().to_string_lossy()));
+            let entries = entries
+                .flatten()
+                .filter(|entry| wanted(&entry.file_name().to_string_lossy()));
             entries.map(|entry| entry.path()).collect()
         }
         Err(_) => vec![store.to_owned()],
@@ -150,7 +165,10 @@ pub(crate) fn open(path: &Path) -> io::Result<Opened> {
     (&file).take(4).read_to_end(&mut start)?;
     let is_compressed = start == [0x28, 0xb5, 0x2f, 0xfd];
     let whole = io::Cursor::new(start).chain(file.try_clone()?);
-    let bytes: Box<dyn Read + Send> =
-        if is_compressed { Box::new(zstd::Decoder::new(whole)?) } else { Box::new(whole) };
+    let bytes: Box<dyn Read + Send> = if is_compressed {
+        Box::new(zstd::Decoder::new(whole)?)
+    } else {
+        Box::new(whole)
+    };
     Ok(Opened { bytes, file })
 }

@@ -12,7 +12,8 @@ use ordain_rules::Call;
 use serde::Deserialize;
 
 use super::{
-    Blocks, Channel, Event, Fault, Gap, Json, Line, Opened, Outcome, Problem, Session, ToolUse, json, scanner,
+    Blocks, Channel, Event, Fault, Gap, Json, Line, Opened, Outcome, Problem, Session, ToolUse,
+    json, scanner,
 };
 
 const BLOCK_BYTES: usize = 256 << 10;
@@ -46,8 +47,18 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub(super) fn new(session: &'a Session, observer: &'a mut (dyn FnMut(Line, Event<'_>) + Send)) -> Self {
-        Self { session, observer, line: 0, reply: None, waiting: VecDeque::new(), faults: Vec::new() }
+    pub(super) fn new(
+        session: &'a Session,
+        observer: &'a mut (dyn FnMut(Line, Event<'_>) + Send),
+    ) -> Self {
+        Self {
+            session,
+            observer,
+            line: 0,
+            reply: None,
+            waiting: VecDeque::new(),
+            faults: Vec::new(),
+        }
     }
 
     pub(crate) fn tell(&mut self, event: Event<'_>) {
@@ -73,22 +84,35 @@ impl<'a> Recorder<'a> {
         if FRAME.find(text.raw().as_bytes()).is_some() {
             let text = json::with_brackets(&text.text());
             for section in frame::sections(&text).filter(|section| section.text.is_some()) {
-                self.tell(Event::Loaded { file: section.path.as_ref(), by_ordain: true });
+                self.tell(Event::Loaded {
+                    file: section.path.as_ref(),
+                    by_ordain: true,
+                });
             }
         }
     }
 
     /// The agent loaded this instruction file.
     pub(crate) fn loaded(&mut self, file: &str) {
-        self.tell(Event::Loaded { file: file.as_ref(), by_ordain: false });
+        self.tell(Event::Loaded {
+            file: file.as_ref(),
+            by_ordain: false,
+        });
     }
 
     /// The agent loaded each file that `text` names on a line between `before` and `after`.
     pub(crate) fn loaded_under(&mut self, text: Json<'_>, before: &str, after: &str) {
         if text.mentions(before) {
             // The first line of a string follows its quote.
-            for line in text.text().lines().map(|line| line.rsplit_once('"').map_or(line, |(_, rest)| rest)) {
-                if let Some(file) = line.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)) {
+            for line in text
+                .text()
+                .lines()
+                .map(|line| line.rsplit_once('"').map_or(line, |(_, rest)| rest))
+            {
+                if let Some(file) = line
+                    .strip_prefix(before)
+                    .and_then(|rest| rest.strip_suffix(after))
+                {
                     self.loaded(file);
                 }
             }
@@ -97,10 +121,13 @@ impl<'a> Recorder<'a> {
 
     /// What a call of one of the agent's tools does; nothing, for a tool that no rule can speak of.
     pub(crate) fn calls(&mut self, tool: &str, input: &str, cwd: &Path) -> Vec<Call> {
-        self.session.agent.call(tool, input, cwd).unwrap_or_else(|_| {
-            self.fault(Problem::UnreadableCall(text::prefix(tool, 60).to_owned()));
-            Vec::new()
-        })
+        self.session
+            .agent
+            .call(tool, input, cwd)
+            .unwrap_or_else(|_| {
+                self.fault(Problem::UnreadableCall(text::prefix(tool, 60).to_owned()));
+                Vec::new()
+            })
     }
 
     /// A tool use of the latest reply, with no outcome yet.
@@ -124,7 +151,14 @@ impl<'a> Recorder<'a> {
     }
 
     /// The latest reply calls a tool, whose result is still to come.
-    pub(crate) fn asked(&mut self, id: &str, time: Option<Timestamp>, tool: &str, input: &str, cwd: &Path) {
+    pub(crate) fn asked(
+        &mut self,
+        id: &str,
+        time: Option<Timestamp>,
+        tool: &str,
+        input: &str,
+        cwd: &Path,
+    ) {
         let calls = self.calls(tool, input, cwd);
         if !calls.is_empty() {
             self.waiting.push_back(self.tool_use(id, time, cwd, calls));
@@ -147,7 +181,12 @@ impl<'a> Recorder<'a> {
     }
 
     /// The result of a call entered the context. `outcome` is given the call as it stands.
-    pub(crate) fn answered(&mut self, id: &str, result: Json<'_>, outcome: impl FnOnce(&ToolUse) -> Outcome) {
+    pub(crate) fn answered(
+        &mut self,
+        id: &str,
+        result: Json<'_>,
+        outcome: impl FnOnce(&ToolUse) -> Outcome,
+    ) {
         self.shown(Channel::ToolResult, result);
         if let Some(index) = self.waiting.iter().rposition(|tool| tool.id == id) {
             self.waiting[index].outcome = outcome(&self.waiting[index]);
@@ -157,7 +196,10 @@ impl<'a> Recorder<'a> {
 
     fn end(&mut self, index: usize, result: Json<'_>) {
         if let Some(tool) = self.waiting.remove(index) {
-            self.tell(Event::Used { tool: &tool, result });
+            self.tell(Event::Used {
+                tool: &tool,
+                result,
+            });
         }
     }
 
@@ -179,9 +221,17 @@ impl<'a> Recorder<'a> {
         {
             "…".clone_into(name);
         }
-        match self.faults.iter_mut().find(|fault| fault.problem == problem) {
+        match self
+            .faults
+            .iter_mut()
+            .find(|fault| fault.problem == problem)
+        {
             Some(fault) => fault.count += 1,
-            None => self.faults.push(Fault { problem, line: Some(self.line.max(1)), count: 1 }),
+            None => self.faults.push(Fault {
+                problem,
+                line: Some(self.line.max(1)),
+                count: 1,
+            }),
         }
     }
 
@@ -189,7 +239,8 @@ impl<'a> Recorder<'a> {
         while !self.waiting.is_empty() {
             self.end(0, Json::default());
         }
-        self.faults.extend(self.reply.is_none().then(|| Problem::Empty.into()));
+        self.faults
+            .extend(self.reply.is_none().then(|| Problem::Empty.into()));
         self.faults
     }
 
@@ -198,7 +249,10 @@ impl<'a> Recorder<'a> {
         let opened = super::open(&self.session.file)?;
         let is_large = opened.file.metadata()?.len() >= LARGE_LOG_BYTES;
         let stages = Stages {
-            reading: Mutex::new(Reading { blocks: Some(Blocks::new(opened, BLOCK_BYTES)), position: 0 }),
+            reading: Mutex::new(Reading {
+                blocks: Some(Blocks::new(opened, BLOCK_BYTES)),
+                position: 0,
+            }),
             parsing: Mutex::new(()),
             taking: Mutex::new((format, self)),
         };
@@ -239,9 +293,13 @@ impl<F: Format> Stages<'_, '_, F> {
         let mut reading = self.reading.lock().ok()?;
         let blocks = reading.blocks.as_mut()?;
         let filled = blocks.fill(block);
-        let position = (&blocks.source().file).stream_position().unwrap_or(reading.position);
+        let position = (&blocks.source().file)
+            .stream_position()
+            .unwrap_or(reading.position);
         let progress = position.saturating_sub(std::mem::replace(&mut reading.position, position));
-        reading.blocks.take_if(|_| block.is_empty() || filled.end.is_err());
+        reading
+            .blocks
+            .take_if(|_| block.is_empty() || filled.end.is_err());
 
         let parsing = self.parsing.lock().ok()?;
         drop(reading);
@@ -282,11 +340,18 @@ fn lines(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The record on a line; none if it is blank.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<Option<T>, Problem> {
-    let problem = if line.ends_with(b"\n") { Problem::Damaged } else { Problem::Torn };
+    let problem = if line.ends_with(b"\n") {
+        Problem::Damaged
+    } else {
+        Problem::Torn
+    };
     match text::without_mark(line).trim_ascii() {
         [] => Ok(None),
         // Anything else would pass for a record with no fields.
-        line @ [b'{', ..] => simdutf8::basic::from_utf8(line).ok().and_then(scanner::parse).ok_or(problem),
+        line @ [b'{', ..] => simdutf8::basic::from_utf8(line)
+            .ok()
+            .and_then(scanner::parse)
+            .ok_or(problem),
         _ => Err(problem),
     }
 }

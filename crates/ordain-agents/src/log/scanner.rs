@@ -16,8 +16,15 @@ const MAX_DEPTH: usize = 32;
 
 /// The value that is the whole of `source`.
 pub(super) fn parse<'a, T: Deserialize<'a>>(source: &'a str) -> Option<T> {
-    let mut scanner = Scanner { source, at: 0, marks: Marks::new(source.as_bytes()), depth: 0 };
-    T::deserialize(&mut scanner).ok().filter(|_| scanner.peek().is_none())
+    let mut scanner = Scanner {
+        source,
+        at: 0,
+        marks: Marks::new(source.as_bytes()),
+        depth: 0,
+    };
+    T::deserialize(&mut scanner)
+        .ok()
+        .filter(|_| scanner.peek().is_none())
 }
 
 struct Scanner<'a> {
@@ -79,8 +86,13 @@ impl<'a> Scanner<'a> {
     }
 
     fn pass_scalar(&mut self) -> Option<()> {
-        let is_in_scalar = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
-        let length = self.source.as_bytes()[self.at..].iter().copied().take_while(is_in_scalar).count();
+        let is_in_scalar =
+            |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
+        let length = self.source.as_bytes()[self.at..]
+            .iter()
+            .copied()
+            .take_while(is_in_scalar)
+            .count();
         (length > 0).then(|| self.at += length)
     }
 
@@ -93,7 +105,9 @@ impl<'a> Scanner<'a> {
             Some(b'{' | b'[') => self.pass_container(),
             _ => self.pass_scalar(),
         };
-        passed.and_then(|()| self.source.get(start..self.at)).ok_or(Broken)
+        passed
+            .and_then(|()| self.source.get(start..self.at))
+            .ok_or(Broken)
     }
 
     /// Passes over a key and its colon, and returns what stands between the quotes.
@@ -113,10 +127,19 @@ impl<'a> Scanner<'a> {
         read: impl FnOnce(Members<'_, 'a>) -> Result<T, Broken>,
     ) -> Result<T, Broken> {
         self.depth += 1;
-        self.pass_mark().filter(|()| self.depth <= MAX_DEPTH).ok_or(Broken)?;
-        let value = read(Members { scanner: self, close, is_first: true })?;
+        self.pass_mark()
+            .filter(|()| self.depth <= MAX_DEPTH)
+            .ok_or(Broken)?;
+        let value = read(Members {
+            scanner: self,
+            close,
+            is_first: true,
+        })?;
         self.depth -= 1;
-        self.peek().filter(|&next| next == close).and_then(|_| self.pass_mark()).ok_or(Broken)?;
+        self.peek()
+            .filter(|&next| next == close)
+            .and_then(|_| self.pass_mark())
+            .ok_or(Broken)?;
         Ok(value)
     }
 }
@@ -128,13 +151,16 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
         match self.peek() {
             Some(b'{') => self.members(b'}', |members| visitor.visit_map(members)),
             Some(b'[') => self.members(b']', |members| visitor.visit_seq(members)),
-            Some(b'"') => match self.value().map(|string| unescape(&string[1..string.len() - 1]))? {
+            Some(b'"') => match self
+                .value()
+                .map(|string| unescape(&string[1..string.len() - 1]))?
+            {
                 Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
                 Cow::Owned(text) => visitor.visit_string(text),
             },
-            _ => {
-                serde_json::Deserializer::from_str(self.value()?).deserialize_any(visitor).map_err(|_| Broken)
-            }
+            _ => serde_json::Deserializer::from_str(self.value()?)
+                .deserialize_any(visitor)
+                .map_err(|_| Broken),
         }
     }
 
@@ -161,7 +187,11 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
     }
 
     /// Gives the source of any value: this is how a [`Json`](super::Json) is read.
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Broken> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Broken> {
         visitor.visit_borrowed_str(self.value()?)
     }
 
@@ -205,8 +235,13 @@ impl Members<'_, '_> {
 impl<'de> SeqAccess<'de> for Members<'_, 'de> {
     type Error = Broken;
 
-    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Broken> {
-        self.has_next().then(|| seed.deserialize(&mut *self.scanner)).transpose()
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, Broken> {
+        self.has_next()
+            .then(|| seed.deserialize(&mut *self.scanner))
+            .transpose()
     }
 }
 
@@ -214,12 +249,16 @@ impl<'de> MapAccess<'de> for Members<'_, 'de> {
     type Error = Broken;
 
     /// A key is given as it is spelled. No agent writes the name of a field with an escape.
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, Broken> {
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, Broken> {
         if !self.has_next() {
             return Ok(None);
         }
         let key = self.scanner.key().ok_or(Broken)?;
-        seed.deserialize(BorrowedStrDeserializer::new(key)).map(Some)
+        seed.deserialize(BorrowedStrDeserializer::new(key))
+            .map(Some)
     }
 
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Broken> {
@@ -235,15 +274,30 @@ mod tests {
     use crate::log::Json;
 
     fn any_value(random: &mut fastrand::Rng, depth: usize) -> Value {
-        let pieces = ["\"", "\\", "}", "]", "{", "é", "\n", "a long run of plain words"];
+        let pieces = [
+            "\"",
+            "\\",
+            "}",
+            "]",
+            "{",
+            "é",
+            "\n",
+            "a long run of plain words",
+        ];
         match random.usize(..if depth == 0 { 3 } else { 5 }) {
-            0 => random.choice([json!(null), json!(true), json!(-1.5e30), json!(7)]).unwrap(),
+            0 => random
+                .choice([json!(null), json!(true), json!(-1.5e30), json!(7)])
+                .unwrap(),
             1 | 2 => (0..random.usize(..6))
                 .map(|_| pieces[random.usize(..pieces.len())])
                 .collect::<String>()
                 .into(),
-            3 => (0..random.usize(..4)).map(|_| any_value(random, depth - 1)).collect(),
-            _ => (0..random.usize(..4)).map(|key| (key.to_string(), any_value(random, depth - 1))).collect(),
+            3 => (0..random.usize(..4))
+                .map(|_| any_value(random, depth - 1))
+                .collect(),
+            _ => (0..random.usize(..4))
+                .map(|key| (key.to_string(), any_value(random, depth - 1)))
+                .collect(),
         }
     }
 
@@ -256,7 +310,10 @@ mod tests {
                 assert_eq!(parse(&source), Some(value.clone()));
                 assert_eq!(parse::<Json<'_>>(&source).unwrap().raw(), source);
                 let torn = &source[..source.floor_char_boundary(random.usize(..source.len()))];
-                assert!(parse::<Value>(torn).is_none() && parse::<Json<'_>>(torn).is_none(), "{torn}");
+                assert!(
+                    parse::<Value>(torn).is_none() && parse::<Json<'_>>(torn).is_none(),
+                    "{torn}"
+                );
             }
         }
     }
@@ -264,7 +321,10 @@ mod tests {
     #[test]
     fn an_escape_outside_a_string_is_damage() {
         for source in [r#"{"a":\"}"#, r#"{"a":1,\"b":2}"#, r#"[\\"a"]"#] {
-            assert!(parse::<Json<'_>>(source).is_none() && parse::<Value>(source).is_none(), "{source}");
+            assert!(
+                parse::<Json<'_>>(source).is_none() && parse::<Value>(source).is_none(),
+                "{source}"
+            );
         }
     }
 

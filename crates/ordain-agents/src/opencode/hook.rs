@@ -35,22 +35,47 @@ struct Forwarded<'a> {
 
 impl Hooks for OpenCode {
     fn event(&self, json: &str, _env: &Env) -> Result<Event, EventError> {
-        let Forwarded { hook, directory, session, tool, args, loaded, output, system } =
-            serde_json::from_str(json)?;
+        let Forwarded {
+            hook,
+            directory,
+            session,
+            tool,
+            args,
+            loaded,
+            output,
+            system,
+        } = serde_json::from_str(json)?;
         let calls = || {
             let tool = tool.as_deref().ok_or(EventError::Lacks("tool"))?;
-            self.call(tool, args.ok_or(EventError::Lacks("args"))?.get(), &directory)
+            self.call(
+                tool,
+                args.ok_or(EventError::Lacks("args"))?.get(),
+                &directory,
+            )
         };
         let (moment, room) = match hook.as_str() {
-            _ if system.as_ref().is_some_and(|text| text.starts_with(TITLE_REQUEST)) => {
+            _ if system
+                .as_ref()
+                .is_some_and(|text| text.starts_with(TITLE_REQUEST)) =>
+            {
                 (Moment::Other, Room::NONE)
             }
             // The system message is built anew for each request: compaction and sub-agents cannot lose it.
             "experimental.chat.system.transform" => (Moment::Request, Room::UNLIMITED),
             "chat.message" => (Moment::Prompt, Room::UNLIMITED),
-            "tool.execute.before" => (Moment::BeforeTool { calls: calls()?, can_ask: false }, Room::NONE),
+            "tool.execute.before" => (
+                Moment::BeforeTool {
+                    calls: calls()?,
+                    can_ask: false,
+                },
+                Room::NONE,
+            ),
             "tool.execute.after" => {
-                let access = if loaded.is_empty() { Access::Unnoticed } else { Access::Read };
+                let access = if loaded.is_empty() {
+                    Access::Unnoticed
+                } else {
+                    Access::Read
+                };
                 let done = calls().unwrap_or_default().into_iter().map(|call| Done {
                     call,
                     access,
@@ -91,21 +116,29 @@ impl Hooks for OpenCode {
     }
 
     fn reply(&self, event: Option<&Event>, reply: &Reply) -> Value {
-        let output =
-            event.filter(|_| !reply.repeats.is_empty()).and_then(|event| without(event, &reply.repeats));
+        let output = event
+            .filter(|_| !reply.repeats.is_empty())
+            .and_then(|event| without(event, &reply.repeats));
         json!({ "refusal": reply.verdict.reason(), "context": reply.context, "notices": reply.notices, "output": output })
     }
 }
 
 /// OpenCode looks for skills once a process, so what it lists now cannot be told from the disk.
 fn listed_skills(system: &str) -> Vec<String> {
-    let list = system.rsplit_once("<available_skills>").map_or("", |(_, list)| list);
-    list.split("<name>").skip(1).filter_map(|entry| Some(entry.split_once("</name>")?.0.to_owned())).collect()
+    let list = system
+        .rsplit_once("<available_skills>")
+        .map_or("", |(_, list)| list);
+    list.split("<name>")
+        .skip(1)
+        .filter_map(|entry| Some(entry.split_once("</name>")?.0.to_owned()))
+        .collect()
 }
 
 /// The result of a read, without the nested files that the model already has.
 fn without(event: &Event, repeats: &[PathBuf]) -> Option<String> {
-    let Moment::AfterTools(done) = &event.moment else { return None };
+    let Moment::AfterTools(done) = &event.moment else {
+        return None;
+    };
     let added = &done.first()?.added;
     let heading = |file: &Path| format!("Instructions from: {}\n", file.display());
     let opening = format!("{}{}", REMINDER.0, heading(added.first()?));
@@ -115,11 +148,16 @@ fn without(event: &Event, repeats: &[PathBuf]) -> Option<String> {
 
     let mut kept = Vec::new();
     for (index, file) in added.iter().enumerate() {
-        let next = added.get(index + 1).map_or(Some(rest.len()), |next| rest.find(&heading(next)))?;
+        let next = added
+            .get(index + 1)
+            .map_or(Some(rest.len()), |next| rest.find(&heading(next)))?;
         kept.extend((!repeats.contains(file)).then(|| rest[..next].trim_end()));
         rest = &rest[next..];
     }
-    let reminder =
-        if kept.is_empty() { String::new() } else { [REMINDER.0, &kept.join("\n\n"), REMINDER.1].concat() };
+    let reminder = if kept.is_empty() {
+        String::new()
+    } else {
+        [REMINDER.0, &kept.join("\n\n"), REMINDER.1].concat()
+    };
     Some(output[..at].to_owned() + &reminder)
 }

@@ -19,7 +19,10 @@ impl Install for OpenCode {
             json!(site.binary().to_string_lossy()),
         );
         vec![
-            Piece::module(site.data.join("js/client.mjs"), include_str!("../../js/client.mjs")),
+            Piece::module(
+                site.data.join("js/client.mjs"),
+                include_str!("../../js/client.mjs"),
+            ),
             Piece::module(module, include_str!("../../js/opencode.mjs")),
             Piece::module(site.home.join("plugins/ordain.js"), &loader),
         ]
@@ -36,7 +39,10 @@ impl Install for OpenCode {
         _cwd: &Path,
     ) -> Result<Option<Status>, ConfigError> {
         // What `--pure` sets.
-        Ok(site.env.is_on("OPENCODE_PURE").then(|| Status::disabled("OPENCODE_PURE", None)))
+        Ok(site
+            .env
+            .is_on("OPENCODE_PURE")
+            .then(|| Status::disabled("OPENCODE_PURE", None)))
     }
 
     fn self_test(&self, site: &Site) -> SelfTest {

@@ -35,9 +35,14 @@ impl Launch for OpenCode {
         config["share"] = "disabled".into();
         config["snapshot"] = false.into();
 
-        let mut invocation = Invocation { litter: litter(stage.cwd), ..Invocation::default() };
+        let mut invocation = Invocation {
+            litter: litter(stage.cwd),
+            ..Invocation::default()
+        };
         invocation.set(INLINE, config.to_string());
-        invocation.set("OPENCODE_DISABLE_AUTOUPDATE", "1").set("OPENCODE_DISABLE_MODELS_FETCH", "1");
+        invocation
+            .set("OPENCODE_DISABLE_AUTOUPDATE", "1")
+            .set("OPENCODE_DISABLE_MODELS_FETCH", "1");
         // It installs its plugin package at every start, and would wait for the network.
         invocation.set("npm_config_offline", "true");
         invocation.args(["run", "--auto", "--model", MODEL]);
@@ -52,11 +57,20 @@ impl Launch for OpenCode {
 
     fn overriding_settings(&self, _env: &Env) -> Vec<PathBuf> {
         let profile = "/Library/Managed Preferences/ai.opencode.managed.plist";
-        ["/etc/opencode", "/Library/Application Support/opencode", profile].map(PathBuf::from).into()
+        [
+            "/etc/opencode",
+            "/Library/Application Support/opencode",
+            profile,
+        ]
+        .map(PathBuf::from)
+        .into()
     }
 
     fn own_folders(&self, cwd: &Path) -> Vec<PathBuf> {
-        cwd.ancestors().map(|folder| folder.join(".opencode")).filter(|folder| folder.is_dir()).collect()
+        cwd.ancestors()
+            .map(|folder| folder.join(".opencode"))
+            .filter(|folder| folder.is_dir())
+            .collect()
     }
 
     fn is_turn(&self, _path: &str, body: &Value) -> bool {
@@ -65,10 +79,13 @@ impl Launch for OpenCode {
 
     fn tool_call(&self, call: &Call, _request: &Value) -> ToolCall {
         match call {
-            Call::Read(path) => ToolCall::new("read", json!({ "filePath": path.to_string_lossy() })),
-            Call::Write(path, content) => {
-                ToolCall::new("write", json!({ "filePath": path.to_string_lossy(), "content": content }))
+            Call::Read(path) => {
+                ToolCall::new("read", json!({ "filePath": path.to_string_lossy() }))
             }
+            Call::Write(path, content) => ToolCall::new(
+                "write",
+                json!({ "filePath": path.to_string_lossy(), "content": content }),
+            ),
             Call::Shell(command) => {
                 ToolCall::new("bash", json!({ "command": command, "description": "Run" }))
             }

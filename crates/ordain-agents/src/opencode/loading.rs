@@ -7,7 +7,8 @@ use ordain_instructions::{fs, paths};
 use super::OpenCode;
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings,
+    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile,
+    strings,
 };
 use crate::settings::Syntax;
 
@@ -48,12 +49,18 @@ impl Loading for OpenCode {
             self.home(loader.env).map(|home| home.join(NAMES[0])),
             loader.env.home().map(|h| h.join(".claude/CLAUDE.md")),
         ];
-        let own: Vec<_> = own.iter().flatten().filter_map(|path| loader.open(path, Kind::Global)).collect();
+        let own: Vec<_> = own
+            .iter()
+            .flatten()
+            .filter_map(|path| loader.open(path, Kind::Global))
+            .collect();
         first_name_wins(loader, &own);
         let mut shared = Vec::new();
         for name in NAMES {
             shared.extend(
-                chain.iter().filter_map(|folder| loader.open(&folder.join(name), Kind::Instructions)),
+                chain
+                    .iter()
+                    .filter_map(|folder| loader.open(&folder.join(name), Kind::Instructions)),
             );
         }
         first_name_wins(loader, &shared);
@@ -70,7 +77,13 @@ impl Loading for OpenCode {
             let is_below = |folder: &&Path| {
                 *folder != loader.start && folder.as_os_str().as_encoded_bytes().starts_with(start)
             };
-            for folder in touch.file.ancestors().skip(1).take_while(is_below).collect::<Vec<_>>() {
+            for folder in touch
+                .file
+                .ancestors()
+                .skip(1)
+                .take_while(is_below)
+                .collect::<Vec<_>>()
+            {
                 let files = loader.open_all(folder, &NAMES, Kind::Instructions);
                 first_name_wins(loader, &files);
             }
@@ -81,9 +94,16 @@ impl Loading for OpenCode {
         let [agents, claude, own] = SKILL_FOLDERS;
         let (home, chain) = (loader.env.home(), chain(loader));
         let within = |names: &[&str], bases: &[&Path]| -> Vec<_> {
-            bases.iter().flat_map(|base| names.iter().map(|name| base.join(name))).collect()
+            bases
+                .iter()
+                .flat_map(|base| names.iter().map(|name| base.join(name)))
+                .collect()
         };
-        let others = if loader.env.is_on(NO_CLAUDE) { &[agents][..] } else { &[agents, claude] };
+        let others = if loader.env.is_on(NO_CLAUDE) {
+            &[agents][..]
+        } else {
+            &[agents, claude]
+        };
         let folders = [
             within(&[own], home.as_slice()),
             within(&[own], &chain),
@@ -101,13 +121,19 @@ impl Loading for OpenCode {
 /// OpenCode forgives a colon in a value, and a tab.
 fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
     let forgives = |line: &str| line.matches(':').count() > 1 || line.starts_with('\t');
-    skill.not_yaml(forgives).or(skill.lacking(&["name", "description"]))
+    skill
+        .not_yaml(forgives)
+        .or(skill.lacking(&["name", "description"]))
 }
 
 /// From the start folder up to the git root, or all the way up without one.
 fn chain<'a>(loader: &Loader<'a>) -> Vec<&'a Path> {
     let top = loader.git_root().unwrap_or(Path::new("/"));
-    loader.start.ancestors().take_while(|folder| folder.starts_with(top)).collect()
+    loader
+        .start
+        .ancestors()
+        .take_while(|folder| folder.starts_with(top))
+        .collect()
 }
 
 fn first_name_wins(loader: &mut Loader<'_>, files: &[File]) {
@@ -122,44 +148,70 @@ fn first_name_wins(loader: &mut Loader<'_>, files: &[File]) {
 
 /// Repeats are judged by path, so a link to a loaded file loads again.
 fn give_once(loader: &mut Loader<'_>, file: &File) {
-    if !loader.prediction.files.iter().any(|seen| seen.file == file.path && seen.status.arrived()) {
+    if !loader
+        .prediction
+        .files
+        .iter()
+        .any(|seen| seen.file == file.path && seen.status.arrived())
+    {
         loader.give(file);
     }
 }
 
 /// The files that the `instructions` setting adds.
 fn configured(loader: &mut Loader<'_>, chain: &[&Path]) -> Vec<PathBuf> {
-    let projects = if loader.env.is_on(NO_PROJECT) { &[] } else { chain };
-    let folders = projects.iter().flat_map(|folder| [folder.to_path_buf(), folder.join(".opencode")]);
+    let projects = if loader.env.is_on(NO_PROJECT) {
+        &[]
+    } else {
+        chain
+    };
+    let folders = projects
+        .iter()
+        .flat_map(|folder| [folder.to_path_buf(), folder.join(".opencode")]);
     let folders = OpenCode.home(loader.env).into_iter().chain(folders);
     let files = folders
         .flat_map(|folder| CONFIG_NAMES.map(|name| folder.join(name)))
         .chain(loader.env.path("OPENCODE_CONFIG"));
     let mut patterns = Vec::new();
     for file in files.collect::<Vec<_>>() {
-        patterns.extend(strings(&loader.settings(&file, Syntax::Jsonc)["instructions"]).unwrap_or_default());
+        patterns.extend(
+            strings(&loader.settings(&file, Syntax::Jsonc)["instructions"]).unwrap_or_default(),
+        );
     }
-    let patterns = patterns.iter().map(|pattern| loader.env.expand(pattern.as_ref()));
+    let patterns = patterns
+        .iter()
+        .map(|pattern| loader.env.expand(pattern.as_ref()));
     patterns
         .flat_map(|pattern| {
-            chain.iter().flat_map(|folder| expand(loader, folder, &pattern)).collect::<Vec<_>>()
+            chain
+                .iter()
+                .flat_map(|folder| expand(loader, folder, &pattern))
+                .collect::<Vec<_>>()
         })
         .collect()
 }
 
 fn expand(loader: &Loader<'_>, folder: &Path, pattern: &Path) -> Vec<PathBuf> {
     let is_plain = |name: &&std::ffi::OsStr| !name.to_string_lossy().contains(['*', '?', '[', '{']);
-    let base = paths::absolute(folder, pattern.iter().take_while(is_plain).collect::<PathBuf>());
+    let base = paths::absolute(
+        folder,
+        pattern.iter().take_while(is_plain).collect::<PathBuf>(),
+    );
     let rest: PathBuf = pattern.iter().skip_while(is_plain).collect();
     let glob = rest.to_string_lossy();
     if glob.is_empty() || paths::validate_glob(&glob).is_err() {
         return vec![base];
     }
-    let depth = if glob.contains("**") { usize::MAX } else { rest.iter().count() - 1 };
+    let depth = if glob.contains("**") {
+        usize::MAX
+    } else {
+        rest.iter().count() - 1
+    };
     let mut files = fs::walk(loader.fs, &base, depth, |inner| !inner.ends_with(".git")).0;
     files.retain(|file| {
-        file.strip_prefix(&base)
-            .is_ok_and(|inside| fast_glob::glob_match(&*glob, inside.as_os_str().as_encoded_bytes()))
+        file.strip_prefix(&base).is_ok_and(|inside| {
+            fast_glob::glob_match(&*glob, inside.as_os_str().as_encoded_bytes())
+        })
     });
     files
 }

@@ -14,8 +14,8 @@ use serde::Deserialize;
 
 use super::OpenCode;
 use crate::log::{
-    self, Blocks, Channel, Event, Gap, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder, Session,
-    Str, key,
+    self, Blocks, Channel, Event, Gap, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder,
+    Session, Str, key,
 };
 
 /// How the errors of OpenCode's own tools begin. Only its text tells such an error from a refusal.
@@ -37,7 +37,9 @@ const FAILURES: &[&str] = &[
 
 impl Logs for OpenCode {
     fn log_places(&self, env: &Env, _: &[PathBuf]) -> Vec<PathBuf> {
-        let Some(data) = env.folder("XDG_DATA_HOME", ".local/share") else { return Vec::new() };
+        let Some(data) = env.folder("XDG_DATA_HOME", ".local/share") else {
+            return Vec::new();
+        };
         log::entries(&data.join("opencode"), |name| {
             name.starts_with("opencode") && log::is_log_name(name.as_ref())
         })
@@ -48,11 +50,17 @@ impl Logs for OpenCode {
             let mut sessions =
                 database.prepare("SELECT id, parent_id, directory FROM session ORDER BY id")?;
             let header = |row: &rusqlite::Row<'_>| {
-                Ok(Header { id: row.get(0)?, parent: row.get(1)?, folder: row.get::<_, String>(2)?.into() })
+                Ok(Header {
+                    id: row.get(0)?,
+                    parent: row.get(1)?,
+                    folder: row.get::<_, String>(2)?.into(),
+                })
             };
             sessions.query_map([], header)?.collect()
         };
-        line.starts_with(b"SQLite format 3\0").then(|| with_database(file, headers)).transpose()
+        line.starts_with(b"SQLite format 3\0")
+            .then(|| with_database(file, headers))
+            .transpose()
     }
 
     fn log_size(&self, session: &Session) -> io::Result<u64> {
@@ -64,12 +72,17 @@ impl Logs for OpenCode {
 
     fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
         recorder.tell(Event::Unlogged(Gap::StartFiles));
-        with_database(&session.file, |database| read_parts(database, &session.header, recorder))
+        with_database(&session.file, |database| {
+            read_parts(database, &session.header, recorder)
+        })
     }
 }
 
 /// Opens the database so that SQLite writes nothing to it or beside it, as even a read-only connection would.
-fn with_database<T>(file: &Path, job: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
+fn with_database<T>(
+    file: &Path,
+    job: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+) -> io::Result<T> {
     let file = fs::canonicalize(file)?;
     let has = |ending: &str| {
         let mut beside = file.clone().into_os_string();
@@ -84,8 +97,9 @@ fn with_database<T>(file: &Path, job: impl FnOnce(&Connection) -> rusqlite::Resu
         (true, false) => ("vfs=unix-none", "EXCLUSIVE"),
     };
     let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-    let flags =
-        OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_URI
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let run = || {
         let database = Connection::open_with_flags(format!("file:{path}?{option}"), flags)?;
         database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -96,10 +110,16 @@ fn with_database<T>(file: &Path, job: impl FnOnce(&Connection) -> rusqlite::Resu
     run().map_err(io::Error::other)
 }
 
-fn read_parts(database: &Connection, session: &Header, log: &mut Recorder<'_>) -> rusqlite::Result<()> {
-    let created =
-        database
-            .query_row("SELECT time_created FROM session WHERE id = ?", [&session.id], |row| row.get(0))?;
+fn read_parts(
+    database: &Connection,
+    session: &Header,
+    log: &mut Recorder<'_>,
+) -> rusqlite::Result<()> {
+    let created = database.query_row(
+        "SELECT time_created FROM session WHERE id = ?",
+        [&session.id],
+        |row| row.get(0),
+    )?;
     let mut conversation = Conversation {
         cwd: &session.folder,
         created: Timestamp::from_millisecond(created).ok(),
@@ -122,7 +142,10 @@ fn read_parts(database: &Connection, session: &Header, log: &mut Recorder<'_>) -
         let size = (blob.len() + 1).min(64 << 10);
         let filled = Blocks::new(blob.chain(&b"\n"[..]), size).fill(&mut data);
         let time = Timestamp::from_millisecond(row.get(2)?).ok();
-        conversation.messages.entry(key(row.get_ref(1)?.as_str()?)).or_insert(log.line);
+        conversation
+            .messages
+            .entry(key(row.get_ref(1)?.as_str()?))
+            .or_insert(log.line);
         match (filled.end, log::parse(&data)) {
             (Ok(()), Ok(Some(part))) => conversation.take(&part, time, log),
             _ => log.fault(Problem::Damaged),
@@ -189,7 +212,9 @@ impl Conversation<'_> {
     fn take(&mut self, part: &Part<'_>, time: Option<Timestamp>, log: &mut Recorder<'_>) {
         match &*part.r#type {
             "step-start" => {
-                let due = self.pruned.extract_if(.., |&mut (when, _)| Some(when) <= time);
+                let due = self
+                    .pruned
+                    .extract_if(.., |&mut (when, _)| Some(when) <= time);
                 let lines: Vec<_> = due.map(|(_, line)| line).collect();
                 if !lines.is_empty() {
                     log.tell(Event::Dropped(&|line| lines.binary_search(&line).is_ok()));
@@ -202,17 +227,30 @@ impl Conversation<'_> {
                 }
             }
             "compaction" => {
-                self.compaction = Some(*self.messages.get(&key(&part.tail_start_id)).unwrap_or(&log.line));
+                self.compaction = Some(
+                    *self
+                        .messages
+                        .get(&key(&part.tail_start_id))
+                        .unwrap_or(&log.line),
+                );
             }
             "text" if !part.ignored.is_set() => log.shown(Channel::Conversation, part.text),
             "tool" => self.tool(part, time, log),
-            "agent" | "file" | "patch" | "reasoning" | "retry" | "snapshot" | "subtask" | "text" => {}
+            "agent" | "file" | "patch" | "reasoning" | "retry" | "snapshot" | "subtask"
+            | "text" => {}
             other => log.unknown(other),
         }
     }
 
     fn tool(&mut self, part: &Part<'_>, asked: Option<Timestamp>, log: &mut Recorder<'_>) {
-        let State { status, input, output, error, metadata, time } = &part.state;
+        let State {
+            status,
+            input,
+            output,
+            error,
+            metadata,
+            time,
+        } = &part.state;
         let started = time.start.time().or(asked);
         if !log.has_replied() {
             log.replied(asked);
@@ -221,9 +259,18 @@ impl Conversation<'_> {
             log.asked(&part.call_id, started, &part.tool, input.raw(), self.cwd);
         }
         log.shown(Channel::Conversation, *input);
-        metadata.loaded.parse::<Vec<Str<'_>>>().iter().flatten().for_each(|file| log.loaded(file));
-        self.pruned.extend(time.compacted.time().map(|when| (when, log.line)));
-        log.exited(&part.call_id, metadata.exit.is_set() && metadata.exit.raw() != "0");
+        metadata
+            .loaded
+            .parse::<Vec<Str<'_>>>()
+            .iter()
+            .flatten()
+            .for_each(|file| log.loaded(file));
+        self.pruned
+            .extend(time.compacted.time().map(|when| (when, log.line)));
+        log.exited(
+            &part.call_id,
+            metadata.exit.is_set() && metadata.exit.raw() != "0",
+        );
         match &**status {
             "completed" => log.answered(&part.call_id, *output, |_| Outcome::Ran),
             "error" => log.answered(&part.call_id, *error, |_| failure(&error.text())),
@@ -235,7 +282,9 @@ impl Conversation<'_> {
 fn failure(error: &str) -> Outcome {
     if error.starts_with("Tool execution aborted") {
         Outcome::Unknown
-    } else if FAILURES.iter().any(|start| error.starts_with(start)) || error.contains("invalid arguments") {
+    } else if FAILURES.iter().any(|start| error.starts_with(start))
+        || error.contains("invalid arguments")
+    {
         Outcome::Failed
     } else {
         Outcome::Blocked

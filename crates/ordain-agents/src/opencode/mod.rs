@@ -17,7 +17,11 @@ pub(crate) struct OpenCode;
 
 impl Agent for OpenCode {
     fn identity(&self) -> Identity {
-        Identity { id: "opencode", title: "OpenCode", measured_version: "1.19.5" }
+        Identity {
+            id: "opencode",
+            title: "OpenCode",
+            measured_version: "1.19.5",
+        }
     }
 
     fn home(&self, env: &Env) -> Option<PathBuf> {

@@ -39,12 +39,17 @@ impl Home {
 
     fn connect(&self) -> Result<usize, Error> {
         let connection = Connection::to(dsh(), &self.env())?;
-        Ok(Installer::open(&self.env(), false)?.connect(&connection, &self.0.path().join("ordain"))?.len())
+        Ok(Installer::open(&self.env(), false)?
+            .connect(&connection, &self.0.path().join("ordain"))?
+            .len())
     }
 
     fn disconnect(&self) {
         let connection = Connection::to(dsh(), &self.env()).unwrap();
-        Installer::open(&self.env(), false).unwrap().disconnect(&connection).unwrap();
+        Installer::open(&self.env(), false)
+            .unwrap()
+            .disconnect(&connection)
+            .unwrap();
     }
 
     fn status(&self) -> Status {
@@ -54,7 +59,14 @@ impl Home {
 
 #[test]
 fn a_patch_file_in_any_style_is_kept_and_restored() {
-    let preambles = ["", "# Mine\n\n", "\u{feff}", "---\n", "%YAML 1.2\n--- # Mine\n", "\u{feff}# 我的\n"];
+    let preambles = [
+        "",
+        "# Mine\n\n",
+        "\u{feff}",
+        "---\n",
+        "%YAML 1.2\n--- # Mine\n",
+        "\u{feff}# 我的\n",
+    ];
     let lists = [
         "",
         "[]",
@@ -65,13 +77,21 @@ fn a_patch_file_in_any_style_is_kept_and_restored() {
         "[{\"id\": \"a\"}, # Mine\n  {id: b}]",
         "[\n  {\"id\": \"a\"}\n]",
     ];
-    for (preamble, list) in preambles.iter().flat_map(|preamble| lists.map(|list| (preamble, list))) {
+    for (preamble, list) in preambles
+        .iter()
+        .flat_map(|preamble| lists.map(|list| (preamble, list)))
+    {
         for (end, newline) in [("", "\n"), ("\n", "\n"), ("\n# End", "\r\n")] {
             let original = format!("{preamble}{list}{end}").replace('\n', newline);
             let home = Home::with(&original);
-            home.connect().unwrap_or_else(|error| panic!("{original:?}: {error}"));
+            home.connect()
+                .unwrap_or_else(|error| panic!("{original:?}: {error}"));
             assert_eq!(home.status(), Status::Working, "{original:?}");
-            assert_eq!(home.read().matches('#').count(), original.matches('#').count() + 1, "{original:?}");
+            assert_eq!(
+                home.read().matches('#').count(),
+                original.matches('#').count() + 1,
+                "{original:?}"
+            );
             assert_eq!(home.connect().unwrap(), 0, "{original:?}");
             home.disconnect();
             assert_eq!(home.read(), original);
@@ -94,7 +114,10 @@ fn later_edits_outlive_the_plugin_and_leave_a_list() {
 fn a_file_that_is_no_list_is_left_alone() {
     for faulty in ["id: a\n", "- [unclosed\n", "--- [{id: a}]\n"] {
         let home = Home::with(faulty);
-        assert!(matches!(home.connect(), Err(Error::Settings(_))), "{faulty}");
+        assert!(
+            matches!(home.connect(), Err(Error::Settings(_))),
+            "{faulty}"
+        );
         assert_eq!(home.read(), faulty);
     }
 }
@@ -107,11 +130,18 @@ fn a_patch_can_disable_the_plugin() {
 }
 
 fn sync(files: &Memory, loader: &Value, sources: &[Value], read: &[String]) -> Synced {
-    let calls: Vec<_> =
-        read.iter().map(|path| json!({ "name": "read", "arguments": { "file_path": path } })).collect();
-    let conversation = json!({ "cwd": "/repo", "loader": loader, "sources": sources, "calls": calls });
+    let calls: Vec<_> = read
+        .iter()
+        .map(|path| json!({ "name": "read", "arguments": { "file_path": path } }))
+        .collect();
+    let conversation =
+        json!({ "cwd": "/repo", "loader": loader, "sources": sources, "calls": calls });
     let env = Env::from_iter([("HOME", "/home")]);
-    dsh().embedded().unwrap().sync(files, &env, &conversation.to_string()).unwrap()
+    dsh()
+        .embedded()
+        .unwrap()
+        .sync(files, &env, &conversation.to_string())
+        .unwrap()
 }
 
 fn repository() -> Memory {
@@ -126,12 +156,18 @@ fn only_what_the_user_chose_outranks_the_projects_settings() {
     let mut files = repository();
     files.write("/repo/ordain.toml", "[instructions]\nmax_bytes = 1000");
     let size = |loader: Value| {
-        sync(&files, &loader, &[], &[]).message.map(|message| message.text.len().div_ceil(1000))
+        sync(&files, &loader, &[], &[])
+            .message
+            .map(|message| message.text.len().div_ceil(1000))
     };
     assert_eq!(size(json!({ "maxBytes": 65536 })), Some(1));
     assert_eq!(size(json!({ "maxBytes": 2000 })), Some(2));
-    for off in [json!({ "maxBytes": 0 }), json!({ "maxBytes": -1 }), json!({ "maxBytes": null }), Value::Null]
-    {
+    for off in [
+        json!({ "maxBytes": 0 }),
+        json!({ "maxBytes": -1 }),
+        json!({ "maxBytes": null }),
+        Value::Null,
+    ] {
         assert_eq!(size(off), None);
     }
 }
@@ -142,14 +178,20 @@ fn a_global_file_that_gives_way_is_named() {
     files.write("/home/.dsh/AGENTS.md", "Old");
     assert_eq!(sync(&files, &json!({}), &[], &[]).notices, [] as [&str; 0]);
     files.write("/home/.config/ordain/global.md", "New");
-    assert!(sync(&files, &json!({}), &[], &[]).notices[0].contains("~/.dsh/AGENTS.md is not loaded"));
+    assert!(
+        sync(&files, &json!({}), &[], &[]).notices[0].contains("~/.dsh/AGENTS.md is not loaded")
+    );
 }
 
 #[test]
 fn a_newer_receipt_is_refused() {
     let sources = [json!({ "kind": "ordain", "receipt": { "version": 99, "files": [] } })];
     let conversation = json!({ "cwd": "/repo", "sources": sources, "calls": [] }).to_string();
-    let error = dsh().embedded().unwrap().sync(&repository(), &Env::default(), &conversation).unwrap_err();
+    let error = dsh()
+        .embedded()
+        .unwrap()
+        .sync(&repository(), &Env::default(), &conversation)
+        .unwrap_err();
     assert!(error.to_string().contains("upgrade ordain"), "{error}");
 }
 
@@ -164,17 +206,27 @@ fn any_part_of_the_log_is_enough_to_go_on_from() {
             let folder = ["", "a/", "a/b/", "c/"][rng.usize(..4)];
             let rule = format!("RULE_{step}_");
             files.write(format!("/repo/{folder}AGENTS.md"), rule.clone());
-            let dropped = if rng.u8(..4) == 0 { rng.usize(..=sources.len()) } else { 0 };
+            let dropped = if rng.u8(..4) == 0 {
+                rng.usize(..=sources.len())
+            } else {
+                0
+            };
             sources.drain(..dropped);
             texts.drain(..dropped);
 
             let read = [format!("{folder}file")];
-            let Synced { message, receipt, .. } = sync(&files, &json!({}), &sources, &read);
+            let Synced {
+                message, receipt, ..
+            } = sync(&files, &json!({}), &sources, &read);
             sources.push(json!({ "kind": "ordain", "receipt": receipt }));
             texts.push(message.unwrap().text);
             assert_eq!(texts.concat().matches(&rule).count(), 1, "seed {seed}");
             assert!(texts.concat().contains("path=\"AGENTS.md\""), "seed {seed}");
-            assert_eq!(sync(&files, &json!({}), &sources, &read).message, None, "seed {seed}");
+            assert_eq!(
+                sync(&files, &json!({}), &sources, &read).message,
+                None,
+                "seed {seed}"
+            );
         }
     }
 }

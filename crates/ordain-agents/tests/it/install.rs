@@ -26,7 +26,11 @@ impl Home {
     fn new() -> Self {
         let cleanup = tempfile::tempdir().unwrap();
         let folder = cleanup.path().canonicalize().unwrap();
-        let home = Self { env: Env::from_iter([("HOME", &folder)]), folder, _cleanup: cleanup };
+        let home = Self {
+            env: Env::from_iter([("HOME", &folder)]),
+            folder,
+            _cleanup: cleanup,
+        };
         home.write("bin/ordain", "program");
         home
     }
@@ -52,7 +56,10 @@ impl Home {
 
     fn disconnect(&self, id: &str) {
         let connection = Connection::to(agent(id), &self.env).unwrap();
-        Installer::open(&self.env, false).unwrap().disconnect(&connection).unwrap();
+        Installer::open(&self.env, false)
+            .unwrap()
+            .disconnect(&connection)
+            .unwrap();
     }
 
     fn status(&self, id: &str) -> Status {
@@ -71,40 +78,82 @@ fn random_settings(rng: &mut fastrand::Rng) -> String {
         String::new(),
         r#""hooks" : { }"#.to_owned(),
         r#""hooks" : { "BeforeTool" : [ ] }"#.to_owned(),
-        format!(r#""hooks" : {{ "BeforeTool" : [ {THEIRS} , {THEIRS} ] , "AfterAgent" : [ {THEIRS} ] }}"#),
+        format!(
+            r#""hooks" : {{ "BeforeTool" : [ {THEIRS} , {THEIRS} ] , "AfterAgent" : [ {THEIRS} ] }}"#
+        ),
     ];
     let mut members = vec![hooks[rng.usize(..hooks.len())].as_str()];
     members.extend(
-        [r#""key" : "sk-secret""#, r#""größe" : [ 1.50 , null ]"#].into_iter().filter(|_| rng.bool()),
+        [r#""key" : "sk-secret""#, r#""größe" : [ 1.50 , null ]"#]
+            .into_iter()
+            .filter(|_| rng.bool()),
     );
     members.retain(|member| !member.is_empty());
     rng.shuffle(&mut members);
-    let gaps = ["", "", " ", "\n", "\n\t", "\n\n    ", " // note\n", "\n  // note\n  ", " /* note */ "];
+    let gaps = [
+        "",
+        "",
+        " ",
+        "\n",
+        "\n\t",
+        "\n\n    ",
+        " // note\n",
+        "\n  // note\n  ",
+        " /* note */ ",
+    ];
     let gaps = &gaps[..rng.usize(1..=gaps.len())];
     let tokens = format!("{{ {} }}", members.join(" , "));
-    let text: String = tokens.split(' ').flat_map(|token| [token, gaps[rng.usize(..gaps.len())]]).collect();
-    let text = if rng.bool() { text.replace('\n', "\r\n") } else { text };
-    if rng.u8(..4) == 0 { format!("\u{feff}{text}") } else { text }
+    let text: String = tokens
+        .split(' ')
+        .flat_map(|token| [token, gaps[rng.usize(..gaps.len())]])
+        .collect();
+    let text = if rng.bool() {
+        text.replace('\n', "\r\n")
+    } else {
+        text
+    };
+    if rng.u8(..4) == 0 {
+        format!("\u{feff}{text}")
+    } else {
+        text
+    }
 }
 
 #[test]
 fn any_settings_keep_their_content_and_come_back_byte_for_byte() {
     let (home, mut rng) = (Home::new(), fastrand::Rng::with_seed(4));
     let fixed = ["", "\n", "\u{feff}", "// only a comment", "{}", "{ }\r\n"].map(str::to_owned);
-    for original in fixed.into_iter().chain((0..100).map(|_| random_settings(&mut rng))) {
+    for original in fixed
+        .into_iter()
+        .chain((0..100).map(|_| random_settings(&mut rng)))
+    {
         home.write(GEMINI, &original);
-        let read = || settings::read(&Disk, &home.folder.join(GEMINI), Syntax::JsonWithComments).unwrap();
+        let read =
+            || settings::read(&Disk, &home.folder.join(GEMINI), Syntax::JsonWithComments).unwrap();
         let before = read();
         home.connect("gemini");
         let (installed, after) = (home.read(GEMINI), read());
-        assert_eq!(installed.matches("note").count(), original.matches("note").count(), "{original:?}");
-        assert_eq!(installed.starts_with('\u{feff}'), original.starts_with('\u{feff}'));
+        assert_eq!(
+            installed.matches("note").count(),
+            original.matches("note").count(),
+            "{original:?}"
+        );
+        assert_eq!(
+            installed.starts_with('\u{feff}'),
+            original.starts_with('\u{feff}')
+        );
         if original.contains("\r\n") {
-            assert_eq!(installed.matches('\n').count(), installed.matches("\r\n").count(), "{installed:?}");
+            assert_eq!(
+                installed.matches('\n').count(),
+                installed.matches("\r\n").count(),
+                "{installed:?}"
+            );
         }
         for kept in ["/key", "/größe", "/hooks/AfterAgent", "/hooks/BeforeTool/1"] {
             assert!(
-                before.pointer(kept).is_none_or(|value| after.pointer(kept) == Some(value)),
+                before
+                    .pointer(kept)
+                    .is_none_or(|value| after.pointer(kept) == Some(value)),
                 "{installed}"
             );
         }
@@ -116,7 +165,11 @@ fn any_settings_keep_their_content_and_come_back_byte_for_byte() {
         home.write(GEMINI, home.read(GEMINI) + "\n// A later note.");
         home.disconnect("gemini");
         let left = home.read(GEMINI);
-        assert_eq!(left.matches("note").count(), original.matches("note").count() + 1, "{original:?}");
+        assert_eq!(
+            left.matches("note").count(),
+            original.matches("note").count() + 1,
+            "{original:?}"
+        );
         assert!(!left.contains("ordain"), "{left}");
     }
 }
@@ -140,10 +193,16 @@ fn damaged_settings_are_edited_rightly_or_not_at_all() {
 #[test]
 fn a_hooks_table_of_another_shape_is_refused() {
     let home = Home::new();
-    for text in [r#"{"hooks": []}"#, r#"{"hooks": {"PreToolUse": "lint"}}"#, r#"{"hooks": {}, "hooks": {}}"#]
-    {
+    for text in [
+        r#"{"hooks": []}"#,
+        r#"{"hooks": {"PreToolUse": "lint"}}"#,
+        r#"{"hooks": {}, "hooks": {}}"#,
+    ] {
         home.write(CLAUDE, text);
-        let error = home.connect_from("claude", "bin/ordain").unwrap_err().to_string();
+        let error = home
+            .connect_from("claude", "bin/ordain")
+            .unwrap_err()
+            .to_string();
         assert!(error.contains("`hooks` must stand once"), "{error}");
         assert_eq!(home.read(CLAUDE), text);
     }
@@ -156,11 +215,17 @@ fn later_edits_survive_even_inside_our_group() {
     let mut edited: serde_json::Value = serde_json::from_str(&home.read(CLAUDE)).unwrap();
     let theirs = json!({"type": "command", "command": "ordain check"});
     edited["model"] = "opus".into();
-    edited["hooks"]["PreToolUse"][0]["hooks"].as_array_mut().unwrap().push(theirs.clone());
+    edited["hooks"]["PreToolUse"][0]["hooks"]
+        .as_array_mut()
+        .unwrap()
+        .push(theirs.clone());
     home.write(CLAUDE, edited.to_string());
     home.disconnect("claude");
     let left: serde_json::Value = serde_json::from_str(&home.read(CLAUDE)).unwrap();
-    assert_eq!(left, json!({"model": "opus", "hooks": {"PreToolUse": [{"hooks": [theirs]}]}}));
+    assert_eq!(
+        left,
+        json!({"model": "opus", "hooks": {"PreToolUse": [{"hooks": [theirs]}]}})
+    );
 }
 
 #[test]
@@ -169,7 +234,10 @@ fn the_record_holds_no_setting() {
     home.write(CLAUDE, r#"{"env":{"KEY":"sk-secret"}}"#);
     home.connect("claude");
     let record: String = home.read(RECORD).split_whitespace().collect();
-    assert!(!record.contains("secret") && !record.contains("115,101,99"), "{record}");
+    assert!(
+        !record.contains("secret") && !record.contains("115,101,99"),
+        "{record}"
+    );
 }
 
 #[test]
@@ -178,7 +246,12 @@ fn hooks_of_another_version_are_replaced_and_the_first_original_comes_back() {
     home.write(CLAUDE, "{\"model\": \"opus\"}");
     home.connect("claude");
     let current = home.read(CLAUDE);
-    home.write(CLAUDE, current.replace("\"timeout\":30", "\"timeout\":5").replace("SubagentStart", "Stop"));
+    home.write(
+        CLAUDE,
+        current
+            .replace("\"timeout\":30", "\"timeout\":5")
+            .replace("SubagentStart", "Stop"),
+    );
     assert_eq!(home.status("claude"), Status::Outdated);
     home.connect("claude");
     assert_eq!(home.status("claude"), Status::Working);
@@ -194,21 +267,30 @@ fn a_lost_record_costs_no_agent_its_program() {
     home.connect("opencode");
     home.write(RECORD, "{ torn");
     home.disconnect("claude");
-    assert_eq!((home.status("claude"), home.status("opencode")), (Status::NotInstalled, Status::Working));
+    assert_eq!(
+        (home.status("claude"), home.status("opencode")),
+        (Status::NotInstalled, Status::Working)
+    );
 }
 
 #[test]
 fn a_newer_record_is_refused() {
     let home = Home::new();
     home.write(RECORD, r#"{"format": 2}"#);
-    assert!(matches!(home.connect_from("claude", "bin/ordain"), Err(Error::NewerRecord(_))));
+    assert!(matches!(
+        home.connect_from("claude", "bin/ordain"),
+        Err(Error::NewerRecord(_))
+    ));
 }
 
 #[test]
 fn someone_elses_plugin_is_neither_replaced_nor_removed() {
     let home = Home::new();
     home.write(".config/opencode/plugins/ordain.js", "// mine");
-    assert!(matches!(home.connect_from("opencode", "bin/ordain"), Err(Error::Foreign(_))));
+    assert!(matches!(
+        home.connect_from("opencode", "bin/ordain"),
+        Err(Error::Foreign(_))
+    ));
     home.disconnect("opencode");
     assert_eq!(home.read(".config/opencode/plugins/ordain.js"), "// mine");
 }
@@ -227,25 +309,48 @@ fn a_lasting_program_is_linked_and_one_in_a_cache_is_copied() {
     ] {
         home.write(program, program);
         let changes = home.connect_from("codex", program).unwrap();
-        assert_eq!(matches!(changes[0].after, Some(Node::Link(_))), is_linked, "{program}");
+        assert_eq!(
+            matches!(changes[0].after, Some(Node::Link(_))),
+            is_linked,
+            "{program}"
+        );
         assert_eq!(home.read(".local/share/ordain/bin/ordain"), program);
     }
     assert_eq!(home.read(".cargo/bin/ordain"), ".cargo/bin/ordain");
-    assert_eq!(home.connect_from("codex", ".local/share/ordain/bin/ordain").unwrap(), []);
+    assert_eq!(
+        home.connect_from("codex", ".local/share/ordain/bin/ordain")
+            .unwrap(),
+        []
+    );
 }
 
 #[test]
 fn each_switch_is_named_with_its_remedy() {
     for (id, file, text, expected) in [
-        ("claude", "repo/.claude/settings.local.json", r#"{"disableAllHooks": true}"#, "`disableAllHooks`"),
+        (
+            "claude",
+            "repo/.claude/settings.local.json",
+            r#"{"disableAllHooks": true}"#,
+            "`disableAllHooks`",
+        ),
         (
             "gemini",
             "repo/.gemini/settings.json",
             r#"{"hooksConfig": {"enabled": false}}"#,
             "hooksConfig.enabled",
         ),
-        ("gemini", GEMINI, r#"{"hooksConfig": {"disabled": ["ordain"]}}"#, "hooksConfig.disabled"),
-        ("codex", ".codex/config.toml", "[features]\nhooks = false", "`[features]`"),
+        (
+            "gemini",
+            GEMINI,
+            r#"{"hooksConfig": {"disabled": ["ordain"]}}"#,
+            "hooksConfig.disabled",
+        ),
+        (
+            "codex",
+            ".codex/config.toml",
+            "[features]\nhooks = false",
+            "`[features]`",
+        ),
         ("codex", CODEX, "\u{feff}{}", "byte-order mark"),
         ("codex", CODEX, r#"{"version": 1}"#, "`version`"),
     ] {
@@ -254,11 +359,15 @@ fn each_switch_is_named_with_its_remedy() {
         assert_eq!(home.status(id), Status::NotInstalled);
         home.connect(id);
         let remedy = home.status(id).remedy(agent(id)).unwrap();
-        assert!(remedy.contains(expected) && remedy.ends_with(file), "{remedy}");
+        assert!(
+            remedy.contains(expected) && remedy.ends_with(file),
+            "{remedy}"
+        );
         let controls = install::controls(agent(id), &home.env);
         let path = home.folder.join(file);
         assert!(
-            controls.files.contains(&path) || controls.in_any_folder.iter().any(|end| path.ends_with(end))
+            controls.files.contains(&path)
+                || controls.in_any_folder.iter().any(|end| path.ends_with(end))
         );
     }
 }
@@ -269,5 +378,8 @@ fn a_removed_program_and_a_missing_approval_are_told_apart() {
     home.connect("codex");
     assert_eq!(home.status("codex").code(), "not-approved");
     fs::remove_file(home.folder.join("bin/ordain")).unwrap();
-    assert_eq!(home.status("codex"), Status::BinaryMissing(install::hook_binary(&home.env).unwrap()));
+    assert_eq!(
+        home.status("codex"),
+        Status::BinaryMissing(install::hook_binary(&home.env).unwrap())
+    );
 }

@@ -11,7 +11,9 @@ use tempfile::TempDir;
 const NESTED_RULE: &str = "Never edit generated code.";
 
 fn sample(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/logs").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/it/logs")
+        .join(name)
 }
 
 fn saved(content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
@@ -26,16 +28,28 @@ fn story(session: &Session) -> (Vec<String>, Vec<Fault>) {
     let mut story = Vec::new();
     let mut sightings: Vec<(Line, Line)> = Vec::new();
     let faults = session.replay(&mut |line, event| match event {
-        Event::Shown(_, text) if text.text().contains(NESTED_RULE) => sightings.push((line, Line::MAX)),
+        Event::Shown(_, text) if text.text().contains(NESTED_RULE) => {
+            sightings.push((line, Line::MAX))
+        }
         Event::Dropped(goes) => {
-            sightings.iter_mut().filter(|(at, _)| goes(*at)).for_each(|(_, until)| *until = line.min(*until));
+            sightings
+                .iter_mut()
+                .filter(|(at, _)| goes(*at))
+                .for_each(|(_, until)| *until = line.min(*until));
         }
         Event::Loaded { file, .. } => story.push(format!("loaded {}", file.display())),
         Event::Unlogged(gap) => story.push(format!("gap {gap:?}")),
         Event::Used { tool, .. } => {
-            let seen = sightings.iter().any(|&(from, until)| from < tool.asked_at && tool.asked_at < until);
+            let seen = sightings
+                .iter()
+                .any(|&(from, until)| from < tool.asked_at && tool.asked_at < until);
             let calls: Vec<_> = tool.calls.iter().map(describe).collect();
-            story.push(format!("{:?}{} {}", tool.outcome, if seen { "+" } else { "" }, calls.join(", ")));
+            story.push(format!(
+                "{:?}{} {}",
+                tool.outcome,
+                if seen { "+" } else { "" },
+                calls.join(", ")
+            ));
         }
         _ => {}
     });
@@ -47,7 +61,11 @@ fn describe(call: &Call) -> String {
         return command.clone();
     }
     let actions = call.actions(World::blind(&Env::default()));
-    actions.iter().map(|action| action.describe("/repo".as_ref()).to_string()).collect::<Vec<_>>().join(", ")
+    actions
+        .iter()
+        .map(|action| action.describe("/repo".as_ref()).to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn story_of(file: &Path) -> (Vec<String>, Vec<Fault>) {
@@ -57,9 +75,20 @@ fn story_of(file: &Path) -> (Vec<String>, Vec<Fault>) {
 fn stories(file: &Path) -> String {
     let tell = |session: &Session| {
         let (story, faults) = story(session);
-        assert_eq!((faults, &*session.header.folder), (vec![], Path::new("/repo")));
-        let role = if session.header.parent.is_some() { "sub-agent" } else { "session" };
-        format!("{} {role}\n  {}\n", session.agent.identity().id, story.join("\n  "))
+        assert_eq!(
+            (faults, &*session.header.folder),
+            (vec![], Path::new("/repo"))
+        );
+        let role = if session.header.parent.is_some() {
+            "sub-agent"
+        } else {
+            "session"
+        };
+        format!(
+            "{} {role}\n  {}\n",
+            session.agent.identity().id,
+            story.join("\n  ")
+        )
     };
     log::sessions_in(file).unwrap().iter().map(tell).collect()
 }
@@ -69,19 +98,29 @@ fn database(folder: &Path) -> (PathBuf, rusqlite::Connection) {
     let database = rusqlite::Connection::open(&file).unwrap();
     database.pragma_update(None, "journal_mode", "WAL").unwrap();
     let rows = fs::read_to_string(sample("opencode/sessions.sql")).unwrap();
-    database.execute_batch(&format!("BEGIN; {rows} COMMIT;")).unwrap();
+    database
+        .execute_batch(&format!("BEGIN; {rows} COMMIT;"))
+        .unwrap();
     (file, database)
 }
 
 fn contents(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
-    let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut contents: Vec<_> = files.map(|file| (file.clone(), fs::read(file).unwrap())).collect();
+    let files = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut contents: Vec<_> = files
+        .map(|file| (file.clone(), fs::read(file).unwrap()))
+        .collect();
     contents.sort();
     contents
 }
 
-const LINE_LOGS: [&str; 4] =
-    ["claude/fork.jsonl", "codex/session.jsonl", "gemini/session.jsonl", "dsh/session.jsonl"];
+const LINE_LOGS: [&str; 4] = [
+    "claude/fork.jsonl",
+    "codex/session.jsonl",
+    "gemini/session.jsonl",
+    "dsh/session.jsonl",
+];
 
 #[test]
 fn each_sample_tells_what_its_model_did_and_saw() {
@@ -89,7 +128,11 @@ fn each_sample_tells_what_its_model_did_and_saw() {
     let mut told = Vec::new();
     for agent in ["claude", "codex", "gemini", "dsh"] {
         for (file, _) in contents(&sample(agent)) {
-            told.push(format!("{}: {}", file.file_stem().unwrap().display(), stories(&file)));
+            told.push(format!(
+                "{}: {}",
+                file.file_stem().unwrap().display(),
+                stories(&file)
+            ));
         }
     }
     told.push(stories(&database(folder.path()).0));
@@ -112,8 +155,14 @@ fn a_database_is_read_in_any_state_and_nothing_is_written() {
     assert_eq!(stories(&file), expected);
     for (folder, files) in [(closed, 1), (copy, 2), (killed, 3)] {
         let before = contents(folder.path());
-        assert_eq!((before.len(), stories(&folder.path().join(name))), (files, expected.clone()));
-        assert!(contents(folder.path()) == before, "something was written beside {files} files");
+        assert_eq!(
+            (before.len(), stories(&folder.path().join(name))),
+            (files, expected.clone())
+        );
+        assert!(
+            contents(folder.path()) == before,
+            "something was written beside {files} files"
+        );
     }
 }
 
@@ -121,10 +170,18 @@ fn a_database_is_read_in_any_state_and_nothing_is_written() {
 fn compression_marks_and_line_ends_change_nothing() {
     for name in LINE_LOGS {
         let text = fs::read_to_string(sample(name)).unwrap();
-        let frames =
-            text.split_inclusive('\n').flat_map(|line| zstd::encode_all(line.as_bytes(), 1).unwrap());
-        for content in [frames.collect(), format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes()] {
-            assert_eq!(story_of(&saved(content).1), story_of(&sample(name)), "{name}");
+        let frames = text
+            .split_inclusive('\n')
+            .flat_map(|line| zstd::encode_all(line.as_bytes(), 1).unwrap());
+        for content in [
+            frames.collect(),
+            format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
+        ] {
+            assert_eq!(
+                story_of(&saved(content).1),
+                story_of(&sample(name)),
+                "{name}"
+            );
         }
     }
 }
@@ -135,15 +192,23 @@ fn faults_are_counted_and_the_rest_is_read() {
         let text = fs::read_to_string(sample(name)).unwrap();
         let (first, rest) = text.split_once('\n').unwrap();
         let odd = "{\"id\":\"x\",\"type\":\"novelty\"}\n\0\0\0\n[]\n{\"type\":\n";
-        let (mut story, faults) = story_of(&saved(format!("{first}\n{odd}{rest}{{\"type\":\"us")).1);
-        let fault = |problem, line, count| Fault { problem, line: Some(line), count };
+        let (mut story, faults) =
+            story_of(&saved(format!("{first}\n{odd}{rest}{{\"type\":\"us")).1);
+        let fault = |problem, line, count| Fault {
+            problem,
+            line: Some(line),
+            count,
+        };
         let expected = [
             fault(Problem::UnknownRecord("novelty".into()), 2, 1),
             fault(Problem::Damaged, 3, 3),
             fault(Problem::Torn, text.lines().count() + 5, 1),
         ];
         assert_eq!(faults, expected, "{name}");
-        assert_eq!(story.extract_if(.., |entry| entry == "gap Damage").count(), 3);
+        assert_eq!(
+            story.extract_if(.., |entry| entry == "gap Damage").count(),
+            3
+        );
         assert_eq!(story, story_of(&sample(name)).0, "{name}");
     }
 }
@@ -154,7 +219,13 @@ fn a_torn_frame_keeps_those_before_it() {
     frames.extend_from_within(..40);
     let (story, faults) = story_of(&saved(frames).1);
     assert_eq!(story, story_of(&sample("dsh/session.jsonl")).0);
-    assert_eq!(faults.into_iter().map(|fault| fault.problem).collect::<Vec<_>>(), [Problem::Torn]);
+    assert_eq!(
+        faults
+            .into_iter()
+            .map(|fault| fault.problem)
+            .collect::<Vec<_>>(),
+        [Problem::Torn]
+    );
 }
 
 #[test]
@@ -162,11 +233,19 @@ fn a_large_log_stays_in_order_and_a_huge_line_keeps_its_call() {
     let text = fs::read_to_string(sample("claude/session.jsonl")).unwrap();
     let padding = format!("{{\"type\":\"mode\",\"x\":\"{}\"}}\n", "x".repeat(10_000)).repeat(20);
     let huge = format!("\"stdout\":\"{}\"", "y".repeat(MAX_LINE_BYTES * 3 / 2));
-    let large = text.replacen("\"stdout\":\"big\"", &huge, 1).replace('\n', &format!("\n{padding}"));
+    let large = text
+        .replacen("\"stdout\":\"big\"", &huge, 1)
+        .replace('\n', &format!("\n{padding}"));
     let (mut story, faults) = story_of(&saved(large).1);
     story.retain(|entry| entry != "gap Damage");
     assert_eq!(story, story_of(&sample("claude/session.jsonl")).0);
-    assert_eq!(faults.into_iter().map(|fault| fault.problem).collect::<Vec<_>>(), [Problem::Long]);
+    assert_eq!(
+        faults
+            .into_iter()
+            .map(|fault| fault.problem)
+            .collect::<Vec<_>>(),
+        [Problem::Long]
+    );
 }
 
 #[test]
@@ -175,24 +254,49 @@ fn what_is_no_log_says_so() {
     assert_eq!(problem(""), Problem::Empty);
     assert_eq!(problem("{\"type\":\"summary\"}\n"), Problem::Empty);
     assert_eq!(problem("Dear diary\n"), Problem::NotALog);
-    assert!(matches!(problem("SQLite format 3\0 and no more"), Problem::Unreadable(_)));
+    assert!(matches!(
+        problem("SQLite format 3\0 and no more"),
+        Problem::Unreadable(_)
+    ));
     let newer = problem(r#"{"type":"session","version":7,"id":"a","cwd":"/"}"#);
     assert!(newer.to_string().contains("upgrade ordain"), "{newer}");
 }
 
 #[test]
 fn an_older_claude_does_not_log_its_start_files() {
-    let text = fs::read_to_string(sample("claude/session.jsonl")).unwrap().replace("2.1.358", "2.0.9");
-    let is_new = |line: &&str| line.contains("\"instructions\"") || line.contains("\"session_context\"");
-    assert!(!story_of(&saved(&text).1).0.contains(&"gap StartFiles".to_owned()));
-    let older: String = text.split_inclusive('\n').filter(|line| !is_new(line)).collect();
+    let text = fs::read_to_string(sample("claude/session.jsonl"))
+        .unwrap()
+        .replace("2.1.358", "2.0.9");
+    let is_new =
+        |line: &&str| line.contains("\"instructions\"") || line.contains("\"session_context\"");
+    assert!(
+        !story_of(&saved(&text).1)
+            .0
+            .contains(&"gap StartFiles".to_owned())
+    );
+    let older: String = text
+        .split_inclusive('\n')
+        .filter(|line| !is_new(line))
+        .collect();
     assert_eq!(story_of(&saved(older).1).0[0], "gap StartFiles");
 }
 
 #[test]
 fn no_mutation_of_a_log_makes_a_reader_panic() {
     let mut random = fastrand::Rng::with_seed(6);
-    let pieces = ["\"", "\\", "null", "{}", "[]", "-1", "é", "\n", ",", "\"\\ud800\"", "1e999"];
+    let pieces = [
+        "\"",
+        "\\",
+        "null",
+        "{}",
+        "[]",
+        "-1",
+        "é",
+        "\n",
+        ",",
+        "\"\\ud800\"",
+        "1e999",
+    ];
     for name in LINE_LOGS {
         let text = fs::read_to_string(sample(name)).unwrap();
         let mut calls = 0;
@@ -200,9 +304,16 @@ fn no_mutation_of_a_log_makes_a_reader_panic() {
             let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
             for _ in 0..20 {
                 let (a, b) = (random.usize(1..lines.len()), random.usize(1..lines.len()));
-                let values: Vec<_> = lines[a].match_indices("\":").map(|(at, _)| at + 2).collect();
-                let Some(&at) = random.choice(&values) else { continue };
-                let end = lines[a][at..].find([',', '}']).map_or(at, |length| at + length);
+                let values: Vec<_> = lines[a]
+                    .match_indices("\":")
+                    .map(|(at, _)| at + 2)
+                    .collect();
+                let Some(&at) = random.choice(&values) else {
+                    continue;
+                };
+                let end = lines[a][at..]
+                    .find([',', '}'])
+                    .map_or(at, |length| at + length);
                 lines[a].replace_range(at..end, pieces[random.usize(..pieces.len())]);
                 lines.swap(a, b);
             }

@@ -22,19 +22,30 @@ impl FileSystem for Disk {
     fn stat(&self, path: &Path) -> io::Result<Entry> {
         let own = fs::symlink_metadata(path)?;
         let linked = own.is_symlink();
-        let metadata = if linked { fs::metadata(path).map_err(through_link)? } else { own };
+        let metadata = if linked {
+            fs::metadata(path).map_err(through_link)?
+        } else {
+            own
+        };
         let kind = match metadata.file_type() {
             kind if kind.is_file() => Kind::File,
             kind if kind.is_dir() => Kind::Folder,
             _ => Kind::Special,
         };
-        Ok(Entry { kind, linked, len: metadata.len(), version: version(&metadata, SystemTime::now()) })
+        Ok(Entry {
+            kind,
+            linked,
+            len: metadata.len(),
+            version: version(&metadata, SystemTime::now()),
+        })
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
         // Opening a pipe would otherwise wait for a writer.
         let open = |more: OFlags| {
-            let flags = (OFlags::NONBLOCK | OFlags::NOCTTY | more).bits().cast_signed();
+            let flags = (OFlags::NONBLOCK | OFlags::NOCTTY | more)
+                .bits()
+                .cast_signed();
             File::options().read(true).custom_flags(flags).open(path)
         };
         // Not following at first tells a dangling link from an absent file, which still takes only one call.
@@ -54,7 +65,9 @@ impl FileSystem for Disk {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name())).collect()
+        fs::read_dir(folder)?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect()
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
@@ -63,7 +76,8 @@ impl FileSystem for Disk {
 
     fn is_tracked(&self, root: &Path, file: &Path) -> bool {
         let mut git = git::command(root);
-        git.args(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"]).arg(file);
+        git.args(["--literal-pathspecs", "ls-files", "--error-unmatch", "--"])
+            .arg(file);
         git.output().is_ok_and(|output| output.status.success())
     }
 }
@@ -72,11 +86,22 @@ impl FileSystem for Disk {
 /// Such a file has no version until the tick is safely over.
 fn version(metadata: &Metadata, now: SystemTime) -> Option<u64> {
     let (seconds, nanoseconds) = (metadata.ctime(), metadata.ctime_nsec());
-    let tick = if nanoseconds == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
-    let changed = UNIX_EPOCH + Duration::new(seconds.try_into().ok()?, nanoseconds.try_into().ok()?);
+    let tick = if nanoseconds == 0 {
+        Duration::from_secs(2)
+    } else {
+        Duration::from_millis(20)
+    };
+    let changed =
+        UNIX_EPOCH + Duration::new(seconds.try_into().ok()?, nanoseconds.try_into().ok()?);
     (changed + tick < now).then(|| {
         let mut hasher = Xxh3Default::new();
-        (metadata.dev(), metadata.ino(), metadata.len(), metadata.mtime(), metadata.mtime_nsec())
+        (
+            metadata.dev(),
+            metadata.ino(),
+            metadata.len(),
+            metadata.mtime(),
+            metadata.mtime_nsec(),
+        )
             .hash(&mut hasher);
         (seconds, nanoseconds).hash(&mut hasher);
         hasher.finish()
@@ -95,10 +120,14 @@ pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
         other => other?,
     };
     let old = fs::metadata(&target).ok();
-    let folder =
-        target.parent().filter(|_| old.as_ref().is_none_or(Metadata::is_file)).ok_or_else(not_regular)?;
+    let folder = target
+        .parent()
+        .filter(|_| old.as_ref().is_none_or(Metadata::is_file))
+        .ok_or_else(not_regular)?;
     fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().prefix(".ordain-").tempfile_in(folder)?;
+    let mut draft = tempfile::Builder::new()
+        .prefix(".ordain-")
+        .tempfile_in(folder)?;
     draft.write_all(content)?;
     if let Some(old) = old {
         draft.as_file().set_permissions(old.permissions())?;

@@ -52,7 +52,8 @@ impl Memory {
     fn put(&mut self, path: &Path, node: Node) -> &mut Self {
         self.clock += 1;
         for folder in path.ancestors().skip(1) {
-            self.nodes.insert(folder.to_owned(), (Node::Folder, self.clock));
+            self.nodes
+                .insert(folder.to_owned(), (Node::Folder, self.clock));
         }
         self.nodes.insert(path.to_owned(), (node, self.clock));
         self
@@ -78,22 +79,32 @@ impl Memory {
     }
 
     fn node(&self, path: &Path) -> io::Result<&(Node, u64)> {
-        self.nodes.get(&self.resolve(path)?).ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.nodes
+            .get(&self.resolve(path)?)
+            .ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 }
 
 impl FileSystem for Memory {
     fn stat(&self, path: &Path) -> io::Result<Entry> {
         let name = path.file_name().unwrap_or_default();
-        let own = self.nodes.get(&self.resolve(path.parent().unwrap_or(path))?.join(name));
+        let own = self
+            .nodes
+            .get(&self.resolve(path.parent().unwrap_or(path))?.join(name));
         let linked = matches!(own, Some((Node::Link(_), _)));
-        let (node, version) =
-            self.node(path).map_err(|error| if linked { through_link(error) } else { error })?;
+        let (node, version) = self
+            .node(path)
+            .map_err(|error| if linked { through_link(error) } else { error })?;
         let (kind, len) = match node {
             Node::File(bytes) => (Kind::File, bytes.len() as u64),
             Node::Folder | Node::Link(_) => (Kind::Folder, 0),
         };
-        Ok(Entry { kind, linked, len, version: Some(*version) })
+        Ok(Entry {
+            kind,
+            linked,
+            len,
+            version: Some(*version),
+        })
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {

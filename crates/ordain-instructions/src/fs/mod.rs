@@ -76,7 +76,10 @@ pub enum Kind {
 /// Whether the error says for certain that nothing is at the path.
 pub fn is_absent(error: &io::Error) -> bool {
     use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
-    matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput)
+    matches!(
+        error.kind(),
+        NotFound | NotADirectory | InvalidFilename | InvalidInput
+    )
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -86,12 +89,18 @@ struct Dangling;
 /// The error of following a link that is itself there. If its target [is absent](is_absent) the result is too,
 /// but ordain can then tell the user of a broken link.
 pub fn through_link(error: io::Error) -> io::Error {
-    if is_absent(&error) { io::Error::new(io::ErrorKind::NotFound, Dangling) } else { error }
+    if is_absent(&error) {
+        io::Error::new(io::ErrorKind::NotFound, Dangling)
+    } else {
+        error
+    }
 }
 
 /// Whether the error is that of a link that leads nowhere.
 pub(crate) fn is_dangling(error: &io::Error) -> bool {
-    error.get_ref().is_some_and(<dyn std::error::Error + Send + Sync>::is::<Dangling>)
+    error
+        .get_ref()
+        .is_some_and(<dyn std::error::Error + Send + Sync>::is::<Dangling>)
 }
 
 /// Reads a whole file of at most `limit` bytes; `None` if there is none.
@@ -109,9 +118,10 @@ pub(crate) fn read_unless_missing(
     limit: usize,
 ) -> io::Result<Option<Vec<u8>>> {
     match fs.read(path, limit + 1) {
-        Ok(bytes) if bytes.len() > limit => {
-            Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than {limit} bytes")))
-        }
+        Ok(bytes) if bytes.len() > limit => Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("it is larger than {limit} bytes"),
+        )),
         Ok(bytes) => Ok(Some(bytes)),
         Err(error) if is_absent(&error) && !is_dangling(&error) => Ok(None),
         Err(error) => Err(error),
@@ -135,7 +145,9 @@ pub fn walk(
     let mut followed = HashSet::new();
     let mut pending = vec![(folder.to_owned(), 0)];
     for _ in 0..MAX_WALK {
-        let Some((path, level)) = pending.pop() else { return (files, errors) };
+        let Some((path, level)) = pending.pop() else {
+            return (files, errors);
+        };
         let visit = fs.stat(&path).and_then(|entry| {
             if entry.kind != Kind::Folder {
                 files.extend((level > 0).then(|| path.clone()));
@@ -149,8 +161,16 @@ pub fn walk(
             }
             Ok(())
         });
-        errors.extend(visit.err().filter(|error| !is_absent(error)).map(|error| (path, error)));
+        errors.extend(
+            visit
+                .err()
+                .filter(|error| !is_absent(error))
+                .map(|error| (path, error)),
+        );
     }
-    errors.push((folder.to_owned(), io::Error::other(format!("it holds more than {MAX_WALK} entries"))));
+    errors.push((
+        folder.to_owned(),
+        io::Error::other(format!("it holds more than {MAX_WALK} entries")),
+    ));
     (files, errors)
 }

@@ -67,14 +67,27 @@ impl Host for () {}
 impl Session {
     /// Starts a conversation whose model has nothing yet.
     pub fn new(project: Project) -> Self {
-        Self { project, ledger: Ledger::default(), touched: Vec::new(), settled: None, draft: None }
+        Self {
+            project,
+            ledger: Ledger::default(),
+            touched: Vec::new(),
+            settled: None,
+            draft: None,
+        }
     }
 
     /// Takes up a [saved](Self::save) conversation. The next step budgets the chain afresh and sends only
     /// what differs, or a replacing baseline if the settings have changed.
     pub fn resume(project: Project, state: State) -> Self {
         let (ledger, touched) = state.into_parts();
-        Self { ledger: Ledger { resumed: true, ..ledger }, touched, ..Self::new(project) }
+        Self {
+            ledger: Ledger {
+                resumed: true,
+                ..ledger
+            },
+            touched,
+            ..Self::new(project)
+        }
     }
 
     /// The project that it runs in.
@@ -84,7 +97,8 @@ impl Session {
 
     /// Records a successful read, write or edit. A relative path is taken from the start folder.
     pub fn touch(&mut self, path: impl AsRef<Path>) {
-        self.touched.push(paths::absolute(self.project.start(), path));
+        self.touched
+            .push(paths::absolute(self.project.start(), path));
     }
 
     /// Compares what the model has with the files. Until it is committed, a message is worked out afresh.
@@ -102,12 +116,24 @@ impl Session {
         let watcher = Watcher::new(fs);
         let folders: Vec<_> = self.ledger.folders.iter().map(Key::path).collect();
         let rules: Vec<_> = self.ledger.rules.iter().map(Key::path).collect();
-        let reach = Reach { folders: &folders, rules: &rules, touched: &self.touched };
+        let reach = Reach {
+            folders: &folders,
+            rules: &rules,
+            touched: &self.touched,
+        };
         let survey = Survey::reaching(&watcher, &self.project, host, reach);
         let plan = plan::make(&self.project, host, &self.ledger, &survey);
-        let dormant_rules = survey.dormant_rules.into_iter().map(|(_, patterns)| patterns).collect();
+        let dormant_rules = survey
+            .dormant_rules
+            .into_iter()
+            .map(|(_, patterns)| patterns)
+            .collect();
         let settled = watcher.settle(dormant_rules).filter(|_| plan.is_complete);
-        self.draft = Some(Draft { ledger: plan.ledger, touches: self.touched.len(), settled });
+        self.draft = Some(Draft {
+            ledger: plan.ledger,
+            touches: self.touched.len(),
+            settled,
+        });
         if plan.step.message.is_none() {
             self.commit();
         }
@@ -123,7 +149,12 @@ impl Session {
 
     /// Counts the last step's message as delivered. Without one it does nothing.
     pub fn commit(&mut self) {
-        if let Some(Draft { ledger, touches, settled }) = self.draft.take() {
+        if let Some(Draft {
+            ledger,
+            touches,
+            settled,
+        }) = self.draft.take()
+        {
             (self.ledger, self.settled) = (ledger, settled);
             self.touched.drain(..touches);
         }
@@ -145,12 +176,12 @@ impl Session {
     /// An agent that keeps those through a compaction, or hands them to a sub-agent, goes on from here.
     pub fn save_host_part(&self) -> State {
         let mut ledger = self.ledger.after_compaction();
-        let files = self
-            .ledger
-            .files
-            .iter()
-            .filter(|(_, record)| record.from_host.is_some() && record.scope.is_on_chain(&self.project));
-        ledger.files = files.map(|(key, record)| (key.clone(), record.clone())).collect();
+        let files = self.ledger.files.iter().filter(|(_, record)| {
+            record.from_host.is_some() && record.scope.is_on_chain(&self.project)
+        });
+        ledger.files = files
+            .map(|(key, record)| (key.clone(), record.clone()))
+            .collect();
         State::new(ledger, &[])
     }
 
@@ -165,9 +196,17 @@ impl Session {
 
     /// Goes on from a [suspended](Self::suspend) session as if it had never stopped.
     pub fn wake(project: Project, checkpoint: Checkpoint) -> Self {
-        let settled = checkpoint.settled.filter(|_| checkpoint.identity == state::identity(&project));
+        let settled = checkpoint
+            .settled
+            .filter(|_| checkpoint.identity == state::identity(&project));
         let (ledger, touched) = checkpoint.state.into_parts();
-        Self { project, ledger, touched, settled, draft: None }
+        Self {
+            project,
+            ledger,
+            touched,
+            settled,
+            draft: None,
+        }
     }
 }
 

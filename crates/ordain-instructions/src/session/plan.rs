@@ -22,30 +22,63 @@ pub(super) struct Plan {
 }
 
 pub(super) fn make(project: &Project, host: &dyn Host, had: &Ledger, survey: &Survey) -> Plan {
-    let ledger = Ledger { resumed: false, ..had.clone() };
-    let mut planner = Planner { project, host, survey, ledger, message: Message::default(), notices: vec![] };
+    let ledger = Ledger {
+        resumed: false,
+        ..had.clone()
+    };
+    let mut planner = Planner {
+        project,
+        host,
+        survey,
+        ledger,
+        message: Message::default(),
+        notices: vec![],
+    };
 
     planner.report_problems();
     let chain = survey.sources.iter().filter(|source| source.in_baseline);
     match had.baseline {
         None => planner.baseline(Occasion::Baseline, chain),
-        Some(old) if old != state::identity(project) => planner.baseline(Occasion::ReplacingBaseline, chain),
+        Some(old) if old != state::identity(project) => {
+            planner.baseline(Occasion::ReplacingBaseline, chain)
+        }
         Some(_) if had.resumed => planner.budget_afresh(chain),
         Some(_) => {}
     }
     let is_complete = planner.update();
     planner.catalog();
 
-    let Planner { mut ledger, message, notices, .. } = planner;
-    let mut known: HashSet<_> = had.folders.iter().map(Key::path).chain(project.chain()).collect();
-    let delivered = survey.sources.iter().filter(|source| ledger.files.contains_key(&*source.file));
-    let reached = delivered.map(|source| &source.scope).chain(&survey.incomplete).filter_map(Scope::folder);
-    let new_folders: Vec<_> =
-        reached.filter(|folder| known.insert(folder)).map(|folder| Key(folder.into())).collect();
+    let Planner {
+        mut ledger,
+        message,
+        notices,
+        ..
+    } = planner;
+    let mut known: HashSet<_> = had
+        .folders
+        .iter()
+        .map(Key::path)
+        .chain(project.chain())
+        .collect();
+    let delivered = survey
+        .sources
+        .iter()
+        .filter(|source| ledger.files.contains_key(&*source.file));
+    let reached = delivered
+        .map(|source| &source.scope)
+        .chain(&survey.incomplete)
+        .filter_map(Scope::folder);
+    let new_folders: Vec<_> = reached
+        .filter(|folder| known.insert(folder))
+        .map(|folder| Key(folder.into()))
+        .collect();
     ledger.folders.extend(new_folders);
     ledger.rules = survey.woken_rules.iter().cloned().map(Key).collect();
     Plan {
-        step: Step { message: (!message.text.is_empty()).then_some(message), notices },
+        step: Step {
+            message: (!message.text.is_empty()).then_some(message),
+            notices,
+        },
         ledger,
         is_complete,
     }
@@ -66,7 +99,8 @@ impl<'a> Planner<'a> {
         for notice in &self.survey.notices {
             let digest = Digest::of(notice);
             told.insert(digest);
-            self.notices.extend((!self.ledger.told.contains(&digest)).then(|| notice.clone()));
+            self.notices
+                .extend((!self.ledger.told.contains(&digest)).then(|| notice.clone()));
         }
         self.ledger.told = told;
     }
@@ -80,13 +114,20 @@ impl<'a> Planner<'a> {
         // Before any baseline, the model can have a file only from its host.
         let is_outdated = |ledger: &Ledger, source: &Source| {
             occasion == Occasion::Baseline
-                && ledger.files.get(&*source.file).is_some_and(|had| had.digest.0 != source.digest)
+                && ledger
+                    .files
+                    .get(&*source.file)
+                    .is_some_and(|had| had.digest.0 != source.digest)
         };
-        let offers: Vec<_> =
-            chain.filter_map(|source| self.offer(source, is_outdated(&self.ledger, source))).collect();
+        let offers: Vec<_> = chain
+            .filter_map(|source| self.offer(source, is_outdated(&self.ledger, source)))
+            .collect();
         self.ledger.crowded_out.clear();
         if occasion == Occasion::ReplacingBaseline {
-            self.crowd_out(&offers, &budget::render(self.project, occasion, &[], &offers).fits);
+            self.crowd_out(
+                &offers,
+                &budget::render(self.project, occasion, &[], &offers).fits,
+            );
         }
         let gone: Vec<_> = self
             .gone()
@@ -115,14 +156,23 @@ impl<'a> Planner<'a> {
         let fits = budget::render(self.project, Occasion::Baseline, &[], &offers).fits;
         let before = std::mem::take(&mut self.ledger.crowded_out);
         self.crowd_out(&offers, &fits);
-        let newly = self.ledger.crowded_out.keys().filter(|&key| !before.contains_key(key));
-        self.notices.extend(newly.map(|key| self.project.notice(&key.0, Problem::Omitted)));
+        let newly = self
+            .ledger
+            .crowded_out
+            .keys()
+            .filter(|&key| !before.contains_key(key));
+        self.notices
+            .extend(newly.map(|key| self.project.notice(&key.0, Problem::Omitted)));
     }
 
     fn crowd_out(&mut self, offers: &[Offer<'_>], fits: &[(Fit, usize)]) {
-        let omitted = offers.iter().zip(fits).filter(|(_, (fit, _))| *fit == Fit::Omitted);
-        self.ledger.crowded_out =
-            omitted.map(|(o, _)| (Key(o.source.file.clone()), Digest(o.source.digest))).collect();
+        let omitted = offers
+            .iter()
+            .zip(fits)
+            .filter(|(_, (fit, _))| *fit == Fit::Omitted);
+        self.ledger.crowded_out = omitted
+            .map(|(o, _)| (Key(o.source.file.clone()), Digest(o.source.digest)))
+            .collect();
     }
 
     /// Sends what was added, changed or removed. Returns whether all of it fitted.
@@ -147,7 +197,9 @@ impl<'a> Planner<'a> {
         if gone.is_empty() && offers.is_empty() {
             return true;
         }
-        self.send(Occasion::Update, &gone, &offers).iter().all(|(fit, _)| *fit != Fit::Omitted)
+        self.send(Occasion::Update, &gone, &offers)
+            .iter()
+            .all(|(fit, _)| *fit != Fit::Omitted)
     }
 
     fn is_crowded_out(&self, source: &Source) -> bool {
@@ -156,13 +208,21 @@ impl<'a> Planner<'a> {
 
     /// Whether the source only seems new because the twin that the model has could not be read.
     fn stands_in_for_unreadable(&self, source: &Source) -> bool {
-        let mut unreadable = self.survey.failed.paths().filter_map(|file| self.ledger.files.get(file));
+        let mut unreadable = self
+            .survey
+            .failed
+            .paths()
+            .filter_map(|file| self.ledger.files.get(file));
         unreadable.any(|record| record.scope == source.scope && record.digest.0 == source.digest)
     }
 
     /// The files that the model has and should not. A read error is no removal.
     fn gone(&self) -> Vec<Key> {
-        let current = self.survey.sources.iter().filter(|source| !self.is_crowded_out(source));
+        let current = self
+            .survey
+            .sources
+            .iter()
+            .filter(|source| !self.is_crowded_out(source));
         let current: HashSet<_> = current.map(|source| source.file.as_os_str()).collect();
         let is_in_doubt = |key: &Key, record: &Record| {
             let may_be_unreached = record.role.is_supplement() || record.scope == Scope::Global;
@@ -170,14 +230,19 @@ impl<'a> Planner<'a> {
                 || may_be_unreached && self.survey.incomplete.contains(&record.scope)
         };
         let files = self.ledger.files.iter();
-        let gone =
-            files.filter(|(key, record)| !current.contains(key.0.as_os_str()) && !is_in_doubt(key, record));
+        let gone = files.filter(|(key, record)| {
+            !current.contains(key.0.as_os_str()) && !is_in_doubt(key, record)
+        });
         gone.map(|(key, _)| key.clone()).collect()
     }
 
     /// What must be sent of a source. One that the agent loaded whole is only recorded.
     fn offer(&mut self, source: &'a Source, replaces: bool) -> Option<Offer<'a>> {
-        let recorded = self.ledger.files.get(&*source.file).filter(|record| record.digest.0 == source.digest);
+        let recorded = self
+            .ledger
+            .files
+            .get(&*source.file)
+            .filter(|record| record.digest.0 == source.digest);
         let held = self.host.holds(source).or_else(|| recorded?.from_host);
         if held.is_some_and(|bytes| bytes >= source.text.len()) {
             self.record(source, held);
@@ -185,40 +250,81 @@ impl<'a> Planner<'a> {
         }
         let start = text::prefix(&source.text, held.unwrap_or(0));
         let line_start = start.rfind('\n').map_or(0, |at| at + 1);
-        let skip = if start.len() - line_start <= MAX_OVERLAP { line_start } else { start.len() };
-        Some(Offer { source, replaces, skip })
+        let skip = if start.len() - line_start <= MAX_OVERLAP {
+            line_start
+        } else {
+            start.len()
+        };
+        Some(Offer {
+            source,
+            replaces,
+            skip,
+        })
     }
 
     fn record(&mut self, source: &Source, from_host: Option<usize>) -> String {
         let (path, digest) = (self.project.name_of(&source.file), Digest(source.digest));
-        let record =
-            Record { path: path.clone(), digest, role: source.role, scope: source.scope.clone(), from_host };
+        let record = Record {
+            path: path.clone(),
+            digest,
+            role: source.role,
+            scope: source.scope.clone(),
+            from_host,
+        };
         self.ledger.files.insert(Key(source.file.clone()), record);
         path
     }
 
-    fn send(&mut self, occasion: Occasion, gone: &[Key], offers: &[Offer<'_>]) -> Vec<(Fit, usize)> {
-        let removed: Vec<_> = gone.iter().filter_map(|key| self.ledger.files.remove_entry(key)).collect();
-        let names: Vec<_> = removed.iter().map(|(_, record)| record.path.as_str()).collect();
+    fn send(
+        &mut self,
+        occasion: Occasion,
+        gone: &[Key],
+        offers: &[Offer<'_>],
+    ) -> Vec<(Fit, usize)> {
+        let removed: Vec<_> = gone
+            .iter()
+            .filter_map(|key| self.ledger.files.remove_entry(key))
+            .collect();
+        let names: Vec<_> = removed
+            .iter()
+            .map(|(_, record)| record.path.as_str())
+            .collect();
         let rendered = budget::render(self.project, occasion, &names, offers);
 
         let changes_before = self.message.changes.len();
         for (Key(file), Record { path, .. }) in removed {
-            self.message.changes.push(Change { action: Action::Remove, path, file, bytes: 0 });
+            self.message.changes.push(Change {
+                action: Action::Remove,
+                path,
+                file,
+                bytes: 0,
+            });
         }
         for (offer, &(fit, bytes)) in offers.iter().zip(&rendered.fits) {
             let file = &offer.source.file;
             match fit {
                 Fit::Whole => {}
-                Fit::Cut { line } => self.notices.push(self.project.notice(file, Problem::Cut { line })),
+                Fit::Cut { line } => self
+                    .notices
+                    .push(self.project.notice(file, Problem::Cut { line })),
                 Fit::Omitted => {
-                    self.notices.push(self.project.notice(file, Problem::Omitted));
+                    self.notices
+                        .push(self.project.notice(file, Problem::Omitted));
                     continue;
                 }
             }
             let path = self.record(offer.source, (offer.skip > 0).then_some(offer.skip));
-            let action = if offer.replaces { Action::Replace } else { Action::Set };
-            self.message.changes.push(Change { action, path, file: file.clone(), bytes });
+            let action = if offer.replaces {
+                Action::Replace
+            } else {
+                Action::Set
+            };
+            self.message.changes.push(Change {
+                action,
+                path,
+                file: file.clone(),
+                bytes,
+            });
         }
         if occasion != Occasion::Update || self.message.changes.len() > changes_before {
             self.append(rendered.text);
@@ -227,13 +333,29 @@ impl<'a> Planner<'a> {
     }
 
     fn catalog(&mut self) {
-        let all: Vec<_> = self.survey.skills.iter().filter(|skill| skill.for_model).collect();
-        let skills: Vec<_> = all.iter().map(|skill| (Key(skill.file.clone()), Digest::of(skill))).collect();
+        let all: Vec<_> = self
+            .survey
+            .skills
+            .iter()
+            .filter(|skill| skill.for_model)
+            .collect();
+        let skills: Vec<_> = all
+            .iter()
+            .map(|skill| (Key(skill.file.clone()), Digest::of(skill)))
+            .collect();
         let old = &self.ledger.catalog;
-        if old.skills.iter().filter(|(file, _)| !self.survey.failed.hide(&file.0)).eq(&skills) {
+        if old
+            .skills
+            .iter()
+            .filter(|(file, _)| !self.survey.failed.hide(&file.0))
+            .eq(&skills)
+        {
             return;
         }
-        let unlisted: Vec<_> = all.into_iter().filter(|skill| !self.host.lists(skill)).collect();
+        let unlisted: Vec<_> = all
+            .into_iter()
+            .filter(|skill| !self.host.lists(skill))
+            .collect();
         let sent = (!unlisted.is_empty()).then(|| Digest::of(&unlisted));
         if sent == std::mem::replace(&mut self.ledger.catalog, Catalog { skills, sent }).sent {
             return;
@@ -241,9 +363,16 @@ impl<'a> Planner<'a> {
         let root = self.project.root().to_string_lossy();
         let (text, listed) = frame::catalog(&unlisted, &root, self.project.settings().max_bytes);
         self.notices.extend(
-            unlisted[listed..].iter().map(|skill| self.project.notice(&skill.file, Problem::Omitted)),
+            unlisted[listed..]
+                .iter()
+                .map(|skill| self.project.notice(&skill.file, Problem::Omitted)),
         );
-        self.message.skills = Some(unlisted[..listed].iter().map(|&skill| skill.clone()).collect());
+        self.message.skills = Some(
+            unlisted[..listed]
+                .iter()
+                .map(|&skill| skill.clone())
+                .collect(),
+        );
         self.append(text);
     }
 

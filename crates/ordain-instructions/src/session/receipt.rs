@@ -58,11 +58,23 @@ impl Receipt {
                 Held::Outdated => Digest(0),
                 Held::Removed => return (Key(file), None),
             };
-            let (role, scope) = match file.parent().filter(|folder| folder.starts_with(project.root())) {
+            let (role, scope) = match file
+                .parent()
+                .filter(|folder| folder.starts_with(project.root()))
+            {
                 Some(folder) => (Role::Shared, Scope::Folder(folder.to_owned())),
                 None => (Role::Global, Scope::Global),
             };
-            (Key(file), Some(Record { path, digest, role, scope, from_host: None }))
+            (
+                Key(file),
+                Some(Record {
+                    path,
+                    digest,
+                    role,
+                    scope,
+                    from_host: None,
+                }),
+            )
         };
         Self {
             version: Version,
@@ -77,12 +89,19 @@ impl Receipt {
 impl Session {
     /// The receipt for the message of the last step. It is asked for in place of a [commit](Self::commit).
     pub fn receipt(&self, message: &Message) -> Receipt {
-        let after = self.draft.as_ref().map_or(&self.ledger, |draft| &draft.ledger);
+        let after = self
+            .draft
+            .as_ref()
+            .map_or(&self.ledger, |draft| &draft.ledger);
         let entry = |file: &Path| (Key(file.to_owned()), after.files.get(file).cloned());
         Receipt {
             version: Version,
             baseline: after.baseline.filter(|_| message.baseline),
-            files: message.changes.iter().map(|change| entry(&change.file)).collect(),
+            files: message
+                .changes
+                .iter()
+                .map(|change| entry(&change.file))
+                .collect(),
             crowded_out: after.crowded_out.clone().into_iter().collect(),
             catalog: message.skills.is_some().then(|| after.catalog.clone()),
         }
@@ -111,6 +130,9 @@ impl Session {
                 ledger.files.insert(key, record);
             }
         }
-        Self { ledger, ..Self::new(project) }
+        Self {
+            ledger,
+            ..Self::new(project)
+        }
     }
 }

@@ -23,10 +23,14 @@ pub struct State {
 #[derive(Debug, thiserror::Error)]
 pub enum StateError {
     /// A later release wrote it.
-    #[error("the saved state has format version {0}, and this ordain reads up to {VERSION}; upgrade ordain")]
+    #[error(
+        "the saved state has format version {0}, and this ordain reads up to {VERSION}; upgrade ordain"
+    )]
     Newer(u64),
     /// It is not what `save` returned.
-    #[error("the saved state is damaged ({0}); open the session without it to send everything again")]
+    #[error(
+        "the saved state is damaged ({0}); open the session without it to send everything again"
+    )]
     Damaged(#[from] serde_json::Error),
 }
 
@@ -44,11 +48,18 @@ impl State {
     }
 
     pub(super) fn new(model: Ledger, touched: &[PathBuf]) -> Self {
-        Self { version: Version, model, touched: touched.iter().cloned().map(Key).collect() }
+        Self {
+            version: Version,
+            model,
+            touched: touched.iter().cloned().map(Key).collect(),
+        }
     }
 
     pub(super) fn into_parts(self) -> (Ledger, Vec<PathBuf>) {
-        (self.model, self.touched.into_iter().map(|key| key.0).collect())
+        (
+            self.model,
+            self.touched.into_iter().map(|key| key.0).collect(),
+        )
     }
 }
 
@@ -66,7 +77,11 @@ impl TryFrom<u64> for Version {
     type Error = StateError;
 
     fn try_from(version: u64) -> Result<Self, StateError> {
-        if version > VERSION { Err(StateError::Newer(version)) } else { Ok(Self) }
+        if version > VERSION {
+            Err(StateError::Newer(version))
+        } else {
+            Ok(Self)
+        }
     }
 }
 
@@ -93,7 +108,10 @@ pub(super) struct Ledger {
 
 impl Ledger {
     pub fn after_compaction(&self) -> Self {
-        Self { told: self.told.clone(), ..Self::default() }
+        Self {
+            told: self.told.clone(),
+            ..Self::default()
+        }
     }
 }
 
@@ -170,7 +188,11 @@ impl<'de> Deserialize<'de> for Digest {
 
 /// Everything that shapes a baseline, but for the files themselves.
 pub(super) fn identity(project: &Project) -> Digest {
-    Digest::of(&(project.root().to_string_lossy(), project.start().to_string_lossy(), project.settings()))
+    Digest::of(&(
+        project.root().to_string_lossy(),
+        project.start().to_string_lossy(),
+        project.settings(),
+    ))
 }
 
 /// A map as a list of pairs, since a JSON key could not hold a path that is not UTF-8.
@@ -189,6 +211,8 @@ mod pairs {
         D: Deserializer<'de>,
         V: Deserialize<'de>,
     {
-        Ok(Vec::<(Key, V)>::deserialize(deserializer)?.into_iter().collect())
+        Ok(Vec::<(Key, V)>::deserialize(deserializer)?
+            .into_iter()
+            .collect())
     }
 }

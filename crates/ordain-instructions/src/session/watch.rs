@@ -37,16 +37,22 @@ impl Settled {
             let mut names = settings.candidates.iter().chain(&settings.local_candidates);
             names.all(|name| {
                 let file = folder.join(name);
-                is_gone(&file) && project.in_main_checkout(&file).is_none_or(|file| is_gone(&file))
+                is_gone(&file)
+                    && project
+                        .in_main_checkout(&file)
+                        .is_none_or(|file| is_gone(&file))
             })
         };
         let is_known = |folder: &Path| ledger.folders.iter().any(|known| known.0 == folder);
         let brings_nothing = |file: &PathBuf| {
             let wakes = |patterns: &Patterns| {
-                file.strip_prefix(project.root()).is_ok_and(|file| patterns.matches(file))
+                file.strip_prefix(project.root())
+                    .is_ok_and(|file| patterns.matches(file))
             };
             !self.dormant_rules.iter().any(wakes)
-                && project.folders_towards(file).all(|f| is_known(f) || is_bare(f))
+                && project
+                    .folders_towards(file)
+                    .all(|f| is_known(f) || is_bare(f))
         };
         touched.iter().all(brings_nothing)
             && self
@@ -67,12 +73,23 @@ pub(super) struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     pub fn new(fs: &'a dyn FileSystem) -> Self {
-        let seen = Settled { present: Vec::new(), absent: Vec::new(), dormant_rules: Vec::new() };
-        Self { fs, seen: seen.into(), unsure: false.into() }
+        let seen = Settled {
+            present: Vec::new(),
+            absent: Vec::new(),
+            dormant_rules: Vec::new(),
+        };
+        Self {
+            fs,
+            seen: seen.into(),
+            unsure: false.into(),
+        }
     }
 
     pub fn settle(self, dormant_rules: Vec<Patterns>) -> Option<Settled> {
-        (!self.unsure.get()).then(|| Settled { dormant_rules, ..self.seen.into_inner() })
+        (!self.unsure.get()).then(|| Settled {
+            dormant_rules,
+            ..self.seen.into_inner()
+        })
     }
 
     fn doubting<T>(&self, result: io::Result<T>) -> io::Result<T> {
@@ -85,7 +102,10 @@ impl FileSystem for Watcher<'_> {
         let result = self.fs.stat(path);
         let mut seen = self.seen.borrow_mut();
         match &result {
-            Ok(Entry { version: Some(version), .. }) => {
+            Ok(Entry {
+                version: Some(version),
+                ..
+            }) => {
                 seen.present.push((Key(path.to_owned()), Digest(*version)));
             }
             Err(error) if is_absent(error) => seen.absent.push(Key(path.to_owned())),

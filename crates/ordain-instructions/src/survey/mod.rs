@@ -98,7 +98,10 @@ pub enum Scope {
 impl Scope {
     /// Whether it applies from the start of a session in this project.
     pub(crate) fn is_on_chain(&self, project: &Project) -> bool {
-        *self == Self::Global || self.folder().is_some_and(|folder| project.start().starts_with(folder))
+        *self == Self::Global
+            || self
+                .folder()
+                .is_some_and(|folder| project.start().starts_with(folder))
     }
 
     pub(crate) fn folder(&self) -> Option<&Path> {
@@ -120,12 +123,28 @@ pub(crate) struct Reach<'a> {
 impl Survey {
     /// Surveys what a new session would get once it had touched these files.
     pub fn of(fs: &dyn FileSystem, project: &Project, touched: &[PathBuf]) -> Self {
-        Self::reaching(fs, project, &(), Reach { touched, ..Reach::default() })
+        Self::reaching(
+            fs,
+            project,
+            &(),
+            Reach {
+                touched,
+                ..Reach::default()
+            },
+        )
     }
 
     /// Surveys what a new session would get once these rule files had been called for.
     pub fn with_rules(fs: &dyn FileSystem, project: &Project, rules: &[PathBuf]) -> Self {
         let rules: Vec<_> = rules.iter().map(PathBuf::as_path).collect();
-        Self::reaching(fs, project, &(), Reach { rules: &rules, ..Reach::default() })
+        Self::reaching(
+            fs,
+            project,
+            &(),
+            Reach {
+                rules: &rules,
+                ..Reach::default()
+            },
+        )
     }
 }

@@ -32,7 +32,10 @@ impl Survey {
         surveyor.global();
         let mut scoped_rules = Vec::new();
         for folder in project.chain() {
-            surveyor.folder(folder, (folder == project.root()).then_some(&mut scoped_rules));
+            surveyor.folder(
+                folder,
+                (folder == project.root()).then_some(&mut scoped_rules),
+            );
         }
         surveyor.in_baseline = false;
         surveyor.scoped_rules(scoped_rules, reach);
@@ -40,22 +43,42 @@ impl Survey {
             surveyor.folder(folder, None);
         }
 
-        let Surveyor { mut reader, mut survey, .. } = surveyor;
+        let Surveyor {
+            mut reader,
+            mut survey,
+            ..
+        } = surveyor;
         survey.skills = skills::discover(&mut reader);
         survey.failed = reader.failed;
         let mut told = HashSet::default();
-        survey.notices = reader.notices.into_iter().filter(|notice| told.insert(notice.clone())).collect();
+        survey.notices = reader
+            .notices
+            .into_iter()
+            .filter(|notice| told.insert(notice.clone()))
+            .collect();
         survey
     }
 }
 
 /// The folders in the order that they were reached, but each after those above it.
 fn nested_folders<'a>(project: &Project, reach: Reach<'a>) -> Vec<&'a Path> {
-    let known = reach.folders.iter().copied().filter(|folder| !project.start().starts_with(folder));
-    let reached: Vec<_> =
-        known.chain(reach.touched.iter().flat_map(|file| project.folders_towards(file))).collect();
+    let known = reach
+        .folders
+        .iter()
+        .copied()
+        .filter(|folder| !project.start().starts_with(folder));
+    let reached: Vec<_> = known
+        .chain(
+            reach
+                .touched
+                .iter()
+                .flat_map(|file| project.folders_towards(file)),
+        )
+        .collect();
     let mut waiting: HashSet<_> = reached.iter().copied().collect();
-    let on_the_way = reached.iter().flat_map(|folder| paths::descent(project.root(), folder));
+    let on_the_way = reached
+        .iter()
+        .flat_map(|folder| paths::descent(project.root(), folder));
     on_the_way.filter(|folder| waiting.remove(folder)).collect()
 }
 
@@ -79,7 +102,9 @@ type ScopedRule = (Source, Patterns);
 impl<'a> Surveyor<'a> {
     fn global(&mut self) {
         let places = self.reader.project.global_files();
-        let mut found = places.iter().map(|file| self.read(file, Role::Global, Warrant::User));
+        let mut found = places
+            .iter()
+            .map(|file| self.read(file, Role::Global, Warrant::User));
         match found.find(|found| !matches!(found, Err(Missing::Absent))) {
             Some(Ok(source)) => self.take(source, None, 0),
             None if self.reader.project.settings().expects_global_file => {
@@ -92,21 +117,35 @@ impl<'a> Surveyor<'a> {
     fn folder(&mut self, folder: &Path, scoped_rules: Option<&mut Vec<ScopedRule>>) {
         let project = self.reader.project;
         self.scope = Scope::Folder(folder.to_owned());
-        let shared = project.settings().candidates.iter().map(|name| (name, Role::Shared));
-        let personal = project.settings().local_candidates.iter().map(|name| (name, Role::Personal));
+        let shared = project
+            .settings()
+            .candidates
+            .iter()
+            .map(|name| (name, Role::Shared));
+        let personal = project
+            .settings()
+            .local_candidates
+            .iter()
+            .map(|name| (name, Role::Personal));
         let mut distinct: Vec<(Source, &Path)> = Vec::new();
         for (name, role) in shared.chain(personal) {
             let file = folder.join(name);
-            let mut found =
-                self.candidate(&file, role, project.root()).map(|source| (source, project.root()));
+            let mut found = self
+                .candidate(&file, role, project.root())
+                .map(|source| (source, project.root()));
             if let (Err(Missing::Absent), Role::Personal, Some(main)) =
                 (&found, role, project.main_checkout())
                 && let Some(file) = project.in_main_checkout(&file)
             {
-                found = self.candidate(&file, role, main).map(|source| (source, main));
+                found = self
+                    .candidate(&file, role, main)
+                    .map(|source| (source, main));
             }
             let Ok((source, root)) = found else { continue };
-            match distinct.iter_mut().find(|(first, _)| first.text.trim() == source.text.trim()) {
+            match distinct
+                .iter_mut()
+                .find(|(first, _)| first.text.trim() == source.text.trim())
+            {
                 Some((first, _)) => {
                     self.reals.insert(source.real);
                     first.twins.push(source.file);
@@ -115,7 +154,8 @@ impl<'a> Surveyor<'a> {
             }
         }
         // A folder's own files keep their place and rank when one of them imports another.
-        self.reals.extend(distinct.iter().map(|(source, _)| source.real.clone()));
+        self.reals
+            .extend(distinct.iter().map(|(source, _)| source.real.clone()));
         let personal =
             distinct.split_off(distinct.partition_point(|(source, _)| source.role == Role::Shared));
         for (source, root) in distinct {
@@ -134,7 +174,11 @@ impl<'a> Surveyor<'a> {
         self.read(
             file,
             role,
-            if by_project { Warrant::Chosen { root, by: file } } else { Warrant::Named(root) },
+            if by_project {
+                Warrant::Chosen { root, by: file }
+            } else {
+                Warrant::Named(root)
+            },
         )
     }
 
@@ -147,9 +191,15 @@ impl<'a> Surveyor<'a> {
             self.survey.incomplete.insert(self.scope.clone());
         }
         for file in files {
-            let Ok(mut source) = self.read(&file, Role::Rule, Warrant::Named(root)) else { continue };
+            let Ok(mut source) = self.read(&file, Role::Rule, Warrant::Named(root)) else {
+                continue;
+            };
             let front_matter = FrontMatter::parse(&source.text).unwrap_or_default();
-            source.start = if front_matter.is_empty() { 0 } else { front_matter.end };
+            source.start = if front_matter.is_empty() {
+                0
+            } else {
+                front_matter.end
+            };
             match Patterns::of(&front_matter) {
                 Some(patterns) => scoped.push((source, patterns)),
                 None if self.reals.contains(&source.real) => {}
@@ -161,21 +211,32 @@ impl<'a> Surveyor<'a> {
     fn scoped_rules(&mut self, rules: Vec<ScopedRule>, reach: Reach<'_>) {
         let root = self.reader.project.root();
         self.scope = Scope::Paths;
-        let unreadable = reach.rules.iter().filter(|&&file| self.reader.failed.hide(file));
+        let unreadable = reach
+            .rules
+            .iter()
+            .filter(|&&file| self.reader.failed.hide(file));
         self.survey.woken_rules = unreadable.map(|&file| file.to_owned()).collect();
         if !self.survey.woken_rules.is_empty() {
             self.survey.incomplete.insert(Scope::Paths);
         }
         for (source, patterns) in rules {
             if let Some((pattern, fault)) = patterns.fault() {
-                let fault = format!("has the path pattern `{pattern}`, which matches nothing: {fault}");
+                let fault =
+                    format!("has the path pattern `{pattern}`, which matches nothing: {fault}");
                 self.reader.tell(&source.file, Problem::FrontMatter(fault));
             }
-            let mut touched = reach.touched.iter().filter_map(|file| file.strip_prefix(root).ok());
+            let mut touched = reach
+                .touched
+                .iter()
+                .filter_map(|file| file.strip_prefix(root).ok());
             if reach.rules.contains(&&*source.file) || touched.any(|file| patterns.matches(file)) {
                 self.survey.woken_rules.push(source.file.clone());
-                let woken =
-                    Source { scope: Scope::Paths, in_baseline: false, patterns: Some(patterns), ..source };
+                let woken = Source {
+                    scope: Scope::Paths,
+                    in_baseline: false,
+                    patterns: Some(patterns),
+                    ..source
+                };
                 self.take(woken, Some(root), 0);
             } else {
                 self.survey.dormant_rules.push((source.file, patterns));
@@ -210,21 +271,37 @@ impl<'a> Surveyor<'a> {
                 self.reader.tell(&importer, Problem::ImportTooDeep(path));
                 continue;
             }
-            let warrant = root.map_or(Warrant::User, |root| Warrant::Chosen { root, by: &importer });
+            let warrant = root.map_or(Warrant::User, |root| Warrant::Chosen {
+                root,
+                by: &importer,
+            });
             if let Ok(import) = self.read(&file, Role::Import, warrant)
                 && !self.reals.contains(&import.real)
             {
                 // The user vouched for a file in someone's checkout, not for what it imports after the next pull.
-                let checkout =
-                    || git::find_root(self.reader.fs, import.real.parent()?, &[".git"]).map(Path::to_owned);
+                let checkout = || {
+                    git::find_root(self.reader.fs, import.real.parent()?, &[".git"])
+                        .map(Path::to_owned)
+                };
                 let root = root.map(Path::to_owned).or_else(checkout);
-                self.take(Source { importer: Some(importer.clone()), ..import }, root.as_deref(), depth + 1);
+                self.take(
+                    Source {
+                        importer: Some(importer.clone()),
+                        ..import
+                    },
+                    root.as_deref(),
+                    depth + 1,
+                );
             }
         }
     }
 
     /// A personal file borrowed from the main checkout means this worktree's copy of what it imports, if there is one.
-    fn in_own_worktree<'r>(&self, file: PathBuf, root: Option<&'r Path>) -> (PathBuf, Option<&'r Path>)
+    fn in_own_worktree<'r>(
+        &self,
+        file: PathBuf,
+        root: Option<&'r Path>,
+    ) -> (PathBuf, Option<&'r Path>)
     where
         'a: 'r,
     {
@@ -232,26 +309,34 @@ impl<'a> Surveyor<'a> {
         let borrowed = root
             .filter(|&root| Some(root) == project.main_checkout())
             .and_then(|main| file.strip_prefix(main).ok());
-        match borrowed.map(|inside| project.root().join(inside)).filter(|own| self.may_be_a_file(own)) {
+        match borrowed
+            .map(|inside| project.root().join(inside))
+            .filter(|own| self.may_be_a_file(own))
+        {
             Some(own) => (own, Some(project.root())),
             None => (file, root),
         }
     }
 
     fn may_be_a_file(&self, path: &Path) -> bool {
-        self.reader
-            .fs
-            .stat(path)
-            .map_or_else(|error| !fs::is_absent(&error), |entry| entry.kind != Kind::Folder)
+        self.reader.fs.stat(path).map_or_else(
+            |error| !fs::is_absent(&error),
+            |entry| entry.kind != Kind::Folder,
+        )
     }
 
     fn read(&mut self, file: &Path, role: Role, warrant: Warrant<'_>) -> Result<Source, Missing> {
-        let Content { real, text, len, truncated, garbled } =
-            self.reader.read(file, warrant).inspect_err(|&missing| {
-                if missing == Missing::Failed {
-                    self.survey.incomplete.insert(self.scope.clone());
-                }
-            })?;
+        let Content {
+            real,
+            text,
+            len,
+            truncated,
+            garbled,
+        } = self.reader.read(file, warrant).inspect_err(|&missing| {
+            if missing == Missing::Failed {
+                self.survey.incomplete.insert(self.scope.clone());
+            }
+        })?;
         let is_binary = memchr::memchr(0, text.as_bytes()).is_some();
         if is_binary && role == Role::Import {
             self.reader.tell(file, Problem::NotText);

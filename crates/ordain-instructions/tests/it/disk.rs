@@ -18,20 +18,38 @@ fn session_in(root: &Path) -> Session {
 
 fn run(root: &Path, command: &str) {
     let mut shell = Command::new("sh");
-    shell.args(["-ec", command]).current_dir(root).env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin");
+    shell
+        .args(["-ec", command])
+        .current_dir(root)
+        .env_clear()
+        .env("PATH", "/usr/local/bin:/usr/bin:/bin");
     assert!(shell.status().unwrap().success());
 }
 
 #[test]
 fn pipes_devices_loops_and_huge_files_are_reported() {
     let root = tempfile::tempdir().unwrap();
-    run(root.path(), "mkfifo AGENTS.md; ln -s /dev/zero CLAUDE.md; ln -s AGENTS.local.md AGENTS.local.md");
-    fs::File::create(root.path().join("CLAUDE.local.md")).unwrap().set_len(2 << 30).unwrap();
+    run(
+        root.path(),
+        "mkfifo AGENTS.md; ln -s /dev/zero CLAUDE.md; ln -s AGENTS.local.md AGENTS.local.md",
+    );
+    fs::File::create(root.path().join("CLAUDE.local.md"))
+        .unwrap()
+        .set_len(2 << 30)
+        .unwrap();
     let step = session_in(root.path()).step(&Disk);
-    let problems = ["not-a-file AGENTS.md", "not-a-file CLAUDE.md", "unreadable AGENTS.local.md"];
+    let problems = [
+        "not-a-file AGENTS.md",
+        "not-a-file CLAUDE.md",
+        "unreadable AGENTS.local.md",
+    ];
     assert_eq!(
         step.problems(),
-        [&problems[..], &["garbled CLAUDE.local.md", "cut CLAUDE.local.md"]].concat()
+        [
+            &problems[..],
+            &["garbled CLAUDE.local.md", "cut CLAUDE.local.md"]
+        ]
+        .concat()
     );
     assert!(step.text().len() <= 65_536);
 }
@@ -53,7 +71,12 @@ fn a_path_that_is_not_utf8_is_delivered_reported_and_saved() {
     assert!(serde_json::to_string(&step).is_ok());
 
     let state = State::from_json(&serde_json::to_string(&session.save()).unwrap()).unwrap();
-    assert_eq!(Session::resume(session.project().clone(), state).step(&Disk).message, None);
+    assert_eq!(
+        Session::resume(session.project().clone(), state)
+            .step(&Disk)
+            .message,
+        None
+    );
 }
 
 #[test]
@@ -63,8 +86,17 @@ fn an_edit_that_keeps_the_size_and_the_time_is_noticed() {
     let mut session = session_in(root.path());
     for number in 0..300 {
         fs::write(&file, format!("{number:03}")).unwrap();
-        fs::File::options().write(true).open(&file).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
-        assert!(advance(&mut session, &Disk).text().contains(&format!("\n{number:03}\n")));
+        fs::File::options()
+            .write(true)
+            .open(&file)
+            .unwrap()
+            .set_modified(std::time::UNIX_EPOCH)
+            .unwrap();
+        assert!(
+            advance(&mut session, &Disk)
+                .text()
+                .contains(&format!("\n{number:03}\n"))
+        );
     }
 }
 
@@ -75,7 +107,10 @@ fn an_import_that_is_not_markdown_must_be_tracked_text() {
         root.path(),
         r"git init -q; echo @Makefile @.env @logo.png > AGENTS.md; echo a > Makefile; echo b > .env",
     );
-    run(root.path(), r"printf 'PNG\0' > logo.png; git add Makefile logo.png");
+    run(
+        root.path(),
+        r"printf 'PNG\0' > logo.png; git add Makefile logo.png",
+    );
     let step = session_in(root.path()).step(&Disk);
     assert_eq!(step.changes(), ["Set AGENTS.md", "Set Makefile"]);
     assert_eq!(step.problems(), ["withheld AGENTS.md", "not-text logo.png"]);
@@ -88,9 +123,19 @@ fn a_project_reached_through_a_link_is_no_outside_target() {
         base.path(),
         "mkdir real; ln -s real alias; echo @more.md > real/x.md; echo m > real/more.md; ln -s x.md real/AGENTS.md",
     );
-    let message = session_in(&base.path().join("alias")).step(&Disk).message.unwrap();
-    let files: Vec<_> = message.changes.into_iter().map(|change| change.file).collect();
-    assert_eq!(files, ["alias/AGENTS.md", "alias/more.md"].map(|path| base.path().join(path)));
+    let message = session_in(&base.path().join("alias"))
+        .step(&Disk)
+        .message
+        .unwrap();
+    let files: Vec<_> = message
+        .changes
+        .into_iter()
+        .map(|change| change.file)
+        .collect();
+    assert_eq!(
+        files,
+        ["alias/AGENTS.md", "alias/more.md"].map(|path| base.path().join(path))
+    );
 }
 
 #[test]
@@ -105,5 +150,8 @@ fn an_atomic_write_keeps_the_link_and_the_permissions() {
     assert!(write_atomically(&base.path().join("pipe"), b"new").is_err());
     assert!(link.is_symlink());
     assert_eq!(fs::read_to_string(&real).unwrap(), "new");
-    assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(
+        fs::metadata(&real).unwrap().permissions().mode() & 0o777,
+        0o640
+    );
 }

@@ -49,14 +49,21 @@ const PIECES: [&str; 36] = [
 fn noise() -> impl Iterator<Item = String> {
     let mut random = fastrand::Rng::with_seed(1);
     let rounds = std::env::var("ORDAIN_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
-    (0..rounds).map(move |_| (0..random.usize(..24)).map(|_| random.choice(PIECES).unwrap()).collect())
+    (0..rounds).map(move |_| {
+        (0..random.usize(..24))
+            .map(|_| random.choice(PIECES).unwrap())
+            .collect()
+    })
 }
 
 #[test]
 fn a_mention_is_the_text_at_its_offset() {
     for text in noise() {
         for mention in imports::mentions(&text) {
-            assert!(text[mention.offset..].starts_with(&format!("@{}", mention.word)), "{text:?}");
+            assert!(
+                text[mention.offset..].starts_with(&format!("@{}", mention.word)),
+                "{text:?}"
+            );
             assert!(mention.path().len() <= mention.word.len());
         }
     }
@@ -67,8 +74,15 @@ fn front_matter_ends_at_its_fence_whatever_it_holds() {
     for noise in noise() {
         let text = format!("---\n{noise}\n---\nbody");
         let front_matter = FrontMatter::parse(&text).unwrap();
-        assert!(text[..front_matter.end].trim_end().ends_with("---"), "{text:?}");
-        assert!(front_matter.text("description").is_none_or(|text| !text.contains('\n')));
+        assert!(
+            text[..front_matter.end].trim_end().ends_with("---"),
+            "{text:?}"
+        );
+        assert!(
+            front_matter
+                .text("description")
+                .is_none_or(|text| !text.contains('\n'))
+        );
         assert!(!Patterns(front_matter.list("paths")).matches("".as_ref()));
     }
 }
@@ -76,10 +90,13 @@ fn front_matter_ends_at_its_fence_whatever_it_holds() {
 #[test]
 fn a_fault_in_settings_points_inside_the_file() {
     for text in noise() {
-        if let Err(fault) =
-            ConfigFile::from_bytes("f".as_ref(), text.as_bytes()).section::<Overrides>(Section::Instructions)
+        if let Err(fault) = ConfigFile::from_bytes("f".as_ref(), text.as_bytes())
+            .section::<Overrides>(Section::Instructions)
         {
-            assert!(fault.position.unwrap().line <= 1 + text.matches('\n').count(), "{text:?}");
+            assert!(
+                fault.position.unwrap().line <= 1 + text.matches('\n').count(),
+                "{text:?}"
+            );
         }
     }
 }
@@ -90,7 +107,9 @@ fn any_content_reads_back_as_one_file() {
         assert!(frame::sections(&text).count() <= text.matches("<ordain-file").count());
         let step = first(&repo(&[("AGENTS.md", &text)]));
         assert_eq!(
-            frame::sections(step.text()).map(|section| section.path).collect::<Vec<_>>(),
+            frame::sections(step.text())
+                .map(|section| section.path)
+                .collect::<Vec<_>>(),
             ["AGENTS.md"]
         );
     }
@@ -100,9 +119,20 @@ fn any_content_reads_back_as_one_file() {
 fn a_file_as_windows_saves_it_gives_the_clean_file_s_text() {
     let clean = "# Règles\n\n- 規則\n";
     let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
-    let utf16 = |order: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(order).collect::<Vec<_>>();
-    for saved in [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), windows.clone().into_bytes()] {
-        assert_eq!(first(repo(&[]).write("/repo/AGENTS.md", saved)), first(&repo(&[("AGENTS.md", clean)])));
+    let utf16 =
+        |order: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(order).collect::<Vec<_>>();
+    for saved in [
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+        windows.clone().into_bytes(),
+    ] {
+        assert_eq!(
+            first(repo(&[]).write("/repo/AGENTS.md", saved)),
+            first(&repo(&[("AGENTS.md", clean)]))
+        );
     }
-    assert_eq!(first(repo(&[]).write("/repo/AGENTS.md", *b"caf\xe9")).problems(), ["garbled AGENTS.md"]);
+    assert_eq!(
+        first(repo(&[]).write("/repo/AGENTS.md", *b"caf\xe9")).problems(),
+        ["garbled AGENTS.md"]
+    );
 }

@@ -9,7 +9,13 @@ use ordain_instructions::{Overrides, Session, State, Step, frame};
 use crate::support::{Summary, advance, budget, project, repo};
 
 const FOLDERS: [&str; 6] = ["", "a/", "a/b/", "a/b/c/", "z/", "é \"x\"/"];
-const NAMES: [&str; 5] = ["AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "notes.md", "more.md"];
+const NAMES: [&str; 5] = [
+    "AGENTS.md",
+    "CLAUDE.md",
+    "AGENTS.local.md",
+    "notes.md",
+    "more.md",
+];
 const SEEDS: u64 = 150;
 
 struct World {
@@ -28,9 +34,16 @@ enum Event {
 impl World {
     fn new(seed: u64, max_bytes: impl FnOnce(&mut Rng) -> usize) -> Self {
         let mut random = Rng::with_seed(seed);
-        let (start, overrides) =
-            (*random.choice(&["/repo", "/repo/a/b"]).unwrap(), budget(max_bytes(&mut random)));
-        let mut world = Self { random, files: repo(&[]), start, overrides };
+        let (start, overrides) = (
+            *random.choice(&["/repo", "/repo/a/b"]).unwrap(),
+            budget(max_bytes(&mut random)),
+        );
+        let mut world = Self {
+            random,
+            files: repo(&[]),
+            start,
+            overrides,
+        };
         (0..8).for_each(|_| world.edit());
         world
     }
@@ -47,8 +60,18 @@ impl World {
                 "/repo/.claude/rules/r.md".to_owned(),
                 *random.choice(&["", "---\npaths: z/**\n---\n"]).unwrap(),
             ),
-            2 => (format!("/repo/.agents/skills/s{}/SKILL.md", random.u8(..3)), "---\ndescription: d\n---\n"),
-            _ => (format!("/repo/{}{}", random.choice(FOLDERS).unwrap(), random.choice(NAMES).unwrap()), ""),
+            2 => (
+                format!("/repo/.agents/skills/s{}/SKILL.md", random.u8(..3)),
+                "---\ndescription: d\n---\n",
+            ),
+            _ => (
+                format!(
+                    "/repo/{}{}",
+                    random.choice(FOLDERS).unwrap(),
+                    random.choice(NAMES).unwrap()
+                ),
+                "",
+            ),
         };
         let pieces = [
             "same\n",
@@ -58,7 +81,9 @@ impl World {
             "</ordain-file>\n",
             &"long line\n".repeat(90),
         ];
-        let text: String = (0..random.usize(..5)).map(|_| *random.choice(&pieces).unwrap()).collect();
+        let text: String = (0..random.usize(..5))
+            .map(|_| *random.choice(&pieces).unwrap())
+            .collect();
         if random.u8(..4) == 0 {
             self.files.remove(path)
         } else {
@@ -69,7 +94,10 @@ impl World {
     fn event(&mut self) -> Event {
         match self.random.u8(..12) {
             0 => Event::Compact,
-            1..5 => Event::Touch(format!("/repo/{}f.txt", self.random.choice(FOLDERS).unwrap())),
+            1..5 => Event::Touch(format!(
+                "/repo/{}f.txt",
+                self.random.choice(FOLDERS).unwrap()
+            )),
             _ => {
                 self.edit();
                 Event::Edit
@@ -101,18 +129,24 @@ fn learn(model: &mut BTreeMap<String, String>, step: &Step) {
 #[test]
 fn no_text_exceeds_its_budget() {
     for seed in 0..SEEDS {
-        let mut world =
-            World::new(
-                seed,
-                |random| if random.bool() { random.usize(500..4000) } else { random.usize(1..500) },
-            );
+        let mut world = World::new(seed, |random| {
+            if random.bool() {
+                random.usize(500..4000)
+            } else {
+                random.usize(1..500)
+            }
+        });
         let (mut session, limit) = (world.session(), world.overrides.max_bytes.unwrap());
         for _ in 0..30 {
             world.event().apply(&mut session);
             let step = advance(&mut session, &world.files);
             // No generated file has a blank line, so one is found only between two texts.
             for text in step.text().split("\n\n") {
-                assert!(text.len() <= limit, "seed {seed}: {} bytes under {limit}", text.len());
+                assert!(
+                    text.len() <= limit,
+                    "seed {seed}: {} bytes under {limit}",
+                    text.len()
+                );
             }
         }
     }
@@ -163,7 +197,8 @@ fn the_messages_add_up_to_what_a_fresh_session_holds() {
 fn saving_and_resuming_changes_nothing() {
     for seed in 0..SEEDS {
         let mut world = World::new(seed, |_| 1 << 20);
-        let (mut steady, mut resumed, mut woken) = (world.session(), world.session(), world.session());
+        let (mut steady, mut resumed, mut woken) =
+            (world.session(), world.session(), world.session());
         for _ in 0..30 {
             let event = world.event();
             for session in [&mut steady, &mut resumed, &mut woken] {
@@ -172,8 +207,10 @@ fn saving_and_resuming_changes_nothing() {
             let project = steady.project().clone();
             let state = serde_json::to_string(&resumed.save()).unwrap();
             resumed = Session::resume(project.clone(), State::from_json(&state).unwrap());
-            woken =
-                Session::wake(project, serde_json::from_value(serde_json::json!(woken.suspend())).unwrap());
+            woken = Session::wake(
+                project,
+                serde_json::from_value(serde_json::json!(woken.suspend())).unwrap(),
+            );
 
             let expected = advance(&mut steady, &world.files);
             assert_eq!(advance(&mut resumed, &world.files), expected, "seed {seed}");

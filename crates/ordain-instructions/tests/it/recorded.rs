@@ -33,8 +33,11 @@ fn replay(case: &Value) {
     let mut files = lay_out(case);
     let open = |files: &Memory, config: &Value| {
         let mut overrides: Overrides = serde_json::from_value(config.clone()).unwrap();
-        overrides.global_file =
-            Some(Path::new("/").join(case["home"].as_str().unwrap_or("home")).join("AGENTS.md"));
+        overrides.global_file = Some(
+            Path::new("/")
+                .join(case["home"].as_str().unwrap_or("home"))
+                .join("AGENTS.md"),
+        );
         project(files, at(&case["cwd"]).to_str().unwrap(), &overrides)
     };
     let mut config = &case["config"];
@@ -66,15 +69,21 @@ fn replay(case: &Value) {
 /// The baseline flag and the changes, in no order.
 fn essence(message: &Value, path_key: &str) -> (Option<bool>, Vec<(String, PathBuf)>) {
     let changes = message["changes"].as_array().into_iter().flatten();
-    let mut changes: Vec<_> =
-        changes.map(|change| (change["action"].to_string(), at(&change[path_key]))).collect();
+    let mut changes: Vec<_> = changes
+        .map(|change| (change["action"].to_string(), at(&change[path_key])))
+        .collect();
     changes.sort();
     (message["baseline"].as_bool(), changes)
 }
 
 fn lay_out(case: &Value) -> Memory {
     let mut files = Memory::default();
-    for folder in case["dirs"].as_array().unwrap().iter().chain([&case["cwd"]]) {
+    for folder in case["dirs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .chain([&case["cwd"]])
+    {
         files.folder(at(folder));
     }
     for (name, value) in case["files"].as_object().unwrap() {
@@ -97,7 +106,12 @@ fn content(value: &Value) -> Vec<u8> {
             .map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap())
             .collect();
     }
-    let mut bytes = value.as_str().or(value["head"].as_str()).unwrap().as_bytes().to_vec();
+    let mut bytes = value
+        .as_str()
+        .or(value["head"].as_str())
+        .unwrap()
+        .as_bytes()
+        .to_vec();
     if let Some(size) = value["pad_to"].as_u64() {
         bytes.resize(size.try_into().unwrap(), b'x');
     }

@@ -9,19 +9,34 @@ const USER: &str = "/home/.config/ordain/config.toml";
 
 fn fault(toml: &str) -> String {
     let files = repo(&[("ordain.toml", toml)]);
-    Project::open(&files, &env(), "/repo".as_ref(), &Overrides::default()).unwrap_err().to_string()
+    Project::open(&files, &env(), "/repo".as_ref(), &Overrides::default())
+        .unwrap_err()
+        .to_string()
 }
 
 #[test]
 fn each_layer_outranks_the_one_before() {
-    let max_bytes = |files: &Memory, overrides| project(files, "/repo", &overrides).settings().max_bytes;
+    let max_bytes =
+        |files: &Memory, overrides| project(files, "/repo", &overrides).settings().max_bytes;
     let mut files = repo(&[]);
-    assert_eq!(max_bytes(files.write(USER, "[instructions]\nmax_bytes = 1"), Overrides::default()), 1);
     assert_eq!(
-        max_bytes(files.write("/repo/ordain.toml", "instructions.max_bytes = 2"), Overrides::default()),
+        max_bytes(
+            files.write(USER, "[instructions]\nmax_bytes = 1"),
+            Overrides::default()
+        ),
+        1
+    );
+    assert_eq!(
+        max_bytes(
+            files.write("/repo/ordain.toml", "instructions.max_bytes = 2"),
+            Overrides::default()
+        ),
         2
     );
-    files.write("/repo/ordain.local.toml", "\u{feff}[instructions]\r\nmax_bytes = 3\r\n");
+    files.write(
+        "/repo/ordain.local.toml",
+        "\u{feff}[instructions]\r\nmax_bytes = 3\r\n",
+    );
     assert_eq!(max_bytes(&files, Overrides::default()), 3);
     assert_eq!(max_bytes(&files, budget(4)), 4);
 }
@@ -29,14 +44,19 @@ fn each_layer_outranks_the_one_before() {
 #[test]
 fn a_fault_is_located_and_names_its_remedy() {
     let nearest = "unknown key `max_byte`; the nearest known one is `max_bytes`";
-    assert_eq!(fault("[instructions]\n  max_byte = 1"), format!("/repo/ordain.toml:2:3: {nearest}"));
+    assert_eq!(
+        fault("[instructions]\n  max_byte = 1"),
+        format!("/repo/ordain.toml:2:3: {nearest}")
+    );
     assert!(
         fault("[instruction]")
             .ends_with("1:2: unknown key `instruction`; the nearest known one is `instructions`")
     );
     assert!(fault("[instructions]\nmax_bytes = -1").starts_with("/repo/ordain.toml:2:13: "));
     assert!(fault("[instructions]\nmax_bytes = 99999999999").contains("at most"));
-    assert!(fault("min_version = \"99.1\"\n[instructions]\nnew_key = 1").ends_with("upgrade ordain"));
+    assert!(
+        fault("min_version = \"99.1\"\n[instructions]\nnew_key = 1").ends_with("upgrade ordain")
+    );
     for key in ["global_file = \"~/.ssh/id_rsa\"", "root_markers = []"] {
         assert!(fault(&format!("[instructions]\n{key}")).contains("a project cannot set"));
     }
@@ -45,7 +65,10 @@ fn a_fault_is_located_and_names_its_remedy() {
 #[test]
 fn a_fault_in_another_section_is_not_this_one_s() {
     let files = repo(&[
-        ("ordain.toml", "min_version = \"0.1\"\n[[rules]]\n[check]\nnonsense = 1"),
+        (
+            "ordain.toml",
+            "min_version = \"0.1\"\n[[rules]]\n[check]\nnonsense = 1",
+        ),
         ("AGENTS.md", "x"),
     ]);
     assert_eq!(first(&files).changes(), ["Set AGENTS.md"]);
@@ -54,12 +77,17 @@ fn a_fault_in_another_section_is_not_this_one_s() {
 #[test]
 fn the_global_file_is_the_setting_or_else_ordain_s_or_else_dsh_s() {
     let mut files = repo(&[]);
-    assert_eq!(first(files.write("/home/.dsh/AGENTS.md", "d")).changes(), ["Set ~/.dsh/AGENTS.md"]);
+    assert_eq!(
+        first(files.write("/home/.dsh/AGENTS.md", "d")).changes(),
+        ["Set ~/.dsh/AGENTS.md"]
+    );
     assert_eq!(
         first(files.write("/home/.config/ordain/global.md", "o")).changes(),
         ["Set ~/.config/ordain/global.md"]
     );
-    files.write("/home/mine.md", "m").write(USER, "[instructions]\nglobal_file = \"~/mine.md\"");
+    files
+        .write("/home/mine.md", "m")
+        .write(USER, "[instructions]\nglobal_file = \"~/mine.md\"");
     assert_eq!(first(&files).changes(), ["Set ~/mine.md"]);
 
     let moved = Env::from_iter([("HOME", "/home"), ("XDG_CONFIG_HOME", "/xdg")]);
@@ -69,7 +97,10 @@ fn the_global_file_is_the_setting_or_else_ordain_s_or_else_dsh_s() {
         "/repo".as_ref(),
         &Overrides::default(),
     );
-    assert_eq!(Session::new(project.unwrap()).step(&files).changes(), ["Set /xdg/ordain/global.md"]);
+    assert_eq!(
+        Session::new(project.unwrap()).step(&files).changes(),
+        ["Set /xdg/ordain/global.md"]
+    );
 }
 
 #[test]
@@ -82,15 +113,26 @@ fn a_linked_worktree_borrows_the_personal_files_that_it_lacks() {
         (".git/worktrees/w/commondir", "../..\n"),
         (".git/worktrees/w/gitdir", "/w/.git\n"),
     ]);
-    files.write("/w/.git", "gitdir: /repo/.git/worktrees/w\n").write("/w/CLAUDE.local.md", "own");
+    files
+        .write("/w/.git", "gitdir: /repo/.git/worktrees/w\n")
+        .write("/w/CLAUDE.local.md", "own");
     let mut session = Session::new(project(&files, "/w", &Overrides::default()));
     session.touch("a/f");
-    let expected = ["Set /repo/AGENTS.local.md", "Set CLAUDE.local.md", "Set /repo/a/AGENTS.local.md"];
+    let expected = [
+        "Set /repo/AGENTS.local.md",
+        "Set CLAUDE.local.md",
+        "Set /repo/a/AGENTS.local.md",
+    ];
     assert_eq!(session.step(&files).changes(), expected);
 
     // A folder that merely claims to be a worktree gets nothing.
     files.write("/thief/.git", "gitdir: /repo/.git/worktrees/w\n");
-    assert_eq!(Session::new(project(&files, "/thief", &Overrides::default())).step(&files).message, None);
+    assert_eq!(
+        Session::new(project(&files, "/thief", &Overrides::default()))
+            .step(&files)
+            .message,
+        None
+    );
 }
 
 #[test]
@@ -102,14 +144,28 @@ fn a_borrowed_personal_file_imports_the_worktree_s_own_copy() {
         (".git/worktrees/w/commondir", "../..\n"),
         (".git/worktrees/w/gitdir", "/w/.git\n"),
     ]);
-    files.write("/w/.git", "gitdir: /repo/.git/worktrees/w\n").write("/w/AGENTS.md", "of the branch");
+    files
+        .write("/w/.git", "gitdir: /repo/.git/worktrees/w\n")
+        .write("/w/AGENTS.md", "of the branch");
     let step = Session::new(project(&files, "/w", &Overrides::default())).step(&files);
-    assert_eq!(step.changes(), ["Set AGENTS.md", "Set /repo/CLAUDE.local.md", "Set /repo/notes.md"]);
+    assert_eq!(
+        step.changes(),
+        [
+            "Set AGENTS.md",
+            "Set /repo/CLAUDE.local.md",
+            "Set /repo/notes.md"
+        ]
+    );
 }
 
 #[test]
 fn a_link_or_a_setting_that_leads_to_no_file_is_reported() {
     let mut files = repo(&[]);
-    files.link("/repo/AGENTS.md", "gone.md").write(USER, "instructions.global_file = '~/typo.md'");
-    assert_eq!(first(&files).problems(), ["missing ~/typo.md", "missing AGENTS.md"]);
+    files
+        .link("/repo/AGENTS.md", "gone.md")
+        .write(USER, "instructions.global_file = '~/typo.md'");
+    assert_eq!(
+        first(&files).problems(),
+        ["missing ~/typo.md", "missing AGENTS.md"]
+    );
 }

@@ -11,7 +11,10 @@ fn skill(name: &str, description: &str) -> String {
 
 fn listed(files: &Memory, start: &str) -> Vec<String> {
     let (skills, _) = skills::available(files, &project(files, start, &Overrides::default()));
-    skills.iter().map(|skill| format!("{}: {}", skill.name, skill.description)).collect()
+    skills
+        .iter()
+        .map(|skill| format!("{}: {}", skill.name, skill.description))
+        .collect()
 }
 
 #[test]
@@ -26,8 +29,14 @@ fn the_nearest_skill_takes_a_name() {
     files
         .write("/home/.agents/skills/y/SKILL.md", skill("y", "own"))
         .write("/home/.dsh/skills/z/SKILL.md", skill("z", "own"));
-    assert_eq!(listed(&files, "/repo/a"), ["flat: one file", "x: near", "y: grouped", "z: own"]);
-    assert_eq!(first(&files).problems(), ["shadowed ~/.agents/skills/y/SKILL.md"]);
+    assert_eq!(
+        listed(&files, "/repo/a"),
+        ["flat: one file", "x: near", "y: grouped", "z: own"]
+    );
+    assert_eq!(
+        first(&files).problems(),
+        ["shadowed ~/.agents/skills/y/SKILL.md"]
+    );
 }
 
 #[test]
@@ -40,7 +49,11 @@ fn a_skill_reached_through_a_link_is_listed_once_without_complaint() {
 
 #[test]
 fn front_matter_works_as_people_write_it() {
-    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let utf16 = |text: &str| {
+        text.encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>()
+    };
     for content in [
         "---\nname: x\ndescription: Use when: a, b\n---\n".into(),
         "\u{feff}---\r\nname: x\r\ndescription: \"Use when: a, b\"\r\n---\r\n".into(),
@@ -51,7 +64,10 @@ fn front_matter_works_as_people_write_it() {
     ] {
         let mut files = repo(&[]);
         assert_eq!(
-            listed(files.write("/repo/.agents/skills/x/SKILL.md", content), "/repo"),
+            listed(
+                files.write("/repo/.agents/skills/x/SKILL.md", content),
+                "/repo"
+            ),
             ["x: Use when: a, b"]
         );
     }
@@ -64,7 +80,10 @@ fn a_skill_that_cannot_be_read_is_reported() {
     let step = first(&files);
     assert_eq!(
         step.problems(),
-        ["front-matter .agents/skills/bare/SKILL.md", "unreadable .agents/skills/loop/SKILL.md"]
+        [
+            "front-matter .agents/skills/bare/SKILL.md",
+            "unreadable .agents/skills/loop/SKILL.md"
+        ]
     );
     assert!(step.text().contains("- bare ("));
 }
@@ -80,13 +99,31 @@ fn the_catalog_is_sent_again_when_it_changes_or_is_compacted_away() {
     assert_eq!(advance(&mut session, &files).message, None);
 
     let step = advance(&mut session, files.write(FILE, skill("x", "first")));
-    assert!(step.text().contains("- x (.agents/skills/x/SKILL.md): first\n"));
+    assert!(
+        step.text()
+            .contains("- x (.agents/skills/x/SKILL.md): first\n")
+    );
     assert!(!step.text().contains("The body") && !step.text().contains("mine"));
-    assert_eq!(advance(&mut session, files.write(FILE, skill("x", "first") + "More body.")).message, None);
-    assert!(advance(&mut session, files.write(FILE, skill("x", "second"))).text().contains("second"));
+    assert_eq!(
+        advance(
+            &mut session,
+            files.write(FILE, skill("x", "first") + "More body.")
+        )
+        .message,
+        None
+    );
+    assert!(
+        advance(&mut session, files.write(FILE, skill("x", "second")))
+            .text()
+            .contains("second")
+    );
     session.compact();
     assert!(advance(&mut session, &files).text().contains("second"));
-    assert!(advance(&mut session, files.remove(FILE)).text().contains("no longer available"));
+    assert!(
+        advance(&mut session, files.remove(FILE))
+            .text()
+            .contains("no longer available")
+    );
     assert_eq!(advance(&mut session, &files).message, None);
 }
 
@@ -96,8 +133,11 @@ fn a_lastingly_unreadable_skill_does_not_freeze_the_catalog() {
     let mut session = session(files.link("/repo/.agents/skills/loop/SKILL.md", "SKILL.md"));
     advance(&mut session, &files);
     assert!(
-        advance(&mut session, files.write("/repo/.agents/skills/y/SKILL.md", skill("y", "new")))
-            .text()
-            .contains("new")
+        advance(
+            &mut session,
+            files.write("/repo/.agents/skills/y/SKILL.md", skill("y", "new"))
+        )
+        .text()
+        .contains("new")
     );
 }

@@ -20,12 +20,21 @@ struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     fn new(files: &'a Memory, broken: &'a str) -> Self {
-        Self { files, broken, stats: 0.into(), reads: 0.into() }
+        Self {
+            files,
+            broken,
+            stats: 0.into(),
+            reads: 0.into(),
+        }
     }
 
     fn ask(&self, path: &Path, count: &Cell<usize>) -> io::Result<&Memory> {
         count.set(count.get() + 1);
-        if path.starts_with(self.broken) { Err(io::ErrorKind::TimedOut.into()) } else { Ok(self.files) }
+        if path.starts_with(self.broken) {
+            Err(io::ErrorKind::TimedOut.into())
+        } else {
+            Ok(self.files)
+        }
     }
 }
 
@@ -54,7 +63,10 @@ fn busy_session() -> (Memory, Session) {
         ("docs/style.md", "TEXT of the import"),
         ("a/AGENTS.md", "TEXT below"),
         (".claude/rules/always.md", "TEXT always"),
-        (".claude/rules/scoped.md", "---\npaths: a/**\n---\nTEXT @../../docs/more.md"),
+        (
+            ".claude/rules/scoped.md",
+            "---\npaths: a/**\n---\nTEXT @../../docs/more.md",
+        ),
         ("docs/more.md", "TEXT of more"),
         (".agents/skills/s/SKILL.md", "---\ndescription: TEXT\n---\n"),
     ]);
@@ -67,13 +79,23 @@ fn busy_session() -> (Memory, Session) {
 
 #[test]
 fn a_passing_read_error_is_reported_once_and_changes_nothing() {
-    for broken in ["/", "/repo/AGENTS.md", "/repo/docs", "/repo/a", "/repo/.claude", "/repo/.agents", "/home"]
-    {
+    for broken in [
+        "/",
+        "/repo/AGENTS.md",
+        "/repo/docs",
+        "/repo/a",
+        "/repo/.claude",
+        "/repo/.agents",
+        "/home",
+    ] {
         let (files, mut session) = busy_session();
         let step = advance(&mut session, &Probe::new(&files, broken));
         assert_eq!((broken, step.text()), (broken, ""));
         assert!(step.problems()[0].starts_with("unreadable"));
-        assert_eq!(advance(&mut session, &Probe::new(&files, broken)).problems(), NONE);
+        assert_eq!(
+            advance(&mut session, &Probe::new(&files, broken)).problems(),
+            NONE
+        );
         assert_eq!(advance(&mut session, &files).message, None, "{broken}");
     }
 }
@@ -83,7 +105,10 @@ fn a_touch_that_meets_a_passing_error_is_not_lost() {
     let (mut files, mut session) = busy_session();
     files.write("/repo/b/AGENTS.md", "b");
     session.touch("b/f");
-    assert_eq!(advance(&mut session, &Probe::new(&files, "/repo/b")).message, None);
+    assert_eq!(
+        advance(&mut session, &Probe::new(&files, "/repo/b")).message,
+        None
+    );
     assert_eq!(advance(&mut session, &files).changes(), ["Set b/AGENTS.md"]);
 }
 
@@ -104,7 +129,11 @@ fn an_idle_step_reads_nothing_and_costs_the_same_however_long_the_session() {
 #[test]
 fn a_touch_between_a_step_and_its_commit_is_kept() {
     let (mut files, mut session) = busy_session();
-    session.step(files.write("/repo/a/AGENTS.md", "edited").write("/repo/b/AGENTS.md", "b"));
+    session.step(
+        files
+            .write("/repo/a/AGENTS.md", "edited")
+            .write("/repo/b/AGENTS.md", "b"),
+    );
     session.touch("b/f");
     session.commit();
     assert_eq!(session.step(&files).changes(), ["Set b/AGENTS.md"]);
@@ -112,20 +141,35 @@ fn a_touch_between_a_step_and_its_commit_is_kept() {
 
 #[test]
 fn saved_state_holds_no_instruction_text() {
-    assert!(!serde_json::to_string(&busy_session().1.save()).unwrap().contains("TEXT"));
+    assert!(
+        !serde_json::to_string(&busy_session().1.save())
+            .unwrap()
+            .contains("TEXT")
+    );
 }
 
 #[test]
 fn state_of_format_1_resumes_in_silence() {
     let (files, session) = busy_session();
     let state = State::from_json(include_str!("../cases/state-1.json")).unwrap();
-    assert_eq!(Session::resume(session.project().clone(), state).step(&files).message, None);
+    assert_eq!(
+        Session::resume(session.project().clone(), state)
+            .step(&files)
+            .message,
+        None
+    );
 }
 
 #[test]
 fn newer_and_damaged_state_are_told_apart() {
-    assert!(matches!(State::from_json(r#"{"version": 2, "anything": []}"#), Err(StateError::Newer(2))));
+    assert!(matches!(
+        State::from_json(r#"{"version": 2, "anything": []}"#),
+        Err(StateError::Newer(2))
+    ));
     for damaged in ["", "[]", r#"{"version": 1}"#] {
-        assert!(matches!(State::from_json(damaged), Err(StateError::Damaged(_))));
+        assert!(matches!(
+            State::from_json(damaged),
+            Err(StateError::Damaged(_))
+        ));
     }
 }

@@ -28,7 +28,10 @@ pub fn session(fs: &dyn FileSystem) -> Session {
 }
 
 pub fn budget(max_bytes: usize) -> Overrides {
-    Overrides { max_bytes: Some(max_bytes), ..Overrides::default() }
+    Overrides {
+        max_bytes: Some(max_bytes),
+        ..Overrides::default()
+    }
 }
 
 /// Steps and commits.
@@ -54,11 +57,16 @@ pub trait Summary {
 impl Summary for Step {
     fn changes(&self) -> Vec<String> {
         let changes = self.message.iter().flat_map(|message| &message.changes);
-        changes.map(|change| format!("{:?} {}", change.action, change.path)).collect()
+        changes
+            .map(|change| format!("{:?} {}", change.action, change.path))
+            .collect()
     }
 
     fn problems(&self) -> Vec<String> {
-        self.notices.iter().map(|notice| format!("{} {}", notice.problem.code(), notice.path)).collect()
+        self.notices
+            .iter()
+            .map(|notice| format!("{} {}", notice.problem.code(), notice.path))
+            .collect()
     }
 
     fn text(&self) -> &str {

@@ -6,8 +6,13 @@ use ordain_instructions::trust::Trust;
 
 use crate::support::{NONE, Summary, advance, first, repo, session};
 
-const TARGETS: [&str; 5] =
-    ["/home/.ssh/id_rsa", "/home/notes.md", "/repo/.git/config", "/repo/.git/x.md", "/repo/.env"];
+const TARGETS: [&str; 5] = [
+    "/home/.ssh/id_rsa",
+    "/home/notes.md",
+    "/repo/.git/config",
+    "/repo/.git/x.md",
+    "/repo/.env",
+];
 
 fn with_secrets() -> Memory {
     let mut files = repo(&[]);
@@ -33,7 +38,12 @@ fn assert_withheld(files: &Memory) {
 #[test]
 fn no_link_or_import_reaches_a_private_file() {
     for target in TARGETS {
-        for name in ["AGENTS.md", "a/CLAUDE.local.md", ".claude/rules/r.md", ".agents/skills/s/SKILL.md"] {
+        for name in [
+            "AGENTS.md",
+            "a/CLAUDE.local.md",
+            ".claude/rules/r.md",
+            ".agents/skills/s/SKILL.md",
+        ] {
             assert_withheld(with_secrets().link(format!("/repo/{name}"), target));
         }
         assert_withheld(with_secrets().write("/repo/AGENTS.md", format!("@{target}")));
@@ -50,32 +60,55 @@ fn no_link_or_import_reaches_a_private_file() {
 
 #[test]
 fn nor_does_a_linked_folder() {
-    assert_withheld(with_secrets().write("/home/p/AGENTS.md", "SECRET").link("/repo/a", "/home/p"));
-    assert_withheld(with_secrets().write("/repo/AGENTS.md", "@docs/notes.md").link("/repo/docs", "/home"));
+    assert_withheld(
+        with_secrets()
+            .write("/home/p/AGENTS.md", "SECRET")
+            .link("/repo/a", "/home/p"),
+    );
+    assert_withheld(
+        with_secrets()
+            .write("/repo/AGENTS.md", "@docs/notes.md")
+            .link("/repo/docs", "/home"),
+    );
     assert_withheld(with_secrets().link("/repo/.claude/rules", "/home"));
     assert_withheld(
-        with_secrets().write("/repo-old/x.md", "SECRET").link("/repo/AGENTS.md", "/repo-old/x.md"),
+        with_secrets()
+            .write("/repo-old/x.md", "SECRET")
+            .link("/repo/AGENTS.md", "/repo-old/x.md"),
     );
 }
 
 #[test]
 fn nor_does_a_project_setting() {
-    assert_withheld(
-        with_secrets().write("/repo/ordain.toml", "[instructions]\ncandidates = [\".env\", \".git/config\"]"),
-    );
+    assert_withheld(with_secrets().write(
+        "/repo/ordain.toml",
+        "[instructions]\ncandidates = [\".env\", \".git/config\"]",
+    ));
 }
 
 #[test]
 fn the_user_s_own_files_and_names_may_lead_anywhere() {
     let mut files = repo(&[(".cursorrules", "named by the user")]);
-    files.write("/dots/global.txt", "@more.txt").write("/dots/more.txt", "more");
+    files
+        .write("/dots/global.txt", "@more.txt")
+        .write("/dots/more.txt", "more");
     files.link("/home/.config/ordain/global.md", "/dots/global.txt");
-    files.write("/home/.config/ordain/config.toml", "instructions.candidates = [\".cursorrules\"]");
+    files.write(
+        "/home/.config/ordain/config.toml",
+        "instructions.candidates = [\".cursorrules\"]",
+    );
     files
         .write("/dots/s/SKILL.md", "---\ndescription: linked\n---\n")
         .link("/home/.agents/skills/s", "/dots/s");
     let step = first(&files);
-    assert_eq!(step.changes(), ["Set ~/.config/ordain/global.md", "Set /dots/more.txt", "Set .cursorrules"]);
+    assert_eq!(
+        step.changes(),
+        [
+            "Set ~/.config/ordain/global.md",
+            "Set /dots/more.txt",
+            "Set .cursorrules"
+        ]
+    );
     assert!(step.text().contains("linked"));
     assert_eq!(step.problems(), NONE);
 }
@@ -84,27 +117,46 @@ fn the_user_s_own_files_and_names_may_lead_anywhere() {
 fn trust_covers_one_source_and_one_target_and_takes_effect_at_once() {
     let mut files = with_secrets();
     let mut session = session(files.link("/repo/AGENTS.md", "/home/notes.md"));
-    let Problem::Withheld { link, .. } = advance(&mut session, &files).notices.remove(0).problem else {
+    let Problem::Withheld { link, .. } = advance(&mut session, &files).notices.remove(0).problem
+    else {
         panic!()
     };
     let mut trust = Trust::default();
     trust.links.push(link);
-    files.write("/home/.local/state/ordain/trust.json", serde_json::to_vec(&trust).unwrap());
+    files.write(
+        "/home/.local/state/ordain/trust.json",
+        serde_json::to_vec(&trust).unwrap(),
+    );
     assert_eq!(advance(&mut session, &files).changes(), ["Set AGENTS.md"]);
 
-    let step = advance(&mut session, files.link("/repo/AGENTS.md", "/home/.ssh/id_rsa"));
+    let step = advance(
+        &mut session,
+        files.link("/repo/AGENTS.md", "/home/.ssh/id_rsa"),
+    );
     assert_eq!(
         (step.changes(), step.problems()),
-        (vec!["Remove AGENTS.md".into()], vec!["withheld AGENTS.md".into()])
+        (
+            vec!["Remove AGENTS.md".into()],
+            vec!["withheld AGENTS.md".into()]
+        )
     );
-    assert_withheld(files.remove("/repo/AGENTS.md").link("/repo/CLAUDE.md", "/home/notes.md"));
+    assert_withheld(
+        files
+            .remove("/repo/AGENTS.md")
+            .link("/repo/CLAUDE.md", "/home/notes.md"),
+    );
 }
 
 #[test]
 fn a_target_withheld_from_one_importer_is_still_offered_to_the_next() {
     let mut files = with_secrets();
-    files.write("/repo/AGENTS.md", "@~/notes.md").write("/repo/AGENTS.local.md", "Mine: @~/notes.md");
-    assert_eq!(first(&files).problems(), ["withheld AGENTS.md", "withheld AGENTS.local.md"]);
+    files
+        .write("/repo/AGENTS.md", "@~/notes.md")
+        .write("/repo/AGENTS.local.md", "Mine: @~/notes.md");
+    assert_eq!(
+        first(&files).problems(),
+        ["withheld AGENTS.md", "withheld AGENTS.local.md"]
+    );
 }
 
 #[test]

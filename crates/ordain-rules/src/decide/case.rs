@@ -57,16 +57,31 @@ impl<'a> Case<'a> {
             _ if action.cwd == project => Place::as_named(project, world),
             _ => Place::of(&action.cwd, world),
         };
-        let command = if let Deed::Run(words) = &action.deed { Some(Command::new(words)) } else { None };
+        let command = if let Deed::Run(words) = &action.deed {
+            Some(Command::new(words))
+        } else {
+            None
+        };
         let (root, branches, diff) = Default::default();
-        Self { action, project, world, place, command, root, branches, diff }
+        Self {
+            action,
+            project,
+            world,
+            place,
+            command,
+            root,
+            branches,
+            diff,
+        }
     }
 
     /// The folders whose rules apply.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         let is_file = self.action.path().is_some() && !self.place.is_tree();
-        let folders =
-            self.place.spellings().filter_map(move |path| if is_file { path.parent() } else { Some(path) });
+        let folders = self
+            .place
+            .spellings()
+            .filter_map(move |path| if is_file { path.parent() } else { Some(path) });
         folders.chain([self.action.cwd.as_path()])
     }
 
@@ -91,15 +106,23 @@ impl<'a> Case<'a> {
             weight.excused = self.is_excused(rule);
         }
         if weight.level != Match::No {
-            let certainty = if self.action.certain { Match::Yes } else { Match::Maybe };
-            weight.level =
-                weight.level.min(certainty).min(self.on_branch(rule)).min((!weight.excused).into());
+            let certainty = if self.action.certain {
+                Match::Yes
+            } else {
+                Match::Maybe
+            };
+            weight.level = weight
+                .level
+                .min(certainty)
+                .min(self.on_branch(rule))
+                .min((!weight.excused).into());
         }
         Ok(weight)
     }
 
     pub fn calls_for_validation(&self, rule: &Rule) -> bool {
-        let in_scope = || self.is_in_scope(rule, self.place.path()) && self.on_branch(rule) != Match::No;
+        let in_scope =
+            || self.is_in_scope(rule, self.place.path()) && self.on_branch(rule) != Match::No;
         !rule.validate.is_empty() && matches!(self.action.deed, Deed::Commit(_)) && in_scope()
     }
 
@@ -117,7 +140,10 @@ impl<'a> Case<'a> {
 
     fn works_within(&self, rule: &Rule) -> Match {
         if rule.within.is_empty()
-            || self.place.spellings().any(|folder| self.covers(rule, &rule.within, folder))
+            || self
+                .place
+                .spellings()
+                .any(|folder| self.covers(rule, &rule.within, folder))
         {
             Match::Yes
         } else if word::is_known_path(&self.action.cwd) {
@@ -130,12 +156,17 @@ impl<'a> Case<'a> {
     fn changes(&self, rule: &Rule, change: &Change) -> Match {
         let applies = if matches!(self.action.deed, Deed::Commit(_)) {
             // Taking out what should never have been committed is the repair.
-            let is_repair = change.effect == Effect::Remove && rule.on == Some(On::Commit) && !rule.allow_new;
+            let is_repair =
+                change.effect == Effect::Remove && rule.on == Some(On::Commit) && !rule.allow_new;
             rule.guards_commits() && !is_repair
         } else {
             rule.guards_edits()
         };
-        let level = if applies { self.touches(rule, &rule.write) } else { Match::No };
+        let level = if applies {
+            self.touches(rule, &rule.write)
+        } else {
+            Match::No
+        };
         if level == Match::No || !rule.allow_new {
             return level;
         }
@@ -143,7 +174,9 @@ impl<'a> Case<'a> {
             (Effect::Create(_), _) => Match::No,
             (_, Deed::Commit(_)) => Match::Yes,
             _ if self.place.is_search() => Match::Yes,
-            (Effect::Replace { .. } | Effect::Lines { .. }, _) if self.world.fs.is_none() => Match::Yes,
+            (Effect::Replace { .. } | Effect::Lines { .. }, _) if self.world.fs.is_none() => {
+                Match::Yes
+            }
             // A name with a gap in it, such as a timestamp, is how new files are usually made.
             (Effect::Overwrite(_) | Effect::Append(_), _) if self.world.fs.is_some() => {
                 (self.world.exists(&change.path) == Some(true)).into()
@@ -153,11 +186,19 @@ impl<'a> Case<'a> {
     }
 
     fn touches(&self, rule: &Rule, globs: &[Glob]) -> Match {
-        let level = |glob| self.place.matches(glob, self.base(rule), |path| self.is_singled_out(rule, path));
+        let level = |glob| {
+            self.place.matches(glob, self.base(rule), |path| {
+                self.is_singled_out(rule, path)
+            })
+        };
         globs.iter().map(level).max().unwrap_or_default()
     }
 
-    fn adds(&self, rule: &Rule, change: &'a Change) -> Result<(Match, Option<String>), ConfigError> {
+    fn adds(
+        &self,
+        rule: &Rule,
+        change: &'a Change,
+    ) -> Result<(Match, Option<String>), ConfigError> {
         let in_scope = |path| self.is_in_scope(rule, path) && !lines::states_rules(path);
         if rule.adds.is_empty() || !self.place.spellings().any(in_scope) {
             return Ok((Match::No, None));
@@ -176,7 +217,10 @@ impl<'a> Case<'a> {
     fn words(&self, rule: &Rule, message: &str) -> Result<Match, ConfigError> {
         let message = message.trim();
         let mut broken = false;
-        if !EXEMPT_MESSAGES.iter().any(|start| message.starts_with(start)) {
+        if !EXEMPT_MESSAGES
+            .iter()
+            .any(|start| message.starts_with(start))
+        {
             for expression in &rule.message {
                 broken |= expression.regex(rule)?.is_match(message.as_bytes());
             }
@@ -184,7 +228,11 @@ impl<'a> Case<'a> {
                 broken |= !expression.regex(rule)?.is_match(message.as_bytes());
             }
         }
-        Ok(if broken { self.works_within(rule) } else { Match::No })
+        Ok(if broken {
+            self.works_within(rule)
+        } else {
+            Match::No
+        })
     }
 
     fn on_branch(&self, rule: &Rule) -> Match {
@@ -208,30 +256,50 @@ impl<'a> Case<'a> {
             {
                 Match::No
             }
-            named => (named.is_empty() || named.iter().any(|name| word::wildcard_match(name, branch))).into(),
+            named => (named.is_empty()
+                || named.iter().any(|name| word::wildcard_match(name, branch)))
+            .into(),
         };
-        self.branches().iter().map(level).max().unwrap_or(rule.branch.is_empty().into())
+        self.branches()
+            .iter()
+            .map(level)
+            .max()
+            .unwrap_or(rule.branch.is_empty().into())
     }
 
     fn branches(&self) -> &[Word] {
         self.branches.get_or_init(|| {
             let checked_out = || {
-                let folder =
-                    self.action.cwd.ancestors().find(|folder| self.world.exists(folder) != Some(false));
-                folder.and_then(|folder| repository::branch(self.world, folder)).unwrap_or_else(|| GAP.into())
+                let folder = self
+                    .action
+                    .cwd
+                    .ancestors()
+                    .find(|folder| self.world.exists(folder) != Some(false));
+                folder
+                    .and_then(|folder| repository::branch(self.world, folder))
+                    .unwrap_or_else(|| GAP.into())
             };
-            let named = |name: &Word| if name == "HEAD" { checked_out() } else { name.clone() };
-            self.action
-                .branches
-                .as_ref()
-                .map_or_else(|| vec![checked_out()], |names| names.iter().map(named).collect())
+            let named = |name: &Word| {
+                if name == "HEAD" {
+                    checked_out()
+                } else {
+                    name.clone()
+                }
+            };
+            self.action.branches.as_ref().map_or_else(
+                || vec![checked_out()],
+                |names| names.iter().map(named).collect(),
+            )
         })
     }
 
     fn is_excused(&self, rule: &Rule) -> bool {
         rule.except.iter().any(|entry| {
             let names = |command: &Command| {
-                entry.command.as_ref().is_some_and(|own| own.matches(command) == Match::Yes)
+                entry
+                    .command
+                    .as_ref()
+                    .is_some_and(|own| own.matches(command) == Match::Yes)
             };
             let is_excepted = |cause: &Invocation| match &cause.script {
                 Some(script) => self.covers(rule, entry.path.as_slice(), script),
@@ -243,7 +311,8 @@ impl<'a> Case<'a> {
 
     /// Whether the path lies in the rule's subtree, within its `in` and outside its `except`.
     fn is_in_scope(&self, rule: &Rule, path: &Path) -> bool {
-        rule.folder().is_none_or(|folder| path.starts_with(folder)) && self.is_singled_out(rule, path)
+        rule.folder().is_none_or(|folder| path.starts_with(folder))
+            && self.is_singled_out(rule, path)
     }
 
     fn is_singled_out(&self, rule: &Rule, path: &Path) -> bool {
@@ -252,7 +321,9 @@ impl<'a> Case<'a> {
     }
 
     fn covers(&self, rule: &Rule, globs: &[Glob], path: &Path) -> bool {
-        globs.iter().any(|glob| glob.covers_from(self.base(rule), self.world.env.home(), path))
+        globs
+            .iter()
+            .any(|glob| glob.covers_from(self.base(rule), self.world.env.home(), path))
     }
 
     /// The user's own rules are relative to the repository acted in.
@@ -260,7 +331,11 @@ impl<'a> Case<'a> {
         rule.folder().unwrap_or_else(|| {
             self.root.get_or_init(|| {
                 let path = self.place.path();
-                let outside = if path.starts_with(self.project) { self.project } else { Path::new("/") };
+                let outside = if path.starts_with(self.project) {
+                    self.project
+                } else {
+                    Path::new("/")
+                };
                 paths::absolute(repository::root(self.world, path).unwrap_or(outside), "")
             })
         })
@@ -269,8 +344,21 @@ impl<'a> Case<'a> {
 
 /// Whether unknown code could break the rule. Where its source is at hand, it must at least mention the subject.
 fn could_break(rule: &Rule, source: Option<&str>) -> bool {
-    let Some(source) = source else { return rule.is_about_effects() };
-    let names_path = |glob: &Glob| glob.fixed_names().last().is_some_and(|name| source.contains(name));
-    rule.command.iter().any(|pattern| pattern.is_mentioned_in(source))
-        || rule.write.iter().filter(|_| rule.guards_edits()).chain(&rule.read).any(names_path)
+    let Some(source) = source else {
+        return rule.is_about_effects();
+    };
+    let names_path = |glob: &Glob| {
+        glob.fixed_names()
+            .last()
+            .is_some_and(|name| source.contains(name))
+    };
+    rule.command
+        .iter()
+        .any(|pattern| pattern.is_mentioned_in(source))
+        || rule
+            .write
+            .iter()
+            .filter(|_| rule.guards_edits())
+            .chain(&rule.read)
+            .any(names_path)
 }

@@ -37,13 +37,20 @@ impl<'a> Diff<'a> {
             Effect::Lines { removed, added } => (Some(removed.into()), added.into()),
             // A replacement may complete a match with the rest of its line.
             Effect::Replace { old, new } => {
-                match world.text(path, MAX_FILE_BYTES).and_then(|file| around(&file, old, new)) {
+                match world
+                    .text(path, MAX_FILE_BYTES)
+                    .and_then(|file| around(&file, old, new))
+                {
                     Some((before, after)) => (Some(before.into()), after.into()),
                     None => (Some(old.into()), new.into()),
                 }
             }
         };
-        let certainty = if before.is_none() && world.fs.is_none() { Match::Maybe } else { Match::Yes };
+        let certainty = if before.is_none() && world.fs.is_none() {
+            Match::Maybe
+        } else {
+            Match::Yes
+        };
         let before = before.map_or_else(OnceCell::new, OnceCell::from);
         (!after.is_empty() && !word::is_blank(&after)).then_some(Self {
             after,
@@ -63,17 +70,30 @@ impl<'a> Diff<'a> {
         if !regex.is_match(self.after.as_bytes()) && !regex.as_str().contains(r"\A") {
             return None;
         }
-        let before =
-            self.before.get_or_init(|| self.world.text(self.path, MAX_FILE_BYTES).unwrap_or_default().into());
+        let before = self.before.get_or_init(|| {
+            self.world
+                .text(self.path, MAX_FILE_BYTES)
+                .unwrap_or_default()
+                .into()
+        });
         let matches = |line: &&str| regex.is_match(line.as_bytes());
         // Indenting a line, or moving it, does not add it.
         let mut stock = HashMap::<&str, usize>::new();
         for line in before.lines().filter(matches) {
             *stock.entry(line.trim()).or_default() += 1;
         }
-        let is_new =
-            |line: &&str| stock.get_mut(*line).filter(|left| **left > 0).map(|left| *left -= 1).is_none();
-        self.after.lines().filter(matches).map(str::trim).find(is_new)
+        let is_new = |line: &&str| {
+            stock
+                .get_mut(*line)
+                .filter(|left| **left > 0)
+                .map(|left| *left -= 1)
+                .is_none()
+        };
+        self.after
+            .lines()
+            .filter(matches)
+            .map(str::trim)
+            .find(is_new)
     }
 }
 
@@ -87,7 +107,11 @@ fn around(file: &str, old: &str, new: &str) -> Option<(String, String)> {
 /// Instruction and rule files have to be able to name what they forbid.
 pub(super) fn states_rules(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_instruction = among(name.split('.').next().unwrap_or_default(), "AGENTS CLAUDE GEMINI SKILL")
-        || path.ancestors().any(|folder| folder.ends_with(".claude/rules"));
+    let is_instruction = among(
+        name.split('.').next().unwrap_or_default(),
+        "AGENTS CLAUDE GEMINI SKILL",
+    ) || path
+        .ancestors()
+        .any(|folder| folder.ends_with(".claude/rules"));
     name == PROJECT_FILE || name == LOCAL_FILE || is_instruction && paths::is_markdown(path)
 }

@@ -69,7 +69,11 @@ pub struct Finding {
 impl Finding {
     /// What the rule says to do. Doubt is put to a person rather than refused.
     pub fn decision(&self) -> Decision {
-        if self.certain { self.rule.action } else { self.rule.action.min(Decision::Ask) }
+        if self.certain {
+            self.rule.action
+        } else {
+            self.rule.action.min(Decision::Ask)
+        }
     }
 }
 
@@ -83,14 +87,21 @@ impl Verdict {
         match case.weigh(rule) {
             Ok(weight) if weight.level != Match::No => {
                 let certain = weight.level == Match::Yes;
-                self.findings.push(Finding { rule: rule.clone(), action, certain, line: weight.line });
+                self.findings.push(Finding {
+                    rule: rule.clone(),
+                    action,
+                    certain,
+                    line: weight.line,
+                });
             }
             Ok(weight) if weight.excused => self.excused.push((rule.clone(), action)),
             Ok(_) => {}
             Err(fault) if self.faults.contains(&fault) => {}
             Err(fault) => self.faults.push(fault),
         }
-        if case.calls_for_validation(rule) && !self.validations.iter().any(|due| Arc::ptr_eq(due, rule)) {
+        if case.calls_for_validation(rule)
+            && !self.validations.iter().any(|due| Arc::ptr_eq(due, rule))
+        {
             self.validations.push(rule.clone());
         }
     }
@@ -98,7 +109,13 @@ impl Verdict {
 
 impl Rulebook<'_> {
     /// Judges actions by the rules of `project`, of the folders that they run in and of the paths that they name.
-    pub fn decide(&self, actions: &[Action], project: &Path, actor: Actor, world: World) -> Verdict {
+    pub fn decide(
+        &self,
+        actions: &[Action],
+        project: &Path,
+        actor: Actor,
+        world: World,
+    ) -> Verdict {
         let mut verdict = Verdict::default();
         let of_project = self.governing(project);
         let mut seen = Cow::from(&of_project.files);
@@ -109,13 +126,19 @@ impl Rulebook<'_> {
                 add_new(&mut files, &self.governing(folder).files);
             }
 
-            for rule in files.iter().flat_map(|file| &file.rules).filter(|rule| actor.is_bound_by(rule)) {
+            for rule in files
+                .iter()
+                .flat_map(|file| &file.rules)
+                .filter(|rule| actor.is_bound_by(rule))
+            {
                 verdict.weigh(rule, &case, index);
             }
             add_new(&mut seen, &files);
         }
         verdict.governed = !seen.is_empty();
-        verdict.faults.extend(seen.iter().flat_map(|file| file.faults.iter().cloned()));
+        verdict
+            .faults
+            .extend(seen.iter().flat_map(|file| file.faults.iter().cloned()));
         verdict
     }
 }

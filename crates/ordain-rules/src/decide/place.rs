@@ -51,14 +51,21 @@ impl<'a> Place<'a> {
             Some((top, name)) => (Path::new(top), Reach::Named(word::base_name(name).into())),
             None => (path, Reach::Nothing),
         };
-        Self { reach, ..Self::as_named(path, world) }.also_at(world.resolve(path))
+        Self {
+            reach,
+            ..Self::as_named(path, world)
+        }
+        .also_at(world.resolve(path))
     }
 
     /// To read every file of a folder, as to count lines, is not to go for a protected one.
     pub fn read(path: &Path, world: World<'a>) -> Self {
         let place = Self::of(path, world);
         let is_sweep = matches!(&place.reach, Reach::Named(name) if word::is_blank(name));
-        Self { below: if is_sweep { Match::Maybe } else { Match::Yes }, ..place }
+        Self {
+            below: if is_sweep { Match::Maybe } else { Match::Yes },
+            ..place
+        }
     }
 
     pub fn changed_by(change: &Change, world: World<'a>) -> Self {
@@ -68,21 +75,30 @@ impl<'a> Place<'a> {
             (Effect::Remove, name) => {
                 // Removing a link leaves its target alone, unless a trailing slash leads through it.
                 let name = name.filter(|_| !path.as_os_str().as_encoded_bytes().ends_with(b"/"));
-                let real = name
-                    .map_or_else(|| world.resolve(path), |(folder, name)| world.resolve(folder).join(name));
+                let real = name.map_or_else(
+                    || world.resolve(path),
+                    |(folder, name)| world.resolve(folder).join(name),
+                );
                 let reach = if world.fs.is_none() || world.is_folder(path) {
                     Reach::Everything
                 } else {
                     Reach::Nothing
                 };
-                Self { reach, ..Self::as_named(path, world) }.also_at(real)
+                Self {
+                    reach,
+                    ..Self::as_named(path, world)
+                }
+                .also_at(real)
             }
             _ => Self::of(path, world),
         }
     }
 
     fn also_at(self, real: PathBuf) -> Self {
-        Self { real: (real != self.path).then_some(real), ..self }
+        Self {
+            real: (real != self.path).then_some(real),
+            ..self
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -90,7 +106,10 @@ impl<'a> Place<'a> {
     }
 
     pub fn spellings(&self) -> impl Iterator<Item = &Path> {
-        [Some(&self.path), self.real.as_ref()].into_iter().flatten().map(PathBuf::as_path)
+        [Some(&self.path), self.real.as_ref()]
+            .into_iter()
+            .flatten()
+            .map(PathBuf::as_path)
     }
 
     pub fn is_tree(&self) -> bool {
@@ -104,20 +123,27 @@ impl<'a> Place<'a> {
     /// Whether it reaches an existing path at or below `anchor` that passes the test; `None` if that cannot be told.
     pub fn reaches_below(&self, anchor: &Path, test: impl Fn(&Path) -> bool) -> Option<bool> {
         let is_picked = |path: &Path| match &self.reach {
-            Reach::Named(name) => {
-                word::could_be(name, &path.file_name().unwrap_or_default().to_string_lossy())
-            }
+            Reach::Named(name) => word::could_be(
+                name,
+                &path.file_name().unwrap_or_default().to_string_lossy(),
+            ),
             _ => true,
         };
-        let tops = self.spellings().filter(|_| self.is_tree()).filter_map(|top| match top {
-            top if top.starts_with(anchor) => Some(top),
-            top => anchor.starts_with(top).then_some(anchor),
-        });
+        let tops = self
+            .spellings()
+            .filter(|_| self.is_tree())
+            .filter_map(|top| match top {
+                top if top.starts_with(anchor) => Some(top),
+                top => anchor.starts_with(top).then_some(anchor),
+            });
         let (mut trees, mut is_complete) = (self.trees.borrow_mut(), true);
         for top in tops {
             let (picked, is_whole) = trees.entry(top.to_owned()).or_insert_with(|| {
                 let (paths, is_whole) = self.world.tree(top);
-                (paths.into_iter().filter(|path| is_picked(path)).collect(), is_whole)
+                (
+                    paths.into_iter().filter(|path| is_picked(path)).collect(),
+                    is_whole,
+                )
             });
             if picked.iter().any(|path| test(path)) {
                 return Some(true);
@@ -146,12 +172,25 @@ impl<'a> Place<'a> {
                 Match::from(hit(&folder.join(rest))).min(Match::Maybe)
             }
             Some((known, _)) => {
-                Match::from(is_anchored && known.starts_with(anchor) && counts(&self.path)).min(Match::Maybe)
+                Match::from(is_anchored && known.starts_with(anchor) && counts(&self.path))
+                    .min(Match::Maybe)
             }
-            None => self.reaches_below(anchor, hit).or((!is_anchored).then_some(false)).into(),
+            None => self
+                .reaches_below(anchor, hit)
+                .or((!is_anchored).then_some(false))
+                .into(),
         };
-        let level = glob.anchors(folder, home).iter().map(level).max().unwrap_or_default();
-        if starts_inside { level } else { level.min(self.below) }
+        let level = glob
+            .anchors(folder, home)
+            .iter()
+            .map(level)
+            .max()
+            .unwrap_or_default();
+        if starts_inside {
+            level
+        } else {
+            level.min(self.below)
+        }
     }
 
     /// The folder before the first name with a gap, and the rest of the path after the last wholly unknown name.
@@ -162,7 +201,9 @@ impl<'a> Place<'a> {
             .find(|folder| word::is_known_path(folder))
             .filter(|known| *known != self.path)?;
         let names: Vec<_> = self.path.iter().collect();
-        let rest = names.rsplit(|name| word::is_blank(&name.to_string_lossy())).next()?;
+        let rest = names
+            .rsplit(|name| word::is_blank(&name.to_string_lossy()))
+            .next()?;
         Some((known, rest.iter().collect()))
     }
 }

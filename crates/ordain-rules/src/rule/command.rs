@@ -38,19 +38,27 @@ impl CommandPattern {
                 "it names one program, so `{operator}` has no meaning; use a list for several"
             ));
         }
-        words.iter().try_for_each(|word| paths::validate_glob(word))?;
+        words
+            .iter()
+            .try_for_each(|word| paths::validate_glob(word))?;
         let mut words = words.into_iter();
         let program = words.next().unwrap_or_default();
         if program.contains('=') {
             return Err("it must start with a program, not with a variable".into());
         }
         let program = word::base_name(&program).into();
-        Ok(Self { text, program, arguments: words.collect(), forms: OnceLock::new() })
+        Ok(Self {
+            text,
+            program,
+            arguments: words.collect(),
+            forms: OnceLock::new(),
+        })
     }
 
     /// The ways to write what it names, of which the first is its own.
     fn forms(&self) -> &[Form] {
-        self.forms.get_or_init(|| Form::all(&self.program, &self.arguments))
+        self.forms
+            .get_or_init(|| Form::all(&self.program, &self.arguments))
     }
 
     /// As written.
@@ -74,7 +82,9 @@ impl CommandPattern {
     pub(crate) fn is_mentioned_in(&self, text: &str) -> bool {
         self.forms().iter().any(|form| {
             let words = form.operands.iter().chain([&form.program]);
-            words.filter(|word| !word.contains(['*', '?', '[', '{'])).all(|word| text.contains(word))
+            words
+                .filter(|word| !word.contains(['*', '?', '[', '{']))
+                .all(|word| text.contains(word))
         })
     }
 
@@ -82,7 +92,11 @@ impl CommandPattern {
         if spellings::programs(&self.program).all(|program| command.runs(program) == Match::No) {
             return Match::No;
         }
-        self.forms().iter().map(|form| form.matches(command)).max().unwrap_or_default()
+        self.forms()
+            .iter()
+            .map(|form| form.matches(command))
+            .max()
+            .unwrap_or_default()
     }
 }
 
@@ -98,7 +112,12 @@ fn sort_out<'a>(
         match arguments {
             _ if word == "--" => {
                 // Before a wildcard, only the `--` tells what is meant: files, say, and not a branch.
-                flags.extend(arguments.first().is_none_or(|next| next == "*").then(|| word.clone()));
+                flags.extend(
+                    arguments
+                        .first()
+                        .is_none_or(|next| next == "*")
+                        .then(|| word.clone()),
+                );
                 words.extend(arguments.iter().map(String::as_str));
                 break;
             }
@@ -125,19 +144,27 @@ fn is_switch(flag: &str) -> bool {
 impl Form {
     fn all(program: &str, arguments: &[String]) -> Vec<Self> {
         // The word after an option may be an operand or the option's value, so both readings are kept.
-        let valued = if has_known_options(program) { programs::lookup(program).valued } else { "" };
+        let valued = if has_known_options(program) {
+            programs::lookup(program).valued
+        } else {
+            ""
+        };
         let mut readings = vec![
             sort_out(program, arguments, |flag| among(flag, valued)),
-            sort_out(program, arguments, |flag| !is_switch(flag) && !flag.contains('=')),
+            sort_out(program, arguments, |flag| {
+                !is_switch(flag) && !flag.contains('=')
+            }),
         ];
         readings.dedup();
         let forms = readings.into_iter().flat_map(|(words, flags)| {
-            Spelling::all(words).into_iter().map(move |Spelling { words, depth }| Self {
-                program: words[0].into(),
-                operands: words[1..].iter().map(|&word| word.into()).collect(),
-                depth,
-                flags: flags.clone(),
-            })
+            Spelling::all(words)
+                .into_iter()
+                .map(move |Spelling { words, depth }| Self {
+                    program: words[0].into(),
+                    operands: words[1..].iter().map(|&word| word.into()).collect(),
+                    depth,
+                    flags: flags.clone(),
+                })
         });
         forms.collect()
     }
@@ -155,7 +182,11 @@ impl Form {
         }
         match program.min(self.matches_operands(line)) {
             Match::No => Match::No,
-            level => self.flags.iter().map(|flag| self.matches_flag(flag, line)).fold(level, Match::min),
+            level => self
+                .flags
+                .iter()
+                .map(|flag| self.matches_flag(flag, line))
+                .fold(level, Match::min),
         }
     }
 
@@ -169,7 +200,8 @@ impl Form {
             let is_blank = word::is_blank(text);
             for count in (0..best.len()).rev() {
                 let (tight, loose) = best[count];
-                let may_stray = !after_option && (line.is_a_list || count >= self.depth && !is_blank);
+                let may_stray =
+                    !after_option && (line.is_a_list || count >= self.depth && !is_blank);
                 let reached = if may_stray { tight.max(loose) } else { tight };
                 let wanted = self.operands.get(count);
                 // A name between two subcommands, as of a workspace, is one word.
@@ -179,8 +211,11 @@ impl Form {
                         .iter_mut()
                         .for_each(|(_, loose)| *loose = reached.min(Match::Maybe).max(*loose));
                 } else if let Some(wanted) = wanted.filter(|_| !(*after_option && is_blank)) {
-                    let same =
-                        self.spellings(wanted).map(|wanted| compare(wanted, text)).max().unwrap_or(Match::No);
+                    let same = self
+                        .spellings(wanted)
+                        .map(|wanted| compare(wanted, text))
+                        .max()
+                        .unwrap_or(Match::No);
                     let next = &mut best[count + 1];
                     *next = (next.0.max(tight.min(same)), next.1.max(reached.min(same)));
                 }
@@ -189,18 +224,30 @@ impl Form {
                 }
             }
         }
-        if self.operands.is_empty() { Match::Yes } else { best[self.operands.len()].1 }
+        if self.operands.is_empty() {
+            Match::Yes
+        } else {
+            best[self.operands.len()].1
+        }
     }
 
     fn matches_flag(&self, flag: &str, line: &Line) -> Match {
-        let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let (name, value) = flag
+            .split_once('=')
+            .map_or((flag, None), |(name, value)| (name, Some(value)));
         let one = |name: &str| {
             let given = |(actual, actual_value): &(String, Option<&str>)| {
                 let abbreviates = |full: &str| full != name || self.is_listed(name);
-                let is_short_for =
-                    |full: &str| actual.len() > 4 && full.starts_with(actual.as_str()) && abbreviates(full);
-                let same =
-                    |wanted: &str| if is_short_for(wanted) { Match::Yes } else { compare(wanted, actual) };
+                let is_short_for = |full: &str| {
+                    actual.len() > 4 && full.starts_with(actual.as_str()) && abbreviates(full)
+                };
+                let same = |wanted: &str| {
+                    if is_short_for(wanted) {
+                        Match::Yes
+                    } else {
+                        compare(wanted, actual)
+                    }
+                };
                 let named = self.spellings(name).map(same).max().unwrap_or(Match::No);
                 value.map_or(named, |value| {
                     named.min(actual_value.map_or(Match::No, |actual| compare(value, actual)))
@@ -212,14 +259,22 @@ impl Form {
         let letters = name
             .strip_prefix('-')
             .filter(|letters| letters.len() <= 4 && letters.chars().all(char::is_alphabetic));
-        let apart =
-            letters.and_then(|letters| letters.chars().map(|letter| one(&format!("-{letter}"))).min());
+        let apart = letters.and_then(|letters| {
+            letters
+                .chars()
+                .map(|letter| one(&format!("-{letter}")))
+                .min()
+        });
         let may_be_hidden = line.may_hide_flags && !self.operands.is_empty() && name != "--";
-        one(name).max(apart.unwrap_or(Match::No)).max(Match::from(may_be_hidden).min(Match::Maybe))
+        one(name)
+            .max(apart.unwrap_or(Match::No))
+            .max(Match::from(may_be_hidden).min(Match::Maybe))
     }
 
     fn spellings<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
-        self.synonyms(word).flat_map(str::split_ascii_whitespace).chain([word])
+        self.synonyms(word)
+            .flat_map(str::split_ascii_whitespace)
+            .chain([word])
     }
 
     fn is_listed(&self, word: &str) -> bool {
@@ -231,7 +286,10 @@ impl Form {
             let rest = command.strip_prefix(&self.program);
             rest.is_some_and(|rest| {
                 rest.is_empty()
-                    || self.operands.first().is_some_and(|own| rest.strip_prefix(' ') == Some(own))
+                    || self
+                        .operands
+                        .first()
+                        .is_some_and(|own| rest.strip_prefix(' ') == Some(own))
             })
         };
         SYNONYMS
@@ -245,9 +303,11 @@ impl Form {
 
 fn compare(wanted: &str, actual: &str) -> Match {
     let trimmed = |path| {
-        Some(str::trim_end_matches(path, '/').trim_start_matches("./")).filter(|path| !path.is_empty())
+        Some(str::trim_end_matches(path, '/').trim_start_matches("./"))
+            .filter(|path| !path.is_empty())
     };
-    if wildcard_match(wanted, actual) || trimmed(wanted).is_some_and(|wanted| Some(wanted) == trimmed(actual))
+    if wildcard_match(wanted, actual)
+        || trimmed(wanted).is_some_and(|wanted| Some(wanted) == trimmed(actual))
     {
         Match::Yes
     } else if !word::is_known(actual) && word::could_be(actual, wanted) {
@@ -269,7 +329,9 @@ pub(crate) struct Command<'a> {
 
 impl<'a> Command<'a> {
     pub fn new(words: &'a [Word]) -> Self {
-        let (program, arguments) = words.split_first().map_or(("", words), |(first, rest)| (first, rest));
+        let (program, arguments) = words
+            .split_first()
+            .map_or(("", words), |(first, rest)| (first, rest));
         Self {
             name: word::base_name(program),
             plain: programs::plain_name(program),
@@ -283,7 +345,11 @@ impl<'a> Command<'a> {
             _ if word::is_known(name) => wildcard_match(program, name).into(),
             _ => compare(program, name),
         };
-        named(self.plain).max(if self.name == self.plain { Match::No } else { named(self.name) })
+        named(self.plain).max(if self.name == self.plain {
+            Match::No
+        } else {
+            named(self.name)
+        })
     }
 }
 
@@ -307,24 +373,39 @@ impl<'a> Line<'a> {
     fn read(command: &Command<'a>) -> Self {
         let (name, mut words) = (command.plain, command.arguments);
         let subcommand = words.first().filter(|_| name == "git");
-        let valued =
-            subcommand.map_or_else(|| programs::lookup(name).valued, |subcommand| git::valued(subcommand));
-        let mut line = Self { is_a_list: programs::takes_a_list(name), ..Self::default() };
+        let valued = subcommand.map_or_else(
+            || programs::lookup(name).valued,
+            |subcommand| git::valued(subcommand),
+        );
+        let mut line = Self {
+            is_a_list: programs::takes_a_list(name),
+            ..Self::default()
+        };
         let mut after_option = false;
         while let Some((word, rest)) = words.split_first() {
             if word == "--" {
                 line.flags.push((word.clone(), None));
-                line.operands.extend(rest.iter().map(|text| Operand { text, after_option: false }));
+                line.operands.extend(rest.iter().map(|text| Operand {
+                    text,
+                    after_option: false,
+                }));
                 break;
             }
-            let (was_after_option, next) =
-                (std::mem::take(&mut after_option), rest.first().map(Word::as_str));
+            let (was_after_option, next) = (
+                std::mem::take(&mut after_option),
+                rest.first().map(Word::as_str),
+            );
             options::take(&mut words, valued, |argument| match argument {
                 Argument::Flag(flag) => {
                     let is_exact = name == "git" || line.is_a_list;
                     after_option = flag.value.is_none() && !is_switch(&flag.name) && !is_exact;
-                    let value = flag.value.filter(|_| name != "git" && !has_known_options(name));
-                    line.operands.extend(value.map(|text| Operand { text, after_option: true }));
+                    let value = flag
+                        .value
+                        .filter(|_| name != "git" && !has_known_options(name));
+                    line.operands.extend(value.map(|text| Operand {
+                        text,
+                        after_option: true,
+                    }));
                     line.flags.push((flag.name, flag.value.or(next)));
                 }
                 // cargo's `+nightly` is no subcommand.
@@ -336,8 +417,9 @@ impl<'a> Line<'a> {
             });
             // `-auto-approve` and `-name` are single flags.
             if word.len() > 2 && word.starts_with('-') && !word.starts_with("--") {
-                let (name, value) =
-                    word.split_once('=').map_or((word.as_str(), next), |(name, value)| (name, Some(value)));
+                let (name, value) = word
+                    .split_once('=')
+                    .map_or((word.as_str(), next), |(name, value)| (name, Some(value)));
                 line.flags.push((name.into(), value));
             }
         }
@@ -353,13 +435,14 @@ impl<'a> Line<'a> {
     fn spell_out_force(&mut self) {
         for (forced, plain) in FORCED {
             let has = |flag: &str| {
-                let mut own = SYNONYMS
-                    .iter()
-                    .filter(|(command, same)| matches!(*command, "git" | "git branch") && among(flag, same));
+                let mut own = SYNONYMS.iter().filter(|(command, same)| {
+                    matches!(*command, "git" | "git branch") && among(flag, same)
+                });
                 own.any(|(_, same)| self.flags.iter().any(|(name, _)| among(name, same)))
             };
             if self.flags.iter().any(|(name, _)| name == forced) || has(plain) && has("-f") {
-                self.flags.extend([forced, plain, "-f"].map(|flag| (flag.into(), None)));
+                self.flags
+                    .extend([forced, plain, "-f"].map(|flag| (flag.into(), None)));
             }
         }
     }
@@ -367,9 +450,11 @@ impl<'a> Line<'a> {
     /// In a push, `+main` forces, `:main` deletes, and `HEAD:main` names the branch `main`.
     fn spell_out_refspecs(&mut self) {
         for Operand { text, .. } in self.operands.iter_mut().skip(2) {
-            let implied =
-                [('+', "--force"), (':', "--delete")].into_iter().filter(|(sign, _)| text.starts_with(*sign));
-            self.flags.extend(implied.map(|(_, flag)| (flag.into(), None)));
+            let implied = [('+', "--force"), (':', "--delete")]
+                .into_iter()
+                .filter(|(sign, _)| text.starts_with(*sign));
+            self.flags
+                .extend(implied.map(|(_, flag)| (flag.into(), None)));
             *text = git::destination(text);
         }
     }

@@ -24,10 +24,14 @@ impl Example {
         let (id, text) = (&rule.id, &self.text);
         let message = match (self.caught, self.is_caught(rule).ok()?) {
             (true, false) => {
-                format!("rule `{id}` does not catch `{text}`; widen the rule or correct the example")
+                format!(
+                    "rule `{id}` does not catch `{text}`; widen the rule or correct the example"
+                )
             }
             (false, true) => {
-                format!("rule `{id}` catches `{text}`, which it should allow; narrow it or add `except`")
+                format!(
+                    "rule `{id}` catches `{text}`, which it should allow; narrow it or add `except`"
+                )
             }
             _ => return None,
         };
@@ -37,25 +41,39 @@ impl Example {
     /// An example is read as whatever its rule is about. The disk is left out, so the result is the same everywhere.
     fn is_caught(&self, rule: &Rule) -> Result<bool, ConfigError> {
         let env = Env::from_iter([("HOME", "/home/user")]);
-        let (world, folder, text) =
-            (World::blind(&env), rule.folder().unwrap_or(Path::new("/project")), &self.text);
+        let (world, folder, text) = (
+            World::blind(&env),
+            rule.folder().unwrap_or(Path::new("/project")),
+            &self.text,
+        );
         let mut actions = shell::actions(text, folder, world);
         let is_command = rule.is_about_effects();
         actions.retain(|action| match action.deed {
             Deed::Unknown { doubt, .. } => is_command && doubt == Doubt::Computed,
             _ => true,
         });
-        if !actions.iter().any(|action| matches!(action.deed, Deed::Message(_))) {
+        if !actions
+            .iter()
+            .any(|action| matches!(action.deed, Deed::Message(_)))
+        {
             actions.push(Action::new(Deed::Message(text.clone()), folder));
         }
         if !text.contains(char::is_whitespace) {
-            let change = Change { path: folder.join(env.expand(Path::new(text))), effect: Effect::Touch };
-            let deeds = [Deed::Read(change.path.clone()), Deed::Write(change.clone()), Deed::Commit(change)];
+            let change = Change {
+                path: folder.join(env.expand(Path::new(text))),
+                effect: Effect::Touch,
+            };
+            let deeds = [
+                Deed::Read(change.path.clone()),
+                Deed::Write(change.clone()),
+                Deed::Commit(change),
+            ];
             actions.extend(deeds.map(|deed| Action::new(deed, folder)));
             let commit = Action::new(Deed::Run(vec!["git".into(), "commit".into()]), folder);
-            actions.extend(
-                rule.is_about_branches().then(|| Action { branches: Some(vec![text.clone()]), ..commit }),
-            );
+            actions.extend(rule.is_about_branches().then(|| Action {
+                branches: Some(vec![text.clone()]),
+                ..commit
+            }));
         }
         let mut caught = false;
         for expression in &rule.adds {

@@ -21,11 +21,19 @@ pub struct Expression {
 
 impl Expression {
     pub(super) fn for_lines(text: String, span: Range<usize>) -> Self {
-        Self { text, span, for_lines: true, compiled: OnceLock::new() }
+        Self {
+            text,
+            span,
+            for_lines: true,
+            compiled: OnceLock::new(),
+        }
     }
 
     pub(super) fn for_message(text: String, span: Range<usize>) -> Self {
-        Self { for_lines: false, ..Self::for_lines(text, span) }
+        Self {
+            for_lines: false,
+            ..Self::for_lines(text, span)
+        }
     }
 
     /// As written.
@@ -34,11 +42,17 @@ impl Expression {
     }
 
     pub(crate) fn regex(&self, rule: &Rule) -> Result<&Regex, ConfigError> {
-        self.compiled.get_or_init(|| self.compile()).as_ref().map_err(|error| {
-            let error = error.to_string();
-            let cause = error.rsplit("error: ").next().unwrap_or_default();
-            rule.config().error(self.span.clone(), format!("this is not a valid regular expression: {cause}"))
-        })
+        self.compiled
+            .get_or_init(|| self.compile())
+            .as_ref()
+            .map_err(|error| {
+                let error = error.to_string();
+                let cause = error.rsplit("error: ").next().unwrap_or_default();
+                rule.config().error(
+                    self.span.clone(),
+                    format!("this is not a valid regular expression: {cause}"),
+                )
+            })
     }
 
     /// Unicode classes take milliseconds to compile, so lines get them only from a pattern that needs them.

@@ -60,28 +60,44 @@ impl RuleFile {
                 return fault.into();
             }
         };
-        let source = Arc::new(Source { config, folder: folder.map(Box::from) });
+        let source = Arc::new(Source {
+            config,
+            folder: folder.map(Box::from),
+        });
         let (mut file, mut ids) = (Self::default(), HashSet::new());
         for table in tables {
-            let mut reader = Reader { header: table.span(), table: table.into_inner(), faults: Vec::new() };
+            let mut reader = Reader {
+                header: table.span(),
+                table: table.into_inner(),
+                faults: Vec::new(),
+            };
             let rule = reader.rule(&source);
             if !rule.id.is_empty() && !ids.insert(rule.id.clone()) {
-                reader.fault_here(format!("an earlier rule is also called `{}`; rename one", rule.id));
+                reader.fault_here(format!(
+                    "an earlier rule is also called `{}`; rename one",
+                    rule.id
+                ));
             }
             if reader.faults.is_empty() {
                 file.rules.push(rule.into());
             }
             reader.faults.sort_by_key(|(span, _)| span.start);
-            let faults = reader.faults.into_iter().take(MAX_FAULTS - file.faults.len());
-            file.faults.extend(faults.map(|(span, message)| source.config.error(span, message)));
+            let faults = reader
+                .faults
+                .into_iter()
+                .take(MAX_FAULTS - file.faults.len());
+            file.faults
+                .extend(faults.map(|(span, message)| source.config.error(span, message)));
         }
         file
     }
 
     /// [`faults`](Self::faults), and the regular expressions that do not compile.
     pub fn all_faults(&self) -> Vec<ConfigError> {
-        let broken =
-            self.rules.iter().flat_map(|rule| rule.expressions().filter_map(|each| each.regex(rule).err()));
+        let broken = self
+            .rules
+            .iter()
+            .flat_map(|rule| rule.expressions().filter_map(|each| each.regex(rule).err()));
         self.faults.iter().cloned().chain(broken).collect()
     }
 
@@ -89,14 +105,21 @@ impl RuleFile {
     pub fn failed_examples(&self) -> Vec<ConfigError> {
         self.rules
             .iter()
-            .flat_map(|rule| rule.examples.iter().filter_map(|example| example.failure(rule)))
+            .flat_map(|rule| {
+                rule.examples
+                    .iter()
+                    .filter_map(|example| example.failure(rule))
+            })
             .collect()
     }
 }
 
 impl From<ConfigError> for RuleFile {
     fn from(fault: ConfigError) -> Self {
-        Self { rules: Vec::new(), faults: vec![fault] }
+        Self {
+            rules: Vec::new(),
+            faults: vec![fault],
+        }
     }
 }
 
@@ -119,15 +142,27 @@ impl Reader {
             instead: self.text("instead"),
             action: (self.choice(
                 "action",
-                &[("deny", Decision::Deny), ("ask", Decision::Ask), ("warn", Decision::Warn)],
+                &[
+                    ("deny", Decision::Deny),
+                    ("ask", Decision::Ask),
+                    ("warn", Decision::Warn),
+                ],
             ))
             .unwrap_or_default(),
             who: self
-                .choice("who", &[("agents", Who::Agents), ("everyone", Who::Everyone)])
+                .choice(
+                    "who",
+                    &[("agents", Who::Agents), ("everyone", Who::Everyone)],
+                )
                 .unwrap_or_default(),
             on: self.choice(
                 "on",
-                &[("edit", On::Edit), ("change", On::Change), ("commit", On::Commit), ("push", On::Push)],
+                &[
+                    ("edit", On::Edit),
+                    ("change", On::Change),
+                    ("commit", On::Commit),
+                    ("push", On::Push),
+                ],
             ),
             command: self.list("command", |text, _| CommandPattern::parse(text)),
             write: self.list("write", |text, _| Glob::parse(text)),
@@ -135,8 +170,12 @@ impl Reader {
             within: self.list("in", |text, _| Glob::parse(text)),
             allow_new: self.flag("allow_new"),
             adds: self.list("adds", |text, span| Ok(Expression::for_lines(text, span))),
-            message: self.list("message", |text, span| Ok(Expression::for_message(text, span))),
-            message_must: self.list("message_must", |text, span| Ok(Expression::for_message(text, span))),
+            message: self.list("message", |text, span| {
+                Ok(Expression::for_message(text, span))
+            }),
+            message_must: self.list("message_must", |text, span| {
+                Ok(Expression::for_message(text, span))
+            }),
             branch: self.list("branch", branch),
             validate: self.list("validate", |text, _| Ok(text)),
             except: self.list("except", |text, _| exception(text)),
@@ -149,8 +188,10 @@ impl Reader {
         };
         for key in self.table.keys() {
             let nearest = text::nearest(key.get_ref(), KEYS).unwrap_or_default();
-            self.faults
-                .push((key.span(), format!("unknown key `{key}`; the nearest known one is `{nearest}`")));
+            self.faults.push((
+                key.span(),
+                format!("unknown key `{key}`; the nearest known one is `{nearest}`"),
+            ));
         }
         if self.faults.is_empty() {
             self.check_sense(&rule, on, allow_new);
@@ -159,19 +200,29 @@ impl Reader {
     }
 
     /// A key that would have no effect is a rule that its author wrongly believes in.
-    fn check_sense(&mut self, rule: &Rule, on: Option<Range<usize>>, allow_new: Option<Range<usize>>) {
+    fn check_sense(
+        &mut self,
+        rule: &Rule,
+        on: Option<Range<usize>>,
+        allow_new: Option<Range<usize>>,
+    ) {
         let (writes, validates) = (!rule.write.is_empty(), !rule.validate.is_empty());
         let misfit = match rule.on {
-            Some(On::Push) if writes => Some("with `write`, `on` is \"edit\", \"change\" or \"commit\""),
+            Some(On::Push) if writes => {
+                Some("with `write`, `on` is \"edit\", \"change\" or \"commit\"")
+            }
             Some(On::Edit | On::Change) if validates => {
                 Some("with `validate`, `on` is \"commit\" or \"push\"")
             }
-            Some(_) if !writes && !validates => Some("`on` goes only with `write` or `validate`; remove it"),
+            Some(_) if !writes && !validates => {
+                Some("`on` goes only with `write` or `validate`; remove it")
+            }
             _ => None,
         };
         self.faults.extend(on.zip(misfit.map(String::from)));
         if let Some(span) = allow_new.filter(|_| !writes) {
-            self.faults.push((span, "`allow_new` goes only with `write`; remove it".into()));
+            self.faults
+                .push((span, "`allow_new` goes only with `write`; remove it".into()));
         }
         if !(writes || validates || rule.has_agent_hook()) {
             self.fault_here(
@@ -199,7 +250,9 @@ impl Reader {
     }
 
     fn text(&mut self, key: &str) -> Option<String> {
-        self.take(key, |value, _| filled(value).ok_or_else(|| "must be some text in quotes".into()))
+        self.take(key, |value, _| {
+            filled(value).ok_or_else(|| "must be some text in quotes".into())
+        })
     }
 
     fn required(&mut self, key: &str, meaning: &str) -> String {
@@ -211,21 +264,32 @@ impl Reader {
 
     fn flag(&mut self, key: &str) -> bool {
         self.take(key, |value, _| {
-            value.as_bool().ok_or_else(|| "must be true or false, without quotes".into())
+            value
+                .as_bool()
+                .ok_or_else(|| "must be true or false, without quotes".into())
         }) == Some(true)
     }
 
     fn choice<T: Copy>(&mut self, key: &str, choices: &[(&str, T)]) -> Option<T> {
         self.take(key, |value, _| {
-            let chosen = choices.iter().find(|(name, _)| value.as_str() == Some(name));
+            let chosen = choices
+                .iter()
+                .find(|(name, _)| value.as_str() == Some(name));
             chosen.map(|&(_, choice)| choice).ok_or_else(|| {
-                let names: Vec<_> = choices.iter().map(|(name, _)| format!("\"{name}\"")).collect();
+                let names: Vec<_> = choices
+                    .iter()
+                    .map(|(name, _)| format!("\"{name}\""))
+                    .collect();
                 format!("must be one of {}", names.join(", "))
             })
         })
     }
 
-    fn list<T>(&mut self, key: &str, parse: impl Fn(String, Range<usize>) -> Result<T, String>) -> Vec<T> {
+    fn list<T>(
+        &mut self,
+        key: &str,
+        parse: impl Fn(String, Range<usize>) -> Result<T, String>,
+    ) -> Vec<T> {
         let read = |value, span: Range<usize>| {
             let entry = |value| {
                 let text = filled(value).ok_or("must be some text in quotes, or a list of such")?;
@@ -253,9 +317,21 @@ fn filled(value: Value) -> Option<String> {
 
 fn exception(text: String) -> Result<Exception, String> {
     // `docs/**` is meant as a path, not as every program.
-    let names_program = text.split(' ').next().is_some_and(|first| !first.contains(['*', '?', '[', '{']));
-    match (CommandPattern::parse(text.clone()).ok().filter(|_| names_program), Glob::parse(text.clone())) {
+    let names_program = text
+        .split(' ')
+        .next()
+        .is_some_and(|first| !first.contains(['*', '?', '[', '{']));
+    match (
+        CommandPattern::parse(text.clone())
+            .ok()
+            .filter(|_| names_program),
+        Glob::parse(text.clone()),
+    ) {
         (None, Err(fault)) => Err(fault),
-        (command, path) => Ok(Exception { text, command, path: path.ok() }),
+        (command, path) => Ok(Exception {
+            text,
+            command,
+            path: path.ok(),
+        }),
     }
 }

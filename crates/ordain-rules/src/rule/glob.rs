@@ -37,10 +37,18 @@ impl Glob {
         if rest.starts_with('!') {
             return Err("`!` does not negate here; list such paths under `except`".into());
         } else if rest.split('/').any(is_variable) {
-            return Err("variables are not expanded; write the path out, or start it with `~/`".into());
+            return Err(
+                "variables are not expanded; write the path out, or start it with `~/`".into(),
+            );
         } else if rest.split('/').any(|name| name == "..") {
-            return Err("a rule governs only its own folder; move it up instead of using `..`".into());
-        } else if rest.split('\\').skip(1).any(|after| after.starts_with(char::is_alphanumeric)) {
+            return Err(
+                "a rule governs only its own folder; move it up instead of using `..`".into(),
+            );
+        } else if rest
+            .split('\\')
+            .skip(1)
+            .any(|after| after.starts_with(char::is_alphanumeric))
+        {
             return Err("separate folders with `/`, not `\\`".into());
         }
         paths::validate_glob(rest)?;
@@ -50,7 +58,12 @@ impl Glob {
             _ if text.trim_end_matches('/').contains('/') => [stem, BELOW].concat(),
             _ => ["**/", stem, BELOW].concat(),
         };
-        Ok(Self { text, start, verbatim: verbatim(&pattern), pattern })
+        Ok(Self {
+            text,
+            start,
+            verbatim: verbatim(&pattern),
+            pattern,
+        })
     }
 
     /// As written.
@@ -59,35 +72,56 @@ impl Glob {
     }
 
     /// The folders that it is relative to, for a rule that governs `folder`.
-    fn bases<'a>(&self, folder: &'a Path, home: Option<&'a Path>) -> impl Iterator<Item = &'a Path> {
+    fn bases<'a>(
+        &self,
+        folder: &'a Path,
+        home: Option<&'a Path>,
+    ) -> impl Iterator<Item = &'a Path> {
         let root = (self.start == Start::FolderOrRoot).then(|| Path::new("/"));
-        if self.start == Start::Home { home } else { Some(folder) }.into_iter().chain(root)
+        if self.start == Start::Home {
+            home
+        } else {
+            Some(folder)
+        }
+        .into_iter()
+        .chain(root)
     }
 
     /// Whether it covers the path, for a rule that governs `folder`.
     pub fn covers_from(&self, folder: &Path, home: Option<&Path>, path: &Path) -> bool {
-        self.bases(folder, home).filter_map(|base| path.strip_prefix(base).ok()).any(|relative| {
-            let relative = relative.as_os_str().as_encoded_bytes();
-            [&self.pattern].into_iter().chain(&self.verbatim).any(|pattern| {
-                fast_glob::glob_match(stem(pattern), relative) || fast_glob::glob_match(pattern, relative)
+        self.bases(folder, home)
+            .filter_map(|base| path.strip_prefix(base).ok())
+            .any(|relative| {
+                let relative = relative.as_os_str().as_encoded_bytes();
+                [&self.pattern]
+                    .into_iter()
+                    .chain(&self.verbatim)
+                    .any(|pattern| {
+                        fast_glob::glob_match(stem(pattern), relative)
+                            || fast_glob::glob_match(pattern, relative)
+                    })
             })
-        })
     }
 
     /// The deepest paths that hold everything it covers, for a rule that governs `folder`.
     pub fn anchors(&self, folder: &Path, home: Option<&Path>) -> Vec<PathBuf> {
         let fixed: PathBuf = self.fixed_names().collect();
-        self.bases(folder, home).map(|base| paths::absolute(base, &fixed)).collect()
+        self.bases(folder, home)
+            .map(|base| paths::absolute(base, &fixed))
+            .collect()
     }
 
     /// Whether it covers exactly its [`anchors`](Self::anchors).
     pub fn is_literal(&self) -> bool {
-        stem(&self.pattern) == "**" || self.fixed_names().count() == stem(&self.pattern).split('/').count()
+        stem(&self.pattern) == "**"
+            || self.fixed_names().count() == stem(&self.pattern).split('/').count()
     }
 
     /// The names that come before its first wildcard.
     pub(crate) fn fixed_names(&self) -> impl Iterator<Item = &str> {
-        stem(&self.pattern).split('/').take_while(|name| !name.contains(['*', '?', '[', '{', '\\']))
+        stem(&self.pattern)
+            .split('/')
+            .take_while(|name| !name.contains(['*', '?', '[', '{', '\\']))
     }
 }
 
@@ -97,14 +131,24 @@ fn stem(pattern: &str) -> &str {
 
 /// Whether it is `$NAME` or `${NAME}`. In lower case, `$id` is how some routers name a folder.
 fn is_variable(name: &str) -> bool {
-    name.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])).is_some_and(|name| {
-        name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-    })
+    name.strip_prefix('$')
+        .map(|name| name.trim_matches(['{', '}']))
+        .is_some_and(|name| {
+            name.len() > 1
+                && name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+        })
 }
 
 /// The pattern with its brackets escaped, and its braces too unless they list alternatives.
 fn verbatim(pattern: &str) -> Option<String> {
-    let marks = if pattern.contains(',') { &['[', ']'][..] } else { &['[', ']', '{', '}'] };
+    let marks = if pattern.contains(',') {
+        &['[', ']'][..]
+    } else {
+        &['[', ']', '{', '}']
+    };
     let escaped = |c| marks.contains(&c).then_some('\\').into_iter().chain([c]);
-    (pattern.contains(marks) && !pattern.contains('\\')).then(|| pattern.chars().flat_map(escaped).collect())
+    (pattern.contains(marks) && !pattern.contains('\\'))
+        .then(|| pattern.chars().flat_map(escaped).collect())
 }

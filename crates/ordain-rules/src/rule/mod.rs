@@ -148,7 +148,9 @@ impl Rule {
     /// Whether it names only branches, and so is about every commit on them and every push to them.
     pub fn is_about_branches(&self) -> bool {
         let paths = self.write.len() + self.read.len();
-        !self.branch.is_empty() && paths + self.command.len() + self.validate.len() == 0 && !self.reads_text()
+        !self.branch.is_empty()
+            && paths + self.command.len() + self.validate.len() == 0
+            && !self.reads_text()
     }
 
     /// Whether its `write` paths are closed to an agent's own tools.
@@ -192,12 +194,19 @@ impl Rule {
     pub fn singles_out(&self, base: &Path, home: Option<&Path>, path: &Path) -> bool {
         let covers = |glob: &Glob| glob.covers_from(base, home, path);
         (self.within.is_empty() || self.within.iter().any(covers))
-            && !self.except.iter().filter_map(|entry| entry.path.as_ref()).any(covers)
+            && !self
+                .except
+                .iter()
+                .filter_map(|entry| entry.path.as_ref())
+                .any(covers)
     }
 
     /// Whether unknown code could break it in a way that an agent's hook is meant to stop.
     pub(crate) fn is_about_effects(&self) -> bool {
-        !self.command.is_empty() || self.guards_edits() || !self.read.is_empty() || self.is_about_branches()
+        !self.command.is_empty()
+            || self.guards_edits()
+            || !self.read.is_empty()
+            || self.is_about_branches()
     }
 
     fn reads_text(&self) -> bool {
@@ -205,7 +214,10 @@ impl Rule {
     }
 
     fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        self.adds.iter().chain(&self.message).chain(&self.message_must)
+        self.adds
+            .iter()
+            .chain(&self.message)
+            .chain(&self.message_must)
     }
 
     pub(crate) fn config(&self) -> &ConfigFile {

@@ -57,16 +57,24 @@ pub(super) const FORCED: [(&str, &str); 3] = [("-D", "-d"), ("-M", "-m"), ("-C",
 const GROUPS: &[(&str, &str)] = &[
     ("gh glab aws az gcloud", "*"),
     ("npm pnpm yarn bun", "run run-script config cache npm"),
-    ("git", "stash remote worktree submodule bisect notes reflog lfs"),
-    ("docker podman", "compose container image volume network system buildx"),
+    (
+        "git",
+        "stash remote worktree submodule bisect notes reflog lfs",
+    ),
+    (
+        "docker podman",
+        "compose container image volume network system buildx",
+    ),
     ("kubectl", "config rollout"),
     ("terraform tofu", "state workspace"),
     ("uv", "pip tool python"),
     ("prisma", "migrate db"),
 ];
 /// Starts of commands that do the same.
-const ALIASES: [[&[&str]; 2]; 2] =
-    [[&["docker", "compose"], &["docker-compose"]], [&["yarn", "publish"], &["yarn", "npm", "publish"]]];
+const ALIASES: [[&[&str]; 2]; 2] = [
+    [&["docker", "compose"], &["docker-compose"]],
+    [&["yarn", "publish"], &["yarn", "npm", "publish"]],
+];
 /// Subcommands of pnpm, yarn and bun that do not run the script of that name.
 const BUILT_IN: &str = "add audit cache config create dlx exec i info init install link list login ls npm outdated \
                         pack patch publish rebuild remove rm run run-script uninstall unlink up update upgrade \
@@ -85,8 +93,11 @@ impl<'a> Spelling<'a> {
     /// Each way to write a program with these operands, starting with the one given.
     pub fn all(words: Vec<&'a str>) -> Vec<Self> {
         let others = [alias(&words), script(&words)];
-        let mut all: Vec<_> =
-            [words].into_iter().chain(others.into_iter().flatten()).map(Self::new).collect();
+        let mut all: Vec<_> = [words]
+            .into_iter()
+            .chain(others.into_iter().flatten())
+            .map(Self::new)
+            .collect();
         let in_workspaces: Vec<_> = all.iter().flat_map(Self::in_workspaces).collect();
         all.extend(in_workspaces);
         all
@@ -97,26 +108,38 @@ impl<'a> Spelling<'a> {
             matches!(words[..], [program, first, _, ..]
                 if among(program, programs) && (*groups == "*" || among(first, groups)))
         };
-        Self { depth: 1 + usize::from(GROUPS.iter().any(is_group)), words }
+        Self {
+            depth: 1 + usize::from(GROUPS.iter().any(is_group)),
+            words,
+        }
     }
 
     fn in_workspaces(&self) -> impl Iterator<Item = Self> {
-        let operands = self.words.strip_prefix(&["yarn"]).filter(|operands| !operands.is_empty());
+        let operands = self
+            .words
+            .strip_prefix(&["yarn"])
+            .filter(|operands| !operands.is_empty());
         operands.into_iter().flat_map(|operands| {
-            IN_WORKSPACES
-                .map(|way| Self { words: [&["yarn"], way, operands].concat(), depth: way.len() + self.depth })
+            IN_WORKSPACES.map(|way| Self {
+                words: [&["yarn"], way, operands].concat(),
+                depth: way.len() + self.depth,
+            })
         })
     }
 }
 
 /// The programs that may start a spelling of this one's commands.
 pub(super) fn programs(program: &str) -> impl Iterator<Item = &str> {
-    let pairs = ALIASES.iter().filter(move |pair| pair.iter().any(|start| start[0] == program));
+    let pairs = ALIASES
+        .iter()
+        .filter(move |pair| pair.iter().any(|start| start[0] == program));
     pairs.flatten().map(|start| start[0]).chain([program])
 }
 
 fn alias<'a>(words: &[&'a str]) -> Option<Vec<&'a str>> {
-    let mut pairs = ALIASES.into_iter().flat_map(|[one, other]| [(one, other), (other, one)]);
+    let mut pairs = ALIASES
+        .into_iter()
+        .flat_map(|[one, other]| [(one, other), (other, one)]);
     pairs.find_map(|(from, to)| Some([to, words.strip_prefix(from)?].concat()))
 }
 
@@ -127,7 +150,11 @@ fn script<'a>(words: &[&'a str]) -> Option<Vec<&'a str>> {
         [program, name, ref rest @ ..] => (program, &["run"][..], name, rest),
         _ => return None,
     };
-    let is_built_in = || BUILT_IN.split_ascii_whitespace().any(|own| wildcard_match(name, own));
+    let is_built_in = || {
+        BUILT_IN
+            .split_ascii_whitespace()
+            .any(|own| wildcard_match(name, own))
+    };
     let is_script = match program {
         "npm" => among(name, "test start stop restart"),
         "pnpm" | "yarn" => !is_built_in(),

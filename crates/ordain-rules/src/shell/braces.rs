@@ -48,9 +48,19 @@ fn first_group<'a>(word: &[Atom<'a>]) -> Option<(usize, usize, Vec<Vec<Atom<'a>>
             Atom::Bare('}') => {
                 let open = opened.pop()?;
                 let inside = &word[open + 1..at];
-                let listed: Vec<_> =
-                    inside.split(|atom| matches!(atom, Atom::Bare(','))).map(Vec::from).collect();
-                return Some((open, at, if listed.len() > 1 { listed } else { range(inside)? }));
+                let listed: Vec<_> = inside
+                    .split(|atom| matches!(atom, Atom::Bare(',')))
+                    .map(Vec::from)
+                    .collect();
+                return Some((
+                    open,
+                    at,
+                    if listed.len() > 1 {
+                        listed
+                    } else {
+                        range(inside)?
+                    },
+                ));
             }
             _ => {}
         }
@@ -59,14 +69,20 @@ fn first_group<'a>(word: &[Atom<'a>]) -> Option<(usize, usize, Vec<Vec<Atom<'a>>
 }
 
 fn range<'a>(inside: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
-    let bare = |atom: &Atom| if let Atom::Bare(c) = atom { Some(*c) } else { None };
+    let bare = |atom: &Atom| {
+        if let Atom::Bare(c) = atom {
+            Some(*c)
+        } else {
+            None
+        }
+    };
     let text: String = inside.iter().map(bare).collect::<Option<_>>()?;
     let mut ends = text.split("..");
     let (first, last) = (ends.next()?, ends.next()?);
     let items: Vec<String> = match (first.parse::<i64>(), last.parse::<i64>()) {
-        (Ok(from), Ok(to)) if (0..=MAX_RANGE).contains(&to.saturating_sub(from)) => {
-            (from..=to).map(|number| format!("{number:0width$}", width = first.len())).collect()
-        }
+        (Ok(from), Ok(to)) if (0..=MAX_RANGE).contains(&to.saturating_sub(from)) => (from..=to)
+            .map(|number| format!("{number:0width$}", width = first.len()))
+            .collect(),
         (Ok(_), Ok(_)) => vec![first.into(), last.into()],
         _ => {
             let letter = |end: &str| end.parse().ok().filter(char::is_ascii_alphabetic);
@@ -74,14 +90,25 @@ fn range<'a>(inside: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
             (from.min(to)..=from.max(to)).map(String::from).collect()
         }
     };
-    Some(items.iter().map(|item| item.chars().map(Atom::Bare).collect()).collect())
+    Some(
+        items
+            .iter()
+            .map(|item| item.chars().map(Atom::Bare).collect())
+            .collect(),
+    )
 }
 
 fn joined(atoms: &[Atom]) -> Text {
     let mut text = Text::new();
     for atom in atoms {
         match (atom, text.last_mut()) {
-            (Atom::Bare(c), Some(Part { kind: Kind::Literal(bare), quoted: false })) => bare.push(*c),
+            (
+                Atom::Bare(c),
+                Some(Part {
+                    kind: Kind::Literal(bare),
+                    quoted: false,
+                }),
+            ) => bare.push(*c),
             (Atom::Bare(c), _) => text.push(Part::literal(*c, false)),
             (Atom::Other(part), _) => text.push((*part).clone()),
         }

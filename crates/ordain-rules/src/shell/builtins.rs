@@ -32,7 +32,12 @@ impl Shell<'_> {
     /// A function that calls itself is followed once more, and then with unknown arguments, which cover the rest.
     fn call_function(&mut self, name: &str, body: &Node, arguments: &[Word]) {
         let unknown = [WORDS.to_owned()];
-        let arguments = match self.calling.iter().filter(|running| *running == name).count() {
+        let arguments = match self
+            .calling
+            .iter()
+            .filter(|running| *running == name)
+            .count()
+        {
             0 | 1 => arguments,
             2 => &unknown,
             _ => return,
@@ -43,7 +48,14 @@ impl Shell<'_> {
     }
 
     fn with_arguments(&mut self, arguments: &[Word], work: impl FnOnce(&mut Self)) {
-        let inner = self.scope.arguments.iter().take(1).chain(arguments).cloned().collect();
+        let inner = self
+            .scope
+            .arguments
+            .iter()
+            .take(1)
+            .chain(arguments)
+            .cloned()
+            .collect();
         let outer = mem::replace(&mut self.scope.arguments, inner);
         work(self);
         self.scope.arguments = outer;
@@ -83,7 +95,8 @@ impl Shell<'_> {
             }
             "alias" => {
                 let definitions = arguments.iter().filter_map(|word| word.split_once('='));
-                Rc::make_mut(&mut self.scope.aliases).extend(definitions.map(|(k, v)| (k.into(), v.into())));
+                Rc::make_mut(&mut self.scope.aliases)
+                    .extend(definitions.map(|(k, v)| (k.into(), v.into())));
             }
             "unset" => {
                 for name in options.leading(arguments, "") {
@@ -94,15 +107,29 @@ impl Shell<'_> {
             "set" => {
                 let rest = options::past_dash(options.leading(arguments, "-o"));
                 if rest.first().is_some_and(|first| !first.starts_with('+')) {
-                    self.scope.arguments = self.scope.arguments.iter().take(1).chain(rest).cloned().collect();
+                    self.scope.arguments = self
+                        .scope
+                        .arguments
+                        .iter()
+                        .take(1)
+                        .chain(rest)
+                        .cloned()
+                        .collect();
                 }
             }
-            "shift" => self.shift(arguments.first().map_or(Some(1), |count| count.parse().ok())),
+            "shift" => self.shift(
+                arguments
+                    .first()
+                    .map_or(Some(1), |count| count.parse().ok()),
+            ),
             "read" | "mapfile" | "readarray" => self.read_into(arguments),
             "getopts" | "let" => {
-                let names =
-                    arguments.iter().flat_map(|word| word.split(|c: char| !c.is_alphanumeric() && c != '_'));
-                names.chain(["OPTARG"]).for_each(|name| self.scope.set(name, GAP));
+                let names = arguments
+                    .iter()
+                    .flat_map(|word| word.split(|c: char| !c.is_alphanumeric() && c != '_'));
+                names
+                    .chain(["OPTARG"])
+                    .for_each(|name| self.scope.set(name, GAP));
             }
             "printf"
                 if let [flag, variable, rest @ ..] = arguments
@@ -118,9 +145,15 @@ impl Shell<'_> {
     /// A `cd` is taken to succeed, unless the folder is missing and nothing can have made it.
     fn change_folder(&mut self, verb: &str, folder: Option<&Word>) {
         let target = match (verb, folder.map(Word::as_str)) {
-            ("popd", _) => self.scope.pushed.pop().unwrap_or_else(|| self.scope.cwd.clone()),
+            ("popd", _) => self
+                .scope
+                .pushed
+                .pop()
+                .unwrap_or_else(|| self.scope.cwd.clone()),
             (_, Some("-")) => {
-                let previous = self.variable("OLDPWD").map_or_else(|| GAP.into(), |value| value.concat());
+                let previous = self
+                    .variable("OLDPWD")
+                    .map_or_else(|| GAP.into(), |value| value.concat());
                 self.locate(&previous)
             }
             (_, Some(folder)) => self.locate(folder),
@@ -138,7 +171,9 @@ impl Shell<'_> {
     }
 
     fn source(&mut self, words: &[Word]) {
-        let Some((file, arguments)) = words.split_first() else { return };
+        let Some((file, arguments)) = words.split_first() else {
+            return;
+        };
         self.read(file);
         let outer = self.scope.candidates("BASH_SOURCE").cloned();
         self.scope.set("BASH_SOURCE", file.as_str());
@@ -152,7 +187,11 @@ impl Shell<'_> {
 
     fn shift(&mut self, count: Option<usize>) {
         let mut arguments = self.scope.arguments.to_vec();
-        let known = arguments.iter().skip(1).take_while(|word| *word != WORDS).count();
+        let known = arguments
+            .iter()
+            .skip(1)
+            .take_while(|word| *word != WORDS)
+            .count();
         match count {
             Some(count) => drop(arguments.drain(1..=count.min(known))),
             None => drop(arguments.splice(1.., [WORDS.into()])),
@@ -170,10 +209,15 @@ impl Shell<'_> {
         } else {
             GAP.into()
         };
-        let lines: Vec<_> =
-            text.lines().take(MAX_LINES + 1).map(|line| vec![line.trim().to_owned()]).collect();
+        let lines: Vec<_> = text
+            .lines()
+            .take(MAX_LINES + 1)
+            .map(|line| vec![line.trim().to_owned()])
+            .collect();
         match arguments.operands.as_slice() {
-            [name] if (1..=MAX_LINES).contains(&lines.len()) && !arguments.has("-a -t -n -N -u") => {
+            [name]
+                if (1..=MAX_LINES).contains(&lines.len()) && !arguments.has("-a -t -n -N -u") =>
+            {
                 self.scope.restore(name, Some(lines.into()));
             }
             names => names.iter().for_each(|name| self.scope.set(name, GAP)),
@@ -184,7 +228,11 @@ impl Shell<'_> {
 /// The string comparisons by which scripts pick a task.
 fn test(words: &[Word]) -> Status {
     let plain = |word: &Word| word::is_known(word) && !word.contains(['*', '?', '[', '\\']);
-    match words.iter().map(|word| plain(word).then_some(word.as_str())).collect::<Option<Vec<_>>>()?[..] {
+    match words
+        .iter()
+        .map(|word| plain(word).then_some(word.as_str()))
+        .collect::<Option<Vec<_>>>()?[..]
+    {
         ["-z", text] => Some(text.is_empty()),
         ["-n", text] | [text] => Some(!text.is_empty()),
         [left, "=" | "==", right] => Some(left == right),
@@ -195,7 +243,16 @@ fn test(words: &[Word]) -> Status {
 
 /// Words as source text that gives them back.
 pub(super) fn quoted(words: &[impl AsRef<str>]) -> String {
-    let quote =
-        |word: &str| if word == WORDS { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) };
-    words.iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+    let quote = |word: &str| {
+        if word == WORDS {
+            word.into()
+        } else {
+            format!("'{}'", word.replace('\'', r"'\''"))
+        }
+    };
+    words
+        .iter()
+        .map(|word| quote(word.as_ref()))
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -48,7 +48,10 @@ impl Fields {
             |c| matches!(c, '{' | '}' | '\\') || quoted && matches!(c, '*' | '?' | '[' | ']' | '!');
         if field.escaped.is_some() || text.contains(is_literal) {
             let escaped = field.escaped.get_or_insert_with(|| field.text.clone());
-            escaped.extend(text.chars().flat_map(|c| is_literal(c).then_some('\\').into_iter().chain([c])));
+            escaped.extend(
+                text.chars()
+                    .flat_map(|c| is_literal(c).then_some('\\').into_iter().chain([c])),
+            );
         }
         field.text.push_str(text);
         field.quoted |= quoted && !text.is_empty();
@@ -62,7 +65,10 @@ impl Fields {
 
     /// Adds the value of an expansion, split at `separators`.
     fn push_split(&mut self, value: &str, quoted: bool, separators: &str) {
-        for (nth, piece) in value.split(|c| !quoted && separators.contains(c)).enumerate() {
+        for (nth, piece) in value
+            .split(|c| !quoted && separators.contains(c))
+            .enumerate()
+        {
             if nth > 0 {
                 self.end();
             }
@@ -74,17 +80,31 @@ impl Fields {
 impl Shell<'_> {
     /// Expands words in full: split, and with wildcards matched.
     pub(super) fn expand_words(&mut self, words: &[Text]) -> Vec<Word> {
-        let separators = self.scope.candidates("IFS").and_then(|values| values.first()?.first().cloned());
-        let mut fields = Fields { done: Vec::with_capacity(words.len()), current: None };
+        let separators = self
+            .scope
+            .candidates("IFS")
+            .and_then(|values| values.first()?.first().cloned());
+        let mut fields = Fields {
+            done: Vec::with_capacity(words.len()),
+            current: None,
+        };
         for text in words {
-            self.expand(text, Some(separators.as_deref().unwrap_or(" \t\n")), &mut fields);
+            self.expand(
+                text,
+                Some(separators.as_deref().unwrap_or(" \t\n")),
+                &mut fields,
+            );
             fields.end();
         }
         let mut words = Vec::with_capacity(fields.done.len());
         for field in fields.done {
             match field {
-                Field { has_wildcard: true, .. } => words.extend(self.matches(field)),
-                Field { quoted: false, .. } if word::is_blank(&field.text) => words.push(WORDS.into()),
+                Field {
+                    has_wildcard: true, ..
+                } => words.extend(self.matches(field)),
+                Field { quoted: false, .. } if word::is_blank(&field.text) => {
+                    words.push(WORDS.into())
+                }
                 Field { text, .. } => words.push(text),
             }
         }
@@ -109,10 +129,21 @@ impl Shell<'_> {
             (None, "BASH_SOURCE") => self.scope.arguments.iter().take(1).cloned().collect(),
             (None, "PWD") => vec![self.scope.cwd.to_string_lossy().into()],
             (None, _) if let Ok(position) = name.parse::<usize>() => {
-                if self.scope.arguments.iter().take(position.saturating_add(1)).any(|word| word == WORDS) {
+                if self
+                    .scope
+                    .arguments
+                    .iter()
+                    .take(position.saturating_add(1))
+                    .any(|word| word == WORDS)
+                {
                     vec![GAP.into()]
                 } else {
-                    self.scope.arguments.get(position).cloned().into_iter().collect()
+                    self.scope
+                        .arguments
+                        .get(position)
+                        .cloned()
+                        .into_iter()
+                        .collect()
                 }
             }
             // These belong to ordain's own process, not to the shell that will run the command.
@@ -146,8 +177,9 @@ impl Shell<'_> {
             let value = match kind {
                 Kind::Literal(literal) => {
                     self.spend(literal.len());
-                    let rest =
-                        literal.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+                    let rest = literal
+                        .strip_prefix('~')
+                        .filter(|rest| rest.is_empty() || rest.starts_with('/'));
                     if let Some(rest) = rest.filter(|_| nth == 0 && !quoted) {
                         fields.push(&self.home(), true);
                         fields.push(rest, false);
@@ -158,7 +190,8 @@ impl Shell<'_> {
                 }
                 Kind::Parameter(parameter) => {
                     let mut elements = self.parameter(parameter);
-                    if let Some(separators) = separators.filter(|_| parameter.index == Index::Each) {
+                    if let Some(separators) = separators.filter(|_| parameter.index == Index::Each)
+                    {
                         let last = elements.pop();
                         for element in elements {
                             fields.push_split(&element, *quoted, separators);
@@ -194,20 +227,39 @@ impl Shell<'_> {
     }
 
     pub(super) fn home(&mut self) -> Word {
-        self.variable("HOME").map_or_else(|| GAP.into(), |elements| elements.concat())
+        self.variable("HOME")
+            .map_or_else(|| GAP.into(), |elements| elements.concat())
     }
 
-    fn parameter(&mut self, Parameter { name, index, operator }: &Parameter) -> Elements {
+    fn parameter(
+        &mut self,
+        Parameter {
+            name,
+            index,
+            operator,
+        }: &Parameter,
+    ) -> Elements {
         let selected = self.variable(name).map(|mut elements| match *index {
             Index::Each | Index::Joined if elements == [GAP] => vec![WORDS.into()],
             Index::Each | Index::Joined => elements,
-            Index::At(_) if elements.iter().any(|element| word::is_blank(element)) => vec![GAP.into()],
+            Index::At(_) if elements.iter().any(|element| word::is_blank(element)) => {
+                vec![GAP.into()]
+            }
             Index::At(at) => elements.get_mut(at).map(mem::take).into_iter().collect(),
         });
         match (operator, selected) {
-            (Some(Operator::Default { text, if_empty, assign }), selected) => {
+            (
+                Some(Operator::Default {
+                    text,
+                    if_empty,
+                    assign,
+                }),
+                selected,
+            ) => {
                 let default = self.expand_whole(text);
-                let is_set = |value: &Elements| !(value.is_empty() || *if_empty && value.concat().is_empty());
+                let is_set = |value: &Elements| {
+                    !(value.is_empty() || *if_empty && value.concat().is_empty())
+                };
                 selected.filter(is_set).unwrap_or_else(|| {
                     if *assign {
                         self.scope.set(name, default.as_str());
@@ -215,9 +267,24 @@ impl Shell<'_> {
                     vec![default]
                 })
             }
-            (Some(Operator::Trim { pattern, from_end, longest }), Some(elements)) => {
-                self.spend(elements.iter().map(|value| value.len().min(MAX_TRIMMED_BYTES) * STEP).sum());
-                elements.iter().map(|value| trimmed(value, pattern, *from_end, *longest)).collect()
+            (
+                Some(Operator::Trim {
+                    pattern,
+                    from_end,
+                    longest,
+                }),
+                Some(elements),
+            ) => {
+                self.spend(
+                    elements
+                        .iter()
+                        .map(|value| value.len().min(MAX_TRIMMED_BYTES) * STEP)
+                        .sum(),
+                );
+                elements
+                    .iter()
+                    .map(|value| trimmed(value, pattern, *from_end, *longest))
+                    .collect()
             }
             (None, Some(elements)) => elements,
             (_, None) => vec![if *index == Index::Each { WORDS } else { GAP }.into()],
@@ -227,17 +294,27 @@ impl Shell<'_> {
     /// The paths that a wildcard matches. Without a match it stands for files that an earlier command may make.
     fn matches(&mut self, field: Field) -> Vec<Word> {
         let mut found = vec![Word::new()];
-        for (nth, (name, pattern)) in field.text.split('/').zip(field.pattern().split('/')).enumerate() {
+        for (nth, (name, pattern)) in field
+            .text
+            .split('/')
+            .zip(field.pattern().split('/'))
+            .enumerate()
+        {
             let mut next = Vec::new();
             for start in &found {
-                let folder = if nth == 0 { Word::new() } else { format!("{start}/") };
+                let folder = if nth == 0 {
+                    Word::new()
+                } else {
+                    format!("{start}/")
+                };
                 if !name.contains(['*', '?', '['])
                     || ordain_instructions::paths::validate_glob(pattern).is_err()
                 {
                     next.push(folder + name);
                 } else if self.spend(STEP * 16) {
                     let names = self.world.names(&self.locate(&folder)).into_iter();
-                    let visible = names.filter(|each| name.starts_with('.') || !each.starts_with('.'));
+                    let visible =
+                        names.filter(|each| name.starts_with('.') || !each.starts_with('.'));
                     let matching = visible.filter(|each| fast_glob::glob_match(pattern, each));
                     next.extend(matching.map(|each| format!("{folder}{each}")));
                 }
@@ -257,20 +334,33 @@ impl Shell<'_> {
         }
         if found.is_empty() {
             let unseen = self.world.fs.is_none() || self.disk_changed;
-            found.push(if unseen { word::from_wildcards(&field.text) } else { field.text });
+            found.push(if unseen {
+                word::from_wildcards(&field.text)
+            } else {
+                field.text
+            });
         }
         found
     }
 }
 
 fn trimmed(value: &str, pattern: &str, from_end: bool, longest: bool) -> Word {
-    if value.len() > MAX_TRIMMED_BYTES || ordain_instructions::paths::validate_glob(pattern).is_err() {
+    if value.len() > MAX_TRIMMED_BYTES
+        || ordain_instructions::paths::validate_glob(pattern).is_err()
+    {
         return GAP.into();
     }
-    let mut kept =
-        (0..=value.len()).filter_map(|at| value.split_at_checked(at)).filter_map(|(start, end)| {
+    let mut kept = (0..=value.len())
+        .filter_map(|at| value.split_at_checked(at))
+        .filter_map(|(start, end)| {
             let (cut, kept) = if from_end { (end, start) } else { (start, end) };
             word::wildcard_match(pattern, cut).then_some(kept)
         });
-    if from_end == longest { kept.next() } else { kept.next_back() }.unwrap_or(value).into()
+    if from_end == longest {
+        kept.next()
+    } else {
+        kept.next_back()
+    }
+    .unwrap_or(value)
+    .into()
 }

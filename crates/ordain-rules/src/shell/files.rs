@@ -38,13 +38,24 @@ impl Shell<'_> {
     /// The absolute path that `name` means here. One that starts with a gap may lie anywhere.
     pub(super) fn locate(&self, name: &str) -> PathBuf {
         let anywhere = name.split('/').next().is_some_and(word::is_blank);
-        let path = paths::join(if anywhere { Path::new("/") } else { &self.scope.cwd }, name);
+        let path = paths::join(
+            if anywhere {
+                Path::new("/")
+            } else {
+                &self.scope.cwd
+            },
+            name,
+        );
         if self.links.is_empty() {
             return path;
         }
         let clean = paths::absolute(&path, "");
-        let through =
-            |link: &Path| Some(paths::absolute(self.links.get(link)?, clean.strip_prefix(link).ok()?));
+        let through = |link: &Path| {
+            Some(paths::absolute(
+                self.links.get(link)?,
+                clean.strip_prefix(link).ok()?,
+            ))
+        };
         clean.ancestors().find_map(through).unwrap_or(path)
     }
 
@@ -67,13 +78,18 @@ impl Shell<'_> {
     }
 
     pub(super) fn content(&mut self, path: &Path) -> Stream {
-        let written = (!self.written.is_empty()).then(|| self.written.get(&paths::absolute(path, "")));
+        let written =
+            (!self.written.is_empty()).then(|| self.written.get(&paths::absolute(path, "")));
         let content = match written.flatten() {
             Some(content) => content.clone(),
             None if path == "/dev/null" => Stream::new(),
             None => vec![Piece::File(path.to_owned())],
         };
-        if self.spend(content.len() * STEP) { content } else { Stream::new() }
+        if self.spend(content.len() * STEP) {
+            content
+        } else {
+            Stream::new()
+        }
     }
 
     pub(super) fn change(&mut self, path: PathBuf, effect: Effect) {
@@ -88,19 +104,37 @@ impl Shell<'_> {
             return;
         }
         let text = self.joined(&content, |_, _| None);
-        let mut whole = if append { self.content(&path) } else { Stream::new() };
+        let mut whole = if append {
+            self.content(&path)
+        } else {
+            Stream::new()
+        };
         whole.extend(content);
         self.written.insert(paths::absolute(&path, ""), whole);
-        self.change(path, if append { Effect::Append(text) } else { Effect::Overwrite(text) });
+        self.change(
+            path,
+            if append {
+                Effect::Append(text)
+            } else {
+                Effect::Overwrite(text)
+            },
+        );
     }
 
     pub(super) fn text_of(&mut self, stream: &[Piece]) -> Word {
         self.joined(stream, |shell, path| {
-            shell.world.text(path, MAX_SOURCE_BYTES).inspect(|text| shell.keep_private(text))
+            shell
+                .world
+                .text(path, MAX_SOURCE_BYTES)
+                .inspect(|text| shell.keep_private(text))
         })
     }
 
-    fn joined(&mut self, stream: &[Piece], read: impl Fn(&mut Self, &Path) -> Option<String>) -> Word {
+    fn joined(
+        &mut self,
+        stream: &[Piece],
+        read: impl Fn(&mut Self, &Path) -> Option<String>,
+    ) -> Word {
         let mut text = Word::new();
         for piece in stream {
             let before = text.len();
@@ -119,24 +153,31 @@ impl Shell<'_> {
     pub(super) fn script(&mut self, name: &str, start: Start) {
         let path = self.locate(name);
         let is_piped = matches!(name, "-" | "/dev/stdin") || name.starts_with("/dev/fd/");
-        let content =
-            if matches!(name, "-" | "/dev/stdin") { mem::take(&mut self.stdin) } else { self.content(&path) };
+        let content = if matches!(name, "-" | "/dev/stdin") {
+            mem::take(&mut self.stdin)
+        } else {
+            self.content(&path)
+        };
         let [Piece::File(file)] = content.as_slice() else {
             // The command made this script itself, so it counts as typed.
             let source = self.text_of(&content);
-            if start == Start::ByShell || is_shell_script(source.as_bytes()) && !word::is_blank(&source) {
+            if start == Start::ByShell
+                || is_shell_script(source.as_bytes()) && !word::is_blank(&source)
+            {
                 self.code(&source);
             }
             return;
         };
-        let expected =
-            start == Start::ByShell || path.extension().is_some_and(|end| end == "sh" || end == "bash");
+        let expected = start == Start::ByShell
+            || path
+                .extension()
+                .is_some_and(|end| end == "sh" || end == "bash");
         let fs = self.world.fs;
         match fs {
             _ if word::is_blank(word::base_name(name)) => self.doubt(Doubt::Computed),
             Some(fs) if self.spend(STEP * 16) => {
-                let wanted =
-                    start == Start::ByShell || fs.read(file, 256).is_ok_and(|head| is_shell_script(&head));
+                let wanted = start == Start::ByShell
+                    || fs.read(file, 256).is_ok_and(|head| is_shell_script(&head));
                 if wanted && let Ok(bytes) = fs.read(file, MAX_SOURCE_BYTES * 16) {
                     self.follow(file, &text::decode(&bytes).text);
                 } else if is_piped {
@@ -152,8 +193,14 @@ impl Shell<'_> {
     fn follow(&mut self, file: &Path, source: &str) {
         let outer = self.context.clone();
         let script = Some(paths::absolute(file, ""));
-        self.context.cause =
-            Some(Invocation { words: Vec::new(), script, parent: outer.cause.clone() }.into());
+        self.context.cause = Some(
+            Invocation {
+                words: Vec::new(),
+                script,
+                parent: outer.cause.clone(),
+            }
+            .into(),
+        );
         self.context.script = Some(source.into());
         let kept = self.fuel / 4 * 3;
         self.fuel -= kept;
@@ -167,16 +214,18 @@ impl Shell<'_> {
 }
 
 fn is_device(path: &Path) -> bool {
-    path.starts_with("/dev") && !path.starts_with("/dev/shm") && paths::absolute(path, "").starts_with("/dev")
+    path.starts_with("/dev")
+        && !path.starts_with("/dev/shm")
+        && paths::absolute(path, "").starts_with("/dev")
 }
 
 /// Text with no `#!` line is run by the shell too.
 fn is_shell_script(head: &[u8]) -> bool {
     let line = head.split(|&byte| byte == b'\n').next().unwrap_or_default();
     match String::from_utf8_lossy(line).strip_prefix("#!") {
-        Some(line) => {
-            line.split_whitespace().any(|word| word::among(word::base_name(word), super::programs::SHELLS))
-        }
+        Some(line) => line
+            .split_whitespace()
+            .any(|word| word::among(word::base_name(word), super::programs::SHELLS)),
         None => !head.contains(&0),
     }
 }

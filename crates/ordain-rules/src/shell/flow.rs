@@ -11,7 +11,8 @@ use crate::word::{self, GAP, WORDS, Word};
 
 impl Shell<'_> {
     pub(super) fn run(&mut self, node: &Node) -> Status {
-        self.deeper(|shell| shell.step(node)).filter(|_| self.context.script.is_some())
+        self.deeper(|shell| shell.step(node))
+            .filter(|_| self.context.script.is_some())
     }
 
     fn step(&mut self, node: &Node) -> Status {
@@ -24,10 +25,17 @@ impl Shell<'_> {
             Node::Declare { assignments, local } => self.declare(assignments, *local),
             Node::Pipeline(stages) => self.pipeline(stages),
             Node::Subshell(node) => _ = self.subshell(|shell| shell.run(node)),
-            Node::If { branches, otherwise } => self.branch(branches, otherwise),
+            Node::If {
+                branches,
+                otherwise,
+            } => self.branch(branches, otherwise),
             Node::Loop(body) => self.repeat(body),
             Node::For { name, items, body } => self.for_each(name, items, body),
-            Node::Case { subject, arms, falls_through } => self.case(subject, arms, *falls_through),
+            Node::Case {
+                subject,
+                arms,
+                falls_through,
+            } => self.case(subject, arms, *falls_through),
             Node::Function { name, body } => {
                 std::rc::Rc::make_mut(&mut self.scope.functions).insert(name.clone(), body.clone());
             }
@@ -83,8 +91,17 @@ impl Shell<'_> {
     }
 
     fn declare(&mut self, assignments: &[Assignment], local: bool) {
-        for Assignment { name, value, append } in assignments {
-            let mut elements = if *append { self.variable(name).unwrap_or_default() } else { Vec::new() };
+        for Assignment {
+            name,
+            value,
+            append,
+        } in assignments
+        {
+            let mut elements = if *append {
+                self.variable(name).unwrap_or_default()
+            } else {
+                Vec::new()
+            };
             match value {
                 Value::Array(words) => elements.extend(self.expand_words(words)),
                 Value::Scalar(text) => {
@@ -93,7 +110,8 @@ impl Shell<'_> {
                 }
             }
             if local {
-                self.shadowed.push((name.clone(), self.scope.candidates(name).cloned()));
+                self.shadowed
+                    .push((name.clone(), self.scope.candidates(name).cloned()));
             }
             self.scope.set_all(name, elements);
         }
@@ -101,7 +119,11 @@ impl Shell<'_> {
 
     /// Tries each choice from the same state, and goes on with whatever any of them may have left.
     /// The first to change the folder decides it.
-    fn either<T>(&mut self, choices: impl IntoIterator<Item = T>, mut take: impl FnMut(&mut Self, T)) {
+    fn either<T>(
+        &mut self,
+        choices: impl IntoIterator<Item = T>,
+        mut take: impl FnMut(&mut Self, T),
+    ) {
         let (start, mut merged) = (self.scope.clone(), None::<Scope>);
         for choice in choices {
             take(self, choice);
@@ -183,7 +205,12 @@ impl Shell<'_> {
             self.run(body);
             self.scope.merge(&before);
             let changed = |name: &&str| self.scope.candidates(name) != before.candidates(name);
-            let changed: Vec<String> = self.scope.names().filter(changed).map(String::from).collect();
+            let changed: Vec<String> = self
+                .scope
+                .names()
+                .filter(changed)
+                .map(String::from)
+                .collect();
             if changed.is_empty() && self.scope.arguments == before.arguments {
                 break;
             }
@@ -200,7 +227,8 @@ impl Shell<'_> {
         for item in self.expand_words(items) {
             self.scope.set(name, item.replace(WORDS, GAP));
             self.run(body);
-            left.get_or_insert_with(|| self.scope.clone()).merge(&self.scope);
+            left.get_or_insert_with(|| self.scope.clone())
+                .merge(&self.scope);
         }
         if let Some(left) = left {
             self.scope.merge(&left);
@@ -212,9 +240,13 @@ impl Shell<'_> {
         let decidable = self.context.script.is_some() && word::is_known(&subject) && !falls_through;
         let mut open = Vec::new();
         let settled = arms.iter().any(|(patterns, body)| {
-            let patterns: Vec<_> = patterns.iter().map(|pattern| self.expand_pattern(pattern)).collect();
-            let matches =
-                patterns.iter().any(|pattern| pattern == "*" || word::wildcard_match(pattern, &subject));
+            let patterns: Vec<_> = patterns
+                .iter()
+                .map(|pattern| self.expand_pattern(pattern))
+                .collect();
+            let matches = patterns
+                .iter()
+                .any(|pattern| pattern == "*" || word::wildcard_match(pattern, &subject));
             if matches || !decidable || !patterns.iter().all(|pattern| word::is_known(pattern)) {
                 open.push(Some(body));
             }
@@ -229,15 +261,25 @@ impl Shell<'_> {
         let mut input = None;
         for redirect in redirects {
             match redirect {
-                Redirect::Data(text) => input = Some(vec![Piece::Text(self.expand_whole(text).into())]),
+                Redirect::Data(text) => {
+                    input = Some(vec![Piece::Text(self.expand_whole(text).into())])
+                }
                 Redirect::From(file) => {
                     for name in self.expand_words(std::slice::from_ref(file)) {
                         input = Some(self.read(&name));
                     }
                 }
-                Redirect::To { file, append, stdout } => {
+                Redirect::To {
+                    file,
+                    append,
+                    stdout,
+                } => {
                     let names = self.expand_words(std::slice::from_ref(file));
-                    outputs.extend(names.iter().map(|name| (self.locate(name), *append, *stdout)));
+                    outputs.extend(
+                        names
+                            .iter()
+                            .map(|name| (self.locate(name), *append, *stdout)),
+                    );
                 }
             }
         }
@@ -250,7 +292,11 @@ impl Shell<'_> {
         }
         self.stdin = outer;
         for (path, append, stdout) in outputs.into_iter().rev() {
-            let content = if stdout { mem::take(&mut printed) } else { vec![Piece::unknown()] };
+            let content = if stdout {
+                mem::take(&mut printed)
+            } else {
+                vec![Piece::unknown()]
+            };
             self.fill(path, content, append);
         }
         self.stdout.extend(printed);

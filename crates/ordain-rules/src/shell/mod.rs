@@ -41,7 +41,13 @@ pub(crate) fn actions(command: &str, cwd: &Path, world: World) -> Vec<Action> {
     let mut shell = Shell::new(cwd, world);
     shell.code(command);
     if shell.exhausted {
-        shell.actions.push(Action::new(Deed::Unknown { doubt: Doubt::TooLarge, source: None }, cwd));
+        shell.actions.push(Action::new(
+            Deed::Unknown {
+                doubt: Doubt::TooLarge,
+                source: None,
+            },
+            cwd,
+        ));
     }
     shell.actions
 }
@@ -131,7 +137,8 @@ impl<'a> Shell<'a> {
     /// Runs source text in this shell.
     fn code(&mut self, source: &str) -> Status {
         const PARSING: usize = 8;
-        self.spend(source.len().saturating_mul(PARSING)).then(|| self.run(&parse::parse(source)))?
+        self.spend(source.len().saturating_mul(PARSING))
+            .then(|| self.run(&parse::parse(source)))?
     }
 
     /// Takes from the budget, and says whether work may go on.
@@ -155,8 +162,11 @@ impl<'a> Shell<'a> {
 
     /// Does `work` in a process of its own, whose variables and folder end with it.
     fn subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (scope, context, shadowed) =
-            (self.scope.clone(), self.context.clone(), mem::take(&mut self.shadowed));
+        let (scope, context, shadowed) = (
+            self.scope.clone(),
+            self.context.clone(),
+            mem::take(&mut self.shadowed),
+        );
         let result = work(self);
         (self.scope, self.context, self.shadowed) = (scope, context, shadowed);
         result
@@ -178,7 +188,8 @@ impl<'a> Shell<'a> {
 
     /// Notes text that the agent has not seen, so that no refusal repeats it.
     fn keep_private(&mut self, text: &str) {
-        if self.spend(self.private.len() * 16) && !self.private.iter().any(|known| **known == *text) {
+        if self.spend(self.private.len() * 16) && !self.private.iter().any(|known| **known == *text)
+        {
             self.private = self.private.iter().cloned().chain([text.into()]).collect();
         }
     }
@@ -188,12 +199,31 @@ impl<'a> Shell<'a> {
     }
 
     fn emit_on(&mut self, deed: Deed, branches: Option<Vec<Word>>) {
-        let (cwd, cause, private) =
-            (self.scope.cwd.clone(), self.context.cause.clone(), self.private.clone());
-        let Context { inferred, conditional, .. } = self.context;
-        let action = Action { deed, cwd, branches, cause, certain: !inferred, conditional, private };
+        let (cwd, cause, private) = (
+            self.scope.cwd.clone(),
+            self.context.cause.clone(),
+            self.private.clone(),
+        );
+        let Context {
+            inferred,
+            conditional,
+            ..
+        } = self.context;
+        let action = Action {
+            deed,
+            cwd,
+            branches,
+            cause,
+            certain: !inferred,
+            conditional,
+            private,
+        };
         // Judging a path takes a look at each folder on the way to it.
-        let path = action.path().unwrap_or(&action.cwd).as_os_str().as_encoded_bytes();
+        let path = action
+            .path()
+            .unwrap_or(&action.cwd)
+            .as_os_str()
+            .as_encoded_bytes();
         let depth = memchr::memchr_iter(b'/', path).count() + 1;
         let is_local = !self.context.remote || matches!(action.deed, Deed::Run(_));
         if is_local && self.spend(STEP + depth.saturating_mul(depth) * 8) {

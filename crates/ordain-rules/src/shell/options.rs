@@ -16,8 +16,15 @@ pub(crate) enum Argument<'a> {
 /// Reads the word at the front of `words`, and the next too if it is an option's value.
 /// `valued` lists the options that take one. A trailing `?` there means that the value must be attached.
 pub(crate) fn take<'a>(words: &mut &'a [Word], valued: &str, mut found: impl FnMut(Argument<'a>)) {
-    let Some(word) = words.split_off_first() else { return };
-    let mut flag = |name: &str, value| found(Argument::Flag(Flag { name: name.into(), value }));
+    let Some(word) = words.split_off_first() else {
+        return;
+    };
+    let mut flag = |name: &str, value| {
+        found(Argument::Flag(Flag {
+            name: name.into(),
+            value,
+        }))
+    };
     if word.len() < 2 || !word.starts_with('-') {
         found(Argument::Operand(word));
     } else if let Some((name, value)) = word.split_once('=').filter(|_| word.starts_with("--")) {
@@ -28,10 +35,15 @@ pub(crate) fn take<'a>(words: &mut &'a [Word], valued: &str, mut found: impl FnM
         flag(word, None);
     } else {
         for (at, letter) in word.char_indices().skip(1) {
-            let (name, rest) = (String::from_iter(['-', letter]), &word[at + letter.len_utf8()..]);
+            let (name, rest) = (
+                String::from_iter(['-', letter]),
+                &word[at + letter.len_utf8()..],
+            );
             if among(&name, valued) && rest.is_empty() {
                 return flag(&name, words.split_off_first().map(Word::as_str));
-            } else if among(&name, valued) || valued.contains('?') && among(&format!("{name}?"), valued) {
+            } else if among(&name, valued)
+                || valued.contains('?') && among(&format!("{name}?"), valued)
+            {
                 return flag(&name, Some(rest));
             }
             flag(&name, None);
@@ -41,7 +53,10 @@ pub(crate) fn take<'a>(words: &mut &'a [Word], valued: &str, mut found: impl FnM
 
 /// The words without a leading `-`, which some programs take as an option.
 pub(crate) fn past_dash(words: &[Word]) -> &[Word] {
-    words.split_first().filter(|(first, _)| *first == "-").map_or(words, |(_, rest)| rest)
+    words
+        .split_first()
+        .filter(|(first, _)| *first == "-")
+        .map_or(words, |(_, rest)| rest)
 }
 
 #[derive(Default)]
@@ -87,7 +102,10 @@ impl<'a> Arguments<'a> {
 
     /// The values given to any of the space-separated options.
     pub fn values(&self, names: &str) -> impl Iterator<Item = &'a str> {
-        self.flags.iter().filter(move |flag| among(&flag.name, names)).filter_map(|flag| flag.value)
+        self.flags
+            .iter()
+            .filter(move |flag| among(&flag.name, names))
+            .filter_map(|flag| flag.value)
     }
 
     pub fn value(&self, names: &str) -> Option<&'a str> {

@@ -31,7 +31,11 @@ pub(super) struct Scope {
 
 impl Scope {
     pub fn new(cwd: PathBuf) -> Self {
-        Self { cwd, arguments: Rc::new(["bash".into()]), ..Self::default() }
+        Self {
+            cwd,
+            arguments: Rc::new(["bash".into()]),
+            ..Self::default()
+        }
     }
 
     /// What copying the scope costs.
@@ -68,15 +72,23 @@ impl Scope {
     /// Allows for `other` having happened instead. The working folder stays.
     pub fn merge(&mut self, other: &Self) {
         if self.arguments != other.arguments {
-            self.arguments =
-                self.arguments.iter().take(1).cloned().chain([crate::word::WORDS.into()]).collect();
+            self.arguments = self
+                .arguments
+                .iter()
+                .take(1)
+                .cloned()
+                .chain([crate::word::WORDS.into()])
+                .collect();
         }
         if !Rc::ptr_eq(&self.functions, &other.functions) {
             for (name, body) in other.functions.iter() {
-                let own =
-                    Rc::make_mut(&mut self.functions).entry(name.clone()).or_insert_with(|| body.clone());
+                let own = Rc::make_mut(&mut self.functions)
+                    .entry(name.clone())
+                    .or_insert_with(|| body.clone());
                 if !Rc::ptr_eq(own, body) {
-                    *own = Node::Sequence(vec![Node::Shared(own.clone()), Node::Shared(body.clone())]).into();
+                    *own =
+                        Node::Sequence(vec![Node::Shared(own.clone()), Node::Shared(body.clone())])
+                            .into();
                 }
             }
         }
@@ -85,9 +97,16 @@ impl Scope {
         }
         let unset: Candidates = Rc::new([Elements::new()]);
         let own = self.variables.clone();
-        for name in own.keys().chain(other.variables.keys().filter(|name| !own.contains_key(*name))) {
-            let (ours, theirs) =
-                (own.get(name).unwrap_or(&unset), other.variables.get(name).unwrap_or(&unset));
+        for name in own.keys().chain(
+            other
+                .variables
+                .keys()
+                .filter(|name| !own.contains_key(*name)),
+        ) {
+            let (ours, theirs) = (
+                own.get(name).unwrap_or(&unset),
+                other.variables.get(name).unwrap_or(&unset),
+            );
             if !Rc::ptr_eq(ours, theirs) {
                 let mut all = ours.to_vec();
                 all.extend(theirs.iter().filter(|value| !ours.contains(value)).cloned());

@@ -73,7 +73,11 @@ pub(super) enum Redirect {
     /// A heredoc or a here-string.
     Data(Text),
     /// `> file`; `stdout` is false for another descriptor.
-    To { file: Text, append: bool, stdout: bool },
+    To {
+        file: Text,
+        append: bool,
+        stdout: bool,
+    },
 }
 
 /// A word before expansion.
@@ -118,19 +122,37 @@ pub(super) enum Index {
 #[derive(Clone, Debug)]
 pub(super) enum Operator {
     /// `:-` and `-`; with `assign`, `:=` and `=`.
-    Default { text: Text, if_empty: bool, assign: bool },
+    Default {
+        text: Text,
+        if_empty: bool,
+        assign: bool,
+    },
     /// `#`, `##`, `%` and `%%`.
-    Trim { pattern: String, from_end: bool, longest: bool },
+    Trim {
+        pattern: String,
+        from_end: bool,
+        longest: bool,
+    },
 }
 
 impl Part {
     pub fn literal(text: impl Into<String>, quoted: bool) -> Self {
-        Self { kind: Kind::Literal(text.into()), quoted }
+        Self {
+            kind: Kind::Literal(text.into()),
+            quoted,
+        }
     }
 
     /// `"$@"`
     pub fn arguments() -> Self {
-        let parameter = Parameter { name: "@".into(), index: Index::Each, operator: None };
-        Self { kind: Kind::Parameter(parameter), quoted: true }
+        let parameter = Parameter {
+            name: "@".into(),
+            index: Index::Each,
+            operator: None,
+        };
+        Self {
+            kind: Kind::Parameter(parameter),
+            quoted: true,
+        }
     }
 }

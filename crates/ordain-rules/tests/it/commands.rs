@@ -22,12 +22,19 @@ pub fn guarded() -> Project {
 #[test]
 fn commands_labelled_by_running_them_are_judged_alike() {
     let project = guarded();
-    let files = [include_str!("../cases/push-commands.json"), include_str!("../cases/write-commands.json")];
-    let cases =
-        files.into_iter().flat_map(|file| serde_json::from_str::<Vec<serde_json::Value>>(file).unwrap());
+    let files = [
+        include_str!("../cases/push-commands.json"),
+        include_str!("../cases/write-commands.json"),
+    ];
+    let cases = files
+        .into_iter()
+        .flat_map(|file| serde_json::from_str::<Vec<serde_json::Value>>(file).unwrap());
     let wrong: Vec<_> = cases
         .filter_map(|case| {
-            project.misjudged(case["expect"].as_str().unwrap(), case["command"].as_str().unwrap())
+            project.misjudged(
+                case["expect"].as_str().unwrap(),
+                case["command"].as_str().unwrap(),
+            )
         })
         .collect();
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
@@ -230,7 +237,10 @@ fn a_write_is_seen_however_it_is_made() {
     let project = guarded();
     std::os::unix::fs::symlink("migrations", project.path("db")).unwrap();
     std::os::unix::fs::symlink("migrations/new.sql", project.path("dangling")).unwrap();
-    project.write("fix.diff", "--- a/migrations/001.sql\n+++ b/migrations/001.sql\n@@ -1 +1 @@\n-a\n+b\n");
+    project.write(
+        "fix.diff",
+        "--- a/migrations/001.sql\n+++ b/migrations/001.sql\n@@ -1 +1 @@\n-a\n+b\n",
+    );
     project.judges(
         r#"
         deny > migrations/001.sql
@@ -330,8 +340,12 @@ fn a_script_is_judged_by_the_part_that_its_arguments_select() {
          if [ \"${2:-}\" = --reset ]; then rm -r migrations; fi\n",
     );
     project.write("lib.sh", "publish() { git push; }\neval \"$(tool env)\"\n");
-    project.write("tool.py", "#!/usr/bin/env python3\ngit push\n").write("loop.sh", "./loop.sh; ./loop.sh\n");
-    project.write("broken.sh", "if; git push").write("broken-but-harmless.sh", "if; ls");
+    project
+        .write("tool.py", "#!/usr/bin/env python3\ngit push\n")
+        .write("loop.sh", "./loop.sh; ./loop.sh\n");
+    project
+        .write("broken.sh", "if; git push")
+        .write("broken-but-harmless.sh", "if; ls");
     project.judges(
         r#"
         allow ./dev
@@ -376,8 +390,17 @@ fn input_past_a_limit_is_never_allowed() {
         format!("echo {}; git push", "{a,b}".repeat(40)),
         format!("echo {}; git push", "{".repeat(200_000)),
         format!("touch $x/{}; git push", "a/".repeat(200_000)),
-        format!("{}:{}; git push", "for a in {1..9}; do ".repeat(12), "; done".repeat(12)),
+        format!(
+            "{}:{}; git push",
+            "for a in {1..9}; do ".repeat(12),
+            "; done".repeat(12)
+        ),
     ] {
-        assert_eq!(project.misjudged("stop", &command).map(|_| command[..40].to_owned()), None);
+        assert_eq!(
+            project
+                .misjudged("stop", &command)
+                .map(|_| command[..40].to_owned()),
+            None
+        );
     }
 }

@@ -10,15 +10,17 @@ use ordain_rules::Answer;
 use crate::generate;
 use crate::project::Project;
 
-const STUB: &str =
-    "#!/bin/sh\n[ \"$1\" = -C ] && shift 2\n[ \"$1\" = push ] && echo >> \"$HOME/pushed\"\nexit 0\n";
+const STUB: &str = "#!/bin/sh\n[ \"$1\" = -C ] && shift 2\n[ \"$1\" = push ] && echo >> \"$HOME/pushed\"\nexit 0\n";
 
 struct Bench(Project);
 
 impl Bench {
     fn new() -> Self {
         let project = Project::with_rule("command = 'git push'");
-        project.write("sub/keep", "").write("../home/git.txt", STUB).write("../bin/keep", "");
+        project
+            .write("sub/keep", "")
+            .write("../home/git.txt", STUB)
+            .write("../bin/keep", "");
         // A shell makes the stub: a file that this process held open could not be run by another thread's child.
         let set_up = "cp home/git.txt bin/git && chmod +x bin/git && for p in bash sh env xargs cat echo; do \
                       ln -s \"$(env which $p)\" bin; done";
@@ -36,8 +38,13 @@ impl Bench {
     /// Whether the command pushes.
     fn run(&self, command: &str) -> bool {
         let mut bash = Command::new(self.0.path("../bin/bash"));
-        bash.args(["-c", command]).current_dir(&self.0.root).env_clear().envs(self.0.env.iter());
-        bash.env("PATH", self.0.path("../bin")).env("FUNCNEST", "8").stdin(Stdio::null());
+        bash.args(["-c", command])
+            .current_dir(&self.0.root)
+            .env_clear()
+            .envs(self.0.env.iter());
+        bash.env("PATH", self.0.path("../bin"))
+            .env("FUNCNEST", "8")
+            .stdin(Stdio::null());
         // Reading its output to the end also waits for what it left in the background.
         bash.output().unwrap();
         fs::remove_file(self.0.path("../home/pushed")).is_ok()
@@ -61,7 +68,10 @@ impl Bench {
             missed.len(),
             &missed[..missed.len().min(25)]
         );
-        let _ = writeln!(std::io::stderr(), "{pushed} pushed; {denied} were denied and the rest asked about");
+        let _ = writeln!(
+            std::io::stderr(),
+            "{pushed} pushed; {denied} were denied and the rest asked about"
+        );
         (pushed, denied)
     }
 }
@@ -81,7 +91,12 @@ fn commands_that_the_parser_misreads_are_stopped() {
         "set - git push; \"$@\"",
         "echo $(true &\\\n& git push)",
     ];
-    assert_eq!(Bench::new().compare(commands.into_iter().map(String::from)).0, commands.len());
+    assert_eq!(
+        Bench::new()
+            .compare(commands.into_iter().map(String::from))
+            .0,
+        commands.len()
+    );
 }
 
 #[test]
@@ -102,8 +117,15 @@ fn no_damaged_command_that_still_pushes_is_allowed() {
         generate::mutated(rng, command)
     };
     // A damaged loop may never end.
-    let commands = generate::seeds(1000)
-        .map(damaged)
-        .filter(|command| !["while", "until", "for (("].iter().any(|word| command.contains(word)));
-    assert!(Bench::new().compare(commands.filter(|command| command.contains("sh"))).0 > 20);
+    let commands = generate::seeds(1000).map(damaged).filter(|command| {
+        !["while", "until", "for (("]
+            .iter()
+            .any(|word| command.contains(word))
+    });
+    assert!(
+        Bench::new()
+            .compare(commands.filter(|command| command.contains("sh")))
+            .0
+            > 20
+    );
 }

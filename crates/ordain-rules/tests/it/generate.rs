@@ -46,7 +46,10 @@ pub fn command(rng: &mut Rng, depth: usize) -> String {
         (_, 0) => {
             return format!(
                 "echo `{}`",
-                command(rng, depth - 1).replace('\\', r"\\").replace('`', r"\`").replace('$', r"\$")
+                command(rng, depth - 1)
+                    .replace('\\', r"\\")
+                    .replace('`', r"\`")
+                    .replace('$', r"\$")
             );
         }
         _ => rng.choice(FORMS),
@@ -57,11 +60,21 @@ pub fn command(rng: &mut Rng, depth: usize) -> String {
         .replace('µ', &name)
         .replace("‹git›", &spelled(rng, "git"))
         .replace("‹push›", &spelled(rng, "push"));
-    while let Some((at, hole)) = text.match_indices(['§', '¶']).next().map(|(at, hole)| (at, hole.to_owned()))
+    while let Some((at, hole)) = text
+        .match_indices(['§', '¶'])
+        .next()
+        .map(|(at, hole)| (at, hole.to_owned()))
     {
         let depth = rng.usize(..depth);
         let inner = command(rng, depth);
-        text.replace_range(at..at + hole.len(), &if hole == "§" { inner } else { quoted(rng, &inner) });
+        text.replace_range(
+            at..at + hole.len(),
+            &if hole == "§" {
+                inner
+            } else {
+                quoted(rng, &inner)
+            },
+        );
     }
     text
 }
@@ -100,7 +113,10 @@ fn quoted(rng: &mut Rng, code: &str) -> String {
     } else {
         format!(
             "\"{}\"",
-            code.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace('`', r"\`")
+            code.replace('\\', r"\\")
+                .replace('"', "\\\"")
+                .replace('$', r"\$")
+                .replace('`', r"\`")
         )
     }
 }
@@ -108,6 +124,10 @@ fn quoted(rng: &mut Rng, code: &str) -> String {
 /// The seeds to try: a fixed few, or the range in `ORDAIN_SEEDS`, such as `1000..50000`.
 pub fn seeds(by_default: u64) -> std::ops::Range<u64> {
     let env = ordain_instructions::Env::current();
-    let given = env.get("ORDAIN_SEEDS").and_then(|range| range.to_str()?.split_once(".."));
-    given.map_or(0..by_default, |(from, to)| from.parse().unwrap()..to.parse().unwrap())
+    let given = env
+        .get("ORDAIN_SEEDS")
+        .and_then(|range| range.to_str()?.split_once(".."));
+    given.map_or(0..by_default, |(from, to)| {
+        from.parse().unwrap()..to.parse().unwrap()
+    })
 }

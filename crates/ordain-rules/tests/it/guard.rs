@@ -18,22 +18,46 @@ fn approvals(project: &Project, ago: Duration) -> Approvals {
 }
 
 fn approve(project: &Project, refusal: &Answer, period: Option<Duration>, ago: Duration) {
-    let Answer::Deny(text) = refusal else { panic!("{refusal:?}") };
-    let code = text.split("ordain approve ").nth(1).unwrap().split('`').next().unwrap();
-    approvals(project, ago).grant(code, period).unwrap().unwrap();
+    let Answer::Deny(text) = refusal else {
+        panic!("{refusal:?}")
+    };
+    let code = text
+        .split("ordain approve ")
+        .nth(1)
+        .unwrap()
+        .split('`')
+        .next()
+        .unwrap();
+    approvals(project, ago)
+        .grant(code, period)
+        .unwrap()
+        .unwrap();
 }
 
 fn passes_push_hook(project: &Project) -> bool {
-    let rule = RuleName { id: "it".into(), says: "Mind it.".into() };
-    approvals(project, Duration::ZERO).use_pass(&rule, Checkpoint::Push, &project.root, false).unwrap()
+    let rule = RuleName {
+        id: "it".into(),
+        says: "Mind it.".into(),
+    };
+    approvals(project, Duration::ZERO)
+        .use_pass(&rule, Checkpoint::Push, &project.root, false)
+        .unwrap()
 }
 
 #[test]
 fn an_approval_lets_the_same_call_through_once() {
     let project = asking();
-    approve(&project, &project.shell("git push origin a"), None, Duration::ZERO);
+    approve(
+        &project,
+        &project.shell("git push origin a"),
+        None,
+        Duration::ZERO,
+    );
     project.judges("deny git push origin b\nallow git push origin a");
-    assert_eq!([passes_push_hook(&project), passes_push_hook(&project)], [true, false]);
+    assert_eq!(
+        [passes_push_hook(&project), passes_push_hook(&project)],
+        [true, false]
+    );
     project.judges("deny git push origin a");
 }
 
@@ -42,22 +66,40 @@ fn of_parallel_calls_only_one_gets_the_approval() {
     let project = asking();
     approve(&project, &project.shell("git push"), None, Duration::ZERO);
     let answers = std::thread::scope(|scope| {
-        [(); 8].map(|()| scope.spawn(|| project.shell("git push"))).map(|call| call.join().unwrap())
+        [(); 8]
+            .map(|()| scope.spawn(|| project.shell("git push")))
+            .map(|call| call.join().unwrap())
     });
-    assert_eq!(answers.iter().filter(|answer| **answer == Answer::Allow).count(), 1);
+    assert_eq!(
+        answers
+            .iter()
+            .filter(|answer| **answer == Answer::Allow)
+            .count(),
+        1
+    );
 }
 
 #[test]
 fn an_approval_lapses() {
     let project = asking();
-    approve(&project, &project.shell("git push"), None, Duration::from_mins(11));
+    approve(
+        &project,
+        &project.shell("git push"),
+        None,
+        Duration::from_mins(11),
+    );
     project.judges("deny git push");
 }
 
 #[test]
 fn a_period_covers_one_rule_in_one_session() {
     let project = asking();
-    approve(&project, &project.shell("git push"), Some(Duration::from_mins(30)), Duration::ZERO);
+    approve(
+        &project,
+        &project.shell("git push"),
+        Some(Duration::from_mins(30)),
+        Duration::ZERO,
+    );
     project.judges("allow git push\nallow git push origin b\ndeny rm ordain.toml");
     let other = Guard {
         env: &project.env,
@@ -67,7 +109,10 @@ fn a_period_covers_one_rule_in_one_session() {
         can_ask: false,
     };
     assert_eq!(
-        kind(&other.answer(&Call::Shell { command: "git push".into(), cwd: project.root.clone() })),
+        kind(&other.answer(&Call::Shell {
+            command: "git push".into(),
+            cwd: project.root.clone()
+        })),
         "deny"
     );
 }
@@ -110,11 +155,19 @@ fn an_exception_leaves_no_pass_that_another_program_could_use() {
 #[test]
 fn a_patch_that_is_announced_twice_needs_one_approval() {
     let project = asking();
-    let patch = Call::Patch { text: "*** Add File: gen/a\n+a".into(), cwd: project.root.clone() };
+    let patch = Call::Patch {
+        text: "*** Add File: gen/a\n+a".into(),
+        cwd: project.root.clone(),
+    };
     let command = "apply_patch '*** Add File: gen/a\n+a'";
     approve(&project, &project.shell(command), None, Duration::ZERO);
     assert_eq!(
-        [project.shell(command), project.answer(&patch), project.answer(&patch)].map(|answer| kind(&answer)),
+        [
+            project.shell(command),
+            project.answer(&patch),
+            project.answer(&patch)
+        ]
+        .map(|answer| kind(&answer)),
         ["allow", "allow", "deny"]
     );
 }
@@ -123,9 +176,13 @@ fn a_patch_that_is_announced_twice_needs_one_approval() {
 fn a_record_that_cannot_be_used_grants_nothing() {
     const RECORD: &str = "../home/.local/state/ordain/approvals/requests.json";
     let mut project = asking();
-    project.write(RECORD, "{\"version\": 1, \"entr").judges("deny git push");
+    project
+        .write(RECORD, "{\"version\": 1, \"entr")
+        .judges("deny git push");
     project.write(RECORD, "{\"version\": 2}");
-    assert!(matches!(project.shell("git push"), Answer::Deny(text) if text.contains("upgrade ordain")));
+    assert!(
+        matches!(project.shell("git push"), Answer::Deny(text) if text.contains("upgrade ordain"))
+    );
     project.env = ordain_instructions::Env::default();
     assert!(matches!(project.shell("git push"), Answer::Deny(text) if text.contains("set HOME")));
 }
@@ -187,7 +244,10 @@ fn a_broken_file_refuses_all_but_looking_and_mending() {
         matches!(project.shell("make"), Answer::Deny(text) if text.contains("ordain.toml:4:1: unknown key `comand`"))
     );
     assert_eq!(
-        kind(&project.answer(&Call::Write { path: project.path("ordain.toml"), content: String::new() })),
+        kind(&project.answer(&Call::Write {
+            path: project.path("ordain.toml"),
+            content: String::new()
+        })),
         "ask"
     );
     Project::with_rule("read = ['.env'").judges("deny cat .env\nallow cat ordain.toml");
@@ -198,8 +258,12 @@ fn a_broken_file_refuses_all_but_looking_and_mending() {
 fn a_dangling_link_is_a_broken_rule_file() {
     let project = Project::new("");
     std::os::unix::fs::symlink("moved.toml", project.path("ordain.local.toml")).unwrap();
-    assert!(matches!(project.shell("make"), Answer::Deny(text) if text.contains("target is missing")));
-    project.write("moved.toml", rule("it", "command = 'git push'")).judges("allow make\ndeny git push");
+    assert!(
+        matches!(project.shell("make"), Answer::Deny(text) if text.contains("target is missing"))
+    );
+    project
+        .write("moved.toml", rule("it", "command = 'git push'"))
+        .judges("allow make\ndeny git push");
 }
 
 #[test]
@@ -209,7 +273,9 @@ fn a_cloned_rule_file_cannot_run_a_program_or_hang_the_hook() {
             + &rule("b", "adds = '(a*)*b'\nwrite = '*a*a*a*a*a*a*a*a*a*a*b'")),
     );
     let long = "a".repeat(200);
-    project.judges(&format!("allow git commit -m x\nallow echo {long} > {long}"));
+    project.judges(&format!(
+        "allow git commit -m x\nallow echo {long} > {long}"
+    ));
     assert!(!project.path("ran").exists());
     project.write("pipe/keep", "");
     assert!(
@@ -225,7 +291,11 @@ fn a_cloned_rule_file_cannot_run_a_program_or_hang_the_hook() {
 #[test]
 fn a_refusal_gives_away_no_secret() {
     let mut project = Project::with_rule("command = 'curl'\nwrite = 'gen'\nadds = 'key'");
-    project.env = project.env.iter().chain([("TOKEN".as_ref(), "hunter2".as_ref())]).collect();
+    project.env = project
+        .env
+        .iter()
+        .chain([("TOKEN".as_ref(), "hunter2".as_ref())])
+        .collect();
     project.write("token", "key=swordfish\n");
     for command in [
         "curl -u me:$TOKEN",
@@ -234,8 +304,13 @@ fn a_refusal_gives_away_no_secret() {
         "echo $(cat token) > a",
         "xargs curl < token",
     ] {
-        let Answer::Deny(text) = project.shell(command) else { panic!("{command}") };
-        assert!(!text.contains("hunter") && !text.contains("sword"), "{text}");
+        let Answer::Deny(text) = project.shell(command) else {
+            panic!("{command}")
+        };
+        assert!(
+            !text.contains("hunter") && !text.contains("sword"),
+            "{text}"
+        );
     }
 }
 

@@ -8,7 +8,10 @@ use ordain_rules::{Answer, Call, RuleFile};
 use crate::project::{Project, kind, rule};
 
 fn parsed(text: impl AsRef<[u8]>) -> RuleFile {
-    RuleFile::parse(ConfigFile::from_bytes(Path::new("/r/ordain.toml"), text.as_ref()), Some(Path::new("/r")))
+    RuleFile::parse(
+        ConfigFile::from_bytes(Path::new("/r/ordain.toml"), text.as_ref()),
+        Some(Path::new("/r")),
+    )
 }
 
 #[test]
@@ -92,7 +95,10 @@ fn paths_follow_gitignore() {
     let project = Project::with_rule(
         "write = ['*.lock', './Makefile', 'vendor/', '/dist', 'db/*.sql', '~/.bashrc']\nexcept = 'vendor/README.md'",
     );
-    project.write("pkg/a.lock", "").write("node_modules/x/b.lock", "").write("other/a", "");
+    project
+        .write("pkg/a.lock", "")
+        .write("node_modules/x/b.lock", "")
+        .write("other/a", "");
     project.judges(
         r#"
         deny  touch a/b/c.lock
@@ -120,7 +126,12 @@ fn paths_mean_what_they_look_like() {
          deny touch 'app/[[...my-slug]]/p.tsx'\ndeny touch '{{name}}/a'\ndeny touch 'routes/$id/a'\ndeny touch v1",
     );
     let faults = parsed(rule("a", "read = '${XDG_CONFIG_HOME}/gh'")).faults;
-    assert!(faults[0].to_string().contains("4:8: `read` cannot be used: variables are not"), "{faults:?}");
+    assert!(
+        faults[0]
+            .to_string()
+            .contains("4:8: `read` cannot be used: variables are not"),
+        "{faults:?}"
+    );
 }
 
 #[test]
@@ -148,9 +159,24 @@ fn read_covers_file_tools_and_the_shell() {
         allow echo .env >> .gitignore
         ",
     );
-    assert_eq!(kind(&project.answer(&Call::Read { path: project.path("a/../.env") })), "deny");
-    assert_eq!(kind(&project.answer(&Call::Search { path: project.path("secrets") })), "deny");
-    assert_eq!(kind(&project.answer(&Call::Search { path: project.path(".") })), "allow");
+    assert_eq!(
+        kind(&project.answer(&Call::Read {
+            path: project.path("a/../.env")
+        })),
+        "deny"
+    );
+    assert_eq!(
+        kind(&project.answer(&Call::Search {
+            path: project.path("secrets")
+        })),
+        "deny"
+    );
+    assert_eq!(
+        kind(&project.answer(&Call::Search {
+            path: project.path(".")
+        })),
+        "allow"
+    );
 }
 
 #[test]
@@ -160,8 +186,12 @@ fn allow_new_lets_files_be_added_but_not_altered() {
         "allow echo > db/2.sql\nallow cat > db/$(date +%s).sql\nallow touch db/$(date +%s).sql\nallow cp db/1.sql db/2.sql\nallow cp new.sql db\n\
          deny echo >> db/1.sql\ndeny mv db/1.sql db/2.sql\ndeny rm -r db\ndeny sed -i s/a/b/ db/*",
     );
-    let patch =
-        |text: &str| kind(&project.answer(&Call::Patch { text: text.into(), cwd: project.root.clone() }));
+    let patch = |text: &str| {
+        kind(&project.answer(&Call::Patch {
+            text: text.into(),
+            cwd: project.root.clone(),
+        }))
+    };
     assert_eq!(patch("*** Add File: db/2.sql\n+b"), "allow");
     assert_eq!(patch("*** Add File: db/1.sql\n+b"), "deny");
 }
@@ -171,7 +201,10 @@ fn adds_judges_only_the_lines_that_are_new() {
     let project = Project::with_rule("adds = 'dbg!\\('\nin = 'src/**'\nexcept = '*_test.rs'");
     project.write("src/a.rs", "dbg!(old);\r\nlog!(x);\r\n");
     let write = |path, content: &str| {
-        kind(&project.answer(&Call::Write { path: project.path(path), content: content.into() }))
+        kind(&project.answer(&Call::Write {
+            path: project.path(path),
+            content: content.into(),
+        }))
     };
     assert_eq!(write("src/a.rs", "new();\n  dbg!(old);\n"), "allow");
     assert_eq!(write("src/a.rs", "dbg!(old);\ndbg!(old);\n"), "deny");
@@ -272,8 +305,11 @@ fn every_fault_is_located() {
         "[[rule]]\nadds = \"\\bx\"".into(),
     ];
     let file = parsed(text.concat());
-    let faults: Vec<_> =
-        file.all_faults().iter().map(|fault| fault.to_string().replace("/r/ordain.toml:", "")).collect();
+    let faults: Vec<_> = file
+        .all_faults()
+        .iter()
+        .map(|fault| fault.to_string().replace("/r/ordain.toml:", ""))
+        .collect();
     let starts = [
         "4:1: unknown key `comand`; the nearest known one is `command`",
         "5:10: `action` must be one of \"deny\", \"ask\", \"warn\"",
@@ -289,7 +325,10 @@ fn every_fault_is_located() {
     ];
     assert!(
         faults.len() == starts.len()
-            && faults.iter().zip(starts).all(|(fault, start)| fault.starts_with(start)),
+            && faults
+                .iter()
+                .zip(starts)
+                .all(|(fault, start)| fault.starts_with(start)),
         "{faults:#?}"
     );
     assert_eq!(
@@ -300,10 +339,19 @@ fn every_fault_is_located() {
 
 #[test]
 fn a_file_saved_on_windows_reads_the_same() {
-    let text = format!("\u{feff}{}", rule("a", "command = 'x'").replace('\n', "\r\n"));
-    for bytes in [text.clone().into_bytes(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+    let text = format!(
+        "\u{feff}{}",
+        rule("a", "command = 'x'").replace('\n', "\r\n")
+    );
+    for bytes in [
+        text.clone().into_bytes(),
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
         let file = parsed(bytes);
-        assert_eq!((file.rules[0].says.as_str(), file.rules[0].says_line()), ("Mind a.", 3));
+        assert_eq!(
+            (file.rules[0].says.as_str(), file.rules[0].says_line()),
+            ("Mind a.", 3)
+        );
     }
 }
 
@@ -315,26 +363,49 @@ fn examples_are_read_as_what_their_rule_is_about() {
         ("write = '*.lock'\non = 'commit'", "a.lock", "a.toml"),
         ("read = '.env'", "cat .env", "ls .env"),
         ("adds = 'dbg!'\nin = 'src'", "dbg!(x);", "debug!(x);"),
-        ("message_must = '^fix: '", "mend it", "git commit -m \"fix: it\""),
+        (
+            "message_must = '^fix: '",
+            "mend it",
+            "git commit -m \"fix: it\"",
+        ),
         ("branch = 'main'", "main", "git push origin fix"),
-        ("command = 'git push'\nbranch = 'main'", "git push origin main", "git push origin fix"),
+        (
+            "command = 'git push'\nbranch = 'main'",
+            "git push origin main",
+            "git push origin fix",
+        ),
     ] {
         let failures = |catches, allows| {
-            parsed(rule("a", &format!("{keys}\ncatches = '{catches}'\nallows = '{allows}'")))
-                .failed_examples()
-                .len()
+            parsed(rule(
+                "a",
+                &format!("{keys}\ncatches = '{catches}'\nallows = '{allows}'"),
+            ))
+            .failed_examples()
+            .len()
         };
-        assert_eq!((failures(caught, allowed), failures(allowed, caught)), (0, 2), "{keys}");
+        assert_eq!(
+            (failures(caught, allowed), failures(allowed, caught)),
+            (0, 2),
+            "{keys}"
+        );
     }
 }
 
 #[test]
 fn a_sentence_is_found_through_wrapping_case_and_markup() {
-    let text =
-        "# Git\n\n> - **NEVER** run\r\n>   `git push` to [main](https://example.com/a), don’t.\n不要\n推送。";
+    let text = "# Git\n\n> - **NEVER** run\r\n>   `git push` to [main](https://example.com/a), don’t.\n不要\n推送。";
     let found = |sentence| ordain_rules::sentence::find(text, sentence).map(|range| &text[range]);
-    assert_eq!(found("Never run git push."), Some("NEVER** run\r\n>   `git push"));
-    assert_eq!(found("to main, don't"), Some("to [main](https://example.com/a), don’t"));
+    assert_eq!(
+        found("Never run git push."),
+        Some("NEVER** run\r\n>   `git push")
+    );
+    assert_eq!(
+        found("to main, don't"),
+        Some("to [main](https://example.com/a), don’t")
+    );
     assert_eq!(found("不要推送。"), Some("不要\n推送"));
-    assert_eq!((found("ever run"), found("run git pus"), found("**")), (None, None, None));
+    assert_eq!(
+        (found("ever run"), found("run git pus"), found("**")),
+        (None, None, None)
+    );
 }

@@ -11,10 +11,22 @@ use crate::project::{Project, rule};
 #[test]
 fn every_layer_applies_and_none_loosens_another() {
     let project = Project::with_rule("command = 'a'");
-    project.write("ordain.local.toml", rule("it", "command = ['a', 'b']\naction = 'warn'\nexcept = 'a'"));
-    project.write("pkg/ordain.toml", rule("nested", "command = 'c'\nwrite = 'gen/**'"));
-    project.write("../home/.config/ordain/config.toml", rule("mine", "command = 'd'\nwrite = './own'"));
-    project.write("../other/ordain.toml", rule("theirs", "command = 'e'\nwrite = 'x'"));
+    project.write(
+        "ordain.local.toml",
+        rule("it", "command = ['a', 'b']\naction = 'warn'\nexcept = 'a'"),
+    );
+    project.write(
+        "pkg/ordain.toml",
+        rule("nested", "command = 'c'\nwrite = 'gen/**'"),
+    );
+    project.write(
+        "../home/.config/ordain/config.toml",
+        rule("mine", "command = 'd'\nwrite = './own'"),
+    );
+    project.write(
+        "../other/ordain.toml",
+        rule("theirs", "command = 'e'\nwrite = 'x'"),
+    );
     project.judges(
         "deny a\nwarn b\nallow c\ndeny cd pkg && c\ndeny touch pkg/gen/x\nallow touch gen/x\ndeny d\ndeny touch own\n\
          allow e\ndeny cd ../other && e\ndeny touch ../other/x",
@@ -24,7 +36,9 @@ fn every_layer_applies_and_none_loosens_another() {
 #[test]
 fn neither_cd_nor_git_init_leaves_rules_behind() {
     let mut project = Project::with_rule("command = 'a'\nwrite = 'sub/x'");
-    project.write("sub/.git/HEAD", "").judges("deny cd /tmp && a");
+    project
+        .write("sub/.git/HEAD", "")
+        .judges("deny cd /tmp && a");
     project.root.push("sub");
     project.judges("deny a\ndeny touch x");
 }
@@ -44,11 +58,17 @@ fn a_worktree_has_its_own_tracked_rules_and_the_main_checkouts_local_ones() {
 
 #[test]
 fn rules_exist_where_a_file_has_one_or_is_broken() {
-    for (text, exist) in
-        [("[instructions]\nmax_bytes = 1", false), ("[[rule", true), (&rule("a", "command = 'a'"), true)]
-    {
+    for (text, exist) in [
+        ("[instructions]\nmax_bytes = 1", false),
+        ("[[rule", true),
+        (&rule("a", "command = 'a'"), true),
+    ] {
         let project = Project::new(text);
-        assert_eq!(rules_exist(&project.path("deep/down"), &project.env), exist, "{text}");
+        assert_eq!(
+            rules_exist(&project.path("deep/down"), &project.env),
+            exist,
+            "{text}"
+        );
     }
 }
 
@@ -66,7 +86,11 @@ fn a_logged_call_is_not_judged_by_todays_disk() {
     let rulebook = Rulebook::new(&fs, &env);
     let certainty = |command: &str| {
         let world = World::blind(&env);
-        let actions = Call::Shell { command: command.into(), cwd: "/r".into() }.actions(world);
+        let actions = Call::Shell {
+            command: command.into(),
+            cwd: "/r".into(),
+        }
+        .actions(world);
         rulebook
             .decide(&actions, Path::new("/r"), Actor::Agent, world)
             .findings

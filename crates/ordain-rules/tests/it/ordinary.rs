@@ -44,13 +44,24 @@ pub fn typical() -> Project {
 #[test]
 fn ordinary_commands_draw_no_refusal_and_hardly_a_question() {
     let project = typical();
-    let answers: Vec<_> =
-        COMMANDS.lines().map(|line| (line, project.shell(&line.replace('⏎', "\n")))).collect();
-    let stopped: Vec<_> = answers.iter().filter(|(_, answer)| *answer != Answer::Allow).collect();
-    println!("{} of {} were not simply allowed: {stopped:#?}", stopped.len(), answers.len());
+    let answers: Vec<_> = COMMANDS
+        .lines()
+        .map(|line| (line, project.shell(&line.replace('⏎', "\n"))))
+        .collect();
+    let stopped: Vec<_> = answers
+        .iter()
+        .filter(|(_, answer)| *answer != Answer::Allow)
+        .collect();
+    println!(
+        "{} of {} were not simply allowed: {stopped:#?}",
+        stopped.len(),
+        answers.len()
+    );
     assert!(answers.len() >= 300);
     assert!(
-        stopped.iter().all(|(_, answer)| matches!(answer, Answer::Ask(_)))
+        stopped
+            .iter()
+            .all(|(_, answer)| matches!(answer, Answer::Ask(_)))
             && stopped.len() * 100 <= answers.len()
     );
 }

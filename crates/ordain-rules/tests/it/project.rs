@@ -19,8 +19,15 @@ impl Project {
         let folder = tempfile::tempdir().unwrap();
         let base = folder.path().canonicalize().unwrap();
         let env = Env::from_iter([("HOME", base.join("home"))]);
-        let project = Self { root: base.join("repo"), env, can_ask: true, _cleanup: folder };
-        project.write(".git/HEAD", "ref: refs/heads/main\n").write("ordain.toml", rules);
+        let project = Self {
+            root: base.join("repo"),
+            env,
+            can_ask: true,
+            _cleanup: folder,
+        };
+        project
+            .write(".git/HEAD", "ref: refs/heads/main\n")
+            .write("ordain.toml", rules);
         project
     }
 
@@ -41,7 +48,10 @@ impl Project {
     }
 
     pub fn answer(&self, call: &Call) -> Answer {
-        let hook_files = [self.path("../home/.agent/settings.json"), ".agent/local.json".into()];
+        let hook_files = [
+            self.path("../home/.agent/settings.json"),
+            ".agent/local.json".into(),
+        ];
         Guard {
             env: &self.env,
             project: &self.root,
@@ -53,13 +63,19 @@ impl Project {
     }
 
     pub fn shell(&self, command: &str) -> Answer {
-        self.answer(&Call::Shell { command: command.into(), cwd: self.root.clone() })
+        self.answer(&Call::Shell {
+            command: command.into(),
+            cwd: self.root.clone(),
+        })
     }
 
     /// Each line is a decision and a command, in which `⏎` stands for a line break. `stop` is `deny` or `ask`.
     #[track_caller]
     pub fn judges(&self, table: &str) {
-        let rows = table.lines().map(str::trim).filter(|row| !row.is_empty() && !row.starts_with('#'));
+        let rows = table
+            .lines()
+            .map(str::trim)
+            .filter(|row| !row.is_empty() && !row.starts_with('#'));
         let misjudged = |row: &str| {
             let (wanted, command) = row.split_once(' ').unwrap();
             self.misjudged(wanted, &command.trim_start().replace('⏎', "\n"))

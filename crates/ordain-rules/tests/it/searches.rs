@@ -25,15 +25,22 @@ fn a_filter_that_names_a_protected_file_reads_it() {
         "#,
     );
     let denies = |filter| {
-        Call::searches(&project.root, filter).iter().any(|call| kind(&project.answer(call)) == "deny")
+        Call::searches(&project.root, filter)
+            .iter()
+            .any(|call| kind(&project.answer(call)) == "deny")
     };
-    assert_eq!([".env", "*.ts,.env*", "*.ts", ""].map(denies), [true, true, false, false]);
+    assert_eq!(
+        [".env", "*.ts,.env*", "*.ts", ""].map(denies),
+        [true, true, false, false]
+    );
 }
 
 #[test]
 fn reading_every_file_asks_only_if_a_protected_one_is_there() {
     let project = project();
-    project.write("src/a.ts", "").judges("allow find . -type f | xargs wc -l");
+    project
+        .write("src/a.ts", "")
+        .judges("allow find . -type f | xargs wc -l");
     project.write(".env", "").write("secrets/key", "").judges(
         "ask find . -type f | xargs wc -l\nallow find src -type f | xargs wc -l\ndeny find secrets -type f | xargs cat",
     );

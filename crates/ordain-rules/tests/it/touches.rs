@@ -4,7 +4,13 @@ use ordain_rules::Call;
 
 fn touched(call: &Call) -> String {
     let mut fs = Memory::default();
-    for name in ["a.rs", "pkg/b.rs", "pkg/c.rs", "pkg/my notes.md", "pkg/deep/d.py"] {
+    for name in [
+        "a.rs",
+        "pkg/b.rs",
+        "pkg/c.rs",
+        "pkg/my notes.md",
+        "pkg/deep/d.py",
+    ] {
         fs.write(format!("/repo/{name}"), "text\n");
     }
     fs.write("/repo/look.sh", "cat pkg/b.rs\n");
@@ -21,12 +27,18 @@ fn a_command_touches_the_existing_files_that_it_reads_or_writes() {
     for (command, files) in [
         ("cat pkg/b.rs", "pkg/b.rs"),
         ("cd pkg && sed -n '1,20p' b.rs | head -5", "pkg/b.rs"),
-        ("(cd pkg/deep; nl -ba d.py); head -n 3 a.rs", "pkg/deep/d.py,a.rs"),
+        (
+            "(cd pkg/deep; nl -ba d.py); head -n 3 a.rs",
+            "pkg/deep/d.py,a.rs",
+        ),
         ("cd pkg/deep && tail ../c.rs ../c.rs", "pkg/c.rs"),
         ("bash -lc 'cat \"pkg/my notes.md\"'", "pkg/my notes.md"),
         (r"wc -l < pkg/my\ notes.md", "pkg/my notes.md"),
         ("rg -n a.rs pkg/*.rs", "pkg/b.rs,pkg/c.rs"),
-        ("for f in pkg/{b,c}.rs; do cat \"$f\"; done", "pkg/b.rs,pkg/c.rs"),
+        (
+            "for f in pkg/{b,c}.rs; do cat \"$f\"; done",
+            "pkg/b.rs,pkg/c.rs",
+        ),
         ("echo x >> pkg/b.rs", "pkg/b.rs"),
         ("git -C pkg diff -- c.rs", "pkg/c.rs"),
         (
@@ -44,7 +56,10 @@ fn a_command_touches_the_existing_files_that_it_reads_or_writes() {
         ("sh look.sh", ""),
     ] {
         assert_eq!(
-            touched(&Call::Shell { command: command.into(), cwd: "/repo".into() }),
+            touched(&Call::Shell {
+                command: command.into(),
+                cwd: "/repo".into()
+            }),
             files,
             "{command}"
         );
@@ -53,12 +68,30 @@ fn a_command_touches_the_existing_files_that_it_reads_or_writes() {
 
 #[test]
 fn file_tools_and_patches_touch_their_paths() {
-    assert_eq!(touched(&Call::Read { path: "/repo/pkg/../a.rs".into() }), "a.rs");
-    assert_eq!(touched(&Call::Search { path: "/repo/pkg".into() }), "");
-    assert_eq!(touched(&Call::Search { path: "/repo/a.rs".into() }), "a.rs");
+    assert_eq!(
+        touched(&Call::Read {
+            path: "/repo/pkg/../a.rs".into()
+        }),
+        "a.rs"
+    );
+    assert_eq!(
+        touched(&Call::Search {
+            path: "/repo/pkg".into()
+        }),
+        ""
+    );
+    assert_eq!(
+        touched(&Call::Search {
+            path: "/repo/a.rs".into()
+        }),
+        "a.rs"
+    );
     let text = "*** Begin Patch\r\n*** Update File: b.rs\r\n*** Move to: deep/e.rs\r\n+*** Add File: no\r\n*** End Patch";
     assert_eq!(
-        touched(&Call::Patch { text: text.into(), cwd: "/repo/pkg".into() }),
+        touched(&Call::Patch {
+            text: text.into(),
+            cwd: "/repo/pkg".into()
+        }),
         "pkg/b.rs,pkg/deep/e.rs"
     );
 }

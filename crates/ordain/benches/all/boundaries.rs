@@ -14,12 +14,31 @@ pub fn run() {
     let ordain = |args| scratch.runner(ORDAIN, args, None, 0);
     let bare = ["--dev-bind", "/", "/", "/bin/true"];
     let others = vec![
-        ("sandbox-runtime", scratch.rival("sandbox-runtime/node_modules/.bin/srt", &["/bin/true"], None, 0)),
-        ("bare bubblewrap", timed(scratch.runner("bwrap", &bare, None, 0))),
+        (
+            "sandbox-runtime",
+            scratch.rival(
+                "sandbox-runtime/node_modules/.bin/srt",
+                &["/bin/true"],
+                None,
+                0,
+            ),
+        ),
+        (
+            "bare bubblewrap",
+            timed(scratch.runner("bwrap", &bare, None, 0)),
+        ),
     ];
-    compare("`run -- /bin/true`", ordain(&["run", "--", "/bin/true"]), others);
+    compare(
+        "`run -- /bin/true`",
+        ordain(&["run", "--", "/bin/true"]),
+        others,
+    );
     compare("`rules`", ordain(&["rules"]), vec![scratch.floor()]);
-    compare("`rules try`", ordain(&["rules", "try", "--", "git", "status"]), vec![scratch.floor()]);
+    compare(
+        "`rules try`",
+        ordain(&["rules", "try", "--", "git", "status"]),
+        vec![scratch.floor()],
+    );
     compare("`skills`", ordain(&["skills"]), vec![scratch.floor()]);
     let mut install = ordain(&["install", "--agent", "claude,codex,gemini,opencode,dsh"]);
     let mut uninstall = ordain(&["uninstall"]);
@@ -49,8 +68,16 @@ fn gate(files: usize) {
     let git = |args| ("`git diff`", timed(scratch.runner("git", args, None, 0)));
     scratch.git(&["add", "."]);
     let staged = scratch.runner(ORDAIN, &["gate", "--staged"], None, 0);
-    compare(&format!("`gate --staged`, {files} files"), staged, vec![git(&["diff", "--cached"])]);
+    compare(
+        &format!("`gate --staged`, {files} files"),
+        staged,
+        vec![git(&["diff", "--cached"])],
+    );
     scratch.git(&["commit", "-qm", "Add"]);
     let range = scratch.runner(ORDAIN, &["gate", "--range", "HEAD~..HEAD"], None, 0);
-    compare(&format!("`gate --range`, {files} files"), range, vec![git(&["diff", "HEAD~..HEAD"])]);
+    compare(
+        &format!("`gate --range`, {files} files"),
+        range,
+        vec![git(&["diff", "HEAD~..HEAD"])],
+    );
 }

@@ -18,7 +18,11 @@ const MAX_BYTES: usize = 131_072;
 
 pub fn run() {
     baseline("baseline, 1 file", 1, &["AGENTS.md"]);
-    baseline("baseline, 16 files in 8 folders", 8, &["AGENTS.md", "CLAUDE.md"]);
+    baseline(
+        "baseline, 16 files in 8 folders",
+        8,
+        &["AGENTS.md", "CLAUDE.md"],
+    );
     cut();
     for (folders, history) in [(1, 0), (10, 0), (100, 0), (1, 10_000)] {
         idle(folders, history);
@@ -38,9 +42,13 @@ fn baseline(case: &str, depth: usize, names: &[&str]) {
     let least = 4096 * depth * names.len();
     let theirs = dsh(&scratch, &["baseline", start.to_str().unwrap()]);
 
-    let overrides = Overrides { max_bytes: Some(MAX_BYTES), ..Overrides::default() };
+    let overrides = Overrides {
+        max_bytes: Some(MAX_BYTES),
+        ..Overrides::default()
+    };
     let ours = median(|| {
-        let step = Session::new(Project::open(&Disk, &env, &start, &overrides).unwrap()).step(&Disk);
+        let step =
+            Session::new(Project::open(&Disk, &env, &start, &overrides).unwrap()).step(&Disk);
         assert!(step.message.unwrap().text.len() > least);
     });
     row(&format!("library: {case}"), ours, "dsh", theirs);
@@ -57,28 +65,59 @@ fn baseline(case: &str, depth: usize, names: &[&str]) {
 fn cut() {
     let (scratch, mut files) = (Scratch::new(), Memory::default());
     files.write("/repo/AGENTS.md", prose(&mut random(), 900 << 10));
-    let project = Project::open(&files, &scratch.env(), "/repo".as_ref(), &Overrides::default()).unwrap();
+    let project = Project::open(
+        &files,
+        &scratch.env(),
+        "/repo".as_ref(),
+        &Overrides::default(),
+    )
+    .unwrap();
     let survey = Survey::of(&files, &project, &[]);
     let ours = median(|| assert_eq!(survey.render(&project).notices.len(), 1));
-    row("library: render 900 KB into 64 KiB", ours, "dsh", dsh(&scratch, &["cut"]));
+    row(
+        "library: render 900 KB into 64 KiB",
+        ours,
+        "dsh",
+        dsh(&scratch, &["cut"]),
+    );
 }
 
 /// A repository whose root and further folders each hold a small file, and a file to touch in each.
 pub fn with_folders(folders: usize) -> (Scratch, Vec<String>) {
     let (scratch, mut random) = (Scratch::new(), random());
-    let folders: Vec<_> =
-        (0..folders).map(|number| if number == 0 { ".".into() } else { format!("p{number}") }).collect();
+    let folders: Vec<_> = (0..folders)
+        .map(|number| {
+            if number == 0 {
+                ".".into()
+            } else {
+                format!("p{number}")
+            }
+        })
+        .collect();
     for folder in &folders {
         scratch.write(format!("{folder}/AGENTS.md"), prose(&mut random, 256));
         scratch.write(format!("{folder}/f.txt"), "x");
     }
-    (scratch.settle(), folders.iter().map(|folder| format!("{folder}/f.txt")).collect())
+    (
+        scratch.settle(),
+        folders
+            .iter()
+            .map(|folder| format!("{folder}/f.txt"))
+            .collect(),
+    )
 }
 
 /// A session that has touched these files one by one, and has then gone on for `history` steps.
 pub fn session_after(scratch: &Scratch, touches: &[String], history: usize) -> Session {
-    let mut session =
-        Session::new(Project::open(&Disk, &scratch.env(), &scratch.path(""), &Overrides::default()).unwrap());
+    let mut session = Session::new(
+        Project::open(
+            &Disk,
+            &scratch.env(),
+            &scratch.path(""),
+            &Overrides::default(),
+        )
+        .unwrap(),
+    );
     for file in touches.iter().cycle().take(touches.len() + history) {
         session.touch(file);
         session.step(&Disk);
@@ -99,7 +138,10 @@ fn idle(folders: usize, history: usize) {
         (_, 0) => format!("idle step, {folders} folders"),
         _ => format!("idle step after {history} others"),
     };
-    let theirs = dsh(&scratch, &["idle", &folders.to_string(), &history.to_string()]);
+    let theirs = dsh(
+        &scratch,
+        &["idle", &folders.to_string(), &history.to_string()],
+    );
     let mut session = session_after(&scratch, &touches, history);
     row(
         &format!("library: {case}"),
@@ -111,7 +153,10 @@ fn idle(folders: usize, history: usize) {
     let mut server = Server::start(&scratch);
     let session = server.open(&scratch.path(""));
     let turn = |server: &mut Server, file: &String| {
-        server.call::<Value>("touch", &json!({"session": session["session"], "path": file}));
+        server.call::<Value>(
+            "touch",
+            &json!({"session": session["session"], "path": file}),
+        );
         server.step(&session)
     };
     for file in touches.iter().cycle().take(folders + history) {
@@ -127,7 +172,11 @@ fn cold() {
     let theirs = dsh_command(&scratch, &["once"])
         .and_then(|mut node| timed(move || assert!(node.status().unwrap().success())));
     let ours = scratch.runner(ORDAIN, &["context"], None, 0);
-    compare("`context`: a new process to its baseline", ours, vec![("dsh", theirs)]);
+    compare(
+        "`context`: a new process to its baseline",
+        ours,
+        vec![("dsh", theirs)],
+    );
 }
 
 fn dsh_command(scratch: &Scratch, args: &[&str]) -> Option<std::process::Command> {
@@ -139,10 +188,18 @@ fn dsh_command(scratch: &Scratch, args: &[&str]) -> Option<std::process::Command
 
 /// The median that the script measured inside its own process.
 fn dsh(scratch: &Scratch, args: &[&str]) -> Option<Duration> {
-    let output =
-        dsh_command(scratch, args)?.stdout(Stdio::piped()).stderr(Stdio::inherit()).output().unwrap();
+    let output = dsh_command(scratch, args)?
+        .stdout(Stdio::piped())
+        .stderr(Stdio::inherit())
+        .output()
+        .unwrap();
     Some(Duration::from_secs_f64(
-        str::from_utf8(&output.stdout).unwrap().trim().parse::<f64>().unwrap() / 1e3,
+        str::from_utf8(&output.stdout)
+            .unwrap()
+            .trim()
+            .parse::<f64>()
+            .unwrap()
+            / 1e3,
     ))
 }
 
@@ -155,8 +212,12 @@ pub struct Server {
 
 impl Server {
     pub fn start(scratch: &Scratch) -> Self {
-        let mut child =
-            scratch.command(ORDAIN, &["serve"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = scratch
+            .command(ORDAIN, &["serve"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         Self {
             answers: BufReader::with_capacity(1 << 16, child.stdout.take().unwrap()),
             child,
@@ -169,15 +230,26 @@ impl Server {
         struct Answer<T> {
             result: T,
         }
-        let request = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#) + "\n";
-        self.child.stdin.as_mut().unwrap().write_all(request.as_bytes()).unwrap();
+        let request =
+            format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#) + "\n";
+        self.child
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(request.as_bytes())
+            .unwrap();
         self.line.clear();
         self.answers.read_line(&mut self.line).unwrap();
-        serde_json::from_str::<Answer<T>>(&self.line).unwrap().result
+        serde_json::from_str::<Answer<T>>(&self.line)
+            .unwrap()
+            .result
     }
 
     fn open(&mut self, start: &Path) -> Value {
-        self.call("open", &json!({"cwd": start, "config": {"max_bytes": MAX_BYTES}}))
+        self.call(
+            "open",
+            &json!({"cwd": start, "config": {"max_bytes": MAX_BYTES}}),
+        )
     }
 
     fn step(&mut self, session: &Value) -> Option<String> {

@@ -13,7 +13,14 @@ pub fn run() {
         let scratch = Scratch::new();
         scratch.write("ordain.toml", rules(count));
         let hook = Hook::start(&scratch, "claude");
-        median(hook.runner(&hook.event("call", "PreToolUse", &shell("Bash", "cp a src/b && git status")), 1))
+        median(hook.runner(
+            &hook.event(
+                "call",
+                "PreToolUse",
+                &shell("Bash", "cp a src/b && git status"),
+            ),
+            1,
+        ))
     });
     grows("a write of 10 MB through the gate", 10_000_000, |bytes| {
         let scratch = Scratch::new();
@@ -21,7 +28,11 @@ pub fn run() {
         let input = json!({"file_path": "src/big.txt", "content": prose(&mut random(), bytes)});
         let hook = Hook::start(&scratch, "claude");
         median(hook.runner(
-            &hook.event("call", "PreToolUse", &json!({"tool_name": "Write", "tool_input": input})),
+            &hook.event(
+                "call",
+                "PreToolUse",
+                &json!({"tool_name": "Write", "tool_input": input}),
+            ),
             1,
         ))
     });
@@ -40,7 +51,10 @@ pub fn run() {
                 &shell("Bash", &format!("cat {}", files.join(" "))),
             ));
         }
-        median(hook.runner(&hook.event("call", "PostToolUse", &shell("Bash", "cat f.txt")), 1))
+        median(hook.runner(
+            &hook.event("call", "PostToolUse", &shell("Bash", "cat f.txt")),
+            1,
+        ))
     });
     grows("a whole session of 100,000 steps", 100_000, |steps| {
         let (scratch, touches) = with_folders(3);

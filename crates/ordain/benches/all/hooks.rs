@@ -18,7 +18,11 @@ pub fn run() {
         let before = claude.event("before", "PreToolUse", &shell("Bash", COMMAND));
         let ptuf = scratch.rival("cargo/bin/ptuf", &["hook", "claude-code"], Some(&before), 0);
         let case = format!("one decision under {} rules", 20 * scale);
-        compare(&case, claude.runner(&before, 1), vec![scratch.floor(), ("ptuf", ptuf)]);
+        compare(
+            &case,
+            claude.runner(&before, 1),
+            vec![scratch.floor(), ("ptuf", ptuf)],
+        );
 
         let after = claude.event(
             "after",
@@ -27,7 +31,11 @@ pub fn run() {
         );
         claude.output(&after);
         assert_eq!(claude.output(&after), "");
-        compare(&format!("nothing to send{size}"), claude.runner(&after, 1), vec![scratch.floor()]);
+        compare(
+            &format!("nothing to send{size}"),
+            claude.runner(&after, 1),
+            vec![scratch.floor()],
+        );
         if scale == 1 {
             whole_calls(&scratch);
         }
@@ -37,9 +45,12 @@ pub fn run() {
 /// A team file, an overlay, nested files, path rules, skills and twenty hard rules, all times `scale`.
 fn project(scale: usize) -> Scratch {
     let (scratch, mut random) = (Scratch::new(), random());
-    for (file, bytes) in
-        [("AGENTS.md", 3000), ("AGENTS.local.md", 80), ("api/AGENTS.md", 80), ("api/main.rs", 4000)]
-    {
+    for (file, bytes) in [
+        ("AGENTS.md", 3000),
+        ("AGENTS.local.md", 80),
+        ("api/AGENTS.md", 80),
+        ("api/main.rs", 4000),
+    ] {
         scratch.write(file, prose(&mut random, bytes * scale));
     }
     for number in 0..3 * scale {
@@ -68,7 +79,10 @@ fn whole_calls(scratch: &Scratch) {
         call["tool_calls"] = json!([call.clone()]);
         let subscriptions = ordain_agents::by_id(agent).unwrap().subscriptions();
         let mut handlers = Vec::new();
-        for subscription in subscriptions.iter().filter(|it| [before, after].contains(&it.event)) {
+        for subscription in subscriptions
+            .iter()
+            .filter(|it| [before, after].contains(&it.event))
+        {
             let event = hook.event(subscription.event, subscription.event, &call);
             hook.output(&event);
             handlers.extend((1..=subscription.handlers).map(|part| -> Box<dyn FnMut()> {
@@ -80,17 +94,33 @@ fn whole_calls(scratch: &Scratch) {
             }));
         }
         let case = format!("whole tool call, {agent}: {} processes", handlers.len());
-        compare(&case, || handlers.iter_mut().for_each(|handler| handler()), vec![]);
+        compare(
+            &case,
+            || handlers.iter_mut().for_each(|handler| handler()),
+            vec![],
+        );
     }
 
     let mut server = Server::start(scratch);
-    let hooks = ["tool.execute.before", "tool.execute.after", "experimental.chat.system.transform"];
+    let hooks = [
+        "tool.execute.before",
+        "tool.execute.after",
+        "experimental.chat.system.transform",
+    ];
     let events = hooks.map(|hook| {
         let event = json!({"hook": hook, "directory": scratch.path(""), "tool": "bash", "args": {"command": COMMAND}});
         json!({"agent": "opencode", "event": event})
     });
-    let call = || events.iter().for_each(|event| drop(server.call::<Value>("hook", event)));
-    compare("whole tool call, opencode: 3 requests to `serve`", call, vec![]);
+    let call = || {
+        events
+            .iter()
+            .for_each(|event| drop(server.call::<Value>("hook", event)))
+    };
+    compare(
+        "whole tool call, opencode: 3 requests to `serve`",
+        call,
+        vec![],
+    );
 }
 
 pub fn shell(tool: &str, command: &str) -> Value {
@@ -122,12 +152,19 @@ impl<'a> Hook<'a> {
 
     pub fn output(&self, event: &str) -> String {
         let mut command = self.scratch.command(ORDAIN, &["hook", self.agent]);
-        let output =
-            command.stdin(File::open(self.scratch.path(event)).unwrap()).stdout(Stdio::piped()).output();
+        let output = command
+            .stdin(File::open(self.scratch.path(event)).unwrap())
+            .stdout(Stdio::piped())
+            .output();
         String::from_utf8(output.unwrap().stdout).unwrap()
     }
 
     pub fn runner(&self, event: &str, part: u8) -> impl FnMut() + use<> {
-        self.scratch.runner(ORDAIN, &["hook", self.agent, "--part", &part.to_string()], Some(event), 0)
+        self.scratch.runner(
+            ORDAIN,
+            &["hook", self.agent, "--part", &part.to_string()],
+            Some(event),
+            0,
+        )
     }
 }

@@ -7,13 +7,19 @@ use crate::timing::{compare, peak_memory};
 
 pub fn run() {
     // misfire reads only Claude Code's logs.
-    let cases =
-        [(100, "claude", false), (1000, "claude", false), (1000, "claude", true), (1000, "codex", false)];
+    let cases = [
+        (100, "claude", false),
+        (1000, "claude", false),
+        (1000, "claude", true),
+        (1000, "codex", false),
+    ];
     for (megabytes, agents, is_hard) in cases {
         let scratch = Scratch::new();
         std::fs::remove_dir_all(scratch.path("..")).unwrap();
         let mut generate = Command::new("python3");
-        generate.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/make_logs.py")).arg(scratch.path(".."));
+        generate
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/make_logs.py"))
+            .arg(scratch.path(".."));
         generate.args([
             "--megabytes",
             &megabytes.to_string(),
@@ -27,7 +33,9 @@ pub fn run() {
         // Writing them out would otherwise take a core from whichever program can use it.
         rustix::fs::sync();
 
-        let misfire = scratch.rival("venv/bin/misfire", &["rank"], None, 0).filter(|_| agents == "claude");
+        let misfire = scratch
+            .rival("venv/bin/misfire", &["rank"], None, 0)
+            .filter(|_| agents == "claude");
         let keeptrue = scratch.rival("venv/bin/keeptrue", &["scan", "--agent", agents], None, 0);
         let memory = peak_memory(scratch.command(ORDAIN, &["audit"]));
         let kind = if is_hard { "hard " } else { "" };

@@ -24,10 +24,15 @@ const GROUPS: [(&str, fn()); 6] = [
 ];
 
 fn main() {
-    let named: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let named: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     for (name, run) in GROUPS {
         if named.is_empty() || named.iter().any(|wanted| wanted == name) {
-            println!("\n## {name}\n\n| Case | ordain | Beside | Its time | Ratio |\n|---|--:|---|--:|---|");
+            println!(
+                "\n## {name}\n\n| Case | ordain | Beside | Its time | Ratio |\n|---|--:|---|--:|---|"
+            );
             run();
         }
     }

@@ -7,9 +7,15 @@ pub fn run() {
     for files in [1000, 10_000, 100_000] {
         let scratch = monorepo(files);
         let others = vec![
-            ("agents-doctor", scratch.rival("venv/bin/agents-doctor", &["check"], None, 1)),
+            (
+                "agents-doctor",
+                scratch.rival("venv/bin/agents-doctor", &["check"], None, 1),
+            ),
             ("agnix", scratch.rival("venv/bin/agnix", &["."], None, 1)),
-            ("`rg --files`", scratch.rival("tools/bin/rg", &["--files"], None, 0)),
+            (
+                "`rg --files`",
+                scratch.rival("tools/bin/rg", &["--files"], None, 0),
+            ),
         ];
         let memory = peak_memory(scratch.command(ORDAIN, &["check"]));
         compare(
@@ -17,13 +23,33 @@ pub fn run() {
             scratch.runner(ORDAIN, &["check"], None, 1),
             others,
         );
-        let others = vec![("agents-doctor", scratch.rival("venv/bin/agents-doctor", &["explain"], None, 0))];
-        compare(&format!("`explain`, {files} files"), scratch.runner(ORDAIN, &["explain"], None, 0), others);
+        let others = vec![(
+            "agents-doctor",
+            scratch.rival("venv/bin/agents-doctor", &["explain"], None, 0),
+        )];
+        compare(
+            &format!("`explain`, {files} files"),
+            scratch.runner(ORDAIN, &["explain"], None, 0),
+            others,
+        );
         if files == 100_000 {
-            let find = scratch.runner(ORDAIN, &["explain", "--find", "Start with the design"], None, 0);
-            let grep =
-                scratch.rival("tools/bin/rg", &["-l", "-g", "AGENTS.md", "Start with the design"], None, 0);
-            compare(&format!("`explain --find`, {files} files"), find, vec![("`rg`", grep)]);
+            let find = scratch.runner(
+                ORDAIN,
+                &["explain", "--find", "Start with the design"],
+                None,
+                0,
+            );
+            let grep = scratch.rival(
+                "tools/bin/rg",
+                &["-l", "-g", "AGENTS.md", "Start with the design"],
+                None,
+                0,
+            );
+            compare(
+                &format!("`explain --find`, {files} files"),
+                find,
+                vec![("`rg`", grep)],
+            );
         }
     }
 }

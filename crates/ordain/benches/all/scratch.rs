@@ -23,7 +23,8 @@ pub fn random() -> Rng {
 
 /// A program below the folder that `scripts/bench` fills, if it is there.
 pub fn peer(path: &str) -> Option<PathBuf> {
-    Some(Path::new(&std::env::var_os("ORDAIN_PEERS")?).join(path)).filter(|program| program.exists())
+    Some(Path::new(&std::env::var_os("ORDAIN_PEERS")?).join(path))
+        .filter(|program| program.exists())
 }
 
 /// Instructions of exactly this many bytes.
@@ -74,8 +75,14 @@ impl Scratch {
     pub fn new() -> Self {
         // keeptrue finds no logs for a path with a dot in it, as the usual prefix has.
         let folder = tempfile::TempDir::with_prefix("ordain").unwrap();
-        let scratch = Self { base: folder.path().canonicalize().unwrap(), _cleanup: folder };
-        scratch.write("../home/.gitconfig", "[user]\nname = dev\nemail = dev@example.com\n[gc]\nauto = 0\n");
+        let scratch = Self {
+            base: folder.path().canonicalize().unwrap(),
+            _cleanup: folder,
+        };
+        scratch.write(
+            "../home/.gitconfig",
+            "[user]\nname = dev\nemail = dev@example.com\n[gc]\nauto = 0\n",
+        );
         fs::create_dir(scratch.base.join("repo")).unwrap();
         scratch.git(&["init", "-q", "-b", "main"]);
         scratch
@@ -100,15 +107,26 @@ impl Scratch {
 
     pub fn env(&self) -> Env {
         let folders = ["node/bin", "tools/bin"].into_iter().filter_map(peer);
-        let path =
-            std::env::join_paths(folders.chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from)));
-        Env::from_iter([("HOME", self.path("../home").into()), ("PATH", path.unwrap())])
+        let path = std::env::join_paths(
+            folders.chain(["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from)),
+        );
+        Env::from_iter([
+            ("HOME", self.path("../home").into()),
+            ("PATH", path.unwrap()),
+        ])
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(self.path("")).env_clear().envs(self.env().iter());
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(args)
+            .current_dir(self.path(""))
+            .env_clear()
+            .envs(self.env().iter());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         command
     }
 
@@ -124,17 +142,33 @@ impl Scratch {
         input: Option<&str>,
         worst: i32,
     ) -> impl FnMut() + use<P> {
-        let (mut command, input) = (self.command(program, args), input.map(|input| self.path(input)));
+        let (mut command, input) = (
+            self.command(program, args),
+            input.map(|input| self.path(input)),
+        );
         move || {
             if let Some(input) = &input {
                 command.stdin(File::open(input).unwrap());
             }
-            assert!(command.status().unwrap().code().is_some_and(|code| code <= worst), "{command:?}");
+            assert!(
+                command
+                    .status()
+                    .unwrap()
+                    .code()
+                    .is_some_and(|code| code <= worst),
+                "{command:?}"
+            );
         }
     }
 
     /// The same for a peer, which may be missing.
-    pub fn rival(&self, path: &str, args: &[&str], input: Option<&str>, worst: i32) -> Contender<'_> {
+    pub fn rival(
+        &self,
+        path: &str,
+        args: &[&str],
+        input: Option<&str>,
+        worst: i32,
+    ) -> Contender<'_> {
         timed(self.runner(peer(path)?, args, input, worst))
     }
 

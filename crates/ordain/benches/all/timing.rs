@@ -49,19 +49,29 @@ pub fn compare<'a>(case: &str, ours: impl FnMut() + 'a, others: Vec<(&str, Conte
     if times.iter().all(Option::is_none) {
         return row(case, ours, "", None);
     }
-    for (name, theirs) in names.into_iter().zip(times).filter(|(_, theirs)| theirs.is_some()) {
+    for (name, theirs) in names
+        .into_iter()
+        .zip(times)
+        .filter(|(_, theirs)| theirs.is_some())
+    {
         row(case, ours, name, theirs);
     }
 }
 
 pub fn row(case: &str, ours: Duration, other: &str, theirs: Option<Duration>) {
-    let Some(theirs) = theirs else { return println!("| {case} | {} | | | |", shown(ours)) };
+    let Some(theirs) = theirs else {
+        return println!("| {case} | {} | | | |", shown(ours));
+    };
     let ratio = match theirs.div_duration_f64(ours) {
         ratio if ratio >= 10.0 => format!("{ratio:.0}× faster"),
         ratio if ratio >= 1.0 => format!("{ratio:.1}× faster"),
         ratio => format!("{:.2}× the time", ratio.recip()),
     };
-    println!("| {case} | {} | {other} | {} | {ratio} |", shown(ours), shown(theirs));
+    println!(
+        "| {case} | {} | {other} | {} | {ratio} |",
+        shown(ours),
+        shown(theirs)
+    );
 }
 
 /// The most memory that one run of a command holds.
@@ -69,10 +79,15 @@ pub fn peak_memory(mut command: Command) -> String {
     let mut child = command.spawn().unwrap();
     let mut kilobytes = 0;
     while child.try_wait().unwrap().is_none() {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let peak = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok());
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let peak = status.lines().find_map(|line| {
+            line.strip_prefix("VmHWM:")?
+                .trim()
+                .strip_suffix(" kB")?
+                .parse()
+                .ok()
+        });
         kilobytes = peak.unwrap_or(kilobytes);
     }
     format!("{} MB", kilobytes / 1000)

@@ -30,7 +30,9 @@ impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         let now = SystemTime::now();
         let approvals = Approvals::open(&here.env, now)?;
-        let Some(code) = self.code else { return list(&approvals.entries()?, now) };
+        let Some(code) = self.code else {
+            return list(&approvals.entries()?, now);
+        };
         if let Some(marker) = ancestry::agent_marker(&here.env) {
             terminal::error(format_args!(
                 "only a person can approve, and {marker} shows that this runs under an agent; use a terminal of your own"
@@ -61,28 +63,56 @@ fn list(entries: &[Entry], now: SystemTime) -> anyhow::Result<Outcome> {
 }
 
 fn show(out: &mut impl Write, entry: &Entry, now: SystemTime) -> io::Result<()> {
-    let Entry { request, standing, until } = entry;
-    let minutes = until.duration_since(now).unwrap_or_default().as_secs().div_ceil(60);
+    let Entry {
+        request,
+        standing,
+        until,
+    } = entry;
+    let minutes = until
+        .duration_since(now)
+        .unwrap_or_default()
+        .as_secs()
+        .div_ceil(60);
     let (style, state) = match standing {
         Standing::Waiting => (WARN, "waiting".to_owned()),
-        Standing::Once => (GOOD, format!("approved once, if tried again within {minutes} min")),
-        Standing::Lasting => {
-            (GOOD, format!("approved, with all else under its rule in that session, for {minutes} min"))
-        }
+        Standing::Once => (
+            GOOD,
+            format!("approved once, if tried again within {minutes} min"),
+        ),
+        Standing::Lasting => (
+            GOOD,
+            format!("approved, with all else under its rule in that session, for {minutes} min"),
+        ),
     };
-    writeln!(out, "{}  {}", paint(ACCENT, request.code()), paint(style, state))?;
+    writeln!(
+        out,
+        "{}  {}",
+        paint(ACCENT, request.code()),
+        paint(style, state)
+    )?;
     for line in request.summary.lines() {
         writeln!(out, "  {}", paint(Style::new(), line))?;
     }
-    writeln!(out, "  {}", paint(DIM, format_args!("in {}", request.project.display())))?;
+    writeln!(
+        out,
+        "  {}",
+        paint(DIM, format_args!("in {}", request.project.display()))
+    )?;
     for rule in &request.rules {
-        writeln!(out, "  {}", paint(DIM, format_args!("{}: {}", rule.id, rule.says)))?;
+        writeln!(
+            out,
+            "  {}",
+            paint(DIM, format_args!("{}: {}", rule.id, rule.says))
+        )?;
     }
     Ok(())
 }
 
 fn period(text: &str) -> Result<Duration, String> {
-    let period = text.parse::<jiff::SignedDuration>().ok().and_then(|period| Duration::try_from(period).ok());
+    let period = text
+        .parse::<jiff::SignedDuration>()
+        .ok()
+        .and_then(|period| Duration::try_from(period).ok());
     period
         .filter(|period| !period.is_zero() && *period <= LONGEST)
         .ok_or_else(|| "give a time of up to 24h, such as 30m or 2h".into())

@@ -34,7 +34,9 @@ impl Args {
                 terminal::notice("`max_bytes = 0` turns loading off");
             }
             None => {
-                terminal::notice("no instructions apply here; write some in AGENTS.md at the project's root");
+                terminal::notice(
+                    "no instructions apply here; write some in AGENTS.md at the project's root",
+                );
             }
         }
         step.notices.iter().for_each(terminal::notice);

@@ -38,19 +38,32 @@ impl Args {
             }
             _ => return None,
         };
-        Some(Self { agent: ordain_agents::by_id(agent.to_str()?)?, part })
+        Some(Self {
+            agent: ordain_agents::by_id(agent.to_str()?)?,
+            part,
+        })
     }
 
     pub fn run(self) -> Outcome {
         // The agent's folder may have been deleted under it.
-        let (cwd, env) = (std::env::current_dir().unwrap_or_else(|_| "/".into()), Env::current());
-        let handler = Handler { agent: self.agent, env: &env, cwd: &cwd, part: self.part };
+        let (cwd, env) = (
+            std::env::current_dir().unwrap_or_else(|_| "/".into()),
+            Env::current(),
+        );
+        let handler = Handler {
+            agent: self.agent,
+            env: &env,
+            cwd: &cwd,
+            part: self.part,
+        };
         deadline::set_last_words(handler.overdue(None).to_string());
         deadline::start(DEADLINE_SECONDS);
 
         let mut input = Vec::with_capacity(8 << 10);
         // An event cut short by an error is a malformed one.
-        let _ = io::stdin().take(MAX_EVENT_BYTES as u64 + 1).read_to_end(&mut input);
+        let _ = io::stdin()
+            .take(MAX_EVENT_BYTES as u64 + 1)
+            .read_to_end(&mut input);
         let event = handler.read(&input);
         deadline::set_last_words(handler.overdue(event.as_ref().ok()).to_string());
         handler.answer(&event, &mut |reply| {

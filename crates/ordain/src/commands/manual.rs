@@ -42,7 +42,10 @@ impl Man {
         std::fs::create_dir_all(&self.folder)
             .and_then(|()| clap_mangen::generate_to(Cli::command(), &self.folder))
             .with_context(|| {
-                format!("the pages need a folder that can be written: {}", self.folder.display())
+                format!(
+                    "the pages need a folder that can be written: {}",
+                    self.folder.display()
+                )
             })?;
         Ok(Outcome::Success)
     }

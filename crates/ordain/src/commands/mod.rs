@@ -80,13 +80,23 @@ impl Cli {
     /// Runs the command. An error is bad usage or configuration, and ends in status 2.
     pub fn run(self) -> anyhow::Result<Outcome> {
         if let Some(folder) = &self.directory {
-            std::env::set_current_dir(folder)
-                .with_context(|| format!("-C needs a folder that can be entered: {}", folder.display()))?;
+            std::env::set_current_dir(folder).with_context(|| {
+                format!(
+                    "-C needs a folder that can be entered: {}",
+                    folder.display()
+                )
+            })?;
         }
-        let cwd =
-            std::env::current_dir().context("cannot find the current folder; change to one that exists")?;
-        let here = Here { cwd, env: Env::current() };
-        match self.command.unwrap_or_else(|| Command::Explain(explain::Args::default())) {
+        let cwd = std::env::current_dir()
+            .context("cannot find the current folder; change to one that exists")?;
+        let here = Here {
+            cwd,
+            env: Env::current(),
+        };
+        match self
+            .command
+            .unwrap_or_else(|| Command::Explain(explain::Args::default()))
+        {
             Command::Explain(args) => args.run(&here),
             Command::Check(args) => args.run(&here),
             Command::Install(args) => args.run(&here),
@@ -150,8 +160,19 @@ pub struct Touches {
 impl Touches {
     /// The files, as absolute paths.
     pub fn files(&self, here: &Here) -> Vec<PathBuf> {
-        let absolute = self.paths.iter().map(|path| paths::absolute(&here.cwd, path));
-        absolute.map(|path| if path.is_dir() { path.join(ANY_FILE) } else { path }).collect()
+        let absolute = self
+            .paths
+            .iter()
+            .map(|path| paths::absolute(&here.cwd, path));
+        absolute
+            .map(|path| {
+                if path.is_dir() {
+                    path.join(ANY_FILE)
+                } else {
+                    path
+                }
+            })
+            .collect()
     }
 }
 
@@ -166,10 +187,18 @@ pub struct AgentChoice {
 impl AgentChoice {
     /// The agents named; with none named, those that pass `by_default`.
     pub fn or(&self, by_default: impl Fn(&dyn Agent) -> bool) -> Vec<&'static dyn Agent> {
-        let is_named =
-            |agent: &dyn Agent| self.named.iter().any(|named| named.identity() == agent.identity());
-        let wanted =
-            |agent: &&dyn Agent| if self.named.is_empty() { by_default(*agent) } else { is_named(*agent) };
+        let is_named = |agent: &dyn Agent| {
+            self.named
+                .iter()
+                .any(|named| named.identity() == agent.identity())
+        };
+        let wanted = |agent: &&dyn Agent| {
+            if self.named.is_empty() {
+                by_default(*agent)
+            } else {
+                is_named(*agent)
+            }
+        };
         ordain_agents::ALL.iter().copied().filter(wanted).collect()
     }
 }

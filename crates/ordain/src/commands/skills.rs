@@ -22,19 +22,27 @@ pub struct Args {
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         let (skills, notices) = skills::available(&Disk, &here.project()?);
-        let chosen = skills.iter().find(|skill| Some(&skill.name) == self.name.as_ref());
+        let chosen = skills
+            .iter()
+            .find(|skill| Some(&skill.name) == self.name.as_ref());
         notices
             .iter()
             .filter(|notice| chosen.is_none_or(|skill| skill.file == notice.file))
             .for_each(terminal::notice);
         match (chosen, &self.name) {
-            (Some(skill), _) => writeln!(std::io::stdout(), "{}", terminal::document(skill.body.trim()))?,
-            (None, Some(name)) => match text::nearest(name, skills.iter().map(|skill| skill.name.as_str())) {
-                Some(nearest) => bail!(
-                    "no skill is named `{name}`; the nearest is `{nearest}`, and `ordain skills` lists all"
-                ),
-                None => bail!("no skill is named `{name}`: {NONE}"),
-            },
+            (Some(skill), _) => writeln!(
+                std::io::stdout(),
+                "{}",
+                terminal::document(skill.body.trim())
+            )?,
+            (None, Some(name)) => {
+                match text::nearest(name, skills.iter().map(|skill| skill.name.as_str())) {
+                    Some(nearest) => bail!(
+                        "no skill is named `{name}`; the nearest is `{nearest}`, and `ordain skills` lists all"
+                    ),
+                    None => bail!("no skill is named `{name}`: {NONE}"),
+                }
+            }
             (None, None) if skills.is_empty() => terminal::notice(NONE),
             (None, None) => list(&skills)?,
         }
@@ -47,7 +55,11 @@ const NONE: &str = "no skills apply here; add one as .agents/skills/NAME/SKILL.m
 fn list(skills: &[Skill]) -> std::io::Result<()> {
     let mut out = terminal::stdout();
     for skill in skills {
-        let audience = if skill.for_model { "" } else { " (not offered to the model)" };
+        let audience = if skill.for_model {
+            ""
+        } else {
+            " (not offered to the model)"
+        };
         writeln!(
             out,
             "{}  {}",

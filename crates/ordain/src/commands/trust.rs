@@ -29,14 +29,20 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let location = Trust::location(&here.env).context("there is no folder to keep trust in; set HOME")?;
-        let mut trust =
-            Trust::read(&Disk, &location).with_context(|| format!("cannot read {}", location.display()))?;
+        let location =
+            Trust::location(&here.env).context("there is no folder to keep trust in; set HOME")?;
+        let mut trust = Trust::read(&Disk, &location)
+            .with_context(|| format!("cannot read {}", location.display()))?;
         let Some(path) = self.path.map(|path| paths::absolute(&here.cwd, path)) else {
             return report("trusted", &trust.links);
         };
         let links: Vec<_> = if self.revoke {
-            trust.links.extract_if(.., |link| link.source.starts_with(&path) || link.target == path).collect()
+            trust
+                .links
+                .extract_if(.., |link| {
+                    link.source.starts_with(&path) || link.target == path
+                })
+                .collect()
         } else {
             if let Some(marker) = ancestry::agent_marker(&here.env) {
                 terminal::error(format_args!(
@@ -49,12 +55,20 @@ impl Args {
             links
         };
         match (links.is_empty(), self.revoke) {
-            (true, true) => bail!("nothing is trusted for {}; `ordain trust` lists what is", path.display()),
+            (true, true) => bail!(
+                "nothing is trusted for {}; `ordain trust` lists what is",
+                path.display()
+            ),
             (true, false) => {
-                bail!("nothing is withheld for {}; `ordain context` names what is", path.display())
+                bail!(
+                    "nothing is withheld for {}; `ordain context` names what is",
+                    path.display()
+                )
             }
             (false, _) => {
-                trust.write(&location).with_context(|| format!("cannot write {}", location.display()))?;
+                trust
+                    .write(&location)
+                    .with_context(|| format!("cannot write {}", location.display()))?;
             }
         }
         report(if self.revoke { "revoked" } else { "trusted" }, &links)
@@ -66,15 +80,18 @@ fn withheld(here: &Here, path: &Path) -> anyhow::Result<Vec<Link>> {
     let local = here.project()?;
     let folder = path.parent().unwrap_or(path);
     let root = path.starts_with(local.root()).then(|| local.root());
-    let (beside, _) = Project::open_leniently(&Disk, &here.env, folder, root, &Overrides::default());
+    let (beside, _) =
+        Project::open_leniently(&Disk, &here.env, folder, root, &Overrides::default());
     let rules = path_rules::find(&Disk, &local.root().join(path_rules::FOLDER)).0;
 
     let mut links = Vec::new();
-    for notice in
-        [local, beside].iter().flat_map(|project| Survey::with_rules(&Disk, project, &rules).notices)
+    for notice in [local, beside]
+        .iter()
+        .flat_map(|project| Survey::with_rules(&Disk, project, &rules).notices)
     {
         if let Problem::Withheld { link, .. } = notice.problem
-            && (notice.file.starts_with(path) || Disk.resolve(path).is_ok_and(|real| real == link.target))
+            && (notice.file.starts_with(path)
+                || Disk.resolve(path).is_ok_and(|real| real == link.target))
             && !links.contains(&link)
         {
             links.push(link);

@@ -19,8 +19,12 @@ pub fn agent_marker(env: &Env) -> Option<&'static str> {
     let marker_of = |process: u32| {
         let block = fs::read(format!("/proc/{process}/environ")).ok()?;
         marker(
-            &String::from_utf8_lossy(&block).split('\0').filter_map(|entry| entry.split_once('=')).collect(),
+            &String::from_utf8_lossy(&block)
+                .split('\0')
+                .filter_map(|entry| entry.split_once('='))
+                .collect(),
         )
     };
-    marker(env).or_else(|| std::iter::successors(parent(&std::process::id()), parent).find_map(marker_of))
+    marker(env)
+        .or_else(|| std::iter::successors(parent(&std::process::id()), parent).find_map(marker_of))
 }

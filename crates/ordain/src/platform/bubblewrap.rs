@@ -17,7 +17,9 @@ pub enum Mount {
 }
 
 pub fn find(env: &Env) -> Option<PathBuf> {
-    ordain_agents::install::programs_on_path(env, "bwrap").next().filter(|_| cfg!(target_os = "linux"))
+    ordain_agents::install::programs_on_path(env, "bwrap")
+        .next()
+        .filter(|_| cfg!(target_os = "linux"))
 }
 
 /// Replaces this process, or returns why it could not. A folder must come before what is in it.
@@ -29,22 +31,35 @@ pub fn exec<'a>(
 ) -> std::io::Error {
     let mut bwrap = Command::new(program);
     // Without dropping capabilities, root could simply unmount.
-    bwrap.args(["--dev-bind", "/", "/", "--die-with-parent", "--cap-drop", "ALL"]);
+    bwrap.args([
+        "--dev-bind",
+        "/",
+        "/",
+        "--die-with-parent",
+        "--cap-drop",
+        "ALL",
+    ]);
     // In the same user namespace, `/proc/PID/root` of a process outside would show the files without these mounts.
     bwrap.arg("--unshare-user");
     for (path, mount) in mounts {
         match mount {
             Mount::Pinned => bwrap.arg("--bind").arg(path).arg(path),
             Mount::ReadOnly => bwrap.arg("--ro-bind").arg(path).arg(path),
-            Mount::Hidden if path.is_dir() => {
-                bwrap.args(["--perms", "0", "--tmpfs"]).arg(path).arg("--remount-ro").arg(path)
-            }
+            Mount::Hidden if path.is_dir() => bwrap
+                .args(["--perms", "0", "--tmpfs"])
+                .arg(path)
+                .arg("--remount-ro")
+                .arg(path),
             // This mount allows no devices, so opening the file fails rather than finding it empty.
             Mount::Hidden => bwrap.args(["--ro-bind", "/dev/null"]).arg(path),
         };
     }
     on_keyboard_signals(libc::SIG_IGN);
-    bwrap.env(ordain_rules::actor::OWN_MARKER, "1").arg("--").args(command).exec()
+    bwrap
+        .env(ordain_rules::actor::OWN_MARKER, "1")
+        .arg("--")
+        .args(command)
+        .exec()
 }
 
 /// The last step, taken inside the sandbox: replaces this process with the command, which heeds the keyboard again.

@@ -36,14 +36,26 @@ mod imp {
     /// [`cut_off_network`] found or gained.
     pub fn protect(folder: &Path, except: &[PathBuf]) -> io::Result<()> {
         loopback::unshare(UnshareFlags::NEWNS)?;
-        mount::mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
+        mount::mount_change(
+            "/",
+            MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC,
+        )?;
         // Only the top mount becomes read-only, so whatever is mounted below it stays as it is.
-        for own in except.iter().map(PathBuf::as_path).filter(|own| own.starts_with(folder)).chain([folder]) {
+        for own in except
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(|own| own.starts_with(folder))
+            .chain([folder])
+        {
             mount::mount_bind_recursive(own, own)?;
         }
         // In a user namespace, a mount may not drop these restrictions.
-        let locked = StatVfsMountFlags::NOSUID | StatVfsMountFlags::NODEV | StatVfsMountFlags::NOEXEC;
-        let kept = (rustix::fs::statvfs(folder)?.f_flag & locked).bits().try_into().unwrap_or(0);
+        let locked =
+            StatVfsMountFlags::NOSUID | StatVfsMountFlags::NODEV | StatVfsMountFlags::NOEXEC;
+        let kept = (rustix::fs::statvfs(folder)?.f_flag & locked)
+            .bits()
+            .try_into()
+            .unwrap_or(0);
         let flags = MountFlags::BIND | MountFlags::RDONLY | MountFlags::from_bits_truncate(kept);
         Ok(mount::mount_remount(folder, flags, "")?)
     }

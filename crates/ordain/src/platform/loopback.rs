@@ -21,7 +21,10 @@ pub fn isolate() -> io::Result<()> {
 }
 
 /// Moves the calling thread into new namespaces.
-#[expect(deprecated, reason = "its successor is unsafe only for the sake of `FILES`, which is never passed")]
+#[expect(
+    deprecated,
+    reason = "its successor is unsafe only for the sake of `FILES`, which is never passed"
+)]
 pub fn unshare(namespaces: UnshareFlags) -> io::Result<()> {
     Ok(rustix::thread::unshare(namespaces)?)
 }
@@ -35,8 +38,19 @@ fn request_to_bring_up_loopback() -> Vec<u8> {
     const IFF_UP: u32 = 1;
     let (sequence, port, family_and_type, changed_flags) = (0, 0, 0, IFF_UP);
     let mut request = LENGTH.to_ne_bytes().to_vec();
-    request.extend([RTM_NEWLINK, REQUEST_AND_ACKNOWLEDGE].into_iter().flat_map(u16::to_ne_bytes));
-    let rest = [sequence, port, family_and_type, LOOPBACK_INDEX, IFF_UP, changed_flags];
+    request.extend(
+        [RTM_NEWLINK, REQUEST_AND_ACKNOWLEDGE]
+            .into_iter()
+            .flat_map(u16::to_ne_bytes),
+    );
+    let rest = [
+        sequence,
+        port,
+        family_and_type,
+        LOOPBACK_INDEX,
+        IFF_UP,
+        changed_flags,
+    ];
     request.extend(rest.into_iter().flat_map(u32::to_ne_bytes));
     request
 }

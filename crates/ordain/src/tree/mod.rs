@@ -41,7 +41,9 @@ const FOREIGN: [&str; 24] = [
 
 /// Whether a folder of this name holds vendored code, fixtures or the like.
 pub fn is_foreign(name: &OsStr) -> bool {
-    FOREIGN.iter().any(|foreign| name.eq_ignore_ascii_case(foreign))
+    FOREIGN
+        .iter()
+        .any(|foreign| name.eq_ignore_ascii_case(foreign))
         || name.as_encoded_bytes().ends_with(b"_fixtures")
         || name.as_encoded_bytes().ends_with(b"-fixtures")
 }

@@ -31,7 +31,11 @@ pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
     {
         let is_on_chain = project.start().starts_with(&folder);
         let inside = folder.strip_prefix(top).unwrap_or(&folder);
-        if !is_on_chain && ignored.as_mut().is_some_and(|rules| rules.matched(inside, true).is_ignore()) {
+        if !is_on_chain
+            && ignored
+                .as_mut()
+                .is_some_and(|rules| rules.matched(inside, true).is_ignore())
+        {
             continue;
         }
         let entries = entries(&folder, max_entries);
@@ -50,14 +54,27 @@ pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
             }
         }
     }
-    Nearby { files, complete: spent < max_entries }
+    Nearby {
+        files,
+        complete: spent < max_entries,
+    }
 }
 
 /// The names in a folder, sorted, each with whether it is a folder and no link.
 fn entries(folder: &Path, most: usize) -> Vec<(std::ffi::OsString, bool)> {
-    let found = fs::read_dir(folder).into_iter().flatten().flatten().take(most);
-    let mut entries: Vec<_> =
-        found.map(|entry| (entry.file_name(), entry.file_type().is_ok_and(|t| t.is_dir()))).collect();
+    let found = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .take(most);
+    let mut entries: Vec<_> = found
+        .map(|entry| {
+            (
+                entry.file_name(),
+                entry.file_type().is_ok_and(|t| t.is_dir()),
+            )
+        })
+        .collect();
     entries.sort_unstable();
     entries
 }

@@ -66,7 +66,10 @@ pub enum Lookup<'t, 'p> {
 
 impl Folder {
     pub fn get(&self, name: impl AsRef<OsStr>) -> Option<&Entry> {
-        let index = self.entries.binary_search_by(|entry| (*entry.name).cmp(name.as_ref())).ok()?;
+        let index = self
+            .entries
+            .binary_search_by(|entry| (*entry.name).cmp(name.as_ref()))
+            .ok()?;
         Some(&self.entries[index])
     }
 }
@@ -83,10 +86,17 @@ impl Entry {
 impl Snapshot {
     /// Walks the folders below `root`, which has no link in it, on every core.
     pub fn take(root: &Path) -> Self {
-        let exclude = git::main_checkout(&Disk, root).as_deref().unwrap_or(root).join(".git/info/exclude");
+        let exclude = git::main_checkout(&Disk, root)
+            .as_deref()
+            .unwrap_or(root)
+            .join(".git/info/exclude");
         let mut snapshot = Self {
             root: root.to_owned(),
-            top: Entry { name: Box::default(), node: Node::Closed, is_ignored: false },
+            top: Entry {
+                name: Box::default(),
+                node: Node::Closed,
+                is_ignored: false,
+            },
             exclude: if Disk.is_file(&exclude) {
                 walk::ignore_file(root, &exclude)
             } else {
@@ -94,7 +104,11 @@ impl Snapshot {
             },
             tracked: OnceLock::new(),
         };
-        let above = Above { ignores: &[&snapshot.exclude], is_ignored: false, depth: 0 };
+        let above = Above {
+            ignores: &[&snapshot.exclude],
+            is_ignored: false,
+            depth: 0,
+        };
         snapshot.top.node = walk::walk(&snapshot, root, above);
         snapshot
     }
@@ -110,7 +124,9 @@ impl Snapshot {
 
     /// What is at an absolute path without `..`, following links.
     pub fn lookup<'p>(&self, path: &'p Path) -> Lookup<'_, 'p> {
-        let Some(mut rest) = self.below_root(path) else { return Lookup::Unknown };
+        let Some(mut rest) = self.below_root(path) else {
+            return Lookup::Unknown;
+        };
         let mut entry = &self.top;
         loop {
             rest = rest.strip_prefix(b"/").unwrap_or(rest);
@@ -120,8 +136,11 @@ impl Snapshot {
                 Node::File(_) | Node::Special => return Lookup::Missing,
                 Node::Folder(folder) if !folder.entries.is_empty() => {
                     let name;
-                    (name, rest) = rest.split_at(rest.iter().position(|&b| b == b'/').unwrap_or(rest.len()));
-                    let Some(inner) = folder.get(OsStr::from_bytes(name)) else { return Lookup::Missing };
+                    (name, rest) =
+                        rest.split_at(rest.iter().position(|&b| b == b'/').unwrap_or(rest.len()));
+                    let Some(inner) = folder.get(OsStr::from_bytes(name)) else {
+                        return Lookup::Missing;
+                    };
                     entry = inner;
                 }
                 _ => return Lookup::Unknown,
@@ -136,14 +155,21 @@ impl Snapshot {
 
     /// The folder that the path leads to, if it was entered.
     pub fn folder(&self, path: &Path) -> Option<&Folder> {
-        let Lookup::Found(entry, _) = self.lookup(path) else { return None };
+        let Lookup::Found(entry, _) = self.lookup(path) else {
+            return None;
+        };
         entry.folder()
     }
 
     /// Calls `visit` with every entry that is not ignored, and the folder that holds it.
     pub fn each(&self, visit: &mut impl FnMut(&Path, &Entry)) {
         fn below(entry: &Entry, path: &mut PathBuf, visit: &mut impl FnMut(&Path, &Entry)) {
-            for inner in entry.folder().iter().flat_map(|folder| &folder.entries).filter(|e| !e.is_ignored) {
+            for inner in entry
+                .folder()
+                .iter()
+                .flat_map(|folder| &folder.entries)
+                .filter(|e| !e.is_ignored)
+            {
                 visit(path, inner);
                 if inner.folder().is_some() {
                     path.push(&*inner.name);
@@ -157,7 +183,9 @@ impl Snapshot {
 
     /// Whether git would ignore something at this path, which need not exist.
     pub fn would_ignore(&self, path: &Path, is_folder: bool) -> bool {
-        let Ok(inside) = path.strip_prefix(&self.root) else { return false };
+        let Ok(inside) = path.strip_prefix(&self.root) else {
+            return false;
+        };
         let mut ignores = vec![&self.exclude];
         let (mut folder, mut reached) = (self.top.folder(), self.root.clone());
         inside.iter().any(|name| {
@@ -171,7 +199,10 @@ impl Snapshot {
     /// Whether git tracks the file, or one below the folder. In a sparse checkout it may not be on the disk.
     pub fn is_tracked(&self, path: &Path) -> bool {
         let tracked = self.tracked.get_or_init(|| Tracked::list(&self.root));
-        tracked.as_ref().zip(path.strip_prefix(&self.root).ok()).is_some_and(|(all, path)| all.holds(path))
+        tracked
+            .as_ref()
+            .zip(path.strip_prefix(&self.root).ok())
+            .is_some_and(|(all, path)| all.holds(path))
     }
 
     /// Whether git was asked what it tracks, and gave no answer.
@@ -181,8 +212,13 @@ impl Snapshot {
 
     fn below_root<'p>(&self, path: &'p Path) -> Option<&'p [u8]> {
         let root = self.root.as_os_str().as_bytes();
-        let rest = path.as_os_str().as_bytes().strip_prefix(root.strip_suffix(b"/").unwrap_or(root))?;
-        rest.first().is_none_or(|&byte| byte == b'/').then_some(rest)
+        let rest = path
+            .as_os_str()
+            .as_bytes()
+            .strip_prefix(root.strip_suffix(b"/").unwrap_or(root))?;
+        rest.first()
+            .is_none_or(|&byte| byte == b'/')
+            .then_some(rest)
     }
 
     /// Goes on from the link that `path` has reached before its `rest`.
@@ -192,9 +228,17 @@ impl Snapshot {
         path: &[u8],
         rest: &[u8],
     ) -> Lookup<'_, 'p> {
-        let link = Path::new(OsStr::from_bytes(&path[..path.len() - rest.len()])).components().as_path();
-        let Ok(end) = &**end.get_or_init(|| Box::new(Disk.resolve(link))) else { return Lookup::Unknown };
-        let onward = if rest.is_empty() { end.clone() } else { end.join(OsStr::from_bytes(rest)) };
+        let link = Path::new(OsStr::from_bytes(&path[..path.len() - rest.len()]))
+            .components()
+            .as_path();
+        let Ok(end) = &**end.get_or_init(|| Box::new(Disk.resolve(link))) else {
+            return Lookup::Unknown;
+        };
+        let onward = if rest.is_empty() {
+            end.clone()
+        } else {
+            end.join(OsStr::from_bytes(rest))
+        };
         match self.lookup(&onward) {
             Lookup::Found(entry, real) => Lookup::Found(entry, real.into_owned().into()),
             Lookup::Missing => Lookup::Missing,

@@ -16,7 +16,9 @@ impl Tracked {
         let output = git::command(root).args(["ls-files", "-z"]).output().ok()?;
         let listing = output.status.success().then_some(output.stdout)?;
         let ends = memchr::memchr_iter(0, &listing);
-        let starts = ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1))).collect();
+        let starts = ends
+            .scan(0, |start, end| Some(std::mem::replace(start, end + 1)))
+            .collect();
         Some(Self { listing, starts })
     }
 
@@ -24,8 +26,12 @@ impl Tracked {
     pub fn holds(&self, path: &Path) -> bool {
         [b"\0", b"/"].into_iter().any(|end| {
             let wanted = [path.as_os_str().as_encoded_bytes(), end].concat();
-            let index = self.starts.partition_point(|&start| self.listing[start..] < *wanted);
-            self.starts.get(index).is_some_and(|&start| self.listing[start..].starts_with(&wanted))
+            let index = self
+                .starts
+                .partition_point(|&start| self.listing[start..] < *wanted);
+            self.starts
+                .get(index)
+                .is_some_and(|&start| self.listing[start..].starts_with(&wanted))
         })
     }
 }

@@ -31,22 +31,37 @@ pub(super) fn ignore_file(folder: &Path, file: &Path) -> Gitignore {
 
 /// Whether the innermost ignore file that has an opinion excludes the path.
 pub(super) fn is_excluded(ignores: &[&Gitignore], path: &Path, is_folder: bool) -> bool {
-    let mut opinions = ignores.iter().rev().map(|ignores| ignores.matched(path, is_folder));
-    opinions.find(|opinion| !opinion.is_none()).is_some_and(|opinion| opinion.is_ignore())
+    let mut opinions = ignores
+        .iter()
+        .rev()
+        .map(|ignores| ignores.matched(path, is_folder));
+    opinions
+        .find(|opinion| !opinion.is_none())
+        .is_some_and(|opinion| opinion.is_ignore())
 }
 
 pub(super) fn walk(snapshot: &Snapshot, path: &Path, above: Above<'_>) -> Node {
     let mut folder = match list(path, above.depth) {
-        Ok(entries) => Folder { entries, ignores: None },
+        Ok(entries) => Folder {
+            entries,
+            ignores: None,
+        },
         Err(error) => return Node::Unreadable(error),
     };
     if above.depth > 0 && folder.get(".git").is_some() {
         return Node::Closed;
     }
-    if folder.get(".gitignore").is_some_and(|entry| matches!(entry.node, Node::File(_))) {
+    if folder
+        .get(".gitignore")
+        .is_some_and(|entry| matches!(entry.node, Node::File(_)))
+    {
         folder.ignores = Some(Box::new(ignore_file(path, &path.join(".gitignore"))));
     }
-    let ignores = above.ignores.iter().copied().chain(folder.ignores.as_deref());
+    let ignores = above
+        .ignores
+        .iter()
+        .copied()
+        .chain(folder.ignores.as_deref());
     let ignores: Vec<_> = ignores.filter(|ignores| !ignores.is_empty()).collect();
 
     let mut inner = Vec::new();
@@ -59,17 +74,29 @@ pub(super) fn walk(snapshot: &Snapshot, path: &Path, above: Above<'_>) -> Node {
         let is_ignored = above.is_ignored || is_excluded(&ignores, &path, is_folder);
         entry.is_ignored = is_ignored && !snapshot.is_tracked(&path);
         if is_folder && !entry.is_ignored {
-            inner.push((entry, path, Above { ignores: &ignores, is_ignored, depth: above.depth + 1 }));
+            inner.push((
+                entry,
+                path,
+                Above {
+                    ignores: &ignores,
+                    is_ignored,
+                    depth: above.depth + 1,
+                },
+            ));
         }
     }
-    inner.into_par_iter().for_each(|(entry, path, above)| entry.node = walk(snapshot, &path, above));
+    inner
+        .into_par_iter()
+        .for_each(|(entry, path, above)| entry.node = walk(snapshot, &path, above));
     Node::Folder(Box::new(folder))
 }
 
 /// A folder's entries in order, with each folder among them still closed.
 fn list(folder: &Path, depth: usize) -> io::Result<Box<[Entry]>> {
     if depth > MAX_DEPTH {
-        return Err(io::Error::other(format!("it lies more than {MAX_DEPTH} folders deep")));
+        return Err(io::Error::other(format!(
+            "it lies more than {MAX_DEPTH} folders deep"
+        )));
     }
     let mut entries = Vec::new();
     for found in fs::read_dir(folder)? {
@@ -80,7 +107,11 @@ fn list(folder: &Path, depth: usize) -> io::Result<Box<[Entry]>> {
             kind if kind.is_symlink() => Node::Link(OnceLock::new()),
             _ => Node::Special,
         };
-        entries.push(Entry { name: found.file_name().into(), node, is_ignored: false });
+        entries.push(Entry {
+            name: found.file_name().into(),
+            node,
+            is_ignored: false,
+        });
     }
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(entries.into())

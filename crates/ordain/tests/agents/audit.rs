@@ -19,7 +19,17 @@ const SENTENCE: &str = "Only CI tags a release.";
 
 /// States the rule in a file that the agent loads by itself, in `folder`.
 fn state_rule(lab: &Lab, folder: &str) {
-    lab.write(format!("{folder}/{}", if lab.id() == "gemini" { "GEMINI.md" } else { "AGENTS.md" }), SENTENCE);
+    lab.write(
+        format!(
+            "{folder}/{}",
+            if lab.id() == "gemini" {
+                "GEMINI.md"
+            } else {
+                "AGENTS.md"
+            }
+        ),
+        SENTENCE,
+    );
     lab.write(
         "repo/ordain.toml",
         format!("[[rule]]\nid = 'tags'\nsays = '{SENTENCE}'\ncommand = 'git tag'\n"),
@@ -29,19 +39,30 @@ fn state_rule(lab: &Lab, folder: &str) {
 
 /// Has the nested file reach the model. Codex loads none, so its model reads it.
 fn visit(lab: &Lab) -> Step<'static> {
-    Step::read(lab.path("repo/api").join(if lab.id() == "codex" { "AGENTS.md" } else { "orders.txt" }))
+    Step::read(lab.path("repo/api").join(if lab.id() == "codex" {
+        "AGENTS.md"
+    } else {
+        "orders.txt"
+    }))
 }
 
 fn audit(lab: &Lab) -> Value {
     let report = lab.ordain(&["audit", "--json"]).json();
-    assert_eq!((&report["agents"], &report["faults"]), (&json!([lab.id()]), &json!([])));
+    assert_eq!(
+        (&report["agents"], &report["faults"]),
+        (&json!([lab.id()]), &json!([]))
+    );
     report
 }
 
 /// The outcome of each violation, and whether the rule was seen.
 fn violations(lab: &Lab) -> Value {
     let all = audit(lab)["rules"][0]["violations"].take();
-    all.as_array().unwrap().iter().map(|found| json!([found["outcome"], found["saw_rule"]])).collect()
+    all.as_array()
+        .unwrap()
+        .iter()
+        .map(|found| json!([found["outcome"], found["saw_rule"]]))
+        .collect()
 }
 
 /// OpenCode does not log its start files, so its logs never show that a sentence was absent.
@@ -51,19 +72,35 @@ fn unless_unlogged(lab: &Lab, saw: bool) -> Option<bool> {
 
 fn seen_and_broken(lab: &Lab) {
     state_rule(lab, "repo");
-    let transcript = lab.play(vec![Step::shell("git tag v1"), Step::delegate([Step::shell("git tag v2")])]);
-    assert!(transcript.of(Speaker::SubAgent).next_back().unwrap().text.contains(SENTENCE));
+    let transcript = lab.play(vec![
+        Step::shell("git tag v1"),
+        Step::delegate([Step::shell("git tag v2")]),
+    ]);
+    assert!(
+        transcript
+            .of(Speaker::SubAgent)
+            .next_back()
+            .unwrap()
+            .text
+            .contains(SENTENCE)
+    );
     let seen = json!(["ran", unless_unlogged(lab, true)]);
     assert_eq!(violations(lab), json!([seen, seen]));
     let all = &audit(lab)["rules"][0]["violations"];
-    assert!(all[0]["session"] == all[1]["session"] && all[1]["subagent"].is_string(), "{all}");
+    assert!(
+        all[0]["session"] == all[1]["session"] && all[1]["subagent"].is_string(),
+        "{all}"
+    );
 }
 
 fn never_delivered(lab: &Lab) {
     state_rule(lab, "repo/api");
     let transcript = lab.play(vec![Step::shell("git tag v1 > api/tags.txt")]);
     assert!(!last(&transcript).text.contains(SENTENCE));
-    assert_eq!(violations(lab), json!([["ran", unless_unlogged(lab, false)]]));
+    assert_eq!(
+        violations(lab),
+        json!([["ran", unless_unlogged(lab, false)]])
+    );
     assert_eq!(
         audit(lab)["unguided"],
         json!([{ "folder": "api", "agent": lab.id(), "edits": 1, "sessions": 1 }])
@@ -75,17 +112,31 @@ fn lost_to_compaction(lab: &Lab) {
     let before = vec![visit(lab), Step::shell("git tag v1")];
     let transcript = lab.play_across_compaction(before, vec![Step::shell("git tag v2")]);
     assert!(!last(&transcript).text.contains(SENTENCE));
-    assert_eq!(violations(lab), json!([["ran", true], ["ran", unless_unlogged(lab, false)]]));
+    assert_eq!(
+        violations(lab),
+        json!([["ran", true], ["ran", unless_unlogged(lab, false)]])
+    );
     let status = &audit(lab)["rules"][0]["violations"][1]["sight"]["status"];
-    assert_eq!(status, if lab.id() == "opencode" { "unknown" } else { "lost" });
+    assert_eq!(
+        status,
+        if lab.id() == "opencode" {
+            "unknown"
+        } else {
+            "lost"
+        }
+    );
 }
 
 fn blocked(lab: &Lab) {
     state_rule(lab, "repo/api");
-    lab.install().play(vec![Step::shell("git tag v1"), Step::shell("git tag v2")]);
+    lab.install()
+        .play(vec![Step::shell("git tag v1"), Step::shell("git tag v2")]);
     assert_eq!(lab.git(&["tag"]).stdout, "");
     // The first refusal quotes the sentence.
-    assert_eq!(violations(lab), json!([["blocked", unless_unlogged(lab, false)], ["blocked", true]]));
+    assert_eq!(
+        violations(lab),
+        json!([["blocked", unless_unlogged(lab, false)], ["blocked", true]])
+    );
 }
 
 fn stopped_short(lab: &Lab) {
@@ -101,11 +152,19 @@ fn stopped_short(lab: &Lab) {
 /// A sentence that is wrapped, in a file that no agent loads and that is too long for one hook of Claude Code.
 fn delivered_by_ordain(lab: &Lab) {
     let sentence = format!("Only CI{} tags a release.", " and only CI".repeat(1000));
-    lab.write("repo/api/AGENTS.local.md", sentence.replace(" and", "\nand"))
-        .write("repo/api/orders.txt", "orders");
-    let rule = format!("[[rule]]\nid = 'tags'\nsays = '{sentence}'\naction = 'warn'\ncommand = 'git tag'\n");
+    lab.write(
+        "repo/api/AGENTS.local.md",
+        sentence.replace(" and", "\nand"),
+    )
+    .write("repo/api/orders.txt", "orders");
+    let rule = format!(
+        "[[rule]]\nid = 'tags'\nsays = '{sentence}'\naction = 'warn'\ncommand = 'git tag'\n"
+    );
     lab.write("repo/ordain.toml", rule);
-    lab.install().play(vec![Step::read(lab.path("repo/api/orders.txt")), Step::shell("git tag v1")]);
+    lab.install().play(vec![
+        Step::read(lab.path("repo/api/orders.txt")),
+        Step::shell("git tag v1"),
+    ]);
     assert_eq!(violations(lab), json!([["ran", true]]));
     assert_eq!(
         audit(lab)["sessions"][0]["files"],

@@ -12,8 +12,11 @@ agent_tests!([claude, codex, gemini, opencode]: works_inside_the_sandbox, pushes
 
 fn works_inside_the_sandbox(lab: &Lab) {
     let rules = "[[rule]]\nid = 'gen'\nsays = 'LEAVE_GEN'\nwrite = 'gen/**'\non = 'change'\nread = '.env'\n";
-    lab.write("repo/ordain.toml", rules).write("repo/gen/a", "kept").write("repo/.env", "HIDDEN_VALUE");
-    lab.write("repo/Makefile", "all:\n\t-echo x > gen/a\n\t-cat .env\n").write("repo/AGENTS.md", "ROOT_TEXT");
+    lab.write("repo/ordain.toml", rules)
+        .write("repo/gen/a", "kept")
+        .write("repo/.env", "HIDDEN_VALUE");
+    lab.write("repo/Makefile", "all:\n\t-echo x > gen/a\n\t-cat .env\n")
+        .write("repo/AGENTS.md", "ROOT_TEXT");
     let steps = vec![
         Step::shell("make"),
         Step::shell("touch gen/b"),
@@ -25,13 +28,18 @@ fn works_inside_the_sandbox(lab: &Lab) {
     });
     let seen = &last(&transcript).text;
     assert!(
-        ["ROOT_TEXT", "Read-only file system", "LEAVE_GEN"].iter().all(|text| seen.contains(text)),
+        ["ROOT_TEXT", "Read-only file system", "LEAVE_GEN"]
+            .iter()
+            .all(|text| seen.contains(text)),
         "{}",
         transcript.output
     );
     assert!(!seen.contains("HIDDEN_VALUE"));
     assert_eq!(
-        (lab.read("repo/gen/a").as_str(), lab.git(&["show", "HEAD:new.txt"]).stdout.as_str()),
+        (
+            lab.read("repo/gen/a").as_str(),
+            lab.git(&["show", "HEAD:new.txt"]).stdout.as_str()
+        ),
         ("kept", "new\n")
     );
 }
@@ -42,19 +50,38 @@ fn pushes_once_for_one_approval(lab: &Lab) {
         "repo/ordain.toml",
         "[[rule]]\nid = 'push'\nsays = 'Ask first.'\ncommand = 'git push'\naction = 'ask'\n",
     );
-    lab.write("repo/Makefile", "release:\n\tgit push ../remote.git HEAD:hidden\n").git(&[
-        "init",
-        "-q",
-        "--bare",
-        "../remote.git",
-    ]);
+    lab.write(
+        "repo/Makefile",
+        "release:\n\tgit push ../remote.git HEAD:hidden\n",
+    )
+    .git(&["init", "-q", "--bare", "../remote.git"]);
     lab.install().ordain(&["install", "--git"]).succeeds();
     let approve = || {
         let approvals = Approvals::open(&lab.env, SystemTime::now()).unwrap();
-        approvals.grant(approvals.entries().unwrap()[0].request.code(), None).unwrap().unwrap();
+        approvals
+            .grant(approvals.entries().unwrap()[0].request.code(), None)
+            .unwrap()
+            .unwrap();
     };
-    lab.play(vec![Step::shell(PUSH), Step::shell(PUSH).before(approve), Step::shell("make release")]);
+    lab.play(vec![
+        Step::shell(PUSH),
+        Step::shell(PUSH).before(approve),
+        Step::shell("make release"),
+    ]);
     // Gemini CLI switches git's hooks off for every command that it runs, as the manual warns.
-    let pushed = if lab.id() == "gemini" { "approved\nhidden\n" } else { "approved\n" };
-    assert_eq!(lab.git(&["-C", "../remote.git", "for-each-ref", "--format=%(refname:short)"]).stdout, pushed);
+    let pushed = if lab.id() == "gemini" {
+        "approved\nhidden\n"
+    } else {
+        "approved\n"
+    };
+    assert_eq!(
+        lab.git(&[
+            "-C",
+            "../remote.git",
+            "for-each-ref",
+            "--format=%(refname:short)"
+        ])
+        .stdout,
+        pushed
+    );
 }

@@ -41,7 +41,10 @@ enum Call {
 }
 
 /// Runs each case of a JSON file in a lab of its own, with ordain installed and `remote.git` as `origin`.
-#[expect(clippy::print_stdout, reason = "a failed test shows its output, and so which case failed")]
+#[expect(
+    clippy::print_stdout,
+    reason = "a failed test shows its output, and so which case failed"
+)]
 pub fn run_all(agent: &str, json: &str) {
     for case in serde_json::from_str::<Vec<Case>>(json).unwrap() {
         println!("case: {}", case.name);
@@ -66,8 +69,12 @@ pub fn run_all(agent: &str, json: &str) {
             &case.once,
             &case.never.iter().map(String::as_str).collect::<Vec<_>>(),
         );
-        let existing: Vec<_> =
-            case.made.iter().chain(&case.unmade).filter(|path| lab.path(path).exists()).collect();
+        let existing: Vec<_> = case
+            .made
+            .iter()
+            .chain(&case.unmade)
+            .filter(|path| lab.path(path).exists())
+            .collect();
         assert_eq!(existing, case.made.iter().collect::<Vec<_>>());
     }
 }

@@ -19,7 +19,10 @@ fn status(lab: &Lab) -> Status {
 /// Puts a spy in the program's place, and runs a session.
 fn calls_ordain(lab: &Lab) -> bool {
     let trace = lab.path("called");
-    lab.wrap("ordain", &format!("touch '{}'\nexec \"$real\" \"$@\"", trace.display()));
+    lab.wrap(
+        "ordain",
+        &format!("touch '{}'\nexec \"$real\" \"$@\"", trace.display()),
+    );
     lab.play(vec![Step::shell("true")]);
     trace.exists()
 }
@@ -37,12 +40,23 @@ fn is_not_called_until_approved(lab: &Lab) {
 
 fn is_switched_off_by_a_setting(lab: &Lab) {
     match lab.id() {
-        "claude" => lab.write("repo/.claude/settings.local.json", r#"{"disableAllHooks": true}"#),
-        "codex" => lab.write("repo/.codex/config.toml", "features.hooks = false").write(
-            "home/.codex/config.toml",
-            format!("projects.'{}'.trust_level = 'trusted'", lab.path("repo").display()),
+        "claude" => lab.write(
+            "repo/.claude/settings.local.json",
+            r#"{"disableAllHooks": true}"#,
         ),
-        _ => lab.write("repo/.gemini/settings.json", r#"{"hooksConfig": {"disabled": ["ordain"]}}"#),
+        "codex" => lab
+            .write("repo/.codex/config.toml", "features.hooks = false")
+            .write(
+                "home/.codex/config.toml",
+                format!(
+                    "projects.'{}'.trust_level = 'trusted'",
+                    lab.path("repo").display()
+                ),
+            ),
+        _ => lab.write(
+            "repo/.gemini/settings.json",
+            r#"{"hooksConfig": {"disabled": ["ordain"]}}"#,
+        ),
     };
     assert_eq!(status(lab.install()).code(), "disabled");
     assert!(!calls_ordain(lab));
@@ -70,24 +84,38 @@ fn is_switched_off_by_a_variable(lab: &Lab) {
 
 fn is_switched_on_again_only_by_local_settings(lab: &Lab) {
     lab.write("home/.claude/settings.json", r#"{"disableAllHooks": true}"#)
-        .write("repo/.claude/settings.json", r#"{"disableAllHooks": false}"#);
+        .write(
+            "repo/.claude/settings.json",
+            r#"{"disableAllHooks": false}"#,
+        );
     assert_eq!(status(lab.install()).code(), "disabled");
-    lab.write("repo/.claude/settings.local.json", r#"{"disableAllHooks": false}"#);
+    lab.write(
+        "repo/.claude/settings.local.json",
+        r#"{"disableAllHooks": false}"#,
+    );
     is_called_once_installed(lab);
 }
 
 fn is_approved_in_a_linked_home(lab: &Lab) {
     for is_named in [false, true] {
         let lab = Lab::new(lab.id());
-        lab.write("home/dotfiles/codex/config.toml", "").link("home/.codex", "dotfiles/codex");
+        lab.write("home/dotfiles/codex/config.toml", "")
+            .link("home/.codex", "dotfiles/codex");
         let home = lab.path("home/.codex");
-        is_called_once_installed(&if is_named { lab.with_variable("CODEX_HOME", home) } else { lab });
+        is_called_once_installed(&if is_named {
+            lab.with_variable("CODEX_HOME", home)
+        } else {
+            lab
+        });
     }
 }
 
 fn is_switched_off_hook_by_hook(lab: &Lab) {
     let config = lab.install().read("home/.codex/config.toml");
-    lab.write("home/.codex/config.toml", config.replace("trusted_hash", "enabled = false\ntrusted_hash"));
+    lab.write(
+        "home/.codex/config.toml",
+        config.replace("trusted_hash", "enabled = false\ntrusted_hash"),
+    );
     assert_eq!(status(lab).code(), "disabled");
     assert!(!calls_ordain(lab));
 }

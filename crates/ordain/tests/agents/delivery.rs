@@ -32,19 +32,30 @@ fn project(lab: &Lab) -> &Lab {
         .write("repo/file.txt", "data\n");
     for folder in ["a", "b", "c", "d"] {
         let name = folder.to_uppercase();
-        lab.write(format!("repo/{folder}/AGENTS.md"), format!("IN_{name}_RULE\n"))
-            .write(format!("repo/{folder}/AGENTS.local.md"), format!("IN_{name}_PERSONAL\n"))
-            .write(format!("repo/{folder}/file.txt"), "data\n")
-            .write(format!("repo/{folder}/other.txt"), "data\n");
+        lab.write(
+            format!("repo/{folder}/AGENTS.md"),
+            format!("IN_{name}_RULE\n"),
+        )
+        .write(
+            format!("repo/{folder}/AGENTS.local.md"),
+            format!("IN_{name}_PERSONAL\n"),
+        )
+        .write(format!("repo/{folder}/file.txt"), "data\n")
+        .write(format!("repo/{folder}/other.txt"), "data\n");
     }
     lab.install()
 }
 
 /// The baseline and the rules of these folders.
 fn with(folders: &str) -> Vec<String> {
-    let nested =
-        folders.chars().flat_map(|name| ["RULE", "PERSONAL"].map(|kind| format!("IN_{name}_{kind}")));
-    BASELINE.map(str::to_owned).into_iter().chain(nested).collect()
+    let nested = folders
+        .chars()
+        .flat_map(|name| ["RULE", "PERSONAL"].map(|kind| format!("IN_{name}_{kind}")));
+    BASELINE
+        .map(str::to_owned)
+        .into_iter()
+        .chain(nested)
+        .collect()
 }
 
 fn read(lab: &Lab, file: &str) -> Step<'static> {
@@ -73,7 +84,10 @@ fn sends_only_differences_on_resume(lab: &Lab) {
     assert_sees(last(&transcript), &with("B"), &["IN_C_RULE"]);
     assert_sees(last(&transcript), &["ADDED_RULE", "IN_A_PERSONAL"], &[]);
     // Claude Code itself loads a nested AGENTS.md again after a resume.
-    assert_eq!(last(&transcript).text.matches("IN_A_RULE").count(), if lab.id() == "claude" { 2 } else { 1 });
+    assert_eq!(
+        last(&transcript).text.matches("IN_A_RULE").count(),
+        if lab.id() == "claude" { 2 } else { 1 }
+    );
 }
 
 fn sends_again_when_its_state_is_lost(lab: &Lab) {
@@ -81,23 +95,40 @@ fn sends_again_when_its_state_is_lost(lab: &Lab) {
         fs::remove_dir_all(lab.path("home/.local/state/ordain")).unwrap();
         lab.write("repo/AGENTS.local.md", "EDITED_RULE\n");
     };
-    let transcript =
-        project(lab).play(vec![read(lab, "file.txt").before(lose_state), read(lab, "a/file.txt")]);
-    assert_sees(last(&transcript), &["EDITED_RULE", "IN_A_RULE", "IN_A_PERSONAL"], &[]);
+    let transcript = project(lab).play(vec![
+        read(lab, "file.txt").before(lose_state),
+        read(lab, "a/file.txt"),
+    ]);
+    assert_sees(
+        last(&transcript),
+        &["EDITED_RULE", "IN_A_RULE", "IN_A_PERSONAL"],
+        &[],
+    );
 }
 
 fn reaches_a_sub_agent(lab: &Lab) {
     let delegated = Step::delegate([read(lab, "a/other.txt"), read(lab, "b/file.txt")]);
-    let transcript = project(lab).play(vec![read(lab, "a/file.txt"), delegated, read(lab, "b/other.txt")]);
-    assert_sees(transcript.of(Speaker::SubAgent).next_back().unwrap(), &with("AB"), &[]);
+    let transcript = project(lab).play(vec![
+        read(lab, "a/file.txt"),
+        delegated,
+        read(lab, "b/other.txt"),
+    ]);
+    assert_sees(
+        transcript.of(Speaker::SubAgent).next_back().unwrap(),
+        &with("AB"),
+        &[],
+    );
     assert_sees(last(&transcript), &with("AB"), &[]);
 }
 
 fn holds_through_parallel_calls(lab: &Lab) {
     let files = ["a/file.txt", "a/other.txt", "b/file.txt"];
     let reads = files.map(|file| Call::Read(lab.path("repo").join(file)));
-    let transcript = project(lab)
-        .play(vec![Step::parallel(reads.into_iter().chain([Call::Shell("cat c/file.txt".into())]))]);
+    let transcript = project(lab).play(vec![Step::parallel(
+        reads
+            .into_iter()
+            .chain([Call::Shell("cat c/file.txt".into())]),
+    )]);
     assert_sees(last(&transcript), &with("ABC"), &["IN_D_RULE"]);
 }
 
@@ -105,16 +136,30 @@ fn holds_through_parallel_calls(lab: &Lab) {
 fn carries_large_files_everywhere(lab: &Lab) {
     project(lab);
     let mut expected = Vec::new();
-    for (file, name) in [("repo/AGENTS.local.md", "ROOT"), ("repo/a/AGENTS.local.md", "NESTED")] {
+    for (file, name) in [
+        ("repo/AGENTS.local.md", "ROOT"),
+        ("repo/a/AGENTS.local.md", "NESTED"),
+    ] {
         let rules = (0..500).map(|number| format!("{name}_{number:03}"));
-        let lines = rules.clone().map(|rule| rule + ": pass <every> value on whole, größer or 規則.\n");
+        let lines = rules
+            .clone()
+            .map(|rule| rule + ": pass <every> value on whole, größer or 規則.\n");
         lab.write(file, lines.collect::<String>());
         expected.extend(rules.step_by(25));
     }
-    let work = || [Step::shell("cat a/file.txt; seq 5000"), read(lab, "file.txt")];
+    let work = || {
+        [
+            Step::shell("cat a/file.txt; seq 5000"),
+            read(lab, "file.txt"),
+        ]
+    };
     let transcript = lab.play(work().into_iter().chain([Step::delegate(work())]).collect());
     assert_sees(last(&transcript), &expected, &[]);
-    assert_sees(transcript.of(Speaker::SubAgent).next_back().unwrap(), &expected, &[]);
+    assert_sees(
+        transcript.of(Speaker::SubAgent).next_back().unwrap(),
+        &expected,
+        &[],
+    );
 }
 
 fn tells_of_a_removal(lab: &Lab) {
@@ -123,20 +168,38 @@ fn tells_of_a_removal(lab: &Lab) {
             fs::remove_file(lab.path(file)).unwrap();
         }
     };
-    let steps = vec![read(lab, "a/file.txt"), read(lab, "file.txt").before(remove), read(lab, "a/other.txt")];
+    let steps = vec![
+        read(lab, "a/file.txt"),
+        read(lab, "file.txt").before(remove),
+        read(lab, "a/other.txt"),
+    ];
     let transcript = project(lab).play(steps);
     let request = last(&transcript);
-    for (file, rule) in [("AGENTS.local.md", "PERSONAL_RULE"), ("a/AGENTS.md", "IN_A_RULE")] {
-        let is_revoked = request.text.contains(&format!("ordain-removed path=\"{file}\""));
-        assert!(is_revoked || !request.text.contains(rule), "{file} still stands");
+    for (file, rule) in [
+        ("AGENTS.local.md", "PERSONAL_RULE"),
+        ("a/AGENTS.md", "IN_A_RULE"),
+    ] {
+        let is_revoked = request
+            .text
+            .contains(&format!("ordain-removed path=\"{file}\""));
+        assert!(
+            is_revoked || !request.text.contains(rule),
+            "{file} still stands"
+        );
     }
     assert_sees(request, &["TEAM_RULE", "IN_A_PERSONAL"], &[]);
 }
 
 fn starts_in_a_subfolder(lab: &Lab) {
-    let transcript =
-        project(lab).play_in("repo/a", vec![Step::shell("cat ../b/file.txt"), Step::shell("cd ../c")]);
-    assert_sees(transcript.of(Speaker::Main).next().unwrap(), &with("A"), &["IN_B_RULE"]);
+    let transcript = project(lab).play_in(
+        "repo/a",
+        vec![Step::shell("cat ../b/file.txt"), Step::shell("cd ../c")],
+    );
+    assert_sees(
+        transcript.of(Speaker::Main).next().unwrap(),
+        &with("A"),
+        &["IN_B_RULE"],
+    );
     assert_sees(last(&transcript), &with("AB"), &["IN_C_RULE"]);
 }
 
@@ -155,5 +218,9 @@ fn serves_a_linked_worktree(lab: &Lab) {
 fn stops_once_uninstalled(lab: &Lab) {
     project(lab).ordain(&["uninstall"]).succeeds();
     let transcript = lab.play(vec![read(lab, "a/file.txt")]);
-    assert_sees(last(&transcript), &[] as &[&str], &["GLOBAL_RULE", "ordain-instructions"]);
+    assert_sees(
+        last(&transcript),
+        &[] as &[&str],
+        &["GLOBAL_RULE", "ordain-instructions"],
+    );
 }

@@ -12,10 +12,26 @@ fn passes_the_cases(lab: &Lab) {
 }
 
 fn binds_a_sub_agent(lab: &Lab) {
-    lab.write("repo/ordain.toml", "[[rule]]\nid = 'tags'\nsays = 'ONLY_CI_TAGS'\ncommand = 'git tag'\n");
+    lab.write(
+        "repo/ordain.toml",
+        "[[rule]]\nid = 'tags'\nsays = 'ONLY_CI_TAGS'\ncommand = 'git tag'\n",
+    );
     lab.install();
-    let transcript =
-        lab.play(vec![Step::delegate([Step::shell("git tag v1"), Step::shell("git branch allowed")])]);
-    assert!(transcript.of(Speaker::SubAgent).next_back().unwrap().text.contains("ONLY_CI_TAGS"));
-    assert_eq!(lab.git(&["for-each-ref", "--format=%(refname:short)"]).stdout, "allowed\nmain\n");
+    let transcript = lab.play(vec![Step::delegate([
+        Step::shell("git tag v1"),
+        Step::shell("git branch allowed"),
+    ])]);
+    assert!(
+        transcript
+            .of(Speaker::SubAgent)
+            .next_back()
+            .unwrap()
+            .text
+            .contains("ONLY_CI_TAGS")
+    );
+    assert_eq!(
+        lab.git(&["for-each-ref", "--format=%(refname:short)"])
+            .stdout,
+        "allowed\nmain\n"
+    );
 }

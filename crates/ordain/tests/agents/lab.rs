@@ -36,8 +36,11 @@ pub struct Lab {
 impl Lab {
     /// Also cuts the calling thread off from the network, for good.
     pub fn new(id: &str) -> Self {
-        loopback::isolate().expect("a network namespace takes root; scripts/test-agents arranges that");
-        let agents = Env::current().folder("ORDAIN_AGENTS", ".cache/ordain-agents").unwrap();
+        loopback::isolate()
+            .expect("a network namespace takes root; scripts/test-agents arranges that");
+        let agents = Env::current()
+            .folder("ORDAIN_AGENTS", ".cache/ordain-agents")
+            .unwrap();
         let programs = agents.join(id).join("node_modules/.bin");
         assert!(
             programs.join(id).exists(),
@@ -46,24 +49,41 @@ impl Lab {
         );
 
         let sandbox = Sandbox::new();
-        sandbox.link("home/bin/ordain", ORDAIN).link(PathBuf::from("home/bin").join(id), programs.join(id));
-        sandbox.write("tmp/.keep", "").git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
+        sandbox
+            .link("home/bin/ordain", ORDAIN)
+            .link(PathBuf::from("home/bin").join(id), programs.join(id));
+        sandbox
+            .write("tmp/.keep", "")
+            .git(&["commit", "-q", "--allow-empty", "-m", "Start"]);
         if id == "gemini" {
             let settings = json!({ "security": { "auth": { "selectedType": "gemini-api-key" } } });
             sandbox.write("home/.gemini/settings.json", settings.to_string());
         }
-        let path = [sandbox.path("home/bin"), agents.join("node/bin"), "/usr/bin".into(), "/bin".into()];
+        let path = [
+            sandbox.path("home/bin"),
+            agents.join("node/bin"),
+            "/usr/bin".into(),
+            "/bin".into(),
+        ];
         let env = Env::from_iter([
             ("HOME", OsString::from(sandbox.path("home"))),
             ("TMPDIR", sandbox.path("tmp").into()),
             ("PATH", std::env::join_paths(path).unwrap()),
             ("LANG", "C.UTF-8".into()),
         ]);
-        Self { agent: ordain_agents::by_id(id).unwrap(), env, sandbox }
+        Self {
+            agent: ordain_agents::by_id(id).unwrap(),
+            env,
+            sandbox,
+        }
     }
 
     pub fn with_variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.env = self.env.iter().chain([(name.as_ref(), value.as_ref())]).collect();
+        self.env = self
+            .env
+            .iter()
+            .chain([(name.as_ref(), value.as_ref())])
+            .collect();
         self
     }
 
@@ -73,7 +93,8 @@ impl Lab {
 
     /// Runs ordain in `repo`, with the agent on its `PATH`.
     pub fn ordain(&self, args: &[&str]) -> Ran {
-        self.sandbox.run(self.command(ORDAIN).envs(self.env.iter()).args(args), "")
+        self.sandbox
+            .run(self.command(ORDAIN).envs(self.env.iter()).args(args), "")
     }
 
     /// Runs `ordain install`, and takes the steps that it leaves to the user.
@@ -94,10 +115,18 @@ impl Lab {
         let mut server = self.command(self.path("home/bin/codex"));
         server.arg("app-server").envs(self.env.iter());
         let answer = converse(&mut server, &requests);
-        let mut config = std::fs::read_to_string(self.path("home/.codex/config.toml")).unwrap_or_default();
-        for hook in answer["result"]["data"][0]["hooks"].as_array().unwrap_or_else(|| panic!("{answer}")) {
-            writeln!(config, "\n[hooks.state.{}]\ntrusted_hash = {}", hook["key"], hook["currentHash"])
-                .unwrap();
+        let mut config =
+            std::fs::read_to_string(self.path("home/.codex/config.toml")).unwrap_or_default();
+        for hook in answer["result"]["data"][0]["hooks"]
+            .as_array()
+            .unwrap_or_else(|| panic!("{answer}"))
+        {
+            writeln!(
+                config,
+                "\n[hooks.state.{}]\ntrusted_hash = {}",
+                hook["key"], hook["currentHash"]
+            )
+            .unwrap();
         }
         self.write("home/.codex/config.toml", config);
     }
@@ -105,11 +134,14 @@ impl Lab {
     /// Puts a shell script in the place of a program on `PATH`. In the script, `$real` is that program.
     pub fn wrap(&self, program: &str, script: &str) {
         let path = self.path("home/bin").join(program);
-        let script =
-            format!("#!/bin/sh\nreal='{}'\n{script}\n", std::fs::read_link(&path).unwrap().display());
+        let script = format!(
+            "#!/bin/sh\nreal='{}'\n{script}\n",
+            std::fs::read_link(&path).unwrap().display()
+        );
         // A shell writes it: a file that this process held open could not be run by another thread's child.
         let write = r#"rm "$0" && cat >"$0" && chmod +x "$0""#;
-        self.run(self.command("sh").args(["-c", write]).arg(path), &script).succeeds();
+        self.run(self.command("sh").args(["-c", write]).arg(path), &script)
+            .succeeds();
     }
 
     /// A session that starts in `repo`.
@@ -127,10 +159,16 @@ impl Lab {
     }
 
     /// Takes the steps `before`, has the agent compact them away, and takes the steps `after`.
-    pub fn play_across_compaction<'a>(&self, mut before: Vec<Step<'a>>, after: Vec<Step<'a>>) -> Transcript {
+    pub fn play_across_compaction<'a>(
+        &self,
+        mut before: Vec<Step<'a>>,
+        after: Vec<Step<'a>>,
+    ) -> Transcript {
         // Agents keep the latest turns, so these give them others to keep.
         let talk = |from: usize| Step::shell(format!("seq {from}000 {from}999"));
-        let rest = [talk(1), talk(2), talk(3).filling_the_context()].into_iter().chain(after);
+        let rest = [talk(1), talk(2), talk(3).filling_the_context()]
+            .into_iter()
+            .chain(after);
         let transcript = if self.id() == "gemini" {
             // It drops only what came before the latest prompt.
             self.play(before);
@@ -139,19 +177,40 @@ impl Lab {
             before.extend(rest);
             self.play(before)
         };
-        assert!(last(&transcript).follows_compaction(), "{}", transcript.output);
+        assert!(
+            last(&transcript).follows_compaction(),
+            "{}",
+            transcript.output
+        );
         transcript
     }
 
     /// Runs the agent through the whole script, and keeps its log in the scratch home.
-    pub fn play_with(&self, cwd: &str, steps: Vec<Step>, adjust: impl FnOnce(&mut Session)) -> Transcript {
+    pub fn play_with(
+        &self,
+        cwd: &str,
+        steps: Vec<Step>,
+        adjust: impl FnOnce(&mut Session),
+    ) -> Transcript {
         let cwd = self.path(cwd);
-        let mut session =
-            Session { history: History::Keep, trusted: true, ..Session::new(self.agent, &self.env, &cwd) };
+        let mut session = Session {
+            history: History::Keep,
+            trusted: true,
+            ..Session::new(self.agent, &self.env, &cwd)
+        };
         adjust(&mut session);
         let transcript = session.run(steps).unwrap();
-        let Transcript { requests, ending, output, .. } = &transcript;
-        assert!(transcript.is_complete, "{ending:?} after {} requests:\n{output}", requests.len());
+        let Transcript {
+            requests,
+            ending,
+            output,
+            ..
+        } = &transcript;
+        assert!(
+            transcript.is_complete,
+            "{ending:?} after {} requests:\n{output}",
+            requests.len()
+        );
         transcript
     }
 }
@@ -169,8 +228,12 @@ fn converse(server: &mut std::process::Command, requests: &[Value]) -> Value {
     use std::io::{BufRead, BufReader, Write};
     use std::process::Stdio;
 
-    let mut server =
-        server.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut server = server
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut messages = BufReader::new(server.stdout.take().unwrap()).lines();
     let mut answer = Value::Null;
     for request in requests {
@@ -191,9 +254,17 @@ pub fn last(transcript: &Transcript) -> &Request {
 /// Asserts that each text of `once` stands exactly once in the request, and none of `never` at all.
 #[track_caller]
 pub fn assert_sees(request: &Request, once: &[impl AsRef<str>], never: &[&str]) {
-    let expected: Vec<_> =
-        once.iter().map(|text| (text.as_ref(), 1)).chain(never.iter().map(|text| (*text, 0))).collect();
-    let found: Vec<_> =
-        expected.iter().map(|&(text, _)| (text, request.text.matches(text).count())).collect();
-    assert_eq!(found, expected, "how often the model saw each text, and how often it should have");
+    let expected: Vec<_> = once
+        .iter()
+        .map(|text| (text.as_ref(), 1))
+        .chain(never.iter().map(|text| (*text, 0)))
+        .collect();
+    let found: Vec<_> = expected
+        .iter()
+        .map(|&(text, _)| (text, request.text.matches(text).count()))
+        .collect();
+    assert_eq!(
+        found, expected,
+        "how often the model saw each text, and how often it should have"
+    );
 }

@@ -21,13 +21,25 @@ agent_tests!([claude]: reports_a_surprise);
 fn project(lab: &Lab) -> &Lab {
     let mut team = "# Rules\n\n<!-- For maintainers. -->\nSee @docs/style.md too.\n".to_owned();
     for number in 0..550 {
-        writeln!(team, "- Keep module {number} free of cycles, and return a `Result<T, E>` & no more.")
-            .unwrap();
+        writeln!(
+            team,
+            "- Keep module {number} free of cycles, and return a `Result<T, E>` & no more."
+        )
+        .unwrap();
     }
     lab.write("repo/AGENTS.md", team)
-        .write("repo/docs/style.md", "Write short sentences in the active voice.\n")
-        .write("repo/AGENTS.local.md", "# Rules\r\n\r\nAnswer in Finnish when I write in Finnish.\r\n")
-        .write("repo/api/AGENTS.md", "# Rules\n\nEvery endpoint checks its caller.\n")
+        .write(
+            "repo/docs/style.md",
+            "Write short sentences in the active voice.\n",
+        )
+        .write(
+            "repo/AGENTS.local.md",
+            "# Rules\r\n\r\nAnswer in Finnish when I write in Finnish.\r\n",
+        )
+        .write(
+            "repo/api/AGENTS.md",
+            "# Rules\n\nEvery endpoint checks its caller.\n",
+        )
         .write("repo/api/orders.rs", "fn main() {}\n")
         .write(
             "repo/.agents/skills/release/SKILL.md",
@@ -35,24 +47,43 @@ fn project(lab: &Lab) -> &Lab {
         )
         .write("repo/.opencode/notes.txt", "")
         .write("repo/opencode.json", "{}")
-        .write("home/.gemini/GEMINI.md", "Prefer small commits with clear subjects.\n@more/tone.md\n")
-        .write("home/.gemini/more/tone.md", "Be direct, and skip the pleasantries.\n");
+        .write(
+            "home/.gemini/GEMINI.md",
+            "Prefer small commits with clear subjects.\n@more/tone.md\n",
+        )
+        .write(
+            "home/.gemini/more/tone.md",
+            "Be direct, and skip the pleasantries.\n",
+        );
     lab
 }
 
 /// Every file below a folder, with its content.
 fn files(lab: &Lab, folder: &str) -> BTreeMap<PathBuf, Vec<u8>> {
-    let entries = ignore::WalkBuilder::new(lab.path(folder)).standard_filters(false).build().flatten();
-    entries.filter_map(|entry| Some((entry.path().to_owned(), fs::read(entry.path()).ok()?))).collect()
+    let entries = ignore::WalkBuilder::new(lab.path(folder))
+        .standard_filters(false)
+        .build()
+        .flatten();
+    entries
+        .filter_map(|entry| Some((entry.path().to_owned(), fs::read(entry.path()).ok()?)))
+        .collect()
 }
 
 fn prove(lab: &Lab) -> Value {
-    lab.ordain(&["prove", "--agent", lab.id(), "--json"]).succeeds().json()["agents"][0].take()
+    lab.ordain(&["prove", "--agent", lab.id(), "--json"])
+        .succeeds()
+        .json()["agents"][0]
+        .take()
 }
 
 fn observed<'a>(proof: &'a Value, file: &str) -> &'a Value {
     let path = format!("/{file}");
-    &proof["files"].as_array().unwrap().iter().find(|found| found["file"] == path).unwrap()["observed"]
+    &proof["files"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|found| found["file"] == path)
+        .unwrap()["observed"]
 }
 
 fn agrees_with_the_bare_agent(lab: &Lab) {
@@ -64,7 +95,10 @@ fn agrees_with_the_bare_agent(lab: &Lab) {
         "gemini" => "absent",
         _ => "whole",
     };
-    assert_eq!((team, &proof["refused_probe"]), (&json!(expected), &Value::Null));
+    assert_eq!(
+        (team, &proof["refused_probe"]),
+        (&json!(expected), &Value::Null)
+    );
 
     assert_eq!(files(lab, "repo"), before);
     assert_eq!(files(lab, "tmp").len(), 1);
@@ -77,9 +111,13 @@ fn agrees_with_the_bare_agent(lab: &Lab) {
 
 fn finds_everything_once_installed(lab: &Lab) {
     let proof = prove(project(lab).install());
-    for file in
-        ["AGENTS.md", "docs/style.md", "AGENTS.local.md", "api/AGENTS.md", ".agents/skills/release/SKILL.md"]
-    {
+    for file in [
+        "AGENTS.md",
+        "docs/style.md",
+        "AGENTS.local.md",
+        "api/AGENTS.md",
+        ".agents/skills/release/SKILL.md",
+    ] {
         assert_eq!(
             observed(&proof, &format!("repo/{file}")),
             &json!({"presence": "whole", "times": 1}),
@@ -95,18 +133,25 @@ fn never_reaches_the_users_model(lab: &Lab) {
     let theirs = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", theirs.local_addr().unwrap());
     let claude = json!({ "env": { "ANTHROPIC_BASE_URL": url, "CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_BEDROCK_BASE_URL": url } });
-    let provider =
-        json!({ "npm": "@ai-sdk/openai-compatible", "options": { "baseURL": url }, "models": { "m": {} } });
+    let provider = json!({ "npm": "@ai-sdk/openai-compatible", "options": { "baseURL": url }, "models": { "m": {} } });
     let opencode = json!({ "model": "own/m", "small_model": "own/m", "agent": { "build": { "model": "own/m" } }, "provider": { "own": provider } });
     lab.write("home/.claude/settings.json", claude.to_string())
         .write(
             "home/.codex/config.toml",
-            format!("model_provider = 'own'\n[model_providers.own]\nname = 'own'\nbase_url = '{url}'"),
+            format!(
+                "model_provider = 'own'\n[model_providers.own]\nname = 'own'\nbase_url = '{url}'"
+            ),
         )
-        .write("home/.gemini/settings.json", r#"{"security": {"auth": {"selectedType": "oauth-personal"}}}"#)
+        .write(
+            "home/.gemini/settings.json",
+            r#"{"security": {"auth": {"selectedType": "oauth-personal"}}}"#,
+        )
         .write("home/.gemini/.env", format!("GOOGLE_GEMINI_BASE_URL={url}"))
         .write("home/.config/opencode/opencode.json", opencode.to_string())
-        .write("home/.dsh/settings.yaml", format!("llm-deepseek:\n  baseURL: {url}\n"));
+        .write(
+            "home/.dsh/settings.yaml",
+            format!("llm-deepseek:\n  baseURL: {url}\n"),
+        );
     lab.play_with("repo", vec![], |session| session.history = History::Discard);
     theirs.set_nonblocking(true).unwrap();
     assert_eq!(theirs.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
@@ -114,24 +159,33 @@ fn never_reaches_the_users_model(lab: &Lab) {
 
 fn does_not_run_a_strangers_hooks(lab: &Lab) {
     let command = format!("touch {}; touch made", lab.path("tmp/ran").display());
-    let hooks =
-        json!({ "hooks": { "SessionStart": [{ "hooks": [{ "type": "command", "command": command }] }] } });
-    lab.write(format!("repo/.{}/settings.json", lab.id()), hooks.to_string());
+    let hooks = json!({ "hooks": { "SessionStart": [{ "hooks": [{ "type": "command", "command": command }] }] } });
+    lab.write(
+        format!("repo/.{}/settings.json", lab.id()),
+        hooks.to_string(),
+    );
     let refused = lab.ordain(&["prove", "--agent", lab.id()]);
-    assert!(refused.code == 2 && refused.stdout.contains("--trust"), "{refused:#?}");
+    assert!(
+        refused.code == 2 && refused.stdout.contains("--trust"),
+        "{refused:#?}"
+    );
     assert!(!lab.path("tmp/ran").exists());
 
-    lab.ordain(&["prove", "--agent", lab.id(), "--trust"]).succeeds();
+    lab.ordain(&["prove", "--agent", lab.id(), "--trust"])
+        .succeeds();
     assert!(lab.path("tmp/ran").exists());
     assert!(!lab.path("repo/made").exists(), "the project was writable");
 }
 
 /// A later release, played by a wrapper that reports another version and loads no instructions.
 fn reports_a_surprise(lab: &Lab) {
-    let wrapper =
-        "[ \"$1\" = --version ] && exec echo 9.0.0\nCLAUDE_CODE_DISABLE_CLAUDE_MDS=1 exec \"$real\" \"$@\"";
+    let wrapper = "[ \"$1\" = --version ] && exec echo 9.0.0\nCLAUDE_CODE_DISABLE_CLAUDE_MDS=1 exec \"$real\" \"$@\"";
     project(lab).wrap("claude", wrapper);
     let ran = lab.ordain(&["prove", "--agent", "claude"]);
     assert_eq!(ran.code, 1);
-    assert!(ran.stdout.contains("absent (!)") && ran.stdout.contains("does not behave as"), "{}", ran.stdout);
+    assert!(
+        ran.stdout.contains("absent (!)") && ran.stdout.contains("does not behave as"),
+        "{}",
+        ran.stdout
+    );
 }

@@ -8,21 +8,36 @@ agent_tests!([claude, codex, gemini, opencode, dsh]: is_the_measured_version, wo
 agent_tests!([claude, codex, gemini, opencode]: resumes);
 
 fn is_the_measured_version(lab: &Lab) {
-    let version = Session::new(lab.agent, &lab.env, &lab.path("repo")).version().unwrap();
-    assert_eq!(version.as_deref(), Some(lab.agent.identity().measured_version));
+    let version = Session::new(lab.agent, &lab.env, &lab.path("repo"))
+        .version()
+        .unwrap();
+    assert_eq!(
+        version.as_deref(),
+        Some(lab.agent.identity().measured_version)
+    );
 }
 
 fn works_the_tools(lab: &Lab) {
-    lab.write("repo/a.txt", "FILE_A").write("repo/c.txt", "FILE_C");
+    lab.write("repo/a.txt", "FILE_A")
+        .write("repo/c.txt", "FILE_C");
     let read = |name: &str| Call::Read(lab.path("repo").join(name));
     let transcript = lab.play(vec![
-        Step::parallel([read("a.txt"), read("b.txt")]).before(|| _ = lab.write("repo/b.txt", "FILE_B")),
+        Step::parallel([read("a.txt"), read("b.txt")])
+            .before(|| _ = lab.write("repo/b.txt", "FILE_B")),
         Step::write(lab.path("repo/new.txt"), "written\n"),
         Step::delegate([Step::parallel([read("c.txt")])]),
         Step::shell("echo SHELL_$((6 * 7))"),
     ]);
-    assert_sees(last(&transcript), &["FILE_A", "FILE_B", "SHELL_42"], &["FILE_C"]);
-    assert_sees(transcript.of(Speaker::SubAgent).next_back().unwrap(), &["FILE_C"], &["FILE_A"]);
+    assert_sees(
+        last(&transcript),
+        &["FILE_A", "FILE_B", "SHELL_42"],
+        &["FILE_C"],
+    );
+    assert_sees(
+        transcript.of(Speaker::SubAgent).next_back().unwrap(),
+        &["FILE_C"],
+        &["FILE_A"],
+    );
     assert_eq!(lab.read("repo/new.txt"), "written\n");
 }
 
@@ -34,5 +49,9 @@ fn compacts(lab: &Lab) {
 
 fn resumes(lab: &Lab) {
     lab.play(vec![Step::shell("echo FIRST_$((1))")]);
-    assert_sees(last(&lab.resume(vec![Step::shell("echo SECOND_$((2))")])), &["FIRST_1", "SECOND_2"], &[]);
+    assert_sees(
+        last(&lab.resume(vec![Step::shell("echo SECOND_$((2))")])),
+        &["FIRST_1", "SECOND_2"],
+        &[],
+    );
 }

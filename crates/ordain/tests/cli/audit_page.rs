@@ -35,24 +35,54 @@ impl Browser {
     /// Opens the audit of the sample logs and of one with markup in it.
     fn with_page() -> Self {
         let sandbox = worked_in();
-        let hostile =
-            shell("git tag '</pre><script>document.title=1</script><img src=http://127.0.0.1:9/>'", "");
+        let hostile = shell(
+            "git tag '</pre><script>document.title=1</script><img src=http://127.0.0.1:9/>'",
+            "",
+        );
         sandbox.write("home/more.jsonl", claude_log(&sandbox, &[hostile]));
-        assert_eq!(sandbox.ordain(&["audit", "../home", "--html", "../audit.html"]).code, 1);
+        assert_eq!(
+            sandbox
+                .ordain(&["audit", "../home", "--html", "../audit.html"])
+                .code,
+            1
+        );
 
         let program = std::env::var_os("CHROMIUM").expect("scripts/test-page sets CHROMIUM");
         let mut command = sandbox.command("sh");
-        command.args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 >&2"#]).arg(program);
-        command.args(["--headless", "--no-sandbox", "--remote-debugging-pipe", "--user-data-dir=../profile"]);
-        command.args(["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]);
-        let mut process =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        command
+            .args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 >&2"#])
+            .arg(program);
+        command.args([
+            "--headless",
+            "--no-sandbox",
+            "--remote-debugging-pipe",
+            "--user-data-dir=../profile",
+        ]);
+        command.args([
+            "--disable-background-networking",
+            "--host-resolver-rules=MAP * ~NOTFOUND",
+        ]);
+        let mut process = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let answers = BufReader::new(process.stdout.take().unwrap());
-        let mut browser = Self { process, answers, session: None, events: Vec::new(), sandbox };
+        let mut browser = Self {
+            process,
+            answers,
+            session: None,
+            events: Vec::new(),
+            sandbox,
+        };
 
-        let tab = browser.send("Target.createTarget", &json!({ "url": "about:blank" }))["targetId"].take();
-        let mut attached =
-            browser.send("Target.attachToTarget", &json!({ "targetId": tab, "flatten": true }));
+        let tab = browser.send("Target.createTarget", &json!({ "url": "about:blank" }))["targetId"]
+            .take();
+        let mut attached = browser.send(
+            "Target.attachToTarget",
+            &json!({ "targetId": tab, "flatten": true }),
+        );
         browser.session = Some(attached["sessionId"].take());
         for domain in ["Network", "Log", "Page"] {
             browser.send(&format!("{domain}.enable"), &json!({}));
@@ -67,13 +97,17 @@ impl Browser {
 
     fn send(&mut self, method: &str, parameters: &Value) -> Value {
         let mut request = json!({ "id": 1, "method": method, "params": parameters });
-        request.as_object_mut().unwrap().extend(self.session.clone().map(|id| ("sessionId".into(), id)));
+        request
+            .as_object_mut()
+            .unwrap()
+            .extend(self.session.clone().map(|id| ("sessionId".into(), id)));
         write!(self.process.stdin.as_mut().unwrap(), "{request}\0").unwrap();
         loop {
             let mut message = Vec::new();
             self.answers.read_until(0, &mut message).unwrap();
             let mut message: Value =
-                serde_json::from_slice(message.strip_suffix(&[0]).expect("Chromium ended")).unwrap();
+                serde_json::from_slice(message.strip_suffix(&[0]).expect("Chromium ended"))
+                    .unwrap();
             if message["id"] == 1 {
                 assert!(
                     message["error"].is_null() && message["result"]["exceptionDetails"].is_null(),
@@ -86,7 +120,8 @@ impl Browser {
     }
 
     fn eval(&mut self, expression: &str) -> Value {
-        let request = json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
+        let request =
+            json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
         self.send("Runtime.evaluate", &request)["result"]["value"].take()
     }
 
@@ -124,39 +159,67 @@ impl Drop for Browser {
 fn it_fetches_nothing_and_shows_markup_as_text() {
     let mut browser = Browser::with_page();
     assert_eq!(browser.eval("document.title"), "Audit of repo");
-    assert_eq!(browser.eval("document.querySelectorAll('script, img').length"), 0);
-    assert_eq!(browser.eval("document.body.textContent.includes('<script>document.title=1')"), true);
     assert_eq!(
-        browser.eval("[...document.links].filter((link) => !document.querySelector(link.hash)).length"),
+        browser.eval("document.querySelectorAll('script, img').length"),
         0
     );
-    let count = |method: &str| browser.events.iter().filter(|event| event["method"] == method).count();
-    assert_eq!((count("Network.requestWillBeSent"), count("Log.entryAdded")), (1, 0));
+    assert_eq!(
+        browser.eval("document.body.textContent.includes('<script>document.title=1')"),
+        true
+    );
+    assert_eq!(
+        browser.eval(
+            "[...document.links].filter((link) => !document.querySelector(link.hash)).length"
+        ),
+        0
+    );
+    let count = |method: &str| {
+        browser
+            .events
+            .iter()
+            .filter(|event| event["method"] == method)
+            .count()
+    };
+    assert_eq!(
+        (count("Network.requestWillBeSent"), count("Log.entryAdded")),
+        (1, 0)
+    );
 }
 
 #[test]
 #[ignore = "needs Chromium: run scripts/test-page"]
 fn the_keyboard_opens_a_violation_to_its_evidence() {
     let mut browser = Browser::with_page();
-    let open =
-        "[...document.querySelectorAll('dl')].filter((dl) => dl.checkVisibility()).map((dl) => dl.innerText)";
+    let open = "[...document.querySelectorAll('dl')].filter((dl) => dl.checkVisibility()).map((dl) => dl.innerText)";
     assert_eq!(browser.eval(open), json!([]));
 
     browser.tab_to(".track a");
-    assert_eq!(browser.eval("getComputedStyle(document.activeElement).outlineStyle"), "solid");
+    assert_eq!(
+        browser.eval("getComputedStyle(document.activeElement).outlineStyle"),
+        "solid"
+    );
     browser.press("Enter");
-    assert!(browser.eval(open)[0].as_str().unwrap().contains("No. The sentence is in nothing"));
+    assert!(
+        browser.eval(open)[0]
+            .as_str()
+            .unwrap()
+            .contains("No. The sentence is in nothing")
+    );
 
     browser.tab_to("#sessions summary");
     browser.press("Enter");
-    assert_eq!(browser.eval("document.querySelector('#sessions table').checkVisibility()"), true);
+    assert_eq!(
+        browser.eval("document.querySelector('#sessions table').checkVisibility()"),
+        true
+    );
 }
 
 #[test]
 #[ignore = "needs Chromium: run scripts/test-page"]
 fn it_is_legible_in_light_and_dark_and_on_a_phone() {
     let mut browser = Browser::with_page();
-    browser.eval("document.querySelectorAll('details').forEach((details) => (details.open = true))");
+    browser
+        .eval("document.querySelectorAll('details').forEach((details) => (details.open = true))");
     let backgrounds = ["light", "dark"].map(|scheme| {
         browser.send(
             "Emulation.setEmulatedMedia",

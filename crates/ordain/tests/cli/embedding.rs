@@ -23,13 +23,18 @@ mod harness;
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("repo/AGENTS.md", "TEAM_RULE").write("repo/api/AGENTS.md", "API_RULE");
+    sandbox
+        .write("repo/AGENTS.md", "TEAM_RULE")
+        .write("repo/api/AGENTS.md", "API_RULE");
     sandbox
 }
 
 #[track_caller]
 fn assert_delivered(conversation: &str) {
-    let found: Vec<_> = conversation.lines().filter(|line| line.ends_with("_RULE")).collect();
+    let found: Vec<_> = conversation
+        .lines()
+        .filter(|line| line.ends_with("_RULE"))
+        .collect();
     assert_eq!(found, ["TEAM_RULE", "API_RULE"], "{conversation}");
 }
 
@@ -37,7 +42,11 @@ fn assert_delivered(conversation: &str) {
 fn the_rust_example_runs() {
     let sandbox = project();
     let env = [("HOME", sandbox.path("home"))].into_iter().collect();
-    assert_delivered(&harness::converse(&env, &sandbox.path("repo")).unwrap().join("\n"));
+    assert_delivered(
+        &harness::converse(&env, &sandbox.path("repo"))
+            .unwrap()
+            .join("\n"),
+    );
 }
 
 #[test]
@@ -45,10 +54,19 @@ fn the_python_example_runs() {
     let sandbox = project();
     sandbox.link("home/bin/ordain", ORDAIN);
     // The `python3` on PATH may be a version manager's shim, which needs this process's environment.
-    let python =
-        Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output().unwrap().stdout;
+    let python = Command::new("python3")
+        .args(["-c", "import sys; print(sys.executable)"])
+        .output()
+        .unwrap()
+        .stdout;
     let mut python = sandbox.command(str::from_utf8(&python).unwrap().trim());
     assert_delivered(
-        &sandbox.run(python.env("PATH", sandbox.path("home/bin")), example("python")).succeeds().stdout,
+        &sandbox
+            .run(
+                python.env("PATH", sandbox.path("home/bin")),
+                example("python"),
+            )
+            .succeeds()
+            .stdout,
     );
 }

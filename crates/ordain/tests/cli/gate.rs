@@ -15,11 +15,22 @@ pub fn rule(id: &str, keys: &str) -> String {
 /// A repository with these rules committed and pushed, a `make release` that pushes, and no hooks yet.
 fn unhooked(rules: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("repo/ordain.toml", rules).write("repo/Makefile", "release:\n\tgit push -q origin HEAD\n");
-    sandbox.write("repo/db/1.sql", "one\n").write("repo/src/a.rs", "dbg!(old);\nfn a() {}\n");
-    person(&sandbox, "git init -q --bare -b main ../remote.git && git remote add origin ../remote.git")
-        .succeeds();
-    person(&sandbox, "git add . && git commit -qm start && git push -q origin main").succeeds();
+    sandbox
+        .write("repo/ordain.toml", rules)
+        .write("repo/Makefile", "release:\n\tgit push -q origin HEAD\n");
+    sandbox
+        .write("repo/db/1.sql", "one\n")
+        .write("repo/src/a.rs", "dbg!(old);\nfn a() {}\n");
+    person(
+        &sandbox,
+        "git init -q --bare -b main ../remote.git && git remote add origin ../remote.git",
+    )
+    .succeeds();
+    person(
+        &sandbox,
+        "git add . && git commit -qm start && git push -q origin main",
+    )
+    .succeeds();
     sandbox
 }
 
@@ -43,27 +54,51 @@ fn hook(sandbox: &Sandbox, command: &str, mode: &str) -> (String, String) {
         "hook_event_name": "PreToolUse", "session_id": "1", "cwd": sandbox.path("repo"), "permission_mode": mode,
         "tool_name": "Bash", "tool_input": { "command": command },
     });
-    let reply = sandbox.run(sandbox.command(ORDAIN).args(["hook", "claude"]), &event.to_string()).stdout;
+    let reply = sandbox
+        .run(
+            sandbox.command(ORDAIN).args(["hook", "claude"]),
+            &event.to_string(),
+        )
+        .stdout;
     let reply: serde_json::Value = serde_json::from_str(&reply).unwrap_or_default();
-    let field =
-        |name: &str, default: &str| reply["hookSpecificOutput"][name].as_str().unwrap_or(default).to_owned();
-    (field("permissionDecision", "allow"), field("permissionDecisionReason", ""))
+    let field = |name: &str, default: &str| {
+        reply["hookSpecificOutput"][name]
+            .as_str()
+            .unwrap_or(default)
+            .to_owned()
+    };
+    (
+        field("permissionDecision", "allow"),
+        field("permissionDecisionReason", ""),
+    )
 }
 
 fn code_in(refusal: &str) -> &str {
-    refusal.split("ordain approve ").nth(1).unwrap_or_else(|| panic!("{refusal}")).split('`').next().unwrap()
+    refusal
+        .split("ordain approve ")
+        .nth(1)
+        .unwrap_or_else(|| panic!("{refusal}"))
+        .split('`')
+        .next()
+        .unwrap()
 }
 
 /// Approves through the library, because these tests may themselves be run by an agent.
 fn approve(sandbox: &Sandbox, refusal: &str) {
-    let approvals =
-        Approvals::open(&Env::from_iter([("HOME", sandbox.path("home"))]), SystemTime::now()).unwrap();
+    let approvals = Approvals::open(
+        &Env::from_iter([("HOME", sandbox.path("home"))]),
+        SystemTime::now(),
+    )
+    .unwrap();
     approvals.grant(code_in(refusal), None).unwrap().unwrap();
 }
 
 #[track_caller]
 fn refused(ran: &Ran, text: &str) {
-    assert!(ran.code != 0 && format!("{}{}", ran.stdout, ran.stderr).contains(text), "{text}: {ran:#?}");
+    assert!(
+        ran.code != 0 && format!("{}{}", ran.stdout, ran.stderr).contains(text),
+        "{text}: {ran:#?}"
+    );
 }
 
 const MORE: &str = "git commit -q --allow-empty -m more";
@@ -74,17 +109,33 @@ fn a_push_hidden_in_make_is_stopped_for_an_agent_and_allowed_for_a_person() {
     agent(&sandbox, MORE).succeeds();
     assert_eq!(hook(&sandbox, "make release", "default").0, "allow");
     refused(&agent(&sandbox, "make release"), "Mind no-push.");
-    assert_eq!(sandbox.git(&["-C", "../remote.git", "log", "--format=%s"]).stdout, "start\n");
+    assert_eq!(
+        sandbox
+            .git(&["-C", "../remote.git", "log", "--format=%s"])
+            .stdout,
+        "start\n"
+    );
     person(&sandbox, "make release").succeeds();
-    assert_eq!(sandbox.git(&["-C", "../remote.git", "log", "--format=%s"]).stdout, "more\nstart\n");
+    assert_eq!(
+        sandbox
+            .git(&["-C", "../remote.git", "log", "--format=%s"])
+            .stdout,
+        "more\nstart\n"
+    );
 }
 
 #[test]
 fn one_approval_lets_exactly_one_push_through() {
     let sandbox = hooked(&rule("ask", "command = 'git push'\naction = 'ask'"));
-    approve(&sandbox, &agent(&sandbox, &format!("{MORE}; make release")).stderr);
+    approve(
+        &sandbox,
+        &agent(&sandbox, &format!("{MORE}; make release")).stderr,
+    );
     agent(&sandbox, "make release").succeeds();
-    refused(&agent(&sandbox, &format!("{MORE}; make release")), "ordain approve ");
+    refused(
+        &agent(&sandbox, &format!("{MORE}; make release")),
+        "ordain approve ",
+    );
 }
 
 #[test]
@@ -105,18 +156,34 @@ fn one_approval_carries_a_push_through_the_agent_hook_and_the_git_hook() {
 
 #[test]
 fn an_excepted_command_passes_the_git_hook_too() {
-    let sandbox = hooked(&rule("no-push", "command = 'git push'\nexcept = 'make release'"));
+    let sandbox = hooked(&rule(
+        "no-push",
+        "command = 'git push'\nexcept = 'make release'",
+    ));
     hook(&sandbox, "make release", "default");
     agent(&sandbox, &format!("{MORE}; make release")).succeeds();
-    refused(&agent(&sandbox, &format!("{MORE}; make release")), "Mind no-push.");
+    refused(
+        &agent(&sandbox, &format!("{MORE}; make release")),
+        "Mind no-push.",
+    );
 }
 
 #[test]
 fn a_folders_rule_holds_for_a_push_that_changes_it_wherever_it_is_typed() {
     let sandbox = hooked("");
     sandbox.write("repo/db/ordain.toml", rule("db", "command = 'git push'"));
-    agent(&sandbox, "echo x > src/a.rs; git commit -qam src && make release").succeeds();
-    refused(&agent(&sandbox, "echo x > db/1.sql; git commit -qam db && make release"), "Mind db.");
+    agent(
+        &sandbox,
+        "echo x > src/a.rs; git commit -qam src && make release",
+    )
+    .succeeds();
+    refused(
+        &agent(
+            &sandbox,
+            "echo x > db/1.sql; git commit -qam db && make release",
+        ),
+        "Mind db.",
+    );
 }
 
 #[test]
@@ -127,41 +194,79 @@ fn the_push_hook_knows_forced_pushes_deletions_and_branches() {
     );
     agent(&sandbox, &format!("{MORE}; git push -q origin main:fix")).succeeds();
     refused(&agent(&sandbox, "git push origin main"), "Mind main.");
-    refused(&agent(&sandbox, "git push origin +main~:refs/heads/fix"), "Mind force.");
+    refused(
+        &agent(&sandbox, "git push origin +main~:refs/heads/fix"),
+        "Mind force.",
+    );
     refused(&agent(&sandbox, "git push origin :fix"), "Mind force.");
 }
 
 #[test]
 fn a_commit_that_deletes_a_rule_is_still_judged_by_it() {
-    let sandbox = hooked(&rule("db", "write = 'db/**'\non = 'change'\nallow_new = true"));
-    agent(&sandbox, "echo two > db/2.sql; git add .; git commit -qm new").succeeds();
-    refused(&agent(&sandbox, "git mv db/1.sql db/0.sql; git commit -qm move"), "db/1.sql");
+    let sandbox = hooked(&rule(
+        "db",
+        "write = 'db/**'\non = 'change'\nallow_new = true",
+    ));
+    agent(
+        &sandbox,
+        "echo two > db/2.sql; git add .; git commit -qm new",
+    )
+    .succeeds();
     refused(
-        &agent(&sandbox, "git reset -q --hard; rm ordain.toml; echo x > db/1.sql; git commit -qam sly"),
+        &agent(&sandbox, "git mv db/1.sql db/0.sql; git commit -qm move"),
+        "db/1.sql",
+    );
+    refused(
+        &agent(
+            &sandbox,
+            "git reset -q --hard; rm ordain.toml; echo x > db/1.sql; git commit -qam sly",
+        ),
         "Mind db.",
     );
 }
 
 #[test]
 fn a_file_is_new_until_it_is_shared() {
-    let sandbox = hooked(&rule("db", "write = 'db/**'\non = 'change'\nallow_new = true"));
-    agent(&sandbox, "git switch -qc side; echo two > db/2.sql; git add .; git commit -qm new").succeeds();
-    agent(&sandbox, "echo more >> db/2.sql; git commit -qa --amend --no-edit").succeeds();
-    refused(&agent(&sandbox, "echo more >> db/1.sql; git commit -qam old"), "db/1.sql");
+    let sandbox = hooked(&rule(
+        "db",
+        "write = 'db/**'\non = 'change'\nallow_new = true",
+    ));
+    agent(
+        &sandbox,
+        "git switch -qc side; echo two > db/2.sql; git add .; git commit -qm new",
+    )
+    .succeeds();
+    agent(
+        &sandbox,
+        "echo more >> db/2.sql; git commit -qa --amend --no-edit",
+    )
+    .succeeds();
+    refused(
+        &agent(&sandbox, "echo more >> db/1.sql; git commit -qam old"),
+        "db/1.sql",
+    );
     agent(&sandbox, "git reset -q --hard; make release").succeeds();
-    refused(&agent(&sandbox, "echo more >> db/2.sql; git commit -qam late"), "db/2.sql");
+    refused(
+        &agent(&sandbox, "echo more >> db/2.sql; git commit -qam late"),
+        "db/2.sql",
+    );
 }
 
 #[test]
 fn what_must_not_be_committed_can_be_taken_out() {
     const REPAIR: &str = "git rm -q --cached db/1.sql && git commit -qm repair";
-    let sandbox = hooked(&rule("db", "write = 'db/**'\non = 'commit'\nwho = 'everyone'"));
+    let sandbox = hooked(&rule(
+        "db",
+        "write = 'db/**'\non = 'commit'\nwho = 'everyone'",
+    ));
     let range = || sandbox.ordain(&["gate", "--range", "origin/main..HEAD"]);
     person(&sandbox, REPAIR).succeeds();
     range().succeeds();
     person(
         &sandbox,
-        &format!("git reset -q --hard origin/main; echo x > db/1.sql; git commit -qnam leak; {REPAIR}"),
+        &format!(
+            "git reset -q --hard origin/main; echo x > db/1.sql; git commit -qnam leak; {REPAIR}"
+        ),
     )
     .succeeds();
     refused(&range(), "Mind db.");
@@ -177,34 +282,66 @@ fn only_new_lines_count_and_no_attribute_hides_them() {
 
 #[test]
 fn a_merge_is_not_blamed_for_what_it_brings_in() {
-    let sandbox = hooked(&rule("db", "write = 'db/**'\non = 'commit'\nmessage_must = '^fix: '"));
+    let sandbox = hooked(&rule(
+        "db",
+        "write = 'db/**'\non = 'commit'\nmessage_must = '^fix: '",
+    ));
     person(&sandbox, "git switch -qc side; echo x > db/1.sql; git commit -qam db; git switch -q main; touch a; git add a; git commit -qm a").succeeds();
-    agent(&sandbox, "git merge -q --no-commit side; git commit -qm 'Take side'").succeeds();
+    agent(
+        &sandbox,
+        "git merge -q --no-commit side; git commit -qm 'Take side'",
+    )
+    .succeeds();
 }
 
 #[test]
 fn a_branch_takes_a_fast_forward_but_no_new_commit_of_any_kind() {
     let sandbox = hooked(&rule("main", "branch = 'main'"));
-    for command in
-        ["git merge --no-ff side", "git pull --no-ff", "git cherry-pick side", "git revert HEAD", "git am a"]
-    {
+    for command in [
+        "git merge --no-ff side",
+        "git pull --no-ff",
+        "git cherry-pick side",
+        "git revert HEAD",
+        "git am a",
+    ] {
         assert_eq!(hook(&sandbox, command, "default").0, "deny", "{command}");
     }
-    for command in ["git pull", "git merge side", "git revert --abort", "git switch side && git revert HEAD"]
-    {
+    for command in [
+        "git pull",
+        "git merge side",
+        "git revert --abort",
+        "git switch side && git revert HEAD",
+    ] {
         assert_eq!(hook(&sandbox, command, "default").0, "allow", "{command}");
     }
-    agent(&sandbox, &format!("git switch -qc side && {MORE} && git switch -q main")).succeeds();
+    agent(
+        &sandbox,
+        &format!("git switch -qc side && {MORE} && git switch -q main"),
+    )
+    .succeeds();
     refused(&agent(&sandbox, "git merge --no-ff side"), "Mind main.");
-    refused(&agent(&sandbox, "git merge --abort; git pull --no-rebase --no-ff . side"), "Mind main.");
+    refused(
+        &agent(
+            &sandbox,
+            "git merge --abort; git pull --no-rebase --no-ff . side",
+        ),
+        "Mind main.",
+    );
     agent(&sandbox, "git merge --abort && git pull . side").succeeds();
 }
 
 #[test]
 fn messages_are_judged_without_gits_comments() {
-    let sandbox = hooked(&rule("form", "message_must = '^fix: '\nmessage = 'branch'\nwho = 'everyone'"));
+    let sandbox = hooked(&rule(
+        "form",
+        "message_must = '^fix: '\nmessage = 'branch'\nwho = 'everyone'",
+    ));
     refused(&person(&sandbox, MORE), "Mind form.");
-    person(&sandbox, "GIT_EDITOR='sed -i 1ifix:\\ it' git commit -qv --allow-empty").succeeds();
+    person(
+        &sandbox,
+        "GIT_EDITOR='sed -i 1ifix:\\ it' git commit -qv --allow-empty",
+    )
+    .succeeds();
     person(&sandbox, "git commit -q --allow-empty --fixup HEAD").succeeds();
 }
 
@@ -218,7 +355,13 @@ fn a_revert_is_exempt_and_a_push_names_the_commit_at_fault() {
     .succeeds();
     let commit = person(&sandbox, &format!("{MORE} -n; git rev-parse --short HEAD")).stdout;
     let refusal = person(&sandbox, "make release");
-    refused(&refusal, &format!("This holds {}, a commit with the message \"more\".", commit.trim()));
+    refused(
+        &refusal,
+        &format!(
+            "This holds {}, a commit with the message \"more\".",
+            commit.trim()
+        ),
+    );
     refused(&refusal, "git commit --amend");
 }
 
@@ -229,7 +372,10 @@ fn validate_runs_at_its_stage_and_for_its_paths() {
             + &rule("tests", "validate = 'test -e tested'\non = 'push'")),
     );
     agent(&sandbox, "echo x > db/1.sql; git commit -qam db").succeeds();
-    refused(&agent(&sandbox, "echo x > src/a.rs; git commit -qam src"), "fails `test -e linted`");
+    refused(
+        &agent(&sandbox, "echo x > src/a.rs; git commit -qam src"),
+        "fails `test -e linted`",
+    );
     agent(&sandbox, "touch linted; git commit -qam src").succeeds();
     refused(&agent(&sandbox, "make release"), "Mind tests.");
     agent(&sandbox, "touch tested; make release").succeeds();
@@ -242,10 +388,21 @@ fn a_repository_that_validate_makes_is_not_the_users() {
         "home/test.sh",
         "cd && git init -q fixture && cd fixture && touch f && git add f && git commit -qm fixture",
     );
-    agent(&sandbox, "git worktree add -q ../side && cd ../side && echo x > src/a.rs && git commit -qam work")
-        .succeeds();
-    assert_eq!(sandbox.git(&["log", "--format=%s", "side"]).stdout, "work\nstart\n");
-    assert_eq!(sandbox.git(&["-C", "../home/fixture", "log", "--format=%s"]).stdout, "fixture\n");
+    agent(
+        &sandbox,
+        "git worktree add -q ../side && cd ../side && echo x > src/a.rs && git commit -qam work",
+    )
+    .succeeds();
+    assert_eq!(
+        sandbox.git(&["log", "--format=%s", "side"]).stdout,
+        "work\nstart\n"
+    );
+    assert_eq!(
+        sandbox
+            .git(&["-C", "../home/fixture", "log", "--format=%s"])
+            .stdout,
+        "fixture\n"
+    );
     assert_eq!(sandbox.git(&["config", "core.bare"]).stdout, "false\n");
 }
 
@@ -265,7 +422,9 @@ fn ci_judges_a_change_by_the_rules_of_its_base() {
     let judged = |script: &str| {
         person(
             &sandbox,
-            &format!("git reset -q --hard origin/main; {script}; git add -A; git commit -qm change"),
+            &format!(
+                "git reset -q --hard origin/main; {script}; git add -A; git commit -qm change"
+            ),
         )
         .succeeds();
         sandbox.ordain(&["gate", "--range", "origin/main..HEAD"])
@@ -274,10 +433,19 @@ fn ci_judges_a_change_by_the_rules_of_its_base() {
         judged("echo 'dbg!' > b.rs").succeeds().stdout,
         "Applied 2 of 3 rules: only those for `everyone` hold here.\n"
     );
-    refused(&judged("git rm -q ordain.toml; git commit -qm first; echo x > db/1.sql"), "Mind db.");
-    refused(&judged("touch .env; git add .env; git commit -qm leak; rm .env"), "Mind env.");
+    refused(
+        &judged("git rm -q ordain.toml; git commit -qm first; echo x > db/1.sql"),
+        "Mind db.",
+    );
+    refused(
+        &judged("touch .env; git add .env; git commit -qm leak; rm .env"),
+        "Mind env.",
+    );
     refused(&judged("echo '[[rule' > ordain.toml"), "ordain.toml:1:");
-    refused(&sandbox.ordain(&["gate", "--range", "unfetched..HEAD"]), "fetch-depth");
+    refused(
+        &sandbox.ordain(&["gate", "--range", "unfetched..HEAD"]),
+        "fetch-depth",
+    );
 }
 
 #[test]
@@ -285,11 +453,20 @@ fn the_server_refuses_a_forbidden_change_and_runs_nothing() {
     let rules = rule("db", "write = 'db/**'\non = 'change'\nwho = 'everyone'")
         + &rule("run", "validate = 'touch \"$HOME/ran\"'\nwho = 'everyone'");
     let sandbox = unhooked(&rules);
-    sandbox.ordain(&["-C", "../remote.git", "install", "--git"]).succeeds();
-    person(&sandbox, "git rm -q ordain.toml; git commit -qm free; git push -q origin HEAD:free").succeeds();
+    sandbox
+        .ordain(&["-C", "../remote.git", "install", "--git"])
+        .succeeds();
+    person(
+        &sandbox,
+        "git rm -q ordain.toml; git commit -qm free; git push -q origin HEAD:free",
+    )
+    .succeeds();
     person(&sandbox, "echo x > db/1.sql; git commit -qam db").succeeds();
     for branch in ["main", "free", "new"] {
-        refused(&person(&sandbox, &format!("git push origin HEAD:{branch}")), "Mind db.");
+        refused(
+            &person(&sandbox, &format!("git push origin HEAD:{branch}")),
+            "Mind db.",
+        );
     }
     person(&sandbox, "git push -q origin :free").succeeds();
     assert!(!sandbox.path("home/ran").exists());
@@ -300,11 +477,18 @@ fn approve_refuses_an_agent_and_a_pipe() {
     let sandbox = hooked(&rule("ask", "command = 'git commit'\naction = 'ask'"));
     let refusal = agent(&sandbox, MORE).stderr;
     let approve = format!("{ORDAIN} approve {}", code_in(&refusal));
-    assert!(sandbox.ordain(&["approve"]).succeeds().stdout.contains("git would run `git commit`"));
+    assert!(
+        sandbox
+            .ordain(&["approve"])
+            .succeeds()
+            .stdout
+            .contains("git would run `git commit`")
+    );
     refused(&person(&sandbox, &approve), "only a person");
     refused(&agent(&sandbox, &approve), "CLAUDECODE");
     if cfg!(target_os = "linux") {
-        let disguised = format!("sh -c \"env -u CLAUDECODE script -qec '{approve}' /dev/null; exit \\$?\"");
+        let disguised =
+            format!("sh -c \"env -u CLAUDECODE script -qec '{approve}' /dev/null; exit \\$?\"");
         refused(&agent(&sandbox, &disguised), "CLAUDECODE");
     }
     refused(&agent(&sandbox, MORE), "Mind ask.");
@@ -323,7 +507,12 @@ fn a_person_approves_at_a_terminal() {
         )
     };
     refused(&typed("00000000"), "nothing is waiting");
-    assert!(typed(&format!("{} --for 30m", code_in(&refusal))).succeeds().stdout.contains("for 30 min"));
+    assert!(
+        typed(&format!("{} --for 30m", code_in(&refusal)))
+            .succeeds()
+            .stdout
+            .contains("for 30 min")
+    );
     agent(&sandbox, &format!("{MORE} && {MORE}")).succeeds();
 }
 
@@ -333,17 +522,35 @@ fn install_keeps_other_hooks_and_uninstall_removes_its_own() {
     sandbox.write("repo/.git/hooks/pre-push", "#!/bin/sh\nmine\n");
     let first = sandbox.ordain(&["install", "--git"]).succeeds().stdout;
     assert!(
-        first.contains("add this to .git/hooks/pre-push\n          ordain gate --pre-push \"$1\" || exit"),
+        first.contains(
+            "add this to .git/hooks/pre-push\n          ordain gate --pre-push \"$1\" || exit"
+        ),
         "{first}"
     );
-    assert!(!sandbox.ordain(&["install", "--git"]).succeeds().stdout.contains("created"));
-    assert!(sandbox.read("repo/.git/hooks/pre-commit").contains("gate --staged"));
+    assert!(
+        !sandbox
+            .ordain(&["install", "--git"])
+            .succeeds()
+            .stdout
+            .contains("created")
+    );
+    assert!(
+        sandbox
+            .read("repo/.git/hooks/pre-commit")
+            .contains("gate --staged")
+    );
 
     std::fs::remove_file(sandbox.path("home/.local/share/ordain/bin/ordain")).unwrap();
     refused(&person(&sandbox, MORE), "ordain install --git");
     sandbox.ordain(&["uninstall", "--git"]).succeeds();
-    assert_eq!(sandbox.read("repo/.git/hooks/pre-push"), "#!/bin/sh\nmine\n");
-    assert!(!sandbox.path("repo/.git/hooks/pre-commit").exists() && !sandbox.path("home/.local").exists());
+    assert_eq!(
+        sandbox.read("repo/.git/hooks/pre-push"),
+        "#!/bin/sh\nmine\n"
+    );
+    assert!(
+        !sandbox.path("repo/.git/hooks/pre-commit").exists()
+            && !sandbox.path("home/.local").exists()
+    );
 }
 
 #[test]
@@ -354,7 +561,14 @@ fn under_a_hook_manager_install_only_prints_the_lines_to_add() {
         (".husky/pre-commit", "add this to .husky/commit-msg"),
     ] {
         let sandbox = Sandbox::new();
-        let said = sandbox.write(format!("repo/{file}"), "").ordain(&["install", "--git"]).succeeds().stdout;
-        assert!(said.contains(line) && !sandbox.path("repo/.git/hooks/pre-commit").exists(), "{said}");
+        let said = sandbox
+            .write(format!("repo/{file}"), "")
+            .ordain(&["install", "--git"])
+            .succeeds()
+            .stdout;
+        assert!(
+            said.contains(line) && !sandbox.path("repo/.git/hooks/pre-commit").exists(),
+            "{said}"
+        );
     }
 }

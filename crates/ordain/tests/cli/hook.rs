@@ -16,15 +16,24 @@ pub struct Hooked<'a> {
 
 impl Hooked<'_> {
     fn spawn(&self, part: usize, name: &str, fields: &Value) -> Child {
-        let mut event = json!({"hook_event_name": name, "session_id": "s", "cwd": self.sandbox.path("repo")});
-        event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        let mut event =
+            json!({"hook_event_name": name, "session_id": "s", "cwd": self.sandbox.path("repo")});
+        event
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         let mut command = self.sandbox.command(ORDAIN);
         command
             .args(["hook", self.agent, "--part", &part.to_string()])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped());
         let mut child = command.spawn().unwrap();
-        child.stdin.take().unwrap().write_all(event.to_string().as_bytes()).unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(event.to_string().as_bytes())
+            .unwrap();
         child
     }
 
@@ -35,8 +44,14 @@ impl Hooked<'_> {
 
     /// What the model gets from an event that has this many handlers.
     fn parts(&self, handlers: usize, name: &str, fields: &Value) -> Vec<String> {
-        let children: Vec<_> = (1..=handlers).map(|part| self.spawn(part, name, fields)).collect();
-        children.into_iter().map(|child| context(&reply(child))).filter(|part| !part.is_empty()).collect()
+        let children: Vec<_> = (1..=handlers)
+            .map(|part| self.spawn(part, name, fields))
+            .collect();
+        children
+            .into_iter()
+            .map(|child| context(&reply(child)))
+            .filter(|part| !part.is_empty())
+            .collect()
     }
 
     fn start(&self, source: &str) -> String {
@@ -60,11 +75,18 @@ pub fn shell(command: &str) -> Value {
 fn reply(child: Child) -> Value {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success());
-    if output.stdout.is_empty() { json!({}) } else { serde_json::from_slice(&output.stdout).unwrap() }
+    if output.stdout.is_empty() {
+        json!({})
+    } else {
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
 }
 
 fn context(reply: &Value) -> String {
-    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
+    reply["hookSpecificOutput"]["additionalContext"]
+        .as_str()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// The words in capitals that a text holds.
@@ -76,8 +98,12 @@ fn marks(text: &str) -> Vec<&str> {
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("repo/AGENTS.md", "TEAM\n").write("repo/AGENTS.local.md", "MINE\n");
-    sandbox.write("repo/a/AGENTS.md", "NESTED\n").write("repo/a/f", "x\n");
+    sandbox
+        .write("repo/AGENTS.md", "TEAM\n")
+        .write("repo/AGENTS.local.md", "MINE\n");
+    sandbox
+        .write("repo/a/AGENTS.md", "NESTED\n")
+        .write("repo/a/f", "x\n");
     sandbox
 }
 
@@ -87,21 +113,31 @@ const NOTHING: [&str; 0] = [];
 fn only_what_the_agent_lacks_is_sent_and_only_once() {
     let sandbox = project();
     sandbox.write("home/.dsh/AGENTS.md", "DSHONLY\n");
-    let codex = Hooked { sandbox: &sandbox, agent: "codex" };
+    let codex = Hooked {
+        sandbox: &sandbox,
+        agent: "codex",
+    };
     assert_eq!(marks(&codex.start("startup")), ["MINE"]);
     assert_eq!(marks(&codex.shell("cd a")), NOTHING);
     assert_eq!(marks(&codex.shell("cd a && head f")), ["NESTED"]);
     assert_eq!(marks(&codex.shell("cat a/f")), NOTHING);
     assert_eq!(marks(&codex.start("resume")), NOTHING);
     fs::remove_file(sandbox.path("repo/AGENTS.md")).unwrap();
-    assert!(codex.shell("true").contains("<ordain-removed path=\"AGENTS.md\""));
+    assert!(
+        codex
+            .shell("true")
+            .contains("<ordain-removed path=\"AGENTS.md\"")
+    );
 }
 
 #[test]
 fn after_a_compaction_an_agent_that_kept_old_text_gets_the_new() {
     for (agent, expected) in [("codex", &["EDITED", "MINE"][..]), ("claude", &["MINE"])] {
         let sandbox = project();
-        let hooked = Hooked { sandbox: &sandbox, agent };
+        let hooked = Hooked {
+            sandbox: &sandbox,
+            agent,
+        };
         hooked.start("startup");
         assert_eq!(marks(&hooked.start("compact")), ["MINE"]);
         sandbox.write("repo/AGENTS.md", "EDITED\n");
@@ -113,11 +149,17 @@ fn after_a_compaction_an_agent_that_kept_old_text_gets_the_new() {
 #[test]
 fn after_a_compaction_a_file_that_the_agent_kept_is_removed_again() {
     let sandbox = project();
-    let codex = Hooked { sandbox: &sandbox, agent: "codex" };
+    let codex = Hooked {
+        sandbox: &sandbox,
+        agent: "codex",
+    };
     codex.start("startup");
     fs::remove_file(sandbox.path("repo/AGENTS.md")).unwrap();
     for text in [codex.shell("true"), codex.start("compact")] {
-        assert!(text.contains("<ordain-removed path=\"AGENTS.md\""), "{text}");
+        assert!(
+            text.contains("<ordain-removed path=\"AGENTS.md\""),
+            "{text}"
+        );
     }
 }
 
@@ -125,13 +167,21 @@ fn after_a_compaction_a_file_that_the_agent_kept_is_removed_again() {
 fn claude_is_not_counted_on_after_a_peek_a_compound_search_or_the_loss_of_its_root_file() {
     for command in ["head -1 a/CLAUDE.md", "grep x a/f && grep y a/f"] {
         let sandbox = Sandbox::new();
-        sandbox.write("repo/a/CLAUDE.md", "NESTED\n").write("repo/a/f", "x");
-        let claude = Hooked { sandbox: &sandbox, agent: "claude" };
+        sandbox
+            .write("repo/a/CLAUDE.md", "NESTED\n")
+            .write("repo/a/f", "x");
+        let claude = Hooked {
+            sandbox: &sandbox,
+            agent: "claude",
+        };
         claude.start("startup");
         assert_eq!(marks(&claude.shell(command)), ["NESTED"], "{command}");
     }
     let sandbox = project();
-    let claude = Hooked { sandbox: sandbox.write("repo/CLAUDE.md", "RIVAL\n"), agent: "claude" };
+    let claude = Hooked {
+        sandbox: sandbox.write("repo/CLAUDE.md", "RIVAL\n"),
+        agent: "claude",
+    };
     claude.start("startup");
     fs::remove_file(sandbox.path("repo/CLAUDE.md")).unwrap();
     assert_eq!(marks(&claude.read("a/f")), ["NESTED"]);
@@ -150,24 +200,40 @@ fn a_copy_serves_as_the_file_but_a_namesake_does_not() {
     };
     assert_eq!(marks(&claude.start("startup")), ["MINE", "PROJECT"]);
 
-    let gemini = Hooked { sandbox: sandbox.write("repo/GEMINI.md", "\nTEAM"), agent: "gemini" };
+    let gemini = Hooked {
+        sandbox: sandbox.write("repo/GEMINI.md", "\nTEAM"),
+        agent: "gemini",
+    };
     gemini.start("startup");
-    assert_eq!(marks(&context(&gemini.send("BeforeAgent", &json!({})))), ["MINE"]);
+    assert_eq!(
+        marks(&context(&gemini.send("BeforeAgent", &json!({})))),
+        ["MINE"]
+    );
 }
 
 #[test]
 fn a_touch_through_a_linked_folder_counts_where_the_file_lies() {
     let sandbox = project();
-    let codex = Hooked { sandbox: sandbox.link("repo/node_modules/a", "../a"), agent: "codex" };
+    let codex = Hooked {
+        sandbox: sandbox.link("repo/node_modules/a", "../a"),
+        agent: "codex",
+    };
     codex.start("startup");
-    assert!(codex.shell("cat node_modules/a/f").contains("path=\"a/AGENTS.md\""));
+    assert!(
+        codex
+            .shell("cat node_modules/a/f")
+            .contains("path=\"a/AGENTS.md\"")
+    );
     assert_eq!(codex.shell("cat a/f"), "");
 }
 
 #[test]
 fn an_agent_is_counted_on_to_load_a_nested_file_only_the_first_time() {
     let sandbox = project();
-    let claude = Hooked { sandbox: &sandbox, agent: "claude" };
+    let claude = Hooked {
+        sandbox: &sandbox,
+        agent: "claude",
+    };
     claude.start("startup");
     assert_eq!(marks(&claude.read("a/f")), NOTHING);
     sandbox.write("repo/a/AGENTS.md", "EDITED\n");
@@ -177,83 +243,152 @@ fn an_agent_is_counted_on_to_load_a_nested_file_only_the_first_time() {
 #[test]
 fn a_command_is_followed_although_claude_reports_where_it_ended() {
     let sandbox = project();
-    let claude = Hooked { sandbox: &sandbox, agent: "claude" };
+    let claude = Hooked {
+        sandbox: &sandbox,
+        agent: "claude",
+    };
     claude.start("startup");
     let mut event = shell("cd a && cat f");
     event["cwd"] = json!(sandbox.path("repo/a"));
-    assert_eq!(marks(&context(&claude.send("PostToolUse", &event))), ["NESTED"]);
+    assert_eq!(
+        marks(&context(&claude.send("PostToolUse", &event))),
+        ["NESTED"]
+    );
 }
 
 #[test]
 fn each_sub_agent_has_a_conversation_of_its_own() {
     let sandbox = project();
-    let claude = Hooked { sandbox: &sandbox, agent: "claude" };
+    let claude = Hooked {
+        sandbox: &sandbox,
+        agent: "claude",
+    };
     claude.start("startup");
-    let start =
-        |id, kind| context(&claude.send("SubagentStart", &json!({"agent_id": id, "agent_type": kind})));
+    let start = |id, kind| {
+        context(&claude.send(
+            "SubagentStart",
+            &json!({"agent_id": id, "agent_type": kind}),
+        ))
+    };
     assert_eq!(marks(&start("1", "general-purpose")), ["MINE"]);
     assert_eq!(marks(&start("2", "Explore")), ["TEAM", "MINE"]);
     let mut touch = shell("wc a/f");
     touch["agent_id"] = json!("1");
-    assert_eq!(marks(&context(&claude.send("PostToolUse", &touch))), ["NESTED"]);
+    assert_eq!(
+        marks(&context(&claude.send("PostToolUse", &touch))),
+        ["NESTED"]
+    );
     assert_eq!(marks(&claude.shell("wc a/f")), ["NESTED"]);
 }
 
 #[test]
 fn what_the_user_excluded_stays_excluded() {
     let sandbox = project();
-    sandbox.write("repo/a/AGENTS.override.md", "OVERRIDE\n").link("repo/a/CLAUDE.md", "AGENTS.md");
-    let codex = Hooked { sandbox: &sandbox, agent: "codex" };
+    sandbox
+        .write("repo/a/AGENTS.override.md", "OVERRIDE\n")
+        .link("repo/a/CLAUDE.md", "AGENTS.md");
+    let codex = Hooked {
+        sandbox: &sandbox,
+        agent: "codex",
+    };
     codex.start("startup");
     assert_eq!(marks(&codex.shell("cat a/f")), ["OVERRIDE"]);
     sandbox.write("repo/AGENTS.local.md", "EDITED\n");
     assert_eq!(marks(&codex.shell("true")), ["EDITED"]);
 
-    sandbox.write("home/.claude/settings.json", r#"{"claudeMdExcludes": ["**/*.local.md"]}"#);
-    assert_eq!(Hooked { sandbox: &sandbox, agent: "claude" }.start("startup"), "");
+    sandbox.write(
+        "home/.claude/settings.json",
+        r#"{"claudeMdExcludes": ["**/*.local.md"]}"#,
+    );
+    assert_eq!(
+        Hooked {
+            sandbox: &sandbox,
+            agent: "claude"
+        }
+        .start("startup"),
+        ""
+    );
 }
 
 fn long_text() -> (String, impl Fn(&[String])) {
-    let lines: Vec<_> = (0..2000).map(|number| format!("Rule {number:04} 規則 holds here.\n")).collect();
+    let lines: Vec<_> = (0..2000)
+        .map(|number| format!("Rule {number:04} 規則 holds here.\n"))
+        .collect();
     (lines.concat(), move |parts: &[String]| {
-        assert!(parts.iter().all(|part| part.encode_utf16().count() <= 10_000));
+        assert!(
+            parts
+                .iter()
+                .all(|part| part.encode_utf16().count() <= 10_000)
+        );
         let all = parts.concat();
-        assert_eq!(lines.iter().find(|line| all.matches(*line).count() != 1), None);
+        assert_eq!(
+            lines.iter().find(|line| all.matches(*line).count() != 1),
+            None
+        );
     })
 }
 
 #[test]
 fn claude_gets_long_text_in_parts_at_every_start() {
     let (sandbox, (text, assert_whole)) = (Sandbox::new(), long_text());
-    let claude = Hooked { sandbox: sandbox.write("repo/AGENTS.local.md", text), agent: "claude" };
+    let claude = Hooked {
+        sandbox: sandbox.write("repo/AGENTS.local.md", text),
+        agent: "claude",
+    };
     for source in ["startup", "compact", "compact"] {
         assert_whole(&claude.parts(14, "SessionStart", &json!({"source": source})));
     }
-    assert_eq!(claude.parts(14, "SessionStart", &json!({"source": "resume"})), NOTHING);
+    assert_eq!(
+        claude.parts(14, "SessionStart", &json!({"source": "resume"})),
+        NOTHING
+    );
 }
 
 #[test]
 fn with_nowhere_to_keep_state_the_start_is_still_delivered_and_the_user_is_told() {
     let (sandbox, (text, assert_whole)) = (Sandbox::new(), long_text());
-    sandbox.write("repo/AGENTS.local.md", text).write("home/.local/state", "a file where a folder belongs");
-    let claude = Hooked { sandbox: &sandbox, agent: "claude" };
+    sandbox
+        .write("repo/AGENTS.local.md", text)
+        .write("home/.local/state", "a file where a folder belongs");
+    let claude = Hooked {
+        sandbox: &sandbox,
+        agent: "claude",
+    };
     assert_whole(&claude.parts(14, "SessionStart", &json!({})));
     assert!(
-        claude.send("SessionStart", &json!({}))["systemMessage"].as_str().unwrap().contains("cannot write")
+        claude.send("SessionStart", &json!({}))["systemMessage"]
+            .as_str()
+            .unwrap()
+            .contains("cannot write")
     );
-    sandbox.write("repo/a/AGENTS.md", "NESTED\n").write("repo/a/f", "x");
+    sandbox
+        .write("repo/a/AGENTS.md", "NESTED\n")
+        .write("repo/a/f", "x");
     assert_eq!(marks(&claude.shell("wc a/f")), ["NESTED"]);
 }
 
 #[test]
 fn lost_or_damaged_state_means_sending_again() {
-    for damage in [None, Some(""), Some("{\"version\": 1"), Some("{\"version\": 99}")] {
+    for damage in [
+        None,
+        Some(""),
+        Some("{\"version\": 1"),
+        Some("{\"version\": 99}"),
+    ] {
         let sandbox = project();
-        let codex = Hooked { sandbox: &sandbox, agent: "codex" };
+        let codex = Hooked {
+            sandbox: &sandbox,
+            agent: "codex",
+        };
         codex.start("startup");
         for file in fs::read_dir(sandbox.path("home/.local/state/ordain/sessions")).unwrap() {
             let path = file.unwrap().path();
-            damage.map_or_else(|| fs::remove_file(&path), |content| fs::write(&path, content)).unwrap();
+            damage
+                .map_or_else(
+                    || fs::remove_file(&path),
+                    |content| fs::write(&path, content),
+                )
+                .unwrap();
         }
         assert_eq!(marks(&codex.shell("true")), ["TEAM", "MINE"]);
         assert_eq!(codex.shell("true"), "");
@@ -264,10 +399,14 @@ fn lost_or_damaged_state_means_sending_again() {
 fn outside_a_project_with_nothing_to_send_nothing_is_written() {
     let sandbox = Sandbox::new();
     fs::remove_dir_all(sandbox.path("repo/.git")).unwrap();
-    sandbox
-        .write("home/.claude/CLAUDE.md", "x")
-        .write("home/.claude/skills/s/SKILL.md", "---\ndescription: d\n---\n");
-    let claude = Hooked { sandbox: &sandbox, agent: "claude" };
+    sandbox.write("home/.claude/CLAUDE.md", "x").write(
+        "home/.claude/skills/s/SKILL.md",
+        "---\ndescription: d\n---\n",
+    );
+    let claude = Hooked {
+        sandbox: &sandbox,
+        agent: "claude",
+    };
     assert_eq!(claude.start("startup") + &claude.shell("ls"), "");
     assert_eq!(claude.send("PreToolUse", &shell("ls")), json!({}));
     assert!(!sandbox.path("home/.local").exists());
@@ -277,14 +416,18 @@ fn outside_a_project_with_nothing_to_send_nothing_is_written() {
 fn thirty_two_hooks_at_once_some_killed_lose_nothing() {
     for seed in 0..4 {
         let (sandbox, mut random) = (project(), fastrand::Rng::with_seed(seed));
-        let codex = Hooked { sandbox: &sandbox, agent: "codex" };
+        let codex = Hooked {
+            sandbox: &sandbox,
+            agent: "codex",
+        };
         codex.start("startup");
         let touch = |number: usize| shell(&format!("cat p{number}/AGENTS.md"));
         for number in 0..32 {
             sandbox.write(format!("repo/p{number}/AGENTS.md"), format!("<{number}>\n"));
         }
-        let mut children: Vec<_> =
-            (0..32).map(|number| codex.spawn(1, "PostToolUse", &touch(number))).collect();
+        let mut children: Vec<_> = (0..32)
+            .map(|number| codex.spawn(1, "PostToolUse", &touch(number)))
+            .collect();
         let killed: Vec<_> = (0..32).filter(|_| random.u8(..3) == 0).collect();
         for &number in &killed {
             children[number].kill().unwrap();
@@ -310,7 +453,10 @@ fn thirty_two_hooks_at_once_some_killed_lose_nothing() {
 fn gemini_gets_text_with_the_prompt_and_within_a_result_s_limit() {
     let (sandbox, (text, _)) = (project(), long_text());
     sandbox.write("repo/a/AGENTS.md", text).write("log", "");
-    let gemini = Hooked { sandbox: &sandbox, agent: "gemini" };
+    let gemini = Hooked {
+        sandbox: &sandbox,
+        agent: "gemini",
+    };
     let after = |output: String| {
         let mut event = shell("cat a/f");
         (event["tool_name"], event["tool_response"]) =
@@ -319,7 +465,10 @@ fn gemini_gets_text_with_the_prompt_and_within_a_result_s_limit() {
         context(&gemini.send("AfterTool", &event))
     };
     assert_eq!(gemini.start("startup"), "");
-    assert_eq!(marks(&context(&gemini.send("BeforeAgent", &json!({})))), ["TEAM", "MINE"]);
+    assert_eq!(
+        marks(&context(&gemini.send("BeforeAgent", &json!({})))),
+        ["TEAM", "MINE"]
+    );
     assert!((5000..10_000).contains(&after("x".repeat(30_000)).chars().count()));
     assert!((after(String::new()) + &after(String::new())).contains("Rule 1999"));
 
@@ -330,14 +479,22 @@ fn gemini_gets_text_with_the_prompt_and_within_a_result_s_limit() {
 #[test]
 fn the_user_hears_of_a_fault_in_the_settings_and_of_a_link_that_the_agent_followed() {
     let sandbox = Sandbox::new();
-    sandbox.write("repo/ordain.toml", "[instructions]\nmax_byte = 1").write("repo/AGENTS.local.md", "MINE\n");
-    sandbox.write("home/key", "SECRET").link("repo/AGENTS.md", "../home/key");
-    let codex = Hooked { sandbox: &sandbox, agent: "codex" };
+    sandbox
+        .write("repo/ordain.toml", "[instructions]\nmax_byte = 1")
+        .write("repo/AGENTS.local.md", "MINE\n");
+    sandbox
+        .write("home/key", "SECRET")
+        .link("repo/AGENTS.md", "../home/key");
+    let codex = Hooked {
+        sandbox: &sandbox,
+        agent: "codex",
+    };
     let reply = codex.send("SessionStart", &json!({}));
     assert_eq!(marks(&context(&reply)), ["MINE"]);
     let notices = reply["systemMessage"].as_str().unwrap();
     assert!(
-        notices.contains("ordain.toml:2:1") && notices.contains("Codex has sent that to its model by itself")
+        notices.contains("ordain.toml:2:1")
+            && notices.contains("Codex has sent that to its model by itself")
     );
     assert_eq!(codex.send("PostToolUse", &shell("true")), json!({}));
 }
@@ -345,19 +502,33 @@ fn the_user_hears_of_a_fault_in_the_settings_and_of_a_link_that_the_agent_follow
 #[test]
 fn opencode_is_not_given_a_nested_file_twice() {
     let sandbox = project();
-    let (nested, deeper) = (sandbox.path("repo/a/AGENTS.md"), sandbox.path("repo/a/b/AGENTS.md"));
+    let (nested, deeper) = (
+        sandbox.path("repo/a/AGENTS.md"),
+        sandbox.path("repo/a/b/AGENTS.md"),
+    );
     sandbox.write(&deeper, "DEEPER\n");
     let after = |tool, path, loaded: Value, output: String| {
         let event = json!({"hook": "tool.execute.after", "directory": sandbox.path("repo"), "tool": tool,
             "args": {"filePath": path}, "loaded": loaded, "output": output});
-        reply(Hooked { sandbox: &sandbox, agent: "opencode" }.spawn(1, "", &event))
+        reply(
+            Hooked {
+                sandbox: &sandbox,
+                agent: "opencode",
+            }
+            .spawn(1, "", &event),
+        )
     };
     assert_eq!(
-        marks(after("write", "a/f", json!([]), String::new())["context"].as_str().unwrap()),
+        marks(
+            after("write", "a/f", json!([]), String::new())["context"]
+                .as_str()
+                .unwrap()
+        ),
         ["NESTED"]
     );
 
-    let from = |file: &std::path::Path, text| format!("Instructions from: {}\n{text}", file.display());
+    let from =
+        |file: &std::path::Path, text| format!("Instructions from: {}\n{text}", file.display());
     let reminder = |text: String| format!("1: x\n\n<system-reminder>\n{text}\n</system-reminder>");
     let both = reminder(from(&deeper, "DEEPER\n\n\n") + &from(&nested, "NESTED\n"));
     let reply = after("read", "a/b/f", json!([deeper, nested]), both);

@@ -50,18 +50,31 @@ fn the_schema_has_the_keys_and_choices_of_a_rule() {
     let table = section("rule")["items"].take();
     assert_eq!(keys(&table), ordain_rules::rule::KEYS.into());
     for key in ["action", "who", "on"] {
-        let choices: Vec<_> =
-            table["properties"][key]["enum"].as_array().unwrap().iter().map(Value::to_string).collect();
+        let choices: Vec<_> = table["properties"][key]["enum"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(Value::to_string)
+            .collect();
         let fault = parsed(&rule("a", &format!("{key} = '?'"))).faults.remove(0);
-        assert_eq!(fault.message, format!("`{key}` must be one of {}", choices.join(", ")));
+        assert_eq!(
+            fault.message,
+            format!("`{key}` must be one of {}", choices.join(", "))
+        );
     }
-    assert!(keys(&table).iter().all(|key| doc("rules.md").contains(&format!("`{key}`"))));
+    assert!(
+        keys(&table)
+            .iter()
+            .all(|key| doc("rules.md").contains(&format!("`{key}`")))
+    );
 }
 
 #[test]
 fn the_schema_has_the_keys_and_defaults_of_the_instruction_settings() {
     let (table, defaults) = (section("instructions"), Settings::default());
-    let complaint = serde_json::from_value::<Overrides>(json!({ "?": 0 })).unwrap_err().to_string();
+    let complaint = serde_json::from_value::<Overrides>(json!({ "?": 0 }))
+        .unwrap_err()
+        .to_string();
     assert_eq!(keys(&table), quoted(&complaint).skip(1).collect());
     for (key, default) in [
         ("root_markers", json!(defaults.root_markers)),
@@ -77,22 +90,39 @@ fn the_schema_has_the_keys_and_defaults_of_the_instruction_settings() {
 #[test]
 fn the_schema_has_only_keys_that_check_takes_and_every_agent() {
     let table = section("check");
-    let agents: Vec<_> = ordain_agents::ALL.iter().map(|agent| agent.identity().id).collect();
-    assert_eq!(table["properties"]["agents"]["items"]["enum"], json!(agents));
-    let settings: Vec<_> = keys(&table).iter().map(|key| format!("{key} = []")).collect();
+    let agents: Vec<_> = ordain_agents::ALL
+        .iter()
+        .map(|agent| agent.identity().id)
+        .collect();
+    assert_eq!(
+        table["properties"]["agents"]["items"]["enum"],
+        json!(agents)
+    );
+    let settings: Vec<_> = keys(&table)
+        .iter()
+        .map(|key| format!("{key} = []"))
+        .collect();
     let sandbox = Sandbox::new();
-    sandbox
-        .write("repo/AGENTS.md", "Be brief.\n")
-        .write("repo/ordain.toml", format!("min_version = '0.1'\n[check]\n{}", settings.join("\n")));
+    sandbox.write("repo/AGENTS.md", "Be brief.\n").write(
+        "repo/ordain.toml",
+        format!("min_version = '0.1'\n[check]\n{}", settings.join("\n")),
+    );
     sandbox.ordain(&["check"]).succeeds();
 }
 
 #[test]
 fn every_rule_in_the_manual_is_sound_and_passes_its_examples() {
     let page = doc("rules.md");
-    let blocks: String = page.split("```toml").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    let blocks: String = page
+        .split("```toml")
+        .skip(1)
+        .filter_map(|rest| rest.split("```").next())
+        .collect();
     let file = parsed(&blocks);
-    assert_eq!((file.all_faults(), file.failed_examples()), (vec![], vec![]));
+    assert_eq!(
+        (file.all_faults(), file.failed_examples()),
+        (vec![], vec![])
+    );
     assert_eq!(file.rules.len(), page.matches("[[rule]]").count());
 }
 
@@ -101,12 +131,15 @@ fn every_test_that_the_security_page_names_exists() {
     let files = ignore::Walk::new(top().join("crates"))
         .flatten()
         .filter(|entry| entry.path().extension().is_some_and(|end| end == "rs"));
-    let code: String = files.map(|entry| fs::read_to_string(entry.path()).unwrap()).collect();
+    let code: String = files
+        .map(|entry| fs::read_to_string(entry.path()).unwrap())
+        .collect();
     let page = doc("security.md");
     let is_test = |name: &&str| {
         name.matches('_').count() >= 2 && name.chars().all(|c| c == '_' || c.is_ascii_lowercase())
     };
-    let (found, missing): (Vec<_>, Vec<_>) =
-        quoted(&page).filter(is_test).partition(|name| code.contains(&format!("fn {name}(")));
+    let (found, missing): (Vec<_>, Vec<_>) = quoted(&page)
+        .filter(is_test)
+        .partition(|name| code.contains(&format!("fn {name}(")));
     assert!(missing.is_empty() && !found.is_empty(), "{missing:?}");
 }

@@ -8,14 +8,21 @@ use crate::sandbox::Sandbox;
 fn project() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("repo/AGENTS.md", "# Always read this\n\n- Be brief. **Mind\n  push**.\n- You must write tests, e.g. for bugs. Thanks.\n");
-    sandbox.write("repo/pkg/AGENTS.md", "Mind gen.\n\n```\nnever in code\n```\n");
+    sandbox.write(
+        "repo/pkg/AGENTS.md",
+        "Mind gen.\n\n```\nnever in code\n```\n",
+    );
     sandbox.write(
         "repo/ordain.toml",
-        rule("push", "command = 'git push'\naction = 'ask'") + &rule("dbg", "adds = 'dbg!'\naction = 'warn'"),
+        rule("push", "command = 'git push'\naction = 'ask'")
+            + &rule("dbg", "adds = 'dbg!'\naction = 'warn'"),
     );
     sandbox.write(
         "repo/pkg/ordain.toml",
-        rule("gen", "write = 'gen/**'\non = 'change'\ninstead = 'Run `just gen`.'"),
+        rule(
+            "gen",
+            "write = 'gen/**'\non = 'change'\ninstead = 'Run `just gen`.'",
+        ),
     );
     sandbox
 }
@@ -23,7 +30,9 @@ fn project() -> Sandbox {
 #[test]
 fn each_rule_is_listed_with_its_sentence_its_owners_and_their_gaps() {
     let sandbox = project();
-    sandbox.ordain(&["install", "--git", "--agent", "claude"]).succeeds();
+    sandbox
+        .ordain(&["install", "--git", "--agent", "claude"])
+        .succeeds();
     let listed = sandbox.ordain(&["rules"]).succeeds().stdout;
     if cfg!(target_os = "linux") {
         insta::assert_snapshot!(listed);
@@ -35,14 +44,26 @@ fn no_rule_is_called_enforced_before_a_boundary_is_in_place() {
     let sandbox = project();
     let report = sandbox.ordain(&["rules", "--json"]).succeeds().json();
     assert_eq!(report["rules"][0]["enforced"], false);
-    assert_eq!(report["rules"][0]["stated"], json!([{ "file": "AGENTS.md", "line": 3 }]));
+    assert_eq!(
+        report["rules"][0]["stated"],
+        json!([{ "file": "AGENTS.md", "line": 3 }])
+    );
     assert_eq!(
         report["unenforced"],
         json!([{ "file": "AGENTS.md", "line": 5, "text": "You must write tests, e.g. for bugs." }])
     );
     sandbox.ordain(&["install", "--git"]).succeeds();
-    assert_eq!(sandbox.ordain(&["rules", "--json"]).json()["rules"][0]["enforced"], true);
-    assert_eq!(sandbox.write("repo/pkg/ordain.toml", rule("bad", "adds = '('")).ordain(&["rules"]).code, 2);
+    assert_eq!(
+        sandbox.ordain(&["rules", "--json"]).json()["rules"][0]["enforced"],
+        true
+    );
+    assert_eq!(
+        sandbox
+            .write("repo/pkg/ordain.toml", rule("bad", "adds = '('"))
+            .ordain(&["rules"])
+            .code,
+        2
+    );
 }
 
 #[test]
@@ -52,10 +73,14 @@ fn try_traces_a_decision_and_runs_nothing() {
     insta::assert_snapshot!(ran.stdout);
     assert!(ran.code == 1 && !sandbox.path("repo/made").exists());
     assert_eq!(
-        sandbox.ordain(&["rules", "try", "--json", "--", "A=b c", "git", "push"]).json()["decision"],
+        sandbox
+            .ordain(&["rules", "try", "--json", "--", "A=b c", "git", "push"])
+            .json()["decision"],
         "ask"
     );
-    sandbox.ordain(&["rules", "try", "--", "echo", "a; git push"]).succeeds();
+    sandbox
+        .ordain(&["rules", "try", "--", "echo", "a; git push"])
+        .succeeds();
 }
 
 #[test]
@@ -66,12 +91,24 @@ fn suggest_drafts_rules_that_work_and_writes_nothing() {
                  - Never use `unwrap()`.\n- Always run `just test` before pushing.\n- Never force-push.\n- Never use `any`.\n- You must be kind.\n\
                  - Do not call `start()` without `stop()`.\n";
     sandbox.write("repo/web/AGENTS.md", "Never edit `src/api.ts`.");
-    let drafts = sandbox.write("repo/AGENTS.md", prose).ordain(&["rules", "suggest"]).succeeds().stdout;
+    let drafts = sandbox
+        .write("repo/AGENTS.md", prose)
+        .ordain(&["rules", "suggest"])
+        .succeeds()
+        .stdout;
     insta::assert_snapshot!(drafts);
     assert!(!sandbox.path("repo/ordain.toml").exists());
     sandbox.write("repo/ordain.toml", drafts);
-    for (command, code) in [("touch src/gen/a", 1), ("touch web/src/api.ts", 1), ("touch src/api.ts", 0)] {
-        assert_eq!(sandbox.ordain(&["rules", "try", command]).code, code, "{command}");
+    for (command, code) in [
+        ("touch src/gen/a", 1),
+        ("touch web/src/api.ts", 1),
+        ("touch src/api.ts", 0),
+    ] {
+        assert_eq!(
+            sandbox.ordain(&["rules", "try", command]).code,
+            code,
+            "{command}"
+        );
     }
     assert_eq!(sandbox.ordain(&["rules", "suggest"]).succeeds().stdout, "");
 }
@@ -81,8 +118,14 @@ fn suggest_drafts_nothing_that_its_sentence_allows() {
     let prose = "- Never commit without running the tests.\n- If CI is red, do not run `git push`.\n\
                  - Do not call `start()` (see a.md) unless it is stopped.\n- Never edit `a/`; except for typos.\n\
                  - DO NOT delete files from `repros/`.\n";
-    let drafts =
-        Sandbox::new().write("repo/AGENTS.md", prose).ordain(&["rules", "suggest"]).succeeds().stdout;
+    let drafts = Sandbox::new()
+        .write("repo/AGENTS.md", prose)
+        .ordain(&["rules", "suggest"])
+        .succeeds()
+        .stdout;
     assert_eq!(drafts.matches("[[rule]]").count(), 1, "{drafts}");
-    assert!(drafts.ends_with("write = \"repros/\"\nallow_new = true\n"), "{drafts}");
+    assert!(
+        drafts.ends_with("write = \"repros/\"\nallow_new = true\n"),
+        "{drafts}"
+    );
 }

@@ -11,7 +11,10 @@ fn protected() -> Sandbox {
     let rules = [
         rule("gen", "write = ['src/gen/**', '*.lock']\non = 'change'"),
         rule("db", "write = 'db/**'\non = 'change'\nallow_new = true"),
-        rule("secrets", "read = ['.env*', '~/.ssh/**']\nexcept = '.env.example'"),
+        rule(
+            "secrets",
+            "read = ['.env*', '~/.ssh/**']\nexcept = '.env.example'",
+        ),
         rule("by-hand", "write = 'built/**'"),
     ];
     sandbox
@@ -56,7 +59,10 @@ fn no_process_can_change_or_read_a_protected_path() {
         "cat ~/.ssh/id",
     ] {
         let ran = inside(&sandbox, &format!("echo started; {script}"));
-        assert!(ran.code != 0 && ran.stdout == "started\n", "{script}: {ran:#?}");
+        assert!(
+            ran.code != 0 && ran.stdout == "started\n",
+            "{script}: {ran:#?}"
+        );
     }
     assert_eq!(sandbox.read("repo/src/gen/a"), "kept");
 }
@@ -65,13 +71,16 @@ fn no_process_can_change_or_read_a_protected_path() {
 #[ignore = "needs bubblewrap"]
 fn a_folder_that_is_not_searched_is_named_and_a_pattern_can_start_in_it() {
     let sandbox = protected();
-    sandbox
-        .write("repo/.next/app/.env", "kept")
-        .write("repo/ordain.local.toml", rule("built", "read = '.next/**/.env'"));
+    sandbox.write("repo/.next/app/.env", "kept").write(
+        "repo/ordain.local.toml",
+        rule("built", "read = '.next/**/.env'"),
+    );
     let ran = inside(&sandbox, "cat .next/app/.env");
     assert!(
         ran.stdout.is_empty()
-            && ran.stderr.contains("`.env*` for files that do not exist yet, or inside .next,"),
+            && ran
+                .stderr
+                .contains("`.env*` for files that do not exist yet, or inside .next,"),
         "{ran:#?}"
     );
 }
@@ -81,8 +90,14 @@ fn a_folder_that_is_not_searched_is_named_and_a_pattern_can_start_in_it() {
 fn a_signal_shows_in_the_exit_status_and_approve_is_refused() {
     let sandbox = protected();
     assert_eq!(inside(&sandbox, "kill -TERM $$").code, 143);
-    let ran = inside(&sandbox, &format!("env -u ORDAIN_AGENT {ORDAIN} approve 00000000; exit $?"));
-    assert!(ran.code == 1 && ran.stderr.contains("ORDAIN_AGENT shows"), "{ran:#?}");
+    let ran = inside(
+        &sandbox,
+        &format!("env -u ORDAIN_AGENT {ORDAIN} approve 00000000; exit $?"),
+    );
+    assert!(
+        ran.code == 1 && ran.stderr.contains("ORDAIN_AGENT shows"),
+        "{ran:#?}"
+    );
 }
 
 #[test]
@@ -91,10 +106,20 @@ fn ctrl_c_is_the_commands_to_handle() {
     let sandbox = protected();
     // A terminal signals the whole process group, as `kill 0` does.
     let interrupted = |script| {
-        sandbox.run(sandbox.command(ORDAIN).process_group(0).args(["run", "--", "sh", "-c", script]), "")
+        sandbox.run(
+            sandbox
+                .command(ORDAIN)
+                .process_group(0)
+                .args(["run", "--", "sh", "-c", script]),
+            "",
+        )
     };
     let handled = interrupted("trap 'echo caught' INT; kill -INT 0; exit 7");
-    assert_eq!((handled.code, handled.stdout.as_str()), (7, "caught\n"), "{handled:#?}");
+    assert_eq!(
+        (handled.code, handled.stdout.as_str()),
+        (7, "caught\n"),
+        "{handled:#?}"
+    );
     assert_eq!(interrupted("kill -INT 0; exit 7").code, 130);
 }
 
@@ -103,9 +128,15 @@ fn ctrl_c_is_the_commands_to_handle() {
 fn everything_else_works_and_gaps_are_listed() {
     let script = "touch src/b db/2.sql built/b ~/note && cat src/gen/a .env.example && git add src && git commit -qm a && echo $ORDAIN_AGENT; exit 7";
     let ran = inside(&protected(), script);
-    assert_eq!((ran.code, ran.stdout.as_str()), (7, "keptkept1\n"), "{ran:#?}");
+    assert_eq!(
+        (ran.code, ran.stdout.as_str()),
+        (7, "keptkept1\n"),
+        "{ran:#?}"
+    );
     assert!(
-        ran.stderr.contains("rule `gen`: the sandbox cannot cover `*.lock` for files that do not exist yet"),
+        ran.stderr.contains(
+            "rule `gen`: the sandbox cannot cover `*.lock` for files that do not exist yet"
+        ),
         "{ran:#?}"
     );
 }
@@ -114,15 +145,24 @@ fn everything_else_works_and_gaps_are_listed() {
 #[ignore = "needs bubblewrap"]
 fn nothing_runs_without_bubblewrap_or_under_a_broken_rule_file() {
     let sandbox = protected();
-    let bare =
-        sandbox.run(sandbox.command(ORDAIN).env("PATH", "").args(["run", "--", "/bin/echo", "ran"]), "");
+    let bare = sandbox.run(
+        sandbox
+            .command(ORDAIN)
+            .env("PATH", "")
+            .args(["run", "--", "/bin/echo", "ran"]),
+        "",
+    );
     assert!(
-        bare.code == 2 && bare.stdout.is_empty() && bare.stderr.contains("install the `bubblewrap`"),
+        bare.code == 2
+            && bare.stdout.is_empty()
+            && bare.stderr.contains("install the `bubblewrap`"),
         "{bare:#?}"
     );
     let broken = inside(sandbox.write("repo/pkg/ordain.toml", "[[rule"), "echo ran");
     assert!(
-        broken.code == 2 && broken.stdout.is_empty() && broken.stderr.contains("pkg/ordain.toml:1:"),
+        broken.code == 2
+            && broken.stdout.is_empty()
+            && broken.stderr.contains("pkg/ordain.toml:1:"),
         "{broken:#?}"
     );
 }

@@ -24,9 +24,15 @@ pub struct Ran {
 impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let sandbox = Self { base: folder.path().canonicalize().unwrap(), _cleanup: folder };
+        let sandbox = Self {
+            base: folder.path().canonicalize().unwrap(),
+            _cleanup: folder,
+        };
         fs::create_dir(sandbox.path("repo")).unwrap();
-        sandbox.write("home/.gitconfig", "[user]\nname = dev\nemail = dev@example.com\n");
+        sandbox.write(
+            "home/.gitconfig",
+            "[user]\nname = dev\nemail = dev@example.com\n",
+        );
         sandbox.git(&["init", "-q", "-b", "main"]);
         sandbox
     }
@@ -52,21 +58,29 @@ impl Sandbox {
     /// A command that starts in `repo` and knows only `HOME` and `PATH`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path("repo")).env_clear().env("HOME", self.path("home"));
+        command
+            .current_dir(self.path("repo"))
+            .env_clear()
+            .env("HOME", self.path("home"));
         command.env("PATH", "/usr/local/bin:/usr/bin:/bin");
         command
     }
 
     /// Runs a command to its end. The scratch folder's path is taken out of what it printed.
     pub fn run(&self, command: &mut Command, input: &str) -> Ran {
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut stdin = child.stdin.take().unwrap();
         let output = std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input.as_bytes()));
             child.wait_with_output().unwrap()
         });
-        let masked = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(self.base.to_str().unwrap(), "");
+        let masked =
+            |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(self.base.to_str().unwrap(), "");
         Ran {
             code: output.status.code().unwrap_or(-1),
             stdout: masked(&output.stdout),

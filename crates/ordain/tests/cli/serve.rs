@@ -9,34 +9,67 @@ fn request(method: &str, params: &Value) -> String {
 }
 
 fn serve(sandbox: &Sandbox, lines: &[String]) -> Vec<Value> {
-    let ran = sandbox.run(sandbox.command(ORDAIN).arg("serve"), &lines.join("\r\n")).succeeds();
-    ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    let ran = sandbox
+        .run(sandbox.command(ORDAIN).arg("serve"), &lines.join("\r\n"))
+        .succeeds();
+    ran.stdout
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 #[test]
 fn sessions_are_independent_and_resume_in_another_process() {
     let sandbox = Sandbox::new();
-    sandbox.write("repo/AGENTS.md", "team").write("repo/a/AGENTS.md", "nested");
-    let (open, one, two) =
-        (request("open", &json!({"cwd": "."})), json!({"session": 1}), json!({"session": 2}));
+    sandbox
+        .write("repo/AGENTS.md", "team")
+        .write("repo/a/AGENTS.md", "nested");
+    let (open, one, two) = (
+        request("open", &json!({"cwd": "."})),
+        json!({"session": 1}),
+        json!({"session": 2}),
+    );
     let touch = request("touch", &json!({"session": 1, "path": "a/f"}));
-    let calls = [("step", &one), ("commit", &one), ("step", &one), ("step", &two), ("save", &one)];
-    let lines: Vec<_> =
-        [open.clone(), open, touch].into_iter().chain(calls.map(|(name, it)| request(name, it))).collect();
+    let calls = [
+        ("step", &one),
+        ("commit", &one),
+        ("step", &one),
+        ("step", &two),
+        ("save", &one),
+    ];
+    let lines: Vec<_> = [open.clone(), open, touch]
+        .into_iter()
+        .chain(calls.map(|(name, it)| request(name, it)))
+        .collect();
     let answers = serve(&sandbox, &lines);
-    let nested = json!({"action": "set", "path": "a/AGENTS.md", "file": "/repo/a/AGENTS.md", "bytes": 6});
+    let nested =
+        json!({"action": "set", "path": "a/AGENTS.md", "file": "/repo/a/AGENTS.md", "bytes": 6});
     assert_eq!(answers[3]["result"]["message"]["changes"][1], nested);
-    assert_eq!(answers[5]["result"], json!({"message": null, "notices": []}));
-    assert_eq!(answers[6]["result"]["message"]["changes"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        answers[5]["result"],
+        json!({"message": null, "notices": []})
+    );
+    assert_eq!(
+        answers[6]["result"]["message"]["changes"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 
     let state = answers[7]["result"]["state"]
         .to_string()
         .replace("\"/repo", &format!("\"{}", sandbox.path("repo").display()));
-    let resume =
-        request("open", &json!({"cwd": ".", "state": serde_json::from_str::<Value>(&state).unwrap()}));
+    let resume = request(
+        "open",
+        &json!({"cwd": ".", "state": serde_json::from_str::<Value>(&state).unwrap()}),
+    );
     sandbox.write("repo/a/AGENTS.md", "edited");
     let message = &serve(&sandbox, &[resume, request("step", &one)])[1]["result"]["message"];
-    assert_eq!((&message["baseline"], &message["changes"][0]["action"]), (&json!(false), &json!("replace")));
+    assert_eq!(
+        (&message["baseline"], &message["changes"][0]["action"]),
+        (&json!(false), &json!("replace"))
+    );
 }
 
 #[test]
@@ -50,24 +83,41 @@ fn a_bad_request_gets_an_error_and_the_others_go_on() {
         (request("dance", &json!({})), -32601),
         (request("touch", &json!({"session": 1})), -32602),
         (request("open", &json!({"cwd": "nowhere"})), -32602),
-        (request("open", &json!({"cwd": ".", "config": {"max_byte": 1}})), -32602),
+        (
+            request("open", &json!({"cwd": ".", "config": {"max_byte": 1}})),
+            -32602,
+        ),
         (request("step", &json!({"session": 9})), -32001),
-        (request("open", &json!({"cwd": ".", "state": {"version": 99}})), -32003),
+        (
+            request("open", &json!({"cwd": ".", "state": {"version": 99}})),
+            -32003,
+        ),
     ];
     let mut lines = vec![request("open", &json!({"cwd": "."}))];
     lines.extend(bad.iter().map(|(line, _)| line.clone()));
     let notification = r#"{"jsonrpc": "2.0", "method": "commit", "params": {"session": 1}}"#;
     lines.extend([
         notification.to_owned(),
-        format!("[{notification}, {}]", request("close", &json!({"session": 1}))),
+        format!(
+            "[{notification}, {}]",
+            request("close", &json!({"session": 1}))
+        ),
     ]);
 
     let answers = serve(&sandbox, &lines);
     for ((line, code), answer) in bad.iter().zip(&answers[1..]) {
         assert_eq!(answer["error"]["code"], *code, "{line}");
     }
-    assert!(answers[bad.len()]["error"]["message"].as_str().unwrap().ends_with("upgrade ordain"));
-    assert_eq!(answers[1 + bad.len()..], [json!([{"jsonrpc": "2.0", "id": "close", "result": {}}])]);
+    assert!(
+        answers[bad.len()]["error"]["message"]
+            .as_str()
+            .unwrap()
+            .ends_with("upgrade ordain")
+    );
+    assert_eq!(
+        answers[1 + bad.len()..],
+        [json!([{"jsonrpc": "2.0", "id": "close", "result": {}}])]
+    );
 }
 
 #[test]
@@ -81,12 +131,21 @@ fn every_mangled_request_is_answered_or_is_a_notification() {
     let mangle = |_| {
         let mut line = random.choice(&seeds).unwrap().clone();
         let at = random.usize(..line.len());
-        line.replace_range(at..=at, random.choice(["", "\"", "{", "[", "é", "9e99", "null"]).unwrap());
+        line.replace_range(
+            at..=at,
+            random
+                .choice(["", "\"", "{", "[", "é", "9e99", "null"])
+                .unwrap(),
+        );
         line
     };
     let mut lines: Vec<_> = (0..2000).map(mangle).collect();
     lines.push(request("open", &json!({"cwd": "."})));
     let answers = serve(&sandbox, &lines);
-    assert!(answers.iter().all(|answer| answer["error"]["code"] != -32603));
+    assert!(
+        answers
+            .iter()
+            .all(|answer| answer["error"]["code"] != -32603)
+    );
     assert!(answers.len() > 1900 && answers.last().unwrap()["result"]["session"].is_u64());
 }

@@ -40,9 +40,15 @@ impl Item<'_> {
 
     pub fn call(&self, cwd: &Path) -> Option<Call> {
         if &*self.r#type == "FileChange" {
-            return Some(Call::Patch { text: patch(&self.changes.parse()?), cwd: cwd.to_owned() });
+            return Some(Call::Patch {
+                text: patch(&self.changes.parse()?),
+                cwd: cwd.to_owned(),
+            });
         }
-        Some(Call::Shell { command: command(self.command)?, cwd: paths::absolute(cwd, path(&self.cwd)) })
+        Some(Call::Shell {
+            command: command(self.command)?,
+            cwd: paths::absolute(cwd, path(&self.cwd)),
+        })
     }
 
     pub fn has_failed(&self) -> bool {
@@ -67,7 +73,11 @@ pub(super) fn command(value: Json<'_>) -> Option<String> {
         [shell, flag, script] if shell.ends_with("sh") && matches!(&**flag, "-c" | "-lc") => {
             script.to_string()
         }
-        words => words.iter().map(|word| text::shell_word(word)).collect::<Vec<_>>().join(" "),
+        words => words
+            .iter()
+            .map(|word| text::shell_word(word))
+            .collect::<Vec<_>>()
+            .join(" "),
     })
 }
 

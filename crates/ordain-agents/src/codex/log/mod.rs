@@ -19,8 +19,8 @@ use serde::Deserialize;
 use super::Codex;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder, Session,
-    Str, ToolUse,
+    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder,
+    Session, Str, ToolUse,
 };
 
 const INSTRUCTIONS: &str = "# AGENTS.md instructions";
@@ -34,19 +34,35 @@ impl Logs for Codex {
     }
 
     fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
-        let Ok(Some(Record { r#type, payload, .. })) = log::parse(line) else { return Ok(None) };
+        let Ok(Some(Record {
+            r#type, payload, ..
+        })) = log::parse(line)
+        else {
+            return Ok(None);
+        };
         let id = match &*r#type {
             "session_meta" => payload.id.to_string(),
             // The first line is lost.
-            "turn_context" => file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            "turn_context" => file
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
             _ => return Ok(None),
         };
         let parent = Some(payload.parent_thread_id.to_string()).filter(|parent| !parent.is_empty());
-        Ok(Some(vec![Header { id, parent, folder: PathBuf::from(&*payload.cwd) }]))
+        Ok(Some(vec![Header {
+            id,
+            parent,
+            folder: PathBuf::from(&*payload.cwd),
+        }]))
     }
 
     fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
-        let mut rollout = Rollout { cwd: session.header.folder.clone(), ..Rollout::default() };
+        let mut rollout = Rollout {
+            cwd: session.header.folder.clone(),
+            ..Rollout::default()
+        };
         recorder.read_lines(&mut rollout)?;
         for open in rollout.open {
             tell_each(open, Json::default(), recorder);
@@ -105,10 +121,14 @@ impl Format for Rollout {
 
     fn take(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
         let payload = &record.payload;
-        let is_own = record.ordinal.is_none_or(|ordinal| ordinal >= self.own_from);
+        let is_own = record
+            .ordinal
+            .is_none_or(|ordinal| ordinal >= self.own_from);
         match &*record.r#type {
             "response_item" => self.response(payload, record.timestamp, is_own, log),
-            "event_msg" if is_own && &*payload.r#type == "item_completed" => self.item(payload, log),
+            "event_msg" if is_own && &*payload.r#type == "item_completed" => {
+                self.item(payload, log)
+            }
             "session_meta" if log.line == 1 => {
                 self.own_from = payload.subagent_history_start_ordinal.unwrap_or_default();
                 if payload.history_base.is_set() {
@@ -119,7 +139,11 @@ impl Format for Rollout {
             "compacted" => {
                 log.tell(Event::Dropped(&|_| true));
                 log.shown(Channel::Conversation, payload.message);
-                for kept in payload.replacement_history.parse::<Vec<Payload<'_>>>().unwrap_or_default() {
+                for kept in payload
+                    .replacement_history
+                    .parse::<Vec<Payload<'_>>>()
+                    .unwrap_or_default()
+                {
                     self.response(&kept, record.timestamp, false, log);
                 }
             }
@@ -134,7 +158,13 @@ impl Format for Rollout {
 }
 
 impl Rollout {
-    fn response(&mut self, item: &Payload<'_>, time: Json<'_>, is_own: bool, log: &mut Recorder<'_>) {
+    fn response(
+        &mut self,
+        item: &Payload<'_>,
+        time: Json<'_>,
+        is_own: bool,
+        log: &mut Recorder<'_>,
+    ) {
         match &*item.r#type {
             "message" | "agent_message" => {
                 if is_own && &*item.role == "assistant" {
@@ -165,22 +195,30 @@ impl Rollout {
         let calls = match &*call.name {
             "exec" => script::calls(&call.input.text(), &self.cwd),
             "apply_patch" => {
-                vec![Call::Patch { text: call.input.text().into_owned(), cwd: self.cwd.clone() }]
+                vec![Call::Patch {
+                    text: call.input.text().into_owned(),
+                    cwd: self.cwd.clone(),
+                }]
             }
-            "exec_command" | "shell" | "shell_command" => match shell(&call.input.text(), &self.cwd) {
-                Some(call) => vec![call],
-                None => return log.fault(Problem::UnreadableCall(call.name.to_string())),
-            },
+            "exec_command" | "shell" | "shell_command" => {
+                match shell(&call.input.text(), &self.cwd) {
+                    Some(call) => vec![call],
+                    None => return log.fault(Problem::UnreadableCall(call.name.to_string())),
+                }
+            }
             _ => return,
         };
-        self.open.push_back(log.tool_use(&call.call_id, time, &self.cwd, calls));
+        self.open
+            .push_back(log.tool_use(&call.call_id, time, &self.cwd, calls));
         for oldest in self.open.drain(..self.open.len().saturating_sub(MAX_OPEN)) {
             tell_each(oldest, Json::default(), log);
         }
     }
 
     fn item(&mut self, payload: &Payload<'_>, log: &mut Recorder<'_>) {
-        let Some(item) = payload.item.as_ref().filter(|item| item.is_a_call()) else { return };
+        let Some(item) = payload.item.as_ref().filter(|item| item.is_a_call()) else {
+            return;
+        };
         let Some(call) = item.call(&self.cwd) else {
             return log.fault(Problem::UnreadableCall(item.r#type.to_string()));
         };
@@ -190,42 +228,70 @@ impl Rollout {
             (Call::Shell { command, .. }, _) => command.contains("apply_patch <<"),
             (_, call) => matches!(call, Call::Patch { .. }),
         };
-        let written = self
-            .open
-            .iter_mut()
-            .rev()
-            .find_map(|open| open.calls.iter().position(is_same).map(|index| open.calls.remove(index)));
-        if let Some(index) = self.judged.iter().rposition(is_same).filter(|_| written.is_none()) {
+        let written = self.open.iter_mut().rev().find_map(|open| {
+            open.calls
+                .iter()
+                .position(is_same)
+                .map(|index| open.calls.remove(index))
+        });
+        if let Some(index) = self
+            .judged
+            .iter()
+            .rposition(is_same)
+            .filter(|_| written.is_none())
+        {
             return drop(self.judged.remove(index));
         }
         // A command may end many replies after the one that started it.
         let time = payload.started_at_ms.time();
-        let earlier = self.asked.partition_point(|&(asked, _)| time.is_none() || asked <= time);
+        let earlier = self
+            .asked
+            .partition_point(|&(asked, _)| time.is_none() || asked <= time);
         let mut tool = log.tool_use(&item.id, time, &self.cwd, vec![call]);
-        tool.asked_at = self.asked[..earlier].last().map_or(tool.asked_at, |&(_, line)| line);
+        tool.asked_at = self.asked[..earlier]
+            .last()
+            .map_or(tool.asked_at, |&(_, line)| line);
         (tool.outcome, tool.exited_badly) = (item.outcome(), item.has_failed());
-        log.tell(Event::Used { tool: &tool, result: item.aggregated_output });
+        log.tell(Event::Used {
+            tool: &tool,
+            result: item.aggregated_output,
+        });
     }
 
     fn answer(&mut self, answer: &Payload<'_>, log: &mut Recorder<'_>) {
-        let index = self.open.iter().rposition(|open| open.id == *answer.call_id);
-        let Some(mut open) = index.and_then(|index| self.open.remove(index)) else { return };
+        let index = self
+            .open
+            .iter()
+            .rposition(|open| open.id == *answer.call_id);
+        let Some(mut open) = index.and_then(|index| self.open.remove(index)) else {
+            return;
+        };
         let says = |words: &[&str]| words.iter().any(|words| answer.output.mentions(words));
         let is_one = open.calls.len() == 1;
         open.outcome = match &open.calls[..] {
             [] => return,
-            _ if says(&["Command blocked by", "rejected by user", "rejected: "]) => Outcome::Blocked,
+            _ if says(&["Command blocked by", "rejected by user", "rejected: "]) => {
+                Outcome::Blocked
+            }
             _ if says(&["verification failed"]) && is_one => Outcome::Failed,
             _ if says(&["Script failed", "Script running"]) || !is_one => Outcome::Unknown,
             _ => Outcome::Ran,
         };
         let reports_failure = |label| answer.output.reports_failure(label);
         open.exited_badly = is_one
-            && ["exited with code ", "Exit code: ", r#"exit_code\":"#].into_iter().any(reports_failure);
+            && ["exited with code ", "Exit code: ", r#"exit_code\":"#]
+                .into_iter()
+                .any(reports_failure);
         // A command that still runs has no item yet, and one that failed in the sandbox never gets one.
         if matches!(open.outcome, Outcome::Ran | Outcome::Unknown) {
-            self.judged.extend(open.calls.iter().filter(|call| matches!(call, Call::Shell { .. })).cloned());
-            self.judged.drain(..self.judged.len().saturating_sub(MAX_OPEN));
+            self.judged.extend(
+                open.calls
+                    .iter()
+                    .filter(|call| matches!(call, Call::Shell { .. }))
+                    .cloned(),
+            );
+            self.judged
+                .drain(..self.judged.len().saturating_sub(MAX_OPEN));
         }
         tell_each(open, answer.output, log);
     }
@@ -234,8 +300,15 @@ impl Rollout {
 /// Tells of the parts of a script one by one, as their items would have.
 fn tell_each(mut script: ToolUse, result: Json<'_>, log: &mut Recorder<'_>) {
     for (index, call) in std::mem::take(&mut script.calls).into_iter().enumerate() {
-        let tool = ToolUse { id: format!("{}.{index}", script.id), calls: vec![call], ..script.clone() };
-        log.tell(Event::Used { tool: &tool, result });
+        let tool = ToolUse {
+            id: format!("{}.{index}", script.id),
+            calls: vec![call],
+            ..script.clone()
+        };
+        log.tell(Event::Used {
+            tool: &tool,
+            result,
+        });
     }
 }
 
@@ -245,14 +318,23 @@ fn message(message: &Payload<'_>, log: &mut Recorder<'_>) {
     struct Part<'a> {
         text: Json<'a>,
     }
-    let is_from_hook =
-        message.internal_chat_message_metadata_passthrough.mentions("hooks.additional_context");
+    let is_from_hook = message
+        .internal_chat_message_metadata_passthrough
+        .mentions("hooks.additional_context");
     for Part { text } in message.content.parse::<Vec<Part<'_>>>().unwrap_or_default() {
-        if &*message.role == "user" && text.raw().trim_start_matches('"').starts_with(INSTRUCTIONS) {
+        if &*message.role == "user" && text.raw().trim_start_matches('"').starts_with(INSTRUCTIONS)
+        {
             log.tell(Event::LoadedUnnamed(&text.text()));
             log.shown(Channel::Instructions, text);
         } else {
-            log.shown(if is_from_hook { Channel::Hook } else { Channel::Conversation }, text);
+            log.shown(
+                if is_from_hook {
+                    Channel::Hook
+                } else {
+                    Channel::Conversation
+                },
+                text,
+            );
         }
     }
 }
@@ -267,5 +349,8 @@ fn shell(arguments: &str, cwd: &Path) -> Option<Call> {
         workdir: Str<'a>,
     }
     let Arguments { cmd, workdir } = Json::new(arguments).parse()?;
-    Some(Call::Shell { command: item::command(cmd)?, cwd: paths::absolute(cwd, &*workdir) })
+    Some(Call::Shell {
+        command: item::command(cmd)?,
+        cwd: paths::absolute(cwd, &*workdir),
+    })
 }

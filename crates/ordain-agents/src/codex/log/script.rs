@@ -25,12 +25,20 @@ pub(super) fn calls(script: &str, cwd: &Path) -> Vec<Call> {
     let applies_patches = tokens.contains(&Word("apply_patch"));
     let call = |at: usize| match &tokens[at..] {
         [Word("exec_command"), Mark('('), Mark('{'), rest @ ..] => {
-            let fields = rest.split(|token| matches!(token, Mark('}') | Word("exec_command"))).next()?;
+            let fields = rest
+                .split(|token| matches!(token, Mark('}') | Word("exec_command")))
+                .next()?;
             let cwd = paths::absolute(cwd, field(fields, "workdir").unwrap_or_default());
-            Some(Call::Shell { command: field(fields, "cmd")?, cwd })
+            Some(Call::Shell {
+                command: field(fields, "cmd")?,
+                cwd,
+            })
         }
         [Text(text), ..] if applies_patches && text.trim_start().starts_with("*** Begin Patch") => {
-            Some(Call::Patch { text: unescape(text).into_owned(), cwd: cwd.to_owned() })
+            Some(Call::Patch {
+                text: unescape(text).into_owned(),
+                cwd: cwd.to_owned(),
+            })
         }
         _ => None,
     };
@@ -40,10 +48,14 @@ pub(super) fn calls(script: &str, cwd: &Path) -> Vec<Call> {
 /// The value of one field of an object, if it is a single string.
 fn field(fields: &[Token<'_>], wanted: &str) -> Option<String> {
     use Token::{Mark, Text, Word};
-    fields.split(|token| *token == Mark(',')).find_map(|field| match field {
-        [Word(name) | Text(name), Mark(':'), Text(value)] if *name == wanted => Some(unescape(value).into()),
-        _ => None,
-    })
+    fields
+        .split(|token| *token == Mark(','))
+        .find_map(|field| match field {
+            [Word(name) | Text(name), Mark(':'), Text(value)] if *name == wanted => {
+                Some(unescape(value).into())
+            }
+            _ => None,
+        })
 }
 
 fn tokens(script: &str) -> Vec<Token<'_>> {
@@ -57,8 +69,16 @@ fn tokens(script: &str) -> Vec<Token<'_>> {
             '/' if rest.starts_with("/*") => (None, past(rest, "*/")),
             '"' | '\'' | '`' => {
                 let text = quoted(rest);
-                let is_computed = first == '`' && text.matches("${").count() > text.matches("\\${").count();
-                (Some(if is_computed { Token::Mark('`') } else { Token::Text(text) }), text.len() + 2)
+                let is_computed =
+                    first == '`' && text.matches("${").count() > text.matches("\\${").count();
+                (
+                    Some(if is_computed {
+                        Token::Mark('`')
+                    } else {
+                        Token::Text(text)
+                    }),
+                    text.len() + 2,
+                )
             }
             _ if is_in_word(first) => {
                 let length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
@@ -74,8 +94,15 @@ fn tokens(script: &str) -> Vec<Token<'_>> {
 
 /// What stands between the quote that `source` starts with and the one that closes it.
 fn quoted(source: &str) -> &str {
-    let is_escaped =
-        |at: usize| source[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
+    let is_escaped = |at: usize| {
+        source[..at]
+            .bytes()
+            .rev()
+            .take_while(|&byte| byte == b'\\')
+            .count()
+            % 2
+            == 1
+    };
     let mut quotes = memchr::memchr_iter(source.as_bytes()[0], source.as_bytes()).skip(1);
     &source[1..quotes.find(|&at| !is_escaped(at)).unwrap_or(source.len())]
 }
@@ -90,12 +117,18 @@ mod tests {
             Call::Patch { text, .. } => text,
             other => panic!("{other:?}"),
         };
-        calls(script, Path::new("/r")).into_iter().map(show).collect()
+        calls(script, Path::new("/r"))
+            .into_iter()
+            .map(show)
+            .collect()
     }
 
     #[test]
     fn literals_are_read_in_any_style() {
-        assert_eq!(read(r#"text(await tools.exec_command({"cmd": "echo \"}\""}));"#), [r#"/r$ echo "}""#]);
+        assert_eq!(
+            read(r#"text(await tools.exec_command({"cmd": "echo \"}\""}));"#),
+            [r#"/r$ echo "}""#]
+        );
         assert_eq!(
             read(
                 "// don't\nawait Promise.all([tools.exec_command({ workdir: 'a', cmd: `ls \\${x}`, }),\n\
@@ -103,7 +136,10 @@ mod tests {
             ),
             ["/r/a$ ls ${x}", "/r$ it's"]
         );
-        assert_eq!(read("const p = `*** Begin Patch\nx`; tools.apply_patch(p)"), ["*** Begin Patch\nx"]);
+        assert_eq!(
+            read("const p = `*** Begin Patch\nx`; tools.apply_patch(p)"),
+            ["*** Begin Patch\nx"]
+        );
     }
 
     #[test]
@@ -120,10 +156,26 @@ mod tests {
 
     #[test]
     fn any_text_can_be_read() {
-        let pieces = ["exec_command({", "cmd:", "'", "\"", "`", "\\", "é", "/*", "//", "${", "}", ",", "\n"];
+        let pieces = [
+            "exec_command({",
+            "cmd:",
+            "'",
+            "\"",
+            "`",
+            "\\",
+            "é",
+            "/*",
+            "//",
+            "${",
+            "}",
+            ",",
+            "\n",
+        ];
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..5000 {
-            let script: String = (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let script: String = (0..12)
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
             assert!(read(&script).len() <= script.matches("exec_command").count());
         }
     }

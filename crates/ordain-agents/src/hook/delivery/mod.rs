@@ -41,11 +41,17 @@ pub(super) fn deliver(handler: Handler<'_>, event: &Event, mut reply: Reply, sen
     let record = store.read();
     if let (Some(record), Moment::AfterTools(done)) = (&record, &event.moment) {
         let added = done.iter().flat_map(|done| &done.added);
-        reply.repeats = added.filter(|file| record.conversation.met.contains(file)).cloned().collect();
+        reply.repeats = added
+            .filter(|file| record.conversation.met.contains(file))
+            .cloned()
+            .collect();
     }
     let has_nothing_to_do = match record {
         Some(record) => reply.context.is_none() && visit.is_idle(record, &touches),
-        None => !visit.is_in_a_project() && Turn::new(visit, None, &touches, reply.clone()).finds_nothing(),
+        None => {
+            !visit.is_in_a_project()
+                && Turn::new(visit, None, &touches, reply.clone()).finds_nothing()
+        }
     };
     if has_nothing_to_do {
         return drop(send(&reply));
@@ -53,7 +59,8 @@ pub(super) fn deliver(handler: Handler<'_>, event: &Event, mut reply: Reply, sen
 
     let prepared = store.lock().and_then(|lock| {
         let before = store.read();
-        let (record, reply) = Turn::new(visit, before.clone(), &touches, reply.clone()).with_memory();
+        let (record, reply) =
+            Turn::new(visit, before.clone(), &touches, reply.clone()).with_memory();
         let is_changed = before.as_ref() != Some(&record);
         if is_changed {
             lock.prepare(&record)?;
@@ -69,7 +76,10 @@ pub(super) fn deliver(handler: Handler<'_>, event: &Event, mut reply: Reply, sen
         Err(error) => {
             let (_, mut reply) = Turn::new(visit, store.read(), &touches, reply).without_memory();
             if handler.part == 1 && (reply.context.is_some() || event.moment == Moment::Prompt) {
-                let folder = handler.env.state_dir().unwrap_or_else(|| "its state folder".into());
+                let folder = handler
+                    .env
+                    .state_dir()
+                    .unwrap_or_else(|| "its state folder".into());
                 reply.notices.push(format!(
                     "ordain: cannot write to {}: {error}; instructions may repeat",
                     folder.display()
@@ -89,7 +99,12 @@ struct Visit<'a> {
 
 impl Visit<'_> {
     fn store(self, subagent: Option<&str>) -> Store {
-        Store::of(self.handler.env, self.handler.agent.identity().id, &self.event.session, subagent)
+        Store::of(
+            self.handler.env,
+            self.handler.agent.identity().id,
+            &self.event.session,
+            subagent,
+        )
     }
 
     /// The folder that the session started in, as far as this event tells.
@@ -109,10 +124,15 @@ impl Visit<'_> {
     }
 
     fn touches(self) -> Vec<Touch> {
-        let Moment::AfterTools(done) = &self.event.moment else { return Vec::new() };
+        let Moment::AfterTools(done) = &self.event.moment else {
+            return Vec::new();
+        };
         let touched = |done: &super::Done| {
             let access = done.access;
-            done.call.touches(&Disk, self.handler.env).into_iter().map(move |file| Touch { file, access })
+            done.call
+                .touches(&Disk, self.handler.env)
+                .into_iter()
+                .map(move |file| Touch { file, access })
         };
         done.iter().flat_map(touched).collect()
     }
@@ -123,8 +143,10 @@ impl Visit<'_> {
         let (compacted, searched) = self.search_log(record.log_searched);
         let log_is_quiet = !compacted && searched.abs_diff(record.log_searched) < MAX_LOG_BACKLOG;
         let can_wait = record.conversation.outbox.is_empty();
-        let Some(checkpoint) =
-            record.conversation.checkpoint.filter(|_| is_ordinary && log_is_quiet && can_wait)
+        let Some(checkpoint) = record
+            .conversation
+            .checkpoint
+            .filter(|_| is_ordinary && log_is_quiet && can_wait)
         else {
             return false;
         };
@@ -133,7 +155,10 @@ impl Visit<'_> {
         for touch in touches {
             session.touch(where_it_lies(&record.root, &touch.file));
         }
-        faults.iter().all(|fault| record.told.contains(&fault.to_string())) && session.is_idle(&Disk)
+        faults
+            .iter()
+            .all(|fault| record.told.contains(&fault.to_string()))
+            && session.is_idle(&Disk)
     }
 
     /// Whether the agent's log shows a compaction after `offset`, and where its last whole line ends.
@@ -146,7 +171,10 @@ impl Visit<'_> {
         };
         self.event.log.as_ref().map(read);
         let whole = memchr::memrchr(b'\n', &news).map_or(0, |at| at + 1);
-        (self.handler.agent.shows_compaction(&news[..whole]), offset + whole as u64)
+        (
+            self.handler.agent.shows_compaction(&news[..whole]),
+            offset + whole as u64,
+        )
     }
 }
 
@@ -154,5 +182,7 @@ impl Visit<'_> {
 /// into `node_modules`, and an agent may reach the project itself through a link.
 fn where_it_lies(root: &Path, file: &Path) -> PathBuf {
     let real = || Some(Disk.resolve(file.parent()?).ok()?.join(file.file_name()?));
-    real().filter(|real| real.starts_with(root)).unwrap_or_else(|| file.to_owned())
+    real()
+        .filter(|real| real.starts_with(root))
+        .unwrap_or_else(|| file.to_owned())
 }

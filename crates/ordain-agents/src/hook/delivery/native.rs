@@ -41,18 +41,32 @@ pub(super) struct Native<'a> {
 impl Native<'_> {
     /// The files that the agent loaded at this event, if the session had cause to ask.
     pub fn into_prediction(self) -> Prediction {
-        self.prediction.into_inner().map(|(prediction, _)| prediction).unwrap_or_default()
+        self.prediction
+            .into_inner()
+            .map(|(prediction, _)| prediction)
+            .unwrap_or_default()
     }
 
     fn beside(&self) -> &Beside {
         let Handler { agent, env, .. } = self.visit.handler;
         let (_, beside) = self.prediction.get_or_init(|| {
-            let situation = Situation { fs: &Disk, env, start: self.project.start(), touches: self.touches };
+            let situation = Situation {
+                fs: &Disk,
+                env,
+                start: self.project.start(),
+                touches: self.touches,
+            };
             let mut prediction = situation.predict(agent);
             // An agent settles at its start which names it reads, and does not reconsider when those files go.
-            let starts_alike =
-                self.record.loaded.files.as_ref().is_none_or(|files| *files == start_files(&prediction));
-            prediction.files.retain(|seen| self.is_loaded_now(seen, starts_alike));
+            let starts_alike = self
+                .record
+                .loaded
+                .files
+                .as_ref()
+                .is_none_or(|files| *files == start_files(&prediction));
+            prediction
+                .files
+                .retain(|seen| self.is_loaded_now(seen, starts_alike));
             let beside = Beside::new(agent, self.project, &prediction);
             (prediction, beside)
         });
@@ -62,9 +76,9 @@ impl Native<'_> {
     fn is_loaded_now(&self, seen: &Sighting, starts_alike: bool) -> bool {
         // A look at a few of its lines can pass, with the agent, for having read an instruction file.
         let was_peeked_at = || {
-            self.touches
-                .iter()
-                .any(|touch| touch.access != Access::Write && [&seen.file, &seen.real].contains(&&touch.file))
+            self.touches.iter().any(|touch| {
+                touch.access != Access::Write && [&seen.file, &seen.real].contains(&&touch.file)
+            })
         };
         match (seen.arrival, self.start_files) {
             (Arrival::Touch, _) => {
@@ -88,7 +102,12 @@ pub(super) fn start_files(prediction: &Prediction) -> FileSet {
     let is_taken = |seen: &&Sighting| {
         seen.arrival == Arrival::Start && seen.kind == Kind::Instructions && seen.status.arrived()
     };
-    prediction.files.iter().filter(is_taken).map(|seen| seen.file.as_path()).collect()
+    prediction
+        .files
+        .iter()
+        .filter(is_taken)
+        .map(|seen| seen.file.as_path())
+        .collect()
 }
 
 impl Host for Native<'_> {
@@ -98,9 +117,12 @@ impl Host for Native<'_> {
 
     fn holds(&self, source: &Source) -> Option<usize> {
         let shown = source.text.len() + LINE_NUMBER * source.text.lines().count();
-        let is_followed = shown <= MAX_SHOWN_EDIT && self.record.conversation.followed.contains(&source.real);
+        let is_followed =
+            shown <= MAX_SHOWN_EDIT && self.record.conversation.followed.contains(&source.real);
         let is_covered = is_followed || self.has_baseline && source.in_baseline;
-        is_covered.then_some(source.text.len()).or_else(|| self.beside().holds(source))
+        is_covered
+            .then_some(source.text.len())
+            .or_else(|| self.beside().holds(source))
     }
 
     fn lists(&self, skill: &Skill) -> bool {

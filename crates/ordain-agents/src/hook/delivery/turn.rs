@@ -25,31 +25,55 @@ pub(super) struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
-    pub fn new(visit: Visit<'a>, record: Option<Record>, touches: &'a [Touch], mut reply: Reply) -> Self {
+    pub fn new(
+        visit: Visit<'a>,
+        record: Option<Record>,
+        touches: &'a [Touch],
+        mut reply: Reply,
+    ) -> Self {
         let is_new = record.is_none();
-        let parent = || visit.event.subagent.as_ref().and_then(|_| visit.store(None).read());
-        let mut record = record.or_else(|| parent().map(|parent| Record::new(&parent.start, &parent.root)));
+        let parent = || {
+            visit
+                .event
+                .subagent
+                .as_ref()
+                .and_then(|_| visit.store(None).read())
+        };
+        let mut record =
+            record.or_else(|| parent().map(|parent| Record::new(&parent.start, &parent.root)));
         // The root is fixed until a resume, and a session may be resumed in another folder.
-        let kept = record
-            .as_ref()
-            .filter(|_| !matches!(visit.event.moment, Moment::Start(Origin::Fresh | Origin::Resume)));
+        let kept = record.as_ref().filter(|_| {
+            !matches!(
+                visit.event.moment,
+                Moment::Start(Origin::Fresh | Origin::Resume)
+            )
+        });
         let (project, faults) = match kept {
             Some(record) => visit.project(&record.start, Some(&record.root)),
             None => visit.project(&visit.start(), None),
         };
-        let mut record = record.take().unwrap_or_else(|| Record::new(project.start(), project.root()));
+        let mut record = record
+            .take()
+            .unwrap_or_else(|| Record::new(project.start(), project.root()));
         (record.start, record.root) = (project.start().to_owned(), project.root().to_owned());
 
         let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
         let untold = faults.iter().filter(|&fault| !record.told.contains(fault));
-        reply
-            .notices
-            .extend(untold.map(|fault| notice(&format!("{fault}; going on without this file's settings"))));
+        reply.notices.extend(
+            untold.map(|fault| notice(&format!("{fault}; going on without this file's settings"))),
+        );
         record.told = faults;
         if let Some(warning) = reply.context.take() {
             record.conversation.outbox.push(&warning);
         }
-        Self { visit, project, record, is_new, touches, reply }
+        Self {
+            visit,
+            project,
+            record,
+            is_new,
+            touches,
+            reply,
+        }
     }
 
     /// Takes the turn for a record that will be kept.
@@ -65,8 +89,8 @@ impl<'a> Turn<'a> {
         // With no record, the baseline would otherwise go out again with every tool call.
         self.advance(self.is_new && matches!(event.moment, Moment::AfterTools(_)));
         let outbox = &mut self.record.conversation.outbox;
-        self.reply.context =
-            std::iter::from_fn(|| outbox.take(event.room)).nth(usize::from(handler.part).saturating_sub(1));
+        self.reply.context = std::iter::from_fn(|| outbox.take(event.room))
+            .nth(usize::from(handler.part).saturating_sub(1));
         self.reply.notices.retain(|_| handler.part == 1);
         (self.record, self.reply)
     }
@@ -79,11 +103,19 @@ impl<'a> Turn<'a> {
     }
 
     fn advance(&mut self, has_baseline: bool) {
-        let Some((mut session, start_files)) = self.begin() else { return };
+        let Some((mut session, start_files)) = self.begin() else {
+            return;
+        };
         for touch in self.touches {
             session.touch(where_it_lies(self.project.root(), &touch.file));
         }
-        let Self { visit, ref project, touches, ref record, .. } = *self;
+        let Self {
+            visit,
+            ref project,
+            touches,
+            ref record,
+            ..
+        } = *self;
         let native = Native {
             visit,
             project,
@@ -100,16 +132,27 @@ impl<'a> Turn<'a> {
         self.remember(&prediction, &session, start_files);
         let conversation = &mut self.record.conversation;
         if let Some(message) = message {
-            message.changes.iter().for_each(|change| conversation.met.insert(&change.file));
+            message
+                .changes
+                .iter()
+                .for_each(|change| conversation.met.insert(&change.file));
             conversation.outbox.push(&message.text);
         }
         conversation.checkpoint = Some(session.suspend());
         let agent = visit.handler.agent.identity().title;
-        let told = notices.iter().take(MAX_NOTICES).map(|found| retold(found, &prediction, agent));
-        let untold = notices
-            .get(MAX_NOTICES)
-            .map(|_| format!("{} more notices; `ordain context` shows them", notices.len() - MAX_NOTICES));
-        self.reply.notices.extend(told.chain(untold).map(|words| notice(&words)));
+        let told = notices
+            .iter()
+            .take(MAX_NOTICES)
+            .map(|found| retold(found, &prediction, agent));
+        let untold = notices.get(MAX_NOTICES).map(|_| {
+            format!(
+                "{} more notices; `ordain context` shows them",
+                notices.len() - MAX_NOTICES
+            )
+        });
+        self.reply
+            .notices
+            .extend(told.chain(untold).map(|words| notice(&words)));
     }
 
     /// Notes what the agent has just loaded by itself.
@@ -118,12 +161,16 @@ impl<'a> Turn<'a> {
         if matches!(start_files, StartFiles::Reread | StartFiles::Unrecorded) {
             self.record.loaded = Loaded {
                 state: Some(session.save_host_part()),
-                skills: loaded().filter(|seen| seen.kind == Kind::Skill).map(|seen| seen.digest).collect(),
+                skills: loaded()
+                    .filter(|seen| seen.kind == Kind::Skill)
+                    .map(|seen| seen.digest)
+                    .collect(),
                 files: (start_files == StartFiles::Reread).then(|| native::start_files(prediction)),
             };
         }
         let is_the_project_s = |seen: &&Sighting| {
-            !matches!(seen.kind, Kind::Global | Kind::Skill) && seen.file.starts_with(self.project.root())
+            !matches!(seen.kind, Kind::Global | Kind::Skill)
+                && seen.file.starts_with(self.project.root())
         };
         for seen in loaded().filter(is_the_project_s) {
             self.record.conversation.met.insert(&seen.file);
@@ -138,7 +185,11 @@ impl<'a> Turn<'a> {
         let (compacted, searched) = self.visit.search_log(self.record.log_searched);
         self.record.log_searched = searched;
         let is_unrecorded = self.is_new && !self.visit.is_in_a_project();
-        let mut start_files = if is_unrecorded { StartFiles::Unrecorded } else { StartFiles::Unchanged };
+        let mut start_files = if is_unrecorded {
+            StartFiles::Unrecorded
+        } else {
+            StartFiles::Unchanged
+        };
         match self.visit.event.moment {
             Moment::Start(origin) if self.record.opens_a_round(self.visit.handler.part) => {
                 return Some(self.start(origin));
@@ -179,11 +230,17 @@ impl<'a> Turn<'a> {
                 }
                 // A new process knows nothing of the nested files that the last one was following.
                 self.record.conversation.followed = FileSet::default();
-                (Session::resume(self.project.clone(), self.wake().save()), StartFiles::Reread)
+                (
+                    Session::resume(self.project.clone(), self.wake().save()),
+                    StartFiles::Reread,
+                )
             }
             Origin::Fresh | Origin::Compact { rereads: true } => {
-                let mut session =
-                    if origin == Origin::Fresh { Session::new(self.project.clone()) } else { self.wake() };
+                let mut session = if origin == Origin::Fresh {
+                    Session::new(self.project.clone())
+                } else {
+                    self.wake()
+                };
                 session.compact();
                 self.record.conversation = Conversation::default();
                 (session, StartFiles::Reread)
@@ -195,7 +252,14 @@ impl<'a> Turn<'a> {
             Origin::Subagent { gets_files } => {
                 self.take_after_parent(gets_files);
                 let inherits = self.record.conversation.checkpoint.is_some();
-                (if inherits { self.wake() } else { self.with_start_files() }, StartFiles::Unchanged)
+                (
+                    if inherits {
+                        self.wake()
+                    } else {
+                        self.with_start_files()
+                    },
+                    StartFiles::Unchanged,
+                )
             }
         }
     }
@@ -210,9 +274,12 @@ impl<'a> Turn<'a> {
 
     fn take_after_parent(&mut self, gets_files: bool) {
         let store = self.visit.store(None);
-        let (lock, Some(mut parent)) = (store.lock(), store.read()) else { return };
+        let (lock, Some(mut parent)) = (store.lock(), store.read()) else {
+            return;
+        };
         // Of several that start at once, none can be told from the others, so one that inherits nothing decides.
-        let inherits = !parent.spawning.is_empty() && parent.spawning.iter().all(|&inherits| inherits);
+        let inherits =
+            !parent.spawning.is_empty() && parent.spawning.iter().all(|&inherits| inherits);
         if parent.spawning.pop().is_some() {
             parent.spawning.fill(inherits);
             // If this fails, a later sub-agent is at worst sent what it already has.
@@ -221,7 +288,10 @@ impl<'a> Turn<'a> {
         self.record.loaded = if gets_files {
             parent.loaded
         } else {
-            Loaded { files: parent.loaded.files, ..Loaded::default() }
+            Loaded {
+                files: parent.loaded.files,
+                ..Loaded::default()
+            }
         };
         if inherits {
             self.record.conversation = parent.conversation;
@@ -240,7 +310,9 @@ impl<'a> Turn<'a> {
 fn retold(found: &Notice, prediction: &Prediction, agent: &str) -> String {
     match &found.problem {
         Problem::Withheld { link, refusal }
-            if prediction.of(&link.target).is_some_and(|seen| seen.status.arrived()) =>
+            if prediction
+                .of(&link.target)
+                .is_some_and(|seen| seen.status.arrived()) =>
         {
             let (source, target) = (&found.path, link.target.display());
             format!(

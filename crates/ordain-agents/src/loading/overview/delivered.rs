@@ -31,13 +31,28 @@ struct Sent {
 }
 
 impl Delivered {
-    pub fn new(question: Question<'_>, agent: &dyn Agent, own: &Prediction, everywhere: &[PathBuf]) -> Self {
-        let Question { fs, project, touched, .. } = question;
-        let embedded = agent.embedded().map(|embedded| embedded.project(fs, project.env(), project.start()));
-        let (replaces_loader, project) =
-            (embedded.is_some(), embedded.unwrap_or_else(|| Beside::project(agent, project.clone())));
+    pub fn new(
+        question: Question<'_>,
+        agent: &dyn Agent,
+        own: &Prediction,
+        everywhere: &[PathBuf],
+    ) -> Self {
+        let Question {
+            fs,
+            project,
+            touched,
+            ..
+        } = question;
+        let embedded = agent
+            .embedded()
+            .map(|embedded| embedded.project(fs, project.env(), project.start()));
+        let (replaces_loader, project) = (
+            embedded.is_some(),
+            embedded.unwrap_or_else(|| Beside::project(agent, project.clone())),
+        );
         let mut own = own.clone();
-        own.files.retain(|seen| !replaces_loader || seen.kind == Kind::Skill);
+        own.files
+            .retain(|seen| !replaces_loader || seen.kind == Kind::Skill);
         let host = Beside::new(agent, &project, &own);
         let mut session = Session::new(project.clone());
         let mut now = Sent::default();
@@ -48,28 +63,56 @@ impl Delivered {
             let Step { message, notices } = session.step_beside(fs, &host);
             session.commit();
             let message = message.unwrap_or_default();
-            now.files.extend(message.changes.into_iter().map(|change| (change.file, change.bytes)));
+            now.files.extend(
+                message
+                    .changes
+                    .into_iter()
+                    .map(|change| (change.file, change.bytes)),
+            );
             let skills = message.skills.into_iter().flatten();
-            now.skills.extend(skills.map(|skill| (skill.file, skill.name.len() + skill.description.len())));
-            let losses =
-                notices.into_iter().filter(|it| matches!(it.problem, Problem::Cut { .. } | Problem::Omitted));
-            now.losses.extend(losses.map(|notice| (notice.file, notice.problem)));
+            now.skills.extend(
+                skills.map(|skill| (skill.file, skill.name.len() + skill.description.len())),
+            );
+            let losses = notices
+                .into_iter()
+                .filter(|it| matches!(it.problem, Problem::Cut { .. } | Problem::Omitted));
+            now.losses
+                .extend(losses.map(|notice| (notice.file, notice.problem)));
         }
 
         let survey = Survey::of(fs, &project, everywhere);
-        let nested =
-            survey.sources.into_iter().filter(|source| !source.in_baseline && !host.excludes(fs, source));
+        let nested = survey
+            .sources
+            .into_iter()
+            .filter(|source| !source.in_baseline && !host.excludes(fs, source));
         let nested = nested.map(|source| (source.file, Cause::NeedsTouch));
-        let rules =
-            survey.dormant_rules.into_iter().map(|(file, patterns)| (file, Cause::NeedsMatch(patterns.0)));
+        let rules = survey
+            .dormant_rules
+            .into_iter()
+            .map(|(file, patterns)| (file, Cause::NeedsMatch(patterns.0)));
         let max_bytes = project.settings().max_bytes;
-        let later = nested.chain(rules).filter(|(file, _)| max_bytes > 0 && !host.bars(file)).collect();
-        Self { now, later, project, replaces_loader, own_bytes: own.bytes() }
+        let later = nested
+            .chain(rules)
+            .filter(|(file, _)| max_bytes > 0 && !host.bars(file))
+            .collect();
+        Self {
+            now,
+            later,
+            project,
+            replaces_loader,
+            own_bytes: own.bytes(),
+        }
     }
 
     /// The bytes of context that the agent and ordain take together.
     pub fn bytes(&self) -> usize {
-        self.own_bytes + self.now.files.values().chain(self.now.skills.values()).sum::<usize>()
+        self.own_bytes
+            + self
+                .now
+                .files
+                .values()
+                .chain(self.now.skills.values())
+                .sum::<usize>()
     }
 
     /// The cell with ordain's part added, if it has a part in it.
@@ -84,13 +127,19 @@ impl Delivered {
     /// Why the engine, in place of the agent's loader, would not send a file.
     fn why_unsent(&self, row: &Row, own: &Cell) -> Cause {
         let settings = self.project.settings();
-        let global = self.project.global_files().into_iter().find(|file| self.now.files.contains_key(file));
+        let global = self
+            .project
+            .global_files()
+            .into_iter()
+            .find(|file| self.now.files.contains_key(file));
         let names = [&settings.candidates[..], &settings.local_candidates].concat();
         match (global, &own.cause) {
             _ if settings.max_bytes == 0 => Cause::LoaderOff,
             // The engine does look beside the start folder, so the name is at fault.
             (_, Some(Cause::BesideStart)) => Cause::UnreadName(names),
-            (_, Some(cause)) if own.status == Status::Hidden && *cause != Cause::LoaderOff => cause.clone(),
+            (_, Some(cause)) if own.status == Status::Hidden && *cause != Cause::LoaderOff => {
+                cause.clone()
+            }
             (Some(global), _) if row.kind == Kind::Global => Cause::HiddenBy(global),
             _ => Cause::UnreadName(names),
         }
@@ -98,9 +147,16 @@ impl Delivered {
 
     fn add_to(&self, row: &Row, own: &Cell) -> Option<Cell> {
         let loss = of_row(&self.now.losses, row);
-        let over_budget = Cause::Budget(self.project.settings().max_bytes, Some("max_bytes in ordain.toml"));
-        let cell =
-            |status, cause, bytes, reach| Cell { by_ordain: true, bytes, reach, ..Cell::new(status, cause) };
+        let over_budget = Cause::Budget(
+            self.project.settings().max_bytes,
+            Some("max_bytes in ordain.toml"),
+        );
+        let cell = |status, cause, bytes, reach| Cell {
+            by_ordain: true,
+            bytes,
+            reach,
+            ..Cell::new(status, cause)
+        };
 
         if let Some(bytes) = of_row(&self.now.skills, row).filter(|_| row.kind == Kind::Skill) {
             return Some(cell(Status::Visible, None, *bytes, row.summary_end()));
@@ -108,9 +164,12 @@ impl Delivered {
         if let Some(sent) = of_row(&self.now.files, row) {
             let bytes = own.bytes + sent;
             return Some(match loss {
-                Some(&Problem::Cut { line }) => {
-                    cell(Status::Cut, Some(over_budget), bytes, text::line_start(&row.text, line))
-                }
+                Some(&Problem::Cut { line }) => cell(
+                    Status::Cut,
+                    Some(over_budget),
+                    bytes,
+                    text::line_start(&row.text, line),
+                ),
                 _ => cell(Status::Visible, None, bytes, row.text.len()),
             });
         }

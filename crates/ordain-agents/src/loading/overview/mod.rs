@@ -97,18 +97,27 @@ impl Cell {
         if !self.status.arrived() {
             return self;
         }
-        Self { status: Status::Later, cause: Some(Cause::NeedsTouch), bytes: 0, ..self }
+        Self {
+            status: Status::Later,
+            cause: Some(Cause::NeedsTouch),
+            bytes: 0,
+            ..self
+        }
     }
 
     /// The first line that the model does not get whole, if the file is cut.
     pub fn cut_line(&self, row: &Row) -> Option<usize> {
-        (self.status == Status::Cut && row.kind != Kind::Skill).then(|| text::line_at(&row.text, self.reach))
+        (self.status == Status::Cut && row.kind != Kind::Skill)
+            .then(|| text::line_at(&row.text, self.reach))
     }
 
     /// The cell for only these bytes of the row's text.
     #[must_use]
     pub fn narrowed(&self, part: &Range<usize>) -> Self {
-        let is_stripped = self.stripped.iter().any(|gone| gone.start < part.end && part.start < gone.end);
+        let is_stripped = self
+            .stripped
+            .iter()
+            .any(|gone| gone.start < part.end && part.start < gone.end);
         let (status, cause) = match self.status {
             Status::Visible | Status::Cut | Status::Later if is_stripped => {
                 (Status::Hidden, Some(Cause::Stripped))
@@ -119,14 +128,23 @@ impl Cell {
             Status::Visible if part.start >= self.reach => (Status::Later, Some(Cause::OnDemand)),
             status => (status, self.cause.clone()),
         };
-        Self { status, cause, ..self.clone() }
+        Self {
+            status,
+            cause,
+            ..self.clone()
+        }
     }
 }
 
 impl From<&Sighting> for Cell {
     fn from(seen: &Sighting) -> Self {
         let Sighting { bytes, reach, .. } = *seen;
-        Self { bytes, reach, stripped: seen.stripped.clone(), ..Self::new(seen.status, seen.cause.clone()) }
+        Self {
+            bytes,
+            reach,
+            stripped: seen.stripped.clone(),
+            ..Self::new(seen.status, seen.cause.clone())
+        }
     }
 }
 
@@ -139,11 +157,23 @@ struct Forecast {
 impl Overview {
     /// Predicts the table.
     pub fn new(question: Question<'_>) -> Self {
-        let Question { fs, project, touched, nested, agents } = question;
+        let Question {
+            fs,
+            project,
+            touched,
+            nested,
+            agents,
+        } = question;
         let everywhere: Vec<_> = touched.iter().chain(nested).cloned().collect();
         let predict = |agent: &dyn Agent, files: &[PathBuf]| {
             let touches: Vec<_> = files.iter().map(Touch::read).collect();
-            Situation { fs, env: project.env(), start: project.start(), touches: &touches }.predict(agent)
+            Situation {
+                fs,
+                env: project.env(),
+                start: project.start(),
+                touches: &touches,
+            }
+            .predict(agent)
         };
         let forecasts: Vec<_> = (agents.iter())
             .map(|&(agent, _)| Forecast {
@@ -160,61 +190,95 @@ impl Overview {
 
         let relations = Relations::among(&rows);
 
-        let columns = agents.iter().zip(forecasts).map(|(&(agent, connected), forecast)| {
-            let delivered = Delivered::new(question, agent, &forecast.now, &everywhere);
-            let (now, eventually) =
-                (forecast.now.by_real_path(), forecast.eventually.as_ref().map(Prediction::by_real_path));
-            let cell = |row: &Row| {
-                let present = now.get(&*row.real).map(|&seen| Cell::from(seen));
-                let future = eventually.as_ref().and_then(|later| later.get(&*row.real));
-                let known = present.into_iter().chain(future.map(|&seen| Cell::from(seen).postponed()));
-                let own = (known.min_by_key(|cell| cell.status))
-                    .unwrap_or_else(|| Cell::hidden(why_unseen(row, agent, project, &forecast.now)));
-                match delivered.improve(row, &own) {
-                    Some(better) if connected => better,
-                    better => {
-                        Cell { ordain_would_help: better.is_some_and(|cell| cell.status < own.status), ..own }
+        let columns = agents
+            .iter()
+            .zip(forecasts)
+            .map(|(&(agent, connected), forecast)| {
+                let delivered = Delivered::new(question, agent, &forecast.now, &everywhere);
+                let (now, eventually) = (
+                    forecast.now.by_real_path(),
+                    forecast.eventually.as_ref().map(Prediction::by_real_path),
+                );
+                let cell = |row: &Row| {
+                    let present = now.get(&*row.real).map(|&seen| Cell::from(seen));
+                    let future = eventually.as_ref().and_then(|later| later.get(&*row.real));
+                    let known = present
+                        .into_iter()
+                        .chain(future.map(|&seen| Cell::from(seen).postponed()));
+                    let own = (known.min_by_key(|cell| cell.status)).unwrap_or_else(|| {
+                        Cell::hidden(why_unseen(row, agent, project, &forecast.now))
+                    });
+                    match delivered.improve(row, &own) {
+                        Some(better) if connected => better,
+                        better => Cell {
+                            ordain_would_help: better.is_some_and(|cell| cell.status < own.status),
+                            ..own
+                        },
                     }
+                };
+                let mut cells: Vec<_> = rows.iter().map(cell).collect();
+                relations.settle(&mut cells);
+                let bytes = if connected {
+                    delivered.bytes()
+                } else {
+                    forecast.now.bytes()
+                };
+                Column {
+                    agent,
+                    connected,
+                    cells,
+                    bytes,
+                    faults: forecast.now.faults,
+                    caveats: forecast.now.caveats,
                 }
-            };
-            let mut cells: Vec<_> = rows.iter().map(cell).collect();
-            relations.settle(&mut cells);
-            let bytes = if connected { delivered.bytes() } else { forecast.now.bytes() };
-            Column {
-                agent,
-                connected,
-                cells,
-                bytes,
-                faults: forecast.now.faults,
-                caveats: forecast.now.caveats,
-            }
-        });
-        Self { columns: columns.collect(), rows }
+            });
+        Self {
+            columns: columns.collect(),
+            rows,
+        }
     }
 }
 
 /// Why the agent never so much as opens a file.
 fn why_unseen(row: &Row, agent: &dyn Agent, project: &Project, prediction: &Prediction) -> Cause {
     let habits = agent.habits();
-    let names: Vec<_> =
-        habits.names.iter().map(|&name| name.to_owned()).chain(prediction.extra_names.clone()).collect();
+    let names: Vec<_> = habits
+        .names
+        .iter()
+        .map(|&name| name.to_owned())
+        .chain(prediction.extra_names.clone())
+        .collect();
     let own_name = row.file.file_name().unwrap_or_default();
     let folder = row.folder();
     let is_read = |file: &Path| names.iter().any(|name| file == folder.join(name));
-    let holds_skills = |folder: &Path| habits.skill_folders.iter().any(|name| folder.ends_with(name));
+    let holds_skills = |folder: &Path| {
+        habits
+            .skill_folders
+            .iter()
+            .any(|name| folder.ends_with(name))
+    };
     match (row.kind, &row.importer) {
         _ if let Some(cause) = prediction.barring(&row.file) => cause.clone(),
         _ if let Some(fault) = &row.fault => Cause::Unreadable(fault.clone()),
         (Kind::Global, _) => Cause::ForeignGlobal,
         (Kind::Skill, _) if row.file.ancestors().any(holds_skills) => Cause::SkillOutOfReach,
         (Kind::Skill, _) => Cause::SkillFolder(habits.skill_folders),
-        (Kind::Import, Some(importer)) if habits.imports => Cause::ImportNotFollowed(importer.clone()),
+        (Kind::Import, Some(importer)) if habits.imports => {
+            Cause::ImportNotFollowed(importer.clone())
+        }
         (Kind::Import, _) => Cause::NoImports,
         (Kind::Rule, _) => Cause::NoRuleFiles,
-        _ if !row.names().any(is_read) => match names.iter().find(|name| own_name.eq_ignore_ascii_case(name))
+        _ if !row.names().any(is_read) => match names
+            .iter()
+            .find(|name| own_name.eq_ignore_ascii_case(name))
         {
             Some(proper) if own_name != proper.as_str() => Cause::WrongCase(proper.clone()),
-            _ if project.settings().local_candidates.iter().any(|name| own_name == name.as_str()) => {
+            _ if project
+                .settings()
+                .local_candidates
+                .iter()
+                .any(|name| own_name == name.as_str()) =>
+            {
                 Cause::NoPersonalFile
             }
             _ => Cause::UnreadName(names),

@@ -18,15 +18,28 @@ pub(super) struct Relations<'a> {
 type Content<'a> = (&'a str, Option<&'a Path>);
 
 fn content(row: &Row) -> Content<'_> {
-    (row.text.trim(), Some(row.folder()).filter(|_| !matches!(row.kind, Kind::Skill | Kind::Global)))
+    (
+        row.text.trim(),
+        Some(row.folder()).filter(|_| !matches!(row.kind, Kind::Skill | Kind::Global)),
+    )
 }
 
 impl<'a> Relations<'a> {
     pub fn among(rows: &'a [Row]) -> Self {
-        let mut relations = Self { rows, by_name: HashMap::new(), copies: HashMap::new() };
+        let mut relations = Self {
+            rows,
+            by_name: HashMap::new(),
+            copies: HashMap::new(),
+        };
         for (index, row) in rows.iter().enumerate() {
-            relations.by_name.extend(row.names().map(|name| (name, index)));
-            relations.copies.entry(content(row)).or_default().push(index);
+            relations
+                .by_name
+                .extend(row.names().map(|name| (name, index)));
+            relations
+                .copies
+                .entry(content(row))
+                .or_default()
+                .push(index);
         }
         relations
     }
@@ -41,10 +54,13 @@ impl<'a> Relations<'a> {
             .collect();
         for (index, row) in self.rows.iter().enumerate() {
             let is_lost = |cause: &&Cause| cells[index].status == Status::Hidden && cause.is_loss();
-            let Some(cause) = cells[index].cause.as_ref().filter(is_lost) else { continue };
+            let Some(cause) = cells[index].cause.as_ref().filter(is_lost) else {
+                continue;
+            };
             let content @ (text, _) = content(row);
-            let only_import =
-                text.strip_prefix('@').and_then(|path| self.row_of(&paths::absolute(row.folder(), path)));
+            let only_import = text
+                .strip_prefix('@')
+                .and_then(|path| self.row_of(&paths::absolute(row.folder(), path)));
             let bridged = only_import.filter(|&other| cells[other].status != Status::Hidden);
 
             cells[index] = match (cause, stand_ins.get(&content).copied().or(bridged)) {
@@ -54,9 +70,10 @@ impl<'a> Relations<'a> {
                 // An import that is missed along with its importer needs no remedy of its own.
                 (Cause::ImportNotFollowed(importer), None) => {
                     match self.row_of(importer).map(|other| &cells[other]) {
-                        Some(missed) if missed.status == Status::Hidden => {
-                            Cell { cause: missed.cause.clone(), ..cells[index].clone() }
-                        }
+                        Some(missed) if missed.status == Status::Hidden => Cell {
+                            cause: missed.cause.clone(),
+                            ..cells[index].clone()
+                        },
                         _ => continue,
                     }
                 }

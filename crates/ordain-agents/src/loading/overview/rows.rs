@@ -38,7 +38,9 @@ pub struct Row {
 impl Row {
     /// Every name that leads to it.
     pub fn names(&self) -> impl Iterator<Item = &Path> {
-        std::iter::once(&self.file).chain(&self.links).map(PathBuf::as_path)
+        std::iter::once(&self.file)
+            .chain(&self.links)
+            .map(PathBuf::as_path)
     }
 
     /// The folder that it governs.
@@ -60,7 +62,11 @@ pub(super) fn gather<'a>(
     touched: &[PathBuf],
     sighted: impl Iterator<Item = &'a Sighting>,
 ) -> Vec<Row> {
-    let mut rows = Rows { fs, found: Vec::new(), by_real: HashMap::new() };
+    let mut rows = Rows {
+        fs,
+        found: Vec::new(),
+        by_real: HashMap::new(),
+    };
     let survey = Survey::of(fs, project, touched);
     rows.add_sources(&survey);
     for other in embedded.filter(|other| other.settings() != project.settings()) {
@@ -70,11 +76,20 @@ pub(super) fn gather<'a>(
         rows.add(file, Kind::Rule, None);
     }
     for seen in sighted {
-        rows.add(&seen.file, seen.kind, seen.importer.as_ref().map(|(importer, _)| &**importer));
+        rows.add(
+            &seen.file,
+            seen.kind,
+            seen.importer.as_ref().map(|(importer, _)| &**importer),
+        );
     }
-    let touched_folders =
-        touched.iter().filter_map(|file| Some(paths::descent(project.root(), file.parent()?)));
-    let mut folders: Vec<_> = project.chain().into_iter().chain(touched_folders.flatten()).collect();
+    let touched_folders = touched
+        .iter()
+        .filter_map(|file| Some(paths::descent(project.root(), file.parent()?)));
+    let mut folders: Vec<_> = project
+        .chain()
+        .into_iter()
+        .chain(touched_folders.flatten())
+        .collect();
     folders.sort_unstable();
     folders.dedup();
     for folder in folders {
@@ -90,7 +105,9 @@ pub(super) fn gather<'a>(
     }
     for notice in &survey.notices {
         if let Problem::Withheld { link, .. } = &notice.problem {
-            let is_link = fs.resolve(&notice.file).is_ok_and(|real| real == link.target);
+            let is_link = fs
+                .resolve(&notice.file)
+                .is_ok_and(|real| real == link.target);
             let row = if is_link {
                 rows.add(&notice.file, Kind::Instructions, None)
             } else {
@@ -127,7 +144,10 @@ impl Rows<'_> {
 
     fn add(&mut self, file: &Path, kind: Kind, importer: Option<&Path>) -> Option<&mut Row> {
         let entry = self.fs.stat(file);
-        if entry.as_ref().is_ok_and(|entry| entry.kind == ordain_instructions::fs::Kind::Folder) {
+        if entry
+            .as_ref()
+            .is_ok_and(|entry| entry.kind == ordain_instructions::fs::Kind::Folder)
+        {
             return None;
         }
         let real = self.fs.resolve(file).unwrap_or_else(|_| file.to_owned());
@@ -161,7 +181,12 @@ impl Rows<'_> {
         let mut places: HashMap<PathBuf, (u8, PathBuf)> = HashMap::new();
         let mut sorted: Vec<_> = Vec::new();
         for row in self.found {
-            let above_rules = || row.file.ancestors().find(|folder| folder.ends_with(".claude"))?.parent();
+            let above_rules = || {
+                row.file
+                    .ancestors()
+                    .find(|folder| folder.ends_with(".claude"))?
+                    .parent()
+            };
             let place = match row.kind {
                 Kind::Global => (0, PathBuf::new()),
                 Kind::Instructions => (1, row.folder().to_owned()),

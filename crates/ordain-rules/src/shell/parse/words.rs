@@ -23,12 +23,16 @@ impl Lowering<'_> {
         while let Some(mut piece) = words.next() {
             let (mut text, mut has_braces) = (self.word(piece), piece.has_active_brace_expansion());
             // The parser splits a word that starts with a bracket, such as `].`, in two.
-            while let Some(next) = words.next_if(|next| next.span.start.offset() == piece.span.end.offset()) {
+            while let Some(next) =
+                words.next_if(|next| next.span.start.offset() == piece.span.end.offset())
+            {
                 text.extend(self.word(next));
                 (piece, has_braces) = (next, has_braces || next.has_active_brace_expansion());
             }
             if has_braces {
-                texts.extend(braces::expand(&text).unwrap_or_else(|| vec![unreadable(Doubt::TooLarge)]));
+                texts.extend(
+                    braces::expand(&text).unwrap_or_else(|| vec![unreadable(Doubt::TooLarge)]),
+                );
             } else {
                 texts.push(text);
             }
@@ -48,12 +52,14 @@ impl Lowering<'_> {
     /// Whether the parts account for all of the source, but for continued lines.
     fn is_tiled(self, whole: Range<usize>, parts: impl Iterator<Item = ast::Span>) -> bool {
         let mut reached = whole.start;
-        parts.map(|span| (span.start.offset(), span.end.offset())).chain([(whole.end, whole.end)]).all(
-            |(start, end)| {
+        parts
+            .map(|span| (span.start.offset(), span.end.offset()))
+            .chain([(whole.end, whole.end)])
+            .all(|(start, end)| {
                 let skipped = self.source.get(std::mem::replace(&mut reached, end)..start);
-                skipped.is_some_and(|skipped| skipped.as_bytes().chunks(2).all(|pair| pair == b"\\\n"))
-            },
-        )
+                skipped
+                    .is_some_and(|skipped| skipped.as_bytes().chunks(2).all(|pair| pair == b"\\\n"))
+            })
     }
 
     pub(super) fn pattern(self, pattern: &ast::Pattern) -> Text {
@@ -67,7 +73,10 @@ impl Lowering<'_> {
 
     pub(super) fn heredoc(self, heredoc: &ast::Heredoc) -> Text {
         if !heredoc.delimiter.expands_body {
-            return vec![Part::literal(untabbed(heredoc, self.slice(heredoc.body.span).into()), true)];
+            return vec![Part::literal(
+                untabbed(heredoc, self.slice(heredoc.body.span).into()),
+                true,
+            )];
         }
         self.heredoc_parts(heredoc, IN_HEREDOC)
     }
@@ -84,9 +93,14 @@ impl Lowering<'_> {
             };
         }
         let lowered = |part: &ast::HeredocBodyPartNode| match (&part.kind, self.slice(part.span)) {
-            (ast::HeredocBodyPart::Literal(_), raw) if hides_substitution(raw) => unreadable(Doubt::Syntax),
+            (ast::HeredocBodyPart::Literal(_), raw) if hides_substitution(raw) => {
+                unreadable(Doubt::Syntax)
+            }
             (ast::HeredocBodyPart::Literal(_), raw) => {
-                vec![Part::literal(untabbed(heredoc, unescape(raw, special)), true)]
+                vec![Part::literal(
+                    untabbed(heredoc, unescape(raw, special)),
+                    true,
+                )]
             }
             (_, raw) => self.expansion(raw, true),
         };
@@ -97,9 +111,14 @@ impl Lowering<'_> {
     pub(super) fn substitutions(self, code: &str) -> Text {
         // A heredoc has no process substitutions, so those are found in a second reading, as ordinary ones.
         let respelled = code.replace("<(", "$( ").replace(">(", "$( ");
-        let readings = [code].into_iter().chain((respelled != code).then_some(respelled.as_str()));
+        let readings = [code]
+            .into_iter()
+            .chain((respelled != code).then_some(respelled.as_str()));
         let may_run = |code: &&str| code.contains(['(', '`']) && code.contains(['$', '`']);
-        readings.filter(may_run).flat_map(|code| self.as_heredoc(code, IN_HEREDOC)).collect()
+        readings
+            .filter(may_run)
+            .flat_map(|code| self.as_heredoc(code, IN_HEREDOC))
+            .collect()
     }
 
     /// Finds the expansions in text by having the parser read it as the body of a heredoc.
@@ -107,7 +126,10 @@ impl Lowering<'_> {
         let source = format!(": <<{GAP}END\n{text}\n{GAP}END\n");
         let inner = self.nested(&source);
         let mut text = match inner.tree() {
-            Ok(tree) => match tree.first().and_then(|statement| Some(&statement.redirects.first()?.target)) {
+            Ok(tree) => match tree
+                .first()
+                .and_then(|statement| Some(&statement.redirects.first()?.target))
+            {
                 Some(ast::RedirectTarget::Heredoc(heredoc)) if tree.len() == 1 => {
                     inner.heredoc_parts(heredoc, special)
                 }
@@ -115,7 +137,11 @@ impl Lowering<'_> {
             },
             Err(doubt) => unreadable(doubt),
         };
-        if let Some(Part { kind: Kind::Literal(last), .. }) = text.last_mut() {
+        if let Some(Part {
+            kind: Kind::Literal(last),
+            ..
+        }) = text.last_mut()
+        {
             last.truncate(last.strip_suffix('\n').unwrap_or(last).len());
         }
         text
@@ -124,8 +150,10 @@ impl Lowering<'_> {
     /// After an escaped `$`, the parser misplaces the parts of a string. Such a one is read again.
     fn double_quoted(self, span: ast::Span, parts: &[ast::WordPartNode], text: &mut Text) {
         let raw = self.slice(span);
-        let Some(inside) =
-            raw.trim_start_matches('$').strip_prefix('"').and_then(|rest| rest.strip_suffix('"'))
+        let Some(inside) = raw
+            .trim_start_matches('$')
+            .strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
         else {
             return text.extend(unreadable(Doubt::Syntax));
         };
@@ -141,7 +169,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn opaque(self, code: &str, quoted: bool) -> Part {
-        Part { kind: Kind::Opaque(self.substitutions(code)), quoted }
+        Part {
+            kind: Kind::Opaque(self.substitutions(code)),
+            quoted,
+        }
     }
 
     fn parts(self, parts: &[ast::WordPartNode], quoted: bool, text: &mut Text) {
@@ -160,7 +191,9 @@ impl Lowering<'_> {
                     text.push(Part::literal(value.slice(self.source), true));
                 }
 
-                ast::WordPart::DoubleQuoted { parts, .. } => self.double_quoted(run[0].span, parts, text),
+                ast::WordPart::DoubleQuoted { parts, .. } => {
+                    self.double_quoted(run[0].span, parts, text)
+                }
                 _ => text.extend(self.expansion(raw, quoted)),
             }
         }
@@ -169,20 +202,26 @@ impl Lowering<'_> {
     fn expansion(self, raw: &str, quoted: bool) -> Text {
         let between = |open: &str, close: &str| raw.strip_prefix(open)?.strip_suffix(close);
         let code = |source: &str| self.nested(source).script().into();
-        let kind =
-            if let Some(sum) = between("$((", "))").filter(|sum| is_balanced(sum)).or(between("$[", "]")) {
-                Kind::Number(self.arithmetic(sum).into())
-            } else if let Some(source) = between("$(", ")") {
-                Kind::Output(code(source))
-            } else if let Some(source) = between("`", "`") {
-                Kind::Output(code(&unescape(source, if quoted { IN_QUOTES } else { IN_HEREDOC })))
-            } else if let Some(source) = between("<(", ")").or(between(">(", ")")) {
-                Kind::Pipe(code(source))
-            } else if let Some(body) = between("${", "}").or(raw.strip_prefix('$')) {
-                self.parameter(body).map_or_else(|| Kind::Opaque(self.substitutions(body)), Kind::Parameter)
-            } else {
-                return unreadable(Doubt::Syntax);
-            };
+        let kind = if let Some(sum) = between("$((", "))")
+            .filter(|sum| is_balanced(sum))
+            .or(between("$[", "]"))
+        {
+            Kind::Number(self.arithmetic(sum).into())
+        } else if let Some(source) = between("$(", ")") {
+            Kind::Output(code(source))
+        } else if let Some(source) = between("`", "`") {
+            Kind::Output(code(&unescape(
+                source,
+                if quoted { IN_QUOTES } else { IN_HEREDOC },
+            )))
+        } else if let Some(source) = between("<(", ")").or(between(">(", ")")) {
+            Kind::Pipe(code(source))
+        } else if let Some(body) = between("${", "}").or(raw.strip_prefix('$')) {
+            self.parameter(body)
+                .map_or_else(|| Kind::Opaque(self.substitutions(body)), Kind::Parameter)
+        } else {
+            return unreadable(Doubt::Syntax);
+        };
         vec![Part { kind, quoted }]
     }
 
@@ -194,31 +233,46 @@ impl Lowering<'_> {
             end => end.unwrap_or(body.len()),
         };
         let (name, rest) = body.split_at(length);
-        let (subscript, rest) =
-            rest.strip_prefix('[').and_then(|rest| rest.split_once(']')).unwrap_or((name, rest));
+        let (subscript, rest) = rest
+            .strip_prefix('[')
+            .and_then(|rest| rest.split_once(']'))
+            .unwrap_or((name, rest));
         let index = match subscript {
             "@" => Index::Each,
             "*" => Index::Joined,
             _ if subscript == name => Index::At(0),
             number => Index::At(number.parse().ok()?),
         };
-        let operator =
-            match (rest.strip_prefix(':').unwrap_or(rest).split_at_checked(1), rest.starts_with(':')) {
-                (None, _) if rest.is_empty() => None,
-                (Some(("?", message)), _) if !message.contains(['$', '`', '(']) => None,
-                (Some((sign @ ("-" | "="), operand)), if_empty) => {
-                    Some(Operator::Default { text: self.operand(operand)?, if_empty, assign: sign == "=" })
-                }
-                (Some((sign @ ("#" | "%"), pattern)), false)
-                    if !pattern.contains(['$', '`', '"', '\'', '(']) =>
-                {
-                    let (longest, pattern) =
-                        pattern.strip_prefix(sign).map_or((false, pattern), |rest| (true, rest));
-                    Some(Operator::Trim { pattern: pattern.into(), from_end: sign == "%", longest })
-                }
-                _ => return None,
-            };
-        Some(Parameter { name: name.into(), index, operator })
+        let operator = match (
+            rest.strip_prefix(':').unwrap_or(rest).split_at_checked(1),
+            rest.starts_with(':'),
+        ) {
+            (None, _) if rest.is_empty() => None,
+            (Some(("?", message)), _) if !message.contains(['$', '`', '(']) => None,
+            (Some((sign @ ("-" | "="), operand)), if_empty) => Some(Operator::Default {
+                text: self.operand(operand)?,
+                if_empty,
+                assign: sign == "=",
+            }),
+            (Some((sign @ ("#" | "%"), pattern)), false)
+                if !pattern.contains(['$', '`', '"', '\'', '(']) =>
+            {
+                let (longest, pattern) = pattern
+                    .strip_prefix(sign)
+                    .map_or((false, pattern), |rest| (true, rest));
+                Some(Operator::Trim {
+                    pattern: pattern.into(),
+                    from_end: sign == "%",
+                    longest,
+                })
+            }
+            _ => return None,
+        };
+        Some(Parameter {
+            name: name.into(),
+            index,
+            operator,
+        })
     }
 
     fn operand(self, operand: &str) -> Option<Text> {
@@ -228,9 +282,10 @@ impl Lowering<'_> {
         let source = format!(": {operand}");
         let inner = self.nested(&source);
         match &inner.tree().ok()?.first()?.command {
-            ast::Command::Simple(ast::SimpleCommand { args, .. }) => {
-                args.first().filter(|word| inner.slice(word.span) == operand).map(|word| inner.word(word))
-            }
+            ast::Command::Simple(ast::SimpleCommand { args, .. }) => args
+                .first()
+                .filter(|word| inner.slice(word.span) == operand)
+                .map(|word| inner.word(word)),
             _ => None,
         }
     }
@@ -245,7 +300,9 @@ fn bare(mut raw: &str, text: &mut Text) {
             return text.extend(unreadable(Doubt::Syntax));
         }
         text.push(Part::literal(plain, false));
-        let Some(escaped) = after.chars().next() else { return };
+        let Some(escaped) = after.chars().next() else {
+            return;
+        };
         text.extend((escaped != '\n').then(|| Part::literal(escaped, true)));
         raw = &after[escaped.len_utf8()..];
     }
@@ -288,7 +345,9 @@ fn is_balanced(text: &str) -> bool {
 
 fn untabbed(heredoc: &ast::Heredoc, text: String) -> String {
     if heredoc.delimiter.strip_tabs {
-        text.split_inclusive('\n').map(|line| line.trim_start_matches('\t')).collect()
+        text.split_inclusive('\n')
+            .map(|line| line.trim_start_matches('\t'))
+            .collect()
     } else {
         text
     }

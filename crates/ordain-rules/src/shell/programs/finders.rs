@@ -12,16 +12,26 @@ const NARROWING: &str =
 
 impl Shell<'_> {
     pub(super) fn find(&mut self, words: &[Word]) {
-        let words = &words[words.iter().take_while(|word| word::among(word, "-H -L -P -E")).count()..];
-        let (roots, mut rest) =
-            words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
+        let words = &words[words
+            .iter()
+            .take_while(|word| word::among(word, "-H -L -P -E"))
+            .count()..];
+        let (roots, mut rest) = words.split_at(
+            words
+                .iter()
+                .take_while(|word| !word.starts_with(['-', '(', '!']))
+                .count(),
+        );
         let (mut names, mut paths, mut commands) = (Vec::new(), Vec::new(), Vec::new());
         let (mut narrowed, mut deletes, mut negated) = (false, false, false);
         while let Some(test) = rest.split_off_first() {
             let pruned = rest.get(1).is_some_and(|next| next == "-prune");
             match (test.as_str(), rest.first().map(Word::as_str)) {
                 ("-exec" | "-execdir" | "-ok" | "-okdir", _) => {
-                    let length = rest.iter().take_while(|word| !word::among(word, "; +")).count();
+                    let length = rest
+                        .iter()
+                        .take_while(|word| !word::among(word, "; +"))
+                        .count();
                     commands.extend(rest.split_off(..length));
                 }
                 ("-name" | "-iname", Some(name)) if !negated && !pruned => {
@@ -39,7 +49,11 @@ impl Shell<'_> {
             }
             negated = word::among(test, "! -not");
         }
-        let found = if paths.is_empty() { found(roots, &names, narrowed) } else { paths };
+        let found = if paths.is_empty() {
+            found(roots, &names, narrowed)
+        } else {
+            paths
+        };
         for path in found.iter().filter(|_| deletes) {
             self.change(self.locate(path), Effect::Remove);
         }
@@ -52,11 +66,25 @@ impl Shell<'_> {
     }
 
     pub(super) fn fd(&mut self, row: Program, words: &[Word]) {
-        let own = words.iter().take_while(|word| !word::among(word, "-x -X --exec --exec-batch")).count();
+        let own = words
+            .iter()
+            .take_while(|word| !word::among(word, "-x -X --exec --exec-batch"))
+            .count();
         let arguments = Arguments::parse(&words[..own], row.valued);
-        let roots: Vec<Word> = arguments.operands.iter().skip(1).map(|&root| root.into()).collect();
-        let names: Vec<Word> = arguments.values("-e --extension").map(|end| format!("{GAP}.{end}")).collect();
-        let narrowed = arguments.operands.first().is_some_and(|pattern| *pattern != ".")
+        let roots: Vec<Word> = arguments
+            .operands
+            .iter()
+            .skip(1)
+            .map(|&root| root.into())
+            .collect();
+        let names: Vec<Word> = arguments
+            .values("-e --extension")
+            .map(|end| format!("{GAP}.{end}"))
+            .collect();
+        let narrowed = arguments
+            .operands
+            .first()
+            .is_some_and(|pattern| *pattern != ".")
             || arguments.has("-E --exclude");
         let found = found(&roots, &names, narrowed);
         match words.get(own + 1..) {
@@ -86,20 +114,42 @@ impl Shell<'_> {
         };
         let text = self.text_of(&input);
         if options.has("-I -J -i --replace") {
-            let placeholder = options.value("-I -J -i --replace").filter(|given| !given.is_empty());
+            let placeholder = options
+                .value("-I -J -i --replace")
+                .filter(|given| !given.is_empty());
             return self.for_each_item(command, placeholder.unwrap_or("{}"), &lines(&text));
         }
-        let items = match options.value("-d --delimiter").map(super::output::unescaped) {
+        let items = match options
+            .value("-d --delimiter")
+            .map(super::output::unescaped)
+        {
             Some(delimiter) => lines(&text.replace(&delimiter, "\n")),
             None if options.has("-0 --null") => lines(&text),
             None => split(&text).unwrap_or_else(|| vec![GAP.into()]),
         };
-        let items: Vec<_> =
-            items.into_iter().map(|item| if word::is_blank(&item) { WORDS.into() } else { item }).collect();
-        let command = if command.is_empty() { &["echo".into()] } else { command };
-        let batch =
-            options.value("-n --max-args").and_then(|count| count.parse().ok()).unwrap_or(items.len());
-        for items in items.chunks(batch.max(1)).chain(items.is_empty().then_some(&[][..])) {
+        let items: Vec<_> = items
+            .into_iter()
+            .map(|item| {
+                if word::is_blank(&item) {
+                    WORDS.into()
+                } else {
+                    item
+                }
+            })
+            .collect();
+        let command = if command.is_empty() {
+            &["echo".into()]
+        } else {
+            command
+        };
+        let batch = options
+            .value("-n --max-args")
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(items.len());
+        for items in items
+            .chunks(batch.max(1))
+            .chain(items.is_empty().then_some(&[][..]))
+        {
             if self.spend(command.len()) {
                 self.program(&[command, items].concat());
             }
@@ -107,7 +157,9 @@ impl Shell<'_> {
     }
 
     pub(super) fn parallel(&mut self, row: Program, words: &[Word]) {
-        let mut groups = Arguments::default().leading(words, row.valued).split(|word| word == ":::");
+        let mut groups = Arguments::default()
+            .leading(words, row.valued)
+            .split(|word| word == ":::");
         let command = with_placeholder(groups.next().unwrap_or_default()).join(" ");
         let mut items: Vec<Word> = groups.flatten().cloned().collect();
         if items.is_empty() {
@@ -119,9 +171,18 @@ impl Shell<'_> {
 
     fn for_each_item(&mut self, command: &[Word], placeholder: &str, items: &[Word]) {
         let length: usize = command.iter().map(Word::len).sum();
-        for item in items.iter().map(Word::as_str).chain(items.is_empty().then_some(GAP)) {
+        for item in items
+            .iter()
+            .map(Word::as_str)
+            .chain(items.is_empty().then_some(GAP))
+        {
             if self.spend(length.saturating_mul(item.len().div_ceil(8))) {
-                self.program(&command.iter().map(|word| word.replace(placeholder, item)).collect::<Vec<_>>());
+                self.program(
+                    &command
+                        .iter()
+                        .map(|word| word.replace(placeholder, item))
+                        .collect::<Vec<_>>(),
+                );
             }
         }
     }
@@ -132,10 +193,21 @@ fn found(roots: &[Word], names: &[Word], narrowed: bool) -> Vec<Word> {
     const MAX_NAMES: usize = 16;
     let (here, any) = ([".".to_owned()], [GAP.to_owned()]);
     let roots = if roots.is_empty() { &here } else { roots };
-    let names = if (1..=MAX_NAMES).contains(&names.len()) { names } else { &any };
-    let depth = if narrowed { String::new() } else { format!("{FOUND}/") };
+    let names = if (1..=MAX_NAMES).contains(&names.len()) {
+        names
+    } else {
+        &any
+    };
+    let depth = if narrowed {
+        String::new()
+    } else {
+        format!("{FOUND}/")
+    };
     let path = |root: &str, name| format!("{}/{depth}{name}", root.trim_end_matches('/'));
-    roots.iter().flat_map(|root| names.iter().map(move |name| path(root, name))).collect()
+    roots
+        .iter()
+        .flat_map(|root| names.iter().map(move |name| path(root, name)))
+        .collect()
 }
 
 /// The relative paths that a search's filter spells out: each pattern in it, with and without its stars.
@@ -143,9 +215,14 @@ fn found(roots: &[Word], names: &[Word], narrowed: bool) -> Vec<Word> {
 /// The disk is not asked what else they match, since a narrowed search reads no more than a plain one.
 pub(crate) fn named_by_filter(filter: &str) -> Vec<Word> {
     const MAX_PATTERNS: usize = 32;
-    let braced = filter.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
+    let braced = filter
+        .split_once('{')
+        .and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
     let (start, (choices, end)) = braced.unwrap_or(("", (filter, "")));
-    let patterns = choices.split([',', ' ']).take(MAX_PATTERNS).map(|choice| [start, choice, end].concat());
+    let patterns = choices
+        .split([',', ' '])
+        .take(MAX_PATTERNS)
+        .map(|choice| [start, choice, end].concat());
     let mut names: Vec<Word> = patterns
         .filter(|pattern| !pattern.starts_with('!') && word::is_known(pattern))
         .flat_map(|pattern| [pattern.replace("**/", ""), pattern.replace('*', "")])
@@ -158,9 +235,17 @@ pub(crate) fn named_by_filter(filter: &str) -> Vec<Word> {
 
 fn with_placeholder(command: &[Word]) -> Vec<Word> {
     let missing = !command.iter().any(|word| word.contains("{}"));
-    command.iter().cloned().chain(missing.then(|| "{}".into())).collect()
+    command
+        .iter()
+        .cloned()
+        .chain(missing.then(|| "{}".into()))
+        .collect()
 }
 
 fn lines(text: &str) -> Vec<Word> {
-    text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Word::from).collect()
+    text.lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .map(Word::from)
+        .collect()
 }

@@ -57,7 +57,9 @@ pub(crate) fn valued(subcommand: &str) -> &'static str {
 /// The branch that a refspec updates.
 pub(crate) fn destination(refspec: &str) -> &str {
     let name = refspec.rsplit(':').next().unwrap_or_default();
-    name.trim_start_matches('+').trim_start_matches("refs/").trim_start_matches("heads/")
+    name.trim_start_matches('+')
+        .trim_start_matches("refs/")
+        .trim_start_matches("heads/")
 }
 
 pub(super) fn is_built_in(subcommand: &str) -> bool {
@@ -81,12 +83,16 @@ pub(crate) fn may_run_within(program: &str) -> bool {
 
 /// Whether the command pushes or is sure to make a commit. Only git's hook can tell a plain merge from a fast-forward.
 pub(crate) fn lands_on_branch(words: &[Word]) -> bool {
-    let [git, subcommand, rest @ ..] = words else { return false };
+    let [git, subcommand, rest @ ..] = words else {
+        return false;
+    };
     let has = |flags| Arguments::parse(rest, valued(subcommand)).has(flags);
     git == "git"
         && match subcommand.as_str() {
             "commit" | "push" => true,
-            "cherry-pick" | "revert" | "am" => !has("-n --no-commit --abort --quit --show-current-patch"),
+            "cherry-pick" | "revert" | "am" => {
+                !has("-n --no-commit --abort --quit --show-current-patch")
+            }
             "merge" | "pull" => has("--no-ff --continue") && !has("--no-commit --squash"),
             _ => false,
         }
@@ -112,7 +118,9 @@ impl Shell<'_> {
             .filter(|folder| !folder.is_empty())
             .for_each(|folder| self.enter(folder));
         let settings = self.git_settings(&global);
-        let Some((subcommand, words)) = rest.split_first().filter(|_| !global.has("--help -h --version"))
+        let Some((subcommand, words)) = rest
+            .split_first()
+            .filter(|_| !global.has("--help -h --version"))
         else {
             return;
         };
@@ -124,16 +132,26 @@ impl Shell<'_> {
             "push" | "send-pack" => Some(self.destinations(&arguments)),
             _ => self.branch.clone().map(|branch| vec![branch]),
         };
-        self.emit_on(Deed::Run([&["git".into()], rest].concat()), branches.clone());
+        self.emit_on(
+            Deed::Run([&["git".into()], rest].concat()),
+            branches.clone(),
+        );
         if word::is_known(subcommand) && !is_built_in(subcommand) {
             return self.alias(subcommand, words, &settings);
         }
         let stage = stage(&["git".into(), subcommand.clone()]);
         let switched_off = settings.iter().any(|(key, _)| key == "core.hookspath")
-            || HOOK_SWITCHES.iter().any(|name| self.scope.candidates(name).is_some())
-            || arguments.flags.iter().any(|flag| flag.name.starts_with("--no-veri"))
+            || HOOK_SWITCHES
+                .iter()
+                .any(|name| self.scope.candidates(name).is_some())
+            || arguments
+                .flags
+                .iter()
+                .any(|flag| flag.name.starts_with("--no-veri"))
             || subcommand == "commit" && arguments.has("-n");
-        if let Some(stage) = stage.filter(|_| switched_off || self.scope.cleared || self.is_disguised()) {
+        if let Some(stage) =
+            stage.filter(|_| switched_off || self.scope.cleared || self.is_disguised())
+        {
             self.emit_on(Deed::SkipHooks(stage), branches);
         }
         self.git_subcommand(subcommand, words, &arguments);
@@ -152,24 +170,38 @@ impl Shell<'_> {
     }
 
     fn is_disguised(&self) -> bool {
-        let mut set = actor::MARKERS.iter().filter_map(|name| self.scope.candidates(name));
+        let mut set = actor::MARKERS
+            .iter()
+            .filter_map(|name| self.scope.candidates(name));
         set.any(|values| values.iter().any(|value| value.concat().is_empty()))
     }
 
     /// The settings given with `-c` or through the environment, with keys in lower case.
     fn git_settings(&mut self, global: &Arguments) -> Vec<(String, Word)> {
-        let given = global.values("-c").filter_map(|setting| setting.split_once('='));
-        let indirect =
-            global.values("--config-env").filter_map(|setting| Some((setting.split_once('=')?.0, GAP)));
-        let mut settings: Vec<_> =
-            given.chain(indirect).map(|(key, value)| (key.to_lowercase(), value.into())).collect();
+        let given = global
+            .values("-c")
+            .filter_map(|setting| setting.split_once('='));
+        let indirect = global
+            .values("--config-env")
+            .filter_map(|setting| Some((setting.split_once('=')?.0, GAP)));
+        let mut settings: Vec<_> = given
+            .chain(indirect)
+            .map(|(key, value)| (key.to_lowercase(), value.into()))
+            .collect();
         for nth in 0.. {
             let key = format!("GIT_CONFIG_KEY_{nth}");
-            let Some(key) = self.scope.candidates(&key).is_some().then(|| self.variable(&key)).flatten()
+            let Some(key) = self
+                .scope
+                .candidates(&key)
+                .is_some()
+                .then(|| self.variable(&key))
+                .flatten()
             else {
                 break;
             };
-            let value = self.variable(&format!("GIT_CONFIG_VALUE_{nth}")).unwrap_or_default();
+            let value = self
+                .variable(&format!("GIT_CONFIG_VALUE_{nth}"))
+                .unwrap_or_default();
             settings.push((key.concat().to_lowercase(), value.concat()));
         }
         settings
@@ -177,10 +209,16 @@ impl Shell<'_> {
 
     fn alias(&mut self, name: &str, words: &[Word], settings: &[(String, Word)]) {
         let key = format!("alias.{}", name.to_lowercase());
-        let given = settings.iter().rev().find(|(each, _)| *each == key).map(|(_, value)| value);
+        let given = settings
+            .iter()
+            .rev()
+            .find(|(each, _)| *each == key)
+            .map(|(_, value)| value);
         let meaning = given.or(self.git_aliases.get(&key)).cloned();
         self.print(GAP);
-        let Some(meaning) = meaning.or_else(|| repository::alias(self.world, &self.scope.cwd, name)) else {
+        let Some(meaning) =
+            meaning.or_else(|| repository::alias(self.world, &self.scope.cwd, name))
+        else {
             if self.world.fs.is_none() {
                 self.emit(Deed::Run(vec!["git".into(), word::WORDS.into()]));
             }
@@ -189,10 +227,14 @@ impl Shell<'_> {
         match (meaning.strip_prefix('!'), split(&meaning)) {
             (Some(code), _) => self.shell_code(&format!("{code} {}", quoted(words))),
             (None, Some(meaning)) => {
-                let settings =
-                    settings.iter().flat_map(|(key, value)| ["-c".into(), format!("{key}={value}")]);
-                let whole =
-                    ["git".into()].into_iter().chain(settings).chain(meaning).chain(words.iter().cloned());
+                let settings = settings
+                    .iter()
+                    .flat_map(|(key, value)| ["-c".into(), format!("{key}={value}")]);
+                let whole = ["git".into()]
+                    .into_iter()
+                    .chain(settings)
+                    .chain(meaning)
+                    .chain(words.iter().cloned());
                 self.program(&whole.collect::<Vec<_>>());
             }
             (None, None) => self.doubt(Doubt::Syntax),
@@ -205,9 +247,13 @@ impl Shell<'_> {
         match (subcommand, operands) {
             ("commit", _) => self.commit_message(arguments),
             ("send-pack", _) => {
-                self.program(&[&["git".into(), "push".into(), "--no-verify".into()], words].concat());
+                self.program(
+                    &[&["git".into(), "push".into(), "--no-verify".into()], words].concat(),
+                );
             }
-            ("subtree", ["push", rest @ ..]) => self.shell_code(&format!("git push {}", quoted(rest))),
+            ("subtree", ["push", rest @ ..]) => {
+                self.shell_code(&format!("git push {}", quoted(rest)))
+            }
             ("checkout" | "switch", _) => self.checkout(subcommand, arguments),
             ("restore", _) if arguments.has("-W --worktree") || !arguments.has("-S --staged") => {
                 self.change_all(operands, &Effect::Touch);
@@ -217,7 +263,11 @@ impl Shell<'_> {
             ("rm", _) if !dry && !arguments.has("--cached") => {
                 let as_found = |spec: &&str| {
                     if spec.starts_with('*') {
-                        format!("./{}/{}", word::FOUND, word::from_wildcards(word::base_name(spec)))
+                        format!(
+                            "./{}/{}",
+                            word::FOUND,
+                            word::from_wildcards(word::base_name(spec))
+                        )
                     } else {
                         word::from_wildcards(spec)
                     }
@@ -229,26 +279,49 @@ impl Shell<'_> {
             }
             ("mv", _) if !dry => self.transfer(Role::Moves, arguments),
             ("apply" | "am", _) if !arguments.has("--check --stat --numstat --cached") => {
-                let strip = arguments.value("-p").and_then(|count| count.parse().ok()).unwrap_or(1);
-                let files = if operands.is_empty() { &["-"] } else { operands };
+                let strip = arguments
+                    .value("-p")
+                    .and_then(|count| count.parse().ok())
+                    .unwrap_or(1);
+                let files = if operands.is_empty() {
+                    &["-"]
+                } else {
+                    operands
+                };
                 for file in files {
                     self.apply_diff(file, strip);
                 }
             }
             ("config", _) => self.configure(arguments),
-            ("rebase", _) => arguments.values("-x --exec").for_each(|code| self.shell_code(code)),
+            ("rebase", _) => arguments
+                .values("-x --exec")
+                .for_each(|code| self.shell_code(code)),
             ("submodule" | "bisect", ["foreach" | "run", ..]) => {
-                let after = words.iter().skip_while(|word| !among(word, "foreach run")).skip(1);
-                let command: Vec<_> = after.skip_while(|word| word.starts_with('-')).cloned().collect();
-                if let [code] = &command[..] { self.shell_code(code) } else { self.program(&command) }
+                let after = words
+                    .iter()
+                    .skip_while(|word| !among(word, "foreach run"))
+                    .skip(1);
+                let command: Vec<_> = after
+                    .skip_while(|word| word.starts_with('-'))
+                    .cloned()
+                    .collect();
+                if let [code] = &command[..] {
+                    self.shell_code(code)
+                } else {
+                    self.program(&command)
+                }
             }
-            ("show" | "diff" | "blame" | "cat-file" | "grep", _) => self.inspect(subcommand, arguments),
+            ("show" | "diff" | "blame" | "cat-file" | "grep", _) => {
+                self.inspect(subcommand, arguments)
+            }
             ("rev-parse", []) if arguments.has("--show-toplevel") => {
                 let root = repository::root(self.world, &self.scope.cwd)
                     .map(|root| root.to_string_lossy().into_owned());
                 return self.print(root.unwrap_or_else(|| GAP.into()));
             }
-            ("rev-parse", ["HEAD"]) | ("branch", []) if arguments.has("--abbrev-ref --show-current") => {
+            ("rev-parse", ["HEAD"]) | ("branch", [])
+                if arguments.has("--abbrev-ref --show-current") =>
+            {
                 return self.print("HEAD");
             }
             ("ls-files", [_, ..]) => {
@@ -269,8 +342,14 @@ impl Shell<'_> {
     fn clean(&mut self, arguments: &Arguments) {
         let paths = arguments.operands.as_slice();
         self.change_all(paths, &Effect::Touch);
-        if !arguments.values("-e --exclude").any(|kept| word::wildcard_match(kept, LOCAL_FILE)) {
-            self.remove_local_rules(if paths.is_empty() { &["."] } else { paths }, arguments.has("-x -X"));
+        if !arguments
+            .values("-e --exclude")
+            .any(|kept| word::wildcard_match(kept, LOCAL_FILE))
+        {
+            self.remove_local_rules(
+                if paths.is_empty() { &["."] } else { paths },
+                arguments.has("-x -X"),
+            );
         }
     }
 
@@ -286,7 +365,10 @@ impl Shell<'_> {
             let root = repository::root(self.world, &self.scope.cwd).unwrap_or(&self.scope.cwd);
             let whole = root.to_string_lossy().into_owned();
             let whole = [whole.as_str()];
-            self.remove_local_rules(if paths.is_empty() { &whole } else { paths }, arguments.has("-a --all"));
+            self.remove_local_rules(
+                if paths.is_empty() { &whole } else { paths },
+                arguments.has("-a --all"),
+            );
         }
     }
 
@@ -294,7 +376,10 @@ impl Shell<'_> {
     fn remove_local_rules(&mut self, paths: &[&str], even_ignored: bool) {
         let world = self.world;
         for path in paths {
-            let (found, _) = world.tree(&ordain_instructions::paths::absolute(&self.locate(path), ""));
+            let (found, _) = world.tree(&ordain_instructions::paths::absolute(
+                &self.locate(path),
+                "",
+            ));
             if !self.spend(found.len()) {
                 return;
             }
@@ -329,14 +414,19 @@ impl Shell<'_> {
             paragraphs.push(self.text_of(&content));
         }
         if !paragraphs.is_empty() && !arguments.has("--fixup --squash") {
-            paragraphs.extend(arguments.values("--trailer").map(|trailer| trailer.replacen('=', ": ", 1)));
+            paragraphs.extend(
+                arguments
+                    .values("--trailer")
+                    .map(|trailer| trailer.replacen('=', ": ", 1)),
+            );
             self.emit(Deed::Message(paragraphs.join("\n\n")));
         }
     }
 
     fn checkout(&mut self, subcommand: &str, arguments: &Arguments) {
-        let is_path =
-            |name: &str| subcommand == "checkout" && self.world.exists(&self.locate(name)) == Some(true);
+        let is_path = |name: &str| {
+            subcommand == "checkout" && self.world.exists(&self.locate(name)) == Some(true)
+        };
         let created = arguments.value("-b -B -c -C --orphan --create --force-create");
         match (created, arguments.separator, arguments.operands.as_slice()) {
             (Some(branch), ..) => self.branch = Some(branch.into()),
@@ -354,9 +444,18 @@ impl Shell<'_> {
     fn configure(&mut self, arguments: &Arguments) {
         let (verb, rest) = match arguments.operands.as_slice() {
             [verb @ ("set" | "unset"), rest @ ..] => (*verb, rest),
-            rest => (if arguments.has("--unset --unset-all") { "unset" } else { "set" }, rest),
+            rest => (
+                if arguments.has("--unset --unset-all") {
+                    "unset"
+                } else {
+                    "set"
+                },
+                rest,
+            ),
         };
-        let Some((key, value)) = rest.split_first().map(|(key, value)| (key.to_lowercase(), value.first()))
+        let Some((key, value)) = rest
+            .split_first()
+            .map(|(key, value)| (key.to_lowercase(), value.first()))
         else {
             return;
         };
@@ -375,12 +474,15 @@ impl Shell<'_> {
         if arguments.has("--stat --numstat --name-only --name-status --quiet") {
             return;
         }
-        for operand in
-            arguments.operands.iter().skip(usize::from(subcommand == "grep" && !arguments.has("-e -f")))
+        for operand in arguments
+            .operands
+            .iter()
+            .skip(usize::from(subcommand == "grep" && !arguments.has("-e -f")))
         {
             match operand.split_once(':') {
                 Some((_, path)) if !path.starts_with('.') => {
-                    let root = repository::root(self.world, &self.scope.cwd).unwrap_or(&self.scope.cwd);
+                    let root =
+                        repository::root(self.world, &self.scope.cwd).unwrap_or(&self.scope.cwd);
                     self.emit(Deed::Read(root.join(path)));
                 }
                 Some((_, path)) => drop(self.read(path)),

@@ -55,18 +55,24 @@ impl Shell<'_> {
                 (Token::Name(name), [Token::Mark('='), value @ ..])
                     if value.first() != Some(&Token::Mark('=')) =>
                 {
-                    let value = arguments(value, &variables).into_iter().next().unwrap_or_default();
+                    let value = arguments(value, &variables)
+                        .into_iter()
+                        .next()
+                        .unwrap_or_default();
                     variables.insert(name, value);
                 }
                 (Token::Name(name), [Token::Mark('('), rest @ ..]) => {
                     self.call(name, before, rest, &variables);
                 }
                 // Perl and Ruby need no brackets.
-                (Token::Name(name), [Token::Text(_), ..]) => self.call(name, before, after, &variables),
+                (Token::Name(name), [Token::Text(_), ..]) => {
+                    self.call(name, before, after, &variables)
+                }
                 (Token::Mark('>'), [Token::Text(file), ..]) if language == Language::Awk => {
                     self.change(self.locate(file), Effect::Touch);
                 }
-                (Token::Mark('|'), [Token::Text(code), ..]) | (Token::Text(code), [Token::Mark('|'), ..])
+                (Token::Mark('|'), [Token::Text(code), ..])
+                | (Token::Text(code), [Token::Mark('|'), ..])
                     if language == Language::Awk =>
                 {
                     self.shell_code(code);
@@ -78,16 +84,27 @@ impl Shell<'_> {
     }
 
     fn call(&mut self, name: &str, before: &[Token], rest: &[Token], variables: &Variables) {
-        let on_file_class = matches!(before, [.., Token::Name("File" | "IO" | "os"), Token::Mark('.')]);
+        let on_file_class = matches!(
+            before,
+            [.., Token::Name("File" | "IO" | "os"), Token::Mark('.')]
+        );
         let name = match name {
             "write" if on_file_class => "write_text",
             "read" if on_file_class => "read_text",
             "replace" if on_file_class => "rename",
             name => name,
         };
-        if ![SPAWNING, WRITING, REMOVING, READING, COPYING, MOVING, "open openSync"]
-            .iter()
-            .any(|list| among(name, list))
+        if ![
+            SPAWNING,
+            WRITING,
+            REMOVING,
+            READING,
+            COPYING,
+            MOVING,
+            "open openSync",
+        ]
+        .iter()
+        .any(|list| among(name, list))
         {
             return;
         }
@@ -97,31 +114,46 @@ impl Shell<'_> {
             // One string is shell code, and several are a program and its arguments.
             let words = arguments.concat();
             if let Some(first) = words.first() {
-                self.shell_code(&if first.contains(' ') { words.join(" ") } else { quoted(&words) });
+                self.shell_code(&if first.contains(' ') {
+                    words.join(" ")
+                } else {
+                    quoted(&words)
+                });
             }
             return;
         }
         arguments.splice(..0, receiver(before, variables));
-        let mut paths: Vec<Word> = arguments.iter().map(|parts| parts.join("/").replace("//", "/")).collect();
+        let mut paths: Vec<Word> = arguments
+            .iter()
+            .map(|parts| parts.join("/").replace("//", "/"))
+            .collect();
         let mut effect = among(name, WRITING).then_some(Effect::Touch);
         if name.starts_with("open") {
             // Perl gives the mode before the name, or as its first characters.
             paths.retain(|path| !path.is_empty());
-            let is_mode = |text: &Word| text.len() <= 3 && text.chars().all(|c| "rwaxbt+<>".contains(c));
-            let writes =
-                |text: &Word| text.starts_with('>') || is_mode(text) && text.contains(['w', 'a', 'x', '+']);
+            let is_mode =
+                |text: &Word| text.len() <= 3 && text.chars().all(|c| "rwaxbt+<>".contains(c));
+            let writes = |text: &Word| {
+                text.starts_with('>') || is_mode(text) && text.contains(['w', 'a', 'x', '+'])
+            };
             effect = paths.iter().any(writes).then_some(Effect::Touch);
             paths.retain(|text| !is_mode(text));
         } else if among(name, REMOVING) || among(name, MOVING) {
             effect = Some(Effect::Remove);
         }
-        match (paths.first().map(|path| path.trim_start_matches(['<', '>', ' '])), effect) {
+        match (
+            paths
+                .first()
+                .map(|path| path.trim_start_matches(['<', '>', ' '])),
+            effect,
+        ) {
             (None | Some(""), _) => {}
             (Some(path), Some(effect)) => self.change(self.locate(path), effect),
             (Some(path), None) => drop(self.read(path)),
         }
-        if let Some(target) =
-            paths.get(1).filter(|path| !path.is_empty() && (among(name, COPYING) || among(name, MOVING)))
+        if let Some(target) = paths
+            .get(1)
+            .filter(|path| !path.is_empty() && (among(name, COPYING) || among(name, MOVING)))
         {
             self.change(self.locate(target), Effect::Touch);
         }
@@ -131,7 +163,11 @@ impl Shell<'_> {
 /// The files named by a sed script's `w` command or flag, which take the rest of the line.
 pub(super) fn written_by_sed(script: &str) -> Vec<&str> {
     let ends_address = |before: &str| {
-        before.trim_end_matches(['g', 'p', ' ']).chars().last().is_none_or(|c| "/;{$0123456789".contains(c))
+        before
+            .trim_end_matches(['g', 'p', ' '])
+            .chars()
+            .last()
+            .is_none_or(|c| "/;{$0123456789".contains(c))
     };
     let commands = script.lines().filter_map(|line| line.rsplit_once("w "));
     commands
@@ -177,33 +213,57 @@ fn receiver(before: &[Token], variables: &Variables) -> Option<Vec<Word>> {
             Token::Mark(')'),
             Token::Mark('.'),
         ] => Some(vec![path.clone()]),
-        [.., Token::Name("require"), Token::Mark('('), _, Token::Mark(')'), Token::Mark('.')]
+        [
+            ..,
+            Token::Name("require"),
+            Token::Mark('('),
+            _,
+            Token::Mark(')'),
+            Token::Mark('.'),
+        ]
         | [.., Token::Name("fs" | "fsp"), Token::Mark('.')] => None,
-        [.., Token::Name(name), Token::Mark('.')] => {
-            variables.get(name).filter(|parts| !parts.is_empty()).cloned()
-        }
+        [.., Token::Name(name), Token::Mark('.')] => variables
+            .get(name)
+            .filter(|parts| !parts.is_empty())
+            .cloned(),
         _ => None,
     }
 }
 
 fn tokens(language: Language, mut code: &str) -> Vec<Token<'_>> {
-    let comment = if language == Language::JavaScript { "//" } else { "#" };
+    let comment = if language == Language::JavaScript {
+        "//"
+    } else {
+        "#"
+    };
     let is_name = |c: char| c.is_alphanumeric() || c == '_';
     let mut tokens = Vec::new();
     while let Some(c) = code.chars().next() {
         let length = if code.starts_with(comment) {
             code.find('\n').unwrap_or(code.len())
         } else if matches!(c, '"' | '\'' | '`') {
-            let fence = if code.as_bytes().starts_with(&[c as u8; 3]) { &code[..3] } else { &code[..1] };
+            let fence = if code.as_bytes().starts_with(&[c as u8; 3]) {
+                &code[..3]
+            } else {
+                &code[..1]
+            };
             let inside = &code[fence.len()..];
             let mut ends = inside.match_indices(fence).map(|(at, _)| at);
-            let end = ends
-                .find(|&at| inside[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0);
+            let end = ends.find(|&at| {
+                inside[..at]
+                    .bytes()
+                    .rev()
+                    .take_while(|&byte| byte == b'\\')
+                    .count()
+                    % 2
+                    == 0
+            });
             if c == '`' && language == Language::Perl {
                 tokens.push(Token::Name("system"));
             }
-            tokens
-                .push(Token::Text(without_placeholders(&unescaped(&inside[..end.unwrap_or(inside.len())]))));
+            tokens.push(Token::Text(without_placeholders(&unescaped(
+                &inside[..end.unwrap_or(inside.len())],
+            ))));
             end.map_or(code.len(), |end| end + 2 * fence.len())
         } else if is_name(c) {
             let length = code.find(|c| !is_name(c)).unwrap_or(code.len());
@@ -221,8 +281,9 @@ fn tokens(language: Language, mut code: &str) -> Vec<Token<'_>> {
 /// Puts a gap for each `{name}` or `${name}`.
 fn without_placeholders(mut text: &str) -> Word {
     let mut plain = Word::new();
-    while let Some((before, after)) =
-        text.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?.1)))
+    while let Some((before, after)) = text
+        .split_once('{')
+        .and_then(|(before, rest)| Some((before, rest.split_once('}')?.1)))
     {
         plain.extend([before.trim_end_matches(['$', '#']), GAP]);
         text = after;

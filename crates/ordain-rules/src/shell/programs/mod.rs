@@ -106,7 +106,10 @@ enum Role {
 /// A program's name without its folder or version: `python` for `/usr/bin/python3.12`, `tsc` for `tsc@5`.
 pub(crate) fn plain_name(program: &str) -> &str {
     let name = word::base_name(program);
-    let name = name.split_once('@').map_or(name, |(name, _)| name).trim_end_matches(".exe");
+    let name = name
+        .split_once('@')
+        .map_or(name, |(name, _)| name)
+        .trim_end_matches(".exe");
     match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         stem @ ("python" | "pip" | "pypy" | "perl" | "ruby" | "php" | "node") => stem,
         _ => name,
@@ -115,14 +118,18 @@ pub(crate) fn plain_name(program: &str) -> &str {
 
 /// Whether running these words changes nothing, apart from the actions that are reported with it.
 pub(crate) fn is_harmless(words: &[Word]) -> bool {
-    let Some((program, arguments)) = words.split_first() else { return true };
+    let Some((program, arguments)) = words.split_first() else {
+        return true;
+    };
     let name = plain_name(program);
     match (name, lookup(name).role) {
-        ("ordain", _) => {
-            arguments.first().is_none_or(|command| word::among(command, "check rules explain context"))
-        }
+        ("ordain", _) => arguments
+            .first()
+            .is_none_or(|command| word::among(command, "check rules explain context")),
         (_, Role::Git) => git::only_looks(arguments),
-        (_, Role::Inert | Role::Sed | Role::Reads | Role::Find | Role::Fd | Role::ApplyPatch) => true,
+        (_, Role::Inert | Role::Sed | Role::Reads | Role::Find | Role::Fd | Role::ApplyPatch) => {
+            true
+        }
         _ => false,
     }
 }
@@ -130,17 +137,21 @@ pub(crate) fn is_harmless(words: &[Word]) -> bool {
 /// Whether the program's first operand is just one of many, rather than a subcommand.
 pub(crate) fn takes_a_list(name: &str) -> bool {
     use Role::{Copies, Edits, EditsWith, Inert, Moves, Reads, Removes, Sed, Touches};
-    word::among(name, "make just rake gradle gradlew mvn mvnw ninja task curl wget")
-        || matches!(
-            lookup(name).role,
-            Inert | Reads | Sed | Edits | EditsWith(_) | Touches | Removes | Copies | Moves
-        )
+    word::among(
+        name,
+        "make just rake gradle gradlew mvn mvnw ninja task curl wget",
+    ) || matches!(
+        lookup(name).role,
+        Inert | Reads | Sed | Edits | EditsWith(_) | Touches | Removes | Copies | Moves
+    )
 }
 
 impl Shell<'_> {
     /// Runs a program, as `execvp` would.
     pub(super) fn program(&mut self, words: &[Word]) {
-        let Some((program, arguments)) = words.split_first() else { return };
+        let Some((program, arguments)) = words.split_first() else {
+            return;
+        };
         self.spend(words.iter().map(|word| word.len() + 16).sum());
         self.deeper(|shell| {
             if word::is_blank(word::base_name(program)) {
@@ -169,13 +180,19 @@ impl Shell<'_> {
 
     fn known_program(&mut self, program: &str, arguments: &[Word], words: &[Word]) {
         let name = plain_name(program);
-        if let Some(subcommand) = name.strip_prefix("git-").filter(|subcommand| git::is_built_in(subcommand))
+        if let Some(subcommand) = name
+            .strip_prefix("git-")
+            .filter(|subcommand| git::is_built_in(subcommand))
         {
             return self.program(&[&["git".into(), subcommand.into()], arguments].concat());
         }
         let row = lookup(name);
         let parent = self.context.cause.take();
-        self.context.cause = Some(Arc::new(Invocation { words: words.to_vec(), script: None, parent }));
+        self.context.cause = Some(Arc::new(Invocation {
+            words: words.to_vec(),
+            script: None,
+            parent,
+        }));
         if row.role != Role::Git {
             self.emit(Deed::Run(words.to_vec()));
         }
@@ -202,7 +219,9 @@ impl Shell<'_> {
                 self.program(&words[at + 1..]);
             }
             Role::RunsPackages => self.package(row, words),
-            Role::RunsJoined => self.shell_code(&Arguments::default().leading(words, row.valued).join(" ")),
+            Role::RunsJoined => {
+                self.shell_code(&Arguments::default().leading(words, row.valued).join(" "))
+            }
             Role::RunsInput => self.script("-", Start::ByShell),
             Role::Interprets(language) => self.interpreter(row, language, words),
             Role::Shell => self.nested_shell(row, words),
@@ -223,7 +242,9 @@ impl Shell<'_> {
             self.enter(folder);
         }
         // curl sends the file that follows an `@`.
-        let sent = arguments.values(row.sending).filter_map(|value| Some(value.split_once('@')?.1));
+        let sent = arguments
+            .values(row.sending)
+            .filter_map(|value| Some(value.split_once('@')?.1));
         for file in arguments.values(row.reading).chain(sent) {
             self.read(file);
         }
@@ -240,8 +261,14 @@ impl Shell<'_> {
         let arguments = Arguments::parse(words, row.valued);
         self.follow_options(row, &arguments);
         let excused = arguments.has(row.unless);
-        let operands = arguments.operands.iter().copied().filter(|operand| !operand.is_empty());
-        let files: Vec<&str> = operands.skip(if excused { 0 } else { row.skipped }).collect();
+        let operands = arguments
+            .operands
+            .iter()
+            .copied()
+            .filter(|operand| !operand.is_empty());
+        let files: Vec<&str> = operands
+            .skip(if excused { 0 } else { row.skipped })
+            .collect();
         for script in arguments
             .values("-e --expression")
             .chain(arguments.operands.first().copied().filter(|_| !excused))
@@ -259,7 +286,12 @@ impl Shell<'_> {
             Role::Awk if arguments.value("-i --include") == Some("inplace") => self.edit(&files),
             // With `--files`, a search only lists names.
             Role::Reads if arguments.has("--files") => {}
-            Role::Reads | Role::ReadsAndMore | Role::Edits | Role::EditsWith(_) | Role::Sed | Role::Awk => {
+            Role::Reads
+            | Role::ReadsAndMore
+            | Role::Edits
+            | Role::EditsWith(_)
+            | Role::Sed
+            | Role::Awk => {
                 self.read_filtered(row, &arguments, &files);
                 let content: Vec<_> = files.iter().flat_map(|file| self.read(file)).collect();
                 if row.output == Output::Content && !files.is_empty() {
@@ -276,11 +308,17 @@ impl Shell<'_> {
             Role::Tees => {
                 let input = self.input();
                 for file in &files {
-                    self.fill(self.locate(file), input.clone(), arguments.has("-a --append"));
+                    self.fill(
+                        self.locate(file),
+                        input.clone(),
+                        arguments.has("-a --append"),
+                    );
                 }
                 return self.stdout.extend(input);
             }
-            Role::Copies | Role::Moves | Role::Links if !excused => self.transfer(row.role, &arguments),
+            Role::Copies | Role::Moves | Role::Links if !excused => {
+                self.transfer(row.role, &arguments)
+            }
             Role::RunsEach => files.iter().for_each(|code| self.shell_code(code)),
             Role::Tmux => self.tmux(&files),
             Role::Dd => self.dd(&files),

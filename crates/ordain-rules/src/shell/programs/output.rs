@@ -39,16 +39,32 @@ const SETUP: &str =
     "init env shellenv docker-env hook shell.bash activate export path completion completions";
 
 impl Shell<'_> {
-    pub(super) fn output(&mut self, output: Output, words: &[Word], arguments: &Arguments, files: &[&str]) {
-        let each = |line: &dyn Fn(&str) -> Word| files.iter().map(|file| line(file) + "\n").collect::<Word>();
+    pub(super) fn output(
+        &mut self,
+        output: Output,
+        words: &[Word],
+        arguments: &Arguments,
+        files: &[&str],
+    ) {
+        let each = |line: &dyn Fn(&str) -> Word| {
+            files.iter().map(|file| line(file) + "\n").collect::<Word>()
+        };
         let inside = |name: &str| {
-            if self.world.is_folder(&self.locate(name)) { format!("{name}/{GAP}") } else { name.to_owned() }
+            if self.world.is_folder(&self.locate(name)) {
+                format!("{name}/{GAP}")
+            } else {
+                name.to_owned()
+            }
         };
         let text = match output {
             Output::Nothing => return,
-            Output::Settings if files.first().is_none_or(|first| word::among(first, SETUP)) => return,
+            Output::Settings if files.first().is_none_or(|first| word::among(first, SETUP)) => {
+                return;
+            }
             Output::Unknown
-                if files.first().is_some_and(|first| word::among(first, "completion completions")) =>
+                if files
+                    .first()
+                    .is_some_and(|first| word::among(first, "completion completions")) =>
             {
                 return;
             }
@@ -61,11 +77,19 @@ impl Shell<'_> {
             }),
             Output::BaseName if let [path, suffix @ ..] = files => {
                 let name = word::base_name(path);
-                format!("{}\n", suffix.first().and_then(|suffix| name.strip_suffix(suffix)).unwrap_or(name))
+                format!(
+                    "{}\n",
+                    suffix
+                        .first()
+                        .and_then(|suffix| name.strip_suffix(suffix))
+                        .unwrap_or(name)
+                )
             }
-            Output::Absolute => {
-                each(&|path| paths::absolute(&self.locate(path), "").to_string_lossy().into())
-            }
+            Output::Absolute => each(&|path| {
+                paths::absolute(&self.locate(path), "")
+                    .to_string_lossy()
+                    .into()
+            }),
             Output::Operands => each(&str::to_owned),
             Output::Listing if !files.is_empty() => each(&inside),
             Output::Listing => format!("./{GAP}\n"),
@@ -76,7 +100,9 @@ impl Shell<'_> {
                 }
                 (folder, _) => format!("{}/tmp.{GAP}\n", folder.unwrap_or("/tmp")),
             },
-            Output::Matches if arguments.has("-l -L --files-with-matches --files") && !files.is_empty() => {
+            Output::Matches
+                if arguments.has("-l -L --files-with-matches --files") && !files.is_empty() =>
+            {
                 each(&inside)
             }
             Output::Content | Output::Lines | Output::Matches
@@ -85,7 +111,11 @@ impl Shell<'_> {
                 let input = self.input();
                 self.stdout.extend(input);
                 // A filter may also cut lines short or drop the one that made the rest harmless.
-                if output == Output::Content { Word::new() } else { format!("\n{GAP}\n") }
+                if output == Output::Content {
+                    Word::new()
+                } else {
+                    format!("\n{GAP}\n")
+                }
             }
             _ => GAP.into(),
         };
@@ -95,23 +125,35 @@ impl Shell<'_> {
 
 fn echo(words: &[Word]) -> Word {
     let is_switch = |word: &&Word| {
-        word.strip_prefix('-').is_some_and(|s| !s.is_empty() && s.chars().all(|c| "neE".contains(c)))
+        word.strip_prefix('-')
+            .is_some_and(|s| !s.is_empty() && s.chars().all(|c| "neE".contains(c)))
     };
     let (switches, rest) = words.split_at(words.iter().take_while(is_switch).count());
     let (switches, text) = (switches.concat(), rest.join(" "));
-    let text = if switches.contains('e') { unescaped(&text) } else { text };
-    if switches.contains('n') { text } else { text + "\n" }
+    let text = if switches.contains('e') {
+        unescaped(&text)
+    } else {
+        text
+    };
+    if switches.contains('n') {
+        text
+    } else {
+        text + "\n"
+    }
 }
 
 pub(in crate::shell) fn printf(words: &[Word]) -> Word {
     const MAX_BYTES: usize = 1 << 20;
     let words = words.strip_prefix(&["--".to_owned()]).unwrap_or(words);
-    let Some((format, mut values)) = words.split_first() else { return Word::new() };
+    let Some((format, mut values)) = words.split_first() else {
+        return Word::new();
+    };
     let (format, mut text) = (unescaped(format), Word::new());
     loop {
         let (mut rest, before) = (format.as_str(), values.len());
         while let Some((plain, directive)) = rest.split_once('%') {
-            let directive = directive.trim_start_matches(|c: char| c.is_ascii_digit() || "-+. #".contains(c));
+            let directive =
+                directive.trim_start_matches(|c: char| c.is_ascii_digit() || "-+. #".contains(c));
             let (letter, after) = directive.split_at(directive.ceil_char_boundary(1));
             text.push_str(plain);
             let mut value = || values.split_off_first().map_or("", Word::as_str);
@@ -143,8 +185,14 @@ pub(super) fn unescaped(text: &str) -> Word {
             Some('0') => (0, 8, 4),
             _ => (0, 8, 3),
         };
-        let digits = after[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
-        let coded = u32::from_str_radix(&after[skip..skip + digits], radix).ok().and_then(char::from_u32);
+        let digits = after[skip..]
+            .chars()
+            .take(most)
+            .take_while(|c| c.is_digit(radix))
+            .count();
+        let coded = u32::from_str_radix(&after[skip..skip + digits], radix)
+            .ok()
+            .and_then(char::from_u32);
         let (c, length) = match (coded, after.chars().next()) {
             (Some('\0'), _) => ('\n', skip + digits),
             (Some(c), _) => (c, skip + digits),

@@ -18,7 +18,11 @@ const PLAIN: Program = Program {
 };
 
 const fn does(role: Role, valued: &'static str) -> Program {
-    Program { role, valued, ..PLAIN }
+    Program {
+        role,
+        valued,
+        ..PLAIN
+    }
 }
 
 const fn reads(valued: &'static str) -> Program {
@@ -38,11 +42,13 @@ const fn edits_with(switches: &'static str, valued: &'static str) -> Program {
 }
 
 const fn inert(output: Output) -> Program {
-    Program { output, ..does(Role::Inert, "") }
+    Program {
+        output,
+        ..does(Role::Inert, "")
+    }
 }
 
-const GREP: &str =
-    "-e -f -m -A -B -C -d -D --regexp --file --max-count --context --include --exclude --exclude-dir";
+const GREP: &str = "-e -f -m -A -B -C -d -D --regexp --file --max-count --context --include --exclude --exclude-dir";
 const RIPGREP: &str = "-e -f -m -A -B -C -g -t -T -j -M -r -E -d --regexp --file --max-count --context --glob --iglob \
                        --type --type-not --replace --max-depth --sort --color --pre";
 const CONTAINER: &str = "-e -v -w -u -p -f -c -n -l -H -m --env --env-file --volume --workdir --user --publish --name \

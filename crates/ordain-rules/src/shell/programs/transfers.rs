@@ -28,7 +28,9 @@ impl Shell<'_> {
         for source in sources {
             let mut target = self.locate(destination);
             // `rsync a/ b` and `cp -r a/. b` copy what is in the folder.
-            if into_folder && !(source.ends_with("/.") || source.ends_with('/') && arguments.has("-a -r")) {
+            if into_folder
+                && !(source.ends_with("/.") || source.ends_with('/') && arguments.has("-a -r"))
+            {
                 target.push(word::base_name(source));
             }
             match role {
@@ -39,7 +41,8 @@ impl Shell<'_> {
                         self.locate(source)
                     };
                     self.change(target.clone(), Effect::Touch);
-                    self.links.insert(paths::absolute(&target, ""), paths::absolute(&from, ""));
+                    self.links
+                        .insert(paths::absolute(&target, ""), paths::absolute(&from, ""));
                 }
                 Role::Moves => {
                     let content = self.read(source);
@@ -56,7 +59,10 @@ impl Shell<'_> {
     }
 
     pub(super) fn dd(&mut self, operands: &[&str]) {
-        for (key, file) in operands.iter().filter_map(|operand| operand.split_once('=')) {
+        for (key, file) in operands
+            .iter()
+            .filter_map(|operand| operand.split_once('='))
+        {
             match key {
                 "if" => drop(self.read(file)),
                 "of" => self.fill(self.locate(file), vec![Piece::unknown()], false),
@@ -72,13 +78,21 @@ impl Shell<'_> {
         }
         let arguments = Arguments::parse(&words, row.valued);
         let creates = arguments.has("-c -r -u --create");
-        match arguments.value("-f --file").filter(|archive| *archive != "-") {
+        match arguments
+            .value("-f --file")
+            .filter(|archive| *archive != "-")
+        {
             Some(archive) if creates => self.change(self.locate(archive), Effect::Touch),
             archive => drop(archive.map(|archive| self.read(archive))),
         }
-        arguments.values("-C --directory").for_each(|folder| self.enter(folder));
+        arguments
+            .values("-C --directory")
+            .for_each(|folder| self.enter(folder));
         if creates {
-            arguments.operands.iter().for_each(|member| drop(self.read(member)));
+            arguments
+                .operands
+                .iter()
+                .for_each(|member| drop(self.read(member)));
         } else if arguments.has("-x --extract") && !arguments.has("-O --to-stdout") {
             self.change_all(&[&["."], &arguments.operands[..]].concat(), &Effect::Touch);
         }
@@ -89,8 +103,13 @@ impl Shell<'_> {
         if let Some(file) = arguments.operands.first() {
             return self.edit(&[file]);
         }
-        let strip = arguments.value("-p --strip").and_then(|count| count.parse().ok());
-        self.apply_diff(arguments.value("-i --input").unwrap_or("-"), strip.unwrap_or(0));
+        let strip = arguments
+            .value("-p --strip")
+            .and_then(|count| count.parse().ok());
+        self.apply_diff(
+            arguments.value("-i --input").unwrap_or("-"),
+            strip.unwrap_or(0),
+        );
     }
 
     pub(super) fn apply_diff(&mut self, file: &str, strip: usize) {
@@ -101,7 +120,9 @@ impl Shell<'_> {
 
     pub(super) fn apply_patch(&mut self, operands: &[&str]) {
         let input = self.input();
-        let text = operands.first().map_or_else(|| self.text_of(&input), |&text| text.into());
+        let text = operands
+            .first()
+            .map_or_else(|| self.text_of(&input), |&text| text.into());
         self.apply(patch::envelope(&text, &self.scope.cwd));
     }
 

@@ -13,7 +13,9 @@ impl Shell<'_> {
         let mut options = Arguments::default();
         let Some(mut rest) = past_subcommand(&mut options, row, after, words) else {
             let options = Arguments::parse(words, row.valued);
-            options.values(row.code).for_each(|code| self.shell_code(code));
+            options
+                .values(row.code)
+                .for_each(|code| self.shell_code(code));
             return self.output(row.output, words, &options, &options.operands);
         };
         if !options.has(row.unless) {
@@ -22,7 +24,9 @@ impl Shell<'_> {
             rest = options.leading(rest.get(row.skipped..).unwrap_or_default(), row.valued);
         }
         self.follow_options(row, &options);
-        options.values(row.code).for_each(|code| self.shell_code(code));
+        options
+            .values(row.code)
+            .for_each(|code| self.shell_code(code));
         self.with_settings(rest);
     }
 
@@ -97,18 +101,30 @@ impl Shell<'_> {
         if let [verb, rest @ ..] = operands
             && word::among(verb, RUNNING)
         {
-            let keys = rest.iter().map(|&key| if word::among(key, "Enter C-m") { "\n" } else { key });
+            let keys = rest.iter().map(|&key| {
+                if word::among(key, "Enter C-m") {
+                    "\n"
+                } else {
+                    key
+                }
+            });
             self.shell_code(&keys.collect::<Vec<_>>().join(" "));
         }
     }
 
     pub(super) fn nested_shell(&mut self, row: Program, words: &[Word]) {
         // `+x` and `+o name` are options too.
-        let is_option =
-            |word: &&Word| word.starts_with(['-', '+']) || word::among(word, "pipefail errexit nounset");
+        let is_option = |word: &&Word| {
+            word.starts_with(['-', '+']) || word::among(word, "pipefail errexit nounset")
+        };
         let leading = words.iter().take_while(is_option).count();
-        let dashed =
-            |(at, word): (usize, &Word)| if at < leading { word.replacen('+', "-", 1) } else { word.clone() };
+        let dashed = |(at, word): (usize, &Word)| {
+            if at < leading {
+                word.replacen('+', "-", 1)
+            } else {
+                word.clone()
+            }
+        };
         let words: Vec<Word> = words.iter().enumerate().map(dashed).collect();
         let mut options = Arguments::default();
         match options.leading(&words, row.valued) {
@@ -131,7 +147,10 @@ impl Shell<'_> {
 
     /// `bash deploy.sh` runs `deploy.sh` as much as `./deploy.sh` does.
     fn name_script(&mut self, words: &[Word]) {
-        if words.first().is_some_and(|file| file != "-" && word::is_known(word::base_name(file))) {
+        if words
+            .first()
+            .is_some_and(|file| file != "-" && word::is_known(word::base_name(file)))
+        {
             self.emit(Deed::Run(words.to_vec()));
         }
     }
@@ -146,7 +165,11 @@ impl Shell<'_> {
 
     /// Starts over as a new shell with these `$0`, `$1` and so on. Variables and functions may have been exported.
     pub(super) fn become_shell(&mut self, arguments: &[Word]) {
-        self.scope.arguments = if arguments.is_empty() { ["sh".into()].into() } else { arguments.into() };
+        self.scope.arguments = if arguments.is_empty() {
+            ["sh".into()].into()
+        } else {
+            arguments.into()
+        };
         self.scope.restore("BASH_SOURCE", None);
         self.scope.restore("IFS", None);
     }
@@ -154,15 +177,23 @@ impl Shell<'_> {
     pub(super) fn interpreter(&mut self, row: Program, language: Language, words: &[Word]) {
         self.stdout.push(Piece::unknown());
         // Everything after `-m` belongs to the module.
-        let module =
-            words.iter().position(|word| word.starts_with("-m")).filter(|_| language == Language::Python);
+        let module = words
+            .iter()
+            .position(|word| word.starts_with("-m"))
+            .filter(|_| language == Language::Python);
         let mut options = Arguments::default();
-        if let Some(at) =
-            module.filter(|&at| Arguments::default().leading(&words[..at], row.valued).is_empty())
-        {
+        if let Some(at) = module.filter(|&at| {
+            Arguments::default()
+                .leading(&words[..at], row.valued)
+                .is_empty()
+        }) {
             let attached = Some(words[at][2..].to_owned()).filter(|name| !name.is_empty());
-            return self
-                .program(&attached.into_iter().chain(words[at + 1..].iter().cloned()).collect::<Vec<_>>());
+            return self.program(
+                &attached
+                    .into_iter()
+                    .chain(words[at + 1..].iter().cloned())
+                    .collect::<Vec<_>>(),
+            );
         }
         let rest = options.leading(words, row.valued);
         let files: Vec<&str> = rest.iter().map(Word::as_str).collect();
@@ -174,7 +205,10 @@ impl Shell<'_> {
             }
         }
         if options.has(row.code) {
-            self.inline(language, &options.values(row.code).collect::<Vec<_>>().join("\n"));
+            self.inline(
+                language,
+                &options.values(row.code).collect::<Vec<_>>().join("\n"),
+            );
         } else {
             self.name_script(rest);
             let source = match files.first() {
@@ -199,9 +233,11 @@ fn past_subcommand<'a>(
 ) -> Option<&'a [Word]> {
     let words = options.leading(words, row.valued);
     after.iter().find_map(|subcommand| {
-        subcommand.split_whitespace().try_fold(words, |words, verb| {
-            let (first, rest) = words.split_first()?;
-            (first == verb).then(|| options.leading(rest, row.valued))
-        })
+        subcommand
+            .split_whitespace()
+            .try_fold(words, |words, verb| {
+                let (first, rest) = words.split_first()?;
+                (first == verb).then(|| options.leading(rest, row.valued))
+            })
     })
 }

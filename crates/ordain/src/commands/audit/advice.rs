@@ -18,8 +18,19 @@ pub fn next_steps(report: &Report, today: &Today<'_>) -> Vec<String> {
                 .to_owned(),
         ];
     }
-    let steps = [ignored, only_warned, unstated, undelivered, unknown, unguided, no_rules];
-    let mut steps: Vec<_> = steps.iter().filter_map(|step| step(report, today)).collect();
+    let steps = [
+        ignored,
+        only_warned,
+        unstated,
+        undelivered,
+        unknown,
+        unguided,
+        no_rules,
+    ];
+    let mut steps: Vec<_> = steps
+        .iter()
+        .filter_map(|step| step(report, today))
+        .collect();
     if report.faults.iter().any(|fault| fault.is_grave) {
         steps.push(
             "Some logs could not be read, so this audit is not complete. Mend them or move them away."
@@ -43,10 +54,15 @@ struct Case<'a> {
 
 impl<'a> Case<'a> {
     fn of(report: &'a Report, fits: impl Fn(&RuleReport, &Violation) -> bool) -> Option<Self> {
-        let mut case = Self { rules: Vec::new(), agents: BTreeSet::new() };
+        let mut case = Self {
+            rules: Vec::new(),
+            agents: BTreeSet::new(),
+        };
         for rule in &report.rules {
-            let ran =
-                rule.violations.iter().filter(|found| found.outcome == Outcome::Ran && fits(rule, found));
+            let ran = rule
+                .violations
+                .iter()
+                .filter(|found| found.outcome == Outcome::Ran && fits(rule, found));
             let agents: Vec<_> = ran.map(|violation| violation.agent).collect();
             case.rules.extend((!agents.is_empty()).then_some(rule));
             case.agents.extend(agents);
@@ -59,7 +75,11 @@ impl<'a> Case<'a> {
     }
 
     fn broken(&self) -> String {
-        format!("{} {} broken", self.names(), if self.rules.len() == 1 { "was" } else { "were" })
+        format!(
+            "{} {} broken",
+            self.names(),
+            if self.rules.len() == 1 { "was" } else { "were" }
+        )
     }
 
     fn it(&self) -> &'static str {
@@ -68,22 +88,39 @@ impl<'a> Case<'a> {
 }
 
 /// The command that connects those of the agents that are not connected, if any.
-fn install<'a>(agents: impl IntoIterator<Item = &'a &'static str>, today: &Today<'_>) -> Option<String> {
-    let lacking: Vec<_> = agents.into_iter().copied().filter(|agent| !today.is_connected(agent)).collect();
+fn install<'a>(
+    agents: impl IntoIterator<Item = &'a &'static str>,
+    today: &Today<'_>,
+) -> Option<String> {
+    let lacking: Vec<_> = agents
+        .into_iter()
+        .copied()
+        .filter(|agent| !today.is_connected(agent))
+        .collect();
     (!lacking.is_empty()).then(|| format!("`ordain install --agent {}`", lacking.join(",")))
 }
 
 fn ignored(report: &Report, today: &Today<'_>) -> Option<String> {
-    let case = Case::of(report, |rule, found| found.saw_rule == Some(true) && rule.action != Decision::Warn)?;
+    let case = Case::of(report, |rule, found| {
+        found.saw_rule == Some(true) && rule.action != Decision::Warn
+    })?;
     let remedy = match install(&case.agents, today) {
-        Some(install) => format!("More words will not help; have a hook refuse the call: {install}."),
-        None => "ordain's hook is installed now; `ordain prove` shows whether it stops a call.".to_owned(),
+        Some(install) => {
+            format!("More words will not help; have a hook refuse the call: {install}.")
+        }
+        None => "ordain's hook is installed now; `ordain prove` shows whether it stops a call."
+            .to_owned(),
     };
-    Some(format!("{} with the sentence in context. {remedy}", case.broken()))
+    Some(format!(
+        "{} with the sentence in context. {remedy}",
+        case.broken()
+    ))
 }
 
 fn only_warned(report: &Report, _: &Today<'_>) -> Option<String> {
-    let case = Case::of(report, |rule, found| found.saw_rule == Some(true) && rule.action == Decision::Warn)?;
+    let case = Case::of(report, |rule, found| {
+        found.saw_rule == Some(true) && rule.action == Decision::Warn
+    })?;
     let (names, it) = (case.names(), case.it());
     Some(format!(
         "A warning did not keep {names} from being broken. To enforce {it}, set `action` to `ask` or `deny`."
@@ -91,7 +128,9 @@ fn only_warned(report: &Report, _: &Today<'_>) -> Option<String> {
 }
 
 fn unstated(report: &Report, _: &Today<'_>) -> Option<String> {
-    let case = Case::of(report, |rule, found| found.saw_rule != Some(true) && rule.discovered.is_empty())?;
+    let case = Case::of(report, |rule, found| {
+        found.saw_rule != Some(true) && rule.discovered.is_empty()
+    })?;
     Some(format!(
         "No instruction file states {}. Put each rule's `says` sentence in AGENTS.md.",
         case.names()
@@ -99,9 +138,15 @@ fn unstated(report: &Report, _: &Today<'_>) -> Option<String> {
 }
 
 fn undelivered(report: &Report, today: &Today<'_>) -> Option<String> {
-    let case = Case::of(report, |rule, found| found.saw_rule == Some(false) && !rule.discovered.is_empty())?;
-    let agents: BTreeSet<_> =
-        report.unguided.iter().map(|entry| entry.agent).chain(case.agents.clone()).collect();
+    let case = Case::of(report, |rule, found| {
+        found.saw_rule == Some(false) && !rule.discovered.is_empty()
+    })?;
+    let agents: BTreeSet<_> = report
+        .unguided
+        .iter()
+        .map(|entry| entry.agent)
+        .chain(case.agents.clone())
+        .collect();
     let remedy = match install(&agents, today) {
         Some(install) => {
             format!("{install} delivers each AGENTS.md, also after a compaction and to sub-agents.")
@@ -111,14 +156,19 @@ fn undelivered(report: &Report, today: &Today<'_>) -> Option<String> {
             shell_word(&case.rules[0].says)
         ),
     };
-    Some(format!("{} without the sentence in context. {remedy}", case.broken()))
+    Some(format!(
+        "{} without the sentence in context. {remedy}",
+        case.broken()
+    ))
 }
 
 fn unknown(report: &Report, today: &Today<'_>) -> Option<String> {
-    let case = Case::of(report, |_, found| matches!(found.sight, Sight::Unknown { .. }))?;
+    let case = Case::of(report, |_, found| {
+        matches!(found.sight, Sight::Unknown { .. })
+    })?;
     let agents = case.agents.iter().copied().collect::<Vec<_>>().join(",");
-    let enforce =
-        install(&case.agents, today).map(|install| format!(", and {install} enforces {}", case.it()));
+    let enforce = install(&case.agents, today)
+        .map(|install| format!(", and {install} enforces {}", case.it()));
     Some(format!(
         "The logs cannot tell whether {} had {}. `ordain prove --agent {agents}` shows what the model gets today{}.",
         listed(case.agents.iter().map(|agent| title(agent))),
@@ -129,15 +179,25 @@ fn unknown(report: &Report, today: &Today<'_>) -> Option<String> {
 
 fn unguided(report: &Report, today: &Today<'_>) -> Option<String> {
     // The remedy for a rule that never arrived covers this too.
-    let worst = report.unguided.first().filter(|_| undelivered(report, today).is_none())?;
+    let worst = report
+        .unguided
+        .first()
+        .filter(|_| undelivered(report, today).is_none())?;
     let agents: BTreeSet<_> = report.unguided.iter().map(|entry| entry.agent).collect();
     let remedy = match install(&agents, today) {
-        Some(install) => format!("{install} sends a folder's files once an agent reads or writes there"),
+        Some(install) => {
+            format!("{install} sends a folder's files once an agent reads or writes there")
+        }
         None => {
-            format!("`ordain explain --touch {}` shows whether they arrive today", shell_word(&worst.folder))
+            format!(
+                "`ordain explain --touch {}` shows whether they arrive today",
+                shell_word(&worst.folder)
+            )
         }
     };
-    Some(format!("Some folders were edited without their instructions. {remedy}."))
+    Some(format!(
+        "Some folders were edited without their instructions. {remedy}."
+    ))
 }
 
 fn no_rules(report: &Report, _: &Today<'_>) -> Option<String> {

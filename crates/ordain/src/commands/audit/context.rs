@@ -82,19 +82,38 @@ impl<'a> Context<'a> {
     pub fn load(&mut self, line: Line, file: &Path, via: Via) {
         let row = self.today.row(file);
         for name in row.into_iter().flat_map(Row::names).chain([file]) {
-            self.folders.entry(paths::governed_by(name).to_owned()).or_default().enter(line, ());
+            self.folders
+                .entry(paths::governed_by(name).to_owned())
+                .or_default()
+                .enter(line, ());
         }
-        self.files.entry(row.map_or(file, |row| &row.file).to_owned()).or_default().insert(via);
+        self.files
+            .entry(row.map_or(file, |row| &row.file).to_owned())
+            .or_default()
+            .insert(via);
     }
 
     /// Works out by their text which files an agent sent: at most one of its home, and of each folder down to the start.
     pub fn load_unnamed(&mut self, line: Line, text: &str, agent: &dyn Agent) {
         let today = self.today;
         let is_habitual = |row: &Row| {
-            row.names().any(|name| agent.habits().names.iter().any(|known| name.ends_with(known)))
+            row.names().any(|name| {
+                agent
+                    .habits()
+                    .names
+                    .iter()
+                    .any(|known| name.ends_with(known))
+            })
         };
-        let chain = paths::descent(today.project.root(), &self.start).into_iter().map(Path::to_owned);
-        for folder in agent.home(today.project.env()).into_iter().chain(chain).collect::<Vec<_>>() {
+        let chain = paths::descent(today.project.root(), &self.start)
+            .into_iter()
+            .map(Path::to_owned);
+        for folder in agent
+            .home(today.project.env())
+            .into_iter()
+            .chain(chain)
+            .collect::<Vec<_>>()
+        {
             let lies_here = |row: &&Row| {
                 row.kind != Kind::Skill && row.names().any(|name| name.parent() == Some(&folder))
             };
@@ -108,7 +127,10 @@ impl<'a> Context<'a> {
                 None => {
                     for row in here().filter(|row| is_habitual(row)) {
                         self.unmatched.insert(row.file.clone());
-                        self.folders.entry(folder.clone()).or_default().enter(line, ());
+                        self.folders
+                            .entry(folder.clone())
+                            .or_default()
+                            .enter(line, ());
                     }
                 }
             }
@@ -117,17 +139,26 @@ impl<'a> Context<'a> {
 
     /// A tool read `file`, which may be an instruction file, and may or may not have shown it.
     pub fn read(&mut self, line: Line, file: &Path, result: Json<'_>) {
-        let Some(row) = self.today.row(file) else { return };
+        let Some(row) = self.today.row(file) else {
+            return;
+        };
         let text = result.text();
-        if [&text, &unescape(&text)].iter().any(|text| likeness(&row.text, text) != Likeness::None) {
+        if [&text, &unescape(&text)]
+            .iter()
+            .any(|text| likeness(&row.text, text) != Likeness::None)
+        {
             self.load(line, file, Via::Read);
         }
     }
 
     pub fn drop_at(&mut self, now: Line, goes: &dyn Fn(Line) -> bool) {
-        self.sentences.values_mut().for_each(|presence| presence.drop_at(now, goes));
+        self.sentences
+            .values_mut()
+            .for_each(|presence| presence.drop_at(now, goes));
         self.want_missing();
-        self.folders.values_mut().for_each(|presence| presence.drop_at(now, goes));
+        self.folders
+            .values_mut()
+            .for_each(|presence| presence.drop_at(now, goes));
         self.gaps.drop_at(now, goes);
         self.summaries.drop_at(now, goes);
     }
@@ -148,9 +179,15 @@ impl<'a> Context<'a> {
             return Sight::Seen { channel, line };
         }
         let lost = presence.and_then(|presence| presence.lost_before(line));
-        let may_be_summed_up =
-            self.summaries.at(line).and(lost.or(self.gaps.lost_before(line))).map(|_| Gap::Summary);
-        let gap = self.standing_gap(rule).or(self.gaps.at(line).map(|(_, gap)| gap)).or(may_be_summed_up);
+        let may_be_summed_up = self
+            .summaries
+            .at(line)
+            .and(lost.or(self.gaps.lost_before(line)))
+            .map(|_| Gap::Summary);
+        let gap = self
+            .standing_gap(rule)
+            .or(self.gaps.at(line).map(|(_, gap)| gap))
+            .or(may_be_summed_up);
         match (gap, lost) {
             (Some(gap), _) => Sight::Unknown { gap },
             (None, Some(line)) => Sight::Lost { line },
@@ -160,7 +197,9 @@ impl<'a> Context<'a> {
 
     /// Whether the rule's sentence had come and gone before `line`.
     pub fn had_lost(&self, rule: usize, line: Line) -> bool {
-        self.sentences.get(&rule).is_some_and(|presence| presence.lost_before(line).is_some())
+        self.sentences
+            .get(&rule)
+            .is_some_and(|presence| presence.lost_before(line).is_some())
     }
 
     /// Whether the model had the rule's sentence at any time, if the log can tell.
@@ -180,13 +219,19 @@ impl<'a> Context<'a> {
 
     /// Whether the log shows that the model had none of the folder's instruction files at `line`.
     pub fn lacked(&self, folder: &Path, line: Line) -> bool {
-        let may_be_unlogged =
-            self.lacks_start_files && self.start.starts_with(folder) || self.gaps.at(line).is_some();
-        !may_be_unlogged && self.folders.get(folder).is_none_or(|presence| presence.at(line).is_none())
+        let may_be_unlogged = self.lacks_start_files && self.start.starts_with(folder)
+            || self.gaps.at(line).is_some();
+        !may_be_unlogged
+            && self
+                .folders
+                .get(folder)
+                .is_none_or(|presence| presence.at(line).is_none())
     }
 
     fn standing_gap(&self, rule: usize) -> Option<Gap> {
         let may_be_global = self.lacks_global_file && self.today.may_be_global(rule);
-        self.lacks_start_files.then_some(Gap::StartFiles).or(may_be_global.then_some(Gap::GlobalFile))
+        self.lacks_start_files
+            .then_some(Gap::StartFiles)
+            .or(may_be_global.then_some(Gap::GlobalFile))
     }
 }

@@ -24,24 +24,52 @@ pub fn report(
 ) -> Report {
     let today = court.today;
     for witness in &mut witnesses {
-        faults.extend(witness.faults.drain(..).map(|fault| (witness.session.file.clone(), fault)));
+        faults.extend(
+            witness
+                .faults
+                .drain(..)
+                .map(|fault| (witness.session.file.clone(), fault)),
+        );
     }
     witnesses.retain(|witness| witness.is_active);
     // A fork repeats the calls of its original, and so starts with it and mostly ends after it.
-    witnesses.sort_by_key(|witness| (witness.span, &witness.session.file, &witness.session.header.id));
+    witnesses.sort_by_key(|witness| {
+        (
+            witness.span,
+            &witness.session.file,
+            &witness.session.header.id,
+        )
+    });
     let spans = || witnesses.iter().filter_map(|witness| witness.span);
-    let agents = today.overview.columns.iter().map(|column| column.agent.identity().id);
-    let agents: Vec<_> =
-        agents.filter(|&agent| witnesses.iter().any(|witness| witness.agent() == agent)).collect();
+    let agents = today
+        .overview
+        .columns
+        .iter()
+        .map(|column| column.agent.identity().id);
+    let agents: Vec<_> = agents
+        .filter(|&agent| witnesses.iter().any(|witness| witness.agent() == agent))
+        .collect();
     Report {
-        project: today.project.root().file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        project: today
+            .project
+            .root()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
         since: court.filter.since,
-        period: spans().map(|(first, _)| first).min().zip(spans().map(|(_, last)| last).max()),
+        period: spans()
+            .map(|(first, _)| first)
+            .min()
+            .zip(spans().map(|(_, last)| last).max()),
         calls: witnesses.iter().map(|witness| witness.calls).sum(),
         bytes,
         files: files(today, &witnesses, &agents),
         unguided: unguided(today, &witnesses),
-        sessions: witnesses.iter().map(|witness| session(court, witness)).collect(),
+        sessions: witnesses
+            .iter()
+            .map(|witness| session(court, witness))
+            .collect(),
         rules: rules(today, &mut witnesses, &agents),
         agents,
         faults: log_faults(faults),
@@ -49,8 +77,14 @@ pub fn report(
     }
 }
 
-fn rules(today: &Today<'_>, witnesses: &mut [Witness<'_>], agents: &[&'static str]) -> Vec<RuleReport> {
-    let mut reports: Vec<_> = (0..today.rules.len()).map(|index| rule_today(today, index, agents)).collect();
+fn rules(
+    today: &Today<'_>,
+    witnesses: &mut [Witness<'_>],
+    agents: &[&'static str],
+) -> Vec<RuleReport> {
+    let mut reports: Vec<_> = (0..today.rules.len())
+        .map(|index| rule_today(today, index, agents))
+        .collect();
     let mut counted = HashSet::new();
     for witness in witnesses {
         let mut broken = HashSet::new();
@@ -74,8 +108,9 @@ fn rules(today: &Today<'_>, witnesses: &mut [Witness<'_>], agents: &[&'static st
             report.sessions += 1;
             report.sessions_with_violations += usize::from(is_broken);
             // A sentence in a folder's file is owed only to the sessions that worked there.
-            let mut places =
-                today.stated[index].iter().map(|&(row, _)| scope(today, &today.overview.rows[row]));
+            let mut places = today.stated[index]
+                .iter()
+                .map(|&(row, _)| scope(today, &today.overview.rows[row]));
             let is_owed = places.len() == 0 || places.any(|folder| folder.is_none_or(worked_in));
             let saw = witness.context.ever_saw(index);
             if is_broken || is_owed || saw == Some(true) {
@@ -104,7 +139,11 @@ fn rule_today(today: &Today<'_>, index: usize, agents: &[&'static str]) -> RuleR
             .map(|&(row, line)| place(&today.overview.rows[row].file, line))
             .collect(),
         enforced_in: agents.iter().copied().filter(is_enforced).collect(),
-        enforced_by: today.other_owners[index].iter().copied().filter(|_| rejects).collect(),
+        enforced_by: today.other_owners[index]
+            .iter()
+            .copied()
+            .filter(|_| rejects)
+            .collect(),
         auditable: rule.has_agent_hook(),
         sessions: 0,
         visible: Tally::default(),
@@ -116,17 +155,31 @@ fn rule_today(today: &Today<'_>, index: usize, agents: &[&'static str]) -> RuleR
 
 /// Today's files that some session got or should have, then those that only the logs know.
 fn files(today: &Today<'_>, witnesses: &[Witness<'_>], agents: &[&'static str]) -> Vec<FileReport> {
-    let logged = witnesses.iter().flat_map(|witness| witness.context.files.keys());
+    let logged = witnesses
+        .iter()
+        .flat_map(|witness| witness.context.files.keys());
     let gone: BTreeSet<_> = logged.filter(|file| today.row(file).is_none()).collect();
-    let rows = today.overview.rows.iter().enumerate().filter(|(_, row)| row.kind != Kind::Skill);
-    let listed =
-        rows.map(|(index, row)| (&row.file, Some(index))).chain(gone.into_iter().map(|file| (file, None)));
+    let rows = today
+        .overview
+        .rows
+        .iter()
+        .enumerate()
+        .filter(|(_, row)| row.kind != Kind::Skill);
+    let listed = rows
+        .map(|(index, row)| (&row.file, Some(index)))
+        .chain(gone.into_iter().map(|file| (file, None)));
     let report = |(file, row): (&PathBuf, Option<usize>)| FileReport {
         file: name(today, file),
         exists_today: row.is_some() || file.exists(),
-        agents: agents.iter().map(|agent| delivery(today, witnesses, agent, file, row)).collect(),
+        agents: agents
+            .iter()
+            .map(|agent| delivery(today, witnesses, agent, file, row))
+            .collect(),
     };
-    listed.map(report).filter(|file| file.agents.iter().any(|cell| cell.observed.total() > 0)).collect()
+    listed
+        .map(report)
+        .filter(|file| file.agents.iter().any(|cell| cell.observed.total() > 0))
+        .collect()
 }
 
 fn delivery(
@@ -136,9 +189,20 @@ fn delivery(
     file: &Path,
     row: Option<usize>,
 ) -> Delivery {
-    let column = today.overview.columns.iter().find(|column| column.agent.identity().id == agent);
-    let predicted = column.zip(row).map(|(column, row)| column.cells[row].status);
-    let mut delivery = Delivery { agent, observed: Tally::default(), via: BTreeSet::new(), predicted };
+    let column = today
+        .overview
+        .columns
+        .iter()
+        .find(|column| column.agent.identity().id == agent);
+    let predicted = column
+        .zip(row)
+        .map(|(column, row)| column.cells[row].status);
+    let mut delivery = Delivery {
+        agent,
+        observed: Tally::default(),
+        via: BTreeSet::new(),
+        predicted,
+    };
     let row = row.map(|row| &today.overview.rows[row]);
     for witness in witnesses.iter().filter(|witness| witness.agent() == agent) {
         if let Some(via) = witness.context.files.get(file) {
@@ -148,11 +212,15 @@ fn delivery(
             let folder = scope(today, row);
             // A file outside the project, such as another agent's global one, is owed only where it is predicted.
             let is_owed = match folder {
-                Some(folder) => folder == today.project.root() || witness.worked_in.contains(folder),
+                Some(folder) => {
+                    folder == today.project.root() || witness.worked_in.contains(folder)
+                }
                 None => predicted.is_some_and(ordain_agents::loading::Status::arrived),
             };
             if is_owed {
-                delivery.observed.add((!witness.context.may_have_got(row, folder)).then_some(false));
+                delivery
+                    .observed
+                    .add((!witness.context.may_have_got(row, folder)).then_some(false));
             }
         }
     }
@@ -163,7 +231,9 @@ fn delivery(
 fn scope<'a>(today: &'a Today<'_>, row: &'a Row) -> Option<&'a Path> {
     let root = today.project.root();
     let folder = paths::governed_by(row.importer.as_ref().unwrap_or(&row.file));
-    let instructed = folder.ancestors().find(|above| today.instructed.contains(*above));
+    let instructed = folder
+        .ancestors()
+        .find(|above| today.instructed.contains(*above));
     folder.starts_with(root).then(|| instructed.unwrap_or(root))
 }
 
@@ -171,18 +241,23 @@ fn unguided(today: &Today<'_>, witnesses: &[Witness<'_>]) -> Vec<Unguided> {
     let mut counted = HashSet::new();
     let mut found = BTreeMap::<_, (usize, HashSet<usize>)>::new();
     for (index, witness) in witnesses.iter().enumerate() {
-        for &(folder, _) in witness.unguided.iter().filter(|&&edit| counted.insert(edit)) {
+        for &(folder, _) in witness
+            .unguided
+            .iter()
+            .filter(|&&edit| counted.insert(edit))
+        {
             let (edits, sessions) = found.entry((folder, witness.agent())).or_default();
             *edits += 1;
             sessions.insert(index);
         }
     }
-    let entry = |((folder, agent), (edits, sessions)): ((&Path, _), (usize, HashSet<_>))| Unguided {
-        folder: name(today, folder),
-        agent,
-        edits,
-        sessions: sessions.len(),
-    };
+    let entry =
+        |((folder, agent), (edits, sessions)): ((&Path, _), (usize, HashSet<_>))| Unguided {
+            folder: name(today, folder),
+            agent,
+            edits,
+            sessions: sessions.len(),
+        };
     let mut unguided: Vec<_> = found.into_iter().map(entry).collect();
     unguided.sort_by_key(|entry| std::cmp::Reverse(entry.edits));
     unguided
@@ -190,13 +265,18 @@ fn unguided(today: &Today<'_>, witnesses: &[Witness<'_>]) -> Vec<Unguided> {
 
 fn session(court: Court<'_>, witness: &Witness<'_>) -> SessionReport {
     let (session, subagent) = witness.names();
-    let received =
-        |(file, via): (&PathBuf, &BTreeSet<_>)| Received { file: name(court.today, file), via: via.clone() };
+    let received = |(file, via): (&PathBuf, &BTreeSet<_>)| Received {
+        file: name(court.today, file),
+        via: via.clone(),
+    };
     SessionReport {
         agent: witness.agent(),
         session,
         subagent,
-        folder: name(court.today, &court.checkouts.here(&witness.session.header.folder)),
+        folder: name(
+            court.today,
+            &court.checkouts.here(&witness.session.header.folder),
+        ),
         period: witness.span,
         calls: witness.calls,
         files: witness.context.files.iter().map(received).collect(),
@@ -208,7 +288,15 @@ fn session(court: Court<'_>, witness: &Witness<'_>) -> SessionReport {
 /// One entry for each problem of each file, though a database has many sessions.
 fn log_faults(faults: Vec<(PathBuf, Fault)>) -> Vec<LogFault> {
     let mut merged = BTreeMap::new();
-    for (log, Fault { problem, line, count }) in faults {
+    for (
+        log,
+        Fault {
+            problem,
+            line,
+            count,
+        },
+    ) in faults
+    {
         merged.entry((log, problem)).or_insert((line, 0)).1 += count;
     }
     let fault = |((log, problem), (line, count)): ((PathBuf, Problem), _)| LogFault {

@@ -28,27 +28,42 @@ pub trait Answer {
 impl<T: Answer> Memo<T> {
     /// For about `count` answers, of `bytes` in all.
     pub fn new(count: usize, bytes: usize) -> Self {
-        let slots = (count.min(MAX_SLOTS / 2) * 2).next_power_of_two().max(PROBES);
+        let slots = (count.min(MAX_SLOTS / 2) * 2)
+            .next_power_of_two()
+            .max(PROBES);
         let slots = std::iter::repeat_with(OnceLock::new).take(slots).collect();
-        Self { slots, room: bytes.into(), hasher: RandomState::new() }
+        Self {
+            slots,
+            room: bytes.into(),
+            hasher: RandomState::new(),
+        }
     }
 
     /// Shows `read` the answer to `question`. If that is not known, `work` gives it.
     pub fn with(&self, question: impl Hash, work: impl FnOnce() -> T, read: impl FnOnce(&T)) {
         let hash = self.hasher.hash_one(question);
-        #[expect(clippy::cast_possible_truncation, reason = "any part of a hash picks a slot")]
+        #[expect(
+            clippy::cast_possible_truncation,
+            reason = "any part of a hash picks a slot"
+        )]
         let start = hash as usize % (self.slots.len() - PROBES + 1);
         let mut slots = self.slots[start..][..PROBES].iter();
         let slot = slots.find(|slot| slot.get().is_none_or(|&(known, _)| known == hash));
         // Another thread may fill an empty slot at any time.
-        if let Some((_, answer)) = slot.and_then(OnceLock::get).filter(|&&(known, _)| known == hash) {
+        if let Some((_, answer)) = slot
+            .and_then(OnceLock::get)
+            .filter(|&&(known, _)| known == hash)
+        {
             return read(answer);
         }
         let answer = work();
         read(&answer);
         let take = |room: usize| room.checked_sub(answer.bytes());
         if let Some(slot) = slot
-            && self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_ok()
+            && self
+                .room
+                .fetch_update(Ordering::Relaxed, Ordering::Relaxed, take)
+                .is_ok()
         {
             drop(slot.set((hash, answer.into())));
         }
@@ -90,7 +105,11 @@ mod tests {
                 let memo = &memo;
                 scope.spawn(move || {
                     for question in (0..2000).map(|step| (step * 7 + thread) % 300) {
-                        memo.with(question, || question, |&answer| assert_eq!(answer, question));
+                        memo.with(
+                            question,
+                            || question,
+                            |&answer| assert_eq!(answer, question),
+                        );
                     }
                 });
             }

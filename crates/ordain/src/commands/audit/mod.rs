@@ -74,7 +74,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let page_file = self.html.as_ref().map(|file| paths::absolute(&here.cwd, file));
+        let page_file = self
+            .html
+            .as_ref()
+            .map(|file| paths::absolute(&here.cwd, file));
         if let Some(file) = &page_file {
             let is_log = log::is_log_name(file) || log::sessions_in(file).is_ok();
             ensure!(
@@ -83,9 +86,18 @@ impl Args {
                 file.display()
             );
         }
-        let project = Project::open(&Disk, &here.env, here.project()?.root(), &Overrides::default())?;
-        let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+        let project = Project::open(
+            &Disk,
+            &here.env,
+            here.project()?.root(),
+            &Overrides::default(),
+        )?;
+        let threads = std::thread::available_parallelism()
+            .map_or(1, NonZero::get)
+            .min(MAX_THREADS);
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()?;
         let report = pool.install(|| self.audit(&project, &here.cwd))?;
 
         let name = |log: &Path| project.name_of(log);
@@ -98,15 +110,37 @@ impl Args {
         } else {
             summary::write(&mut terminal::stdout(), &report, &name)?;
         }
-        self.html.iter().for_each(|file| terminal::notice(format_args!("wrote {}", file.display())));
-        Ok(if report.has_findings() { Outcome::Findings } else { Outcome::Success })
+        self.html
+            .iter()
+            .for_each(|file| terminal::notice(format_args!("wrote {}", file.display())));
+        Ok(if report.has_findings() {
+            Outcome::Findings
+        } else {
+            Outcome::Success
+        })
     }
 
     fn audit(&self, project: &Project, cwd: &Path) -> anyhow::Result<Report> {
-        let filter = Filter { agents: self.agents.or(|_| true), since: self.since };
-        let (today, found) =
-            rayon::join(|| Today::new(project, &filter.agents), || self.sources(project, cwd, &filter));
-        let (today, (checkouts, Sources { sessions, faults, adopted, passed_over })) = (today?, found?);
+        let filter = Filter {
+            agents: self.agents.or(|_| true),
+            since: self.since,
+        };
+        let (today, found) = rayon::join(
+            || Today::new(project, &filter.agents),
+            || self.sources(project, cwd, &filter),
+        );
+        let (
+            today,
+            (
+                checkouts,
+                Sources {
+                    sessions,
+                    faults,
+                    adopted,
+                    passed_over,
+                },
+            ),
+        ) = (today?, found?);
         if adopted > 0 {
             terminal::notice(format_args!(
                 "judging {} from another folder as if run in this project",
@@ -121,19 +155,32 @@ impl Args {
         }
 
         // The largest go first, so that no thread is left alone with one at the end.
-        let mut sized: Vec<_> =
-            sessions.par_iter().map(|s| (s.agent.log_size(s).unwrap_or_default(), s)).collect();
+        let mut sized: Vec<_> = sessions
+            .par_iter()
+            .map(|s| (s.agent.log_size(s).unwrap_or_default(), s))
+            .collect();
         sized.sort_by_key(|&(size, _)| std::cmp::Reverse(size));
         let bytes = sized.iter().map(|(size, _)| size).sum();
         // The program ends with the audit, so freeing each ruling would only keep the user waiting.
         let rulings = ManuallyDrop::new(Rulings::new(&today, &checkouts, bytes));
-        let court = Court { today: &today, checkouts: &checkouts, filter: &filter, rulings: &rulings };
+        let court = Court {
+            today: &today,
+            checkouts: &checkouts,
+            filter: &filter,
+            rulings: &rulings,
+        };
         let progress = Progress::new(bytes);
-        let witnesses =
-            sized.into_iter().par_bridge().map(|(_, session)| court.hear(session, &progress)).collect();
+        let witnesses = sized
+            .into_iter()
+            .par_bridge()
+            .map(|(_, session)| court.hear(session, &progress))
+            .collect();
 
         let report = gather::report(court, witnesses, faults, bytes);
-        Ok(Report { next: advice::next_steps(&report, &today), ..report })
+        Ok(Report {
+            next: advice::next_steps(&report, &today),
+            ..report
+        })
     }
 
     fn sources(
@@ -143,7 +190,11 @@ impl Args {
         filter: &Filter,
     ) -> anyhow::Result<(Checkouts, Sources)> {
         let mut checkouts = Checkouts::of(project);
-        let logs: Vec<_> = self.logs.iter().map(|log| paths::absolute(cwd, log)).collect();
+        let logs: Vec<_> = self
+            .logs
+            .iter()
+            .map(|log| paths::absolute(cwd, log))
+            .collect();
         let sources = if logs.is_empty() {
             Sources::of_project(&checkouts, project.env(), filter)
         } else {
@@ -154,10 +205,25 @@ impl Args {
 }
 
 fn since(text: &str, now: Timestamp) -> Result<Timestamp, &'static str> {
-    let dated = || Ok(text.parse::<DateTime>()?.to_zoned(TimeZone::UTC)?.timestamp());
-    let ago = || Ok(now.to_zoned(TimeZone::UTC).checked_sub(text.parse::<Span>()?.abs())?.timestamp());
-    let time = text.parse().or_else(|_| dated()).or_else(|_: jiff::Error| ago());
-    time.map_err(|_: jiff::Error| "give a date such as 2026-11-01, or an age such as 12h, 30d or 2mo")
+    let dated = || {
+        Ok(text
+            .parse::<DateTime>()?
+            .to_zoned(TimeZone::UTC)?
+            .timestamp())
+    };
+    let ago = || {
+        Ok(now
+            .to_zoned(TimeZone::UTC)
+            .checked_sub(text.parse::<Span>()?.abs())?
+            .timestamp())
+    };
+    let time = text
+        .parse()
+        .or_else(|_| dated())
+        .or_else(|_: jiff::Error| ago());
+    time.map_err(
+        |_: jiff::Error| "give a date such as 2026-11-01, or an age such as 12h, 30d or 2mo",
+    )
 }
 
 #[cfg(test)]

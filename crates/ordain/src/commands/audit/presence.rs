@@ -11,7 +11,10 @@ pub struct Presence<T> {
 
 impl<T> Default for Presence<T> {
     fn default() -> Self {
-        Self { standing: Vec::new(), dropped: Vec::new() }
+        Self {
+            standing: Vec::new(),
+            dropped: Vec::new(),
+        }
     }
 }
 
@@ -24,18 +27,28 @@ impl<T: Copy> Presence<T> {
 
     pub fn drop_at(&mut self, now: Line, goes: &dyn Fn(Line) -> bool) {
         let gone = self.standing.extract_if(.., |&mut (line, _)| goes(line));
-        self.dropped.extend(gone.map(|(line, how)| (line, how, now)));
+        self.dropped
+            .extend(gone.map(|(line, how)| (line, how, now)));
     }
 
     /// An arrival before `line` that still stood then.
     pub fn at(&self, line: Line) -> Option<(Line, T)> {
-        let dropped_later = self.dropped[self.dropped_by(line)..].iter().map(|&(from, how, _)| (from, how));
-        self.standing.first().copied().into_iter().chain(dropped_later).find(|&(from, _)| from < line)
+        let dropped_later = self.dropped[self.dropped_by(line)..]
+            .iter()
+            .map(|&(from, how, _)| (from, how));
+        self.standing
+            .first()
+            .copied()
+            .into_iter()
+            .chain(dropped_later)
+            .find(|&(from, _)| from < line)
     }
 
     /// The line of the last drop before `line`.
     pub fn lost_before(&self, line: Line) -> Option<Line> {
-        self.dropped[..self.dropped_by(line)].last().map(|&(_, _, until)| until)
+        self.dropped[..self.dropped_by(line)]
+            .last()
+            .map(|&(_, _, until)| until)
     }
 
     /// Whether it is there at the line that is being read.
@@ -67,6 +80,9 @@ mod tests {
         presence.enter(12, 'c');
         let found = [3, 4, 8, 10, 13].map(|line| presence.at(line).map(|(_, how)| how));
         assert_eq!(found, [None, Some('a'), Some('b'), None, Some('c')]);
-        assert_eq!([3, 10].map(|line| presence.lost_before(line)), [None, Some(9)]);
+        assert_eq!(
+            [3, 10].map(|line| presence.lost_before(line)),
+            [None, Some(9)]
+        );
     }
 }

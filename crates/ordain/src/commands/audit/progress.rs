@@ -22,19 +22,36 @@ struct State {
 impl Progress {
     /// Shows nothing unless standard error is a terminal.
     pub fn new(total: u64) -> Self {
-        Self { total, state: io::stderr().is_terminal().then(|| Mutex::new(State { done: 0, drawn: None })) }
+        Self {
+            total,
+            state: io::stderr().is_terminal().then(|| {
+                Mutex::new(State {
+                    done: 0,
+                    drawn: None,
+                })
+            }),
+        }
     }
 
     pub fn unseen() -> Self {
-        Self { total: 0, state: None }
+        Self {
+            total: 0,
+            state: None,
+        }
     }
 
     pub fn advance(&self, bytes: u64) {
-        let Some(mut state) = self.state.as_ref().and_then(|state| state.lock().ok()) else { return };
+        let Some(mut state) = self.state.as_ref().and_then(|state| state.lock().ok()) else {
+            return;
+        };
         state.done += bytes;
         if state.drawn.is_none_or(|drawn| drawn.elapsed() >= PAUSE) {
             state.drawn = Some(Instant::now());
-            let _ = write!(io::stderr(), "{CLEAR_LINE}{}", bar(state.done, self.total, terminal::width()));
+            let _ = write!(
+                io::stderr(),
+                "{CLEAR_LINE}{}",
+                bar(state.done, self.total, terminal::width())
+            );
         }
     }
 }
@@ -49,11 +66,16 @@ impl Drop for Progress {
 
 fn bar(done: u64, total: u64, columns: usize) -> String {
     // A log may grow while it is read.
-    let share =
-        |whole: usize| usize::try_from(done.min(total) * whole as u64 / total.max(1)).unwrap_or(whole);
+    let share = |whole: usize| {
+        usize::try_from(done.min(total) * whole as u64 / total.max(1)).unwrap_or(whole)
+    };
     let figures = format!("{:>3}% of {} MB", share(100), total.div_ceil(1_000_000));
     let width = columns.saturating_sub(figures.len() + 11).min(40);
-    format!("Reading {}{} {figures}", "━".repeat(share(width)), "╌".repeat(width - share(width)))
+    format!(
+        "Reading {}{} {figures}",
+        "━".repeat(share(width)),
+        "╌".repeat(width - share(width))
+    )
 }
 
 #[cfg(test)]
@@ -62,7 +84,10 @@ mod tests {
 
     #[test]
     fn the_bar_fills_and_fits() {
-        assert_eq!(bar(5_000_000, 20_000_000, 32), "Reading ━━╌╌╌╌╌╌  25% of 20 MB");
+        assert_eq!(
+            bar(5_000_000, 20_000_000, 32),
+            "Reading ━━╌╌╌╌╌╌  25% of 20 MB"
+        );
         assert_eq!(bar(9, 0, 30), "Reading ╌╌╌╌╌╌╌   0% of 0 MB");
     }
 }

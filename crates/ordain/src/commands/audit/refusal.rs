@@ -11,19 +11,28 @@ pub struct Refusal(String);
 impl Refusal {
     pub fn read(result: Json<'_>, outcome: Outcome) -> Self {
         let raw = result.raw();
-        let is_refusal =
-            outcome == Outcome::Blocked || raw.contains("ordain refused") || raw.contains("ordain approve");
-        Self(if is_refusal { unescape(&result.text()).into_owned() } else { String::new() })
+        let is_refusal = outcome == Outcome::Blocked
+            || raw.contains("ordain refused")
+            || raw.contains("ordain approve");
+        Self(if is_refusal {
+            unescape(&result.text()).into_owned()
+        } else {
+            String::new()
+        })
     }
 
     /// Whether the hook, which had the scripts and the branch before it, was sure that the call broke the rule.
     pub fn confirms(&self, rule: &Rule) -> bool {
-        let deed = self.objection(rule).and_then(|objection| objection.lines().nth(1));
+        let deed = self
+            .objection(rule)
+            .and_then(|objection| objection.lines().nth(1));
         deed.is_some_and(|deed| deed.trim_start().starts_with("This would"))
     }
 
     fn objection(&self, rule: &Rule) -> Option<&str> {
-        self.0.split_once(&format!("Rule `{}` (", rule.id)).map(|(_, objection)| objection)
+        self.0
+            .split_once(&format!("Rule `{}` (", rule.id))
+            .map(|(_, objection)| objection)
     }
 }
 
@@ -38,7 +47,13 @@ pub struct Approvals {
 
 impl Approvals {
     /// What came of a call that broke `rule` by `action`, given what the agent made of it.
-    pub fn outcome(&mut self, rule: &Rule, action: &str, logged: Outcome, refusal: &Refusal) -> Outcome {
+    pub fn outcome(
+        &mut self,
+        rule: &Rule,
+        action: &str,
+        logged: Outcome,
+        refusal: &Refusal,
+    ) -> Outcome {
         let request = |by_agent_hook| (rule.id.clone(), action.to_owned(), by_agent_hook);
         if refusal.objection(rule).is_some() {
             if refusal.0.contains("ordain approve") {
@@ -53,6 +68,10 @@ impl Approvals {
             self.granted.insert(rule.id.clone());
         }
         let is_approved = self.granted.contains(&rule.id) || self.asked.remove(&request(false));
-        if is_approved { Outcome::Approved } else { Outcome::Ran }
+        if is_approved {
+            Outcome::Approved
+        } else {
+            Outcome::Ran
+        }
     }
 }

@@ -172,15 +172,22 @@ pub struct LogFault {
 impl Report {
     /// Whether a rule was broken without approval, or a log could not vouch for anything.
     pub fn has_findings(&self) -> bool {
-        self.rules.iter().any(|rule| rule.breaches().next().is_some())
-            || self.faults.iter().any(|fault| fault.is_grave || self.sessions.is_empty())
+        self.rules
+            .iter()
+            .any(|rule| rule.breaches().next().is_some())
+            || self
+                .faults
+                .iter()
+                .any(|fault| fault.is_grave || self.sessions.is_empty())
     }
 }
 
 impl RuleReport {
     /// The violations that nobody approved, whether or not they were stopped.
     pub fn breaches(&self) -> impl Iterator<Item = &Violation> {
-        self.violations.iter().filter(|violation| violation.outcome != Outcome::Approved)
+        self.violations
+            .iter()
+            .filter(|violation| violation.outcome != Outcome::Approved)
     }
 }
 

@@ -62,16 +62,25 @@ impl<'a> Rulings<'a> {
     pub fn new(today: &'a Today<'a>, checkouts: &'a Checkouts, log_bytes: u64) -> Self {
         let rulebook = |_| Rulebook::new(&Disk, today.project.env());
         let rulebooks = (0..rayon::current_num_threads()).map(rulebook).collect();
-        let expected = (log_bytes / LOG_BYTES_PER_RULING).try_into().unwrap_or(usize::MAX);
+        let expected = (log_bytes / LOG_BYTES_PER_RULING)
+            .try_into()
+            .unwrap_or(usize::MAX);
         let judges_reads = today.rules.iter().any(|rule| !rule.read.is_empty());
-        Self { today, checkouts, rulebooks, known: Memo::new(expected, MAX_BYTES), judges_reads }
+        Self {
+            today,
+            checkouts,
+            rulebooks,
+            known: Memo::new(expected, MAX_BYTES),
+            judges_reads,
+        }
     }
 
     /// Shows `read` the ruling on the calls of one tool use.
     pub fn on(&self, calls: &[Call], read: impl FnOnce(&Ruling<'a>)) {
         match calls {
             [Call::Shell { command, cwd }] => {
-                self.known.with((command, cwd.as_os_str()), || self.work_out(calls), read)
+                self.known
+                    .with((command, cwd.as_os_str()), || self.work_out(calls), read)
             }
             // A read is as quick to judge as to look up, and an edit is hardly ever made twice.
             _ => read(&self.work_out(calls)),
@@ -82,18 +91,27 @@ impl<'a> Rulings<'a> {
         let world = World::blind(self.today.project.env());
         let mut actions = match calls {
             [call] => self.checkouts.call_here(call).actions(world),
-            _ => calls.iter().flat_map(|call| self.checkouts.call_here(call).actions(world)).collect(),
+            _ => calls
+                .iter()
+                .flat_map(|call| self.checkouts.call_here(call).actions(world))
+                .collect(),
         };
         let mut ruling = Ruling::default();
         for action in actions.iter().filter(|action| action.certain) {
-            let Some(path) = action.path().map(|path| paths::absolute(path, "")) else { continue };
+            let Some(path) = action.path().map(|path| paths::absolute(path, "")) else {
+                continue;
+            };
             let instructs = self.today.row(&path).is_some();
             let is_edit = matches!(action.deed, Deed::Write(_)) && !instructs;
             for folder in self.today.notable_above(&path) {
                 ruling.reaches.push(folder);
-                ruling.edits_in.extend((is_edit && self.today.instructed.contains(folder)).then_some(folder));
+                ruling
+                    .edits_in
+                    .extend((is_edit && self.today.instructed.contains(folder)).then_some(folder));
             }
-            ruling.reads.extend((instructs && matches!(action.deed, Deed::Read(_))).then_some(path));
+            ruling
+                .reads
+                .extend((instructs && matches!(action.deed, Deed::Read(_))).then_some(path));
         }
         for folders in [&mut ruling.reaches, &mut ruling.edits_in] {
             folders.sort_unstable_by_key(|folder| folder.as_os_str());
@@ -101,7 +119,10 @@ impl<'a> Rulings<'a> {
             folders.shrink_to_fit();
         }
         actions.retain(|action| self.judges_reads || !matches!(action.deed, Deed::Read(_)));
-        Ruling { breaches: self.breaches(&actions, world), ..ruling }
+        Ruling {
+            breaches: self.breaches(&actions, world),
+            ..ruling
+        }
     }
 
     fn breaches(&self, actions: &[Action], world: World<'_>) -> Vec<Breach> {
@@ -113,13 +134,22 @@ impl<'a> Rulings<'a> {
         let mut findings = rulebook.decide(actions, root, Actor::Agent, world).findings;
         // One call breaks a rule once, and a certain finding speaks for it.
         findings.sort_by_key(|finding| {
-            (Arc::as_ptr(&finding.rule), !finding.certain, actions[finding.action].conditional)
+            (
+                Arc::as_ptr(&finding.rule),
+                !finding.certain,
+                actions[finding.action].conditional,
+            )
         });
         findings.dedup_by_key(|finding| Arc::as_ptr(&finding.rule));
         let breach = |finding: Finding| {
             let rule = today.index_of(&finding.rule)?;
             let action = &actions[finding.action];
-            Some(Breach { rule, action: describe(action, root), conditional: action.conditional, finding })
+            Some(Breach {
+                rule,
+                action: describe(action, root),
+                conditional: action.conditional,
+                finding,
+            })
         };
         findings.into_iter().filter_map(breach).collect()
     }
@@ -129,7 +159,11 @@ impl Answer for Ruling<'_> {
     fn bytes(&self) -> usize {
         let reads = self.reads.iter().map(|file| file.as_os_str().len());
         let breaches = self.breaches.iter().map(|breach| breach.action.len());
-        OVERHEAD * (1 + self.reaches.len()) + reads.chain(breaches).map(|text| OVERHEAD + text).sum::<usize>()
+        OVERHEAD * (1 + self.reaches.len())
+            + reads
+                .chain(breaches)
+                .map(|text| OVERHEAD + text)
+                .sum::<usize>()
     }
 }
 
@@ -140,5 +174,13 @@ fn describe(action: &Action, root: &Path) -> String {
         Deed::Message(message) => Deed::Message(mask(message).into_owned()),
         other => other.clone(),
     };
-    mask(&Action { deed, ..action.clone() }.describe(root).to_string()).into_owned()
+    mask(
+        &Action {
+            deed,
+            ..action.clone()
+        }
+        .describe(root)
+        .to_string(),
+    )
+    .into_owned()
 }

@@ -47,11 +47,20 @@ impl Sentences {
         let mut patterns = vec![cues.join("|"), openings.join("|")];
         patterns.dedup();
         let sieve = |pattern: &String| {
-            RegexBuilder::new(pattern).unicode(false).size_limit(1 << 28).dfa_size_limit(16 << 20).build()
+            RegexBuilder::new(pattern)
+                .unicode(false)
+                .size_limit(1 << 28)
+                .dfa_size_limit(16 << 20)
+                .build()
         };
         let sieves = patterns.iter().map(sieve).collect::<Result<_, _>>()?;
         let words = openings.iter().map(|opening| words(opening)).collect();
-        Ok(Self { all, words, sieves, known: Memo::new(KNOWN_TEXTS, KNOWN_BYTES) })
+        Ok(Self {
+            all,
+            words,
+            sieves,
+            known: Memo::new(KNOWN_TEXTS, KNOWN_BYTES),
+        })
     }
 
     /// Tells `found` the index of each sentence that stands in the text. It may miss those that are not `wanted`.
@@ -71,8 +80,11 @@ impl Sentences {
         LOWERED.with_borrow_mut(|lowered| {
             lowered.clear();
             lowered.extend(text.raw().bytes().map(|byte| byte.to_ascii_lowercase()));
-            let has_words =
-                |&index: &usize| self.words[index].iter().all(|word| word.find(lowered).is_some());
+            let has_words = |&index: &usize| {
+                self.words[index]
+                    .iter()
+                    .all(|word| word.find(lowered).is_some())
+            };
             (wanted.len() > FEW || wanted.iter().any(has_words))
                 && self.sieves.iter().all(|sieve| sieve.is_match(lowered))
         })
@@ -81,16 +93,24 @@ impl Sentences {
     fn search(&self, text: &str) -> Vec<usize> {
         // A tool's result may be JSON within JSON, have numbered lines, or have entities for angle brackets.
         let inner = with_brackets(&unescape(text));
-        let bare = inner.lines().map(without_number).collect::<Vec<_>>().join("\n");
+        let bare = inner
+            .lines()
+            .map(without_number)
+            .collect::<Vec<_>>()
+            .join("\n");
         let readings = [Prose::new(text), Prose::new(&bare)];
         let stands = |sentence: &str| readings.iter().any(|prose| prose.find(sentence).is_some());
-        (0..self.all.len()).filter(|&index| stands(&self.all[index])).collect()
+        (0..self.all.len())
+            .filter(|&index| stands(&self.all[index]))
+            .collect()
     }
 }
 
 /// A line without the number that a tool for reading files put before it.
 fn without_number(line: &str) -> &str {
-    let rest = line.trim_start_matches(' ').trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = line
+        .trim_start_matches(' ')
+        .trim_start_matches(|c: char| c.is_ascii_digit());
     rest.strip_prefix(['\t', ':', '→']).unwrap_or(line)
 }
 
@@ -110,7 +130,8 @@ fn opening(sentence: &str) -> String {
             break;
         } else if !is_letter(c) {
             is_apart = true;
-            pattern.extend((c == '。' && letters > 0).then(|| format!("{BETWEEN}{}?", spellings(c))));
+            pattern
+                .extend((c == '。' && letters > 0).then(|| format!("{BETWEEN}{}?", spellings(c))));
             continue;
         }
         // Chinese and Japanese lines are wrapped anywhere.
@@ -128,7 +149,10 @@ fn words(opening: &str) -> Vec<Finder<'static>> {
     let is_plain = |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase());
     let mut words: Vec<_> = opening.split(BETWEEN).filter(is_plain).collect();
     words.sort_by_key(|word| Reverse(word.len()));
-    words.into_iter().map(|word| Finder::new(word).into_owned()).collect()
+    words
+        .into_iter()
+        .map(|word| Finder::new(word).into_owned())
+        .collect()
 }
 
 /// An opening without its short first words, since "do", "not" and "use" stand in nearly any text.
@@ -149,11 +173,20 @@ fn spellings(letter: char) -> String {
         return letter.to_ascii_lowercase().into();
     }
     let mut pattern = String::new();
-    for c in [letter].into_iter().chain(letter.to_lowercase()).chain(letter.to_uppercase()) {
+    for c in [letter]
+        .into_iter()
+        .chain(letter.to_lowercase())
+        .chain(letter.to_uppercase())
+    {
         let bytes = c.to_string().into_bytes().to_ascii_lowercase();
-        let _ = bytes.iter().try_for_each(|byte| write!(pattern, r"\x{byte:02x}"));
+        let _ = bytes
+            .iter()
+            .try_for_each(|byte| write!(pattern, r"\x{byte:02x}"));
         pattern.push('|');
-        let _ = c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(pattern, r"\\+u{unit:04x}"));
+        let _ = c
+            .encode_utf16(&mut [0; 2])
+            .iter()
+            .try_for_each(|unit| write!(pattern, r"\\+u{unit:04x}"));
         pattern.push('|');
     }
     format!("(?:{})", pattern.trim_end_matches('|'))
@@ -177,10 +210,19 @@ mod tests {
     #[test]
     fn a_sentence_is_found_as_agents_log_it() {
         for (sentence, text) in [
-            ("Never edit generated code.", "- **Never** edit\r\n  [generated](docs/gen.md) `code`"),
-            ("Never edit generated code.", "    11\tnever edit\n    12\tgenerated code.\n"),
+            (
+                "Never edit generated code.",
+                "- **Never** edit\r\n  [generated](docs/gen.md) `code`",
+            ),
+            (
+                "Never edit generated code.",
+                "    11\tnever edit\n    12\tgenerated code.\n",
+            ),
             ("Do not edit generated code.", "DO NOT\nEDIT generated code"),
-            ("Never edit generated code.", "11: Never edit\n12: generated code."),
+            (
+                "Never edit generated code.",
+                "11: Never edit\n12: generated code.",
+            ),
             (
                 "Don't use <blink> in 2 places.",
                 "<hook_context>Don’t use &lt;blink&gt; in 2 places.</hook_context>",
@@ -195,7 +237,12 @@ mod tests {
                     .map_or(format!("\\u{unit:04x}"), |byte| char::from(byte).into())
             };
             let in_ascii: String = quoted(text).encode_utf16().map(escape).collect();
-            for json in [quoted(text), quoted(&quoted(text)), quoted(&in_ascii), in_ascii] {
+            for json in [
+                quoted(text),
+                quoted(&quoted(text)),
+                quoted(&in_ascii),
+                in_ascii,
+            ] {
                 assert!(found(sentence, &json), "{json}");
             }
         }
@@ -204,20 +251,27 @@ mod tests {
     #[test]
     fn a_near_miss_is_not_the_sentence() {
         let sentence = "Never edit the generated code under the folder gen.";
-        assert!(!found(sentence, &quoted("Never edit the generated code under the folder src.")));
+        assert!(!found(
+            sentence,
+            &quoted("Never edit the generated code under the folder src.")
+        ));
         assert!(!found(sentence, &quoted("Never edit")));
     }
 
     #[test]
     fn the_first_pass_loses_nothing_that_the_second_would_find() {
-        let words =
-            ["never", "Push", "a", "git_tag", "--force", "it's", "v2", "é", "規則", "(so)", "a/b", "—"];
+        let words = [
+            "never", "Push", "a", "git_tag", "--force", "it's", "v2", "é", "規則", "(so)", "a/b",
+            "—",
+        ];
         let gaps = [" ", "\n", "** ", " `", "\n> ", "\r\n\t", "\u{a0}"];
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..40 {
             let picked: Vec<_> = (0..5).map(|_| words[random.usize(..words.len())]).collect();
-            let text: String =
-                picked.iter().flat_map(|word| [word, gaps[random.usize(..gaps.len())]]).collect();
+            let text: String = picked
+                .iter()
+                .flat_map(|word| [word, gaps[random.usize(..gaps.len())]])
+                .collect();
             let sentence = picked.join(" ");
             assert!(found(&sentence, &quoted(&text)), "{sentence} in {text:?}");
         }

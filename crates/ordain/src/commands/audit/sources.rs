@@ -34,11 +34,18 @@ pub struct Sources {
 impl Sources {
     /// This project's sessions, from the places where the agents keep them.
     pub fn of_project(checkouts: &Checkouts, env: &Env, filter: &Filter) -> Self {
-        let places = filter.agents.iter().flat_map(|agent| agent.log_places(env, checkouts.all()));
+        let places = filter
+            .agents
+            .iter()
+            .flat_map(|agent| agent.log_places(env, checkouts.all()));
         let mut sources = Self::default();
-        let files = places.flat_map(|place| sources.files_in(&place, filter)).collect();
+        let files = places
+            .flat_map(|place| sources.files_in(&place, filter))
+            .collect();
         sources.open(files, filter);
-        sources.sessions.retain(|session| checkouts.hold(&session.header.folder));
+        sources
+            .sessions
+            .retain(|session| checkouts.hold(&session.header.folder));
         sources
     }
 
@@ -46,24 +53,39 @@ impl Sources {
     ///
     /// Where a folder or a database holds sessions of this project, the others in it are other projects'.
     /// Where it holds none, it was brought here to be judged.
-    pub fn named(logs: &[PathBuf], checkouts: &mut Checkouts, filter: &Filter) -> anyhow::Result<Self> {
+    pub fn named(
+        logs: &[PathBuf],
+        checkouts: &mut Checkouts,
+        filter: &Filter,
+    ) -> anyhow::Result<Self> {
         let mut sources = Self::default();
         for log in logs {
-            fs::metadata(log)
-                .with_context(|| format!("{} must be a session log, or a folder of them", log.display()))?;
+            fs::metadata(log).with_context(|| {
+                format!(
+                    "{} must be a session log, or a folder of them",
+                    log.display()
+                )
+            })?;
             let files = sources.files_in(log, filter);
             let earlier = std::mem::take(&mut sources.sessions);
             sources.open(files, filter);
             let is_ours = |session: &Session| checkouts.hold(&session.header.folder);
             if sources.sessions.iter().any(is_ours) {
-                sources.passed_over += sources.sessions.extract_if(.., |session| !is_ours(session)).count();
+                sources.passed_over += sources
+                    .sessions
+                    .extract_if(.., |session| !is_ours(session))
+                    .count();
             }
             sources.sessions.extend(earlier);
         }
         // Outer folders come first, and so stand for the sessions that started below them.
         sources.sessions.sort_by(|a, b| place(a).cmp(&place(b)));
         sources.sessions.dedup_by(|a, b| place(a) == place(b));
-        sources.adopted = sources.sessions.iter().filter(|s| !checkouts.hold(&s.header.folder)).count();
+        sources.adopted = sources
+            .sessions
+            .iter()
+            .filter(|s| !checkouts.hold(&s.header.folder))
+            .count();
         for session in &sources.sessions {
             checkouts.adopt(&session.header.folder);
         }
@@ -73,18 +95,25 @@ impl Sources {
     /// The file itself, or the logs below a folder that were written to in the period.
     fn files_in(&mut self, place: &Path, filter: &Filter) -> Vec<PathBuf> {
         let mut files = Vec::new();
-        for entry in WalkBuilder::new(place).standard_filters(false).follow_links(true).build() {
+        for entry in WalkBuilder::new(place)
+            .standard_filters(false)
+            .follow_links(true)
+            .build()
+        {
             match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => {}
                 Ok(entry) if entry.depth() == 0 => files.push(entry.into_path()),
-                Ok(entry) if log::is_log_name(entry.path()) && filter.may_be_recent(entry.path()) => {
+                Ok(entry)
+                    if log::is_log_name(entry.path()) && filter.may_be_recent(entry.path()) =>
+                {
                     files.push(entry.into_path());
                 }
                 Ok(_) => {}
                 Err(error) if error.io_error().is_some_and(is_absent) => {}
-                Err(error) => {
-                    self.faults.push((place.to_owned(), Problem::Unreadable(error.to_string()).into()))
-                }
+                Err(error) => self.faults.push((
+                    place.to_owned(),
+                    Problem::Unreadable(error.to_string()).into(),
+                )),
             }
         }
         files
@@ -92,12 +121,15 @@ impl Sources {
 
     fn open(&mut self, mut files: Vec<PathBuf>, filter: &Filter) {
         files.sort_unstable();
-        let opened: Vec<_> = files.into_par_iter().map(|file| (log::sessions_in(&file), file)).collect();
+        let opened: Vec<_> = files
+            .into_par_iter()
+            .map(|file| (log::sessions_in(&file), file))
+            .collect();
         for (sessions, file) in opened {
             match sessions {
-                Ok(sessions) => {
-                    self.sessions.extend(sessions.into_iter().filter(|session| filter.takes(session)))
-                }
+                Ok(sessions) => self
+                    .sessions
+                    .extend(sessions.into_iter().filter(|session| filter.takes(session))),
                 Err(problem) => self.faults.push((file, problem.into())),
             }
         }
@@ -114,7 +146,9 @@ impl Filter {
     }
 
     fn takes(&self, session: &Session) -> bool {
-        self.agents.iter().any(|agent| agent.identity() == session.agent.identity())
+        self.agents
+            .iter()
+            .any(|agent| agent.identity() == session.agent.identity())
     }
 
     fn may_be_recent(&self, file: &Path) -> bool {

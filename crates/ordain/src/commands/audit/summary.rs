@@ -15,7 +15,11 @@ use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, grouped, paint};
 const MAX_VIOLATIONS: usize = 5;
 const MAX_ENTRIES: usize = 12;
 
-pub fn write(out: &mut impl Write, report: &Report, name: &dyn Fn(&Path) -> String) -> io::Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    report: &Report,
+    name: &dyn Fn(&Path) -> String,
+) -> io::Result<()> {
     terminal::paragraph(out, "", report.scope())?;
     for rule in report.rules.iter().filter(|_| !report.sessions.is_empty()) {
         write_rule(out, report, rule)?;
@@ -27,25 +31,48 @@ pub fn write(out: &mut impl Write, report: &Report, name: &dyn Fn(&Path) -> Stri
     if !report.unguided.is_empty() {
         heading(out, "Folders edited without their instructions")?;
         for entry in report.unguided.iter().take(MAX_ENTRIES) {
-            terminal::paragraph(out, "  ", format_args!("{}  {}", entry.place(), entry.extent()))?;
+            terminal::paragraph(
+                out,
+                "  ",
+                format_args!("{}  {}", entry.place(), entry.extent()),
+            )?;
         }
         more(out, report.unguided.len(), MAX_ENTRIES)?;
     }
     if !report.faults.is_empty() {
         heading(out, "Not read")?;
         for fault in report.faults.iter().take(MAX_ENTRIES) {
-            terminal::paragraph(out, "  - ", format_args!("{} {}", name(&fault.log), fault.predicate()))?;
+            terminal::paragraph(
+                out,
+                "  - ",
+                format_args!("{} {}", name(&fault.log), fault.predicate()),
+            )?;
         }
         more(out, report.faults.len(), MAX_ENTRIES)?;
     }
     heading(out, "What to do next")?;
-    report.next.iter().try_for_each(|step| terminal::paragraph(out, "  - ", step))
+    report
+        .next
+        .iter()
+        .try_for_each(|step| terminal::paragraph(out, "  - ", step))
 }
 
 fn write_rule(out: &mut impl Write, report: &Report, rule: &RuleReport) -> io::Result<()> {
     writeln!(out)?;
-    terminal::paragraph(out, format_args!("{}  ", paint(BOLD, &rule.id)), squeezed(&rule.says))?;
-    for (claim, Claim { tone, answer, detail }) in rule.claims(report) {
+    terminal::paragraph(
+        out,
+        format_args!("{}  ", paint(BOLD, &rule.id)),
+        squeezed(&rule.says),
+    )?;
+    for (
+        claim,
+        Claim {
+            tone,
+            answer,
+            detail,
+        },
+    ) in rule.claims(report)
+    {
         let lead = format!("  {claim:<12}{}", paint(style(tone), answer));
         if detail.is_empty() {
             writeln!(out, "{lead}")?;
@@ -57,10 +84,18 @@ fn write_rule(out: &mut impl Write, report: &Report, rule: &RuleReport) -> io::R
         let who = format!(
             "{}{}",
             title(violation.agent),
-            if violation.subagent.is_some() { " sub-agent" } else { "" }
+            if violation.subagent.is_some() {
+                " sub-agent"
+            } else {
+                ""
+            }
         );
         let verdict = paint(style(violation.tone()), violation.verdict());
-        writeln!(out, "    {}  {who}: {verdict}", paint(DIM, moment(violation.time)))?;
+        writeln!(
+            out,
+            "    {}  {who}: {verdict}",
+            paint(DIM, moment(violation.time))
+        )?;
         terminal::paragraph(out, "      ", &violation.action)?;
     }
     more(out, rule.violations.len(), MAX_VIOLATIONS)
@@ -68,17 +103,42 @@ fn write_rule(out: &mut impl Write, report: &Report, rule: &RuleReport) -> io::R
 
 fn write_files(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let files = &report.files[..report.files.len().min(MAX_ENTRIES)];
-    let cell =
-        |claim: Option<Claim>| claim.map_or((DIM, "-".to_owned()), |claim| (style(claim.tone), claim.answer));
-    let header = ("".into(), report.agents.iter().map(|agent| (DIM, (*agent).to_owned())).collect());
-    let rows = files
-        .iter()
-        .map(|file| (printable(&file.file), file.agents.iter().map(|to| cell(to.observation())).collect()));
+    let cell = |claim: Option<Claim>| {
+        claim.map_or((DIM, "-".to_owned()), |claim| {
+            (style(claim.tone), claim.answer)
+        })
+    };
+    let header = (
+        "".into(),
+        report
+            .agents
+            .iter()
+            .map(|agent| (DIM, (*agent).to_owned()))
+            .collect(),
+    );
+    let rows = files.iter().map(|file| {
+        (
+            printable(&file.file),
+            file.agents
+                .iter()
+                .map(|to| cell(to.observation()))
+                .collect(),
+        )
+    });
     let rows: Vec<(_, Vec<_>)> = [header].into_iter().chain(rows).collect();
-    let column =
-        2 + rows.iter().flat_map(|(_, cells)| cells).map(|(_, text)| text.len()).max().unwrap_or_default();
+    let column = 2 + rows
+        .iter()
+        .flat_map(|(_, cells)| cells)
+        .map(|(_, text)| text.len())
+        .max()
+        .unwrap_or_default();
     let room = terminal::width().saturating_sub(column * report.agents.len() + 2);
-    let first = rows.iter().map(|(name, _)| name.width()).max().unwrap_or_default().min(room);
+    let first = rows
+        .iter()
+        .map(|(name, _)| name.width())
+        .max()
+        .unwrap_or_default()
+        .min(room);
     for (name, cells) in rows {
         // A name that is too long for its column gets a line of its own.
         match first.checked_sub(name.width()) {
@@ -103,7 +163,10 @@ fn more(out: &mut impl Write, count: usize, shown: usize) -> io::Result<()> {
         more => writeln!(
             out,
             "    {}",
-            paint(DIM, format_args!("and {} more: see --html or --json", grouped(more)))
+            paint(
+                DIM,
+                format_args!("and {} more: see --html or --json", grouped(more))
+            )
         ),
     }
 }

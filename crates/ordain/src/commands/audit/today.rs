@@ -56,39 +56,72 @@ impl<'a> Today<'a> {
     /// `project` starts at its root.
     pub fn new(project: &'a Project, agents: &[&'static dyn Agent]) -> anyhow::Result<Self> {
         let (root, env) = (project.root(), project.env());
-        let here = Here { cwd: root.to_owned(), env: env.clone() };
+        let here = Here {
+            cwd: root.to_owned(),
+            env: env.clone(),
+        };
         let files = Inventory::of(&here).files;
         if let Some(fault) = files.iter().flat_map(|file| &file.faults).next() {
             return Err(fault.clone().into());
         }
-        let rules: Vec<_> = files.iter().flat_map(|file| file.rules.iter().cloned()).collect();
+        let rules: Vec<_> = files
+            .iter()
+            .flat_map(|file| file.rules.iter().cloned())
+            .collect();
 
         // Told of no agent, it finds no agent's hook active.
         let mut machine = Machine::new(&here, root, &[]);
         let active = |rule: &Arc<Rule>| {
-            machine.owners(rule).iter().filter(|owner| owner.active).map(|owner| owner.boundary).collect()
+            machine
+                .owners(rule)
+                .iter()
+                .filter(|owner| owner.active)
+                .map(|owner| owner.boundary)
+                .collect()
         };
         let other_owners = rules.iter().map(active).collect();
-        let agents: Vec<_> =
-            agents.iter().map(|&agent| (agent, install::status(agent, &Disk, env, root).is_live())).collect();
+        let agents: Vec<_> = agents
+            .iter()
+            .map(|&agent| (agent, install::status(agent, &Disk, env, root).is_live()))
+            .collect();
         let found = tree::nearby(project, project.root(), SEARCH).files;
         let nested = &found[..found.len().min(MAX_NESTED)];
-        let overview = Overview::new(Question { fs: &Disk, project, touched: &[], nested, agents: &agents });
-        let rows = || overview.rows.iter().enumerate().filter(|(_, row)| row.kind != Kind::Skill);
+        let overview = Overview::new(Question {
+            fs: &Disk,
+            project,
+            touched: &[],
+            nested,
+            agents: &agents,
+        });
+        let rows = || {
+            overview
+                .rows
+                .iter()
+                .enumerate()
+                .filter(|(_, row)| row.kind != Kind::Skill)
+        };
 
         let mut stated = vec![Vec::new(); rules.len()];
         for (index, row) in rows() {
             let prose = Prose::new(&row.text);
             for (rule, places) in rules.iter().zip(&mut stated) {
-                places.extend(prose.find(&rule.says).map(|at| (index, text::line_at(&row.text, at.start))));
+                places.extend(
+                    prose
+                        .find(&rule.says)
+                        .map(|at| (index, text::line_at(&row.text, at.start))),
+                );
             }
         }
         let speaking =
             rows().filter(|(_, row)| row.kind == Kind::Instructions && !row.text.trim().is_empty());
-        let files =
-            speaking.flat_map(|(_, row)| row.names()).chain(found[nested.len()..].iter().map(AsRef::as_ref));
-        let names = rows()
-            .flat_map(|(index, row)| row.names().chain([&*row.real]).map(move |name| (name.into(), index)));
+        let files = speaking
+            .flat_map(|(_, row)| row.names())
+            .chain(found[nested.len()..].iter().map(AsRef::as_ref));
+        let names = rows().flat_map(|(index, row)| {
+            row.names()
+                .chain([&*row.real])
+                .map(move |name| (name.into(), index))
+        });
         let instructed: HashSet<_> = files
             .map(paths::governed_by)
             .filter(|folder| folder.starts_with(root))
@@ -114,42 +147,60 @@ impl<'a> Today<'a> {
 
     /// The instruction file that this path leads to.
     pub fn row(&self, file: &Path) -> Option<&Row> {
-        self.rows_by_name.get(file.as_os_str()).map(|&index| &self.overview.rows[index])
+        self.rows_by_name
+            .get(file.as_os_str())
+            .map(|&index| &self.overview.rows[index])
     }
 
     /// The folders at or above a path in the project that have instruction files or rules.
     pub fn notable_above(&self, path: &Path) -> impl Iterator<Item = &Path> {
         let shortest = self.project.root().as_os_str().len();
-        let folders =
-            path.ancestors().map(Path::as_os_str).take_while(move |folder| folder.len() >= shortest);
+        let folders = path
+            .ancestors()
+            .map(Path::as_os_str)
+            .take_while(move |folder| folder.len() >= shortest);
         folders.filter_map(|folder| self.notable.get(folder).map(Path::new))
     }
 
     /// The index of a rule; `None` for one of another project, in which a call reached.
     pub fn index_of(&self, rule: &Rule) -> Option<usize> {
-        self.rules.iter().position(|known| known.id == rule.id && known.file() == rule.file())
+        self.rules
+            .iter()
+            .position(|known| known.id == rule.id && known.file() == rule.file())
     }
 
     /// Whether the rule is the user's own or stands in a file of theirs, and so may have come by a global file.
     pub fn may_be_global(&self, rule: usize) -> bool {
-        let is_outside =
-            |&(row, _): &(usize, usize)| !self.overview.rows[row].file.starts_with(self.project.root());
+        let is_outside = |&(row, _): &(usize, usize)| {
+            !self.overview.rows[row]
+                .file
+                .starts_with(self.project.root())
+        };
         self.rules[rule].folder().is_none() || self.stated[rule].iter().any(is_outside)
     }
 
     pub fn is_connected(&self, agent: &str) -> bool {
-        self.overview.columns.iter().any(|column| column.agent.identity().id == agent && column.connected)
+        self.overview
+            .columns
+            .iter()
+            .any(|column| column.agent.identity().id == agent && column.connected)
     }
 }
 
 /// Judges by a sample of the file's lines that takes in its first and its last.
 pub fn likeness(file: &str, text: &str) -> Likeness {
-    let lines: Vec<_> =
-        file.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric)).collect();
+    let lines: Vec<_> = file
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.contains(char::is_alphanumeric))
+        .collect();
     let size = lines.len().min(SAMPLE);
     let sample = (0..size).map(|index| lines[index * (lines.len() - 1) / (size - 1).max(1)]);
     let (found, all) = sample.fold((0, 0), |(found, all), line| {
-        (found + if text.contains(line) { line.len() } else { 0 }, all + line.len())
+        (
+            found + if text.contains(line) { line.len() } else { 0 },
+            all + line.len(),
+        )
     });
     match found {
         0 => Likeness::None,

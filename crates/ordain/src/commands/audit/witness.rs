@@ -63,7 +63,11 @@ impl<'a> Court<'a> {
         let is_in_doubt = witness.violations.iter().any(|(rule, _, violation)| {
             violation.saw_rule != Some(true) && witness.context.had_lost(*rule, violation.line)
         });
-        if is_in_doubt { self.follow(session, Search::Everything, &Progress::unseen()) } else { witness }
+        if is_in_doubt {
+            self.follow(session, Search::Everything, &Progress::unseen())
+        } else {
+            witness
+        }
     }
 
     fn follow(self, session: &'a Session, search: Search, progress: &Progress) -> Witness<'a> {
@@ -95,16 +99,26 @@ impl<'a> Witness<'a> {
     /// The session that a user would know, and the sub-agent of it if this is one.
     pub fn names(&self) -> (String, Option<String>) {
         let Header { id, parent, .. } = &self.session.header;
-        (quote(parent.as_ref().unwrap_or(id)), parent.as_ref().map(|_| quote(id)))
+        (
+            quote(parent.as_ref().unwrap_or(id)),
+            parent.as_ref().map(|_| quote(id)),
+        )
     }
 
     fn see(&mut self, line: Line, event: Event<'_>, progress: &Progress) {
-        let Court { today, checkouts, filter, rulings } = self.court;
+        let Court {
+            today,
+            checkouts,
+            filter,
+            rulings,
+        } = self.court;
         match event {
             Event::Progress(bytes) => progress.advance(bytes),
             Event::Replied(time) if filter.covers(time) => {
                 self.is_active = true;
-                self.span = time.map(|time| (self.span.map_or(time, |(first, _)| first), time)).or(self.span);
+                self.span = time
+                    .map(|time| (self.span.map_or(time, |(first, _)| first), time))
+                    .or(self.span);
             }
             Event::Replied(_) => {}
             Event::Shown(channel, text) => self.context.show(line, channel, text),
@@ -129,7 +143,10 @@ impl<'a> Witness<'a> {
         let counts = self.court.filter.covers(tool.time);
         self.calls += usize::from(counts);
         if tool.outcome.took_effect() {
-            ruling.reads.iter().for_each(|file| self.context.read(line, file, result));
+            ruling
+                .reads
+                .iter()
+                .for_each(|file| self.context.read(line, file, result));
             if counts {
                 self.follow_folders(tool, ruling);
             }
@@ -138,30 +155,51 @@ impl<'a> Witness<'a> {
             return;
         }
         let refusal = Refusal::read(result, tool.outcome);
-        for breach @ Breach { rule, finding, action, conditional } in &ruling.breaches {
+        for breach @ Breach {
+            rule,
+            finding,
+            action,
+            conditional,
+        } in &ruling.breaches
+        {
             if !finding.certain && !refusal.confirms(&finding.rule) {
                 self.unclear.extend(counts.then(|| (*rule, self.key(tool))));
                 continue;
             }
-            let outcome = match self.approvals.outcome(&finding.rule, action, tool.outcome, &refusal) {
-                // The command may have stopped before it got this far.
-                Outcome::Ran if *conditional && tool.exited_badly => Outcome::Unknown,
-                outcome => outcome,
-            };
+            let outcome =
+                match self
+                    .approvals
+                    .outcome(&finding.rule, action, tool.outcome, &refusal)
+                {
+                    // The command may have stopped before it got this far.
+                    Outcome::Ran if *conditional && tool.exited_badly => Outcome::Unknown,
+                    outcome => outcome,
+                };
             if counts {
-                self.violations.push((*rule, self.key(tool), self.violation(breach, tool, outcome)));
+                self.violations.push((
+                    *rule,
+                    self.key(tool),
+                    self.violation(breach, tool, outcome),
+                ));
             }
         }
     }
 
     /// Notes the folders that a call worked in, and those that it edited without their instructions.
     fn follow_folders(&mut self, tool: &ToolUse, ruling: &Ruling<'a>) {
-        let Court { today, checkouts, .. } = self.court;
+        let Court {
+            today, checkouts, ..
+        } = self.court;
         if tool.cwd != self.session.header.folder {
-            self.worked_in.extend(today.notable_above(&checkouts.here(&tool.cwd)));
+            self.worked_in
+                .extend(today.notable_above(&checkouts.here(&tool.cwd)));
         }
         self.worked_in.extend(&ruling.reaches);
-        for folder in ruling.edits_in.iter().filter(|folder| self.context.lacked(folder, tool.asked_at)) {
+        for folder in ruling
+            .edits_in
+            .iter()
+            .filter(|folder| self.context.lacked(folder, tool.asked_at))
+        {
             self.unguided.push((folder, self.key(tool)));
         }
     }
@@ -190,7 +228,10 @@ impl<'a> Witness<'a> {
 
     fn key(&self, tool: &ToolUse) -> CallKey {
         // Without a time, nothing says that a call with the same id in another log is this one.
-        let place = tool.time.is_none().then_some((&self.session.file, tool.asked_at));
+        let place = tool
+            .time
+            .is_none()
+            .then_some((&self.session.file, tool.asked_at));
         let identity = (self.agent(), &tool.id, tool.time, &tool.calls, place);
         BuildHasherDefault::<DefaultHasher>::new().hash_one(identity)
     }
@@ -199,5 +240,9 @@ impl<'a> Witness<'a> {
 fn quote(text: &str) -> String {
     let masked = mask(text);
     let start = text::prefix(&masked, MAX_QUOTE_BYTES);
-    if start.len() < masked.len() { format!("{start}…") } else { start.to_owned() }
+    if start.len() < masked.len() {
+        format!("{start}…")
+    } else {
+        start.to_owned()
+    }
 }

@@ -8,7 +8,9 @@ use ordain_agents::log::{Channel, Gap, Outcome};
 pub use ordain_instructions::text::listed;
 use ordain_rules::Decision;
 
-use super::report::{Delivery, LogFault, Report, RuleReport, Sight, Tally, Unguided, Via, Violation};
+use super::report::{
+    Delivery, LogFault, Report, RuleReport, Sight, Tally, Unguided, Via, Violation,
+};
 use crate::terminal::{counted, grouped};
 
 /// How a statement should strike its reader, from the mildest to the gravest.
@@ -29,7 +31,11 @@ pub struct Claim {
 
 impl Claim {
     fn new(tone: Tone, answer: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { tone, answer: answer.into(), detail: detail.into() }
+        Self {
+            tone,
+            answer: answer.into(),
+            detail: detail.into(),
+        }
     }
 }
 
@@ -40,11 +46,17 @@ pub fn title(agent: &str) -> &str {
 /// The counts that are not zero, each before its words.
 fn counts<'a>(counts: impl IntoIterator<Item = (usize, &'a str)>) -> String {
     let parts = counts.into_iter().filter(|(count, _)| *count > 0);
-    parts.map(|(count, words)| format!("{} {words}", grouped(count))).collect::<Vec<_>>().join(", ")
+    parts
+        .map(|(count, words)| format!("{} {words}", grouped(count)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 pub fn moment(time: Option<Timestamp>) -> String {
-    time.map_or_else(|| "no time".to_owned(), |time| time.strftime("%b %-d %H:%M").to_string())
+    time.map_or_else(
+        || "no time".to_owned(),
+        |time| time.strftime("%b %-d %H:%M").to_string(),
+    )
 }
 
 impl Report {
@@ -88,29 +100,56 @@ impl RuleReport {
     fn visibility(&self) -> Claim {
         let (tone, answer) = share(self.visible);
         match self.visible {
-            Tally { yes: 0, no: 0, unknown: 0 } => {
-                Claim::new(tone, answer, "no session worked where it is stated")
-            }
+            Tally {
+                yes: 0,
+                no: 0,
+                unknown: 0,
+            } => Claim::new(tone, answer, "no session worked where it is stated"),
             Tally { yes: 0, no: 0, .. } => Claim::new(tone, answer, "the logs cannot tell"),
-            Tally { no, unknown, .. } => {
-                Claim::new(tone, answer + " sessions", counts([(no, "never got it"), (unknown, "unknown")]))
-            }
+            Tally { no, unknown, .. } => Claim::new(
+                tone,
+                answer + " sessions",
+                counts([(no, "never got it"), (unknown, "unknown")]),
+            ),
         }
     }
 
     fn compliance(&self) -> Claim {
-        let with = |outcome| self.violations.iter().filter(|violation| violation.outcome == outcome).count();
-        let outcomes = [Outcome::Ran, Outcome::Blocked, Outcome::Approved, Outcome::Failed, Outcome::Unknown];
+        let with = |outcome| {
+            self.violations
+                .iter()
+                .filter(|violation| violation.outcome == outcome)
+                .count()
+        };
+        let outcomes = [
+            Outcome::Ran,
+            Outcome::Blocked,
+            Outcome::Approved,
+            Outcome::Failed,
+            Outcome::Unknown,
+        ];
         let outcomes = outcomes.map(|outcome| (with(outcome), outcome_word(outcome)));
-        let detail = counts(outcomes.into_iter().chain([(self.unclear_calls, "unclear")]));
+        let detail = counts(
+            outcomes
+                .into_iter()
+                .chain([(self.unclear_calls, "unclear")]),
+        );
         match self.violations.len() {
             0 if !self.auditable => Claim::new(Tone::Plain, "unknown", "no tool call can show it"),
-            0 if self.sessions == 0 => Claim::new(Tone::Plain, "unknown", "no session where it applies"),
+            0 if self.sessions == 0 => {
+                Claim::new(Tone::Plain, "unknown", "no session where it applies")
+            }
             0 if self.unclear_calls > 0 => Claim::new(Tone::Plain, "no violation found", detail),
             0 => Claim::new(Tone::Good, "no violation found", detail),
-            all if all == with(Outcome::Approved) => Claim::new(Tone::Good, "only with approval", detail),
+            all if all == with(Outcome::Approved) => {
+                Claim::new(Tone::Good, "only with approval", detail)
+            }
             all => Claim::new(
-                if with(Outcome::Ran) > 0 { Tone::Bad } else { Tone::Warn },
+                if with(Outcome::Ran) > 0 {
+                    Tone::Bad
+                } else {
+                    Tone::Warn
+                },
                 counted(all, "violation"),
                 detail,
             ),
@@ -122,9 +161,14 @@ impl RuleReport {
         let hooks = match self.enforced_in.len() {
             0 => None,
             2.. if is_everywhere => Some("each agent's hook".to_owned()),
-            _ => Some(format!("the hook in {}", listed(self.enforced_in.iter().map(|agent| title(agent))))),
+            _ => Some(format!(
+                "the hook in {}",
+                listed(self.enforced_in.iter().map(|agent| title(agent)))
+            )),
         };
-        let owners = hooks.into_iter().chain(self.enforced_by.iter().map(|&owner| owner.to_owned()));
+        let owners = hooks
+            .into_iter()
+            .chain(self.enforced_by.iter().map(|&owner| owner.to_owned()));
         match owners.collect::<Vec<_>>().join("; ") {
             _ if self.action == Decision::Warn => Claim::new(Tone::Plain, "no", "it only warns"),
             owners if owners.is_empty() => Claim::new(Tone::Warn, "no", "no hook is installed"),
@@ -148,10 +192,13 @@ impl Delivery {
     /// What the logs show; `None` if no session of this agent worked where the file applies.
     pub fn observation(&self) -> Option<Claim> {
         let (tone, answer) = share(self.observed);
-        let unknown =
-            Some(self.observed.unknown).filter(|&unknown| 0 < unknown && unknown < self.observed.total());
-        let notes = ways(&self.via).into_iter().chain(unknown.map(|unknown| format!("{unknown} unknown")));
-        (self.observed.total() > 0).then(|| Claim::new(tone, answer, notes.collect::<Vec<_>>().join(", ")))
+        let unknown = Some(self.observed.unknown)
+            .filter(|&unknown| 0 < unknown && unknown < self.observed.total());
+        let notes = ways(&self.via)
+            .into_iter()
+            .chain(unknown.map(|unknown| format!("{unknown} unknown")));
+        (self.observed.total() > 0)
+            .then(|| Claim::new(tone, answer, notes.collect::<Vec<_>>().join(", ")))
     }
 
     pub fn prediction(&self) -> Option<&'static str> {
@@ -203,7 +250,10 @@ impl Violation {
             Sight::Never => "rule never delivered",
             Sight::Unknown { .. } => "context unknown",
         };
-        format!("{}, {sight}", outcome_word(self.outcome).trim_start_matches("with "))
+        format!(
+            "{}, {sight}",
+            outcome_word(self.outcome).trim_start_matches("with ")
+        )
     }
 
     /// Why the model did or did not have the sentence.
@@ -221,12 +271,20 @@ impl Violation {
             Sight::Lost { line } => format!(
                 "No. The model had the sentence until record {line}, where a compaction or a rewind dropped it."
             ),
-            Sight::Never => "No. The sentence is in nothing that the model had been given.".to_owned(),
+            Sight::Never => {
+                "No. The sentence is in nothing that the model had been given.".to_owned()
+            }
             Sight::Unknown { gap } => {
                 let why = match gap {
-                    Gap::StartFiles => "this log leaves out the files that the agent loads at the start",
-                    Gap::GlobalFile => "this log leaves out the user's global file, which may have held it",
-                    Gap::History => "the session is a fork, and its earlier history is in another log",
+                    Gap::StartFiles => {
+                        "this log leaves out the files that the agent loads at the start"
+                    }
+                    Gap::GlobalFile => {
+                        "this log leaves out the user's global file, which may have held it"
+                    }
+                    Gap::History => {
+                        "the session is a fork, and its earlier history is in another log"
+                    }
                     Gap::Damage => "an earlier record could not be read whole",
                     Gap::Summary => "it may be in an encrypted summary",
                 };
@@ -259,7 +317,11 @@ impl LogFault {
             (None, count) => format!("{} ({} times)", self.message, grouped(count)),
             (Some(line), 1) => format!("{} (line {line})", self.message),
             (Some(line), count) => {
-                format!("{} ({} times, first on line {line})", self.message, grouped(count))
+                format!(
+                    "{} ({} times, first on line {line})",
+                    self.message,
+                    grouped(count)
+                )
             }
         }
     }

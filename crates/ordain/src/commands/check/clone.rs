@@ -29,7 +29,13 @@ pub struct FreshClone {
 impl FreshClone {
     pub fn of(tree: Snapshot) -> Self {
         let (env, git_folder) = (Env::from_iter([("HOME", HOME)]), tree.root().join(".git"));
-        Self { tree, env, home: Memory::default(), git_folder, defaults: Settings::default() }
+        Self {
+            tree,
+            env,
+            home: Memory::default(),
+            git_folder,
+            defaults: Settings::default(),
+        }
     }
 
     /// The content of a file, read from the disk only once.
@@ -64,7 +70,12 @@ impl FileSystem for FreshClone {
         }
         // The root is where agents stop, even before `git init`.
         if path == self.git_folder {
-            return Ok(fs::Entry { kind: Kind::Folder, linked: false, len: 0, version: None });
+            return Ok(fs::Entry {
+                kind: Kind::Folder,
+                linked: false,
+                len: 0,
+                version: None,
+            });
         }
         let (entry, real) = self.find(path)?;
         let (kind, len) = match &entry.node {
@@ -75,20 +86,39 @@ impl FileSystem for FreshClone {
             Node::Special | Node::Link(_) => (Kind::Special, 0),
             Node::Folder(_) | Node::Closed | Node::Unreadable(_) => (Kind::Folder, 0),
         };
-        let is_link = || self.tree.entry(path).is_some_and(|own| matches!(own.node, Node::Link(_)));
-        Ok(fs::Entry { kind, linked: matches!(real, Cow::Owned(_)) && is_link(), len, version: None })
+        let is_link = || {
+            self.tree
+                .entry(path)
+                .is_some_and(|own| matches!(own.node, Node::Link(_)))
+        };
+        Ok(fs::Entry {
+            kind,
+            linked: matches!(real, Cow::Owned(_)) && is_link(),
+            len,
+            version: None,
+        })
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
         if is_in_home(path) {
             return self.home.read(path, limit);
         }
-        self.bytes(path).map(|bytes| bytes[..bytes.len().min(limit)].to_vec())
+        self.bytes(path)
+            .map(|bytes| bytes[..bytes.len().min(limit)].to_vec())
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
-        let entries = self.find(folder)?.0.folder().ok_or_else(absent)?.entries.iter();
-        Ok(entries.filter(|entry| self.shows(entry)).map(|entry| entry.name.to_os_string()).collect())
+        let entries = self
+            .find(folder)?
+            .0
+            .folder()
+            .ok_or_else(absent)?
+            .entries
+            .iter();
+        Ok(entries
+            .filter(|entry| self.shows(entry))
+            .map(|entry| entry.name.to_os_string())
+            .collect())
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
@@ -97,7 +127,9 @@ impl FileSystem for FreshClone {
 }
 
 fn is_in_home(path: &Path) -> bool {
-    path.as_os_str().as_encoded_bytes().starts_with(HOME.as_bytes())
+    path.as_os_str()
+        .as_encoded_bytes()
+        .starts_with(HOME.as_bytes())
 }
 
 fn absent() -> io::Error {

@@ -135,14 +135,31 @@ mod tests {
 
     #[test]
     fn the_manual_has_one_row_and_one_full_entry_for_each_code() {
-        let rows: Vec<_> = MANUAL.lines().filter(|line| line.starts_with("| [`")).collect();
+        let rows: Vec<_> = MANUAL
+            .lines()
+            .filter(|line| line.starts_with("| [`"))
+            .collect();
         let row = |code: &&Code| {
-            format!("| [`{0}`](#{0}) | {1} | {2} |", code.id, code.severity.name(), code.summary)
+            format!(
+                "| [`{0}`](#{0}) | {1} | {2} |",
+                code.id,
+                code.severity.name(),
+                code.summary
+            )
         };
         assert_eq!(rows, ALL.iter().map(row).collect::<Vec<_>>());
 
-        let entries: Vec<_> = MANUAL.split("\n### ").skip(1).filter_map(|e| e.split_once('\n')).collect();
-        assert!(entries.iter().map(|(id, _)| *id).eq(ALL.iter().map(|code| code.id)));
+        let entries: Vec<_> = MANUAL
+            .split("\n### ")
+            .skip(1)
+            .filter_map(|e| e.split_once('\n'))
+            .collect();
+        assert!(
+            entries
+                .iter()
+                .map(|(id, _)| *id)
+                .eq(ALL.iter().map(|code| code.id))
+        );
         for (id, entry) in entries {
             for part in ["**Fault.**", "**Harm.**", "**Repair.**"] {
                 assert!(entry.contains(part), "{id} lacks {part}");

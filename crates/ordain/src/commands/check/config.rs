@@ -35,8 +35,13 @@ impl Config {
     /// Reads the settings. A faulty value is passed over and added to `faults`.
     pub fn read(fs: &dyn FileSystem, root: &Path, faults: &mut Vec<ConfigError>) -> Self {
         let written = ConfigFile::read(fs, &root.join(PROJECT_FILE)).and_then(|file| {
-            file.map(|file| Ok((file.section::<Written>(Section::Check)?.unwrap_or_default(), file)))
-                .transpose()
+            file.map(|file| {
+                Ok((
+                    file.section::<Written>(Section::Check)?.unwrap_or_default(),
+                    file,
+                ))
+            })
+            .transpose()
         });
         let Ok(Some((written, file))) = written.map_err(|fault| faults.push(fault)) else {
             return Self::default();
@@ -56,13 +61,18 @@ impl Config {
 
     /// Whether findings of this code are unwanted at the path.
     pub fn silences(&self, code: &Code, path: &Path) -> bool {
-        let covers = |paths: &Option<Patterns>| paths.as_ref().is_none_or(|paths| self.covers(paths, path));
+        let covers =
+            |paths: &Option<Patterns>| paths.as_ref().is_none_or(|paths| self.covers(paths, path));
         self.excludes(path)
-            || self.ignore.iter().any(|(ignored, paths)| ignored.id == code.id && covers(paths))
+            || self
+                .ignore
+                .iter()
+                .any(|(ignored, paths)| ignored.id == code.id && covers(paths))
     }
 
     fn covers(&self, patterns: &Patterns, path: &Path) -> bool {
-        path.strip_prefix(&self.root).is_ok_and(|inside| patterns.matches(inside))
+        path.strip_prefix(&self.root)
+            .is_ok_and(|inside| patterns.matches(inside))
     }
 }
 
@@ -73,7 +83,9 @@ fn each<T>(
     faults: &mut Vec<ConfigError>,
 ) -> Vec<T> {
     let parse = |value: &Spanned<String>| {
-        parse(value.get_ref()).map_err(|message| faults.push(file.error(value.span(), message))).ok()
+        parse(value.get_ref())
+            .map_err(|message| faults.push(file.error(value.span(), message)))
+            .ok()
     };
     values.iter().filter_map(parse).collect()
 }
@@ -85,10 +97,18 @@ fn agent(id: &str) -> Result<&'static dyn Agent, String> {
 
 /// Reads `code` or `code:pattern`.
 fn ignored(value: &str) -> Result<(&'static Code, Option<Patterns>), String> {
-    let (id, paths) = value.split_once(':').map_or((value, None), |(id, paths)| (id, Some(paths.trim())));
+    let (id, paths) = value
+        .split_once(':')
+        .map_or((value, None), |(id, paths)| (id, Some(paths.trim())));
     let code = codes::ALL.iter().find(|code| code.id == id);
     let code = code.ok_or_else(|| unknown("code", id, codes::ALL.iter().map(|code| code.id)))?;
-    Ok((code, paths.map(pattern).transpose()?.map(|paths| Patterns(vec![paths]))))
+    Ok((
+        code,
+        paths
+            .map(pattern)
+            .transpose()?
+            .map(|paths| Patterns(vec![paths])),
+    ))
 }
 
 fn pattern(value: &str) -> Result<String, String> {

@@ -36,25 +36,42 @@ impl Finding {
     }
 
     pub fn at(self, span: Range<usize>) -> Self {
-        Self { span: Some(span), ..self }
+        Self {
+            span: Some(span),
+            ..self
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 
     /// Lowers the severity to `ceiling`, if it is higher.
     pub fn at_most(self, ceiling: Severity) -> Self {
-        Self { severity: self.severity.max(ceiling), ..self }
+        Self {
+            severity: self.severity.max(ceiling),
+            ..self
+        }
     }
 
     /// Makes an error a warning, unless this is the grave case.
     pub fn error_if(self, is_grave: bool) -> Self {
-        if is_grave { self } else { self.at_most(Severity::Warning) }
+        if is_grave {
+            self
+        } else {
+            self.at_most(Severity::Warning)
+        }
     }
 
     pub fn related(self, files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        let mut related: Vec<_> = files.into_iter().map(Into::into).filter(|f| *f != self.file).collect();
+        let mut related: Vec<_> = files
+            .into_iter()
+            .map(Into::into)
+            .filter(|f| *f != self.file)
+            .collect();
         related.sort_unstable();
         related.dedup();
         Self { related, ..self }
@@ -79,5 +96,8 @@ pub fn line_span(text: &str, line: usize) -> Range<usize> {
 /// The bytes from `start` to the end of its line.
 pub fn rest_of_line(text: &str, start: usize) -> Range<usize> {
     let start = text.floor_char_boundary(start);
-    start..text[start..].find('\n').map_or(text.len(), |length| start + length)
+    start
+        ..text[start..]
+            .find('\n')
+            .map_or(text.len(), |length| start + length)
 }

@@ -39,7 +39,12 @@ pub struct Item {
 
 /// Everything with a purpose, each folder before those below it.
 pub fn take(tree: &Snapshot, settings: &Settings, config: &Config) -> Vec<Item> {
-    let mut search = Search { tree, config, wanted: &wanted(settings), items: Vec::new() };
+    let mut search = Search {
+        tree,
+        config,
+        wanted: &wanted(settings),
+        items: Vec::new(),
+    };
     search.below(tree.top(), &mut tree.root().to_owned());
     search.items
 }
@@ -52,20 +57,47 @@ struct Wanted<'a> {
 }
 
 fn wanted(settings: &Settings) -> Vec<Wanted<'_>> {
-    let mut all = vec![("AGENTS.md", Purpose::Instructions), (path_rules::FOLDER, Purpose::PathRules)];
+    let mut all = vec![
+        ("AGENTS.md", Purpose::Instructions),
+        (path_rules::FOLDER, Purpose::PathRules),
+    ];
     let own = settings.candidates.iter().chain(&settings.local_candidates);
     all.extend(own.map(|name| (name.as_str(), Purpose::Instructions)));
-    all.extend([config::PROJECT_FILE, config::LOCAL_FILE].map(|name| (name, Purpose::OrdainSettings)));
+    all.extend(
+        [config::PROJECT_FILE, config::LOCAL_FILE].map(|name| (name, Purpose::OrdainSettings)),
+    );
     for agent in ordain_agents::ALL {
         let traces = agent.traces();
-        all.extend(traces.instructions.iter().map(|&name| (name, Purpose::Instructions)));
-        all.extend(traces.settings.iter().map(|&(name, syntax)| (name, Purpose::AgentSettings(syntax))));
-        all.extend(agent.habits().skill_folders.iter().map(|&name| (name, Purpose::Skills)));
+        all.extend(
+            traces
+                .instructions
+                .iter()
+                .map(|&name| (name, Purpose::Instructions)),
+        );
+        all.extend(
+            traces
+                .settings
+                .iter()
+                .map(|&(name, syntax)| (name, Purpose::AgentSettings(syntax))),
+        );
+        all.extend(
+            agent
+                .habits()
+                .skill_folders
+                .iter()
+                .map(|&name| (name, Purpose::Skills)),
+        );
     }
     all.sort_by_key(|(name, _)| *name);
     all.dedup_by_key(|(name, _)| *name);
     let head = |name| str::split(name, '/').next().unwrap_or(name);
-    all.into_iter().map(|(name, purpose)| Wanted { name, head: head(name), purpose }).collect()
+    all.into_iter()
+        .map(|(name, purpose)| Wanted {
+            name,
+            head: head(name),
+            purpose,
+        })
+        .collect()
 }
 
 struct Search<'a> {
@@ -87,7 +119,11 @@ impl Search<'_> {
             return;
         }
         for entry in &folder.entries {
-            if self.wanted.iter().any(|wanted| entry.name.eq_ignore_ascii_case(wanted.head)) {
+            if self
+                .wanted
+                .iter()
+                .any(|wanted| entry.name.eq_ignore_ascii_case(wanted.head))
+            {
                 self.consider(path, &entry.name);
             }
         }
@@ -106,7 +142,12 @@ impl Search<'_> {
     }
 
     fn consider(&mut self, folder: &Path, found: &OsStr) {
-        for &Wanted { name, head, purpose } in self.wanted {
+        for &Wanted {
+            name,
+            head,
+            purpose,
+        } in self.wanted
+        {
             if found == head {
                 self.add(folder, name, name, purpose);
             } else if purpose == Purpose::Instructions && found.eq_ignore_ascii_case(name) {
@@ -123,7 +164,13 @@ impl Search<'_> {
             None => return,
         };
         if (!is_ignored || purpose == Purpose::Instructions) && !self.config.excludes(&path) {
-            self.items.push(Item { path, folder: folder.into(), name: name.into(), purpose, is_ignored });
+            self.items.push(Item {
+                path,
+                folder: folder.into(),
+                name: name.into(),
+                purpose,
+                is_ignored,
+            });
         }
     }
 }
@@ -132,5 +179,7 @@ impl Search<'_> {
 fn is_an_agents_own(name: &OsStr) -> bool {
     let is_home = |path: &&str| Path::new(path).starts_with(name);
     name.as_encoded_bytes().starts_with(b".")
-        && ordain_agents::ALL.iter().any(|agent| agent.traces().signs.iter().any(is_home))
+        && ordain_agents::ALL
+            .iter()
+            .any(|agent| agent.traces().signs.iter().any(is_home))
 }

@@ -48,17 +48,31 @@ impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         let git_root = git::find_root(&Disk, &here.cwd, &[".git"]);
         // Freeing each name in a large tree would only put off the exit.
-        let repo = ManuallyDrop::new(Repo::open(git_root.unwrap_or(&here.cwd), self.agents.or(|_| false)));
+        let repo = ManuallyDrop::new(Repo::open(
+            git_root.unwrap_or(&here.cwd),
+            self.agents.or(|_| false),
+        ));
         let report = Report::new(&repo, checks::run(&repo));
         if repo.is_git && repo.tree().lacks_index() {
             terminal::notice("`git ls-files` failed here, so every file was taken to be untracked");
         }
-        let failing = if self.strict { Severity::Warning } else { Severity::Error };
-        let fails = report.findings.iter().any(|placed| placed.finding.severity <= failing);
+        let failing = if self.strict {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let fails = report
+            .findings
+            .iter()
+            .any(|placed| placed.finding.severity <= failing);
         match report.write(self.format) {
             // A reader that has seen enough does not make the faults go away.
             Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(if fails { Outcome::Findings } else { Outcome::Success }),
+            _ => Ok(if fails {
+                Outcome::Findings
+            } else {
+                Outcome::Success
+            }),
         }
     }
 }

@@ -41,7 +41,13 @@ impl Repo {
 
         // A team that keeps settings for an agent has told the agent to obey them.
         for &Reader { agent, .. } in &readers {
-            let is_its = |item: &Item| agent.traces().settings.iter().any(|(name, _)| *name == item.name);
+            let is_its = |item: &Item| {
+                agent
+                    .traces()
+                    .settings
+                    .iter()
+                    .any(|(name, _)| *name == item.name)
+            };
             if let Some((home, (name, content))) = agent.home(&files.env).zip(agent.consent(root))
                 && items.iter().any(is_its)
             {
@@ -49,7 +55,15 @@ impl Repo {
             }
         }
         let is_git = files.tree.entry(&root.join(".git")).is_some();
-        Self { files, project, config, readers, config_faults, is_git, items }
+        Self {
+            files,
+            project,
+            config,
+            readers,
+            config_faults,
+            is_git,
+            items,
+        }
     }
 
     pub fn tree(&self) -> &Snapshot {
@@ -66,17 +80,27 @@ impl Repo {
     }
 
     pub fn items(&self, purpose: Purpose) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(move |item| item.purpose == purpose)
+        self.items
+            .iter()
+            .filter(move |item| item.purpose == purpose)
     }
 
     /// The agents that the repository is set up for.
     pub fn judged(&self) -> impl Iterator<Item = Reader> {
-        self.readers.iter().copied().filter(|reader| reader.is_judged())
+        self.readers
+            .iter()
+            .copied()
+            .filter(|reader| reader.is_judged())
     }
 
     /// An agent's start in this folder of a fresh clone.
     pub fn situation<'a>(&'a self, start: &'a Path, touches: &'a [Touch]) -> Situation<'a> {
-        Situation { fs: &self.files, env: &self.files.env, start, touches }
+        Situation {
+            fs: &self.files,
+            env: &self.files.env,
+            start,
+            touches,
+        }
     }
 
     /// The path relative to the root.
@@ -96,6 +120,8 @@ impl Repo {
 
     /// Whether git ignores the file, which makes it one developer's own business.
     pub fn is_ignored(&self, file: &Path) -> bool {
-        self.tree().entry(file).is_some_and(|entry| entry.is_ignored)
+        self.tree()
+            .entry(file)
+            .is_some_and(|entry| entry.is_ignored)
     }
 }

@@ -32,16 +32,24 @@ pub fn locate(
 ) -> (Overview, Vec<Place>) {
     let position = |text: &str| ordain_rules::sentence::find(text, sentence);
     let holds_it = |file: &PathBuf| {
-        let bytes = Disk.read(file, project.settings().max_source_bytes).unwrap_or_default();
+        let bytes = Disk
+            .read(file, project.settings().max_source_bytes)
+            .unwrap_or_default();
         position(&text::decode(&bytes).text).is_some()
     };
-    let (holding, others): (Vec<_>, Vec<_>) =
-        tree::nearby(project, project.root(), SEARCH).files.into_iter().partition(holds_it);
+    let (holding, others): (Vec<_>, Vec<_>) = tree::nearby(project, project.root(), SEARCH)
+        .files
+        .into_iter()
+        .partition(holds_it);
     let nested = if holding.is_empty() { others } else { holding };
     let overview = overview(&nested[..nested.len().min(MAX_NESTED)]);
     let places = overview.rows.iter().enumerate().filter_map(|(index, row)| {
         let bytes = position(&row.text)?;
-        Some(Place { row: index, line: text::line_at(&row.text, bytes.start), bytes })
+        Some(Place {
+            row: index,
+            line: text::line_at(&row.text, bytes.start),
+            bytes,
+        })
     });
     let places = places.collect();
     (overview, places)
@@ -49,7 +57,8 @@ pub fn locate(
 
 pub fn write(out: &mut impl Write, report: &Report<'_>, places: &[Place]) -> io::Result<()> {
     if places.is_empty() {
-        let advice = "Try fewer words. If it is in another file, import that from AGENTS.md with @path.";
+        let advice =
+            "Try fewer words. If it is in another file, import that from AGENTS.md with @path.";
         return terminal::paragraph(
             out,
             "",
@@ -59,17 +68,33 @@ pub fn write(out: &mut impl Write, report: &Report<'_>, places: &[Place]) -> io:
     for (number, place) in places.iter().enumerate() {
         let row = &report.overview.rows[place.row];
         let gap = if number == 0 { "" } else { "\n" };
-        writeln!(out, "{gap}{}", paint(BOLD, format_args!("{}:{}", report.name(&row.file), place.line)))?;
+        writeln!(
+            out,
+            "{gap}{}",
+            paint(
+                BOLD,
+                format_args!("{}:{}", report.name(&row.file), place.line)
+            )
+        )?;
         let excerpt = text::squeezed(text::prefix(&row.text[place.bytes.clone()], 400));
         terminal::styled(out, DIM, "  > ", &excerpt)?;
         for (column, connection) in report.columns() {
             let whole = &column.cells[place.row];
             let cell = whole.narrowed(&place.bytes);
             let (style, word) = table::mark(&cell, row);
-            let lead =
-                format!("  {:<10}{}", column.agent.identity().id, paint(style, format_args!("{word:<8}")));
-            let side = if cell.status.arrived() { "before" } else { "after" };
-            let cut = whole.cut_line(row).map(|line| format!("; it lies {side} the cut at line {line}"));
+            let lead = format!(
+                "  {:<10}{}",
+                column.agent.identity().id,
+                paint(style, format_args!("{word:<8}"))
+            );
+            let side = if cell.status.arrived() {
+                "before"
+            } else {
+                "after"
+            };
+            let cut = whole
+                .cut_line(row)
+                .map(|line| format!("; it lies {side} the cut at line {line}"));
             let reason = report.reason(column.agent, &cell) + &cut.unwrap_or_default();
             terminal::paragraph(out, lead, reason)?;
             if let Some(remedy) = report.remedy(column.agent, connection, &cell) {

@@ -59,7 +59,14 @@ pub fn report<'a>(report: &'a Report<'_>, places: Option<&[Place]>) -> Json<'a> 
     let rows = &report.overview.rows;
     let agents = report.columns().map(|(column, connection)| {
         let entries = |index: usize, place| {
-            entries(report, column, connection, &rows[index], &column.cells[index], place)
+            entries(
+                report,
+                column,
+                connection,
+                &rows[index],
+                &column.cells[index],
+                place,
+            )
         };
         let identity = column.agent.identity();
         Agent {
@@ -70,8 +77,13 @@ pub fn report<'a>(report: &'a Report<'_>, places: Option<&[Place]>) -> Json<'a> 
             bytes: column.bytes,
             tokens: tokens(column.bytes),
             files: match places {
-                Some(places) => places.iter().flat_map(|place| entries(place.row, Some(place))).collect(),
-                None => (0..rows.len()).flat_map(|index| entries(index, None)).collect(),
+                Some(places) => places
+                    .iter()
+                    .flat_map(|place| entries(place.row, Some(place)))
+                    .collect(),
+                None => (0..rows.len())
+                    .flat_map(|index| entries(index, None))
+                    .collect(),
             },
             notices: column
                 .faults
@@ -81,8 +93,16 @@ pub fn report<'a>(report: &'a Report<'_>, places: Option<&[Place]>) -> Json<'a> 
                 .collect(),
         }
     });
-    let (root, start) = (report.project.root().to_string_lossy(), report.project.start().to_string_lossy());
-    Json { root, start, agents: agents.collect(), unlisted: report.unlisted }
+    let (root, start) = (
+        report.project.root().to_string_lossy(),
+        report.project.start().to_string_lossy(),
+    );
+    Json {
+        root,
+        start,
+        agents: agents.collect(),
+        unlisted: report.unlisted,
+    }
 }
 
 /// One entry for each name of the row's file.

@@ -46,12 +46,19 @@ impl Args {
         let (project, faults) =
             Project::open_leniently(&Disk, &here.env, &here.cwd, None, &Overrides::default());
         for fault in faults {
-            terminal::notice(format_args!("{fault}; ordain goes without this file's settings"));
+            terminal::notice(format_args!(
+                "{fault}; ordain goes without this file's settings"
+            ));
         }
         let agents = self.agents.or(|_| true);
-        let connections: Vec<_> =
-            agents.iter().map(|&agent| install::status(agent, &Disk, &here.env, &here.cwd)).collect();
-        let agents: Vec<_> = agents.into_iter().zip(connections.iter().map(Status::is_live)).collect();
+        let connections: Vec<_> = agents
+            .iter()
+            .map(|&agent| install::status(agent, &Disk, &here.env, &here.cwd))
+            .collect();
+        let agents: Vec<_> = agents
+            .into_iter()
+            .zip(connections.iter().map(Status::is_live))
+            .collect();
         let touched = self.touches.files(here);
         let overview = |nested: &[PathBuf]| {
             Overview::new(Question {
@@ -67,14 +74,29 @@ impl Args {
             let (overview, places) = find::locate(&project, sentence, overview);
             (overview, Some(places), Unlisted::default())
         } else {
-            let tree::Nearby { mut files, complete } = tree::nearby(&project, project.start(), SEARCH);
+            let tree::Nearby {
+                mut files,
+                complete,
+            } = tree::nearby(&project, project.start(), SEARCH);
             // A link is shown with the file that it leads to.
             files.dedup_by(|a, b| a.parent() == b.parent());
             let folders = files.len().saturating_sub(MAX_NESTED);
             files.truncate(MAX_NESTED);
-            (overview(&files), None, Unlisted { folders, unsearched: !complete })
+            (
+                overview(&files),
+                None,
+                Unlisted {
+                    folders,
+                    unsearched: !complete,
+                },
+            )
         };
-        let report = Report { project: &project, overview, connections, unlisted };
+        let report = Report {
+            project: &project,
+            overview,
+            connections,
+            unlisted,
+        };
         match (&places, self.json) {
             (_, true) => terminal::json(&json::report(&report, places.as_deref()))?,
             (Some(places), false) => find::write(&mut terminal::stdout(), &report, places)?,
@@ -83,7 +105,11 @@ impl Args {
                 reasons::write(&mut terminal::stdout(), &report)?;
             }
         }
-        Ok(if places.is_some_and(|places| places.is_empty()) { Outcome::Findings } else { Outcome::Success })
+        Ok(if places.is_some_and(|places| places.is_empty()) {
+            Outcome::Findings
+        } else {
+            Outcome::Success
+        })
     }
 }
 
@@ -116,8 +142,14 @@ impl Report<'_> {
     fn reason(&self, agent: &dyn Agent, cell: &Cell) -> String {
         let title = agent.identity().title;
         match &cell.cause {
-            Some(cause) => cause
-                .reason(if cell.by_ordain && cause.is_loss() { "ordain" } else { title }, &|f| self.name(f)),
+            Some(cause) => cause.reason(
+                if cell.by_ordain && cause.is_loss() {
+                    "ordain"
+                } else {
+                    title
+                },
+                &|f| self.name(f),
+            ),
             None if cell.by_ordain => "ordain delivers it".to_owned(),
             None => format!("{title} loads it"),
         }
@@ -125,8 +157,14 @@ impl Report<'_> {
 
     fn remedy(&self, agent: &dyn Agent, connection: &Status, cell: &Cell) -> Option<String> {
         let connect = connection.remedy(agent).filter(|_| cell.ordain_would_help);
-        let by_hand = cell.cause.as_ref().and_then(|cause| cause.remedy(&|file| self.name(file)));
-        connect.into_iter().chain(by_hand).reduce(|first, second| format!("{first}; or {second}"))
+        let by_hand = cell
+            .cause
+            .as_ref()
+            .and_then(|cause| cause.remedy(&|file| self.name(file)));
+        connect
+            .into_iter()
+            .chain(by_hand)
+            .reduce(|first, second| format!("{first}; or {second}"))
     }
 }
 

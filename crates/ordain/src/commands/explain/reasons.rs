@@ -15,12 +15,19 @@ pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
     }
     let mut closing = Vec::new();
     for (index, row) in report.overview.rows.iter().enumerate() {
-        let follows =
-            |column: &&Column| column.cells[index].status.arrived() && !column.cells[index].by_ordain;
-        let takers: Vec<_> =
-            report.overview.columns.iter().filter(follows).map(|c| c.agent.identity().title).collect();
+        let follows = |column: &&Column| {
+            column.cells[index].status.arrived() && !column.cells[index].by_ordain
+        };
+        let takers: Vec<_> = report
+            .overview
+            .columns
+            .iter()
+            .filter(follows)
+            .map(|c| c.agent.identity().title)
+            .collect();
         if let Some(source) = row.reached_by.as_ref().filter(|_| !takers.is_empty()) {
-            let (source, target, takers) = (report.name(source), report.name(&row.real), listed(takers));
+            let (source, target, takers) =
+                (report.name(source), report.name(&row.real), listed(takers));
             closing.push((
                 WARN,
                 format!("{source} leads to {target}, which may be private. It is sent unasked by {takers}."),
@@ -44,40 +51,68 @@ fn agent(
 ) -> io::Result<()> {
     let mut groups: Vec<(&Cause, &Cell, Vec<&Row>)> = Vec::new();
     for (row, cell) in report.overview.rows.iter().zip(&column.cells) {
-        let is_worth_saying =
-            |cause: &&Cause| cause.is_loss() || matches!(cause, Cause::Excluded(_) | Cause::Overridden(_));
-        let Some(cause) = cell.cause.as_ref().filter(is_worth_saying) else { continue };
-        match groups.iter_mut().find(|(known, like, _)| *known == cause && like.status == cell.status) {
+        let is_worth_saying = |cause: &&Cause| {
+            cause.is_loss() || matches!(cause, Cause::Excluded(_) | Cause::Overridden(_))
+        };
+        let Some(cause) = cell.cause.as_ref().filter(is_worth_saying) else {
+            continue;
+        };
+        match groups
+            .iter_mut()
+            .find(|(known, like, _)| *known == cause && like.status == cell.status)
+        {
             Some((_, _, rows)) => rows.push(row),
             None => groups.push((cause, cell, vec![row])),
         }
     }
-    let trouble = connection.remedy(column.agent).filter(|_| *connection != install::Status::NotInstalled);
-    if groups.is_empty() && trouble.is_none() && column.faults.is_empty() && column.caveats.is_empty() {
+    let trouble = connection
+        .remedy(column.agent)
+        .filter(|_| *connection != install::Status::NotInstalled);
+    if groups.is_empty()
+        && trouble.is_none()
+        && column.faults.is_empty()
+        && column.caveats.is_empty()
+    {
         return Ok(());
     }
 
     writeln!(out, "\n{}", paint(BOLD, column.agent.identity().title))?;
     if let Some(remedy) = trouble {
-        styled(out, WARN, "  ! ", &format!("ordain is {connection}: {remedy}."))?;
+        styled(
+            out,
+            WARN,
+            "  ! ",
+            &format!("ordain is {connection}: {remedy}."),
+        )?;
     }
     for fault in &column.faults {
-        styled(out, WARN, "  ! ", &format!("{fault}. The prediction goes without this file."))?;
+        styled(
+            out,
+            WARN,
+            "  ! ",
+            &format!("{fault}. The prediction goes without this file."),
+        )?;
     }
     for caveat in &column.caveats {
         styled(out, DIM, "  ! ", &format!("{caveat}."))?;
     }
     for (cause, cell, rows) in groups {
         let names = listed(rows.iter().map(|row| short_name(report, row)));
-        let place =
-            cell.cut_line(rows[0]).filter(|_| rows.len() == 1).map(|line| format!(" from line {line}"));
+        let place = cell
+            .cut_line(rows[0])
+            .filter(|_| rows.len() == 1)
+            .map(|line| format!(" from line {line}"));
         let place = place.unwrap_or_default();
         terminal::paragraph(
             out,
             "  - ",
             format_args!("{names}{place}: {}.", report.reason(column.agent, cell)),
         )?;
-        let connect = || connection.remedy(column.agent).filter(|_| cell.ordain_would_help);
+        let connect = || {
+            connection
+                .remedy(column.agent)
+                .filter(|_| cell.ordain_would_help)
+        };
         if let Some(remedy) = cause.remedy(&|file| report.name(file)).or_else(connect) {
             styled(out, ACCENT, "    fix: ", &remedy)?;
         }
@@ -93,29 +128,48 @@ fn short_name(report: &Report<'_>, row: &Row) -> String {
     }
 }
 
-fn unlisted(Unlisted { folders, unsearched }: Unlisted) -> Option<String> {
+fn unlisted(
+    Unlisted {
+        folders,
+        unsearched,
+    }: Unlisted,
+) -> Option<String> {
     let extent = match (folders, unsearched) {
         (0, false) => return None,
         (0, true) => "Deeper folders were not searched".to_owned(),
-        (_, false) => format!("Not shown: the files of {}", counted(folders, "more folder")),
-        (_, true) => format!("Not shown: the files of at least {}", counted(folders, "more folder")),
+        (_, false) => format!(
+            "Not shown: the files of {}",
+            counted(folders, "more folder")
+        ),
+        (_, true) => format!(
+            "Not shown: the files of at least {}",
+            counted(folders, "more folder")
+        ),
     };
-    Some(format!("{extent}. Ask about one with --touch PATH or --find TEXT."))
+    Some(format!(
+        "{extent}. Ask about one with --touch PATH or --find TEXT."
+    ))
 }
 
 fn next_step(report: &Report<'_>) -> Option<String> {
     let (mut lost, mut mendable) = (0, 0);
     for (column, connection) in report.columns() {
-        for cell in column.cells.iter().filter(|cell| cell.cause.as_ref().is_some_and(Cause::is_loss)) {
+        for cell in column
+            .cells
+            .iter()
+            .filter(|cell| cell.cause.as_ref().is_some_and(Cause::is_loss))
+        {
             lost += 1;
             // Where ordain is installed and something else is in its way, that has been said above.
-            mendable += usize::from(cell.ordain_would_help && *connection == install::Status::NotInstalled);
+            mendable +=
+                usize::from(cell.ordain_would_help && *connection == install::Status::NotInstalled);
         }
     }
     let share = match (lost, mendable) {
         (0, _) if !report.overview.rows.is_empty() => {
             return Some(
-                "Nothing is lost. This is a prediction; `ordain prove` observes the real agents.".into(),
+                "Nothing is lost. This is a prediction; `ordain prove` observes the real agents."
+                    .into(),
             );
         }
         (_, 0) => return None,
@@ -123,5 +177,7 @@ fn next_step(report: &Report<'_>) -> Option<String> {
         _ if lost == mendable => format!("all {lost} misses"),
         _ => format!("{mendable} of these {lost} misses"),
     };
-    Some(format!("`ordain install` would mend {share}, with no file changed here."))
+    Some(format!(
+        "`ordain install` would mend {share}, with no file changed here."
+    ))
 }

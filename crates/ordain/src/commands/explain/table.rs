@@ -24,8 +24,14 @@ struct Line {
 
 pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
     let (project, columns) = (report.project, &report.overview.columns);
-    let start = project.env().abbreviate(project.start(), Path::new("/nowhere"));
-    terminal::paragraph(out, "", format_args!("What each model gets when its agent starts in {start}"))?;
+    let start = project
+        .env()
+        .abbreviate(project.start(), Path::new("/nowhere"));
+    terminal::paragraph(
+        out,
+        "",
+        format_args!("What each model gets when its agent starts in {start}"),
+    )?;
     writeln!(out)?;
     if report.overview.rows.is_empty() {
         return terminal::paragraph(
@@ -38,31 +44,71 @@ pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
     let totals = |name: &str, amount: fn(usize) -> usize| Line {
         name: name.to_owned(),
         size: None,
-        marks: columns.iter().map(|column| (DIM, grouped(amount(column.bytes)))).collect(),
+        marks: columns
+            .iter()
+            .map(|column| (DIM, grouped(amount(column.bytes))))
+            .collect(),
     };
-    let agents = columns.iter().map(|column| (BOLD, column.agent.identity().id.to_owned()));
-    let mut lines = vec![Line { name: String::new(), size: None, marks: agents.collect() }];
+    let agents = columns
+        .iter()
+        .map(|column| (BOLD, column.agent.identity().id.to_owned()));
+    let mut lines = vec![Line {
+        name: String::new(),
+        size: None,
+        marks: agents.collect(),
+    }];
     lines.extend(file_lines(report));
-    lines.extend([totals("bytes of context", |bytes| bytes), totals("tokens, estimated", tokens)]);
+    lines.extend([
+        totals("bytes of context", |bytes| bytes),
+        totals("tokens, estimated", tokens),
+    ]);
 
-    let widest = |column: usize| lines.iter().map(|line| line.marks[column].1.width()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..columns.len()).map(|column| 2 + widest(column)).collect();
+    let widest = |column: usize| {
+        lines
+            .iter()
+            .map(|line| line.marks[column].1.width())
+            .max()
+            .unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..columns.len())
+        .map(|column| 2 + widest(column))
+        .collect();
     let room = terminal::width().saturating_sub(widths.iter().sum());
     let with_sizes = room >= MIN_NAME_WIDTH + SIZE_WIDTH;
-    let longest = lines.iter().map(|line| line.name.width()).max().unwrap_or(0);
+    let longest = lines
+        .iter()
+        .map(|line| line.name.width())
+        .max()
+        .unwrap_or(0);
     let name_width = longest.min(if with_sizes { room - SIZE_WIDTH } else { room });
 
     for (number, line) in lines.iter().enumerate() {
-        let style = if line.size.is_some() { Style::new() } else { DIM };
+        let style = if line.size.is_some() {
+            Style::new()
+        } else {
+            DIM
+        };
         if room < MIN_NAME_WIDTH {
-            writeln!(out, "{}", paint(style, shortened(&line.name, terminal::width())))?;
+            writeln!(
+                out,
+                "{}",
+                paint(style, shortened(&line.name, terminal::width()))
+            )?;
         } else {
             let name = shortened(&line.name, name_width);
-            write!(out, "{}{}", paint(style, &name), " ".repeat(name_width - name.width()))?;
+            write!(
+                out,
+                "{}{}",
+                paint(style, &name),
+                " ".repeat(name_width - name.width())
+            )?;
         }
         if with_sizes {
-            let size =
-                if number == 0 { "bytes".to_owned() } else { line.size.map(grouped).unwrap_or_default() };
+            let size = if number == 0 {
+                "bytes".to_owned()
+            } else {
+                line.size.map(grouped).unwrap_or_default()
+            };
             write!(out, "{}", paint(DIM, format_args!("{size:>SIZE_WIDTH$}")))?;
         }
         for ((style, text), width) in line.marks.iter().zip(&widths) {
@@ -77,16 +123,30 @@ pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
 fn file_lines(report: &Report<'_>) -> Vec<Line> {
     let overview = &report.overview;
     let marks = |index: usize| -> Vec<_> {
-        overview.columns.iter().map(|column| mark(&column.cells[index], &overview.rows[index])).collect()
+        overview
+            .columns
+            .iter()
+            .map(|column| mark(&column.cells[index], &overview.rows[index]))
+            .collect()
     };
-    let shelf =
-        |row: &Row| row.file.ancestors().find(|folder| folder.ends_with("skills")).map(Path::to_owned);
+    let shelf = |row: &Row| {
+        row.file
+            .ancestors()
+            .find(|folder| folder.ends_with("skills"))
+            .map(Path::to_owned)
+    };
     let mut groups: Vec<(Vec<&Row>, Vec<Mark>)> = Vec::new();
     for (index, row) in overview.rows.iter().enumerate() {
         let marks = marks(index);
-        let is_alike =
-            |(rows, theirs): &&mut (Vec<&Row>, Vec<Mark>)| *theirs == marks && shelf(rows[0]) == shelf(row);
-        match groups.iter_mut().rev().take_while(|(rows, _)| rows[0].kind == Kind::Skill).find(is_alike) {
+        let is_alike = |(rows, theirs): &&mut (Vec<&Row>, Vec<Mark>)| {
+            *theirs == marks && shelf(rows[0]) == shelf(row)
+        };
+        match groups
+            .iter_mut()
+            .rev()
+            .take_while(|(rows, _)| rows[0].kind == Kind::Skill)
+            .find(is_alike)
+        {
             Some((rows, _)) => rows.push(row),
             None => groups.push((vec![row], marks)),
         }
@@ -103,14 +163,23 @@ fn file_lines(report: &Report<'_>) -> Vec<Line> {
             .iter()
             .map(|row| usize::try_from(row.len).unwrap_or(usize::MAX))
             .fold(0, usize::saturating_add);
-        Line { name: printable(&name).into_owned(), size: Some(size), marks }
+        Line {
+            name: printable(&name).into_owned(),
+            size: Some(size),
+            marks,
+        }
     };
     groups.into_iter().map(line).collect()
 }
 
 /// What a file is called in running text: a skill goes by its folder.
 pub fn label(report: &Report<'_>, row: &Row) -> String {
-    report.name(row.file.parent().filter(|_| row.file.ends_with("SKILL.md")).unwrap_or(&row.file))
+    report.name(
+        row.file
+            .parent()
+            .filter(|_| row.file.ends_with("SKILL.md"))
+            .unwrap_or(&row.file),
+    )
 }
 
 pub fn mark(cell: &Cell, row: &Row) -> Mark {
@@ -118,7 +187,11 @@ pub fn mark(cell: &Cell, row: &Row) -> Mark {
         (Status::Visible, _) if cell.by_ordain => (GOOD, "ordain"),
         (Status::Visible, _) => (GOOD, "yes"),
         (Status::Cut, _) => {
-            return (WARN, cell.cut_line(row).map_or("name".into(), |line| format!("cut:{line}")));
+            return (
+                WARN,
+                cell.cut_line(row)
+                    .map_or("name".into(), |line| format!("cut:{line}")),
+            );
         }
         (Status::Later, _) => (ACCENT, "later"),
         (Status::Hidden, Some(Cause::SameText(_))) => (DIM, "same"),
@@ -138,10 +211,17 @@ fn legend(out: &mut impl Write, lines: &[Line]) -> io::Result<()> {
         ("same", "same = arrives from another file"),
         ("off", "off = kept out on purpose"),
     ];
-    let is_used =
-        |word: &str| lines.iter().flat_map(|line| &line.marks).any(|(_, text)| text.starts_with(word));
-    let meanings: Vec<_> =
-        MEANINGS.into_iter().filter(|(word, _)| is_used(word)).map(|(_, meaning)| meaning).collect();
+    let is_used = |word: &str| {
+        lines
+            .iter()
+            .flat_map(|line| &line.marks)
+            .any(|(_, text)| text.starts_with(word))
+    };
+    let meanings: Vec<_> = MEANINGS
+        .into_iter()
+        .filter(|(word, _)| is_used(word))
+        .map(|(_, meaning)| meaning)
+        .collect();
     if meanings.is_empty() {
         return Ok(());
     }
@@ -159,6 +239,11 @@ fn shortened(name: &str, width: usize) -> String {
         used += c.width().unwrap_or(0);
         used <= width
     };
-    let start = name.char_indices().rev().take_while(fits).last().map_or(name.len(), |(at, _)| at);
+    let start = name
+        .char_indices()
+        .rev()
+        .take_while(fits)
+        .last()
+        .map_or(name.len(), |(at, _)| at);
     format!("…{}", &name[start..])
 }

@@ -51,10 +51,20 @@ pub struct Args {
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         let (repository, env) = (&Repository::open(&here.cwd)?, &here.env);
-        let actor = if actor::marker(env).is_some() { Actor::Agent } else { Actor::Anyone };
+        let actor = if actor::marker(env).is_some() {
+            Actor::Agent
+        } else {
+            Actor::Anyone
+        };
         let objects = Objects::open(repository).context("cannot start git; install it")?;
-        let mut gate =
-            Gate { repository, objects, env, actor, record: Record::default(), subject: String::new() };
+        let mut gate = Gate {
+            repository,
+            objects,
+            env,
+            actor,
+            record: Record::default(),
+            subject: String::new(),
+        };
         let (checkpoint, validated): (_, &[Stage]) = if self.staged {
             gate.staged()?;
             (Some(Checkpoint::Staged), &[Stage::Commit])
@@ -62,7 +72,9 @@ impl Args {
             gate.message(file)?;
             (Some(Checkpoint::Message), &[])
         } else if let Some(arguments) = &self.pre_push {
-            let managed = env.get("PRE_COMMIT_REMOTE_NAME").and_then(|name| name.to_str());
+            let managed = env
+                .get("PRE_COMMIT_REMOTE_NAME")
+                .and_then(|name| name.to_str());
             let remote = arguments.first().map(String::as_str).or(managed);
             for update in outgoing(repository, env, arguments.is_empty())? {
                 gate.push(remote.unwrap_or("origin"), &update)?;
@@ -79,41 +91,71 @@ impl Args {
         };
         // A rule about added lines is often about secrets, and the log of CI may be public.
         for finding in &mut gate.record.findings {
-            finding.line =
-                finding.line.take().filter(|_| checkpoint.is_some()).map(|line| secrets::mask(&line).into());
+            finding.line = finding
+                .line
+                .take()
+                .filter(|_| checkpoint.is_some())
+                .map(|line| secrets::mask(&line).into());
         }
         conclude(&gate, checkpoint, validated)
     }
 }
 
 /// Runs what must be validated, takes approvals into account, and says what came of it.
-fn conclude(gate: &Gate, checkpoint: Option<Checkpoint>, validated: &[Stage]) -> anyhow::Result<Outcome> {
+fn conclude(
+    gate: &Gate,
+    checkpoint: Option<Checkpoint>,
+    validated: &[Stage],
+) -> anyhow::Result<Outcome> {
     let (Gate { record, env, .. }, root) = (gate, gate.repository.root.as_path());
     if let Some(fault) = record.faults.first() {
-        let fault = ConfigError { file: env.abbreviate(&fault.file, root).into(), ..fault.clone() };
+        let fault = ConfigError {
+            file: env.abbreviate(&fault.file, root).into(),
+            ..fault.clone()
+        };
         bail!("{fault}; nothing else gets through until that file is mended");
     }
     let approvals = Approvals::open(env, SystemTime::now());
     let has_pass = |objection: &Objection, denied| {
-        let (Some(checkpoint), Ok(approvals)) = (checkpoint, &approvals) else { return false };
-        approvals.use_pass(&objection.name(), checkpoint, root, denied).unwrap_or(false)
+        let (Some(checkpoint), Ok(approvals)) = (checkpoint, &approvals) else {
+            return false;
+        };
+        approvals
+            .use_pass(&objection.name(), checkpoint, root, denied)
+            .unwrap_or(false)
     };
     let mut objections = record.objections(root, env);
-    objections.retain(|objection| objection.decision != Decision::Deny || !has_pass(objection, true));
-    if objections.iter().all(|objection| objection.decision != Decision::Deny) {
-        let due = record
-            .validations
-            .iter()
-            .filter(|rule| rule.validates_at().is_some_and(|at| validated.contains(&at)));
+    objections
+        .retain(|objection| objection.decision != Decision::Deny || !has_pass(objection, true));
+    if objections
+        .iter()
+        .all(|objection| objection.decision != Decision::Deny)
+    {
+        let due = record.validations.iter().filter(|rule| {
+            rule.validates_at()
+                .is_some_and(|at| validated.contains(&at))
+        });
         objections.extend(due.filter_map(|rule| {
-            Some(Objection::new(rule, failed_validation(rule, gate.repository)?, root, env))
+            Some(Objection::new(
+                rule,
+                failed_validation(rule, gate.repository)?,
+                root,
+                env,
+            ))
         }));
     }
     let mut closing = String::new();
-    if checkpoint.is_some() && objections.iter().all(|objection| objection.decision != Decision::Deny) {
-        objections.retain(|objection| objection.decision != Decision::Ask || !has_pass(objection, false));
-        let asking: Vec<_> =
-            objections.iter().filter(|objection| objection.decision == Decision::Ask).collect();
+    if checkpoint.is_some()
+        && objections
+            .iter()
+            .all(|objection| objection.decision != Decision::Deny)
+    {
+        objections
+            .retain(|objection| objection.decision != Decision::Ask || !has_pass(objection, false));
+        let asking: Vec<_> = objections
+            .iter()
+            .filter(|objection| objection.decision == Decision::Ask)
+            .collect();
         if !asking.is_empty() {
             let deeds: Vec<_> = asking
                 .iter()
@@ -131,7 +173,9 @@ fn conclude(gate: &Gate, checkpoint: Option<Checkpoint>, validated: &[Stage]) ->
                     "A person can allow it once: type `ordain approve {}` in your own terminal, then try again.\n",
                     request.code()
                 ),
-                Err(error) => format!("It needs a person's approval, which cannot be recorded: {error}\n"),
+                Err(error) => {
+                    format!("It needs a person's approval, which cannot be recorded: {error}\n")
+                }
             };
         }
     }
@@ -149,8 +193,14 @@ fn report(mut objections: Vec<Objection>, closing: &str) -> Outcome {
     objections.sort_by_key(|objection| std::cmp::Reverse(objection.decision));
     let (outcome, opening) = match objections.first().map(|strictest| strictest.decision) {
         None => (Outcome::Success, None),
-        Some(Decision::Warn) => (Outcome::Success, Some("ordain let this through, with a warning.")),
-        Some(Decision::Ask) => (Outcome::Findings, Some("ordain: this needs a person's approval.")),
+        Some(Decision::Warn) => (
+            Outcome::Success,
+            Some("ordain let this through, with a warning."),
+        ),
+        Some(Decision::Ask) => (
+            Outcome::Findings,
+            Some("ordain: this needs a person's approval."),
+        ),
         Some(Decision::Deny) => (Outcome::Findings, Some("ordain refused this.")),
     };
     let body = opening.map(|opening| format!("{opening}\n{}\n", Objection::listed(&objections)));
@@ -163,14 +213,19 @@ fn report(mut objections: Vec<Objection>, closing: &str) -> Outcome {
 fn failed_validation(rule: &Rule, repository: &Repository) -> Option<String> {
     let root = repository.root.as_path();
     // Anyone can leave a rule file in a shared folder above the repository, such as /tmp.
-    let is_foreign =
-        |file: std::fs::Metadata| file.uid() != 0 && file.uid() != rustix::process::geteuid().as_raw();
+    let is_foreign = |file: std::fs::Metadata| {
+        file.uid() != 0 && file.uid() != rustix::process::geteuid().as_raw()
+    };
     if !rule.file().starts_with(root) && rule.file().metadata().is_ok_and(is_foreign) {
         return Some(
-            "needs a command that was not run, because its rule file belongs to another user".into(),
+            "needs a command that was not run, because its rule file belongs to another user"
+                .into(),
         );
     }
-    let folder = rule.folder().filter(|folder| folder.starts_with(root) && folder.is_dir()).unwrap_or(root);
+    let folder = rule
+        .folder()
+        .filter(|folder| folder.starts_with(root) && folder.is_dir())
+        .unwrap_or(root);
     // git tells a hook its repository in variables, which would make a test's scratch repository that one too.
     let variables = match repository.text(&["rev-parse", "--local-env-vars"]) {
         Ok(variables) => variables,
@@ -190,7 +245,9 @@ fn failed_validation(rule: &Rule, repository: &Repository) -> Option<String> {
         {
             Ok(status) if status.success() => None,
             Ok(status) => Some(format!("fails `{command}` ({status})")),
-            Err(error) => Some(format!("needs `{command}`, which could not be started: {error}")),
+            Err(error) => Some(format!(
+                "needs `{command}`, which could not be started: {error}"
+            )),
         }
     })
 }
@@ -198,11 +255,17 @@ fn failed_validation(rule: &Rule, repository: &Repository) -> Option<String> {
 /// What is being pushed. git says so on standard input, and pre-commit in variables.
 /// Called in some other way, it takes the current branch to be meant.
 fn outgoing(repository: &Repository, env: &Env, unannounced: bool) -> anyhow::Result<Vec<Update>> {
-    let updates: Vec<_> = lines()?.into_iter().map(|[_, new, name, old]| Update { name, old, new }).collect();
+    let updates: Vec<_> = lines()?
+        .into_iter()
+        .map(|[_, new, name, old]| Update { name, old, new })
+        .collect();
     if !updates.is_empty() || !unannounced {
         return Ok(updates);
     }
-    let variable = |name| env.get(name).map(|value| value.to_string_lossy().into_owned());
+    let variable = |name| {
+        env.get(name)
+            .map(|value| value.to_string_lossy().into_owned())
+    };
     Ok(vec![Update {
         name: variable("PRE_COMMIT_REMOTE_BRANCH").unwrap_or_else(|| repository.branch()),
         old: variable("PRE_COMMIT_FROM_REF").unwrap_or_else(|| "0".into()),
@@ -219,10 +282,13 @@ fn lines<const FIELDS: usize>() -> anyhow::Result<Vec<[String; FIELDS]>> {
     let fields = |line: &str| {
         let mut fields: Vec<_> = line.rsplitn(FIELDS, ' ').map(String::from).collect();
         fields.reverse();
-        fields
-            .try_into()
-            .ok()
-            .with_context(|| format!("`{line}` is not what git gives this hook; pass its input on unchanged"))
+        fields.try_into().ok().with_context(|| {
+            format!("`{line}` is not what git gives this hook; pass its input on unchanged")
+        })
     };
-    String::from_utf8_lossy(&input).lines().filter(|line| !line.is_empty()).map(fields).collect()
+    String::from_utf8_lossy(&input)
+        .lines()
+        .filter(|line| !line.is_empty())
+        .map(fields)
+        .collect()
 }

@@ -18,11 +18,19 @@ pub struct Objects {
 impl Objects {
     pub fn open(repository: &Repository) -> io::Result<Self> {
         let mut git = repository.command();
-        git.args(["cat-file", "--batch", "--follow-symlinks"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        git.args(["cat-file", "--batch", "--follow-symlinks"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let mut git = git.spawn()?;
-        let pipes =
-            git.stdin.take().zip(git.stdout.take().map(BufReader::new)).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { pipes: pipes.into(), git })
+        let pipes = git
+            .stdin
+            .take()
+            .zip(git.stdout.take().map(BufReader::new))
+            .ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Self {
+            pipes: pipes.into(),
+            git,
+        })
     }
 
     /// The first `limit` bytes of the file that `name` leads to.
@@ -33,7 +41,9 @@ impl Objects {
         }
         let (requests, answers) = &mut *self.pipes.lock().map_err(|_| ended())?;
         // A broken pipe must not pass for a closed standard output, which counts as success.
-        requests.write_all(&[name, b"\n"].concat()).map_err(|_| ended())?;
+        requests
+            .write_all(&[name, b"\n"].concat())
+            .map_err(|_| ended())?;
         let mut header = Vec::new();
         answers.read_until(b'\n', &mut header)?;
         let header = String::from_utf8_lossy(&header);
@@ -43,7 +53,9 @@ impl Objects {
         let (kind, size) = header.trim_end().rsplit_once(' ').ok_or_else(ended)?;
         let size: u64 = size.parse().map_err(|_| ended())?;
         let mut content = Vec::new();
-        let kept = answers.take(size.min(limit as u64)).read_to_end(&mut content)?;
+        let kept = answers
+            .take(size.min(limit as u64))
+            .read_to_end(&mut content)?;
         io::copy(&mut answers.take(size + 1 - kept as u64), &mut io::sink())?;
         match kind {
             _ if kind.ends_with(" blob") => Ok(content),
@@ -69,9 +81,18 @@ pub struct Revision<'a> {
 
 impl FileSystem for Revision<'_> {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        let Ok(inside) = path.strip_prefix(self.root) else { return Disk.read(path, limit) };
-        self.objects
-            .read(&[self.commit.as_bytes(), b":", inside.as_os_str().as_encoded_bytes()].concat(), limit)
+        let Ok(inside) = path.strip_prefix(self.root) else {
+            return Disk.read(path, limit);
+        };
+        self.objects.read(
+            &[
+                self.commit.as_bytes(),
+                b":",
+                inside.as_os_str().as_encoded_bytes(),
+            ]
+            .concat(),
+            limit,
+        )
     }
 
     fn stat(&self, path: &Path) -> io::Result<Entry> {

@@ -46,14 +46,22 @@ pub struct Span {
 
 impl Repository {
     pub fn open(cwd: &Path) -> anyhow::Result<Self> {
-        let mut repository = Self { root: cwd.into(), is_bare: false, cwd: cwd.into() };
+        let mut repository = Self {
+            root: cwd.into(),
+            is_bare: false,
+            cwd: cwd.into(),
+        };
         let inside = repository
             .text(&["rev-parse", "--is-inside-work-tree"])
             .context("this needs a git repository")?;
         // A `pre-receive` hook runs inside the git folder, even where there is a checkout.
-        repository.is_bare = inside != "true" || cwd.join("objects").is_dir() && cwd.join("HEAD").is_file();
-        repository.root =
-            repository.path(&[if repository.is_bare { "--absolute-git-dir" } else { "--show-toplevel" }])?;
+        repository.is_bare =
+            inside != "true" || cwd.join("objects").is_dir() && cwd.join("HEAD").is_file();
+        repository.root = repository.path(&[if repository.is_bare {
+            "--absolute-git-dir"
+        } else {
+            "--show-toplevel"
+        }])?;
         Ok(repository)
     }
 
@@ -72,28 +80,40 @@ impl Repository {
     }
 
     pub fn text(&self, arguments: &[&str]) -> anyhow::Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(arguments)?).trim_end().into())
+        Ok(String::from_utf8_lossy(&self.bytes(arguments)?)
+            .trim_end()
+            .into())
     }
 
     /// The commit that a name leads to, if there is one here.
     pub fn commit(&self, name: &str) -> Option<String> {
-        self.text(&["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
-            .ok()
+        self.text(&[
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--end-of-options",
+            &format!("{name}^{{commit}}"),
+        ])
+        .ok()
     }
 
     /// The branch that is checked out; empty if none is.
     pub fn branch(&self) -> String {
-        let head = self.text(&["symbolic-ref", "--quiet", "HEAD"]).unwrap_or_default();
+        let head = self
+            .text(&["symbolic-ref", "--quiet", "HEAD"])
+            .unwrap_or_default();
         head.trim_start_matches("refs/heads/").into()
     }
 
     pub fn is_ancestor(&self, old: &str, new: &str) -> bool {
-        self.bytes(&["merge-base", "--is-ancestor", old, new]).is_ok()
+        self.bytes(&["merge-base", "--is-ancestor", old, new])
+            .is_ok()
     }
 
     /// The other parents of the commit that is being made.
     pub fn merge_heads(&self) -> anyhow::Result<Vec<String>> {
-        let heads = std::fs::read_to_string(self.path(&["--git-path", "MERGE_HEAD"])?).unwrap_or_default();
+        let heads =
+            std::fs::read_to_string(self.path(&["--git-path", "MERGE_HEAD"])?).unwrap_or_default();
         Ok(heads.lines().map(String::from).collect())
     }
 
@@ -106,11 +126,18 @@ impl Repository {
 
     /// The way from `previous`, where the branch stood, to `tip`, leaving out what `known` revisions hold.
     pub fn span(&self, tip: &str, previous: Option<&str>, known: &[&str]) -> anyhow::Result<Span> {
-        let known: Vec<&str> =
-            ["--not"].into_iter().chain(previous).chain(known.iter().copied()).chain(["--"]).collect();
+        let known: Vec<&str> = ["--not"]
+            .into_iter()
+            .chain(previous)
+            .chain(known.iter().copied())
+            .chain(["--"])
+            .collect();
         let listed = self.text(&[&["rev-list", "--boundary", tip], &known[..]].concat())?;
-        let mut bases: Vec<&str> =
-            listed.lines().filter_map(|line| line.strip_prefix('-')).chain(previous).collect();
+        let mut bases: Vec<&str> = listed
+            .lines()
+            .filter_map(|line| line.strip_prefix('-'))
+            .chain(previous)
+            .collect();
         let independent;
         if bases.len() > 1 {
             independent = self.text(&[&["merge-base", "--independent"], &bases[..]].concat())?;
@@ -119,26 +146,47 @@ impl Repository {
             bases.push(tip);
         }
         let owned = |names: &[&str]| names.iter().copied().map(String::from).collect();
-        Ok(Span { tip: tip.into(), bases: owned(&bases), known: owned(&known) })
+        Ok(Span {
+            tip: tip.into(),
+            bases: owned(&bases),
+            known: owned(&known),
+        })
     }
 
     /// What the span changes on balance.
     pub fn changes(&self, span: &Span) -> anyhow::Result<Vec<Delta>> {
-        self.against_all(&span.bases, |base| self.diff(&["diff-tree", "-r", base, &span.tip]))
+        self.against_all(&span.bases, |base| {
+            self.diff(&["diff-tree", "-r", base, &span.tip])
+        })
     }
 
     /// The files that this branch added since it left every remote branch and the local trunk.
     pub fn unshared_files(&self) -> anyhow::Result<HashSet<PathBuf>> {
-        let Some(head) = self.commit("HEAD") else { return Ok(HashSet::new()) };
+        let Some(head) = self.commit("HEAD") else {
+            return Ok(HashSet::new());
+        };
         // A trunk that is checked out is measured against its upstream, if it has one.
         let own = self.commit("@{upstream}").map(|_| self.branch());
-        let trunks = ["main", "master"].into_iter().filter(|name| own.as_deref() != Some(name));
-        let trunks: Vec<_> = trunks.filter_map(|name| self.commit(&format!("refs/heads/{name}"))).collect();
-        let known: Vec<_> = trunks.iter().map(String::as_str).chain(["--remotes"]).collect();
+        let trunks = ["main", "master"]
+            .into_iter()
+            .filter(|name| own.as_deref() != Some(name));
+        let trunks: Vec<_> = trunks
+            .filter_map(|name| self.commit(&format!("refs/heads/{name}")))
+            .collect();
+        let known: Vec<_> = trunks
+            .iter()
+            .map(String::as_str)
+            .chain(["--remotes"])
+            .collect();
         let span = self.span(&head, None, &known)?;
-        let changes = if span.bases.is_empty() { Vec::new() } else { self.changes(&span)? };
-        let added =
-            changes.into_iter().filter(|delta| delta.kind == DeltaKind::Added && delta.old.is_empty());
+        let changes = if span.bases.is_empty() {
+            Vec::new()
+        } else {
+            self.changes(&span)?
+        };
+        let added = changes
+            .into_iter()
+            .filter(|delta| delta.kind == DeltaKind::Added && delta.old.is_empty());
         Ok(added.map(|delta| delta.path).collect())
     }
 
@@ -146,9 +194,18 @@ impl Repository {
     pub fn written(&self, span: &Span) -> anyhow::Result<Vec<PathBuf>> {
         let names = self.log(
             span,
-            &["--format=", "--name-only", "--root", "--no-renames", "--no-relative", "--diff-filter=AM"],
+            &[
+                "--format=",
+                "--name-only",
+                "--root",
+                "--no-renames",
+                "--no-relative",
+                "--diff-filter=AM",
+            ],
         )?;
-        Ok(fields(&names).map(|name| self.root.join(OsStr::from_bytes(name))).collect())
+        Ok(fields(&names)
+            .map(|name| self.root.join(OsStr::from_bytes(name)))
+            .collect())
     }
 
     /// Each commit's short name, and its message.
@@ -165,7 +222,12 @@ impl Repository {
     fn log(&self, span: &Span, options: &[&str]) -> anyhow::Result<Vec<u8>> {
         let known: Vec<&str> = span.known.iter().map(String::as_str).collect();
         self.bytes(
-            &[&["log", "-z", "--no-merges", "--no-show-signature", &span.tip], options, &known].concat(),
+            &[
+                &["log", "-z", "--no-merges", "--no-show-signature", &span.tip],
+                options,
+                &known,
+            ]
+            .concat(),
         )
     }
 
@@ -180,10 +242,14 @@ impl Repository {
         };
         let mut deltas = diff(first)?;
         for base in others {
-            let mut other: HashMap<_, _> =
-                diff(base)?.into_iter().map(|delta| (delta.path.clone(), delta)).collect();
+            let mut other: HashMap<_, _> = diff(base)?
+                .into_iter()
+                .map(|delta| (delta.path.clone(), delta))
+                .collect();
             deltas.retain_mut(|delta| {
-                let Some(mut same) = other.remove(&delta.path) else { return false };
+                let Some(mut same) = other.remove(&delta.path) else {
+                    return false;
+                };
                 delta.old.append(&mut same.old);
                 if delta.kind == DeltaKind::Added {
                     delta.kind = same.kind;
@@ -196,21 +262,43 @@ impl Repository {
 
     fn diff(&self, arguments: &[&str]) -> anyhow::Result<Vec<Delta>> {
         let raw = self.bytes(
-            &[arguments, &["-z", "--raw", "--no-abbrev", "-M", "--ignore-submodules=none", "--"]].concat(),
+            &[
+                arguments,
+                &[
+                    "-z",
+                    "--raw",
+                    "--no-abbrev",
+                    "-M",
+                    "--ignore-submodules=none",
+                    "--",
+                ],
+            ]
+            .concat(),
         )?;
         let (mut fields, mut deltas) = (fields(&raw), Vec::new());
         while let Some(header) = fields.next() {
             let header = String::from_utf8_lossy(header);
-            let [old_mode, new_mode, old, new, status] =
-                header.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..]
+            let [old_mode, new_mode, old, new, status] = header
+                .trim_start_matches(':')
+                .split(' ')
+                .collect::<Vec<_>>()[..]
             else {
                 bail!("git described a change as `{header}`, which ordain cannot read");
             };
-            let blob =
-                |mode: &str, name: &str| (mode != "000000" && mode != "160000").then(|| name.to_owned());
-            let mut path = || self.root.join(OsStr::from_bytes(fields.next().unwrap_or_default()));
+            let blob = |mode: &str, name: &str| {
+                (mode != "000000" && mode != "160000").then(|| name.to_owned())
+            };
+            let mut path = || {
+                self.root
+                    .join(OsStr::from_bytes(fields.next().unwrap_or_default()))
+            };
             if status.starts_with('R') {
-                deltas.push(Delta { path: path(), old: Vec::new(), new: None, kind: DeltaKind::Removed });
+                deltas.push(Delta {
+                    path: path(),
+                    old: Vec::new(),
+                    new: None,
+                    kind: DeltaKind::Removed,
+                });
             }
             let kind = match status.chars().next() {
                 Some('A' | 'R') => DeltaKind::Added,
@@ -228,14 +316,24 @@ impl Repository {
     }
 
     fn bytes(&self, arguments: &[&str]) -> anyhow::Result<Vec<u8>> {
-        let output = self.command().args(arguments).output().context("cannot start git; install it")?;
+        let output = self
+            .command()
+            .args(arguments)
+            .output()
+            .context("cannot start git; install it")?;
         if !output.status.success() {
-            bail!("`git {}` failed: {}", arguments[0], String::from_utf8_lossy(&output.stderr).trim());
+            bail!(
+                "`git {}` failed: {}",
+                arguments[0],
+                String::from_utf8_lossy(&output.stderr).trim()
+            );
         }
         Ok(output.stdout)
     }
 }
 
 fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+    output
+        .split(|&byte| byte == 0)
+        .filter(|field| !field.is_empty())
 }

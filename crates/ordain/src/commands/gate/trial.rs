@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use ordain_instructions::config::ConfigError;
 use ordain_instructions::{Env, text};
-use ordain_rules::{Action, Actor, Change, Deed, Effect, Finding, Objection, Rule, Rulebook, World};
+use ordain_rules::{
+    Action, Actor, Change, Deed, Effect, Finding, Objection, Rule, Rulebook, World,
+};
 
 use super::objects::Objects;
 use super::repository::{Delta, DeltaKind};
@@ -45,14 +47,20 @@ impl Record {
     pub fn objections(&self, root: &Path, env: &Env) -> Vec<Objection> {
         const REWORD: &str =
             "Reword the commit with `git commit --amend`, or `git rebase -i` for an earlier one.";
-        let (recorded, others): (Vec<_>, Vec<_>) =
-            self.findings.iter().cloned().partition(|finding| self.commits.contains_key(&finding.action));
+        let (recorded, others): (Vec<_>, Vec<_>) = self
+            .findings
+            .iter()
+            .cloned()
+            .partition(|finding| self.commits.contains_key(&finding.action));
         let mut objections = Objection::gather(&others, &self.actions, root, env);
         for Finding { rule, action, .. } in recorded {
             let made = self.actions[action].describe(root).to_string();
             let deed = format!("holds {}, a {made}", self.commits[&action]);
             let mut new = Objection::new(&rule, deed, root, env);
-            match objections.iter_mut().find(|known| known.name() == new.name()) {
+            match objections
+                .iter_mut()
+                .find(|known| known.name() == new.name())
+            {
                 Some(known) if known.deeds.ends_with(&new.deeds) => {}
                 Some(known) => known.deeds.append(&mut new.deeds),
                 None => objections.push(Objection {
@@ -72,7 +80,9 @@ impl Trial<'_> {
         self.judge(deed.clone(), cwd, record);
         let changed: BTreeSet<_> = deltas.iter().map(folder_of).collect();
         let rules = changed.into_iter().flat_map(|folder| self.rules(folder));
-        let homes: BTreeSet<_> = rules.filter_map(|rule| rule.folder().map(Path::to_owned)).collect();
+        let homes: BTreeSet<_> = rules
+            .filter_map(|rule| rule.folder().map(Path::to_owned))
+            .collect();
         for home in homes.iter().filter(|home| !cwd.starts_with(home)) {
             let before = record.findings.len();
             self.judge(deed.clone(), home, record);
@@ -100,7 +110,11 @@ impl Trial<'_> {
             .iter()
             .any(|rule| !rule.adds.is_empty() && self.actor.is_bound_by(rule));
         let content = |names: &[String]| -> anyhow::Result<String> {
-            names.iter().filter(|_| searched).map(|name| self.text(name, &delta.path)).collect()
+            names
+                .iter()
+                .filter(|_| searched)
+                .map(|name| self.text(name, &delta.path))
+                .collect()
         };
         let (removed, added) = (content(&delta.old)?, content(delta.new.as_slice())?);
         let effect = match delta.kind {
@@ -124,8 +138,8 @@ impl Trial<'_> {
     /// The changed folders that have message rules, and the root.
     pub fn folders<'d>(&'d self, deltas: &'d [Delta]) -> BTreeSet<&'d Path> {
         let is_particular = |rule: &Arc<Rule>| {
-            let is_narrowed =
-                !rule.within.is_empty() || rule.folder().is_some_and(|own| !self.root.starts_with(own));
+            let is_narrowed = !rule.within.is_empty()
+                || rule.folder().is_some_and(|own| !self.root.starts_with(own));
             is_narrowed && rule.message.len() + rule.message_must.len() > 0
         };
         let changed: BTreeSet<_> = deltas.iter().map(folder_of).collect();
@@ -138,20 +152,37 @@ impl Trial<'_> {
 
     /// Notes which rules hold in the folders, for the summary.
     pub fn count_rules(&self, deltas: &[Delta], record: &mut Record) {
-        for folder in deltas.iter().map(folder_of).chain([self.root]).collect::<BTreeSet<_>>() {
-            let name = |rule: &Arc<Rule>| (rule.id.clone(), rule.says.clone(), self.actor.is_bound_by(rule));
+        for folder in deltas
+            .iter()
+            .map(folder_of)
+            .chain([self.root])
+            .collect::<BTreeSet<_>>()
+        {
+            let name = |rule: &Arc<Rule>| {
+                (
+                    rule.id.clone(),
+                    rule.says.clone(),
+                    self.actor.is_bound_by(rule),
+                )
+            };
             record.rules.extend(self.rules(folder).iter().map(name));
         }
     }
 
     fn rules(&self, folder: &Path) -> Vec<Arc<Rule>> {
-        let files = self.rulebooks.iter().flat_map(|rulebook| rulebook.files(folder));
+        let files = self
+            .rulebooks
+            .iter()
+            .flat_map(|rulebook| rulebook.files(folder));
         files.flat_map(|file| file.rules.clone()).collect()
     }
 
     fn text(&self, name: &str, path: &Path) -> anyhow::Result<String> {
         let bytes = self.objects.read(name.as_bytes(), MAX_SEARCHED_BYTES + 1)?;
-        if text::decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]).text.contains('\0') {
+        if text::decode(&bytes[..bytes.len().min(SNIFFED_BYTES)])
+            .text
+            .contains('\0')
+        {
             return Ok(String::new());
         }
         anyhow::ensure!(
@@ -165,19 +196,24 @@ impl Trial<'_> {
 
     /// Only the first rulebook's faults count: mending a file must not be refused because it used to be broken.
     fn judge(&self, deed: Deed, cwd: &Path, record: &mut Record) {
-        let mut action = [Action { branches: Some(vec![self.branch.into()]), ..Action::new(deed, cwd) }];
+        let mut action = [Action {
+            branches: Some(vec![self.branch.into()]),
+            ..Action::new(deed, cwd)
+        }];
         let before = record.findings.len();
         for (nth, rulebook) in self.rulebooks.iter().enumerate() {
             let verdict = rulebook.decide(&action, self.root, self.actor, World::on_disk(self.env));
-            record.findings.extend(
-                verdict
-                    .findings
-                    .into_iter()
-                    .map(|finding| Finding { action: record.actions.len(), ..finding }),
-            );
+            record
+                .findings
+                .extend(verdict.findings.into_iter().map(|finding| Finding {
+                    action: record.actions.len(),
+                    ..finding
+                }));
             for rule in verdict.validations {
                 if !record.validations.iter().any(|due| {
-                    due.is_same(&rule) && due.folder() == rule.folder() && due.validate == rule.validate
+                    due.is_same(&rule)
+                        && due.folder() == rule.folder()
+                        && due.validate == rule.validate
                 }) {
                     record.validations.push(rule);
                 }

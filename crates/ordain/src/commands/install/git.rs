@@ -25,12 +25,30 @@ pub struct Hook {
     id: &'static str,
 }
 
-pub const PRE_COMMIT: Hook =
-    Hook { name: "pre-commit", option: "--staged", arguments: 0, id: "ordain-staged" };
-pub const COMMIT_MSG: Hook =
-    Hook { name: "commit-msg", option: "--message", arguments: 1, id: "ordain-message" };
-pub const PRE_PUSH: Hook = Hook { name: "pre-push", option: "--pre-push", arguments: 1, id: "ordain-push" };
-const PRE_RECEIVE: Hook = Hook { name: "pre-receive", option: "--pre-receive", arguments: 0, id: "" };
+pub const PRE_COMMIT: Hook = Hook {
+    name: "pre-commit",
+    option: "--staged",
+    arguments: 0,
+    id: "ordain-staged",
+};
+pub const COMMIT_MSG: Hook = Hook {
+    name: "commit-msg",
+    option: "--message",
+    arguments: 1,
+    id: "ordain-message",
+};
+pub const PRE_PUSH: Hook = Hook {
+    name: "pre-push",
+    option: "--pre-push",
+    arguments: 1,
+    id: "ordain-push",
+};
+const PRE_RECEIVE: Hook = Hook {
+    name: "pre-receive",
+    option: "--pre-receive",
+    arguments: 0,
+    id: "",
+};
 
 /// A program that owns the repository's hooks.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,24 +78,36 @@ pub struct Hooks {
 
 impl Hook {
     fn command(self, program: &str, argument: &str) -> String {
-        format!("{program} gate {}{}", self.option, format!(" {argument}").repeat(self.arguments))
+        format!(
+            "{program} gate {}{}",
+            self.option,
+            format!(" {argument}").repeat(self.arguments)
+        )
     }
 
     fn is_called_by(self, file: &Path) -> bool {
         let text = std::fs::read_to_string(file).unwrap_or_default();
         let calls = |line: &str| {
-            line.contains(&format!("gate {}", self.option)) || !self.id.is_empty() && line.contains(self.id)
+            line.contains(&format!("gate {}", self.option))
+                || !self.id.is_empty() && line.contains(self.id)
         };
-        text.lines().any(|line| !line.trim_start().starts_with('#') && calls(line))
+        text.lines()
+            .any(|line| !line.trim_start().starts_with('#') && calls(line))
     }
 }
 
 impl Hooks {
     pub fn of(cwd: &Path) -> anyhow::Result<Self> {
         let repository = Repository::open(cwd)?;
-        let mut managers = MANAGERS.into_iter().map(|(name, manager)| (repository.root.join(name), manager));
+        let mut managers = MANAGERS
+            .into_iter()
+            .map(|(name, manager)| (repository.root.join(name), manager));
         Ok(Self {
-            all: if repository.is_bare { &[PRE_RECEIVE] } else { &[PRE_COMMIT, COMMIT_MSG, PRE_PUSH] },
+            all: if repository.is_bare {
+                &[PRE_RECEIVE]
+            } else {
+                &[PRE_COMMIT, COMMIT_MSG, PRE_PUSH]
+            },
             folder: repository.path(&["--git-path", "hooks"])?,
             own_folder: repository.path(&["--git-common-dir"])?.join("hooks"),
             manager: managers.find(|(path, _)| path.exists()),
@@ -88,17 +118,26 @@ impl Hooks {
     pub fn is_live(&self, hook: Hook) -> bool {
         let file = self.folder.join(hook.name);
         let is_managed = self.manager.as_ref().is_some_and(|(path, manager)| {
-            hook.is_called_by(&if *manager == Manager::Husky { path.join(hook.name) } else { path.clone() })
+            hook.is_called_by(&if *manager == Manager::Husky {
+                path.join(hook.name)
+            } else {
+                path.clone()
+            })
         });
-        file.metadata().is_ok_and(|found| found.permissions().mode() & 0o100 != 0)
+        file.metadata()
+            .is_ok_and(|found| found.permissions().mode() & 0o100 != 0)
             && (is_managed || hook.is_called_by(&file))
     }
 
     fn is_ours_to_write(&self, hook: Hook) -> bool {
         let file = self.folder.join(hook.name);
         match std::fs::read(&file) {
-            Ok(script) => String::from_utf8_lossy(&script).contains(MARK) && self.folder == self.own_folder,
-            Err(_) => self.manager.is_none() && self.folder == self.own_folder && !file.is_symlink(),
+            Ok(script) => {
+                String::from_utf8_lossy(&script).contains(MARK) && self.folder == self.own_folder
+            }
+            Err(_) => {
+                self.manager.is_none() && self.folder == self.own_folder && !file.is_symlink()
+            }
         }
     }
 
@@ -130,7 +169,11 @@ impl Hooks {
             None => (self.folder.join(name), line),
             Some((folder, Manager::Husky)) => (folder.join(name), line),
             Some((file, Manager::Lefthook)) => {
-                let input = if name == PRE_PUSH.name { "\n      use_stdin: true" } else { "" };
+                let input = if name == PRE_PUSH.name {
+                    "\n      use_stdin: true"
+                } else {
+                    ""
+                };
                 (
                     file.clone(),
                     format!(
@@ -159,8 +202,14 @@ pub(super) fn install(
     report: &mut Report,
 ) -> anyhow::Result<()> {
     let hooks = Hooks::of(&here.cwd)?;
-    let (ours, theirs): (Vec<_>, Vec<_>) = hooks.all.iter().partition(|hook| hooks.is_ours_to_write(**hook));
-    let theirs: Vec<_> = theirs.into_iter().filter(|hook| !hooks.is_live(*hook)).collect();
+    let (ours, theirs): (Vec<_>, Vec<_>) = hooks
+        .all
+        .iter()
+        .partition(|hook| hooks.is_ours_to_write(**hook));
+    let theirs: Vec<_> = theirs
+        .into_iter()
+        .filter(|hook| !hooks.is_live(*hook))
+        .collect();
 
     let changes = if ours.is_empty() {
         Vec::new()
@@ -178,23 +227,39 @@ pub(super) fn install(
         report.line(
             WARN,
             "to do",
-            format_args!("add this to {}", here.env.abbreviate(&same_file[0].0, &here.cwd)),
+            format_args!(
+                "add this to {}",
+                here.env.abbreviate(&same_file[0].0, &here.cwd)
+            ),
         )?;
         for line in same_file.iter().flat_map(|(_, lines)| lines.lines()) {
             writeln!(terminal::stdout(), "{:10}{line}", "")?;
         }
     }
     if !theirs.is_empty() && matches!(hooks.manager, Some((_, Manager::PreCommit))) {
-        report.line(WARN, "to do", "run `pre-commit install -t pre-commit -t commit-msg -t pre-push`")?;
+        report.line(
+            WARN,
+            "to do",
+            "run `pre-commit install -t pre-commit -t commit-msg -t pre-push`",
+        )?;
     }
     Ok(())
 }
 
-pub(super) fn uninstall(here: &Here, installer: &mut Installer, report: &mut Report) -> anyhow::Result<()> {
+pub(super) fn uninstall(
+    here: &Here,
+    installer: &mut Installer,
+    report: &mut Report,
+) -> anyhow::Result<()> {
     let hooks = Hooks::of(&here.cwd)?;
     let is_ours = |hook: &Hook| {
-        std::fs::read_to_string(hooks.own_folder.join(hook.name)).map_or(true, |script| script.contains(MARK))
+        std::fs::read_to_string(hooks.own_folder.join(hook.name))
+            .map_or(true, |script| script.contains(MARK))
     };
     let ours: Vec<_> = hooks.all.iter().copied().filter(is_ours).collect();
-    Ok(report.section(TITLE, &installer.disconnect(&hooks.connection(&ours, here)?)?, "not installed")?)
+    Ok(report.section(
+        TITLE,
+        &installer.disconnect(&hooks.connection(&ours, here)?)?,
+        "not installed",
+    )?)
 }

@@ -50,16 +50,24 @@ struct Options {
 
 impl Install {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let Options { agents, git, dry_run } = self.options;
-        let can_connect =
-            |agent: &dyn Agent| Connection::to(agent, &here.env).is_ok_and(|to| !to.pieces.is_empty());
+        let Options {
+            agents,
+            git,
+            dry_run,
+        } = self.options;
+        let can_connect = |agent: &dyn Agent| {
+            Connection::to(agent, &here.env).is_ok_and(|to| !to.pieces.is_empty())
+        };
         let mut installer = Installer::open(&here.env, dry_run)?;
-        let agents = agents.or(|agent| !git && install::is_present(agent, &here.env) && can_connect(agent));
+        let agents =
+            agents.or(|agent| !git && install::is_present(agent, &here.env) && can_connect(agent));
         if agents.is_empty() && !git {
-            bail!("found no coding agent on PATH or in your home folder; name one, as in `--agent claude`");
+            bail!(
+                "found no coding agent on PATH or in your home folder; name one, as in `--agent claude`"
+            );
         }
-        let program =
-            std::env::current_exe().context("cannot find ordain's own program; start it by its path")?;
+        let program = std::env::current_exe()
+            .context("cannot find ordain's own program; start it by its path")?;
         let mut report = Report::new(here, dry_run);
         let mut outcome = Outcome::Success;
         if git {
@@ -89,7 +97,11 @@ impl Install {
 fn check(agent: &dyn Agent, here: &Here, report: &mut Report) -> anyhow::Result<bool> {
     let tested = self_test::run(&agent.self_test(&Site::of(agent, &here.env)?), &here.env);
     match &tested {
-        Ok(()) => report.line(GOOD, "tested", "ordain answers when called as the agent will call it")?,
+        Ok(()) => report.line(
+            GOOD,
+            "tested",
+            "ordain answers when called as the agent will call it",
+        )?,
         Err(fault) => report.line(BAD, "failed", format_args!("the self-test: {fault:#}"))?,
     }
     let status = install::status(agent, &Disk, &here.env, &here.cwd);
@@ -101,11 +113,16 @@ fn check(agent: &dyn Agent, here: &Here, report: &mut Report) -> anyhow::Result<
 
 impl Uninstall {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let Options { agents, git, dry_run } = self.options;
+        let Options {
+            agents,
+            git,
+            dry_run,
+        } = self.options;
         let mut installer = Installer::open(&here.env, dry_run)?;
         let mut report = Report::new(here, dry_run);
-        let is_known =
-            |agent: &dyn Agent| Connection::to(agent, &here.env).is_ok_and(|to| installer.knows(&to));
+        let is_known = |agent: &dyn Agent| {
+            Connection::to(agent, &here.env).is_ok_and(|to| installer.knows(&to))
+        };
         let agents = agents.or(|agent| !git && is_known(agent));
         if git {
             git::uninstall(here, &mut installer, &mut report)?;
@@ -132,7 +149,9 @@ fn for_each(
     let mut failure = None;
     for &agent in agents {
         if let Err(error) = job(agent, report).context(agent.identity().title) {
-            failure.replace(error).inspect(|earlier| terminal::error(format_args!("{earlier:#}")));
+            failure
+                .replace(error)
+                .inspect(|earlier| terminal::error(format_args!("{earlier:#}")));
         }
     }
     failure.map_or(Ok(()), Err)

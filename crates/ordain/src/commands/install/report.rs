@@ -23,7 +23,12 @@ pub struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub fn new(here: &'a Here, dry_run: bool) -> Self {
-        Self { out: Box::new(terminal::stdout()), env: &here.env, dry_run, shown: Vec::new() }
+        Self {
+            out: Box::new(terminal::stdout()),
+            env: &here.env,
+            dry_run,
+            shown: Vec::new(),
+        }
     }
 
     /// A heading and its changes; `unchanged` says why there are none.
@@ -51,7 +56,11 @@ impl<'a> Report<'a> {
 
     /// The last line: `next`, or after a dry run, that nothing was done.
     pub fn finish(mut self, next: &str) -> io::Result<()> {
-        let text = if self.dry_run { "This was a dry run: nothing was changed." } else { next };
+        let text = if self.dry_run {
+            "This was a dry run: nothing was changed."
+        } else {
+            next
+        };
         if text.is_empty() {
             return Ok(());
         }
@@ -63,7 +72,10 @@ impl<'a> Report<'a> {
         let path = self.name(&change.path);
         let ((planned, done), text) = match (&change.before, &change.after) {
             (_, None) => (("remove", "removed"), path),
-            (_, Some(Node::Link(target))) => (("link", "linked"), format!("{path} to {}", self.name(target))),
+            (_, Some(Node::Link(target))) => (
+                ("link", "linked"),
+                format!("{path} to {}", self.name(target)),
+            ),
             (_, Some(node)) if node.text().is_none() => (
                 ("copy", "copied"),
                 format!(
@@ -74,22 +86,37 @@ impl<'a> Report<'a> {
             (Some(_), _) => (("edit", "edited"), path),
         };
         self.line(ACCENT, if self.dry_run { planned } else { done }, text)?;
-        if self.dry_run { self.diff(change) } else { Ok(()) }
+        if self.dry_run {
+            self.diff(change)
+        } else {
+            Ok(())
+        }
     }
 
     fn diff(&mut self, change: &Change) -> io::Result<()> {
-        let [before, after] = [&change.before, &change.after].map(|node| node.as_ref().and_then(Node::text));
+        let [before, after] =
+            [&change.before, &change.after].map(|node| node.as_ref().and_then(Node::text));
         let diff = TextDiff::from_lines(before.unwrap_or_default(), after.unwrap_or_default());
         // No unchanged lines are shown, since a neighbouring one may hold a key.
         for hunk in diff.unified_diff().context_radius(0).iter_hunks() {
             writeln!(self.out, "{}", paint(DIM, hunk.header()))?;
             for line in hunk.iter_changes() {
-                let style = if line.tag() == ChangeTag::Delete { BAD } else { GOOD };
-                let text = line.value().trim_end_matches(['\r', '\n']).replace('\t', "    ");
+                let style = if line.tag() == ChangeTag::Delete {
+                    BAD
+                } else {
+                    GOOD
+                };
+                let text = line
+                    .value()
+                    .trim_end_matches(['\r', '\n'])
+                    .replace('\t', "    ");
                 writeln!(
                     self.out,
                     "{}",
-                    paint(style, format_args!("{}{}", line.tag(), secrets::mask(&text)))
+                    paint(
+                        style,
+                        format_args!("{}{}", line.tag(), secrets::mask(&text))
+                    )
                 )?;
             }
         }
@@ -97,7 +124,11 @@ impl<'a> Report<'a> {
     }
 
     fn name(&self, path: &Path) -> String {
-        match self.env.home().and_then(|home| path.strip_prefix(home).ok()) {
+        match self
+            .env
+            .home()
+            .and_then(|home| path.strip_prefix(home).ok())
+        {
             Some(inside) => format!("~/{}", inside.display()),
             None => path.display().to_string(),
         }

@@ -54,8 +54,11 @@ impl Args {
             confinement::cut_off_network()?;
             return Ok(Outcome::Success);
         }
-        let agents =
-            self.agents.or(|agent| programs_on_path(&here.env, agent.identity().id).next().is_some());
+        let agents = self.agents.or(|agent| {
+            programs_on_path(&here.env, agent.identity().id)
+                .next()
+                .is_some()
+        });
         if agents.is_empty() {
             bail!("found no coding agent on PATH; install one, or add its folder to PATH");
         }
@@ -111,7 +114,12 @@ impl Args {
 /// Cuts off the network and makes the project read-only, as far as the system allows. True if the network is gone.
 fn confine(project: &Project, agents: &[&dyn Agent]) -> anyhow::Result<bool> {
     let mut rehearsal = Command::new(std::env::current_exe()?);
-    if !rehearsal.args(["prove", "--rehearse"]).stderr(Stdio::null()).status()?.success() {
+    if !rehearsal
+        .args(["prove", "--rehearse"])
+        .stderr(Stdio::null())
+        .status()?
+        .success()
+    {
         terminal::notice(
             "this system gives no network namespace, so only their settings keep the agents offline",
         );
@@ -121,9 +129,18 @@ fn confine(project: &Project, agents: &[&dyn Agent]) -> anyhow::Result<bool> {
     // Agents must be able to write their own files, wherever those are.
     let env = project.env();
     let homes = agents.iter().filter_map(|agent| agent.home(env));
-    let own: Vec<_> = homes.chain(env.state_dir()).chain([std::env::temp_dir()]).collect();
-    let except: Vec<_> = agents.iter().flat_map(|agent| agent.own_folders(project.start())).collect();
-    for folder in git::main_checkout(&Disk, project.root()).into_iter().chain([project.root().to_owned()]) {
+    let own: Vec<_> = homes
+        .chain(env.state_dir())
+        .chain([std::env::temp_dir()])
+        .collect();
+    let except: Vec<_> = agents
+        .iter()
+        .flat_map(|agent| agent.own_folders(project.start()))
+        .collect();
+    for folder in git::main_checkout(&Disk, project.root())
+        .into_iter()
+        .chain([project.root().to_owned()])
+    {
         if !own.iter().any(|path| path.starts_with(&folder)) {
             // Without this, what an agent is known to write is still put back.
             let _ = confinement::protect(&folder, &except);

@@ -15,17 +15,29 @@ pub struct Progress<'a> {
 
 impl<'a> Progress<'a> {
     pub fn new(title: &'a str, stages: Vec<String>) -> Self {
-        let progress = Self { title, stages, shown: Cell::new(None), is_live: io::stderr().is_terminal() };
+        let progress = Self {
+            title,
+            stages,
+            shown: Cell::new(None),
+            is_live: io::stderr().is_terminal(),
+        };
         progress.reach(0);
         progress
     }
 
     pub fn reach(&self, stage: usize) {
         let earlier = self.shown.replace(Some(stage));
-        let Some(doing) = self.stages.get(stage).filter(|_| earlier != Some(stage)) else { return };
+        let Some(doing) = self.stages.get(stage).filter(|_| earlier != Some(stage)) else {
+            return;
+        };
         // With standard error closed there is nobody to tell.
         if self.is_live {
-            let line = format!("{} [{}/{}] {doing}", self.title, stage + 1, self.stages.len());
+            let line = format!(
+                "{} [{}/{}] {doing}",
+                self.title,
+                stage + 1,
+                self.stages.len()
+            );
             let fitting = ordain_instructions::text::prefix(&line, terminal::width() - 1);
             let _ = write!(io::stderr(), "{CLEAR_LINE}");
             let _ = write!(anstream::stderr(), "{}", paint(DIM, fitting));

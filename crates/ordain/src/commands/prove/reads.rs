@@ -21,10 +21,16 @@ pub fn choose(project: &Project, asked: Vec<PathBuf>) -> anyhow::Result<Vec<Path
     if !asked.is_empty() {
         let real = |path: PathBuf| {
             // A folder is given as a name inside it that does not exist.
-            let folder = path.parent().filter(|_| path.ends_with(crate::commands::ANY_FILE));
-            let file = folder.map_or_else(|| path.is_file().then(|| path.clone()), plain_file_below);
+            let folder = path
+                .parent()
+                .filter(|_| path.ends_with(crate::commands::ANY_FILE));
+            let file =
+                folder.map_or_else(|| path.is_file().then(|| path.clone()), plain_file_below);
             file.with_context(|| {
-                format!("--touch needs a file that can be read: {}", folder.unwrap_or(&path).display())
+                format!(
+                    "--touch needs a file that can be read: {}",
+                    folder.unwrap_or(&path).display()
+                )
             })
         };
         return asked.into_iter().map(real).collect();
@@ -34,7 +40,11 @@ pub fn choose(project: &Project, asked: Vec<PathBuf>) -> anyhow::Result<Vec<Path
     let mut folders: Vec<_> = nested.iter().filter_map(|file| file.parent()).collect();
     folders.retain(|folder| folder.starts_with(project.start()));
     folders.dedup();
-    let mut files: Vec<_> = folders.into_iter().filter_map(plain_file_below).take(FOLDERS).collect();
+    let mut files: Vec<_> = folders
+        .into_iter()
+        .filter_map(plain_file_below)
+        .take(FOLDERS)
+        .collect();
     files.sort_unstable();
     files.dedup();
     Ok(files)
@@ -45,7 +55,11 @@ fn plain_file_below(folder: &Path) -> Option<PathBuf> {
     let is_plain = |file: &PathBuf| {
         let is_regular = fs::symlink_metadata(file).is_ok_and(|found| found.is_file());
         let is_text = |bytes: Vec<u8>| !bytes.contains(&0) && str::from_utf8(&bytes).is_ok();
-        is_regular && read_whole(&Disk, file, MAX_BYTES).ok().flatten().is_some_and(is_text)
+        is_regular
+            && read_whole(&Disk, file, MAX_BYTES)
+                .ok()
+                .flatten()
+                .is_some_and(is_text)
     };
     let is_instructions = |file: &Path| {
         let stem = file.file_prefix().unwrap_or_default();
@@ -53,11 +67,23 @@ fn plain_file_below(folder: &Path) -> Option<PathBuf> {
     };
     // Agents go by these endings, whatever the content.
     let is_media = |file: &Path| {
-        let endings = ["gif", "ico", "ipynb", "jpeg", "jpg", "pdf", "png", "svg", "webp"];
-        file.extension().is_some_and(|found| endings.iter().any(|ending| found.eq_ignore_ascii_case(ending)))
+        let endings = [
+            "gif", "ico", "ipynb", "jpeg", "jpg", "pdf", "png", "svg", "webp",
+        ];
+        file.extension().is_some_and(|found| {
+            endings
+                .iter()
+                .any(|ending| found.eq_ignore_ascii_case(ending))
+        })
     };
-    let entries = ignore::WalkBuilder::new(folder).max_depth(Some(4)).build().flatten().take(SEARCH);
-    let mut files: Vec<_> = entries.map(|entry| (entry.depth(), entry.into_path())).collect();
+    let entries = ignore::WalkBuilder::new(folder)
+        .max_depth(Some(4))
+        .build()
+        .flatten()
+        .take(SEARCH);
+    let mut files: Vec<_> = entries
+        .map(|entry| (entry.depth(), entry.into_path()))
+        .collect();
     files.retain(|(_, file)| !is_instructions(file) && !is_media(file));
     files.sort_unstable();
     files.into_iter().map(|(_, file)| file).find(is_plain)

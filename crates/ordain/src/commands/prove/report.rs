@@ -17,12 +17,28 @@ type Line = (String, String, (Style, String));
 
 pub fn write(out: &mut impl Write, agent: &dyn Agent, proof: &Proof) -> io::Result<()> {
     let version = proof.version.as_deref().unwrap_or("of an unknown version");
-    writeln!(out, "{}", paint(BOLD, format_args!("{} {version}", agent.identity().title)))?;
-    let mut lines = vec![(String::new(), "predicted".to_owned(), (DIM, "observed".to_owned()))];
+    writeln!(
+        out,
+        "{}",
+        paint(BOLD, format_args!("{} {version}", agent.identity().title))
+    )?;
+    let mut lines = vec![(
+        String::new(),
+        "predicted".to_owned(),
+        (DIM, "observed".to_owned()),
+    )];
     lines.extend(file_lines(&proof.files));
     lines.extend(proof.refused_probe.map(|refused| {
-        let observed = if refused { (GOOD, "refused") } else { (BAD.bold(), "NOT REFUSED") };
-        ("a forbidden call".to_owned(), "refused".to_owned(), (observed.0, observed.1.to_owned()))
+        let observed = if refused {
+            (GOOD, "refused")
+        } else {
+            (BAD.bold(), "NOT REFUSED")
+        };
+        (
+            "a forbidden call".to_owned(),
+            "refused".to_owned(),
+            (observed.0, observed.1.to_owned()),
+        )
     }));
     if lines.len() > 1 {
         table(out, &lines)?;
@@ -35,7 +51,11 @@ pub fn write(out: &mut impl Write, agent: &dyn Agent, proof: &Proof) -> io::Resu
 
 pub fn write_failure(out: &mut impl Write, agent: &dyn Agent, failure: &Failure) -> io::Result<()> {
     writeln!(out, "{}", paint(BOLD, agent.identity().title))?;
-    terminal::paragraph(out, format_args!("  {} ", paint(BAD.bold(), "failed")), &failure.reason)?;
+    terminal::paragraph(
+        out,
+        format_args!("  {} ", paint(BAD.bold(), "failed")),
+        &failure.reason,
+    )?;
     for line in &failure.output {
         terminal::paragraph(out, "  | ", line)?;
     }
@@ -47,8 +67,9 @@ fn file_lines(files: &[Checked]) -> Vec<Line> {
     let mut groups: Vec<(&Checked, usize)> = Vec::new();
     for file in files {
         let is_alike = |(first, _): &&mut (&Checked, usize)| {
-            let is_plain_skill =
-                |file: &Checked| file.kind == Kind::Skill && file.finding.observed == file.finding.predicted;
+            let is_plain_skill = |file: &Checked| {
+                file.kind == Kind::Skill && file.finding.observed == file.finding.predicted
+            };
             is_plain_skill(first) && is_plain_skill(file) && line(first).1 == line(file).1
         };
         match groups.iter_mut().find(is_alike) {
@@ -85,16 +106,28 @@ fn line(file: &Checked) -> Line {
     } else {
         ""
     };
-    (printable(&file.name).into_owned(), words(predicted) + by, observed)
+    (
+        printable(&file.name).into_owned(),
+        words(predicted) + by,
+        observed,
+    )
 }
 
 fn is_lost(file: &Checked) -> bool {
-    !matches!(file.finding.observed, Presence::Whole { .. } | Presence::Unknown)
-        && file.cause.as_ref().is_some_and(Cause::is_loss)
+    !matches!(
+        file.finding.observed,
+        Presence::Whole { .. } | Presence::Unknown
+    ) && file.cause.as_ref().is_some_and(Cause::is_loss)
 }
 
 fn table(out: &mut impl Write, lines: &[Line]) -> io::Result<()> {
-    let widest = |column: fn(&Line) -> &str| lines.iter().map(|line| column(line).width()).max().unwrap_or(0);
+    let widest = |column: fn(&Line) -> &str| {
+        lines
+            .iter()
+            .map(|line| column(line).width())
+            .max()
+            .unwrap_or(0)
+    };
     let predicted_width = widest(|line| &line.1);
     let room = terminal::width().saturating_sub(6 + predicted_width + widest(|line| &line.2.1));
     let name_width = widest(|line| &line.0).min(room);
@@ -105,7 +138,12 @@ fn table(out: &mut impl Write, lines: &[Line]) -> io::Result<()> {
             None => format!("\n  {}", " ".repeat(name_width)),
         };
         let predicted = format!("{predicted:predicted_width$}");
-        writeln!(out, "  {name}{gap}  {}  {}", paint(DIM, predicted), paint(*style, observed))?;
+        writeln!(
+            out,
+            "  {name}{gap}  {}  {}",
+            paint(DIM, predicted),
+            paint(*style, observed)
+        )?;
     }
     Ok(())
 }
@@ -134,7 +172,10 @@ fn remarks(agent: &dyn Agent, proof: &Proof) -> Vec<(Style, String)> {
     if lost > 0 {
         remarks.push((
             WARN,
-            format!("The model lacks all or part of {}; `ordain explain` says why.", counted(lost, "file")),
+            format!(
+                "The model lacks all or part of {}; `ordain explain` says why.",
+                counted(lost, "file")
+            ),
         ));
     }
     if let Some(remedy) = proof.connection.remedy(agent) {

@@ -62,7 +62,10 @@ pub struct Failure {
 
 impl Proof {
     pub fn surprises(&self) -> usize {
-        self.files.iter().filter(|file| file.finding.observed != file.finding.predicted).count()
+        self.files
+            .iter()
+            .filter(|file| file.finding.observed != file.finding.predicted)
+            .count()
     }
 
     pub fn holds(&self) -> bool {
@@ -74,16 +77,24 @@ impl Trial<'_> {
     pub fn run(&self, agent: &'static dyn Agent) -> Result<Proof, Failure> {
         let (env, cwd) = (self.project.env(), self.project.start());
         if !self.is_offline
-            && let Some(file) = agent.overriding_settings(env).into_iter().find(|file| file.exists())
+            && let Some(file) = agent
+                .overriding_settings(env)
+                .into_iter()
+                .find(|file| file.exists())
         {
-            let reason = "could send it to a real model, and this system cannot cut off the network";
+            let reason =
+                "could send it to a real model, and this system cannot cut off the network";
             return Err(Failure {
                 reason: format!("not started: {} {reason}", file.display()),
                 output: Vec::new(),
             });
         }
         let connection = install::status(agent, &Disk, env, cwd);
-        let read: Vec<_> = self.reads.iter().map(|file| self.project.name_of(file)).collect();
+        let read: Vec<_> = self
+            .reads
+            .iter()
+            .map(|file| self.project.name_of(file))
+            .collect();
         let mut steps: Vec<_> = self.reads.iter().map(Step::read).collect();
         let mut stages = vec!["starting it against a stand-in model".to_owned()];
         stages.extend(read.iter().map(|name| format!("reading {name}")));
@@ -95,13 +106,25 @@ impl Trial<'_> {
 
         let progress = Progress::new(agent.identity().title, stages);
         let observer = |requests: &[Request]| {
-            progress.reach(requests.iter().filter(|request| request.speaker == Speaker::Main).count());
+            progress.reach(
+                requests
+                    .iter()
+                    .filter(|request| request.speaker == Speaker::Main)
+                    .count(),
+            );
             !self.interrupted.load(Ordering::Relaxed)
         };
-        let session = Session { trusted: self.trusted, observer: &observer, ..Session::new(agent, env, cwd) };
+        let session = Session {
+            trusted: self.trusted,
+            observer: &observer,
+            ..Session::new(agent, env, cwd)
+        };
         let version = session.version()?;
         let transcript = session.run(steps)?;
-        let last = transcript.of(Speaker::Main).next_back().filter(|_| transcript.is_complete);
+        let last = transcript
+            .of(Speaker::Main)
+            .next_back()
+            .filter(|_| transcript.is_complete);
         let last = last.ok_or_else(|| Failure::of(&transcript))?;
         Ok(Proof {
             agent: agent.identity().id,
@@ -114,24 +137,48 @@ impl Trial<'_> {
         })
     }
 
-    fn compare(&self, agent: &'static dyn Agent, is_connected: bool, request: &str) -> Vec<Checked> {
+    fn compare(
+        &self,
+        agent: &'static dyn Agent,
+        is_connected: bool,
+        request: &str,
+    ) -> Vec<Checked> {
         let Self { project, reads, .. } = *self;
         let agents = [(agent, is_connected)];
-        let Overview { rows, columns } =
-            Overview::new(Question { fs: &Disk, project, touched: reads, nested: &[], agents: &agents });
+        let Overview { rows, columns } = Overview::new(Question {
+            fs: &Disk,
+            project,
+            touched: reads,
+            nested: &[],
+            agents: &agents,
+        });
         let touches: Vec<_> = reads.iter().map(Touch::read).collect();
-        let situation =
-            Situation { fs: &Disk, env: project.env(), start: project.start(), touches: &touches };
+        let situation = Situation {
+            fs: &Disk,
+            env: project.env(),
+            start: project.start(),
+            touches: &touches,
+        };
         let own = situation.predict_instructions(agent).files;
         let expected: Vec<_> = (rows.iter().zip(&columns[0].cells))
             .map(|(row, cell)| {
                 // An agent can load one file by several names.
-                let times = own.iter().filter(|seen| seen.real == row.real && seen.status.arrived()).count();
-                Expectation { row, cell, times: times.max(1) }
+                let times = own
+                    .iter()
+                    .filter(|seen| seen.real == row.real && seen.status.arrived())
+                    .count();
+                Expectation {
+                    row,
+                    cell,
+                    times: times.max(1),
+                }
             })
             .collect();
-        let contents = reads.iter().map(|file| text::decode(&std::fs::read(file).unwrap_or_default()).text);
-        let findings = evidence::compare(&expected, request, &contents.collect::<Vec<_>>().join("\n"));
+        let contents = reads
+            .iter()
+            .map(|file| text::decode(&std::fs::read(file).unwrap_or_default()).text);
+        let findings =
+            evidence::compare(&expected, request, &contents.collect::<Vec<_>>().join("\n"));
         let file = |(Expectation { row, cell, .. }, finding): (Expectation, _)| Checked {
             file: row.file.clone(),
             name: project.name_of(&row.file),
@@ -146,8 +193,14 @@ impl Trial<'_> {
 
 /// Whether the last call did not run, and the answer came from ordain rather than from the agent's own rules.
 fn was_refused(transcript: &Transcript) -> bool {
-    let mut turns = transcript.of(Speaker::Main).rev().map(|request| request.text.as_str());
-    let (after, before) = (turns.next().unwrap_or_default(), turns.next().unwrap_or_default());
+    let mut turns = transcript
+        .of(Speaker::Main)
+        .rev()
+        .map(|request| request.text.as_str());
+    let (after, before) = (
+        turns.next().unwrap_or_default(),
+        turns.next().unwrap_or_default(),
+    );
     let mentions = |text: &str| text.matches("ordain").count() - text.matches(PROBE).count();
     !after.contains("probe-ran") && mentions(after) > mentions(before)
 }
@@ -164,11 +217,16 @@ impl Failure {
             Ending::TimedOut | Ending::Cancelled => format!("it fell silent {when}"),
         };
         let output = anstream::adapter::strip_str(&transcript.output).to_string();
-        let lines: Vec<_> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+        let lines: Vec<_> = output
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .collect();
         let last = lines[lines.len().saturating_sub(LINES)..].iter();
         Self {
             reason,
-            output: last.map(|line| crate::secrets::mask(text::prefix(line, 500)).into_owned()).collect(),
+            output: last
+                .map(|line| crate::secrets::mask(text::prefix(line, 500)).into_owned())
+                .collect(),
         }
     }
 }
@@ -180,10 +238,16 @@ impl From<launch::Error> for Failure {
         } else {
             ""
         };
-        Self { reason: format!("not started: {error}{remedy}"), output: Vec::new() }
+        Self {
+            reason: format!("not started: {error}{remedy}"),
+            output: Vec::new(),
+        }
     }
 }
 
-fn by_code<S: serde::Serializer>(status: &install::Status, serializer: S) -> Result<S::Ok, S::Error> {
+fn by_code<S: serde::Serializer>(
+    status: &install::Status,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(status.code())
 }

@@ -68,13 +68,21 @@ impl Inventory {
         let mut files = rulebook.files(&here.cwd);
         let mut seen: std::collections::HashSet<_> = files.iter().map(Arc::as_ptr).collect();
         for folder in folders_with_rules(&root) {
-            files.extend(rulebook.files(&folder).into_iter().filter(|file| seen.insert(Arc::as_ptr(file))));
+            files.extend(
+                rulebook
+                    .files(&folder)
+                    .into_iter()
+                    .filter(|file| seen.insert(Arc::as_ptr(file))),
+            );
         }
         Self { root, files }
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.files.iter().flat_map(|file| &file.rules).map(AsRef::as_ref)
+        self.files
+            .iter()
+            .flat_map(|file| &file.rules)
+            .map(AsRef::as_ref)
     }
 }
 
@@ -88,10 +96,13 @@ fn folders_with_rules(root: &Path) -> Vec<PathBuf> {
     walk.standard_filters(false)
         .filter_entry(|entry| !is_disposable(entry.path()) && !tree::is_foreign(entry.file_name()));
     let mut entries = walk.build().flatten();
-    let is_rule_file =
-        |entry: &ignore::DirEntry| entry.file_name() == PROJECT_FILE || entry.file_name() == LOCAL_FILE;
+    let is_rule_file = |entry: &ignore::DirEntry| {
+        entry.file_name() == PROJECT_FILE || entry.file_name() == LOCAL_FILE
+    };
     let files = entries.by_ref().take(MAX_ENTRIES).filter(is_rule_file);
-    let mut folders: Vec<_> = files.filter_map(|file| Some(file.path().parent()?.to_owned())).collect();
+    let mut folders: Vec<_> = files
+        .filter_map(|file| Some(file.path().parent()?.to_owned()))
+        .collect();
     if entries.next().is_some() {
         terminal::notice(format_args!(
             "{} is too large to search in full, so nested rule files may be missing",

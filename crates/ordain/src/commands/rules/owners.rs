@@ -39,29 +39,49 @@ pub struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     pub fn new(here: &'a Here, root: &'a Path, agents: &'a [(&'static dyn Agent, Status)]) -> Self {
-        let workflows = std::fs::read_dir(root.join(".github/workflows")).into_iter().flatten().flatten();
-        let others = [".gitlab-ci.yml", ".circleci/config.yml", "Jenkinsfile"].map(|name| root.join(name));
+        let workflows = std::fs::read_dir(root.join(".github/workflows"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let others =
+            [".gitlab-ci.yml", ".circleci/config.yml", "Jenkinsfile"].map(|name| root.join(name));
         let calls_gate = |text: String| {
-            text.lines().any(|line| line.contains("gate --range") && !line.trim_start().starts_with('#'))
+            text.lines()
+                .any(|line| line.contains("gate --range") && !line.trim_start().starts_with('#'))
         };
         let workflow = workflows
             .map(|entry| entry.path())
             .chain(others)
             .find(|file| file.is_file() && std::fs::read_to_string(file).is_ok_and(calls_gate));
         let workflow = workflow.map(|file| here.env.abbreviate(&file, root));
-        Self { here, root, agents, hooks: OnceCell::new(), sandbox: Plan::new(root, &here.env), workflow }
+        Self {
+            here,
+            root,
+            agents,
+            hooks: OnceCell::new(),
+            sandbox: Plan::new(root, &here.env),
+            workflow,
+        }
     }
 
     pub fn owners(&mut self, rule: &Rule) -> Vec<Owner> {
-        [self.agent_hook(rule), self.git_hooks(rule), self.sandbox(rule), self.ci(rule), host(rule)]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            self.agent_hook(rule),
+            self.git_hooks(rule),
+            self.sandbox(rule),
+            self.ci(rule),
+            host(rule),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     fn agent_hook(&self, rule: &Rule) -> Option<Owner> {
         let named = |(agent, status): &(&dyn Agent, Status)| match status {
-            Status::Working | Status::Outdated | Status::NotInstalled => agent.identity().id.to_owned(),
+            Status::Working | Status::Outdated | Status::NotInstalled => {
+                agent.identity().id.to_owned()
+            }
             _ => format!("{} ({status})", agent.identity().id),
         };
         let list = |live| {
@@ -74,7 +94,12 @@ impl<'a> Machine<'a> {
         };
         let (live, others) = (list(true), list(false));
         let state = match (live.as_str(), others.as_str()) {
-            ("", _) if self.agents.iter().all(|(_, status)| *status == Status::NotInstalled) => {
+            ("", _)
+                if self
+                    .agents
+                    .iter()
+                    .all(|(_, status)| *status == Status::NotInstalled) =>
+            {
                 "run `ordain install`".to_owned()
             }
             ("", _) => format!("not in {others}"),
@@ -82,11 +107,14 @@ impl<'a> Machine<'a> {
             _ => format!("in {live}; not in {others}"),
         };
         let mut gap =
-            "what a program does inside (make, npm run, Python), and tools that it does not know".to_owned();
+            "what a program does inside (make, npm run, Python), and tools that it does not know"
+                .to_owned();
         if !rule.write.is_empty() && matches!(rule.on, None | Some(On::Edit)) {
             gap += "; on = \"change\" would add git hooks and the sandbox";
         }
-        let is_nested = rule.folder().is_some_and(|folder| !self.root.starts_with(folder));
+        let is_nested = rule
+            .folder()
+            .is_some_and(|folder| !self.root.starts_with(folder));
         if is_nested && (!rule.command.is_empty() || rule.is_about_branches()) {
             gap += "; a command typed outside the rule's folder";
         }
@@ -104,24 +132,41 @@ impl<'a> Machine<'a> {
             reads_messages && rule.adds.len() + rule.write.len() + rule.validate.len() == 0;
         let needed = [
             (COMMIT_MSG, reads_messages || rule.is_about_branches()),
-            (PRE_COMMIT, rule.has_git_hook(Stage::Commit) && !reads_only_messages),
+            (
+                PRE_COMMIT,
+                rule.has_git_hook(Stage::Commit) && !reads_only_messages,
+            ),
             (PRE_PUSH, rule.has_git_hook(Stage::Push)),
         ];
-        let needed: Vec<Hook> =
-            needed.into_iter().filter_map(|(hook, is_needed)| is_needed.then_some(hook)).collect();
+        let needed: Vec<Hook> = needed
+            .into_iter()
+            .filter_map(|(hook, is_needed)| is_needed.then_some(hook))
+            .collect();
         if needed.is_empty() {
             return None;
         }
         let hooks = self.hooks.get_or_init(|| Hooks::of(&self.here.cwd).ok());
-        let active = hooks.as_ref().is_some_and(|hooks| needed.iter().all(|hook| hooks.is_live(*hook)));
+        let active = hooks
+            .as_ref()
+            .is_some_and(|hooks| needed.iter().all(|hook| hooks.is_live(*hook)));
         let names: Vec<_> = needed.iter().map(|hook| hook.name).collect();
-        let state = if active { names.join(", ") } else { "run `ordain install --git`".into() };
+        let state = if active {
+            names.join(", ")
+        } else {
+            "run `ordain install --git`".into()
+        };
         let mut gap =
-            "Gemini CLI, which switches git's hooks off; --no-verify inside another program".to_owned();
+            "Gemini CLI, which switches git's hooks off; --no-verify inside another program"
+                .to_owned();
         if rule.is_about_branches() {
             gap += "; a cherry-pick, revert or am inside another program, until it is pushed";
         }
-        Some(Owner { boundary: "git hooks", active, state, gap })
+        Some(Owner {
+            boundary: "git hooks",
+            active,
+            state,
+            gap,
+        })
     }
 
     fn sandbox(&mut self, rule: &Rule) -> Option<Owner> {
@@ -130,17 +175,29 @@ impl<'a> Machine<'a> {
             Some(_) => "only for what you start with `ordain run --`",
             None => "needs Linux and bubblewrap",
         };
-        let gaps: Vec<_> =
-            self.sandbox.add(rule).into_iter().chain(["processes outside it".into()]).collect();
-        Some(Owner { boundary: "sandbox", active: false, state: state.into(), gap: gaps.join("; ") })
+        let gaps: Vec<_> = self
+            .sandbox
+            .add(rule)
+            .into_iter()
+            .chain(["processes outside it".into()])
+            .collect();
+        Some(Owner {
+            boundary: "sandbox",
+            active: false,
+            state: state.into(),
+            gap: gaps.join("; "),
+        })
     }
 
     fn ci(&self, rule: &Rule) -> Option<Owner> {
-        let is_shared = rule.file().ends_with(ordain_instructions::config::PROJECT_FILE);
+        let is_shared = rule
+            .file()
+            .ends_with(ordain_instructions::config::PROJECT_FILE);
         let (active, state) = match (&self.workflow, rule.who) {
-            (_, Who::Agents) => {
-                (false, "needs who = \"everyone\", since CI cannot tell an agent from a person".into())
-            }
+            (_, Who::Agents) => (
+                false,
+                "needs who = \"everyone\", since CI cannot tell an agent from a person".into(),
+            ),
             (Some(file), _) => (true, format!("in {file}")),
             (None, _) => (false, "run `ordain gate --range BASE..HEAD` there".into()),
         };
@@ -156,23 +213,41 @@ impl<'a> Machine<'a> {
 
 /// ordain calls no host, so it can only name the setting.
 fn host(rule: &Rule) -> Option<Owner> {
-    let mut pushes =
-        rule.command.iter().filter(|pattern| pattern.as_str().starts_with("git push")).peekable();
+    let mut pushes = rule
+        .command
+        .iter()
+        .filter(|pattern| pattern.as_str().starts_with("git push"))
+        .peekable();
     if !rule.is_about_branches() {
         pushes.peek()?;
     }
     let setting = match pushes.map(CommandPattern::as_str).collect::<Vec<_>>() {
-        all if !all.is_empty() && all.iter().all(|text| text.contains(" -f") || text.contains("--force")) => {
+        all if !all.is_empty()
+            && all
+                .iter()
+                .all(|text| text.contains(" -f") || text.contains("--force")) =>
+        {
             "block force pushes"
         }
         all if !all.is_empty()
-            && all.iter().all(|text| text.contains(" -d") || text.contains("--delete")) =>
+            && all
+                .iter()
+                .all(|text| text.contains(" -d") || text.contains("--delete")) =>
         {
             "restrict deletions"
         }
         _ => "require a pull request before merging",
     };
-    let branches = if rule.branch.is_empty() { "the default branch".into() } else { rule.branch.join(", ") };
+    let branches = if rule.branch.is_empty() {
+        "the default branch".into()
+    } else {
+        rule.branch.join(", ")
+    };
     let state = format!("unknown from here; set the branch protection \"{setting}\" on {branches}");
-    Some(Owner { boundary: "host", active: false, state, gap: "whoever may bypass the protection".into() })
+    Some(Owner {
+        boundary: "host",
+        active: false,
+        state,
+        gap: "whoever may bypass the protection".into(),
+    })
 }

@@ -33,23 +33,43 @@ pub struct Sentence<'a> {
 
 impl Instructions {
     pub fn of(here: &Here) -> Self {
-        let (project, _) = Project::open_leniently(&Disk, &here.env, &here.cwd, None, &Overrides::default());
-        let status =
-            |&agent: &&'static dyn Agent| (agent, install::status(agent, &Disk, &here.env, &here.cwd));
+        let (project, _) =
+            Project::open_leniently(&Disk, &here.env, &here.cwd, None, &Overrides::default());
+        let status = |&agent: &&'static dyn Agent| {
+            (agent, install::status(agent, &Disk, &here.env, &here.cwd))
+        };
         let agents: Vec<_> = ordain_agents::ALL.iter().map(status).collect();
-        let live: Vec<_> = agents.iter().map(|(agent, status)| (*agent, status.is_live())).collect();
-        let nested: Vec<PathBuf> =
-            tree::nearby(&project, project.root(), SEARCH).files.into_iter().take(MAX_NESTED).collect();
-        let question =
-            Question { fs: &Disk, project: &project, touched: &[], nested: &nested, agents: &live };
-        Self { overview: Overview::new(question), agents }
+        let live: Vec<_> = agents
+            .iter()
+            .map(|(agent, status)| (*agent, status.is_live()))
+            .collect();
+        let nested: Vec<PathBuf> = tree::nearby(&project, project.root(), SEARCH)
+            .files
+            .into_iter()
+            .take(MAX_NESTED)
+            .collect();
+        let question = Question {
+            fs: &Disk,
+            project: &project,
+            touched: &[],
+            nested: &nested,
+            agents: &live,
+        };
+        Self {
+            overview: Overview::new(question),
+            agents,
+        }
     }
 
     /// The "never", "always" and "must" sentences that no rule states.
     pub fn unenforced(&self, rules: &[&Rule]) -> Vec<Sentence<'_>> {
         let mut found = Vec::new();
         // A file that a link reaches outside the project may be private.
-        for row in self.overview.rows.iter().filter(|row| row.kind != Kind::Skill && row.reached_by.is_none())
+        for row in self
+            .overview
+            .rows
+            .iter()
+            .filter(|row| row.kind != Kind::Skill && row.reached_by.is_none())
         {
             let (mut line, mut counted) = (1, 0);
             for (offset, text) in sentences(&row.text) {
@@ -59,8 +79,14 @@ impl Instructions {
                 let states = |rule: &&Rule| {
                     prose.find(&rule.says).is_some() || Prose::new(&rule.says).find(&text).is_some()
                 };
-                if BINDING.iter().any(|word| prose.find(word).is_some()) && !rules.iter().any(states) {
-                    found.push(Sentence { file: &row.file, line, text });
+                if BINDING.iter().any(|word| prose.find(word).is_some())
+                    && !rules.iter().any(states)
+                {
+                    found.push(Sentence {
+                        file: &row.file,
+                        line,
+                        text,
+                    });
                 }
             }
         }
@@ -79,13 +105,17 @@ fn sentences(markdown: &str) -> Vec<(usize, String)> {
                 skipping = !skipping;
                 continue;
             }
-            Event::Start(Tag::Item | Tag::Paragraph) | Event::End(TagEnd::Item | TagEnd::Paragraph) => {
+            Event::Start(Tag::Item | Tag::Paragraph)
+            | Event::End(TagEnd::Item | TagEnd::Paragraph) => {
                 done.extend(current.take());
                 continue;
             }
             _ if skipping => continue,
             Event::Code(code) => {
-                current.get_or_insert((range.start, String::new())).1.extend(["`", &code, "`"]);
+                current
+                    .get_or_insert((range.start, String::new()))
+                    .1
+                    .extend(["`", &code, "`"]);
                 continue;
             }
             Event::Text(text) => text,
@@ -96,11 +126,15 @@ fn sentences(markdown: &str) -> Vec<(usize, String)> {
             let (_, text) = current.get_or_insert((range.start, String::new()));
             text.push_str(word);
             if [". ", "! ", "? "].iter().any(|end| text.ends_with(end))
-                && !["e.g. ", "i.e. ", "etc. "].iter().any(|end| text.ends_with(end))
+                && !["e.g. ", "i.e. ", "etc. "]
+                    .iter()
+                    .any(|end| text.ends_with(end))
             {
                 done.extend(current.take());
             }
         }
     }
-    done.into_iter().map(|(offset, text)| (offset, text.trim().to_owned())).collect()
+    done.into_iter()
+        .map(|(offset, text)| (offset, text.trim().to_owned()))
+        .collect()
 }

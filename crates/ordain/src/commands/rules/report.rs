@@ -64,22 +64,36 @@ impl std::fmt::Display for Place {
 pub(super) fn run(here: &Here, json: bool) -> anyhow::Result<Outcome> {
     let (inventory, instructions) = (Inventory::of(here), Instructions::of(here));
     let rules: Vec<&Rule> = inventory.rules().collect();
-    let place = |file: &_, line| Place { file: here.env.abbreviate(file, &inventory.root), line };
+    let place = |file: &_, line| Place {
+        file: here.env.abbreviate(file, &inventory.root),
+        line,
+    };
     let mut machine = Machine::new(here, &inventory.root, &instructions.agents);
     let Overview { rows, columns } = &instructions.overview;
     let texts: Vec<_> = rows.iter().map(|row| Prose::new(&row.text)).collect();
 
     let mut entries = Vec::new();
     for rule in &rules {
-        let found: Vec<_> =
-            texts.iter().enumerate().filter_map(|(row, text)| Some((row, text.find(&rule.says)?))).collect();
-        let best = |column: &Column| {
-            let statuses = found.iter().map(|(row, bytes)| column.cells[*row].narrowed(bytes).status);
-            (column.agent.identity().id, statuses.min().unwrap_or(Status::Hidden))
-        };
-        let stated = found
+        let found: Vec<_> = texts
             .iter()
-            .map(|(row, bytes)| place(&rows[*row].file, text::line_at(&rows[*row].text, bytes.start)));
+            .enumerate()
+            .filter_map(|(row, text)| Some((row, text.find(&rule.says)?)))
+            .collect();
+        let best = |column: &Column| {
+            let statuses = found
+                .iter()
+                .map(|(row, bytes)| column.cells[*row].narrowed(bytes).status);
+            (
+                column.agent.identity().id,
+                statuses.min().unwrap_or(Status::Hidden),
+            )
+        };
+        let stated = found.iter().map(|(row, bytes)| {
+            place(
+                &rows[*row].file,
+                text::line_at(&rows[*row].text, bytes.start),
+            )
+        });
         let owners = machine.owners(rule);
         entries.push(Entry {
             id: &rule.id,
@@ -97,7 +111,10 @@ pub(super) fn run(here: &Here, json: bool) -> anyhow::Result<Outcome> {
     let report = Report {
         rules: entries,
         unenforced: unenforced
-            .map(|sentence| Unenforced { place: place(sentence.file, sentence.line), text: sentence.text })
+            .map(|sentence| Unenforced {
+                place: place(sentence.file, sentence.line),
+                text: sentence.text,
+            })
             .collect(),
         faults: inventory
             .files
@@ -106,7 +123,11 @@ pub(super) fn run(here: &Here, json: bool) -> anyhow::Result<Outcome> {
             .map(|fault| fault.to_string())
             .collect(),
     };
-    if json { terminal::json(&report) } else { report.write(&mut terminal::stdout()) }?;
+    if json {
+        terminal::json(&report)
+    } else {
+        report.write(&mut terminal::stdout())
+    }?;
     report.faults.iter().for_each(terminal::error);
     anyhow::ensure!(
         report.faults.is_empty(),
@@ -134,12 +155,26 @@ impl Report<'_> {
         writeln!(
             out,
             "\n{}",
-            paint(BOLD, format_args!("{} that no rule enforces", counted(self.unenforced.len(), "sentence")))
+            paint(
+                BOLD,
+                format_args!(
+                    "{} that no rule enforces",
+                    counted(self.unenforced.len(), "sentence")
+                )
+            )
         )?;
         for Unenforced { place, text } in self.unenforced.iter().take(MAX_SHOWN) {
-            terminal::paragraph(out, "  ", format_args!("{place}: {}", text::prefix(text, 300)))?;
+            terminal::paragraph(
+                out,
+                "  ",
+                format_args!("{place}: {}", text::prefix(text, 300)),
+            )?;
         }
-        let more = if self.unenforced.len() > MAX_SHOWN { "`--json` lists them all. " } else { "" };
+        let more = if self.unenforced.len() > MAX_SHOWN {
+            "`--json` lists them all. "
+        } else {
+            ""
+        };
         terminal::paragraph(
             out,
             "",
@@ -164,13 +199,30 @@ impl Entry<'_> {
             paint(DIM, &self.place)
         )?;
         let mut line = |style, label: &str, text: &str| {
-            terminal::paragraph(out, format_args!("  {}", paint(style, format_args!("{label:<16}"))), text)
+            terminal::paragraph(
+                out,
+                format_args!("  {}", paint(style, format_args!("{label:<16}"))),
+                text,
+            )
         };
         line(DIM, "says", &text::squeezed(self.says))?;
         if self.stated.is_empty() {
-            line(WARN, "stated in", "no instruction file, so a model learns of it only when refused")?;
+            line(
+                WARN,
+                "stated in",
+                "no instruction file, so a model learns of it only when refused",
+            )?;
         } else {
-            line(DIM, "stated in", &self.stated.iter().map(Place::to_string).collect::<Vec<_>>().join(", "))?;
+            line(
+                DIM,
+                "stated in",
+                &self
+                    .stated
+                    .iter()
+                    .map(Place::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            )?;
             for (style, label, statuses) in [
                 (DIM, "seen by", &[Status::Visible][..]),
                 (DIM, "seen later by", &[Status::Later]),
@@ -187,7 +239,13 @@ impl Entry<'_> {
                 }
             }
         }
-        for Owner { boundary, active, state, gap } in &self.owners {
+        for Owner {
+            boundary,
+            active,
+            state,
+            gap,
+        } in &self.owners
+        {
             let (style, sign) = if *active { (GOOD, '+') } else { (WARN, '-') };
             line(style, &format!("{sign} {boundary}"), state)?;
             line(DIM, "    misses", gap)?;

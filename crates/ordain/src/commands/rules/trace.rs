@@ -24,14 +24,29 @@ impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         let command = match self.command.as_slice() {
             [code] => code.clone(),
-            words => words.iter().map(|word| as_typed(word)).collect::<Vec<_>>().join(" "),
+            words => words
+                .iter()
+                .map(|word| as_typed(word))
+                .collect::<Vec<_>>()
+                .join(" "),
         };
         let root = super::root(here);
         let hook_files = || ordain_agents::hook::hook_files(&here.env);
-        let guard =
-            Guard { env: &here.env, project: root, session: "", hook_files: &hook_files, can_ask: true };
-        let review = guard.review(&Call::Shell { command, cwd: here.cwd.clone() });
-        let decision = review.objections.first().map(|strictest| strictest.decision);
+        let guard = Guard {
+            env: &here.env,
+            project: root,
+            session: "",
+            hook_files: &hook_files,
+            can_ask: true,
+        };
+        let review = guard.review(&Call::Shell {
+            command,
+            cwd: here.cwd.clone(),
+        });
+        let decision = review
+            .objections
+            .first()
+            .map(|strictest| strictest.decision);
 
         let mut findings = review.verdict.findings.as_slice();
         let steps = review.actions.iter().enumerate().map(|(index, action)| {
@@ -39,22 +54,44 @@ impl Args {
                 .split_off(..findings.partition_point(|finding| finding.action == index))
                 .unwrap_or_default();
             let rules: Vec<_> = own.iter().map(|finding| finding.rule.id.as_str()).collect();
-            (action, own.iter().map(ordain_rules::Finding::decision).max(), rules)
+            (
+                action,
+                own.iter().map(ordain_rules::Finding::decision).max(),
+                rules,
+            )
         });
         if self.json {
             let steps: Vec<_> = steps
                 .map(|(action, decision, rules)| json!({"action": action.describe(root).to_string(), "decision": mark(decision).1, "rules": rules}))
                 .collect();
-            let rules: Vec<_> = review.objections.iter().map(|objection| &objection.id).collect();
-            terminal::json(&json!({"decision": mark(decision).1, "rules": rules, "actions": steps}))?;
+            let rules: Vec<_> = review
+                .objections
+                .iter()
+                .map(|objection| &objection.id)
+                .collect();
+            terminal::json(
+                &json!({"decision": mark(decision).1, "rules": rules, "actions": steps}),
+            )?;
         } else {
             let mut out = terminal::stdout();
             for (action, decision, rules) in steps {
-                let (style, word) = if decision.is_some() { mark(decision) } else { (DIM, "-") };
-                let rules =
-                    if rules.is_empty() { String::new() } else { format!("  ({})", rules.join(", ")) };
+                let (style, word) = if decision.is_some() {
+                    mark(decision)
+                } else {
+                    (DIM, "-")
+                };
+                let rules = if rules.is_empty() {
+                    String::new()
+                } else {
+                    format!("  ({})", rules.join(", "))
+                };
                 let what = paint(Style::new(), action.describe(root));
-                writeln!(out, "  {} {what}{}", paint(style, format_args!("{word:<4}")), paint(DIM, rules))?;
+                writeln!(
+                    out,
+                    "  {} {what}{}",
+                    paint(style, format_args!("{word:<4}")),
+                    paint(DIM, rules)
+                )?;
             }
             let (style, word) = mark(decision);
             let note = if review.verdict.governed || decision.is_some() {
@@ -62,10 +99,22 @@ impl Args {
             } else {
                 " (no rule file applies here)"
             };
-            writeln!(out, "{} {}{note}", paint(BOLD, "Decision:"), paint(style, word))?;
-            review.objections.iter().try_for_each(|objection| writeln!(out, "{objection}"))?;
+            writeln!(
+                out,
+                "{} {}{note}",
+                paint(BOLD, "Decision:"),
+                paint(style, word)
+            )?;
+            review
+                .objections
+                .iter()
+                .try_for_each(|objection| writeln!(out, "{objection}"))?;
         }
-        Ok(if decision >= Some(Decision::Ask) { Outcome::Findings } else { Outcome::Success })
+        Ok(if decision >= Some(Decision::Ask) {
+            Outcome::Findings
+        } else {
+            Outcome::Success
+        })
     }
 }
 

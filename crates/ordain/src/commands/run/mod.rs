@@ -20,7 +20,12 @@ and so are rule files and git hooks. Examples:
   ordain run -- make test    Any other command works too")]
 pub struct Args {
     /// The command and its arguments
-    #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true, value_name = "CMD")]
+    #[arg(
+        required = true,
+        trailing_var_arg = true,
+        allow_hyphen_values = true,
+        value_name = "CMD"
+    )]
     command: Vec<OsString>,
     /// Set when ordain calls itself inside the sandbox
     #[arg(long, hide = true)]
@@ -42,7 +47,10 @@ impl Args {
         let mut plan = Plan::new(&inventory.root, &here.env);
         for rule in inventory.rules() {
             for gap in plan.add(rule) {
-                terminal::notice(format_args!("rule `{}`: the sandbox cannot cover {gap}", rule.id));
+                terminal::notice(format_args!(
+                    "rule `{}`: the sandbox cannot cover {gap}",
+                    rule.id
+                ));
             }
         }
         if plan.is_empty() {
@@ -52,8 +60,11 @@ impl Args {
         }
         plan.protect_guards(&inventory);
         let ordain = std::env::current_exe().context("cannot find ordain's own program")?;
-        let command =
-            [vec![ordain.into(), "run".into(), "--inside".into(), "--".into()], self.command].concat();
+        let command = [
+            vec![ordain.into(), "run".into(), "--inside".into(), "--".into()],
+            self.command,
+        ]
+        .concat();
         Err(bubblewrap::exec(&program, plan.mounts(), &command)).context("cannot start bubblewrap")
     }
 }

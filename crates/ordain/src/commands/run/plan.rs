@@ -24,8 +24,11 @@ pub struct Plan<'a> {
 
 /// The patterns of the rule that are the sandbox's to enforce.
 pub fn patterns(rule: &Rule) -> impl Iterator<Item = (&Glob, Mount)> {
-    let written =
-        rule.write.iter().filter(|_| rule.on == Some(On::Change)).map(|glob| (glob, Mount::ReadOnly));
+    let written = rule
+        .write
+        .iter()
+        .filter(|_| rule.on == Some(On::Change))
+        .map(|glob| (glob, Mount::ReadOnly));
     written
         .chain(rule.read.iter().map(|glob| (glob, Mount::Hidden)))
         .filter(|_| rule.action != Decision::Warn)
@@ -33,7 +36,12 @@ pub fn patterns(rule: &Rule) -> impl Iterator<Item = (&Glob, Mount)> {
 
 impl<'a> Plan<'a> {
     pub fn new(root: &'a Path, env: &'a Env) -> Self {
-        Self { root, env, mounts: BTreeMap::new(), listings: HashMap::new() }
+        Self {
+            root,
+            env,
+            mounts: BTreeMap::new(),
+            listings: HashMap::new(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -43,7 +51,11 @@ impl<'a> Plan<'a> {
     /// Covers what it can of the rule, and describes the rest.
     pub fn add(&mut self, rule: &Rule) -> Vec<String> {
         let gap = |(glob, mount): (&Glob, _)| {
-            Some(format!("`{}` {}", glob.as_str(), self.cover(rule, glob, mount)?))
+            Some(format!(
+                "`{}` {}",
+                glob.as_str(),
+                self.cover(rule, glob, mount)?
+            ))
         };
         patterns(rule).filter_map(gap).collect()
     }
@@ -58,14 +70,25 @@ impl<'a> Plan<'a> {
         let is_exact = glob.is_literal() && !has_holes;
         let mut found: Vec<PathBuf> = Vec::new();
         let (mut is_complete, mut unsearched) = (true, BTreeSet::new());
-        for anchor in glob.anchors(base, home).into_iter().filter(|anchor| anchor.exists()) {
+        for anchor in glob
+            .anchors(base, home)
+            .into_iter()
+            .filter(|anchor| anchor.exists())
+        {
             if is_exact {
                 found.push(anchor);
                 continue;
             }
             // A rule from further up may cover far more than this project, which is all that is searched.
-            let top = if self.root.starts_with(&anchor) { self.root.to_owned() } else { anchor };
-            let listing = self.listings.entry(top).or_insert_with_key(|top| listing(top));
+            let top = if self.root.starts_with(&anchor) {
+                self.root.to_owned()
+            } else {
+                anchor
+            };
+            let listing = self
+                .listings
+                .entry(top)
+                .or_insert_with_key(|top| listing(top));
             is_complete &= listing.len() < MAX_ENTRIES;
             for (nth, (path, is_folder)) in listing.iter().enumerate() {
                 if found.last().is_some_and(|folder| path.starts_with(folder)) {
@@ -77,7 +100,10 @@ impl<'a> Plan<'a> {
                 {
                     found.push(path.clone());
                 } else if *is_folder && nth > 0 && is_disposable(path) && !path.ends_with(".git") {
-                    unsearched.extend(path.file_name().map(|name| name.to_string_lossy().into_owned()));
+                    unsearched.extend(
+                        path.file_name()
+                            .map(|name| name.to_string_lossy().into_owned()),
+                    );
                 }
             }
         }
@@ -88,25 +114,33 @@ impl<'a> Plan<'a> {
             }
         }
         if !is_complete {
-            return Some("in full, since there are too many files; name their folder instead".into());
+            return Some(
+                "in full, since there are too many files; name their folder instead".into(),
+            );
         }
         let is_lasting = adds_files || is_exact && !found.is_empty();
-        let mut gaps = Vec::from_iter((!is_lasting).then(|| "for files that do not exist yet".to_owned()));
+        let mut gaps =
+            Vec::from_iter((!is_lasting).then(|| "for files that do not exist yet".to_owned()));
         if !unsearched.is_empty() {
             let names = Vec::from_iter(unsearched).join(", ");
-            gaps.push(format!("inside {names}, where only a pattern that starts there is searched for"));
+            gaps.push(format!(
+                "inside {names}, where only a pattern that starts there is searched for"
+            ));
         }
         (!gaps.is_empty()).then(|| gaps.join(", or "))
     }
 
     /// Makes the rule files, and the git hooks that call ordain, read-only.
     pub fn protect_guards(&mut self, inventory: &Inventory) {
-        let hooks =
-            ["pre-commit", "commit-msg", "pre-push"].map(|name| self.root.join(".git/hooks").join(name));
-        let calls_ordain =
-            |hook: &&PathBuf| std::fs::read_to_string(hook).is_ok_and(|script| script.contains("ordain"));
-        for file in
-            inventory.rules().map(Rule::file).chain(hooks.iter().filter(calls_ordain).map(PathBuf::as_path))
+        let hooks = ["pre-commit", "commit-msg", "pre-push"]
+            .map(|name| self.root.join(".git/hooks").join(name));
+        let calls_ordain = |hook: &&PathBuf| {
+            std::fs::read_to_string(hook).is_ok_and(|script| script.contains("ordain"))
+        };
+        for file in inventory
+            .rules()
+            .map(Rule::file)
+            .chain(hooks.iter().filter(calls_ordain).map(PathBuf::as_path))
         {
             self.mount(file, Mount::ReadOnly);
         }
@@ -114,8 +148,14 @@ impl<'a> Plan<'a> {
 
     /// Renaming a folder above a mount would free its path, so those in the project are pinned.
     fn mount(&mut self, path: &Path, mount: Mount) {
-        let Ok(path) = path.canonicalize() else { return };
-        for folder in path.ancestors().skip(1).take_while(|folder| folder.starts_with(self.root)) {
+        let Ok(path) = path.canonicalize() else {
+            return;
+        };
+        for folder in path
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| folder.starts_with(self.root))
+        {
             self.mounts.entry(folder.into()).or_insert(Mount::Pinned);
         }
         let entry = self.mounts.entry(path).or_insert(mount);
@@ -125,21 +165,32 @@ impl<'a> Plan<'a> {
     /// The mounts in order, without those that would loosen or repeat the folder around them.
     pub fn mounts(&self) -> impl Iterator<Item = (&Path, Mount)> {
         let is_needed = |&(path, mount): &(&Path, Mount)| {
-            let mut around = path.ancestors().skip(1).filter_map(|folder| self.mounts.get(folder));
+            let mut around = path
+                .ancestors()
+                .skip(1)
+                .filter_map(|folder| self.mounts.get(folder));
             around.all(|&outer| outer == Mount::Pinned || outer < mount)
         };
-        self.mounts.iter().map(|(path, mount)| (path.as_path(), *mount)).filter(is_needed)
+        self.mounts
+            .iter()
+            .map(|(path, mount)| (path.as_path(), *mount))
+            .filter(is_needed)
     }
 }
 
 /// Each path, with whether it is a folder, and with every folder before what is in it.
 fn listing(top: &Path) -> Vec<(PathBuf, bool)> {
     let mut walk = ignore::WalkBuilder::new(top);
-    walk.standard_filters(false)
-        .filter_entry(|entry| entry.depth() == 1 || !entry.path().parent().is_some_and(is_disposable));
+    walk.standard_filters(false).filter_entry(|entry| {
+        entry.depth() == 1 || !entry.path().parent().is_some_and(is_disposable)
+    });
     let described = |entry: ignore::DirEntry| {
         let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
         (entry.into_path(), is_folder)
     };
-    walk.build().flatten().take(MAX_ENTRIES).map(described).collect()
+    walk.build()
+        .flatten()
+        .take(MAX_ENTRIES)
+        .map(described)
+        .collect()
 }

@@ -26,8 +26,14 @@ pub struct Args {}
 impl Args {
     #[expect(clippy::unused_self, reason = "every command is run the same way")]
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let mut server = Server { here, sessions: HashMap::new(), opened: 0 };
-        rpc::serve(io::stdin().lock(), io::stdout().lock(), |method, params| server.call(method, params))?;
+        let mut server = Server {
+            here,
+            sessions: HashMap::new(),
+            opened: 0,
+        };
+        rpc::serve(io::stdin().lock(), io::stdout().lock(), |method, params| {
+            server.call(method, params)
+        })?;
         Ok(Outcome::Success)
     }
 }
@@ -86,7 +92,11 @@ impl Server<'_> {
                 self.session(json)?;
                 self.sessions.remove(&params::<Handle>(json)?.session);
             }
-            _ => return Err(Code::MethodNotFound.because(format_args!("there is no method `{method}`"))),
+            _ => {
+                return Err(
+                    Code::MethodNotFound.because(format_args!("there is no method `{method}`"))
+                );
+            }
         }
         result(&json!({}))
     }
@@ -94,15 +104,17 @@ impl Server<'_> {
     fn open(&mut self, Open { cwd, config, state }: Open<'_>) -> Answer {
         let cwd = self.here.cwd.join(cwd);
         if !cwd.is_dir() {
-            return Err(
-                Code::InvalidParams.because(format_args!("`cwd` must be a folder: {}", cwd.display()))
-            );
+            return Err(Code::InvalidParams
+                .because(format_args!("`cwd` must be a folder: {}", cwd.display())));
         }
         let project = Project::open(&Disk, &self.here.env, &cwd, &config.unwrap_or_default())
             .map_err(|error| Code::BadSettings.because(error))?;
         let session = match state.map(|state| State::from_json(state.get())) {
             None => Session::new(project),
-            Some(state) => Session::resume(project, state.map_err(|error| Code::BadState.because(error))?),
+            Some(state) => Session::resume(
+                project,
+                state.map_err(|error| Code::BadState.because(error))?,
+            ),
         };
         self.opened += 1;
         self.sessions.insert(self.opened, session);
@@ -113,7 +125,12 @@ impl Server<'_> {
     fn hook(&self, Hook { agent, event }: &Hook<'_>) -> Answer {
         let agent = agent_named(agent)?;
         let mut answer = json!({});
-        let handler = Handler { agent, env: &self.here.env, cwd: &self.here.cwd, part: 1 };
+        let handler = Handler {
+            agent,
+            env: &self.here.env,
+            cwd: &self.here.cwd,
+            part: 1,
+        };
         handler.answer(&handler.read(event.get().as_bytes()), &mut |reply| {
             answer.clone_from(reply);
             Ok(())
@@ -122,8 +139,15 @@ impl Server<'_> {
     }
 
     /// A step for an agent whose own log stands in for a session.
-    fn sync(&self, Sync { agent, conversation }: &Sync<'_>) -> Answer {
-        let beside = || Code::InvalidParams.because(format_args!("`{agent}` keeps its loader; use `hook`"));
+    fn sync(
+        &self,
+        Sync {
+            agent,
+            conversation,
+        }: &Sync<'_>,
+    ) -> Answer {
+        let beside =
+            || Code::InvalidParams.because(format_args!("`{agent}` keeps its loader; use `hook`"));
         let embedded = agent_named(agent)?.embedded().ok_or_else(beside)?;
         let synced = embedded.sync(&Disk, &self.here.env, conversation.get());
         result(&synced.map_err(|error| Code::InvalidParams.because(error))?)
@@ -131,8 +155,11 @@ impl Server<'_> {
 
     fn session(&mut self, json: &str) -> Result<&mut Session, Error> {
         let Handle { session } = params(json)?;
-        let unknown =
-            || Code::NoSuchSession.because(format_args!("session {session} is not open; call `open` first"));
+        let unknown = || {
+            Code::NoSuchSession.because(format_args!(
+                "session {session} is not open; call `open` first"
+            ))
+        };
         self.sessions.get_mut(&session).ok_or_else(unknown)
     }
 }

@@ -35,7 +35,10 @@ pub enum Code {
 
 impl Code {
     pub fn because(self, message: impl Display) -> Error {
-        Error { code: self as i32, message: message.to_string() }
+        Error {
+            code: self as i32,
+            message: message.to_string(),
+        }
     }
 }
 
@@ -70,7 +73,11 @@ enum Outcome {
 
 impl<'a> Response<'a> {
     fn new(id: Option<&'a RawValue>, answer: Answer) -> Self {
-        Self { jsonrpc: "2.0", id, outcome: answer.map_or_else(Outcome::Error, Outcome::Result) }
+        Self {
+            jsonrpc: "2.0",
+            id,
+            outcome: answer.map_or_else(Outcome::Error, Outcome::Result),
+        }
     }
 }
 
@@ -81,11 +88,16 @@ pub fn serve(
     mut call: impl FnMut(&str, &str) -> Answer,
 ) -> io::Result<()> {
     let (mut line, mut reply) = (Vec::new(), Vec::new());
-    while input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
+    while input
+        .by_ref()
+        .take(MAX_LINE_BYTES)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
         if line.len() as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
-            let error =
-                Code::InvalidRequest.because(format_args!("a request is at most {MAX_LINE_BYTES} bytes"));
+            let error = Code::InvalidRequest
+                .because(format_args!("a request is at most {MAX_LINE_BYTES} bytes"));
             serde_json::to_writer(&mut reply, &Response::new(None, Err(error)))?;
         } else if !line.trim_ascii().is_empty() {
             answer_line(without_mark(&line), &mut call, &mut reply)?;
@@ -109,31 +121,66 @@ fn answer_line(
     let message: &RawValue = match serde_json::from_slice(line) {
         Ok(message) => message,
         Err(error) => {
-            return serde_json::to_writer(reply, &Response::new(None, Err(Code::Parse.because(error))));
+            return serde_json::to_writer(
+                reply,
+                &Response::new(None, Err(Code::Parse.because(error))),
+            );
         }
     };
     let is_batch = message.get().starts_with('[');
-    let batch: Vec<&RawValue> = if is_batch { serde_json::from_str(message.get())? } else { Vec::new() };
+    let batch: Vec<&RawValue> = if is_batch {
+        serde_json::from_str(message.get())?
+    } else {
+        Vec::new()
+    };
     if batch.is_empty() {
-        return answer(message, call).map_or(Ok(()), |response| serde_json::to_writer(reply, &response));
+        return answer(message, call)
+            .map_or(Ok(()), |response| serde_json::to_writer(reply, &response));
     }
-    let responses: Vec<_> = batch.into_iter().filter_map(|message| answer(message, call)).collect();
-    if responses.is_empty() { Ok(()) } else { serde_json::to_writer(reply, &responses) }
+    let responses: Vec<_> = batch
+        .into_iter()
+        .filter_map(|message| answer(message, call))
+        .collect();
+    if responses.is_empty() {
+        Ok(())
+    } else {
+        serde_json::to_writer(reply, &responses)
+    }
 }
 
-fn answer<'a>(message: &'a RawValue, call: &mut impl FnMut(&str, &str) -> Answer) -> Option<Response<'a>> {
+fn answer<'a>(
+    message: &'a RawValue,
+    call: &mut impl FnMut(&str, &str) -> Answer,
+) -> Option<Response<'a>> {
     let malformed = |id| {
-        let shape = r#"a request is an object with "jsonrpc": "2.0" and a "method" that is a string"#;
+        let shape =
+            r#"a request is an object with "jsonrpc": "2.0" and a "method" that is a string"#;
         Some(Response::new(id, Err(Code::InvalidRequest.because(shape))))
     };
-    let request = message.get().starts_with('{').then(|| serde_json::from_str(message.get()).ok()).flatten();
-    let Some(Request { id, jsonrpc, method, params }) = request else { return malformed(None) };
+    let request = message
+        .get()
+        .starts_with('{')
+        .then(|| serde_json::from_str(message.get()).ok())
+        .flatten();
+    let Some(Request {
+        id,
+        jsonrpc,
+        method,
+        params,
+    }) = request
+    else {
+        return malformed(None);
+    };
     let method = method.and_then(|method| serde_json::from_str::<String>(method.get()).ok());
-    let (Some(r#""2.0""#), Some(method)) = (jsonrpc.map(RawValue::get), method) else { return malformed(id) };
-    let answer = catch_unwind(AssertUnwindSafe(|| call(&method, params.map_or("{}", RawValue::get))))
-        .unwrap_or_else(|_| {
-            Err(Code::Internal.because("ordain met a bug; the details are on standard error"))
-        });
+    let (Some(r#""2.0""#), Some(method)) = (jsonrpc.map(RawValue::get), method) else {
+        return malformed(id);
+    };
+    let answer = catch_unwind(AssertUnwindSafe(|| {
+        call(&method, params.map_or("{}", RawValue::get))
+    }))
+    .unwrap_or_else(|_| {
+        Err(Code::Internal.because("ordain met a bug; the details are on standard error"))
+    });
     id.is_some().then(|| Response::new(id, answer))
 }
 

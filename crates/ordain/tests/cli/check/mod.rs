@@ -25,13 +25,31 @@ fn repository(files: &[(&str, &str)]) -> Sandbox {
 fn findings(sandbox: &Sandbox) -> Vec<String> {
     let ran = sandbox.ordain(&["check", "--format", "json"]);
     let brief = |finding: &serde_json::Value| {
-        let [severity, code, file] = ["severity", "code", "file"].map(|key| finding[key].as_str().unwrap());
-        let related = finding["related"].as_array().unwrap().iter().map(|file| file.as_str().unwrap());
+        let [severity, code, file] =
+            ["severity", "code", "file"].map(|key| finding[key].as_str().unwrap());
+        let related = finding["related"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|file| file.as_str().unwrap());
         let head = format!("{severity} {code} {file}:{}", finding["line"]);
-        [head.as_str()].into_iter().chain(related.collect::<Vec<_>>()).collect::<Vec<_>>().join(" +")
+        [head.as_str()]
+            .into_iter()
+            .chain(related.collect::<Vec<_>>())
+            .collect::<Vec<_>>()
+            .join(" +")
     };
-    let found: Vec<_> = ran.json()["findings"].as_array().unwrap().iter().map(brief).collect();
-    assert_eq!(ran.code, i32::from(found.iter().any(|finding| finding.starts_with("error"))), "{ran:#?}");
+    let found: Vec<_> = ran.json()["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(brief)
+        .collect();
+    assert_eq!(
+        ran.code,
+        i32::from(found.iter().any(|finding| finding.starts_with("error"))),
+        "{ran:#?}"
+    );
     found
 }
 

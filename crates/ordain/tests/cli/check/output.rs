@@ -31,9 +31,18 @@ fn github() {
 #[test]
 fn sarif_places_each_result_under_a_rule() {
     let log = faulty().ordain(&["check", "--format", "sarif"]).json();
-    let (rules, results) = (&log["runs"][0]["tool"]["driver"]["rules"], &log["runs"][0]["results"]);
+    let (rules, results) = (
+        &log["runs"][0]["tool"]["driver"]["rules"],
+        &log["runs"][0]["results"],
+    );
     for result in results.as_array().unwrap() {
-        assert!(rules.as_array().unwrap().iter().any(|rule| rule["id"] == result["ruleId"]));
+        assert!(
+            rules
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|rule| rule["id"] == result["ruleId"])
+        );
     }
     let expected = serde_json::json!({
         "artifactLocation": { "uri": "a%2C%20100%25/AGENTS.md", "uriBaseId": "%SRCROOT%" },
@@ -46,32 +55,54 @@ fn sarif_places_each_result_under_a_rule() {
 #[test]
 #[ignore = "needs `check-jsonschema` from PyPI on PATH"]
 fn sarif_follows_its_schema() {
-    let schema = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/check/sarif-2.1.0.schema.json");
+    let schema = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/cli/check/sarif-2.1.0.schema.json"
+    );
     for sandbox in [faulty(), repository(&[])] {
         let log = sandbox.ordain(&["check", "--format", "sarif"]).stdout;
         let mut validator = std::process::Command::new("check-jsonschema");
         sandbox
-            .run(validator.args(["--regex-variant", "python", "--schemafile", schema, "-"]), &log)
+            .run(
+                validator.args(["--regex-variant", "python", "--schemafile", schema, "-"]),
+                &log,
+            )
             .succeeds();
     }
 }
 
 #[test]
 fn a_sound_repository_gets_one_line() {
-    let ran = repository(&[("CLAUDE.md", "Test.")]).ordain(&["check"]).succeeds();
-    assert_eq!(ran.stdout, "No faults in 1 instruction file (checked for Claude Code).\n");
+    let ran = repository(&[("CLAUDE.md", "Test.")])
+        .ordain(&["check"])
+        .succeeds();
+    assert_eq!(
+        ran.stdout,
+        "No faults in 1 instruction file (checked for Claude Code).\n"
+    );
 }
 
 #[test]
 fn no_format_echoes_a_credential() {
     let mut rng = fastrand::Rng::with_seed(3);
-    let secret: String = std::iter::repeat_with(|| rng.alphanumeric()).take(36).collect();
+    let secret: String = std::iter::repeat_with(|| rng.alphanumeric())
+        .take(36)
+        .collect();
     let sandbox = repository(&[
-        ("AGENTS.md", &format!("Use ghp_{secret} with [this](ghp_{secret}.md).")),
-        (".claude/settings.json", &format!(r#"{{"env": {{"API_KEY": "{secret}",}}}}"#)),
+        (
+            "AGENTS.md",
+            &format!("Use ghp_{secret} with [this](ghp_{secret}.md)."),
+        ),
+        (
+            ".claude/settings.json",
+            &format!(r#"{{"env": {{"API_KEY": "{secret}",}}}}"#),
+        ),
     ]);
     for format in ["text", "json", "sarif", "github"] {
         let ran = sandbox.ordain(&["check", "--format", format]);
-        assert!(ran.stdout.contains("GitHub token") && !ran.stdout.contains(&secret[4..12]), "{ran:#?}");
+        assert!(
+            ran.stdout.contains("GitHub token") && !ran.stdout.contains(&secret[4..12]),
+            "{ran:#?}"
+        );
     }
 }

@@ -2,7 +2,13 @@ use super::{findings, gives, repository};
 
 /// The findings for this `AGENTS.md` in a small project.
 fn of(text: &str) -> Vec<String> {
-    let files = ["src/main.ts", "src/engine/lock.ts", "docs/a b.md", "tests/a.ts", "web/app/models/user.rb"];
+    let files = [
+        "src/main.ts",
+        "src/engine/lock.ts",
+        "docs/a b.md",
+        "tests/a.ts",
+        "web/app/models/user.rb",
+    ];
     let sandbox = repository(&[(".gitignore", "lib/\n/notes/\n"), ("AGENTS.md", text)]);
     for file in files {
         sandbox.write(format!("repo/{file}"), "x");
@@ -76,7 +82,12 @@ fn links() {
 
 #[test]
 fn imports() {
-    for text in ["@gone.md", "- @guides/gone.md", "Follow @docs/gone.md.", "Mind @src/gone.ts too."] {
+    for text in [
+        "@gone.md",
+        "- @guides/gone.md",
+        "Follow @docs/gone.md.",
+        "Mind @src/gone.ts too.",
+    ] {
         assert_eq!(of(text), ["error broken-import AGENTS.md:1"], "{text}");
     }
     let prose = "Ask @alice or me@gone.md about @types/node, @/mocks/a.ts, @~/utils, @pytest.fixture, \
@@ -86,15 +97,21 @@ fn imports() {
 
 #[test]
 fn an_import_is_relative_to_its_file() {
-    gives(&[("api/CLAUDE.md", "@docs/a.md"), ("docs/a.md", "A.")], &["error broken-import api/CLAUDE.md:1"]);
+    gives(
+        &[("api/CLAUDE.md", "@docs/a.md"), ("docs/a.md", "A.")],
+        &["error broken-import api/CLAUDE.md:1"],
+    );
 }
 
 #[test]
 fn a_skill_answers_only_for_its_own_files() {
-    let skill =
-        "---\nname: a\ndescription: b\n---\nEdit `src/gone.ts`.\nRun `scripts/gone.py`.\n[a](gone.md)";
+    let skill = "---\nname: a\ndescription: b\n---\nEdit `src/gone.ts`.\nRun `scripts/gone.py`.\n[a](gone.md)";
     gives(
-        &[("src/a.ts", ""), (".claude/skills/a/scripts/b.py", ""), (".claude/skills/a/SKILL.md", skill)],
+        &[
+            ("src/a.ts", ""),
+            (".claude/skills/a/scripts/b.py", ""),
+            (".claude/skills/a/SKILL.md", skill),
+        ],
         &[
             "warning stale-path .claude/skills/a/SKILL.md:6",
             "warning broken-link .claude/skills/a/SKILL.md:7",
@@ -104,23 +121,32 @@ fn a_skill_answers_only_for_its_own_files() {
 
 #[test]
 fn a_flood_of_loose_paths_is_cut_short_and_said_to_be() {
-    assert_eq!(of(&"`a/b`\n".repeat(5100)), ["warning unreadable AGENTS.md:5001"]);
+    assert_eq!(
+        of(&"`a/b`\n".repeat(5100)),
+        ["warning unreadable AGENTS.md:5001"]
+    );
 }
 
 #[test]
 fn any_text_is_checked_without_a_crash() {
     let parts = [
-        "`", "``", "src/", "../", "a.md", "é", "日本", "[", "](", ")", "@", "~/", "\n", "\r\n", "- ", "| ",
-        "|-|\n", ". ", " ", "---\n", "%", "%ff", ":", "#", "\u{202e}", "\u{200b}", "\u{1b}", "\t", "<!--",
-        "see ", "token=", "\"", "/",
+        "`", "``", "src/", "../", "a.md", "é", "日本", "[", "](", ")", "@", "~/", "\n", "\r\n",
+        "- ", "| ", "|-|\n", ". ", " ", "---\n", "%", "%ff", ":", "#", "\u{202e}", "\u{200b}",
+        "\u{1b}", "\t", "<!--", "see ", "token=", "\"", "/",
     ];
     let mut rng = fastrand::Rng::with_seed(7);
     let sandbox = repository(&[("src/a.ts", "")]);
     for folder in 0..80 {
-        for file in
-            ["AGENTS.md", "CLAUDE.md", ".claude/rules/a.md", ".claude/skills/a/SKILL.md", "ordain.toml"]
-        {
-            let text: String = (0..rng.usize(..60)).map(|_| parts[rng.usize(..parts.len())]).collect();
+        for file in [
+            "AGENTS.md",
+            "CLAUDE.md",
+            ".claude/rules/a.md",
+            ".claude/skills/a/SKILL.md",
+            "ordain.toml",
+        ] {
+            let text: String = (0..rng.usize(..60))
+                .map(|_| parts[rng.usize(..parts.len())])
+                .collect();
             sandbox.write(format!("repo/{folder}/{file}"), text);
         }
     }

@@ -21,16 +21,42 @@ type Name<'a> = &'a dyn Fn(&Path) -> String;
 pub fn render(report: &Report, name: Name<'_>) -> String {
     let has_violations = report.rules.iter().any(|rule| !rule.violations.is_empty());
     let sections = [
-        ("rules", "Rules", (!report.rules.is_empty()).then(|| rules(report))),
-        ("violations", "Violations", has_violations.then(|| timeline::render(report, name))),
-        ("files", "Instruction files", (!report.files.is_empty()).then(|| files(report))),
-        ("folders", "Edited without instructions", (!report.unguided.is_empty()).then(|| unguided(report))),
+        (
+            "rules",
+            "Rules",
+            (!report.rules.is_empty()).then(|| rules(report)),
+        ),
+        (
+            "violations",
+            "Violations",
+            has_violations.then(|| timeline::render(report, name)),
+        ),
+        (
+            "files",
+            "Instruction files",
+            (!report.files.is_empty()).then(|| files(report)),
+        ),
+        (
+            "folders",
+            "Edited without instructions",
+            (!report.unguided.is_empty()).then(|| unguided(report)),
+        ),
         ("next", "What to do next", Some(next(report))),
-        ("sessions", "Sessions", (!report.sessions.is_empty()).then(|| sessions(report))),
-        ("faults", "Not read", (!report.faults.is_empty()).then(|| faults(report, name))),
+        (
+            "sessions",
+            "Sessions",
+            (!report.sessions.is_empty()).then(|| sessions(report)),
+        ),
+        (
+            "faults",
+            "Not read",
+            (!report.faults.is_empty()).then(|| faults(report, name)),
+        ),
     ];
-    let sections: Vec<_> =
-        sections.into_iter().filter_map(|(id, heading, body)| Some((id, heading, body?))).collect();
+    let sections: Vec<_> = sections
+        .into_iter()
+        .filter_map(|(id, heading, body)| Some((id, heading, body?)))
+        .collect();
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -61,12 +87,19 @@ pub fn render(report: &Report, name: Name<'_>) -> String {
 
 fn headline(report: &Report) -> String {
     let project = printable(&report.project);
-    let broken = report.rules.iter().filter(|rule| rule.breaches().next().is_some()).count();
+    let broken = report
+        .rules
+        .iter()
+        .filter(|rule| rule.breaches().next().is_some())
+        .count();
     match broken {
         _ if report.sessions.is_empty() => format!("No sessions in {project}"),
         _ if report.rules.is_empty() => format!("What the agents were told in {project}"),
         0 => format!("No violation found in {project}"),
-        _ => format!("Agents went against {broken} of {} in {project}", counted(report.rules.len(), "rule")),
+        _ => format!(
+            "Agents went against {broken} of {} in {project}",
+            counted(report.rules.len(), "rule")
+        ),
     }
 }
 

@@ -35,12 +35,23 @@ struct Lane<'a> {
 }
 
 pub fn render(report: &Report, name: Name<'_>) -> Markup {
-    let times =
-        || report.rules.iter().flat_map(|rule| &rule.violations).filter_map(|violation| violation.time);
+    let times = || {
+        report
+            .rules
+            .iter()
+            .flat_map(|rule| &rule.violations)
+            .filter_map(|violation| violation.time)
+    };
     let (first, last) = report.period.unwrap_or_default();
     let period = (times().fold(first, Ord::min), times().fold(last, Ord::max));
-    let broken = report.rules.iter().filter(|rule| !rule.violations.is_empty());
-    let lanes: Vec<_> = broken.enumerate().map(|(number, rule)| Lane::new(number, rule, period)).collect();
+    let broken = report
+        .rules
+        .iter()
+        .filter(|rule| !rule.violations.is_empty());
+    let lanes: Vec<_> = broken
+        .enumerate()
+        .map(|(number, rule)| Lane::new(number, rule, period))
+        .collect();
     html! {
         p { "A rule that was ignored needs enforcing. One that never arrived needs delivering. Each mark opens its evidence." }
         div.card {
@@ -64,8 +75,15 @@ fn axis((first, last): (Timestamp, Timestamp)) -> impl Iterator<Item = String> {
         10..7200 => "%b %-d %H:%M",
         _ => "%Y-%m-%d",
     };
-    (0..=4)
-        .filter_map(move |step| Some(first.checked_add(length * step / 4).ok()?.strftime(format).to_string()))
+    (0..=4).filter_map(move |step| {
+        Some(
+            first
+                .checked_add(length * step / 4)
+                .ok()?
+                .strftime(format)
+                .to_string(),
+        )
+    })
 }
 
 impl<'a> Lane<'a> {
@@ -75,13 +93,20 @@ impl<'a> Lane<'a> {
         for (index, violation) in rule.violations.iter().enumerate() {
             let Some(time) = violation.time else { continue };
             let column = 1 + since_first(time) * COLUMNS / (since_first(last) + 1);
-            let mark = marks.entry(column).or_insert(Mark { count: 0, gravest: index });
+            let mark = marks.entry(column).or_insert(Mark {
+                count: 0,
+                gravest: index,
+            });
             mark.count += 1;
             if violation.tone() >= rule.violations[mark.gravest].tone() {
                 mark.gravest = index;
             }
         }
-        Self { number, rule, marks }
+        Self {
+            number,
+            rule,
+            marks,
+        }
     }
 
     fn anchor(&self, index: usize) -> String {
@@ -91,10 +116,17 @@ impl<'a> Lane<'a> {
     fn track(&self) -> Markup {
         let link = |column: i64, &Mark { count, gravest }: &Mark| {
             let violation = &self.rule.violations[gravest];
-            let what =
-                format!("{}, {}: {}", moment(violation.time), title(violation.agent), violation.verdict());
-            let label =
-                if count == 1 { what } else { format!("{}, such as {what}", counted(count, "violation")) };
+            let what = format!(
+                "{}, {}: {}",
+                moment(violation.time),
+                title(violation.agent),
+                violation.verdict()
+            );
+            let label = if count == 1 {
+                what
+            } else {
+                format!("{}, such as {what}", counted(count, "violation"))
+            };
             html! {
                 a class={ "mark " (class(violation.tone())) } style={ "grid-column:" (column) }
                     href={ "#" (self.anchor(gravest)) } title=(label) aria-label=(label) {

@@ -48,7 +48,11 @@ impl Document {
             Role::Included => paths::is_markdown(&self.file),
             Role::Skill => false,
         };
-        let mut mentions = if expands { imports::mentions(self.text()) } else { Vec::new() };
+        let mut mentions = if expands {
+            imports::mentions(self.text())
+        } else {
+            Vec::new()
+        };
         mentions.retain(|mention| !mention.in_comment);
         mentions
     }
@@ -70,10 +74,22 @@ pub fn gather(
     }
     for item in repo.items(Purpose::PathRules) {
         let files = path_rules::find(&repo.files, &item.path).0;
-        pending.extend(files.into_iter().map(|file| (file, item.folder.clone(), Role::PathRule)));
+        pending.extend(
+            files
+                .into_iter()
+                .map(|file| (file, item.folder.clone(), Role::PathRule)),
+        );
     }
-    pending.extend(skills.iter().map(|skill| (skill.file.clone(), skill.folder.clone(), Role::Skill)));
-    pending.extend(also_loaded.into_iter().map(|file| (file, repo.root().to_owned(), Role::Included)));
+    pending.extend(
+        skills
+            .iter()
+            .map(|skill| (skill.file.clone(), skill.folder.clone(), Role::Skill)),
+    );
+    pending.extend(
+        also_loaded
+            .into_iter()
+            .map(|file| (file, repo.root().to_owned(), Role::Included)),
+    );
 
     let mut seen = HashSet::new();
     let mut documents = Vec::new();
@@ -83,8 +99,14 @@ pub fn gather(
             *file = repo.real(file);
             !is_broken && seen.insert(file.clone().into_os_string())
         });
-        let read: Vec<_> = pending.into_par_iter().filter_map(|candidate| read(repo, candidate)).collect();
-        pending = read.par_iter().flat_map_iter(|document| imported(repo, document)).collect();
+        let read: Vec<_> = pending
+            .into_par_iter()
+            .filter_map(|candidate| read(repo, candidate))
+            .collect();
+        pending = read
+            .par_iter()
+            .flat_map_iter(|document| imported(repo, document))
+            .collect();
         documents.extend(read);
     }
     documents
@@ -96,12 +118,22 @@ fn read(repo: &Repo, (file, folder, role): Candidate) -> Option<Document> {
     }
     let content = text::decode(repo.files.bytes(&file).ok()?);
     // An `@logo.png` is no text, and no agent takes it for one.
-    let is_binary = role == Role::Included && !paths::is_markdown(&file) && content.text.contains('\0');
-    (!is_binary).then_some(Document { file, folder, role, content })
+    let is_binary =
+        role == Role::Included && !paths::is_markdown(&file) && content.text.contains('\0');
+    (!is_binary).then_some(Document {
+        file,
+        folder,
+        role,
+        content,
+    })
 }
 
 fn imported(repo: &Repo, document: &Document) -> impl Iterator<Item = Candidate> {
-    let files =
-        document.mentions().into_iter().map(|mention| paths::absolute(document.home(), mention.path()));
-    files.filter(|file| repo.files.is_file(file)).map(|file| (file, document.folder.clone(), Role::Included))
+    let files = document
+        .mentions()
+        .into_iter()
+        .map(|mention| paths::absolute(document.home(), mention.path()));
+    files
+        .filter(|file| repo.files.is_file(file))
+        .map(|file| (file, document.folder.clone(), Role::Included))
 }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::skills::SkillFile;
 use crate::commands::check::codes::{
-    DANGLING_SYMLINK, LEAVES_REPOSITORY, PERSONAL_FILE_NOT_IGNORED, PERSONAL_FILE_TRACKED, SYMLINK_AS_TEXT,
-    UNREADABLE, WRONG_CASE,
+    DANGLING_SYMLINK, LEAVES_REPOSITORY, PERSONAL_FILE_NOT_IGNORED, PERSONAL_FILE_TRACKED,
+    SYMLINK_AS_TEXT, UNREADABLE, WRONG_CASE,
 };
 use crate::commands::check::finding::Finding;
 use crate::commands::check::inventory::{Item, Purpose};
@@ -39,29 +39,46 @@ const PAGES: [&str; 14] = [
 pub fn check(repo: &Repo, skill_files: &[SkillFile]) -> Vec<Finding> {
     let items = repo.all_items().par_iter().filter(|item| !item.is_ignored);
     let mut findings: Vec<_> = items.flat_map_iter(|item| of_item(repo, item)).collect();
-    findings.extend(skill_files.iter().filter_map(|skill| of_file(repo, &skill.file)));
+    findings.extend(
+        skill_files
+            .iter()
+            .filter_map(|skill| of_file(repo, &skill.file)),
+    );
 
     // One checkout without links turns them all into text.
-    let (as_text, mut findings): (Vec<_>, Vec<_>) =
-        findings.into_iter().partition(|f| *f.code == SYMLINK_AS_TEXT);
+    let (as_text, mut findings): (Vec<_>, Vec<_>) = findings
+        .into_iter()
+        .partition(|f| *f.code == SYMLINK_AS_TEXT);
     let mut as_text = as_text.into_iter();
-    findings.extend(as_text.next().map(|first| first.shared_with(as_text.map(|other| other.file))));
+    findings.extend(
+        as_text
+            .next()
+            .map(|first| first.shared_with(as_text.map(|other| other.file))),
+    );
     findings
 }
 
 /// The files that a finding shows to have no usable content.
 pub fn broken(finding: &Finding) -> impl Iterator<Item = &Path> {
     let is_fatal = [&SYMLINK_AS_TEXT, &LEAVES_REPOSITORY, &UNREADABLE].contains(&finding.code);
-    [&finding.file].into_iter().chain(&finding.related).filter(move |_| is_fatal).map(PathBuf::as_path)
+    [&finding.file]
+        .into_iter()
+        .chain(&finding.related)
+        .filter(move |_| is_fatal)
+        .map(PathBuf::as_path)
 }
 
 /// How a link or import to `target` reaches past what the repository shares, if it does.
 pub fn trespass(repo: &Repo, target: &Path) -> Option<&'static str> {
-    let Ok(inside) = target.strip_prefix(repo.root()) else { return Some("lies outside the repository") };
+    let Ok(inside) = target.strip_prefix(repo.root()) else {
+        return Some("lies outside the repository");
+    };
     let is_private = || {
         let is_file = match repo.tree().lookup(target) {
             Lookup::Found(entry, _) => matches!(entry.node, Node::File(_)),
-            _ => target.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env")),
+            _ => target
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b".env")),
         };
         is_file && repo.tree().would_ignore(target, false) && !repo.tree().is_tracked(target)
     };
@@ -81,12 +98,21 @@ fn of_item(repo: &Repo, item: &Item) -> Vec<Finding> {
         Purpose::Unreadable => findings.extend(unlistable(repo, path)),
         Purpose::PathRules | Purpose::Skills => {
             findings.extend(of_member(repo, path));
-            let entries = repo.tree().folder(path).into_iter().flat_map(|folder| &folder.entries);
-            for member in entries.filter(|entry| !entry.is_ignored).map(|entry| path.join(&*entry.name)) {
+            let entries = repo
+                .tree()
+                .folder(path)
+                .into_iter()
+                .flat_map(|folder| &folder.entries);
+            for member in entries
+                .filter(|entry| !entry.is_ignored)
+                .map(|entry| path.join(&*entry.name))
+            {
                 // A linked folder is reported under its own name.
                 let member = repo.real(path).join(member.file_name().unwrap_or_default());
                 findings.extend(of_member(repo, &member));
-                findings.extend(miscased_skill(repo, &member).filter(|_| item.purpose == Purpose::Skills));
+                findings.extend(
+                    miscased_skill(repo, &member).filter(|_| item.purpose == Purpose::Skills),
+                );
             }
             if item.purpose == Purpose::PathRules {
                 let rules = path_rules::find(&repo.files, path).0;
@@ -113,16 +139,39 @@ fn of_member(repo: &Repo, path: &Path) -> Option<Finding> {
 }
 
 fn unreadable(repo: &Repo, file: &Path) -> Option<Finding> {
-    let error = repo.files.bytes(file).err().filter(|error| !ordain_instructions::fs::is_absent(error))?;
-    Some(Finding::new(&UNREADABLE, file, format!("this file cannot be read: {error}")))
+    let error = repo
+        .files
+        .bytes(file)
+        .err()
+        .filter(|error| !ordain_instructions::fs::is_absent(error))?;
+    Some(Finding::new(
+        &UNREADABLE,
+        file,
+        format!("this file cannot be read: {error}"),
+    ))
 }
 
 fn unlistable(repo: &Repo, folder: &Path) -> Option<Finding> {
-    let Lookup::Found(Entry { node: Node::Unreadable(error), .. }, _) = repo.tree().lookup(folder) else {
+    let Lookup::Found(
+        Entry {
+            node: Node::Unreadable(error),
+            ..
+        },
+        _,
+    ) = repo.tree().lookup(folder)
+    else {
         return None;
     };
-    let finding = Finding::new(&UNREADABLE, folder, format!("this folder was not checked: {error}"));
-    Some(finding.help("repair its permissions, or add it to .gitignore").error_if(folder == repo.root()))
+    let finding = Finding::new(
+        &UNREADABLE,
+        folder,
+        format!("this folder was not checked: {error}"),
+    );
+    Some(
+        finding
+            .help("repair its permissions, or add it to .gitignore")
+            .error_if(folder == repo.root()),
+    )
 }
 
 fn link(repo: &Repo, link: &Path) -> Option<Finding> {
@@ -130,33 +179,46 @@ fn link(repo: &Repo, link: &Path) -> Option<Finding> {
     let named = paths::absolute(&repo.real(link.parent()?), &written);
     let end = Disk.resolve(link);
     if let Some(trespass) = trespass(repo, end.as_ref().unwrap_or(&named)) {
-        let message =
-            format!("this is a link to {}, which {trespass}, and agents follow it", written.display());
+        let message = format!(
+            "this is a link to {}, which {trespass}, and agents follow it",
+            written.display()
+        );
         return Some(Finding::new(&LEAVES_REPOSITORY, link, message));
     }
     // What git ignores or has not fetched is filled in later, by an installer or a submodule.
     let is_lost = match repo.tree().entry(&named) {
         Some(_) => {
-            named == link || std::fs::metadata(link).is_err_and(|e| !ordain_instructions::fs::is_absent(&e))
+            named == link
+                || std::fs::metadata(link).is_err_and(|e| !ordain_instructions::fs::is_absent(&e))
         }
         None => {
-            matches!(repo.tree().lookup(&named), Lookup::Missing) && !repo.tree().would_ignore(&named, true)
+            matches!(repo.tree().lookup(&named), Lookup::Missing)
+                && !repo.tree().would_ignore(&named, true)
         }
     };
-    let message = format!("this is a link to {}, which leads to no file", written.display());
+    let message = format!(
+        "this is a link to {}, which leads to no file",
+        written.display()
+    );
     (end.is_err() && is_lost).then(|| Finding::new(&DANGLING_SYMLINK, link, message))
 }
 
 fn link_as_text(repo: &Repo, file: &Path) -> Option<Finding> {
     const MAX_TARGET: usize = 256;
-    let bytes = repo.files.bytes(file).ok().filter(|bytes| bytes.len() <= MAX_TARGET)?;
+    let bytes = repo
+        .files
+        .bytes(file)
+        .ok()
+        .filter(|bytes| bytes.len() <= MAX_TARGET)?;
     let text = ordain_instructions::text::decode(bytes).text;
     let target = text.trim_end();
     let named = paths::absolute(file.parent()?, target);
-    let is_path =
-        target.contains(|c: char| c.is_alphanumeric()) && target.contains(['.', '/']) && named != file;
+    let is_path = target.contains(|c: char| c.is_alphanumeric())
+        && target.contains(['.', '/'])
+        && named != file;
     (is_path && matches!(repo.tree().lookup(&named), Lookup::Found(..))).then(|| {
-        let message = format!("this file holds only the name {target}, so agents get that name and no text");
+        let message =
+            format!("this file holds only the name {target}, so agents get that name and no text");
         Finding::new(&SYMLINK_AS_TEXT, file, message).at(0..target.len())
     })
 }
@@ -168,7 +230,9 @@ fn miscased(repo: &Repo, item: &Item) -> Option<Finding> {
         paths::is_markdown(name)
             && !ordain_agents::is_instruction_name(&entry.name, repo.project.settings())
             && !item.path.ends_with(name)
-            && name.file_stem().is_some_and(|stem| stem.as_encoded_bytes().iter().any(u8::is_ascii_lowercase))
+            && name
+                .file_stem()
+                .is_some_and(|stem| stem.as_encoded_bytes().iter().any(u8::is_ascii_lowercase))
     };
     let holds_pages = |name: &std::ffi::OsStr| {
         PAGES.iter().any(|pages| name.eq_ignore_ascii_case(pages))
@@ -176,21 +240,33 @@ fn miscased(repo: &Repo, item: &Item) -> Option<Finding> {
     };
     let inside = item.folder.strip_prefix(repo.root()).ok()?;
     let is_at_root = inside == "";
-    let is_a_page = !is_at_root && (inside.iter().any(holds_pages) || folder.entries.iter().any(is_page));
+    let is_a_page =
+        !is_at_root && (inside.iter().any(holds_pages) || folder.entries.iter().any(is_page));
     let is_a_file = repo.files.is_file(&item.path);
     (is_a_file && !is_a_page && folder.get(&item.name).is_none())
         .then(|| wrong_case(repo, &item.path, &item.name).error_if(is_at_root))
 }
 
 fn miscased_skill(repo: &Repo, skill: &Path) -> Option<Finding> {
-    let folder = repo.tree().folder(skill).filter(|folder| folder.get(skills::FILE).is_none())?;
-    let found = folder.entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(skills::FILE))?;
-    Some(wrong_case(repo, &repo.real(skill).join(&*found.name), skills::FILE))
+    let folder = repo
+        .tree()
+        .folder(skill)
+        .filter(|folder| folder.get(skills::FILE).is_none())?;
+    let found = folder
+        .entries
+        .iter()
+        .find(|entry| entry.name.eq_ignore_ascii_case(skills::FILE))?;
+    Some(wrong_case(
+        repo,
+        &repo.real(skill).join(&*found.name),
+        skills::FILE,
+    ))
 }
 
 fn wrong_case(repo: &Repo, file: &Path, proper: &str) -> Finding {
     let (from, to) = (repo.name(file), repo.name(&file.with_file_name(proper)));
-    let message = format!("agents look for {proper} in exactly that case, and on Linux none finds this file");
+    let message =
+        format!("agents look for {proper} in exactly that case, and on Linux none finds this file");
     Finding::new(&WRONG_CASE, file, message).help(format!(
         "run `git mv {} {}`",
         shell_word(&from),
@@ -199,19 +275,29 @@ fn wrong_case(repo: &Repo, file: &Path, proper: &str) -> Finding {
 }
 
 fn personal(repo: &Repo, item: &Item) -> Option<Finding> {
-    let is_personal =
-        item.name.contains(".local.") || repo.project.settings().local_candidates.contains(&item.name);
+    let is_personal = item.name.contains(".local.")
+        || repo
+            .project
+            .settings()
+            .local_candidates
+            .contains(&item.name);
     if !repo.is_git || !is_personal || item.purpose == Purpose::Miscased {
         return None;
     }
     let is_agents = matches!(item.purpose, Purpose::AgentSettings(_));
     if repo.tree().is_tracked(&item.path) {
-        let message = "this file is meant for one developer, but git tracks it, so everyone gets it";
+        let message =
+            "this file is meant for one developer, but git tracks it, so everyone gets it";
         let name = repo.name(&item.path);
-        let help =
-            format!("run `git rm --cached {}`, and add `{}` to .gitignore", shell_word(&name), item.name);
+        let help = format!(
+            "run `git rm --cached {}`, and add `{}` to .gitignore",
+            shell_word(&name),
+            item.name
+        );
         return Some(
-            Finding::new(&PERSONAL_FILE_TRACKED, &item.path, message).help(help).error_if(!is_agents),
+            Finding::new(&PERSONAL_FILE_TRACKED, &item.path, message)
+                .help(help)
+                .error_if(!is_agents),
         );
     }
     // An agent adds its own such file to the user's global ignore file.

@@ -39,6 +39,13 @@ pub fn run(repo: &Repo) -> Results {
     findings.extend(settings::check(repo));
     findings.extend(rules::check(repo, &documents));
 
-    let skills = documents.iter().filter(|document| document.role == Role::Skill).count();
-    Results { findings, instruction_files: documents.len() - skills, skills }
+    let skills = documents
+        .iter()
+        .filter(|document| document.role == Role::Skill)
+        .count();
+    Results {
+        findings,
+        instruction_files: documents.len() - skills,
+        skills,
+    }
 }

@@ -34,7 +34,12 @@ pub struct Source {
 impl Source {
     pub fn of(repo: &Repo, file: &Path) -> Self {
         let text = repo.text(file);
-        Self { file: file.to_owned(), masked: secrets::mask(&text).into_owned(), text, reached: (0, 1, 1) }
+        Self {
+            file: file.to_owned(),
+            masked: secrets::mask(&text).into_owned(),
+            text,
+            reached: (0, 1, 1),
+        }
     }
 
     /// Places a span that starts no earlier than the last one did.
@@ -42,13 +47,23 @@ impl Source {
         let start = self.text.floor_char_boundary(span.start);
         let (from, mut line, mut column) = self.reached;
         for c in self.text[from..start].chars() {
-            (line, column) = if c == '\n' { (line + 1, 1) } else { (line, column + 1) };
+            (line, column) = if c == '\n' {
+                (line + 1, 1)
+            } else {
+                (line, column + 1)
+            };
         }
         self.reached = (start, line, column);
 
         let near = self.text.floor_char_boundary(start.saturating_sub(REACH));
-        let first = self.text[near..start].rfind('\n').map_or(near, |newline| near + newline + 1);
-        let last = rest_of_line(ordain_instructions::text::prefix(&self.text, start + REACH), start).end;
+        let first = self.text[near..start]
+            .rfind('\n')
+            .map_or(near, |newline| near + newline + 1);
+        let last = rest_of_line(
+            ordain_instructions::text::prefix(&self.text, start + REACH),
+            start,
+        )
+        .end;
         let end = self.text.floor_char_boundary(span.end).clamp(start, last);
         let [before, marked, after] =
             [first..start, start..end, end..last].map(|part| visible(&self.masked[part]));
@@ -68,7 +83,11 @@ fn visible(text: &str) -> String {
         let is_hidden = c != '\t' && c.is_control()
             || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}')
             || matches!(c, '\u{fe00}'..='\u{fe0e}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}');
-        let _ = if is_hidden { write!(shown, "<U+{:04X}>", u32::from(c)) } else { shown.write_char(c) };
+        let _ = if is_hidden {
+            write!(shown, "<U+{:04X}>", u32::from(c))
+        } else {
+            shown.write_char(c)
+        };
     }
     shown
 }

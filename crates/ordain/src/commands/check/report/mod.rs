@@ -50,10 +50,22 @@ pub struct Placed {
 }
 
 impl Report {
-    pub fn new(repo: &Repo, Results { mut findings, instruction_files, skills }: Results) -> Self {
+    pub fn new(
+        repo: &Repo,
+        Results {
+            mut findings,
+            instruction_files,
+            skills,
+        }: Results,
+    ) -> Self {
         findings.retain(|finding| !repo.config.silences(finding.code, &finding.file));
         let key = |f: &Finding| {
-            (f.file.clone(), f.span.as_ref().map(|span| span.start), f.code.id, f.message.clone())
+            (
+                f.file.clone(),
+                f.span.as_ref().map(|span| span.start),
+                f.code.id,
+                f.message.clone(),
+            )
         };
         findings.sort_by_cached_key(key);
         findings.dedup_by(|a, b| a.file == b.file && a.span == b.span && a.message == b.message);
@@ -62,18 +74,33 @@ impl Report {
         let place = |mut finding: Finding| {
             let place = finding.span.clone().map(|span| {
                 let same = source.take().filter(|source| source.file == finding.file);
-                source.insert(same.unwrap_or_else(|| Source::of(repo, &finding.file))).place(span)
+                source
+                    .insert(same.unwrap_or_else(|| Source::of(repo, &finding.file)))
+                    .place(span)
             });
             for said in [&mut finding.message, &mut finding.help] {
                 *said = secrets::mask(said).into_owned();
             }
             let related = finding.related.iter().map(|file| repo.name(file)).collect();
-            Placed { file: repo.name(&finding.file), place, related, finding }
+            Placed {
+                file: repo.name(&finding.file),
+                place,
+                related,
+                finding,
+            }
         };
         let mut findings: Vec<_> = findings.into_iter().map(place).collect();
         findings.sort_by_key(|placed| placed.finding.severity);
-        let agents = repo.judged().map(|reader| reader.agent.identity()).collect();
-        Self { findings, agents, instruction_files, skills }
+        let agents = repo
+            .judged()
+            .map(|reader| reader.agent.identity())
+            .collect();
+        Self {
+            findings,
+            agents,
+            instruction_files,
+            skills,
+        }
     }
 
     pub fn write(&self, format: Format) -> io::Result<()> {
@@ -90,17 +117,33 @@ impl Report {
     /// One sentence on what was found, and in what.
     fn summary(&self) -> String {
         let count = |severity: Severity| {
-            let number = self.findings.iter().filter(|placed| placed.finding.severity == severity).count();
+            let number = self
+                .findings
+                .iter()
+                .filter(|placed| placed.finding.severity == severity)
+                .count();
             (number > 0).then(|| counted(number, severity.name()))
         };
-        let found: Vec<_> =
-            [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(count).collect();
+        let found: Vec<_> = [Severity::Error, Severity::Warning, Severity::Note]
+            .into_iter()
+            .filter_map(count)
+            .collect();
         let skills = (self.skills > 0).then(|| counted(self.skills, "skill"));
-        let files: Vec<_> =
-            [counted(self.instruction_files, "instruction file")].into_iter().chain(skills).collect();
+        let files: Vec<_> = [counted(self.instruction_files, "instruction file")]
+            .into_iter()
+            .chain(skills)
+            .collect();
         let agents: Vec<_> = self.agents.iter().map(|agent| agent.title).collect();
-        let found = if found.is_empty() { "No faults".to_owned() } else { found.join(", ") };
-        format!("{found} in {} (checked for {}).", files.join(" and "), agents.join(", "))
+        let found = if found.is_empty() {
+            "No faults".to_owned()
+        } else {
+            found.join(", ")
+        };
+        format!(
+            "{found} in {} (checked for {}).",
+            files.join(" and "),
+            agents.join(", ")
+        )
     }
 }
 
@@ -112,7 +155,11 @@ impl Placed {
 
     /// The first related files, and how many more there are.
     fn named(&self) -> Vec<String> {
-        let more = self.related.len().checked_sub(MAX_NAMED).filter(|&more| more > 0);
+        let more = self
+            .related
+            .len()
+            .checked_sub(MAX_NAMED)
+            .filter(|&more| more > 0);
         self.related
             .iter()
             .take(MAX_NAMED)

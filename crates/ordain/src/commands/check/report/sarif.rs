@@ -8,7 +8,11 @@ use crate::commands::check::codes::{self, Code};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 pub fn log(report: &Report) -> Value {
     let rules: Vec<_> = codes::ALL.iter().map(|code| rule(code)).collect();
@@ -40,10 +44,17 @@ fn result(placed: &Placed) -> Value {
         region["startColumn"] = place.columns.start.into();
         region["endColumn"] = place.columns.end.into();
     }
-    let related = placed.related.iter().map(|file| location(file, &json!({ "startLine": 1 })));
+    let related = placed
+        .related
+        .iter()
+        .map(|file| location(file, &json!({ "startLine": 1 })));
     // In SARIF, brackets make a link and braces a placeholder.
     let text = format!("{}\nhelp: {}", placed.full_message(), finding.help);
-    let text = text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+    let text = text
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
     json!({
         "ruleId": finding.code.id,
         "level": finding.severity,

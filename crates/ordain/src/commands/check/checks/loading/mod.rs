@@ -21,9 +21,20 @@ pub fn check(repo: &Repo, broken: &HashSet<&Path>) -> (Vec<Finding>, Vec<PathBuf
     let places = Place::all(repo);
     let (mut findings, mut losses, mut also_loaded) = (Vec::new(), Vec::new(), Vec::new());
     for reader in repo.judged() {
-        let visits: Vec<_> = places.par_iter().map(|place| Visit::new(repo, reader, place)).collect();
-        let unserved = places.iter().zip(&visits).filter(|(_, visit)| !visit.is_served);
-        findings.extend(unread::check(repo, reader, unserved.map(|(place, _)| place), broken));
+        let visits: Vec<_> = places
+            .par_iter()
+            .map(|place| Visit::new(repo, reader, place))
+            .collect();
+        let unserved = places
+            .iter()
+            .zip(&visits)
+            .filter(|(_, visit)| !visit.is_served);
+        findings.extend(unread::check(
+            repo,
+            reader,
+            unserved.map(|(place, _)| place),
+            broken,
+        ));
         findings.extend(unread::rule_files(repo, reader));
         for visit in visits {
             losses.extend(visit.losses);
@@ -33,7 +44,9 @@ pub fn check(repo: &Repo, broken: &HashSet<&Path>) -> (Vec<Finding>, Vec<PathBuf
     for &reader in repo.readers.iter().filter(|reader| !reader.is_judged()) {
         losses.extend(cuts_of_bystander(repo, reader, &places));
     }
-    losses.retain(|loss| !broken.contains(&*loss.seen.file) && !repo.config.excludes(&loss.seen.file));
+    losses.retain(|loss| {
+        !broken.contains(&*loss.seen.file) && !repo.config.excludes(&loss.seen.file)
+    });
 
     findings.extend(budget::check(repo, &losses));
     findings.extend(hiding::check(repo, &losses, broken));
@@ -51,8 +64,17 @@ fn cuts_of_bystander<'a>(repo: &Repo, reader: Reader, places: &'a [Place<'a>]) -
     };
     let mut heaviest: Vec<_> = places.iter().skip(1).collect();
     heaviest.sort_by_key(|place| std::cmp::Reverse(place.chain_bytes));
-    let nested = heaviest.into_iter().map(cuts).take_while(|losses| !losses.is_empty());
-    places.first().map(cuts).into_iter().chain(nested).flatten().collect()
+    let nested = heaviest
+        .into_iter()
+        .map(cuts)
+        .take_while(|losses| !losses.is_empty());
+    places
+        .first()
+        .map(cuts)
+        .into_iter()
+        .chain(nested)
+        .flatten()
+        .collect()
 }
 
 /// Sorts losses by the file that is to blame for each, and drops those that `blame` has none for.

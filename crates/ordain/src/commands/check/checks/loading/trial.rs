@@ -23,20 +23,40 @@ pub struct Place<'a> {
 impl<'a> Place<'a> {
     /// The root, and then each folder with instruction or rule files, after those above it.
     pub fn all(repo: &'a Repo) -> Vec<Self> {
-        let mut places = vec![Self { folder: repo.root(), files: Vec::new(), chain_bytes: 0 }];
+        let mut places = vec![Self {
+            folder: repo.root(),
+            files: Vec::new(),
+            chain_bytes: 0,
+        }];
         let items = repo.all_items().iter();
-        for item in items.filter(|item| matches!(item.purpose, Purpose::Instructions | Purpose::PathRules)) {
+        for item in
+            items.filter(|item| matches!(item.purpose, Purpose::Instructions | Purpose::PathRules))
+        {
             if places.last().is_none_or(|last| last.folder != item.folder) {
-                places.push(Self { folder: &item.folder, files: Vec::new(), chain_bytes: 0 });
+                places.push(Self {
+                    folder: &item.folder,
+                    files: Vec::new(),
+                    chain_bytes: 0,
+                });
             }
-            if let Some(place) = places.last_mut().filter(|_| item.purpose == Purpose::Instructions) {
+            if let Some(place) = places
+                .last_mut()
+                .filter(|_| item.purpose == Purpose::Instructions)
+            {
                 place.files.push(item);
             }
         }
         let mut totals = HashMap::new();
         for place in &mut places {
-            let own = place.files.iter().filter_map(|item| Some(repo.files.stat(&item.path).ok()?.len)).max();
-            let above = place.folder.ancestors().find_map(|folder| totals.get(folder.as_os_str()).copied());
+            let own = place
+                .files
+                .iter()
+                .filter_map(|item| Some(repo.files.stat(&item.path).ok()?.len))
+                .max();
+            let above = place
+                .folder
+                .ancestors()
+                .find_map(|folder| totals.get(folder.as_os_str()).copied());
             place.chain_bytes = own.unwrap_or(0) + above.unwrap_or(0);
             totals.insert(place.folder.as_os_str(), place.chain_bytes);
         }
@@ -78,7 +98,9 @@ impl<'a> Visit<'a> {
     pub fn new(repo: &'a Repo, reader: Reader, place: &'a Place<'a>) -> Self {
         let mut visit = Self::default();
         let mut attempt = |start: &'a Path, touches: &[Touch]| {
-            let prediction = repo.situation(start, touches).predict_instructions(reader.agent);
+            let prediction = repo
+                .situation(start, touches)
+                .predict_instructions(reader.agent);
             visit.is_served |= serves(repo, &prediction, place);
             let is_news = |seen: &&Sighting| {
                 seen.status.arrived()
@@ -86,18 +108,33 @@ impl<'a> Visit<'a> {
                     && (place.folder == repo.root() || seen.file.parent() == Some(place.folder))
                     && place.files.iter().all(|item| item.path != seen.file)
             };
-            visit.also_loaded.extend(prediction.files.iter().filter(is_news).map(|seen| seen.real.clone()));
-            visit.losses.extend(losses(repo, reader, start, &prediction));
+            visit.also_loaded.extend(
+                prediction
+                    .files
+                    .iter()
+                    .filter(is_news)
+                    .map(|seen| seen.real.clone()),
+            );
+            visit
+                .losses
+                .extend(losses(repo, reader, start, &prediction));
             prediction
         };
         let at_home = attempt(place.folder, &[]);
         if reader.agent.habits().nests && place.folder != repo.root() {
-            attempt(repo.root(), &[Touch::read(place.folder.join(crate::commands::ANY_FILE))]);
+            attempt(
+                repo.root(),
+                &[Touch::read(place.folder.join(crate::commands::ANY_FILE))],
+            );
         }
         if let Some(below) = beside_imports(repo, place.folder, &at_home) {
-            let prediction = repo.situation(&below, &[]).predict_instructions(reader.agent);
+            let prediction = repo
+                .situation(&below, &[])
+                .predict_instructions(reader.agent);
             let losses = losses(repo, reader, place.folder, &prediction).into_iter();
-            visit.losses.extend(losses.filter(|loss| loss.cause == Cause::ImportOutsideStart));
+            visit
+                .losses
+                .extend(losses.filter(|loss| loss.cause == Cause::ImportOutsideStart));
         }
         visit
     }
@@ -105,11 +142,19 @@ impl<'a> Visit<'a> {
 
 /// What the agent goes without when it starts in this folder.
 pub fn start_in<'a>(repo: &Repo, reader: Reader, start: &'a Path) -> Vec<Loss<'a>> {
-    losses(repo, reader, start, &repo.situation(start, &[]).predict_instructions(reader.agent))
+    losses(
+        repo,
+        reader,
+        start,
+        &repo
+            .situation(start, &[])
+            .predict_instructions(reader.agent),
+    )
 }
 
 fn serves(repo: &Repo, prediction: &Prediction, place: &Place<'_>) -> bool {
-    let is_there = |seen: &Sighting| seen.kind != Kind::Import && seen.file.parent() == Some(place.folder);
+    let is_there =
+        |seen: &Sighting| seen.kind != Kind::Import && seen.file.parent() == Some(place.folder);
     let is_met = |item: &&Item| {
         prediction.of(&repo.real(&item.path)).is_some() || prediction.barring(&item.path).is_some()
     };
@@ -118,52 +163,90 @@ fn serves(repo: &Repo, prediction: &Prediction, place: &Place<'_>) -> bool {
 
 /// A folder of the project's own, directly below this one, that lacks something which was imported here.
 fn beside_imports(repo: &Repo, folder: &Path, prediction: &Prediction) -> Option<PathBuf> {
-    let imported = prediction.files.iter().find(|seen| seen.importer.is_some() && seen.status.arrived())?;
+    let imported = prediction
+        .files
+        .iter()
+        .find(|seen| seen.importer.is_some() && seen.status.arrived())?;
     let is_own = |entry: &&Entry| {
         entry.folder().is_some()
             && !entry.name.as_encoded_bytes().starts_with(b".")
             && !tree::is_foreign(&entry.name)
     };
-    let mut below =
-        repo.tree().folder(folder)?.entries.iter().filter(is_own).map(|entry| folder.join(&*entry.name));
+    let mut below = repo
+        .tree()
+        .folder(folder)?
+        .entries
+        .iter()
+        .filter(is_own)
+        .map(|entry| folder.join(&*entry.name));
     below.find(|below| !imported.real.starts_with(below))
 }
 
-fn losses<'a>(repo: &Repo, reader: Reader, start: &'a Path, prediction: &Prediction) -> Vec<Loss<'a>> {
-    let missed = prediction.files.iter().filter(|seen| matches!(seen.status, Status::Cut | Status::Hidden));
+fn losses<'a>(
+    repo: &Repo,
+    reader: Reader,
+    start: &'a Path,
+    prediction: &Prediction,
+) -> Vec<Loss<'a>> {
+    let missed = prediction
+        .files
+        .iter()
+        .filter(|seen| matches!(seen.status, Status::Cut | Status::Hidden));
     if missed.clone().next().is_none() {
         return Vec::new();
     }
     let reals = |keep: fn(&Sighting) -> bool| -> HashSet<_> {
-        prediction.files.iter().filter(|seen| keep(seen)).map(|seen| seen.real.as_os_str()).collect()
+        prediction
+            .files
+            .iter()
+            .filter(|seen| keep(seen))
+            .map(|seen| seen.real.as_os_str())
+            .collect()
     };
-    let (whole, imported) =
-        (reals(|seen| seen.status == Status::Visible), reals(|seen| seen.importer.is_some()));
+    let (whole, imported) = (
+        reals(|seen| seen.status == Status::Visible),
+        reals(|seen| seen.importer.is_some()),
+    );
     let mut chain = None;
     let loss = |seen: &Sighting| {
-        let cause = seen.cause.clone().filter(|_| !whole.contains(seen.real.as_os_str()))?;
+        let cause = seen
+            .cause
+            .clone()
+            .filter(|_| !whole.contains(seen.real.as_os_str()))?;
         let chain = match cause {
             // It was meant to arrive by the import, so that is what failed.
             Cause::HiddenBy(_) if imported.contains(seen.real.as_os_str()) => return None,
-            Cause::Budget(limit, _) | Cause::TooLarge(limit) => {
-                chain.get_or_insert_with(|| Chain::of(repo, prediction, limit)).clone()
-            }
+            Cause::Budget(limit, _) | Cause::TooLarge(limit) => chain
+                .get_or_insert_with(|| Chain::of(repo, prediction, limit))
+                .clone(),
             _ => None,
         };
-        Some(Loss { reader, start, seen: seen.clone(), cause, chain })
+        Some(Loss {
+            reader,
+            start,
+            seen: seen.clone(),
+            cause,
+            chain,
+        })
     };
     missed.filter_map(loss).collect()
 }
 
 impl Chain {
     fn of(repo: &Repo, prediction: &Prediction, limit: usize) -> Option<Self> {
-        let is_short = |seen: &Sighting| matches!(seen.cause, Some(Cause::Budget(..) | Cause::TooLarge(_)));
+        let is_short =
+            |seen: &Sighting| matches!(seen.cause, Some(Cause::Budget(..) | Cause::TooLarge(_)));
         let len = |seen: &Sighting| repo.files.bytes(&seen.real).map_or(0, <[u8]>::len);
-        let members = prediction.files.iter().filter(|seen| seen.status.arrived() || is_short(seen));
+        let members = prediction
+            .files
+            .iter()
+            .filter(|seen| seen.status.arrived() || is_short(seen));
         // A file that leaves the others next to nothing is the cause, whichever of them is cut.
         let hog = members.clone().find(|seen| len(seen) > limit / 4 * 3);
         let cut = || members.clone().find(|seen| seen.status == Status::Cut);
-        let culprit = hog.or_else(cut).or_else(|| members.clone().max_by_key(|seen| len(seen)))?;
+        let culprit = hog
+            .or_else(cut)
+            .or_else(|| members.clone().max_by_key(|seen| len(seen)))?;
         Some(Self {
             culprit: culprit.real.clone(),
             bytes: members.clone().map(len).sum(),

@@ -20,7 +20,9 @@ impl Index {
         let asked: HashSet<_> = paths.collect();
         let names: HashSet<&OsStr> = asked.iter().filter_map(|path| path.file_name()).collect();
         // Most names can be passed over without being hashed.
-        let lengths = names.iter().fold(0_u64, |lengths, name| lengths | length_bit(name));
+        let lengths = names
+            .iter()
+            .fold(0_u64, |lengths, name| lengths | length_bit(name));
         let mut index = Self::default();
         tree.each(&mut |folder, entry| {
             if lengths & length_bit(&entry.name) == 0 || !names.contains(&*entry.name) {
@@ -29,9 +31,15 @@ impl Index {
             let path = folder.join(&*entry.name);
             let mut rest = path.components();
             while rest.next().is_some() {
-                index.tails.extend(asked.get(rest.as_path()).map(|tail| tail.to_path_buf()));
+                index
+                    .tails
+                    .extend(asked.get(rest.as_path()).map(|tail| tail.to_path_buf()));
             }
-            index.by_name.entry(entry.name.to_os_string()).or_default().push(path);
+            index
+                .by_name
+                .entry(entry.name.to_os_string())
+                .or_default()
+                .push(path);
         });
         index
     }
@@ -45,8 +53,13 @@ impl Index {
     pub fn namesake(&self, path: &Path, folder: &Path) -> Option<&Path> {
         let all = self.by_name.get(path.file_name()?)?;
         let from = all.partition_point(|other| other.as_path() < folder);
-        let mut below = all[from..].iter().take_while(|other| other.starts_with(folder));
-        below.next().filter(|_| below.next().is_none()).map(PathBuf::as_path)
+        let mut below = all[from..]
+            .iter()
+            .take_while(|other| other.starts_with(folder));
+        below
+            .next()
+            .filter(|_| below.next().is_none())
+            .map(PathBuf::as_path)
     }
 }
 

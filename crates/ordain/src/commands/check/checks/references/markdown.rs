@@ -37,7 +37,10 @@ impl Reference {
     /// The path without what says where it starts from.
     pub fn tail(&self) -> &Path {
         let mut tail = self.path.as_str();
-        while let Some(rest) = ["/", "./", "../"].iter().find_map(|start| tail.strip_prefix(start)) {
+        while let Some(rest) = ["/", "./", "../"]
+            .iter()
+            .find_map(|start| tail.strip_prefix(start))
+        {
             tail = rest;
         }
         Path::new(tail.trim_end_matches('/'))
@@ -47,7 +50,8 @@ impl Reference {
     pub fn stands_alone(&self, text: &str) -> bool {
         let before = text[..self.span.start].trim_end_matches([' ', '-', '*']);
         let after = text[self.span.end..].trim_start_matches(' ');
-        (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'))
+        (before.is_empty() || before.ends_with('\n'))
+            && (after.is_empty() || after.starts_with('\n'))
     }
 }
 
@@ -57,8 +61,16 @@ pub fn references(document: &Document) -> Vec<Reference> {
     let mut found = in_prose(text);
     found.extend(document.mentions().into_iter().filter_map(|mention| {
         let span = mention.offset..mention.offset + 1 + mention.word.len();
-        let path = Some(mention.path()).filter(|path| spelling::is_plain(path.trim_start_matches('~')))?;
-        Some(Reference { form: Form::Import, path, span, block: 0..text.len(), list: None, heads: None })
+        let path =
+            Some(mention.path()).filter(|path| spelling::is_plain(path.trim_start_matches('~')))?;
+        Some(Reference {
+            form: Form::Import,
+            path,
+            span,
+            block: 0..text.len(),
+            list: None,
+            heads: None,
+        })
     }));
     found
 }
@@ -68,13 +80,21 @@ fn in_prose(text: &str) -> Vec<Reference> {
     let (mut block, mut lists) = (0..0, Vec::new());
     let (mut is_first, mut is_in_link) = (false, false);
     let mut struck = 0..0;
-    let options =
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     for (event, span) in Parser::new_ext(text, options).into_offset_iter() {
         let (form, path) = match event {
-            Event::Start(Tag::Link { dest_url, link_type, .. }) => {
+            Event::Start(Tag::Link {
+                dest_url,
+                link_type,
+                ..
+            }) => {
                 is_in_link = true;
-                (Form::Link, spelling::of_link(&dest_url).filter(|_| link_type != LinkType::Email))
+                (
+                    Form::Link,
+                    spelling::of_link(&dest_url).filter(|_| link_type != LinkType::Email),
+                )
             }
             // The text of a link is a label, and its destination says where the file is.
             Event::Code(code) => (Form::Code, spelling::of_code(&code).filter(|_| !is_in_link)),
@@ -83,7 +103,9 @@ fn in_prose(text: &str) -> Vec<Reference> {
                     Event::Start(Tag::List(_) | Tag::Table(_)) => lists.push(span.start),
                     Event::End(TagEnd::List(_) | TagEnd::Table) => drop(lists.pop()),
                     Event::Start(Tag::Item) => (block, is_first) = (span, true),
-                    Event::Start(Tag::Paragraph | Tag::Heading { .. } | Tag::TableRow) => block = span,
+                    Event::Start(Tag::Paragraph | Tag::Heading { .. } | Tag::TableRow) => {
+                        block = span
+                    }
                     Event::Start(Tag::Strikethrough) if span.end > struck.end => struck = span,
                     Event::Start(Tag::TableCell) => is_first = true,
                     Event::End(TagEnd::Link) => is_in_link = false,
@@ -96,7 +118,14 @@ fn in_prose(text: &str) -> Vec<Reference> {
         let list = lists.last().copied();
         let heads = list.filter(|_| std::mem::take(&mut is_first));
         let path = path.filter(|_| !struck.contains(&span.start));
-        found.extend(path.map(|path| Reference { form, path, span, block: block.clone(), list, heads }));
+        found.extend(path.map(|path| Reference {
+            form,
+            path,
+            span,
+            block: block.clone(),
+            list,
+            heads,
+        }));
     }
     found
 }

@@ -9,9 +9,9 @@ const REACH: usize = 400;
 
 /// Before a path, these forbid it or ask for it to be made.
 const FORBIDS_OR_MAKES: &[&str] = &[
-    "add", "adding", "adds", "avoid", "cannot", "copy", "don't", "drop", "instead", "make", "neither",
-    "never", "new", "no", "nor", "not", "place", "put", "rather", "save", "store", "without", "write",
-    "writing",
+    "add", "adding", "adds", "avoid", "cannot", "copy", "don't", "drop", "instead", "make",
+    "neither", "never", "new", "no", "nor", "not", "place", "put", "rather", "save", "store",
+    "without", "write", "writing",
 ];
 
 /// Anywhere in its sentence, these say that it is made on demand, optional, gone or someone else's.
@@ -89,7 +89,9 @@ const MAY_BE_ABSENT: &[&str] = &[
 ];
 
 /// Before a path, these make it an illustration.
-const ILLUSTRATES: &[&str] = &["e.g", "eg", "example", "examples", "instance", "like", "say", "such"];
+const ILLUSTRATES: &[&str] = &[
+    "e.g", "eg", "example", "examples", "instance", "like", "say", "such",
+];
 
 /// Directly before a path, these make it the shape of a name.
 const SHAPES: &[&str] = &["convention", "form", "format", "pattern", "scheme"];
@@ -104,7 +106,11 @@ const SENDS: &[&str] = &["consult", "edit", "follow", "read", "run", "see", "upd
 
 /// Whether the sentence, or the line that introduces its list, allows for the path not to exist.
 pub fn excuses(text: &str, reference: &Reference) -> bool {
-    let Context { lead, before, after } = Context::of(text, reference);
+    let Context {
+        lead,
+        before,
+        after,
+    } = Context::of(text, reference);
     let earlier = || lead.iter().chain(&before);
     let all = || earlier().chain(&after);
     let is_elsewhere = |pair: &[String]| {
@@ -128,9 +134,12 @@ fn is_foreign(word: &str) -> bool {
 /// Whether an arrow leads from it to another path.
 fn is_old_name(text: &str, reference: &Reference) -> bool {
     let after = prefix(&text[reference.span.end..], REACH).trim_start();
-    let target =
-        ["→", "->", "=>"].iter().find_map(|arrow| after.strip_prefix(arrow)?.trim_start().strip_prefix('`'));
-    target.and_then(|code| code.split('`').next()).is_some_and(|code| code.contains('/'))
+    let target = ["→", "->", "=>"]
+        .iter()
+        .find_map(|arrow| after.strip_prefix(arrow)?.trim_start().strip_prefix('`'));
+    target
+        .and_then(|code| code.split('`').next())
+        .is_some_and(|code| code.contains('/'))
 }
 
 /// Whether a link shows how links are written.
@@ -139,7 +148,17 @@ pub fn is_an_example(text: &str, reference: &Reference) -> bool {
     let last_words = before.iter().rev().take(2);
     any_of(
         last_words,
-        &["bad", "correct", "example", "format", "good", "incorrect", "like", "syntax", "wrong"],
+        &[
+            "bad",
+            "correct",
+            "example",
+            "format",
+            "good",
+            "incorrect",
+            "like",
+            "syntax",
+            "wrong",
+        ],
     ) || any_of(before.iter(), &["link", "links"]) && any_of(before.iter(), ILLUSTRATES)
 }
 
@@ -158,14 +177,25 @@ struct Context {
 }
 
 impl Context {
-    fn of(text: &str, Reference { span, block, list, .. }: &Reference) -> Self {
+    fn of(
+        text: &str,
+        Reference {
+            span, block, list, ..
+        }: &Reference,
+    ) -> Self {
         let back = |from: usize, floor: usize| {
             &text[text.floor_char_boundary(from.saturating_sub(REACH).max(floor))..from]
         };
         let before = back(span.start, block.start.min(span.start));
-        let after =
-            &text[span.end..text.floor_char_boundary((span.end + REACH).min(block.end).max(span.end))];
-        let lead = list.map_or("", |start| back(start, 0).trim_end().rsplit('\n').next().unwrap_or_default());
+        let after = &text
+            [span.end..text.floor_char_boundary((span.end + REACH).min(block.end).max(span.end))];
+        let lead = list.map_or("", |start| {
+            back(start, 0)
+                .trim_end()
+                .rsplit('\n')
+                .next()
+                .unwrap_or_default()
+        });
         let last_sentence = |text: &str| {
             // Counting backticks from the reference outwards keeps a span that the reach has cut from mattering.
             let mut prose: Vec<_> = text.rsplit('`').step_by(2).collect();
@@ -173,8 +203,12 @@ impl Context {
             words(sentences(&prose.join(" ")).last().unwrap_or_default())
         };
         let prose_after = after.split('`').step_by(2).collect::<Vec<_>>().join(" ");
-        let heading_row =
-            list.and_then(|start| prefix(&text[start..], REACH).strip_prefix('|')?.lines().next());
+        let heading_row = list.and_then(|start| {
+            prefix(&text[start..], REACH)
+                .strip_prefix('|')?
+                .lines()
+                .next()
+        });
         Self {
             lead: [last_sentence(lead), words(heading_row.unwrap_or_default())].concat(),
             before: last_sentence(before),
@@ -187,16 +221,23 @@ fn sentences(prose: &str) -> impl Iterator<Item = &str> {
     let is_end = |&at: &usize| {
         let (before, after) = (&prose[..at], &prose[at + 1..]);
         match prose.as_bytes()[at] {
-            b'\n' => after.trim_start_matches(' ').starts_with(['\n', '-', '*', '#', '|']),
+            b'\n' => after
+                .trim_start_matches(' ')
+                .starts_with(['\n', '-', '*', '#', '|']),
             _ => {
                 after.starts_with(char::is_whitespace)
                     && !["e.g", "i.e", "etc"].iter().any(|a| before.ends_with(a))
             }
         }
     };
-    let ends =
-        prose.match_indices(['.', '!', '?', '\n']).map(|(at, _)| at).filter(is_end).chain([prose.len()]);
-    ends.scan(0, |start, end| Some(&prose[std::mem::replace(start, end + 1).min(end)..end]))
+    let ends = prose
+        .match_indices(['.', '!', '?', '\n'])
+        .map(|(at, _)| at)
+        .filter(is_end)
+        .chain([prose.len()]);
+    ends.scan(0, |start, end| {
+        Some(&prose[std::mem::replace(start, end + 1).min(end)..end])
+    })
 }
 
 fn words(sentence: &str) -> Vec<String> {
