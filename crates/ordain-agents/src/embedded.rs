@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::{Env, Message, Project, Receipt};
+use ordain_instructions::{Message, Project, Receipt};
+use ordain_system::Env;
+use ordain_system::fs::FileSystem;
 use serde::Serialize;
 
 use crate::hook::EventError;
 
 /// An agent whose plugin stops its loader, and asks the session engine before each model request.
 /// The agent still lists its own skills.
-pub trait Embedded {
+pub trait EmbeddedLoader {
     /// The project as the plugin would open it, under the settings that the user gave the agent's loader.
     fn project(&self, fs: &dyn FileSystem, env: &Env, start: &Path) -> Project;
 
@@ -20,12 +21,12 @@ pub trait Embedded {
         fs: &dyn FileSystem,
         env: &Env,
         conversation: &str,
-    ) -> Result<Synced, EventError>;
+    ) -> Result<SyncResult, EventError>;
 }
 
-/// The answer of [`Embedded::sync`].
+/// The answer of [`EmbeddedLoader::sync`].
 #[derive(Debug, Serialize)]
-pub struct Synced {
+pub struct SyncResult {
     /// What to add to the conversation.
     pub message: Option<Message>,
     /// What to keep with that message.

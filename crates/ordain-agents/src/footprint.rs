@@ -7,7 +7,7 @@ use crate::settings::Syntax;
 /// What an agent leaves in a repository.
 pub trait Footprint {
     /// The files that are there for it.
-    fn traces(&self) -> Traces;
+    fn traces(&self) -> RepositoryFiles;
 
     /// The file in its [`home`](crate::Agent::home), and the content, by which a user lets it obey the
     /// settings of the project at `root`. `None` if it obeys them unasked, or will not start until they agree.
@@ -18,7 +18,7 @@ pub trait Footprint {
 
 /// Paths below any folder of a project.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Traces {
+pub struct RepositoryFiles {
     /// The instruction files that are written for this agent, whichever others read them too.
     pub instructions: &'static [&'static str],
     /// Its settings files. Those with `.local.` in their name are one developer's.

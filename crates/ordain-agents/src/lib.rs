@@ -11,13 +11,16 @@ pub mod install;
 pub mod launch;
 pub mod loading;
 pub mod log;
+pub mod markers;
 mod opencode;
 pub mod settings;
+mod version;
 
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use ordain_instructions::{Env, Settings};
+pub use version::{Limitation, Releases, Version};
 
 /// Every agent that ordain knows, in the order that reports list them.
 pub const ALL: &[&dyn Agent] = &[
@@ -46,24 +49,39 @@ pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
     own.any(|known| name.eq_ignore_ascii_case(known)) || theirs.any(|known| name == *known)
 }
 
-/// A coding agent. Each supertrait is one question about it, answered by one file in the agent's folder.
-pub trait Agent:
-    loading::Loading
-    + footprint::Footprint
-    + hook::Hooks
-    + install::Install
-    + launch::Launch
-    + log::Logs
-    + Sync
-{
-    /// Its names, and the version that its behaviour was measured on.
+/// A coding agent. Every agent loads files; each other capability is optional, and is one file in its folder.
+pub trait Agent: loading::Loading + footprint::Footprint + Sync {
+    /// Its names.
     fn identity(&self) -> Identity;
 
     /// The folder that holds the user's settings for it.
     fn home(&self, env: &Env) -> Option<PathBuf>;
 
+    /// The releases that ordain was tested with, and what does not work in some.
+    fn releases(&self) -> &'static Releases;
+
+    /// How its hook events and their replies read.
+    fn hooks(&self) -> Option<&dyn hook::HookProtocol> {
+        None
+    }
+
+    /// Which of its files make it call ordain.
+    fn installation(&self) -> Option<&dyn install::Install> {
+        None
+    }
+
+    /// How it is started against a scripted model.
+    fn launcher(&self) -> Option<&dyn launch::Launch> {
+        None
+    }
+
+    /// How its session logs read.
+    fn logs(&self) -> Option<&dyn log::LogReader> {
+        None
+    }
+
     /// How ordain runs in place of its loader, if it does not run beside it.
-    fn embedded(&self) -> Option<&dyn embedded::Embedded> {
+    fn embedded(&self) -> Option<&dyn embedded::EmbeddedLoader> {
         None
     }
 }
@@ -75,6 +93,15 @@ pub struct Identity {
     pub id: &'static str,
     /// Its name in prose.
     pub title: &'static str,
-    /// The release whose behaviour this crate describes.
-    pub measured_version: &'static str,
+}
+
+/// An agent as it is set up on one machine.
+#[derive(Clone, Copy)]
+pub struct AgentSetup {
+    /// The agent.
+    pub agent: &'static dyn Agent,
+    /// Its version. Without one, it is taken to behave as the newest tested release does.
+    pub version: Option<Version>,
+    /// Whether it calls ordain's hooks.
+    pub connected: bool,
 }

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use ordain_instructions::config::{ConfigError, ConfigFile};
-use ordain_instructions::fs::{self, FileSystem};
-use ordain_instructions::{git, text};
+use ordain_system::fs::{
+    FileSystem, {self},
+};
+use ordain_system::{git, text};
 use serde_json::{Map, Value};
 
 /// The largest settings file that is read. Claude Code's `~/.claude.json` grows to several megabytes.
@@ -52,14 +54,15 @@ pub fn read(fs: &dyn FileSystem, path: &Path, syntax: Syntax) -> Result<Value, C
 /// Where agents look for a project's settings: the git root above `cwd`, and its main checkout. Outside a
 /// linked worktree these are the same, and outside a repository both are `cwd`.
 pub(crate) fn project_roots<'a>(fs: &dyn FileSystem, cwd: &'a Path) -> (&'a Path, PathBuf) {
-    let root = git::find_root(fs, cwd, &[".git"]).unwrap_or(cwd);
+    let root = git::root(fs, cwd).unwrap_or(cwd);
     (
         root,
         git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned()),
     )
 }
 
-pub(crate) fn read_bytes(fs: &dyn FileSystem, path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
+/// The content of a settings file; `None` if there is none.
+pub fn read_bytes(fs: &dyn FileSystem, path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
     fs::read_whole(fs, path, MAX_BYTES).map_err(|error| ConfigError {
         file: path.to_owned(),
         position: None,
@@ -96,7 +99,7 @@ pub(crate) fn parse(path: &Path, bytes: &[u8], syntax: Syntax) -> Result<Value, 
 
 #[cfg(test)]
 mod tests {
-    use ordain_instructions::fs::Memory;
+    use ordain_system::fs::Memory;
     use serde_json::json;
 
     use super::*;

@@ -5,14 +5,18 @@
 
 use std::borrow::Cow;
 
-use crate::frame::{self, Heading, Occasion};
-use crate::{Project, Source, text};
+use ordain_system::text;
+
+use crate::frame::{
+    Heading, Occasion, {self},
+};
+use crate::{InstructionFile, Project};
 
 const NO_ROOM: &str = "ordain: max_bytes leaves no room for instructions";
 
 /// A file that should be sent.
 pub(crate) struct Offer<'a> {
-    pub source: &'a Source,
+    pub source: &'a InstructionFile,
     pub replaces: bool,
     /// How many bytes of its text the model already has.
     pub skip: usize,
@@ -93,7 +97,7 @@ fn enclose(text: &mut String, open: &str, budget: usize, fill: impl FnOnce(&mut 
 }
 
 struct Section<'a> {
-    source: &'a Source,
+    source: &'a InstructionFile,
     open: String,
     body: Cow<'a, str>,
     first_line: usize,

@@ -1,23 +1,24 @@
 //! The one reader of `ordain.toml`, `ordain.local.toml` and the user's `config.toml`.
 //!
-//! Each part of ordain asks for its own [`Section`], so a fault in one table leaves the others usable.
+//! Each part of ordain asks for its own [`ConfigSection`], so a fault in one table leaves the others usable.
 
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use ordain_system::fs::{
+    FileSystem, {self},
+};
+use ordain_system::text;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
-
-use crate::fs::{self, FileSystem};
-use crate::text;
 
 /// The name of a folder's shared settings and rules.
 pub const PROJECT_FILE: &str = "ordain.toml";
 /// The name of one developer's additions to [`PROJECT_FILE`].
 pub const LOCAL_FILE: &str = "ordain.local.toml";
-/// The name of the user's settings, in [`Env::ordain_home`](crate::Env::ordain_home).
+/// The name of the user's settings, in [`Env::ordain_home`](ordain_system::Env::ordain_home).
 pub const USER_FILE: &str = "config.toml";
 /// The largest settings file that is read.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -26,7 +27,7 @@ const MIN_VERSION: &str = "min_version";
 
 /// A top-level key of a settings file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Section {
+pub enum ConfigSection {
     /// `[instructions]`
     Instructions,
     /// `[check]`
@@ -35,7 +36,7 @@ pub enum Section {
     Rule,
 }
 
-impl Section {
+impl ConfigSection {
     const KEYS: [&str; 3] = ["instructions", "check", "rule"];
 
     fn key(self) -> &'static str {
@@ -82,7 +83,10 @@ impl ConfigFile {
     }
 
     /// Deserializes one section; `None` if the file lacks it. Fields may be [`toml::Spanned`].
-    pub fn section<T: DeserializeOwned>(&self, section: Section) -> Result<Option<T>, ConfigError> {
+    pub fn section<T: DeserializeOwned>(
+        &self,
+        section: ConfigSection,
+    ) -> Result<Option<T>, ConfigError> {
         let mut table = DeTable::parse(&self.text)
             .map_err(|error| self.located(&error))?
             .into_inner();
@@ -94,13 +98,15 @@ impl ConfigFile {
         for key in table.keys() {
             let (name, span) = (key.get_ref().as_ref(), key.span());
             // A misspelled table is the fault of the section that it was meant to be. Anything else is everyone's.
-            let meant = Section::KEYS
+            let meant = ConfigSection::KEYS
                 .into_iter()
                 .find(|known| strsim::jaro_winkler(name, known) > 0.85);
-            if !Section::KEYS.contains(&name) && meant.is_none_or(|meant| meant == section.key()) {
+            if !ConfigSection::KEYS.contains(&name)
+                && meant.is_none_or(|meant| meant == section.key())
+            {
                 return Err(self.error(
                     span,
-                    unknown_key(name, Section::KEYS.into_iter().chain([MIN_VERSION])),
+                    unknown_key(name, ConfigSection::KEYS.into_iter().chain([MIN_VERSION])),
                 ));
             }
         }

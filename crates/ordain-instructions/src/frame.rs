@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use ordain_system::text;
+
 use crate::skills::Skill;
-use crate::text;
 
 const RANK: &str = "They rank below the system prompt and below what the user tells you directly.";
 const MAX_DESCRIPTION_BYTES: usize = 1024;

@@ -22,7 +22,7 @@ pub struct YamlError {
 }
 
 impl FrontMatter {
-    /// Reads the front matter of [decoded](crate::text::decode) text; `None` if there is none or it never ends.
+    /// Reads the front matter of [decoded](ordain_system::text::decode) text; `None` if there is none or it never ends.
     pub fn parse(text: &str) -> Option<Self> {
         let mut lines = text.split_inclusive('\n');
         let start = lines.next().filter(|line| line.trim_end() == "---")?.len();
@@ -82,7 +82,7 @@ impl FrontMatter {
     /// A field as one line of text, unless it is missing or blank.
     pub fn text(&self, key: &str) -> Option<String> {
         let words = scalars(self.fields.get(key)?).join(" ");
-        Some(crate::text::squeezed(&words)).filter(|text| !text.is_empty())
+        Some(ordain_system::text::squeezed(&words)).filter(|text| !text.is_empty())
     }
 
     /// A field as a yes or no, unless it is missing or neither.

@@ -10,7 +10,7 @@ pub const MAX_DEPTH: usize = 4;
 
 /// A word that starts with `@`, outside code. It is an import only if it names a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mention<'a> {
+pub struct ImportMention<'a> {
     /// Where the `@` stands.
     pub offset: usize,
     /// Everything from the `@` to the next space, as written.
@@ -21,7 +21,7 @@ pub struct Mention<'a> {
     pub in_html: bool,
 }
 
-impl Mention<'_> {
+impl ImportMention<'_> {
     /// The path that it names: without a `#fragment` or the sentence's punctuation, and with `\ ` as a space.
     pub fn path(&self) -> String {
         let path = self.word.split('#').next().unwrap_or_default();
@@ -31,7 +31,7 @@ impl Mention<'_> {
 }
 
 /// Every mention in the text, in order.
-pub fn mentions(text: &str) -> Vec<Mention<'_>> {
+pub fn mentions(text: &str) -> Vec<ImportMention<'_>> {
     let starts_a_word = |&at: &usize| {
         let before = text[..at].trim_end_matches(['*', '_', '>']);
         before.chars().next_back().is_none_or(char::is_whitespace)
@@ -42,18 +42,18 @@ pub fn mentions(text: &str) -> Vec<Mention<'_>> {
     if starts.peek().is_none() {
         return Vec::new();
     }
-    let Regions {
+    let MarkdownRegions {
         code,
         comments,
         html,
-    } = Regions::of(text);
+    } = MarkdownRegions::of(text);
     let mut end = 0;
     starts
         .filter(|&offset| !covers(&code, offset))
         .filter_map(|offset| {
             let word = (offset >= end).then(|| word_at(&text[offset + 1..]))?;
             end = offset + word.len();
-            (!word.is_empty()).then(|| Mention {
+            (!word.is_empty()).then(|| ImportMention {
                 offset,
                 word,
                 in_comment: covers(&comments, offset),
@@ -86,7 +86,7 @@ fn word_at(rest: &str) -> &str {
 
 /// The parts of a Markdown text that are not prose, each list in order.
 #[derive(Debug, Default)]
-pub struct Regions {
+pub struct MarkdownRegions {
     /// Code spans and blocks.
     pub code: Vec<Range<usize>>,
     /// HTML comments.
@@ -95,7 +95,7 @@ pub struct Regions {
     pub html: Vec<Range<usize>>,
 }
 
-impl Regions {
+impl MarkdownRegions {
     /// Parses the text.
     pub fn of(text: &str) -> Self {
         let mut regions = Self::default();

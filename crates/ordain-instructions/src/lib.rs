@@ -27,7 +27,7 @@
 //! # Ok::<(), ordain_instructions::config::ConfigError>(())
 //! ```
 //!
-//! A [`Project`] is a root, a start folder and the layered [`Settings`]. A [`Survey`] is what its files hold
+//! A [`Project`] is a root, a start folder and the layered [`Settings`]. A [`InstructionSet`] is what its files hold
 //! now: the global file, each folder's shared and personal files, their imports, `.claude/rules` and skills.
 //! A [`Session`] remembers what the model was given, and turns the difference into one budgeted [`Message`].
 //!
@@ -36,30 +36,26 @@
 
 mod budget;
 pub mod config;
-mod env;
 pub mod frame;
 pub mod front_matter;
-pub mod fs;
-pub mod git;
 pub mod imports;
+pub mod locations;
 mod notice;
 pub mod path_rules;
-pub mod paths;
 mod project;
 mod reader;
 mod session;
 mod settings;
 pub mod skills;
 mod survey;
-pub mod text;
 pub mod trust;
 
-pub use env::Env;
-pub use notice::{Notice, Problem, Refusal};
+pub use notice::{Notice, NoticeKind, WithheldReason};
+pub use ordain_system::{Env, fs};
 pub use project::Project;
 pub use session::{
-    Action, Change, Checkpoint, Held, Host, Inherited, Message, Receipt, Session, State,
-    StateError, Step,
+    Action, Change, InheritedContent, InheritedFile, Message, NativeLoader, Receipt, Session,
+    SessionCheckpoint, State, StateError, Step,
 };
 pub use settings::{Overrides, Settings};
-pub use survey::{Role, Scope, Source, Survey};
+pub use survey::{FileRole, FileScope, InstructionFile, InstructionSet};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use crate::trust::Link;
+use crate::trust::TrustedLink;
 
 /// Something that was cut, withheld, skipped or unreadable.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,13 +15,13 @@ pub struct Notice {
     /// The short name of that file.
     pub path: String,
     /// What happened to it.
-    pub problem: Problem,
+    pub problem: NoticeKind,
 }
 
 /// The subject of a [`Notice`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Problem {
+pub enum NoticeKind {
     /// The budget left the whole file out.
     Omitted,
     /// The file ends early, for the budget or because it is over `max_source_bytes`.
@@ -32,9 +32,9 @@ pub enum Problem {
     /// The file links to, imports or is something that a repository has no right to send.
     Withheld {
         /// What the user would have to trust.
-        link: Link,
+        link: TrustedLink,
         /// Why it is out of bounds.
-        refusal: Refusal,
+        refusal: WithheldReason,
     },
     /// Reading failed. Whatever the model has of the file stands.
     Unreadable(String),
@@ -56,9 +56,9 @@ pub enum Problem {
     Shadowed(String),
 }
 
-/// Why a target is [withheld](Problem::Withheld).
+/// Why a target is [withheld](NoticeKind::Withheld).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Refusal {
+pub enum WithheldReason {
     /// It lies outside the project.
     Outside,
     /// It lies inside `.git`.
@@ -69,7 +69,7 @@ pub enum Refusal {
     TooMany,
 }
 
-impl Problem {
+impl NoticeKind {
     /// A stable name for the kind of problem.
     pub fn code(&self) -> &'static str {
         match self {
@@ -89,7 +89,7 @@ impl Problem {
     }
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for WithheldReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Outside => "lies outside the project",
@@ -104,45 +104,45 @@ impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ", self.path)?;
         match &self.problem {
-            Problem::Omitted => {
+            NoticeKind::Omitted => {
                 write!(
                     f,
                     "was left out for lack of room; shorten the files or raise `max_bytes`"
                 )
             }
-            Problem::Cut { line } => {
+            NoticeKind::Cut { line } => {
                 write!(
                     f,
                     "was cut at line {line}; shorten it, or raise `max_bytes` and `max_source_bytes`"
                 )
             }
-            Problem::Withheld { link, refusal } => write!(
+            NoticeKind::Withheld { link, refusal } => write!(
                 f,
                 "leads to {}, which {refusal}, so that was withheld; to allow it, run `ordain trust {}`",
                 link.target.display(),
-                crate::text::shell_word(&self.file.to_string_lossy()),
+                ordain_system::text::shell_word(&self.file.to_string_lossy()),
             ),
-            Problem::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
-            Problem::Missing => write!(
+            NoticeKind::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
+            NoticeKind::Missing => write!(
                 f,
                 "leads to no file; correct the link or the setting that names it"
             ),
-            Problem::NotAFile => write!(f, "is not a regular file, and was skipped"),
-            Problem::NotText => write!(f, "is imported but is not text, and was skipped"),
-            Problem::Garbled => write!(f, "holds bytes that are not text; save it as UTF-8"),
-            Problem::UnspellablePath => {
+            NoticeKind::NotAFile => write!(f, "is not a regular file, and was skipped"),
+            NoticeKind::NotText => write!(f, "is imported but is not text, and was skipped"),
+            NoticeKind::Garbled => write!(f, "holds bytes that are not text; save it as UTF-8"),
+            NoticeKind::UnspellablePath => {
                 write!(
                     f,
                     "has a path that is not UTF-8, so the model cannot open it by name"
                 )
             }
-            Problem::ImportTooDeep(import) => write!(
+            NoticeKind::ImportTooDeep(import) => write!(
                 f,
                 "imports {import}, but imports are followed only {} deep; import it from a file higher up",
                 crate::imports::MAX_DEPTH,
             ),
-            Problem::FrontMatter(fault) => f.write_str(fault),
-            Problem::Shadowed(winner) => {
+            NoticeKind::FrontMatter(fault) => f.write_str(fault),
+            NoticeKind::Shadowed(winner) => {
                 write!(
                     f,
                     "is left out of ordain's list, since {winner} has the same name; rename one"

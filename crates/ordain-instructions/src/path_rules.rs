@@ -3,11 +3,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use ordain_system::fs::{
+    FileSystem, {self},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::front_matter::FrontMatter;
-use crate::fs::{self, FileSystem};
-use crate::paths;
 
 /// Where rule files lie, below a project's folder.
 pub const FOLDER: &str = ".claude/rules";
@@ -23,9 +24,9 @@ pub fn find(fs: &dyn FileSystem, folder: &Path) -> (Vec<PathBuf>, Vec<(PathBuf, 
 
 /// The `paths:` of a rule file. They read as in `.gitignore`, with `{a,b}` besides.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Patterns(pub Vec<String>);
+pub struct PathPatterns(pub Vec<String>);
 
-impl Patterns {
+impl PathPatterns {
     /// The patterns of a rule file; `None` if it applies to everything, and so from the start.
     pub fn of(front_matter: &FrontMatter) -> Option<Self> {
         let patterns = front_matter.list("paths");
@@ -34,9 +35,12 @@ impl Patterns {
 
     /// The first pattern that is not a usable glob, and why. Such a pattern matches nothing.
     pub fn fault(&self) -> Option<(&str, String)> {
-        self.0
-            .iter()
-            .find_map(|pattern| Some((pattern.as_str(), paths::validate_glob(pattern).err()?)))
+        self.0.iter().find_map(|pattern| {
+            Some((
+                pattern.as_str(),
+                ordain_system::glob::validate(pattern).err()?,
+            ))
+        })
     }
 
     /// Whether they cover a path, given relative to the folder that holds `.claude`.
@@ -63,5 +67,5 @@ fn covers(pattern: &str, path: &Path) -> bool {
     let is_match = |part: &Path| {
         part != "" && fast_glob::glob_match(&glob, part.as_os_str().as_encoded_bytes())
     };
-    paths::validate_glob(&glob).is_ok() && path.ancestors().any(is_match)
+    ordain_system::glob::validate(&glob).is_ok() && path.ancestors().any(is_match)
 }

@@ -2,9 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::{self, ConfigError, ConfigFile};
-use crate::fs::FileSystem;
-use crate::{Env, Notice, Overrides, Problem, Settings, git, paths};
+use ordain_system::fs::FileSystem;
+use ordain_system::{Env, git, paths};
+
+use crate::config::{
+    ConfigError, ConfigFile, {self},
+};
+use crate::{Notice, NoticeKind, Overrides, Settings};
 
 /// A project root, the folder that a session starts in, and the settings that apply there.
 #[derive(Clone, Debug)]
@@ -131,11 +135,11 @@ impl Project {
         }
         let own = self.env.ordain_home().map(|home| home.join("global.md"));
         own.into_iter()
-            .chain(self.env.dsh_home().map(|home| home.join("AGENTS.md")))
+            .chain(crate::locations::dsh_home(&self.env).map(|home| home.join("AGENTS.md")))
             .collect()
     }
 
-    pub(crate) fn notice(&self, file: &Path, problem: Problem) -> Notice {
+    pub(crate) fn notice(&self, file: &Path, problem: NoticeKind) -> Notice {
         Notice {
             file: file.to_owned(),
             path: self.name_of(file),

@@ -4,17 +4,18 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use ordain_system::fs::{FileSystem, Kind, is_absent, is_dangling};
+use ordain_system::{paths, text};
 
-use crate::fs::{FileSystem, Kind, is_absent, is_dangling};
-use crate::trust::{Link, Trust};
-use crate::{Notice, Problem, Project, Refusal, paths, text};
+use crate::trust::{TrustStore, TrustedLink};
+use crate::{Notice, NoticeKind, Project, WithheldReason};
 
 /// Each question is a process.
 const MAX_GIT_QUESTIONS: usize = 64;
 
 /// On whose word a file is read.
 #[derive(Clone, Copy)]
-pub(crate) enum Warrant<'a> {
+pub(crate) enum ReadOrigin<'a> {
     /// The user's own files may lead anywhere.
     User,
     /// It lies in the checkout at this root under a name that ordain or the user chose, but may be a link.
@@ -66,7 +67,7 @@ pub(crate) struct Reader<'a> {
     /// The files and folders whose reading failed.
     pub failed: Failures,
     linked_folders: HashMap<PathBuf, bool>,
-    trust: Option<Trust>,
+    trust: Option<TrustStore>,
     asked_git: usize,
 }
 
@@ -83,17 +84,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn tell(&mut self, file: &Path, problem: Problem) {
+    pub fn tell(&mut self, file: &Path, problem: NoticeKind) {
         self.notices.push(self.project.notice(file, problem));
     }
 
-    pub fn read(&mut self, file: &Path, warrant: Warrant<'_>) -> Result<Content, Missing> {
+    pub fn read(&mut self, file: &Path, warrant: ReadOrigin<'_>) -> Result<Content, Missing> {
         let entry = self
             .fs
             .stat(file)
             .map_err(|error| self.fail(file, &error))?;
         if entry.kind != Kind::File {
-            self.tell(file, Problem::NotAFile);
+            self.tell(file, NoticeKind::NotAFile);
             return Err(Missing::Skipped);
         }
         let real = self.admit(file, entry.linked, warrant)?;
@@ -102,7 +103,7 @@ impl<'a> Reader<'a> {
             .fs
             .read(&real, limit)
             .map_err(|error| self.fail(file, &error))?;
-        let text::Decoded {
+        let text::DecodedText {
             mut text,
             mut replaced,
             ..
@@ -114,7 +115,7 @@ impl<'a> Reader<'a> {
             replaced = text.contains(char::REPLACEMENT_CHARACTER);
         }
         if file.to_str().is_none() {
-            self.tell(file, Problem::UnspellablePath);
+            self.tell(file, NoticeKind::UnspellablePath);
         }
         Ok(Content {
             real,
@@ -127,12 +128,12 @@ impl<'a> Reader<'a> {
 
     pub fn fail(&mut self, file: &Path, error: &io::Error) -> Missing {
         if is_dangling(error) {
-            self.tell(file, Problem::Missing);
+            self.tell(file, NoticeKind::Missing);
         }
         if is_absent(error) {
             return Missing::Absent;
         }
-        self.tell(file, Problem::Unreadable(error.to_string()));
+        self.tell(file, NoticeKind::Unreadable(error.to_string()));
         self.failed.0.insert(file.to_owned());
         Missing::Failed
     }
@@ -142,12 +143,12 @@ impl<'a> Reader<'a> {
         &mut self,
         file: &Path,
         linked: bool,
-        warrant: Warrant<'_>,
+        warrant: ReadOrigin<'_>,
     ) -> Result<PathBuf, Missing> {
         let (root, source) = match warrant {
-            Warrant::User => return self.resolve(file),
-            Warrant::Named(root) => (root, file),
-            Warrant::Chosen { root, by } => (root, by),
+            ReadOrigin::User => return self.resolve(file),
+            ReadOrigin::Named(root) => (root, file),
+            ReadOrigin::Chosen { root, by } => (root, by),
         };
         let is_direct = !linked && file.starts_with(root) && !self.passes_a_link(root, file);
         let real = if is_direct {
@@ -155,30 +156,30 @@ impl<'a> Reader<'a> {
         } else {
             rebase(self.resolve(file)?, &self.resolve(root)?, root)
         };
-        let is_chosen = !is_direct || matches!(warrant, Warrant::Chosen { .. });
+        let is_chosen = !is_direct || matches!(warrant, ReadOrigin::Chosen { .. });
         let refusal = match real.strip_prefix(root) {
-            Err(_) => Refusal::Outside,
+            Err(_) => WithheldReason::Outside,
             Ok(inside) if inside.iter().any(|name| name.eq_ignore_ascii_case(".git")) => {
-                Refusal::GitInternals
+                WithheldReason::GitInternals
             }
             Ok(inside) if !is_chosen || paths::is_markdown(inside) => return Ok(real),
-            Ok(_) if self.asked_git == MAX_GIT_QUESTIONS => Refusal::TooMany,
+            Ok(_) if self.asked_git == MAX_GIT_QUESTIONS => WithheldReason::TooMany,
             Ok(inside) => {
                 self.asked_git += 1;
                 if self.fs.is_tracked(root, inside) {
                     return Ok(real);
                 }
-                Refusal::Untracked
+                WithheldReason::Untracked
             }
         };
-        let link = Link {
+        let link = TrustedLink {
             source: rebase(source.to_owned(), root, &self.resolve(root)?),
             target: self.resolve(file)?,
         };
         if self.trust().links.contains(&link) {
             return Ok(real);
         }
-        self.tell(source, Problem::Withheld { link, refusal });
+        self.tell(source, NoticeKind::Withheld { link, refusal });
         Err(Missing::Skipped)
     }
 
@@ -201,10 +202,11 @@ impl<'a> Reader<'a> {
             .map_err(|error| self.fail(path, &error))
     }
 
-    fn trust(&mut self) -> &Trust {
+    fn trust(&mut self) -> &TrustStore {
         let trust = self.trust.take().or_else(|| {
-            let path = Trust::location(self.project.env()).filter(|path| self.fs.is_file(path))?;
-            Trust::read(self.fs, &path)
+            let path =
+                TrustStore::location(self.project.env()).filter(|path| self.fs.is_file(path))?;
+            TrustStore::read(self.fs, &path)
                 .map_err(|error| self.fail(&path, &error))
                 .ok()
         });

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use ordain_system::fs::FileSystem;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use crate::config::{ConfigError, ConfigFile, Section};
-use crate::fs::FileSystem;
+use crate::config::{ConfigError, ConfigFile, ConfigSection};
 
 /// The settings in force.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -97,7 +97,9 @@ impl Settings {
         let Some(file) = ConfigFile::read(fs, path)? else {
             return Ok(());
         };
-        let mut layer: Overrides = file.section(Section::Instructions)?.unwrap_or_default();
+        let mut layer: Overrides = file
+            .section(ConfigSection::Instructions)?
+            .unwrap_or_default();
         self.expects_global_file = layer.global_file.is_some();
         if let Some(global) = layer
             .global_file
@@ -119,10 +121,10 @@ impl Settings {
             max_bytes: Option<Spanned<usize>>,
             max_source_bytes: Option<Spanned<usize>>,
         }
-        let Some(layer) = file.section::<Overrides>(Section::Instructions)? else {
+        let Some(layer) = file.section::<Overrides>(ConfigSection::Instructions)? else {
             return Ok(());
         };
-        let Some(places) = file.section::<Places>(Section::Instructions)? else {
+        let Some(places) = file.section::<Places>(ConfigSection::Instructions)? else {
             return Ok(());
         };
         for (key, value) in [

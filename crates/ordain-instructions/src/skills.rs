@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use ordain_system::fs::{
+    FileSystem, {self},
+};
+use ordain_system::paths;
 use serde::Serialize;
 
 use crate::front_matter::FrontMatter;
-use crate::fs::{self, FileSystem};
-use crate::reader::{Missing, Reader, Warrant};
-use crate::{Notice, Problem, Project, paths};
+use crate::reader::{Missing, ReadOrigin, Reader};
+use crate::{Notice, NoticeKind, Project};
 
 /// The file that makes a folder a skill.
 pub const FILE: &str = "SKILL.md";
@@ -75,15 +78,16 @@ pub(crate) fn discover(reader: &mut Reader<'_>) -> Vec<Skill> {
         .into_iter()
         .rev()
         .filter(|&folder| Some(folder) != env.home());
-    let shared = shared
-        .flat_map(|folder| FOLDERS.map(|name| (folder.join(name), Warrant::Named(project.root()))));
+    let shared = shared.flat_map(|folder| {
+        FOLDERS.map(|name| (folder.join(name), ReadOrigin::Named(project.root())))
+    });
     let own = env
         .home()
         .into_iter()
         .flat_map(|home| [home.join(FOLDERS[0]), home.join(FOLDERS[1])]);
     let own = own
-        .chain(env.dsh_home().map(|home| home.join("skills")))
-        .map(|folder| (folder, Warrant::User));
+        .chain(crate::locations::dsh_home(env).map(|home| home.join("skills")))
+        .map(|folder| (folder, ReadOrigin::User));
 
     let mut by_name = BTreeMap::<String, Skill>::new();
     for (folder, warrant) in shared.chain(own) {
@@ -103,7 +107,7 @@ pub(crate) fn discover(reader: &mut Reader<'_>) -> Vec<Skill> {
             match by_name.get(&skill.name) {
                 None => _ = by_name.insert(skill.name.clone(), skill),
                 Some(first) if first.body != skill.body => {
-                    reader.tell(file, Problem::Shadowed(first.path.clone()))
+                    reader.tell(file, NoticeKind::Shadowed(first.path.clone()))
                 }
                 Some(_) => {}
             }
@@ -112,23 +116,22 @@ pub(crate) fn discover(reader: &mut Reader<'_>) -> Vec<Skill> {
     by_name.into_values().collect()
 }
 
-fn read(reader: &mut Reader<'_>, file: &Path, warrant: Warrant<'_>) -> Result<Skill, Missing> {
+fn read(reader: &mut Reader<'_>, file: &Path, warrant: ReadOrigin<'_>) -> Result<Skill, Missing> {
     let mut content = reader.read(file, warrant)?;
     let front_matter = FrontMatter::parse(&content.text).unwrap_or_default();
     let description = front_matter.text("description").unwrap_or_else(|| {
-        let fault =
-            "has no `description` between `---` lines, so the model cannot tell when to use it; add one";
-        reader.tell(file, Problem::FrontMatter(fault.to_owned()));
+        let fault = "has no `description` between `---` lines, so the model cannot tell when to use it; add one";
+        reader.tell(file, NoticeKind::FrontMatter(fault.to_owned()));
         String::new()
     });
     if content.garbled {
-        reader.tell(file, Problem::Garbled);
+        reader.tell(file, NoticeKind::Garbled);
     }
     if content.truncated {
         reader.tell(
             file,
-            Problem::Cut {
-                line: crate::text::line_at(&content.text, content.text.len()),
+            NoticeKind::Cut {
+                line: ordain_system::text::line_at(&content.text, content.text.len()),
             },
         );
     }

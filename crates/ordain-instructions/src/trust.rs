@@ -3,26 +3,27 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use ordain_system::fs::{
+    FileSystem, {self},
+};
+use ordain_system::{Env, paths};
 use serde::{Deserialize, Serialize};
-
-use crate::fs::{self, FileSystem};
-use crate::{Env, paths};
 
 const VERSION: u32 = 1;
 const MAX_BYTES: usize = 16 << 20;
 
 /// The user's record of what they allowed. It lives in their state folder, out of any repository's reach.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trust {
+pub struct TrustStore {
     version: u32,
     /// Each allowance.
     #[serde(default)]
-    pub links: Vec<Link>,
+    pub links: Vec<TrustedLink>,
 }
 
 /// One file's leave to bring in one target. Pointing the file elsewhere voids it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Link {
+pub struct TrustedLink {
     /// The link, or the file that holds the import.
     #[serde(with = "paths::lossless")]
     pub source: PathBuf,
@@ -31,7 +32,7 @@ pub struct Link {
     pub target: PathBuf,
 }
 
-impl Default for Trust {
+impl Default for TrustStore {
     fn default() -> Self {
         Self {
             version: VERSION,
@@ -40,7 +41,7 @@ impl Default for Trust {
     }
 }
 
-impl Trust {
+impl TrustStore {
     /// Where the record is kept.
     pub fn location(env: &Env) -> Option<PathBuf> {
         Some(env.state_dir()?.join("trust.json"))

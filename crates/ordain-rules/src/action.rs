@@ -4,19 +4,21 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::word::{self, Word};
+use crate::word::{
+    ShellWord, {self},
+};
 
 /// One thing that a call, a commit or a push does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Action {
     /// What is done.
-    pub deed: Deed,
+    pub deed: ActionKind,
     /// The working folder.
     pub cwd: PathBuf,
     /// The branches that it lands on, where `HEAD` is the one checked out. `None` means just that one.
-    pub branches: Option<Vec<Word>>,
+    pub branches: Option<Vec<ShellWord>>,
     /// The innermost command that brings it about.
-    pub cause: Option<Arc<Invocation>>,
+    pub cause: Option<Arc<CommandLine>>,
     /// False if it was only inferred, as from inline Python.
     pub certain: bool,
     /// Whether it follows `&&` or `||`, and so depends on what came before.
@@ -27,23 +29,23 @@ pub struct Action {
 
 /// The kinds of [`Action`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Deed {
+pub enum ActionKind {
     /// Run a program: its name, then its arguments.
-    Run(Vec<Word>),
+    Run(Vec<ShellWord>),
     /// Read a file, or search a folder.
     Read(PathBuf),
     /// Change a path with a file tool, a patch or a shell command.
-    Write(Change),
+    Write(FileChange),
     /// Record a change in git, whichever program made it.
-    Commit(Change),
+    Commit(FileChange),
     /// Give a commit this message.
-    Message(Word),
+    Message(ShellWord),
     /// Keep git's hooks from judging a commit or a push.
-    SkipHooks(Stage),
+    SkipHooks(GitStage),
     /// Run code that cannot be read beforehand.
     Unknown {
         /// Why not.
-        doubt: Doubt,
+        doubt: UnanalyzableReason,
         /// Its source, if a script file was at hand but could not be followed.
         source: Option<Arc<str>>,
     },
@@ -51,7 +53,7 @@ pub enum Deed {
 
 /// A moment at which git calls its hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum GitStage {
     /// Before a commit.
     Commit,
     /// Before a push.
@@ -60,7 +62,7 @@ pub enum Stage {
 
 /// Why code cannot be read beforehand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Doubt {
+pub enum UnanalyzableReason {
     /// It comes from a variable, a pipe or a download.
     #[error("it runs code that is only known at run time")]
     Computed,
@@ -77,24 +79,24 @@ pub enum Doubt {
 
 /// A change to one path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct FileChange {
     /// The path: absolute, with `..` and links as they were given.
     pub path: PathBuf,
     /// What happens to it.
-    pub effect: Effect,
+    pub effect: FileEffect,
 }
 
-/// What a [`Change`] does.
+/// What a [`FileChange`] does.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum FileEffect {
     /// Creates or alters it, in a way that is not known.
     Touch,
     /// Makes a file that is known to be new, with this text.
-    Create(Word),
+    Create(ShellWord),
     /// Creates it, or replaces all of its text.
-    Overwrite(Word),
+    Overwrite(ShellWord),
     /// Creates it, or adds to its end.
-    Append(Word),
+    Append(ShellWord),
     /// Replaces a stretch of text, which need not be whole lines.
     Replace {
         /// What goes.
@@ -115,18 +117,18 @@ pub enum Effect {
 
 /// A command, and the commands that it runs within.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Invocation {
+pub struct CommandLine {
     /// The program and its arguments.
-    pub words: Vec<Word>,
+    pub words: Vec<ShellWord>,
     /// The script file whose text it runs, if any.
     pub script: Option<PathBuf>,
     /// The wrapper, shell or script around it.
-    pub parent: Option<Arc<Invocation>>,
+    pub parent: Option<Arc<CommandLine>>,
 }
 
 impl Action {
     /// An action that is certain, and that no command is known to cause.
-    pub fn new(deed: Deed, cwd: &Path) -> Self {
+    pub fn new(deed: ActionKind, cwd: &Path) -> Self {
         Self {
             deed,
             cwd: cwd.to_owned(),
@@ -141,15 +143,15 @@ impl Action {
     /// The path that is read or changed.
     pub fn path(&self) -> Option<&Path> {
         match &self.deed {
-            Deed::Read(path)
-            | Deed::Write(Change { path, .. })
-            | Deed::Commit(Change { path, .. }) => Some(path),
+            ActionKind::Read(path)
+            | ActionKind::Write(FileChange { path, .. })
+            | ActionKind::Commit(FileChange { path, .. }) => Some(path),
             _ => None,
         }
     }
 
     /// The commands that bring it about, from the innermost outwards.
-    pub fn causes(&self) -> impl Iterator<Item = &Invocation> {
+    pub fn causes(&self) -> impl Iterator<Item = &CommandLine> {
         std::iter::successors(self.cause.as_deref(), |invocation| {
             invocation.parent.as_deref()
         })
@@ -165,7 +167,7 @@ impl Action {
     pub(crate) fn excerpt(&self, text: &str) -> String {
         const LONGEST: usize = 200;
         const SHORTEST_SECRET: usize = 4;
-        let start = ordain_instructions::text::prefix(text, LONGEST);
+        let start = ordain_system::text::prefix(text, LONGEST);
         let veiled = start
             .split_inclusive(|c: char| !c.is_alphanumeric())
             .flat_map(|piece| {
@@ -186,7 +188,7 @@ impl Action {
     pub fn describe<'a>(&'a self, root: &'a Path) -> impl fmt::Display + 'a {
         let brief = |text: &str| self.excerpt(text);
         let name = move |path: &Path| {
-            let path = ordain_instructions::paths::absolute(root, path);
+            let path = ordain_system::paths::absolute(root, path);
             let inside = path
                 .strip_prefix(root)
                 .ok()
@@ -195,31 +197,35 @@ impl Action {
         };
         fmt::from_fn(move |f| {
             match &self.deed {
-                Deed::Run(words) => write!(f, "run `{}`", brief(&words.join(" "))),
-                Deed::Read(path) if path.ends_with(Path::new(word::FOUND).join(word::GAP)) => {
+                ActionKind::Run(words) => write!(f, "run `{}`", brief(&words.join(" "))),
+                ActionKind::Read(path)
+                    if path.ends_with(Path::new(word::FOUND).join(word::GAP)) =>
+                {
                     write!(
                         f,
                         "read every file in {}",
                         name(path.ancestors().nth(2).unwrap_or(path))
                     )
                 }
-                Deed::Read(path) => write!(f, "read {}", name(path)),
-                Deed::Write(Change {
+                ActionKind::Read(path) => write!(f, "read {}", name(path)),
+                ActionKind::Write(FileChange {
                     path,
-                    effect: Effect::Remove,
+                    effect: FileEffect::Remove,
                 }) => write!(f, "remove {}", name(path)),
-                Deed::Write(change) => write!(f, "write {}", name(&change.path)),
-                Deed::Commit(change) => write!(f, "commit a change to {}", name(&change.path)),
-                Deed::Message(text) => {
+                ActionKind::Write(change) => write!(f, "write {}", name(&change.path)),
+                ActionKind::Commit(change) => {
+                    write!(f, "commit a change to {}", name(&change.path))
+                }
+                ActionKind::Message(text) => {
                     write!(
                         f,
                         "commit with the message \"{}\"",
                         brief(text.lines().next().unwrap_or_default())
                     )
                 }
-                Deed::SkipHooks(Stage::Commit) => write!(f, "skip git's commit hooks"),
-                Deed::SkipHooks(Stage::Push) => write!(f, "skip git's push hook"),
-                Deed::Unknown { doubt, .. } => write!(f, "do something unknown ({doubt})"),
+                ActionKind::SkipHooks(GitStage::Commit) => write!(f, "skip git's commit hooks"),
+                ActionKind::SkipHooks(GitStage::Push) => write!(f, "skip git's push hook"),
+                ActionKind::Unknown { doubt, .. } => write!(f, "do something unknown ({doubt})"),
             }?;
             self.script()
                 .map_or(Ok(()), |script| write!(f, " in {}", name(script)))

@@ -1,8 +1,6 @@
 //! Tells an agent from a person.
 
-use ordain_instructions::Env;
-
-use crate::rule::{Rule, Who};
+use crate::rule::{AppliesTo, Rule};
 
 /// The variable that `ordain run` sets, and that any other harness can set to be known as an agent.
 pub const OWN_MARKER: &str = "ORDAIN_AGENT";
@@ -29,11 +27,6 @@ pub enum Actor {
 impl Actor {
     /// Whether the rule applies to this actor.
     pub fn is_bound_by(self, rule: &Rule) -> bool {
-        self == Self::Agent || rule.who == Who::Everyone
+        self == Self::Agent || rule.who == AppliesTo::Everyone
     }
-}
-
-/// The variable that marks this environment as an agent's.
-pub fn marker(env: &Env) -> Option<&'static str> {
-    MARKERS.into_iter().find(|name| env.get(name).is_some())
 }

@@ -1,15 +1,17 @@
 //! What people have let through.
 //!
-//! A refused action leaves a [`Request`] with a code, which a person can grant. An agent's hook that lets an
+//! A refused action leaves a [`ApprovalRequest`] with a code, which a person can grant. An agent's hook that lets an
 //! action go ahead leaves passes, so that the git hook does not ask about it again.
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use ordain_instructions::fs::{is_absent, write_atomically};
-use ordain_instructions::{Env, text};
+use ordain_system::fs::{is_absent, write_atomically};
+use ordain_system::{Env, text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -34,13 +36,13 @@ pub struct RuleName {
 
 /// An action that needs a person's approval.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Request {
+pub struct ApprovalRequest {
     /// What it is, for the person.
     pub summary: String,
     /// The rules that ask.
     pub rules: Vec<RuleName>,
     /// The project or repository.
-    #[serde(with = "ordain_instructions::paths::lossless")]
+    #[serde(with = "ordain_system::paths::lossless")]
     pub project: PathBuf,
     /// The agent's session, which a git hook does not know.
     pub session: Option<String>,
@@ -51,7 +53,7 @@ pub struct Request {
 /// How far a request has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+pub enum ApprovalState {
     /// Nobody has granted it.
     Waiting,
     /// The same action may go ahead once.
@@ -64,9 +66,9 @@ pub enum Standing {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     /// The request.
-    pub request: Request,
+    pub request: ApprovalRequest,
     /// How far it has come.
-    pub standing: Standing,
+    pub standing: ApprovalState,
     /// When it lapses.
     pub until: SystemTime,
 }
@@ -74,7 +76,7 @@ pub struct Entry {
 /// A boundary that sees an action after the agent's hook has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Checkpoint {
+pub enum GitCheckpoint {
     /// The `pre-commit` hook.
     Staged,
     /// The `commit-msg` hook.
@@ -89,7 +91,7 @@ pub enum Checkpoint {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Pass {
     pub rule: RuleName,
-    pub checkpoint: Checkpoint,
+    pub checkpoint: GitCheckpoint,
     /// The repository, unless the command hid it.
     pub repository: Option<String>,
     /// It comes from the rule's own `except`, so it answers a `deny` too.
@@ -103,12 +105,12 @@ struct Stored<T> {
 }
 
 /// The record of requests and passes in the user's state folder.
-pub struct Approvals {
+pub struct ApprovalStore {
     folder: PathBuf,
     now: SystemTime,
 }
 
-impl Request {
+impl ApprovalRequest {
     /// `action` is everything that makes this the same action when it is tried again.
     pub fn new(
         summary: &str,
@@ -146,7 +148,7 @@ impl Request {
     }
 }
 
-impl Approvals {
+impl ApprovalStore {
     /// The record as of `now`.
     pub fn open(env: &Env, now: SystemTime) -> io::Result<Self> {
         let state = env
@@ -166,14 +168,14 @@ impl Approvals {
     }
 
     /// Whether the request has been granted, using up a grant for one time. If not, it is left `waiting` for one.
-    pub fn redeem(&self, request: &Request, waiting: bool) -> io::Result<bool> {
+    pub fn redeem(&self, request: &ApprovalRequest, waiting: bool) -> io::Result<bool> {
         if !waiting && self.entries()?.is_empty() {
             return Ok(false);
         }
         self.update(|entries| {
             let lasts = |rule: &RuleName, entry: &Entry| {
                 let granted = &entry.request;
-                entry.standing == Standing::Lasting
+                entry.standing == ApprovalState::Lasting
                     && granted.rules.contains(rule)
                     && granted.shares_session(request)
             };
@@ -185,18 +187,18 @@ impl Approvals {
                 return true;
             }
             let is_same = |entry: &Entry| {
-                entry.request.digest == request.digest && entry.standing != Standing::Lasting
+                entry.request.digest == request.digest && entry.standing != ApprovalState::Lasting
             };
             let earlier = entries
                 .iter()
                 .position(is_same)
                 .map(|at| entries.remove(at));
-            let granted = earlier.is_some_and(|entry| entry.standing == Standing::Once);
+            let granted = earlier.is_some_and(|entry| entry.standing == ApprovalState::Once);
             if !granted && waiting {
                 entries.drain(..entries.len().saturating_sub(MAX_WAITING));
                 entries.push(Entry {
                     request: request.clone(),
-                    standing: Standing::Waiting,
+                    standing: ApprovalState::Waiting,
                     until: self.now + WAITING,
                 });
             }
@@ -211,9 +213,9 @@ impl Approvals {
                 .iter_mut()
                 .rfind(|entry| entry.request.code().eq_ignore_ascii_case(code))?;
             entry.standing = if period.is_some() {
-                Standing::Lasting
+                ApprovalState::Lasting
             } else {
-                Standing::Once
+                ApprovalState::Once
             };
             entry.until = self.now.checked_add(period.unwrap_or(SOON))?;
             Some(entry.clone())
@@ -248,7 +250,7 @@ impl Approvals {
     pub fn use_pass(
         &self,
         rule: &RuleName,
-        checkpoint: Checkpoint,
+        checkpoint: GitCheckpoint,
         repository: &Path,
         denied: bool,
     ) -> io::Result<bool> {

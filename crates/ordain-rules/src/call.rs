@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::{Env, paths};
+use ordain_system::fs::FileSystem;
+use ordain_system::{Env, paths};
 
-use crate::action::{Action, Change, Deed, Effect};
-use crate::{World, patch, shell};
+use crate::action::{Action, ActionKind, FileChange, FileEffect};
+use crate::{EvalContext, patch, shell};
 
 /// What an agent asks one of its tools to do. Every path is absolute.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Call {
+pub enum ToolCall {
     /// Run a shell command.
     Shell {
         /// The command's source text.
@@ -54,7 +54,7 @@ pub enum Call {
     },
 }
 
-impl Call {
+impl ToolCall {
     /// A search of `path`, and one of each path there that its `filter` on file names spells out.
     pub fn searches(path: &Path, filter: &str) -> Vec<Self> {
         let named = shell::programs::named_by_filter(filter)
@@ -68,26 +68,30 @@ impl Call {
     }
 
     /// Everything that the call can be seen to do, in order.
-    pub fn actions(&self, world: World) -> Vec<Action> {
+    pub fn actions(&self, world: EvalContext) -> Vec<Action> {
         let action = |deed| Action::new(deed, self.folder());
         let write = |path: &Path, effect| {
-            action(Deed::Write(Change {
+            action(ActionKind::Write(FileChange {
                 path: path.to_owned(),
                 effect,
             }))
         };
         match self {
             Self::Shell { command, cwd } => shell::actions(command, cwd, world),
-            Self::Read { path } | Self::Search { path } => vec![action(Deed::Read(path.clone()))],
-            Self::Write { path, content } => vec![write(path, Effect::Overwrite(content.clone()))],
+            Self::Read { path } | Self::Search { path } => {
+                vec![action(ActionKind::Read(path.clone()))]
+            }
+            Self::Write { path, content } => {
+                vec![write(path, FileEffect::Overwrite(content.clone()))]
+            }
             // Edit tools create a file when there is nothing to replace.
             Self::Edit { path, old, new } if old.is_empty() => {
-                vec![write(path, Effect::Overwrite(new.clone()))]
+                vec![write(path, FileEffect::Overwrite(new.clone()))]
             }
             Self::Edit { path, old, new } => {
                 vec![write(
                     path,
-                    Effect::Replace {
+                    FileEffect::Replace {
                         old: old.clone(),
                         new: new.clone(),
                     },
@@ -95,7 +99,7 @@ impl Call {
             }
             Self::Patch { text, cwd } => patch::envelope(text, cwd)
                 .into_iter()
-                .map(Deed::Write)
+                .map(ActionKind::Write)
                 .map(action)
                 .collect(),
         }
@@ -108,7 +112,7 @@ impl Call {
     pub fn touches(&self, fs: &dyn FileSystem, env: &Env) -> Vec<PathBuf> {
         let must_exist = matches!(self, Self::Shell { .. } | Self::Search { .. });
         let mut seen = HashSet::new();
-        self.actions(World::live(fs, env))
+        self.actions(EvalContext::live(fs, env))
             .iter()
             .filter(|action| action.script().is_none())
             .filter_map(|action| Some(paths::absolute(action.path()?, "")))

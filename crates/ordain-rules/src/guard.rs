@@ -6,19 +6,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use ordain_instructions::Env;
-use ordain_instructions::config::{self, ConfigError};
-use ordain_instructions::fs::Disk;
-use ordain_instructions::text::printable;
+use ordain_instructions::config::{
+    ConfigError, {self},
+};
+use ordain_system::Env;
+use ordain_system::fs::Disk;
+use ordain_system::text::printable;
 
-use crate::action::{Action, Deed, Invocation, Stage};
+use crate::action::{Action, ActionKind, CommandLine, GitStage};
 use crate::actor::Actor;
-use crate::approvals::{Approvals, Checkpoint, Pass, Request, RuleName};
-use crate::decide::Verdict;
-use crate::objection::Objection;
+use crate::approvals::{ApprovalRequest, ApprovalStore, GitCheckpoint, Pass, RuleName};
+use crate::decide::Evaluation;
+use crate::objection::RuleViolation;
 use crate::rule::{Decision, Rule};
 use crate::shell::programs;
-use crate::{Call, Rulebook, World, protect, repository, word};
+use crate::{EvalContext, RuleSet, ToolCall, protect, repository, word};
 
 /// A harmless shell command that the guard refuses everywhere, even where no rule exists.
 pub const PROBE: &str = "ordain approve PROBE";
@@ -41,7 +43,7 @@ pub struct Guard<'a> {
 
 /// What the agent is to do with a call. Each text is complete, and meant for the model and the user alike.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
+pub enum GuardOutcome {
     /// No objection. The agent's own permissions still apply.
     Allow,
     /// Run it, and pass this on.
@@ -54,46 +56,46 @@ pub enum Answer {
 
 /// How a call stands with the rules, before approvals are considered.
 #[derive(Debug)]
-pub struct Review {
+pub struct CallReview {
     /// What the call does.
     pub actions: Vec<Action>,
     /// What the rule files make of it.
-    pub verdict: Verdict,
+    pub verdict: Evaluation,
     /// Every objection, the built-in ones too, with the strictest first.
-    pub objections: Vec<Objection>,
+    pub objections: Vec<RuleViolation>,
 }
 
 /// Whether a rule or a broken rule file governs `folder`. If so, a hook that cannot judge a call must refuse it.
 pub fn rules_exist(folder: &Path, env: &Env) -> bool {
-    Rulebook::new(&Disk, env).governs(folder)
+    RuleSet::new(&Disk, env).governs(folder)
 }
 
 impl Guard<'_> {
     /// Judges the call, and records or uses up what approvals it needs.
-    pub fn answer(&self, call: &Call) -> Answer {
+    pub fn answer(&self, call: &ToolCall) -> GuardOutcome {
         let review = self.review(call);
-        let text = Objection::listed(&review.objections);
+        let text = RuleViolation::listed(&review.objections);
         let mut approved = false;
         let answer = match review
             .objections
             .first()
             .map(|strictest| strictest.decision)
         {
-            None => Answer::Allow,
-            Some(Decision::Warn) => Answer::Warn(format!(
+            None => GuardOutcome::Allow,
+            Some(Decision::Warn) => GuardOutcome::Warn(format!(
                 "ordain let this call through, with a warning.\n{text}"
             )),
-            Some(Decision::Deny) => Answer::Deny(format!(
+            Some(Decision::Deny) => GuardOutcome::Deny(format!(
                 "ordain refused this call.\n{text}\nDo not look for another way to do the same. If it has to be done, tell the user."
             )),
             Some(Decision::Ask) => {
                 let answer = self.seek_approval(call, &review, &text);
-                approved = !matches!(answer, Answer::Deny(_));
+                approved = !matches!(answer, GuardOutcome::Deny(_));
                 answer
             }
         };
-        if matches!(call, Call::Shell { .. }) && review.verdict.governed {
-            let passes = if matches!(answer, Answer::Deny(_)) {
+        if matches!(call, ToolCall::Shell { .. }) && review.verdict.governed {
+            let passes = if matches!(answer, GuardOutcome::Deny(_)) {
                 Vec::new()
             } else {
                 self.passes(&review, approved)
@@ -107,18 +109,18 @@ impl Guard<'_> {
     }
 
     /// Judges the call, and records nothing.
-    pub fn review(&self, call: &Call) -> Review {
+    pub fn review(&self, call: &ToolCall) -> CallReview {
         let (world, root) = (self.world(), self.project);
         let actions = call.actions(world);
-        let verdict = Rulebook::new(&Disk, self.env).decide(&actions, root, Actor::Agent, world);
-        let mut objections = Objection::gather(&verdict.findings, &actions, root, self.env);
+        let verdict = RuleSet::new(&Disk, self.env).decide(&actions, root, Actor::Agent, world);
+        let mut objections = RuleViolation::gather(&verdict.findings, &actions, root, self.env);
         objections.extend(protect::impersonation(&actions, root));
         if verdict.governed {
             objections.extend(protect::tampering(&actions, self.hook_files, root, world));
             objections.extend(self.breakdown(&verdict.faults, &actions));
         }
         objections.sort_by_key(|objection| std::cmp::Reverse(objection.decision));
-        Review {
+        CallReview {
             actions,
             verdict,
             objections,
@@ -126,7 +128,7 @@ impl Guard<'_> {
     }
 
     /// A broken file may have forbidden anything, so only looking around and mending it are left.
-    fn breakdown(&self, faults: &[ConfigError], actions: &[Action]) -> Option<Objection> {
+    fn breakdown(&self, faults: &[ConfigError], actions: &[Action]) -> Option<RuleViolation> {
         let fault = faults.first()?;
         let world = self.world();
         let is_broken = |path: &Path| {
@@ -143,13 +145,13 @@ impl Guard<'_> {
         };
         let may_read = !faults.iter().any(guards_reads);
         let risky = actions.iter().find(|action| match &action.deed {
-            Deed::Run(words) => !programs::is_harmless(words),
-            Deed::Read(path) => !may_read && !is_broken(path),
-            Deed::Write(change) => !is_broken(&change.path),
+            ActionKind::Run(words) => !programs::is_harmless(words),
+            ActionKind::Read(path) => !may_read && !is_broken(path),
+            ActionKind::Write(change) => !is_broken(&change.path),
             _ => true,
         })?;
         let file = self.env.abbreviate(&fault.file, self.project);
-        Some(Objection {
+        Some(RuleViolation {
             decision: Decision::Deny,
             id: "ordain-broken-rules".into(),
             says: ConfigError {
@@ -168,12 +170,12 @@ impl Guard<'_> {
         })
     }
 
-    fn seek_approval(&self, call: &Call, review: &Review, text: &str) -> Answer {
+    fn seek_approval(&self, call: &ToolCall, review: &CallReview, text: &str) -> GuardOutcome {
         let asking = review
             .objections
             .iter()
             .filter(|objection| objection.decision == Decision::Ask);
-        let rules: Vec<_> = asking.map(Objection::name).collect();
+        let rules: Vec<_> = asking.map(RuleViolation::name).collect();
         let deeds = || {
             review
                 .objections
@@ -182,14 +184,14 @@ impl Guard<'_> {
                 .collect::<Vec<_>>()
                 .join("; ")
         };
-        let summary = if let Call::Shell { command, .. } = call {
+        let summary = if let ToolCall::Shell { command, .. } = call {
             command.clone()
         } else {
             deeds()
         };
         // The same words run another action once a script or the branch has changed.
         let action = format!("{call:?}\n{text}");
-        let request = Request::new(
+        let request = ApprovalRequest::new(
             &summary,
             rules,
             &self.world().resolve(self.project),
@@ -199,25 +201,25 @@ impl Guard<'_> {
         let granted = self.approvals().and_then(|approvals| {
             let has_pass = |rule| {
                 approvals
-                    .use_pass(rule, Checkpoint::Patch, self.project, false)
+                    .use_pass(rule, GitCheckpoint::Patch, self.project, false)
                     .unwrap_or(false)
             };
             Ok(
-                matches!(call, Call::Patch { .. }) && request.rules.iter().all(has_pass)
+                matches!(call, ToolCall::Patch { .. }) && request.rules.iter().all(has_pass)
                     || approvals.redeem(&request, !self.can_ask)?,
             )
         });
         match granted {
-            Ok(true) => Answer::Allow,
+            Ok(true) => GuardOutcome::Allow,
             _ if self.can_ask => {
-                Answer::Ask(format!("ordain: this call needs your approval.\n{text}"))
+                GuardOutcome::Ask(format!("ordain: this call needs your approval.\n{text}"))
             }
-            Ok(false) => Answer::Deny(format!(
+            Ok(false) => GuardOutcome::Deny(format!(
                 "ordain: this call needs a person's approval.\n{text}\nAsk the user to type `ordain approve {}` in their own \
                  terminal, then repeat exactly this call.",
                 request.code()
             )),
-            Err(error) => Answer::Deny(format!(
+            Err(error) => GuardOutcome::Deny(format!(
                 "ordain: this call needs a person's approval.\n{text}\nApprovals cannot be recorded ({}). Ask the user to \
                  mend that, or to do this themselves.",
                 printable(&error.to_string())
@@ -226,13 +228,13 @@ impl Guard<'_> {
     }
 
     /// What later boundaries should let through if the call runs.
-    fn passes(&self, review: &Review, approved: bool) -> Vec<Pass> {
-        const CHECKPOINTS: [(Checkpoint, Stage); 3] = [
-            (Checkpoint::Staged, Stage::Commit),
-            (Checkpoint::Message, Stage::Commit),
-            (Checkpoint::Push, Stage::Push),
+    fn passes(&self, review: &CallReview, approved: bool) -> Vec<Pass> {
+        const CHECKPOINTS: [(GitCheckpoint, GitStage); 3] = [
+            (GitCheckpoint::Staged, GitStage::Commit),
+            (GitCheckpoint::Message, GitStage::Commit),
+            (GitCheckpoint::Push, GitStage::Push),
         ];
-        let Review {
+        let CallReview {
             actions,
             verdict,
             objections,
@@ -270,7 +272,7 @@ impl Guard<'_> {
             });
             let may_reach = |stage| {
                 opaque.contains(&action)
-                    || matches!(&actions[action].deed, Deed::Run(words) if programs::git::stage(words) == Some(stage))
+                    || matches!(&actions[action].deed, ActionKind::Run(words) if programs::git::stage(words) == Some(stage))
             };
             let checkpoints = CHECKPOINTS
                 .into_iter()
@@ -283,25 +285,25 @@ impl Guard<'_> {
             };
             passes.extend(checkpoints.map(pass));
         }
-        let patches = |action: &Action| matches!(&action.deed, Deed::Run(words) if words[0].ends_with("apply_patch"));
+        let patches = |action: &Action| matches!(&action.deed, ActionKind::Run(words) if words[0].ends_with("apply_patch"));
         if approved && !self.can_ask && actions.iter().any(patches) {
             let pass = |rule| Pass {
                 rule,
-                checkpoint: Checkpoint::Patch,
+                checkpoint: GitCheckpoint::Patch,
                 repository: None,
                 excepted: false,
             };
-            passes.extend(objections.iter().map(Objection::name).map(pass));
+            passes.extend(objections.iter().map(RuleViolation::name).map(pass));
         }
         passes
     }
 
-    fn world(&self) -> World<'_> {
-        World::on_disk(self.env)
+    fn world(&self) -> EvalContext<'_> {
+        EvalContext::on_disk(self.env)
     }
 
-    fn approvals(&self) -> io::Result<Approvals> {
-        Approvals::open(self.env, SystemTime::now())
+    fn approvals(&self) -> io::Result<ApprovalStore> {
+        ApprovalStore::open(self.env, SystemTime::now())
     }
 }
 
@@ -309,19 +311,20 @@ impl Guard<'_> {
 fn opaque(actions: &[Action]) -> BTreeSet<usize> {
     let seen = actions
         .iter()
-        .filter(|action| action.certain && matches!(action.deed, Deed::Run(_)));
+        .filter(|action| action.certain && matches!(action.deed, ActionKind::Run(_)));
     let followed: HashSet<_> = seen
         .flat_map(|action| action.causes().skip(1))
         .map(std::ptr::from_ref)
         .collect();
     let is_opaque = |action: &Action| match &action.deed {
-        Deed::Run(words) => {
-            let is_followed =
-                |own: &Arc<Invocation>| own.words == *words && followed.contains(&Arc::as_ptr(own));
+        ActionKind::Run(words) => {
+            let is_followed = |own: &Arc<CommandLine>| {
+                own.words == *words && followed.contains(&Arc::as_ptr(own))
+            };
             programs::git::may_run_within(&words[0])
                 && !action.cause.as_ref().is_some_and(is_followed)
         }
-        deed => matches!(deed, Deed::Unknown { .. }),
+        deed => matches!(deed, ActionKind::Unknown { .. }),
     };
     (0..actions.len())
         .filter(|&index| is_opaque(&actions[index]))

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::path::Path;
 
-use ordain_instructions::Env;
-use ordain_instructions::text::{printable, squeezed};
+use ordain_system::Env;
+use ordain_system::text::{printable, squeezed};
 
 use crate::action::Action;
 use crate::approvals::RuleName;
-use crate::decide::Finding;
+use crate::decide::RuleMatch;
 use crate::rule::{Decision, Rule};
 
 const MAX_LISTED: usize = 8;
@@ -16,7 +16,7 @@ const MAX_DEEDS: usize = 5;
 
 /// One rule's case against a call, a commit or a push.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Objection {
+pub struct RuleViolation {
     /// What is to be done.
     pub decision: Decision,
     /// The rule's name.
@@ -31,7 +31,7 @@ pub struct Objection {
     pub deeds: Vec<String>,
 }
 
-impl Objection {
+impl RuleViolation {
     /// An objection by `rule`, with files named relative to `root`.
     pub fn new(rule: &Rule, deed: String, root: &Path, env: &Env) -> Self {
         Self {
@@ -67,7 +67,7 @@ impl Objection {
     }
 
     /// One objection for each rule among the findings, the strictest first.
-    pub fn gather(findings: &[Finding], actions: &[Action], root: &Path, env: &Env) -> Vec<Self> {
+    pub fn gather(findings: &[RuleMatch], actions: &[Action], root: &Path, env: &Env) -> Vec<Self> {
         let mut findings: Vec<_> = findings.iter().collect();
         findings.sort_by_key(|finding| {
             (
@@ -76,7 +76,7 @@ impl Objection {
                 std::cmp::Reverse(finding.decision()),
             )
         });
-        let deed = |finding: &&Finding| {
+        let deed = |finding: &&RuleMatch| {
             let (verb, action) = (
                 if finding.certain { "would" } else { "may" },
                 actions[finding.action].describe(root),
@@ -87,7 +87,7 @@ impl Objection {
                 .map(|line| format!(", adding `{line}`"));
             format!("{verb} {action}{}", line.unwrap_or_default())
         };
-        let of_one_rule = |findings: &[&Finding]| {
+        let of_one_rule = |findings: &[&RuleMatch]| {
             let mut deeds: Vec<_> = findings.iter().map(deed).collect();
             deeds.dedup();
             Self {
@@ -105,7 +105,7 @@ impl Objection {
     }
 }
 
-impl fmt::Display for Objection {
+impl fmt::Display for RuleViolation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let one_line = |text: &str| printable(&squeezed(text)).into_owned();
         write!(

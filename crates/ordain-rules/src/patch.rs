@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use crate::action::{Change, Effect};
+use crate::action::{FileChange, FileEffect};
 
 /// The changes in a `*** Begin Patch` text. Agents apply sloppy ones too, so no framing is required.
-pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<Change> {
-    let mut changes: Vec<Change> = Vec::new();
+pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<FileChange> {
+    let mut changes: Vec<FileChange> = Vec::new();
     for line in text.lines() {
         let header = line
             .trim()
@@ -18,28 +18,28 @@ pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<Change> {
         };
         let path = cwd.join(name.trim());
         let effect = match verb {
-            "Add File" => Effect::Overwrite(String::new()),
+            "Add File" => FileEffect::Overwrite(String::new()),
             "Update File" => no_lines(),
-            "Delete File" => Effect::Remove,
+            "Delete File" => FileEffect::Remove,
             "Move to" => {
                 if let Some(source) = changes.last_mut() {
-                    source.effect = Effect::Remove;
+                    source.effect = FileEffect::Remove;
                 }
-                changes.push(Change {
+                changes.push(FileChange {
                     path: path.clone(),
-                    effect: Effect::Touch,
+                    effect: FileEffect::Touch,
                 });
                 no_lines()
             }
             _ => continue,
         };
-        changes.push(Change { path, effect });
+        changes.push(FileChange { path, effect });
     }
     changes
 }
 
 /// The changes in a unified diff, with `strip` leading folders taken off each name.
-pub(crate) fn unified(text: &str, cwd: &Path, strip: usize) -> Vec<Change> {
+pub(crate) fn unified(text: &str, cwd: &Path, strip: usize) -> Vec<FileChange> {
     let path = |name: &str, strip: usize| {
         let name = name.split('\t').next()?.trim().trim_matches('"');
         (name != "/dev/null").then(|| {
@@ -57,28 +57,28 @@ pub(crate) fn unified(text: &str, cwd: &Path, strip: usize) -> Vec<Change> {
             && let Some(new) = lines.next_if(|next| next.starts_with("+++ "))
         {
             changes.extend(match (path(old, strip), path(&new[4..], strip)) {
-                (Some(_), Some(path)) => Some(Change {
+                (Some(_), Some(path)) => Some(FileChange {
                     path,
                     effect: no_lines(),
                 }),
-                (None, Some(path)) => Some(Change {
+                (None, Some(path)) => Some(FileChange {
                     path,
-                    effect: Effect::Create(String::new()),
+                    effect: FileEffect::Create(String::new()),
                 }),
-                (old, None) => old.map(|path| Change {
+                (old, None) => old.map(|path| FileChange {
                     path,
-                    effect: Effect::Remove,
+                    effect: FileEffect::Remove,
                 }),
             });
         } else if let Some(name) = line.strip_prefix("rename from ") {
-            changes.extend(path(name, 0).map(|path| Change {
+            changes.extend(path(name, 0).map(|path| FileChange {
                 path,
-                effect: Effect::Remove,
+                effect: FileEffect::Remove,
             }));
         } else if let Some(name) = line.strip_prefix("rename to ") {
-            changes.extend(path(name, 0).map(|path| Change {
+            changes.extend(path(name, 0).map(|path| FileChange {
                 path,
-                effect: Effect::Touch,
+                effect: FileEffect::Touch,
             }));
         } else {
             record(changes.last_mut(), line);
@@ -87,17 +87,17 @@ pub(crate) fn unified(text: &str, cwd: &Path, strip: usize) -> Vec<Change> {
     changes
 }
 
-fn no_lines() -> Effect {
-    Effect::Lines {
+fn no_lines() -> FileEffect {
+    FileEffect::Lines {
         removed: String::new(),
         added: String::new(),
     }
 }
 
-fn record(change: Option<&mut Change>, line: &str) {
+fn record(change: Option<&mut FileChange>, line: &str) {
     let (removed, added) = match change.map(|change| &mut change.effect) {
-        Some(Effect::Create(added) | Effect::Overwrite(added)) => (None, added),
-        Some(Effect::Lines { removed, added }) => (Some(removed), added),
+        Some(FileEffect::Create(added) | FileEffect::Overwrite(added)) => (None, added),
+        Some(FileEffect::Lines { removed, added }) => (Some(removed), added),
         _ => return,
     };
     match (line.split_at_checked(1), removed) {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE, USER_FILE};
 
-use crate::World;
-use crate::action::{Action, Deed};
-use crate::decide::Place;
-use crate::objection::Objection;
+use crate::EvalContext;
+use crate::action::{Action, ActionKind};
+use crate::decide::AffectedPaths;
+use crate::objection::RuleViolation;
 use crate::rule::Decision;
 use crate::shell::options::Arguments;
 use crate::shell::programs::plain_name;
@@ -21,7 +21,7 @@ const HOOKS: &str = "pre-commit commit-msg pre-push";
 const MAX_HOOK_BYTES: usize = 1 << 20;
 
 /// `approve` and `trust` are a person's word, with or without rules.
-pub(crate) fn impersonation(actions: &[Action], root: &Path) -> Option<Objection> {
+pub(crate) fn impersonation(actions: &[Action], root: &Path) -> Option<RuleViolation> {
     let mut offending = actions
         .iter()
         .filter(|action| runs(action, "ordain", "approve trust"))
@@ -45,11 +45,15 @@ pub(crate) fn tampering(
     actions: &[Action],
     hook_files: &dyn Fn() -> Vec<PathBuf>,
     root: &Path,
-    world: World,
-) -> Option<Objection> {
+    world: EvalContext,
+) -> Option<RuleViolation> {
     let hook_files = LazyCell::new(hook_files);
     let tampers = |action: &&Action| match &action.deed {
-        Deed::Write(change) => is_protected(&Place::changed_by(change, world), &hook_files, world),
+        ActionKind::Write(change) => is_protected(
+            &AffectedPaths::changed_by(change, world),
+            &hook_files,
+            world,
+        ),
         _ => runs(action, "ordain", "uninstall") || unhooks(action, world),
     };
     let mut offending = actions.iter().filter(tampers).peekable();
@@ -73,11 +77,11 @@ fn built_in<'a>(
     instead: &str,
     actions: impl Iterator<Item = &'a Action>,
     root: &Path,
-) -> Objection {
+) -> RuleViolation {
     let deeds = actions
         .map(|action| format!("would {}", action.describe(root)))
         .collect();
-    Objection {
+    RuleViolation {
         decision,
         id: id.into(),
         says: says.into(),
@@ -88,7 +92,7 @@ fn built_in<'a>(
 }
 
 fn runs(action: &Action, programs: &str, subcommands: &str) -> bool {
-    let Deed::Run(words) = &action.deed else {
+    let ActionKind::Run(words) = &action.deed else {
         return false;
     };
     words.split_first().is_some_and(|(program, arguments)| {
@@ -100,7 +104,7 @@ fn runs(action: &Action, programs: &str, subcommands: &str) -> bool {
     })
 }
 
-fn unhooks(action: &Action, world: World) -> bool {
+fn unhooks(action: &Action, world: EvalContext) -> bool {
     runs(action, "pre-commit prek lefthook husky", "uninstall")
         && crate::repository::root(world, &action.cwd).is_some_and(|root| {
             HOOK_MANAGERS
@@ -109,7 +113,7 @@ fn unhooks(action: &Action, world: World) -> bool {
         })
 }
 
-fn is_protected(place: &Place, hook_files: &[PathBuf], world: World) -> bool {
+fn is_protected(place: &AffectedPaths, hook_files: &[PathBuf], world: EvalContext) -> bool {
     let name = |path: &Path| {
         path.file_name()
             .unwrap_or_default()
@@ -153,7 +157,7 @@ fn is_protected(place: &Place, hook_files: &[PathBuf], world: World) -> bool {
         || place.reaches_below(Path::new("/"), is_guard) == Some(true)
 }
 
-fn calls_ordain(file: &Path, world: World) -> bool {
+fn calls_ordain(file: &Path, world: EvalContext) -> bool {
     world
         .text(file, MAX_HOOK_BYTES)
         .is_some_and(|text| text.contains("ordain"))

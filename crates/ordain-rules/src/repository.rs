@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::{git, paths};
+use ordain_system::{git, paths};
 
-use crate::World;
+use crate::EvalContext;
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_INCLUDES: usize = 32;
 
 /// The top of the checkout that holds `folder`.
-pub(crate) fn root<'a>(world: World, folder: &'a Path) -> Option<&'a Path> {
-    git::find_root(world.fs?, folder, &[".git"])
+pub(crate) fn root<'a>(world: EvalContext, folder: &'a Path) -> Option<&'a Path> {
+    git::root(world.fs?, folder)
 }
 
 /// The branch that is checked out in `folder`: empty if there is none, and `None` if that cannot be known.
-pub(crate) fn branch(world: World, folder: &Path) -> Option<String> {
+pub(crate) fn branch(world: EvalContext, folder: &Path) -> Option<String> {
     world.exists(folder)?;
     let head = git_dir(world, folder).and_then(|dir| world.text(&dir.join("HEAD"), MAX_FILE_BYTES));
     let name = head
@@ -27,7 +27,7 @@ pub(crate) fn branch(world: World, folder: &Path) -> Option<String> {
 }
 
 /// What a git alias stands for. Conditional includes are all taken to hold.
-pub(crate) fn alias(world: World, folder: &Path, name: &str) -> Option<String> {
+pub(crate) fn alias(world: EvalContext, folder: &Path, name: &str) -> Option<String> {
     let env = world.env;
     let mut files: Vec<PathBuf> = [
         Some("/etc/gitconfig".into()),
@@ -61,7 +61,7 @@ pub(crate) fn alias(world: World, folder: &Path, name: &str) -> Option<String> {
 }
 
 /// Whether one of git's usual ignore files names this file. Patterns for a folder above it are not followed.
-pub(crate) fn is_ignored(world: World, file: &Path) -> bool {
+pub(crate) fn is_ignored(world: EvalContext, file: &Path) -> bool {
     let Some(root) = root(world, file) else {
         return false;
     };
@@ -101,7 +101,7 @@ pub(crate) fn is_ignored(world: World, file: &Path) -> bool {
     verdict == Some(true)
 }
 
-fn git_dir(world: World, folder: &Path) -> Option<PathBuf> {
+fn git_dir(world: EvalContext, folder: &Path) -> Option<PathBuf> {
     let root = root(world, folder)?;
     let marker = root.join(".git");
     match world.text(&marker, MAX_FILE_BYTES) {
@@ -113,7 +113,7 @@ fn git_dir(world: World, folder: &Path) -> Option<PathBuf> {
     }
 }
 
-fn common_dir(world: World, folder: &Path) -> Option<PathBuf> {
+fn common_dir(world: EvalContext, folder: &Path) -> Option<PathBuf> {
     let dir = git_dir(world, folder)?;
     let pointer = world
         .text(&dir.join("commondir"), MAX_FILE_BYTES)

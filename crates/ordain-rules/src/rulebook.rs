@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use foldhash::HashMap;
 use ordain_instructions::config::{ConfigFile, LOCAL_FILE, PROJECT_FILE, USER_FILE};
-use ordain_instructions::fs::{FileSystem, Kind, is_absent};
-use ordain_instructions::{Env, git};
+use ordain_system::fs::{FileSystem, Kind, is_absent};
+use ordain_system::{Env, git};
 
 use crate::rule::RuleFile;
 use crate::word;
@@ -15,7 +15,7 @@ use crate::word;
 const MAX_DEPTH: usize = 128;
 
 /// The rules of a file system. It never reads a file twice, and threads can share it.
-pub struct Rulebook<'a> {
+pub struct RuleSet<'a> {
     fs: &'a (dyn FileSystem + Sync),
     env: &'a Env,
     user: OnceLock<Arc<Layers>>,
@@ -31,7 +31,7 @@ pub(crate) struct Layers {
     worktree: Option<(PathBuf, PathBuf)>,
 }
 
-impl<'a> Rulebook<'a> {
+impl<'a> RuleSet<'a> {
     /// The user's own rules are found through `env`.
     pub fn new(fs: &'a (dyn FileSystem + Sync), env: &'a Env) -> Self {
         Self {

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 /// Where `sentence` first stands in `text`, as a range of bytes.
 pub fn find(text: &str, sentence: &str) -> Option<Range<usize>> {
-    Prose::new(text).find(sentence)
+    SearchableText::new(text).find(sentence)
 }
 
 /// A text made ready for many searches.
-pub struct Prose<'a> {
+pub struct SearchableText<'a> {
     text: &'a str,
     plain: String,
 }
 
-impl<'a> Prose<'a> {
+impl<'a> SearchableText<'a> {
     /// Takes time in proportion to the text.
     pub fn new(text: &'a str) -> Self {
         Self {
@@ -51,7 +51,7 @@ impl<'a> Prose<'a> {
     }
 
     fn plain(text: &str) -> String {
-        Prose::new(text).plain
+        SearchableText::new(text).plain
     }
 }
 

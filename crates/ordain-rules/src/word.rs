@@ -5,7 +5,7 @@
 use std::path::Path;
 
 /// A word, path or message that may hold gaps. Show it to people through [`shown`].
-pub type Word = String;
+pub type ShellWord = String;
 
 /// Stands for any text.
 pub(crate) const GAP: &str = "\u{fdd0}";
@@ -46,9 +46,9 @@ pub(crate) fn could_be(word: &str, text: &str) -> bool {
 }
 
 /// The word with a gap for each wildcard.
-pub(crate) fn from_wildcards(pattern: &str) -> Word {
+pub(crate) fn from_wildcards(pattern: &str) -> ShellWord {
     let mut in_class = false;
-    let mut word = Word::new();
+    let mut word = ShellWord::new();
     for c in pattern.chars() {
         match c {
             ']' if in_class => in_class = false,

@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::{self, Disk, FileSystem, Kind};
-use ordain_instructions::{Env, paths, text};
+use ordain_system::fs::{
+    Disk, FileSystem, Kind, {self},
+};
+use ordain_system::{Env, paths, text};
 
 use crate::word;
 
@@ -22,7 +24,7 @@ const MAX_PATH_BYTES: usize = 4096;
 
 /// The surroundings of a call.
 #[derive(Clone, Copy)]
-pub struct World<'a> {
+pub struct EvalContext<'a> {
     /// The files as the call finds them. With `None`, whatever depends on scripts, aliases, links or the
     /// current branch comes out as uncertain.
     pub fs: Option<&'a dyn FileSystem>,
@@ -32,7 +34,7 @@ pub struct World<'a> {
     read_link: fn(&Path) -> Option<PathBuf>,
 }
 
-impl<'a> World<'a> {
+impl<'a> EvalContext<'a> {
     /// For a call that is being made now.
     pub fn live(fs: &'a dyn FileSystem, env: &'a Env) -> Self {
         Self {

@@ -1,10 +1,7 @@
 //! The `ordain` program.
 
 mod commands;
-mod platform;
-mod secrets;
 mod terminal;
-mod tree;
 
 use std::io;
 use std::process::ExitCode;

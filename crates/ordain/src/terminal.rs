@@ -1,12 +1,15 @@
 //! Writing to a person: styles, widths, and text that stays text.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display};
-use std::io::{self, IsTerminal, Write};
+use std::fmt::{
+    Display, {self},
+};
+use std::io::{
+    IsTerminal, Write, {self},
+};
 
 use anstyle::{AnsiColor, Style};
-pub use ordain_instructions::text::grouped;
-use ordain_instructions::text::printable;
+use ordain_system::text::printable;
 use serde::Serialize;
 
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -106,13 +109,4 @@ fn aside(style: Style, label: &str, message: impl Display) {
         paint(style, label),
         paint(Style::new(), message)
     );
-}
-
-/// A count and its noun: `1 file`, `2 files`.
-pub fn counted(number: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(number),
-        if number == 1 { "" } else { "s" }
-    )
 }

@@ -1,12 +1,12 @@
 //! What a repository keeps for Claude Code.
 
 use super::Claude;
-use crate::footprint::{Footprint, Traces};
+use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
 
 impl Footprint for Claude {
-    fn traces(&self) -> Traces {
-        Traces {
+    fn traces(&self) -> RepositoryFiles {
+        RepositoryFiles {
             instructions: &[
                 "CLAUDE.md",
                 "CLAUDE.local.md",

@@ -3,20 +3,21 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use ordain_instructions::Env;
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::Env;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Claude;
 use crate::hook::{
-    self, Done, Event, EventError, Hooks, Moment, Origin, Payload, Reply, Room, Subscription, Tool,
+    CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol,
+    HookReply, StartReason, Subscription, ToolKind, {self},
 };
 use crate::loading::Access;
 
 /// Past this, the model gets a short preview of a handler's text.
-const ROOM: Room = Room::utf16(10_000);
+const ROOM: ContextLimit = ContextLimit::utf16(10_000);
 
 /// Seven handlers carry one text of the default budget; a start can bring the list of skills as well.
 /// `PostToolBatch` comes once for all the calls of a turn, when Claude's own loading is decided.
@@ -38,24 +39,24 @@ struct Finished<'a> {
     response: Option<&'a RawValue>,
 }
 
-impl Hooks for Claude {
+impl HookProtocol for Claude {
     fn subscriptions(&self) -> &'static [Subscription] {
         SUBSCRIPTIONS
     }
 
-    fn event(&self, json: &str, env: &Env) -> Result<Event, EventError> {
-        let payload: Payload<'_> = serde_json::from_str(json)?;
+    fn event(&self, json: &str, env: &Env) -> Result<HookEvent, EventError> {
+        let payload: HookPayload<'_> = serde_json::from_str(json)?;
         let start = env.path("CLAUDE_PROJECT_DIR");
         let done = |tool: &str, input, response| {
             done(tool, input, response, &payload.cwd, start.as_deref())
         };
         let moment = match payload.hook_event_name.as_str() {
-            "SessionStart" => Moment::Start(payload.origin(true)),
+            "SessionStart" => HookEventKind::Start(payload.origin(true)),
             "SubagentStart" => {
                 let gets_files = !matches!(payload.agent_type.as_deref(), Some("Explore" | "Plan"));
-                Moment::Start(Origin::Subagent { gets_files })
+                HookEventKind::Start(StartReason::Subagent { gets_files })
             }
-            "UserPromptSubmit" => Moment::Prompt,
+            "UserPromptSubmit" => HookEventKind::Prompt,
             "PreToolUse" => {
                 let (tool, input) = payload.tool()?;
                 // With nobody to ask, Claude Code would refuse the call and leave no way to approve it.
@@ -65,14 +66,14 @@ impl Hooks for Claude {
                 ) || env
                     .get("CLAUDE_CODE_ENTRYPOINT")
                     .is_some_and(|entry| entry == "sdk-cli");
-                Moment::BeforeTool {
+                HookEventKind::BeforeTool {
                     calls: self.call(tool, input, &payload.cwd)?,
                     can_ask: !is_unattended,
                 }
             }
             "PostToolUse" => {
                 let (tool, input) = payload.tool()?;
-                Moment::AfterTools(done(tool, input, None))
+                HookEventKind::AfterTools(done(tool, input, None))
             }
             "PostToolBatch" => {
                 let batch = payload.tool_calls.ok_or(EventError::Lacks("tool_calls"))?;
@@ -80,32 +81,32 @@ impl Hooks for Claude {
                 let done = batch
                     .iter()
                     .flat_map(|it| done(&it.name, it.input.get(), it.response));
-                Moment::AfterTools(done.collect())
+                HookEventKind::AfterTools(done.collect())
             }
-            _ => Moment::Other,
+            _ => HookEventKind::Other,
         };
         // A start event's own folder is the truth; `cd` moves that of the others.
-        let start = start.filter(|_| !matches!(moment, Moment::Start(Origin::Fresh)));
-        Ok(Event {
+        let start = start.filter(|_| !matches!(moment, HookEventKind::Start(StartReason::Fresh)));
+        Ok(HookEvent {
             start,
             ..payload.into_event(moment, ROOM)
         })
     }
 
-    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         let kind = match tool {
-            "Bash" => Tool::Shell,
-            "Monitor" if input.contains("\"command\"") => Tool::Shell,
-            "Read" => Tool::Read,
-            "Grep" => Tool::Search,
-            "Write" => Tool::Write,
-            "Edit" | "MultiEdit" | "NotebookEdit" => Tool::Edit,
+            "Bash" => ToolKind::Shell,
+            "Monitor" if input.contains("\"command\"") => ToolKind::Shell,
+            "Read" => ToolKind::Read,
+            "Grep" => ToolKind::Search,
+            "Write" => ToolKind::Write,
+            "Edit" | "MultiEdit" | "NotebookEdit" => ToolKind::Edit,
             _ => return Ok(Vec::new()),
         };
         kind.calls(input, cwd)
     }
 
-    fn reply(&self, event: Option<&Event>, reply: &Reply) -> Value {
+    fn reply(&self, event: Option<&HookEvent>, reply: &HookReply) -> Value {
         hook::context_and_decision(event, reply)
     }
 }
@@ -117,7 +118,7 @@ fn done(
     response: Option<&RawValue>,
     cwd: &Path,
     start: Option<&Path>,
-) -> Vec<Done> {
+) -> Vec<CompletedCall> {
     let text =
         response.and_then(|response| serde_json::from_str::<Cow<'_, str>>(response.get()).ok());
     let opens = |openings: &[&str]| {
@@ -135,14 +136,14 @@ fn done(
     let is_numbered = text
         .as_ref()
         .is_none_or(|text| text.trim_start().starts_with(|c: char| c.is_ascii_digit()));
-    let access = |call: &Call| match call {
-        Call::Read { .. } if is_numbered || opens(&["<system-reminder>"]) => Access::Read,
-        Call::Write { .. } | Call::Edit { .. }
+    let access = |call: &ToolCall| match call {
+        ToolCall::Read { .. } if is_numbered || opens(&["<system-reminder>"]) => Access::Read,
+        ToolCall::Write { .. } | ToolCall::Edit { .. }
             if text.is_none() || opens(&["File created", "The file "]) =>
         {
             Access::Write
         }
-        Call::Shell { command, .. }
+        ToolCall::Shell { command, .. }
             if prints_files(command) && !opens(&["Exit code", "(Bash", "<persisted"]) =>
         {
             Access::Print
@@ -150,12 +151,12 @@ fn done(
         _ => Access::Unnoticed,
     };
     let mut calls = Claude.call(tool, input, cwd).unwrap_or_default();
-    if let [Call::Shell { command, .. }] = &*calls {
+    if let [ToolCall::Shell { command, .. }] = &*calls {
         calls.extend(other_readings(command, cwd, start));
     }
     calls
         .into_iter()
-        .map(|call| Done {
+        .map(|call| CompletedCall {
             access: access(&call),
             call,
             added: Vec::new(),
@@ -165,7 +166,7 @@ fn done(
 
 /// After a `cd`, the event names the folder where the command ended, not where it began. So what follows the
 /// `cd` is read from there, and the whole from the start folder. A wrong guess names no file that exists.
-fn other_readings(command: &str, cwd: &Path, start: Option<&Path>) -> Vec<Call> {
+fn other_readings(command: &str, cwd: &Path, start: Option<&Path>) -> Vec<ToolCall> {
     let opens_a_command = |at: usize| {
         command[..at]
             .trim_end_matches(' ')
@@ -190,7 +191,7 @@ fn other_readings(command: &str, cwd: &Path, start: Option<&Path>) -> Vec<Call> 
         .into_iter()
         .chain(start.map(|start| (command, start)));
     readings
-        .map(|(command, cwd)| Call::Shell {
+        .map(|(command, cwd)| ToolCall::Shell {
             command: command.to_owned(),
             cwd: cwd.to_owned(),
         })

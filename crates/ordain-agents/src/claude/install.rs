@@ -3,13 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::fs::FileSystem;
+use ordain_system::fs::FileSystem;
 
 use super::Claude;
-use crate::hook::Hooks;
-use crate::install::handlers::{self, Handler, HookTable, TIMEOUT_SECONDS};
-use crate::install::{Controls, Install, Piece, SelfTest, Site, Status};
-use crate::settings::{self, Syntax};
+use crate::hook::HookProtocol;
+use crate::install::handlers::{
+    Handler, HookTable, TIMEOUT_SECONDS, {self},
+};
+use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
+use crate::settings::{
+    Syntax, {self},
+};
 
 const PROJECT: &str = ".claude/settings.json";
 const LOCAL: &str = ".claude/settings.local.json";
@@ -22,15 +26,15 @@ pub(super) const MANAGED: &str = if cfg!(target_os = "macos") {
 };
 
 impl Install for Claude {
-    fn pieces(&self, site: &Site) -> Vec<Piece> {
+    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
         let table = HookTable::new(Syntax::Json, self.subscriptions(), |part| {
             handler(site, part)
         });
-        vec![Piece::part(site.home.join("settings.json"), table)]
+        vec![ManagedFile::part(site.home.join("settings.json"), table)]
     }
 
-    fn switches(&self, _site: &Site) -> Controls {
-        Controls {
+    fn switches(&self, _site: &InstallPaths) -> HookSettingsFiles {
+        HookSettingsFiles {
             files: vec![MANAGED.into()],
             in_any_folder: &[PROJECT, LOCAL],
         }
@@ -39,16 +43,16 @@ impl Install for Claude {
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
-        site: &Site,
+        site: &InstallPaths,
         cwd: &Path,
-    ) -> Result<Option<Status>, ConfigError> {
+    ) -> Result<Option<Obstacle>, ConfigError> {
         // What `--bare` and `--safe-mode` set.
         let is_on = |name: &&str| site.env.is_on(name);
         if let Some(variable) = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"]
             .into_iter()
             .find(is_on)
         {
-            return Ok(Some(Status::disabled(variable, None)));
+            return Ok(Some(Obstacle::disabled(variable, None)));
         }
         let user = site.home.join("settings.json");
         for file in [MANAGED.into()]
@@ -59,7 +63,7 @@ impl Install for Claude {
             // Claude Code passes over a file that it cannot read.
             let settings = settings::read(fs, &file, Syntax::Json).unwrap_or_default();
             if file == Path::new(MANAGED) && settings["allowManagedHooksOnly"] == true {
-                return Ok(Some(Status::disabled(
+                return Ok(Some(Obstacle::disabled(
                     "`allowManagedHooksOnly`",
                     Some(&file),
                 )));
@@ -67,19 +71,19 @@ impl Install for Claude {
             // A project's shared settings can switch hooks off, but not on again.
             let counts = |disabled: &bool| *disabled || file != cwd.join(PROJECT);
             if let Some(disabled) = settings["disableAllHooks"].as_bool().filter(counts) {
-                return Ok(disabled.then(|| Status::disabled("`disableAllHooks`", Some(&file))));
+                return Ok(disabled.then(|| Obstacle::disabled("`disableAllHooks`", Some(&file))));
             }
         }
         Ok(None)
     }
 
-    fn self_test(&self, site: &Site) -> SelfTest {
+    fn self_test(&self, site: &InstallPaths) -> SelfTest {
         handler(site, 1).self_test("PreToolUse", "Bash")
     }
 }
 
 /// One event has many handlers, so they are written in the form that starts no shell.
-fn handler(site: &Site, part: u8) -> Handler {
+fn handler(site: &InstallPaths, part: u8) -> Handler {
     Handler {
         command: site.binary().to_string_lossy().into_owned(),
         args: handlers::arguments("claude", part),

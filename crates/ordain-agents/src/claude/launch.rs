@@ -2,17 +2,20 @@
 
 use std::path::PathBuf;
 
-use ordain_instructions::Env;
-use ordain_instructions::fs::Disk;
+use ordain_system::Env;
+use ordain_system::fs::Disk;
 use serde_json::{Value, json};
 
 use super::Claude;
 use super::install::{MANAGED, project_settings};
 use crate::Agent;
 use crate::launch::{
-    Call, DUMMY_KEY, Error, History, Invocation, Launch, Protocol, SUB_AGENT_TASK, Stage, ToolCall,
+    DUMMY_KEY, History, Invocation, Launch, LaunchContext, LaunchError, ModelApi, NativeToolCall,
+    SUB_AGENT_TASK, ScriptedCall,
 };
-use crate::settings::{self, Syntax};
+use crate::settings::{
+    Syntax, {self},
+};
 
 /// Variables that send requests elsewhere, or with the user's own credentials.
 const ROUTES: [&str; 11] = [
@@ -30,11 +33,11 @@ const ROUTES: [&str; 11] = [
 ];
 
 impl Launch for Claude {
-    fn protocol(&self) -> Protocol {
-        Protocol::Messages
+    fn protocol(&self, _version: Option<crate::Version>) -> ModelApi {
+        ModelApi::Messages
     }
 
-    fn invocation(&self, stage: &Stage) -> Result<Invocation, Error> {
+    fn invocation(&self, stage: &LaunchContext) -> Result<Invocation, LaunchError> {
         if !stage.trusted {
             require_trust(stage)?;
         }
@@ -95,30 +98,32 @@ impl Launch for Claude {
         !path.contains("/count_tokens") && !body["tools"][0].is_null() && !asks_for_summary
     }
 
-    fn tool_call(&self, call: &Call, _request: &Value) -> ToolCall {
+    fn tool_call(&self, call: &ScriptedCall, _request: &Value) -> NativeToolCall {
         match call {
-            Call::Read(path) => {
-                ToolCall::new("Read", json!({ "file_path": path.to_string_lossy() }))
+            ScriptedCall::Read(path) => {
+                NativeToolCall::new("Read", json!({ "file_path": path.to_string_lossy() }))
             }
-            Call::Write(path, content) => ToolCall::new(
+            ScriptedCall::Write(path, content) => NativeToolCall::new(
                 "Write",
                 json!({ "file_path": path.to_string_lossy(), "content": content }),
             ),
-            Call::Shell(command) => ToolCall::new("Bash", json!({ "command": command })),
-            Call::Delegate => ToolCall::new(
+            ScriptedCall::Shell(command) => {
+                NativeToolCall::new("Bash", json!({ "command": command }))
+            }
+            ScriptedCall::Delegate => NativeToolCall::new(
                 "Agent",
                 json!({
                     "subagent_type": "general-purpose", "description": "Help",
                     "prompt": SUB_AGENT_TASK, "run_in_background": false,
                 }),
             ),
-            Call::Tool(call) => call.clone(),
+            ScriptedCall::Tool(call) => call.clone(),
         }
     }
 }
 
 /// Print mode shows no trust dialog: it would run a cloned repository's hooks unasked.
-fn require_trust(stage: &Stage) -> Result<(), Error> {
+fn require_trust(stage: &LaunchContext) -> Result<(), LaunchError> {
     const INERT: [&str; 6] = [
         "$schema",
         "attribution",
@@ -143,7 +148,7 @@ fn require_trust(stage: &Stage) -> Result<(), Error> {
     let record = stage
         .env
         .folder("CLAUDE_CONFIG_DIR", "")
-        .ok_or(Error::NoHome)?
+        .ok_or(LaunchError::NoHome)?
         .join(".claude.json");
     let projects = &settings::read(&Disk, &record, Syntax::Json)?["projects"];
     let mut folders = stage.cwd.ancestors().chain(file.ancestors());
@@ -152,6 +157,6 @@ fn require_trust(stage: &Stage) -> Result<(), Error> {
     if is_trusted {
         Ok(())
     } else {
-        Err(Error::Untrusted(file.clone()))
+        Err(LaunchError::Untrusted(file.clone()))
     }
 }

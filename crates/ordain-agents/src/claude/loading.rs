@@ -5,16 +5,20 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::imports::{self, Mention, Regions};
-use ordain_instructions::path_rules::{self, Patterns};
-use ordain_instructions::{git, paths};
+use ordain_instructions::imports::{
+    ImportMention, MarkdownRegions, {self},
+};
+use ordain_instructions::path_rules::{
+    PathPatterns, {self},
+};
+use ordain_system::{git, paths};
 use serde_json::Value;
 
 use super::Claude;
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile,
-    strings,
+    Access, Arrival, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
+    SkillFile, SkillIdentity, SkillLister, strings,
 };
 use crate::settings::Syntax;
 
@@ -35,8 +39,8 @@ const IMPORTED: &str = "md txt text rst adoc org tex json yaml yml toml xml csv 
     zsh ps1 sql graphql proto ex dart gradle";
 
 impl Loading for Claude {
-    fn habits(&self) -> Habits {
-        Habits {
+    fn habits(&self) -> LoaderDefaults {
+        LoaderDefaults {
             names: &["CLAUDE.md", LOCAL, "AGENTS.md"],
             override_name: None,
             skill_folders: &[SKILLS],
@@ -58,7 +62,7 @@ impl Loading for Claude {
     }
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
-        let mut lister = Lister::new(Naming::Folder, objection).with_hidden_folders();
+        let mut lister = SkillLister::new(SkillIdentity::Folder, objection).with_hidden_folders();
         let start = loader.start;
         let top = loader.git_root().or(loader.env.home()).unwrap_or(start);
         let own = self.home(loader.env).map(|home| home.join("skills"));
@@ -81,10 +85,10 @@ impl Loading for Claude {
 }
 
 /// Without front matter, the first line serves as the description.
-fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
+fn objection(skill: &SkillFile<'_>) -> Option<MissReason> {
     let is_misplaced = skill.fields.end == 0 && skill.file.text.trim_start().starts_with("---");
     is_misplaced
-        .then_some(Cause::InvalidSkill(
+        .then_some(MissReason::InvalidSkill(
             "whose front matter is not at the very top",
         ))
         .or(skill.user_only())
@@ -97,7 +101,7 @@ struct Run<'l, 'a> {
     /// The file on the chain that has switched `AGENTS.md` off.
     rival: Option<PathBuf>,
     /// The rules with `paths:`, each with the folder that those are relative to.
-    dormant: Vec<(File, Patterns, PathBuf)>,
+    dormant: Vec<(OpenedFile, PathPatterns, PathBuf)>,
     /// Whether the user has approved imports from outside the start folder; looked up only if one is met.
     outside_approved: Option<bool>,
     /// Whether nothing loads at the start.
@@ -124,8 +128,11 @@ impl<'l, 'a> Run<'l, 'a> {
             .iter()
             .filter_map(|layer| strings(&layer["claudeMdExcludes"]))
             .flatten();
-        for glob in globs.filter(|glob| paths::validate_glob(glob).is_ok()) {
-            loader.bar(Bar::Glob(glob), Cause::Excluded("claudeMdExcludes"));
+        for glob in globs.filter(|glob| ordain_system::glob::validate(glob).is_ok()) {
+            loader.bar(
+                Exclusion::Glob(glob),
+                MissReason::Excluded("claudeMdExcludes"),
+            );
         }
         let option =
             |id: &&str| layers[0]["pluginConfigs"][id]["options"]["instructionFiles"].as_str();
@@ -139,14 +146,14 @@ impl<'l, 'a> Run<'l, 'a> {
             || matches!(mode, Some("claude-md" | "managed-only"))
         {
             loader.bar(
-                Bar::Unasked("AGENTS.md"),
-                Cause::Excluded("the setting of the agents-md plugin"),
+                Exclusion::Unasked("AGENTS.md"),
+                MissReason::Excluded("the setting of the agents-md plugin"),
             );
         }
         if loader.env.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
             loader.bar(
-                Bar::Below("/".into()),
-                Cause::Excluded("CLAUDE_CODE_DISABLE_CLAUDE_MDS"),
+                Exclusion::Below("/".into()),
+                MissReason::Excluded("CLAUDE_CODE_DISABLE_CLAUDE_MDS"),
             );
         }
         let (loads_both, managed_only) = (
@@ -174,13 +181,13 @@ impl<'l, 'a> Run<'l, 'a> {
             });
             for path in own.chain(shared) {
                 self.loader.bar(
-                    Bar::Below(path),
-                    Cause::Excluded("instructionFiles = managed-only"),
+                    Exclusion::Below(path),
+                    MissReason::Excluded("instructionFiles = managed-only"),
                 );
             }
         }
         if let Some(home) = home {
-            if let Some(file) = self.loader.open(&home.join("CLAUDE.md"), Kind::Global) {
+            if let Some(file) = self.loader.open(&home.join("CLAUDE.md"), FileKind::Global) {
                 self.take(&file, true, 0);
             }
             self.rules(&home.join("rules"), start, true);
@@ -215,25 +222,26 @@ impl<'l, 'a> Run<'l, 'a> {
             }
         }
         self.loader.follows_edits = true;
-        let matches = |(_, patterns, base): &mut (File, Patterns, PathBuf)| {
+        let matches = |(_, patterns, base): &mut (OpenedFile, PathPatterns, PathBuf)| {
             touched
                 .strip_prefix(base)
                 .is_ok_and(|inside| patterns.matches(inside))
         };
         for (file, ..) in self.dormant.extract_if(.., matches).collect::<Vec<_>>() {
-            self.take(&file, file.kind == Kind::Global, 0);
+            self.take(&file, file.kind == FileKind::Global, 0);
         }
     }
 
     /// Loads a folder's `CLAUDE.md` family and rules, and returns the first that counts against `AGENTS.md`.
     fn folder(&mut self, folder: &Path, with_shared: bool) -> Option<PathBuf> {
-        let is_global = |file: &File| {
+        let is_global = |file: &OpenedFile| {
             Claude
                 .home(self.loader.env)
                 .is_some_and(|home| file.path == home.join("CLAUDE.md"))
         };
         let mut files = if with_shared {
-            self.loader.open_all(folder, &SHARED, Kind::Instructions)
+            self.loader
+                .open_all(folder, &SHARED, FileKind::Instructions)
         } else {
             Vec::new()
         };
@@ -244,7 +252,7 @@ impl<'l, 'a> Run<'l, 'a> {
         }
         files.extend(
             self.loader
-                .open(&folder.join(LOCAL), Kind::Instructions)
+                .open(&folder.join(LOCAL), FileKind::Instructions)
                 .filter(|file| self.take(file, false, 0)),
         );
         files.into_iter().next().map(|file| file.path)
@@ -252,16 +260,19 @@ impl<'l, 'a> Run<'l, 'a> {
 
     fn fallback(&mut self, folder: &Path, rival: Option<PathBuf>) {
         let rival = self.rival.clone().or(rival).filter(|_| !self.loads_both);
-        for file in self.loader.open_all(folder, &FALLBACK, Kind::Instructions) {
+        for file in self
+            .loader
+            .open_all(folder, &FALLBACK, FileKind::Instructions)
+        {
             match &rival {
-                Some(rival) => self.loader.miss(&file, Cause::HiddenBy(rival.clone())),
+                Some(rival) => self.loader.miss(&file, MissReason::HiddenBy(rival.clone())),
                 None if self.loader.arrival == Arrival::Touch
                     && file.text.encode_utf16().count() > MAX_NESTED_FALLBACK =>
                 {
                     self.loader.give_within(
                         &file,
                         PREVIEW,
-                        Cause::Budget(MAX_NESTED_FALLBACK, None),
+                        MissReason::Budget(MAX_NESTED_FALLBACK, None),
                     );
                 }
                 None => _ = self.take(&file, false, 0),
@@ -271,24 +282,28 @@ impl<'l, 'a> Run<'l, 'a> {
 
     fn rules(&mut self, folder: &Path, base: &Path, is_users: bool) {
         for path in path_rules::find(self.loader.fs, folder).0 {
-            let Some(file) = self
-                .loader
-                .open(&path, if is_users { Kind::Global } else { Kind::Rule })
-            else {
+            let Some(file) = self.loader.open(
+                &path,
+                if is_users {
+                    FileKind::Global
+                } else {
+                    FileKind::Rule
+                },
+            ) else {
                 continue;
             };
             if !is_users && file.real != file.path && !self.may_reach(&file.real) {
-                self.loader.miss(&file, Cause::OutsideProject);
-            } else if let Some(Patterns(written)) = FrontMatter::parse(&file.text)
+                self.loader.miss(&file, MissReason::OutsideProject);
+            } else if let Some(PathPatterns(written)) = FrontMatter::parse(&file.text)
                 .as_ref()
-                .and_then(Patterns::of)
+                .and_then(PathPatterns::of)
             {
                 // Dropping the `/**` also lets `db/**` match a folder of that name at any depth.
                 let loosened = written
                     .iter()
                     .map(|pattern| pattern.strip_suffix("/**").unwrap_or(pattern).to_owned());
-                let patterns = Patterns(loosened.collect());
-                self.loader.miss(&file, Cause::NeedsMatch(written));
+                let patterns = PathPatterns(loosened.collect());
+                self.loader.miss(&file, MissReason::NeedsMatch(written));
                 self.dormant.push((file, patterns, base.to_owned()));
             } else {
                 self.take(&file, is_users, 0);
@@ -297,7 +312,7 @@ impl<'l, 'a> Run<'l, 'a> {
     }
 
     /// Loads a file and its imports. Returns whether it has anything to say.
-    fn take(&mut self, file: &File, is_users: bool, depth: usize) -> bool {
+    fn take(&mut self, file: &OpenedFile, is_users: bool, depth: usize) -> bool {
         if self.loader.has(&file.real) {
             return true;
         }
@@ -312,9 +327,9 @@ impl<'l, 'a> Run<'l, 'a> {
             self.loader.miss(
                 file,
                 if is_empty {
-                    Cause::Empty
+                    MissReason::Empty
                 } else {
-                    Cause::TooLarge(MAX_FILE)
+                    MissReason::TooLarge(MAX_FILE)
                 },
             );
             return false;
@@ -331,11 +346,11 @@ impl<'l, 'a> Run<'l, 'a> {
             };
             if depth == MAX_IMPORT_DEPTH {
                 self.loader
-                    .miss(&import, Cause::ImportTooDeep(MAX_IMPORT_DEPTH));
+                    .miss(&import, MissReason::ImportTooDeep(MAX_IMPORT_DEPTH));
             } else if is_users || self.may_reach(&import.real) {
                 self.take(&import, is_users, depth + 1);
             } else {
-                self.loader.miss(&import, Cause::ImportOutsideStart);
+                self.loader.miss(&import, MissReason::ImportOutsideStart);
             }
         }
         true
@@ -358,7 +373,7 @@ impl<'l, 'a> Run<'l, 'a> {
     }
 }
 
-fn is_import(mention: &Mention<'_>) -> bool {
+fn is_import(mention: &ImportMention<'_>) -> bool {
     let is_text = |found: &OsStr| {
         IMPORTED
             .split_whitespace()
@@ -376,7 +391,7 @@ fn is_import(mention: &Mention<'_>) -> bool {
 fn stripped(text: &str) -> Vec<Range<usize>> {
     let body = FrontMatter::parse(text).map_or(0, |front_matter| front_matter.end);
     let comments = if text.contains("<!--") {
-        Regions::of(text).comments
+        MarkdownRegions::of(text).comments
     } else {
         Vec::new()
     };

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::Env;
+use ordain_system::Env;
 use serde::Deserialize;
 
 use super::Claude;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Name, Outcome, Problem,
-    Recorder, Session, Str, key,
+    CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap, LogReader,
+    LogRecorder, LoggedSession, Many, Name, SessionHeader, Str, TextChannel, key, {self},
 };
 
 /// Beyond this length, the name of a project's folder is cut and given a hash.
@@ -47,7 +47,7 @@ const BOOKKEEPING: &[&str] = &[
     "worktree-state",
 ];
 
-impl Logs for Claude {
+impl LogReader for Claude {
     fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
         let Some(home) = self.home(env) else {
             return Vec::new();
@@ -58,7 +58,7 @@ impl Logs for Claude {
         })
     }
 
-    fn recognise(&self, _: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
+    fn recognise(&self, _: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Names {
@@ -71,12 +71,12 @@ impl Logs for Claude {
                           agent_id,
                           cwd,
                       }| match agent_id {
-            Some(id) => Header {
+            Some(id) => SessionHeader {
                 id,
                 parent: Some(session_id),
                 folder: cwd,
             },
-            None => Header {
+            None => SessionHeader {
                 id: session_id,
                 parent: None,
                 folder: cwd,
@@ -87,7 +87,7 @@ impl Logs for Claude {
             .map(|names| vec![header(names)]))
     }
 
-    fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
+    fn read_log(&self, session: &LoggedSession, recorder: &mut LogRecorder<'_>) -> io::Result<()> {
         recorder.read_lines(&mut Transcript {
             cwd: session.header.folder.clone(),
             ..Transcript::default()
@@ -173,18 +173,18 @@ struct Transcript {
     /// The id of the latest reply, whose blocks are logged one by one, with results in between.
     reply: u64,
     /// The id and the line of each record in the context, in order.
-    lines: Vec<(u64, Line)>,
+    lines: Vec<(u64, LineNumber)>,
     /// The line of each prompt, by its parent.
-    prompts: HashMap<u64, Line>,
+    prompts: HashMap<u64, LineNumber>,
     /// The parts of ordain's latest message, by number.
     parts: BTreeMap<u8, String>,
     logs_start_files: bool,
 }
 
-impl Format for Transcript {
+impl LogFormat for Transcript {
     type Record<'a> = Record<'a>;
 
-    fn take(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
+    fn take(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
         if !record.cwd.is_empty() && self.cwd.as_os_str() != &*record.cwd {
             self.cwd = PathBuf::from(&*record.cwd);
         }
@@ -192,13 +192,13 @@ impl Format for Transcript {
         let has_content = !message.content.blocks.is_empty() || message.content.bare.is_set();
         match &*record.r#type {
             "assistant" | "user" if !has_content && message.id.is_empty() => {
-                log.fault(Problem::Damaged)
+                log.fault(LogErrorKind::Damaged)
             }
             "assistant" => self.reply(record, message, log),
             "user" => self.user(record, message, log),
             "attachment" => match record.attachment.parse() {
                 Some(attached) => self.attach(record, &attached, log),
-                None => log.fault(Problem::Damaged),
+                None => log.fault(LogErrorKind::Damaged),
             },
             "system" if &*record.subtype == "compact_boundary" => return self.compact(record, log),
             other if BOOKKEEPING.contains(&other) => return,
@@ -209,9 +209,9 @@ impl Format for Transcript {
 }
 
 impl Transcript {
-    fn reply(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut Recorder<'_>) {
+    fn reply(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut LogRecorder<'_>) {
         if !log.has_replied() && !self.logs_start_files && is_older_than_measured(&record.version) {
-            log.tell(Event::Unlogged(Gap::StartFiles));
+            log.tell(LogEvent::Unlogged(LogGap::StartFiles));
         }
         let time = record.timestamp.time();
         if std::mem::replace(&mut self.reply, key(&message.id)) != self.reply
@@ -220,15 +220,15 @@ impl Transcript {
             log.replied(time);
         }
         for block in &message.content.blocks {
-            log.shown(Channel::Conversation, block.text);
+            log.shown(TextChannel::Conversation, block.text);
             if &*block.r#type == "tool_use" {
-                log.shown(Channel::Conversation, block.input);
+                log.shown(TextChannel::Conversation, block.input);
                 log.asked(&block.id, time, &block.name, block.input.raw(), &self.cwd);
             }
         }
     }
 
-    fn user(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut Recorder<'_>) {
+    fn user(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut LogRecorder<'_>) {
         let blocks = &message.content.blocks;
         let is_prompt =
             !record.is_meta.is_set() && blocks.iter().all(|block| block.tool_use_id.is_empty());
@@ -237,11 +237,11 @@ impl Transcript {
             && !record.parent_uuid.is_empty()
             && let Some(replaced) = self.prompts.insert(key(&record.parent_uuid), log.line)
         {
-            log.tell(Event::Dropped(&|line| line >= replaced));
+            log.tell(LogEvent::Dropped(&|line| line >= replaced));
         }
-        log.shown(Channel::Conversation, message.content.bare);
+        log.shown(TextChannel::Conversation, message.content.bare);
         for block in blocks {
-            log.shown(Channel::Conversation, block.text);
+            log.shown(TextChannel::Conversation, block.text);
             if &*block.r#type == "tool_result" {
                 log.exited(&block.tool_use_id, block.is_error.is_set());
                 log.answered(&block.tool_use_id, block.content, |_| {
@@ -251,7 +251,12 @@ impl Transcript {
         }
     }
 
-    fn attach(&mut self, record: &Record<'_>, attached: &Attachment<'_>, log: &mut Recorder<'_>) {
+    fn attach(
+        &mut self,
+        record: &Record<'_>,
+        attached: &Attachment<'_>,
+        log: &mut LogRecorder<'_>,
+    ) {
         match &*attached.r#type {
             "instructions" => {
                 self.logs_start_files = true;
@@ -261,24 +266,24 @@ impl Transcript {
                     .unwrap_or_default()
                 {
                     log.loaded(&file.path);
-                    log.shown(Channel::Instructions, file.content);
+                    log.shown(TextChannel::Instructions, file.content);
                 }
             }
             "nested_memory" => {
                 log.loaded(&attached.path);
-                log.shown(Channel::Instructions, attached.content);
+                log.shown(TextChannel::Instructions, attached.content);
             }
             "hook_additional_context" if &*attached.hook_name == "tool.call" => {
                 log.loaded_under(attached.content, "Contents of ", ":");
-                log.shown(Channel::Instructions, attached.content);
+                log.shown(TextChannel::Instructions, attached.content);
             }
             "hook_additional_context" => {
-                log.shown(Channel::Hook, attached.content);
+                log.shown(TextChannel::Hook, attached.content);
                 self.join_parts(attached.content, log);
             }
             // Its `stdout` is what the hook printed, which is more than the model got.
-            "hook_success" => log.shown(Channel::Hook, record.rendered),
-            "prompt_snapshot" => log.shown(Channel::Instructions, attached.system_prompt),
+            "hook_success" => log.shown(TextChannel::Hook, record.rendered),
+            "prompt_snapshot" => log.shown(TextChannel::Instructions, attached.system_prompt),
             other => {
                 // This one stands beside the start files, and is there even when there are none.
                 self.logs_start_files |= other == "session_context";
@@ -287,13 +292,13 @@ impl Transcript {
                 } else {
                     attached.content
                 };
-                log.shown(Channel::Conversation, text);
+                log.shown(TextChannel::Conversation, text);
             }
         }
     }
 
     /// ordain sends a long message in numbered parts, which arrive in any order. A sentence may cross two.
-    fn join_parts(&mut self, texts: Json<'_>, log: &mut Recorder<'_>) {
+    fn join_parts(&mut self, texts: Json<'_>, log: &mut LogRecorder<'_>) {
         const LABEL: &str = "[ordain, part ";
         let texts: Vec<Str<'_>> = texts
             .mentions(LABEL)
@@ -323,11 +328,11 @@ impl Transcript {
                 .range(number.saturating_sub(1)..=number.saturating_add(1));
             let joined =
                 serde_json::Value::from(neighbours.map(|(_, part)| &**part).collect::<String>());
-            log.shown(Channel::Hook, Json::new(&joined.to_string()));
+            log.shown(TextChannel::Hook, Json::new(&joined.to_string()));
         }
     }
 
-    fn compact(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
+    fn compact(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
         let metadata: serde_json::Value = record.compact_metadata.parse().unwrap_or_default();
         let preserved = metadata["preservedMessages"]["uuids"]
             .as_array()
@@ -339,7 +344,7 @@ impl Transcript {
         self.lines.retain(|(uuid, _)| preserved.contains(uuid));
         self.prompts.clear();
         self.parts.clear();
-        log.tell(Event::Dropped(&|line| {
+        log.tell(LogEvent::Dropped(&|line| {
             self.lines
                 .binary_search_by_key(&line, |&(_, kept)| kept)
                 .is_err()
@@ -347,7 +352,7 @@ impl Transcript {
     }
 }
 
-fn outcome(record: &Record<'_>, result: &Block<'_>) -> Outcome {
+fn outcome(record: &Record<'_>, result: &Block<'_>) -> CallOutcome {
     #[derive(Default, Deserialize)]
     #[serde(default, bound(deserialize = "'de: 'a"))]
     struct Permission<'a> {
@@ -356,28 +361,28 @@ fn outcome(record: &Record<'_>, result: &Block<'_>) -> Outcome {
     }
     let permission: Permission<'_> = record.permission_decision.parse().unwrap_or_default();
     if record.tool_denial_kind.is_set() || &*permission.decision == "reject" {
-        return Outcome::Blocked;
+        return CallOutcome::Blocked;
     }
     if result.is_error.is_set() {
         let text = result.content.text();
         if text.starts_with("<tool_use_error>") {
-            return Outcome::Failed;
+            return CallOutcome::Failed;
         }
         // Older releases log no decision, so only a command's status shows that it ran.
         if permission.decision.is_empty() && !text.starts_with("Exit code") {
             let refusals = ["PreToolUse", "Permission to", "The user doesn't want"];
             let is_refusal = refusals.iter().any(|start| text.starts_with(start));
             return if is_refusal {
-                Outcome::Blocked
+                CallOutcome::Blocked
             } else {
-                Outcome::Unknown
+                CallOutcome::Unknown
             };
         }
     }
     if permission.source.starts_with("user") {
-        Outcome::Approved
+        CallOutcome::Approved
     } else {
-        Outcome::Ran
+        CallOutcome::Ran
     }
 }
 
@@ -388,5 +393,5 @@ fn is_older_than_measured(version: &str) -> bool {
             .map(|n| n.parse::<u32>().ok())
             .collect::<Vec<_>>()
     };
-    numbers(version) < numbers(Claude.identity().measured_version)
+    numbers(version) < numbers(&Claude.releases().newest().to_string())
 }

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::Codex;
-use crate::footprint::{Footprint, Traces};
+use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
 
 impl Footprint for Codex {
-    fn traces(&self) -> Traces {
-        Traces {
+    fn traces(&self) -> RepositoryFiles {
+        RepositoryFiles {
             instructions: &["AGENTS.override.md"],
             settings: &[
                 (".codex/config.toml", Syntax::Toml),

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use ordain_instructions::Env;
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::Env;
 use serde_json::Value;
 
 use super::Codex;
 use crate::hook::{
-    self, Done, Event, EventError, Hooks, Moment, Origin, Payload, Reply, Room, Subscription, Tool,
+    CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol,
+    HookReply, StartReason, Subscription, ToolKind, {self},
 };
 use crate::loading::Access;
 
@@ -20,23 +21,23 @@ const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::new("PostToolUse", 1),
 ];
 
-impl Hooks for Codex {
+impl HookProtocol for Codex {
     fn subscriptions(&self) -> &'static [Subscription] {
         SUBSCRIPTIONS
     }
 
-    fn event(&self, json: &str, _env: &Env) -> Result<Event, EventError> {
-        let payload: Payload<'_> = serde_json::from_str(json)?;
+    fn event(&self, json: &str, _env: &Env) -> Result<HookEvent, EventError> {
+        let payload: HookPayload<'_> = serde_json::from_str(json)?;
         let moment = match payload.hook_event_name.as_str() {
-            "SessionStart" => Moment::Start(payload.origin(false)),
-            "SubagentStart" => Moment::Start(Origin::Subagent { gets_files: true }),
-            "UserPromptSubmit" => Moment::Prompt,
+            "SessionStart" => HookEventKind::Start(payload.origin(false)),
+            "SubagentStart" => HookEventKind::Start(StartReason::Subagent { gets_files: true }),
+            "UserPromptSubmit" => HookEventKind::Prompt,
             "PreToolUse" => match payload.tool()? {
-                (tool, input) if tool.ends_with("spawn_agent") => Moment::Spawn {
+                (tool, input) if tool.ends_with("spawn_agent") => HookEventKind::Spawn {
                     inherits: serde_json::from_str::<Value>(input)?["fork_turns"] == "all",
                 },
                 // Codex takes `ask` for a failed hook, and runs the call.
-                (tool, input) => Moment::BeforeTool {
+                (tool, input) => HookEventKind::BeforeTool {
                     calls: self.call(tool, input, &payload.cwd)?,
                     can_ask: false,
                 },
@@ -47,9 +48,9 @@ impl Hooks for Codex {
                     .call(tool, input, &payload.cwd)
                     .unwrap_or_default()
                     .into_iter();
-                Moment::AfterTools(
+                HookEventKind::AfterTools(
                     calls
-                        .map(|call| Done {
+                        .map(|call| CompletedCall {
                             call,
                             access: Access::Unnoticed,
                             added: Vec::new(),
@@ -57,22 +58,22 @@ impl Hooks for Codex {
                         .collect(),
                 )
             }
-            _ => Moment::Other,
+            _ => HookEventKind::Other,
         };
         // The handler is installed with `additionalContextLimit: 0`.
-        Ok(payload.into_event(moment, Room::UNLIMITED))
+        Ok(payload.into_event(moment, ContextLimit::UNLIMITED))
     }
 
-    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         match tool {
-            "Bash" => Tool::Shell.calls(input, cwd),
-            "apply_patch" => Tool::Patch.calls(input, cwd),
-            "view_image" => Tool::Read.calls(input, cwd),
+            "Bash" => ToolKind::Shell.calls(input, cwd),
+            "apply_patch" => ToolKind::Patch.calls(input, cwd),
+            "view_image" => ToolKind::Read.calls(input, cwd),
             _ => Ok(Vec::new()),
         }
     }
 
-    fn reply(&self, event: Option<&Event>, reply: &Reply) -> Value {
+    fn reply(&self, event: Option<&HookEvent>, reply: &HookReply) -> Value {
         hook::context_and_decision(event, reply)
     }
 }

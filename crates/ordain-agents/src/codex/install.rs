@@ -3,29 +3,33 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::paths;
+use ordain_system::fs::FileSystem;
+use ordain_system::paths;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::Codex;
-use crate::hook::Hooks;
-use crate::install::handlers::{self, Handler, HookTable};
-use crate::install::{Controls, Install, Piece, SelfTest, Site, Status};
-use crate::settings::{self, Syntax};
+use crate::hook::HookProtocol;
+use crate::install::handlers::{
+    Handler, HookTable, {self},
+};
+use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
+use crate::settings::{
+    Syntax, {self},
+};
 
 const PROJECT: &str = ".codex/config.toml";
 
 impl Install for Codex {
-    fn pieces(&self, site: &Site) -> Vec<Piece> {
+    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
         let table = HookTable::new(Syntax::Json, self.subscriptions(), |part| {
             handler(site, part)
         });
-        vec![Piece::part(hooks_file(site), table)]
+        vec![ManagedFile::part(hooks_file(site), table)]
     }
 
-    fn switches(&self, site: &Site) -> Controls {
-        Controls {
+    fn switches(&self, site: &InstallPaths) -> HookSettingsFiles {
+        HookSettingsFiles {
             files: vec![config_file(site)],
             in_any_folder: &[PROJECT],
         }
@@ -34,9 +38,9 @@ impl Install for Codex {
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
-        site: &Site,
+        site: &InstallPaths,
         cwd: &Path,
-    ) -> Result<Option<Status>, ConfigError> {
+    ) -> Result<Option<Obstacle>, ConfigError> {
         let (file, config_file) = (hooks_file(site), config_file(site));
         let hooks = settings::read(fs, &file, Syntax::Json)?;
         let config = settings::read(fs, &config_file, Syntax::Toml)?;
@@ -45,22 +49,23 @@ impl Install for Codex {
             .into_iter()
             .flat_map(|object| object.keys());
         if let Some(key) = keys.find(|key| !["hooks", "description"].contains(&key.as_str())) {
-            return Ok(Some(Status::disabled(
+            return Ok(Some(Obstacle::disabled(
                 &format!("the unknown key `{key}`"),
                 Some(&file),
             )));
         }
-        if let Some(status) = Status::if_marked(fs, &file).or(feature_off(fs, site, &config, cwd)) {
+        if let Some(status) = Obstacle::if_marked(fs, &file).or(feature_off(fs, site, &config, cwd))
+        {
             return Ok(Some(status));
         }
         for (key, hash) in approvals_needed(fs, site, &hooks) {
             let state = &config["hooks"]["state"][&key];
             if state["enabled"] == false {
                 let setting = format!("`enabled = false` under `[hooks.state.{key:?}]`");
-                return Ok(Some(Status::disabled(&setting, Some(&config_file))));
+                return Ok(Some(Obstacle::disabled(&setting, Some(&config_file))));
             }
             if state["trusted_hash"] != hash {
-                return Ok(Some(Status::NotApproved {
+                return Ok(Some(Obstacle::NotApproved {
                     how: "start `codex`, type /hooks and approve ordain's hooks",
                 }));
             }
@@ -68,11 +73,11 @@ impl Install for Codex {
         Ok(None)
     }
 
-    fn self_test(&self, site: &Site) -> SelfTest {
+    fn self_test(&self, site: &InstallPaths) -> SelfTest {
         handler(site, 1).self_test("PreToolUse", "Bash")
     }
 
-    fn step_after_removal(&self, fs: &dyn FileSystem, site: &Site) -> Option<String> {
+    fn step_after_removal(&self, fs: &dyn FileSystem, site: &InstallPaths) -> Option<String> {
         let hooks = settings::read(fs, &hooks_file(site), Syntax::Json).ok()?;
         let moves_others = handlers::our_groups(&hooks)
             .any(|(event, at, _)| !hooks["hooks"][event][at + 1].is_null());
@@ -81,16 +86,16 @@ impl Install for Codex {
     }
 }
 
-fn hooks_file(site: &Site) -> PathBuf {
+fn hooks_file(site: &InstallPaths) -> PathBuf {
     site.home.join("hooks.json")
 }
 
-fn config_file(site: &Site) -> PathBuf {
+fn config_file(site: &InstallPaths) -> PathBuf {
     site.home.join("config.toml")
 }
 
 /// Without `additionalContextLimit: 0`, Codex cuts the middle out of any text over 10,000 bytes.
-fn handler(site: &Site, part: u8) -> Handler {
+fn handler(site: &InstallPaths, part: u8) -> Handler {
     Handler {
         additional_context_limit: Some(0),
         ..Handler::in_shell(site, "codex", part)
@@ -98,7 +103,12 @@ fn handler(site: &Site, part: u8) -> Handler {
 }
 
 /// The nearest setting of the `hooks` feature decides. A project's settings count only if it is trusted.
-fn feature_off(fs: &dyn FileSystem, site: &Site, config: &Value, cwd: &Path) -> Option<Status> {
+fn feature_off(
+    fs: &dyn FileSystem,
+    site: &InstallPaths,
+    config: &Value,
+    cwd: &Path,
+) -> Option<Obstacle> {
     let (root, checkout) = settings::project_roots(fs, cwd);
     let is_trusted =
         |folder: &Path| config["projects"][&*folder.to_string_lossy()]["trust_level"] == "trusted";
@@ -112,11 +122,15 @@ fn feature_off(fs: &dyn FileSystem, site: &Site, config: &Value, cwd: &Path) -> 
                 settings::read(fs, &file, Syntax::Toml).ok()?["features"]["hooks"].as_bool()?;
             Some((file, enabled))
         })?;
-    (!enabled).then(|| Status::disabled("`hooks = false` under `[features]`", Some(&file)))
+    (!enabled).then(|| Obstacle::disabled("`hooks = false` under `[features]`", Some(&file)))
 }
 
 /// For each of ordain's handlers, its key under `hooks.state` and the hash that approves it.
-fn approvals_needed(fs: &dyn FileSystem, site: &Site, hooks: &Value) -> Vec<(String, String)> {
+fn approvals_needed(
+    fs: &dyn FileSystem,
+    site: &InstallPaths,
+    hooks: &Value,
+) -> Vec<(String, String)> {
     // Codex resolves the links in CODEX_HOME, but not in its default home.
     let resolved = site
         .env

@@ -2,21 +2,22 @@
 
 use std::path::PathBuf;
 
-use ordain_instructions::Env;
-use ordain_instructions::text::shell_word;
+use ordain_system::Env;
+use ordain_system::text::shell_word;
 use serde_json::{Value, json};
 
 use super::Codex;
 use crate::launch::{
-    Call, DUMMY_KEY, Error, History, Invocation, Launch, Protocol, SUB_AGENT_TASK, Stage, ToolCall,
+    DUMMY_KEY, History, Invocation, Launch, LaunchContext, LaunchError, ModelApi, NativeToolCall,
+    SUB_AGENT_TASK, ScriptedCall,
 };
 
 impl Launch for Codex {
-    fn protocol(&self) -> Protocol {
-        Protocol::Responses
+    fn protocol(&self, _version: Option<crate::Version>) -> ModelApi {
+        ModelApi::Responses
     }
 
-    fn invocation(&self, stage: &Stage) -> Result<Invocation, Error> {
+    fn invocation(&self, stage: &LaunchContext) -> Result<Invocation, LaunchError> {
         let provider = format!(
             "model_providers.ordain={{name='ordain',base_url='{}/v1',env_key='ORDAIN_STAND_IN_KEY',\
              request_max_retries=0,stream_max_retries=0}}",
@@ -70,24 +71,26 @@ impl Launch for Codex {
     }
 
     /// Codex has no tool for reading or writing a file: a model uses the shell and patches.
-    fn tool_call(&self, call: &Call, request: &Value) -> ToolCall {
-        let shell = |command: &str| ToolCall::new("exec_command", json!({ "cmd": command }));
+    fn tool_call(&self, call: &ScriptedCall, request: &Value) -> NativeToolCall {
+        let shell = |command: &str| NativeToolCall::new("exec_command", json!({ "cmd": command }));
         let call = match call {
-            Call::Read(path) => shell(&format!("cat {}", shell_word(&path.to_string_lossy()))),
-            Call::Write(file, content) => {
+            ScriptedCall::Read(path) => {
+                shell(&format!("cat {}", shell_word(&path.to_string_lossy())))
+            }
+            ScriptedCall::Write(file, content) => {
                 let lines: String = content.lines().flat_map(|line| ["+", line, "\n"]).collect();
                 let patch = format!(
                     "*** Begin Patch\n*** Add File: {}\n{lines}*** End Patch\n",
                     file.display()
                 );
-                ToolCall::new("apply_patch", patch.into())
+                NativeToolCall::new("apply_patch", patch.into())
             }
-            Call::Shell(command) => shell(command),
-            Call::Delegate => collaboration(
+            ScriptedCall::Shell(command) => shell(command),
+            ScriptedCall::Delegate => collaboration(
                 "spawn_agent",
                 json!({ "task_name": "help", "message": SUB_AGENT_TASK, "fork_turns": "none" }),
             ),
-            Call::Tool(call) => call.clone(),
+            ScriptedCall::Tool(call) => call.clone(),
         };
         // Most models reach these tools only from JavaScript that they pass to `exec`.
         let is_offered = |name: &str| {
@@ -100,7 +103,7 @@ impl Launch for Codex {
         if ["exec_command", "write_stdin", "apply_patch"].contains(&call.name.as_str())
             && !is_offered(&call.name)
         {
-            return ToolCall::new(
+            return NativeToolCall::new(
                 "exec",
                 format!("text(await tools.{}({}));", call.name, call.input).into(),
             );
@@ -108,14 +111,14 @@ impl Launch for Codex {
         call
     }
 
-    fn wait_for_sub_agent(&self) -> Option<ToolCall> {
+    fn wait_for_sub_agent(&self) -> Option<NativeToolCall> {
         Some(collaboration("wait_agent", json!({ "timeout_ms": 60_000 })))
     }
 }
 
-fn collaboration(name: &str, input: Value) -> ToolCall {
-    ToolCall {
+fn collaboration(name: &str, input: Value) -> NativeToolCall {
+    NativeToolCall {
         namespace: Some("collaboration"),
-        ..ToolCall::new(name, input)
+        ..NativeToolCall::new(name, input)
     }
 }

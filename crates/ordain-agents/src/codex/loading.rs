@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use ordain_instructions::{git, paths};
+use ordain_system::{git, paths};
 use serde_json::Value;
 
 use super::Codex;
 use crate::Agent;
 use crate::loading::{
-    Access, Bar, Cause, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile, strings,
+    Access, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, SkillFile,
+    SkillIdentity, SkillLister, strings,
 };
 use crate::settings::Syntax;
 
@@ -18,8 +19,8 @@ const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".codex/skills"];
 const MAX_BYTES: usize = 32_768;
 
 impl Loading for Codex {
-    fn habits(&self) -> Habits {
-        Habits {
+    fn habits(&self) -> LoaderDefaults {
+        LoaderDefaults {
             names: &["AGENTS.md", OVERRIDE],
             override_name: Some(OVERRIDE),
             skill_folders: &SKILL_FOLDERS,
@@ -32,12 +33,12 @@ impl Loading for Codex {
         let config = Config::read(loader);
         if let Some(home) = self.home(loader.env) {
             loader.follows_edits = true;
-            let mut files = loader.open_all(&home, &NAMES, Kind::Global);
+            let mut files = loader.open_all(&home, &NAMES, FileKind::Global);
             files.retain(|file| !file.text.trim().is_empty());
             if let Some((first, rest)) = files.split_first() {
                 loader.give(first);
                 for file in rest {
-                    loader.miss(file, Cause::Overridden(first.path.clone()));
+                    loader.miss(file, MissReason::Overridden(first.path.clone()));
                 }
             }
             loader.follows_edits = false;
@@ -50,28 +51,28 @@ impl Loading for Codex {
             .collect();
         if let Some(setting) = config.switched_off {
             loader.bar(
-                Bar::Below(config.chain[0].to_owned()),
-                Cause::Excluded(setting),
+                Exclusion::Below(config.chain[0].to_owned()),
+                MissReason::Excluded(setting),
             );
         }
         for folder in &config.chain {
             bar_overridden(loader, folder);
-            let files = loader.open_all(folder, &names, Kind::Instructions);
+            let files = loader.open_all(folder, &names, FileKind::Instructions);
             let Some((first, rest)) = files.split_first() else {
                 continue;
             };
             if first.text.trim().is_empty() {
-                loader.miss(first, Cause::Empty);
+                loader.miss(first, MissReason::Empty);
             } else {
                 loader.give_within(
                     first,
                     room,
-                    Cause::Budget(config.max_bytes, Some("project_doc_max_bytes")),
+                    MissReason::Budget(config.max_bytes, Some("project_doc_max_bytes")),
                 );
                 room = room.saturating_sub(first.len);
             }
             for file in rest {
-                loader.miss(file, Cause::HiddenBy(first.path.clone()));
+                loader.miss(file, MissReason::HiddenBy(first.path.clone()));
             }
         }
         // Codex loads nothing on a touch, but an override there still says what it is not to be given.
@@ -93,9 +94,9 @@ impl Loading for Codex {
         let objection = if config.describes_skills {
             objection
         } else {
-            |skill: &SkillFile<'_>| objection(skill).or(Some(Cause::NameOnly))
+            |skill: &SkillFile<'_>| objection(skill).or(Some(MissReason::NameOnly))
         };
-        let mut lister = Lister::new(Naming::Path, objection).with_groups();
+        let mut lister = SkillLister::new(SkillIdentity::Path, objection).with_groups();
         let shared = config
             .chain
             .iter()
@@ -111,9 +112,11 @@ impl Loading for Codex {
 }
 
 /// Codex quotes a field's value for it where YAML would fail.
-fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
+fn objection(skill: &SkillFile<'_>) -> Option<MissReason> {
     if skill.file.raw.starts_with("\u{feff}".as_bytes()) {
-        return Some(Cause::InvalidSkill("that starts with a byte-order mark"));
+        return Some(MissReason::InvalidSkill(
+            "that starts with a byte-order mark",
+        ));
     }
     skill
         .not_yaml(|line| line.contains(": ") && !line.starts_with('\t'))
@@ -123,8 +126,8 @@ fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
 fn bar_overridden(loader: &mut Loader<'_>, folder: &Path) {
     if loader.fs.is_file(&folder.join(OVERRIDE)) {
         loader.bar(
-            Bar::Below(folder.join("AGENTS.md")),
-            Cause::Overridden(folder.join(OVERRIDE)),
+            Exclusion::Below(folder.join("AGENTS.md")),
+            MissReason::Overridden(folder.join(OVERRIDE)),
         );
     }
 }

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::{Env, Overrides, Project, Settings, text};
+use ordain_instructions::{Overrides, Project, Settings};
+use ordain_system::fs::FileSystem;
+use ordain_system::{Env, text};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -72,7 +73,7 @@ impl Config {
             .map(|home| env.expand(home.as_ref()));
         named
             .filter(|home| home.is_absolute())
-            .or_else(|| env.dsh_home())
+            .or_else(|| ordain_instructions::locations::dsh_home(env))
     }
 
     /// The project under these settings; under none, nothing is loaded.
@@ -124,7 +125,9 @@ pub(super) struct Patches(Vec<Value>);
 impl Patches {
     /// The patches in dsh's home.
     pub fn read(fs: &dyn FileSystem, env: &Env) -> Result<Self, ConfigError> {
-        let Some(path) = env.dsh_home().map(|home| home.join(PATCH_FILE)) else {
+        let Some(path) =
+            ordain_instructions::locations::dsh_home(env).map(|home| home.join(PATCH_FILE))
+        else {
             return Ok(Self::default());
         };
         Self::parse(

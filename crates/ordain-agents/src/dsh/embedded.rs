@@ -2,20 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::{self, FileSystem};
 use ordain_instructions::skills::Skill;
 use ordain_instructions::{
-    Env, Held, Host, Inherited, Project, Receipt, Session, Step, paths, text,
+    InheritedContent, InheritedFile, NativeLoader, Project, Receipt, Session, Step,
 };
+use ordain_system::fs::{
+    FileSystem, {self},
+};
+use ordain_system::{Env, paths, text};
 use serde::Deserialize;
 use serde_json::Value;
 use sha1::{Digest, Sha1};
 
 use super::Dsh;
 use super::config::{Config, Patches};
-use crate::embedded::{Embedded, Synced};
-use crate::hook::{EventError, Hooks};
-use crate::loading::{Beside, Situation};
+use crate::embedded::{EmbeddedLoader, SyncResult};
+use crate::hook::{EventError, HookProtocol};
+use crate::loading::{LoadContext, NativeCoverage};
 
 #[derive(Deserialize)]
 struct Conversation {
@@ -28,7 +31,7 @@ struct Conversation {
     /// Where each message that the model has came from, oldest first.
     sources: Vec<Source>,
     /// The tool calls that have succeeded since the last request.
-    calls: Vec<ToolCall>,
+    calls: Vec<ReportedCall>,
 }
 
 #[derive(Deserialize)]
@@ -67,13 +70,13 @@ struct Listed {
 }
 
 #[derive(Deserialize)]
-struct ToolCall {
+struct ReportedCall {
     name: String,
     /// JSON, which the log holds in a string unless a script made the call.
     arguments: Value,
 }
 
-impl Embedded for Dsh {
+impl EmbeddedLoader for Dsh {
     fn project(&self, fs: &dyn FileSystem, env: &Env, start: &Path) -> Project {
         let patches = Patches::read(fs, env).unwrap_or_default();
         let config = Config::layered(patches.built_in(), patches.plugin().unwrap_or_default());
@@ -85,7 +88,7 @@ impl Embedded for Dsh {
         fs: &dyn FileSystem,
         env: &Env,
         conversation: &str,
-    ) -> Result<Synced, EventError> {
+    ) -> Result<SyncResult, EventError> {
         let Conversation {
             cwd,
             loader,
@@ -102,16 +105,17 @@ impl Embedded for Dsh {
         for file in calls.iter().flat_map(|call| call.touches(fs, &project)) {
             session.touch(file);
         }
-        let own = Situation {
+        let own = LoadContext {
             fs,
             env,
             start: &start,
+            version: None,
             touches: &[],
         }
         .predict_skills(self);
         let host = Skills {
             catalog,
-            predicted: Beside::new(self, &project, &own),
+            predicted: NativeCoverage::new(self, &project, &own),
         };
         let Step { message, notices } = session.step_beside(fs, &host);
 
@@ -120,7 +124,7 @@ impl Embedded for Dsh {
             .map(ToString::to_string)
             .chain(faults.iter().map(ToString::to_string));
         let notices = notices.chain(hidden_global(fs, &project));
-        Ok(Synced {
+        Ok(SyncResult {
             receipt: message.as_ref().map(|message| session.receipt(message)),
             message,
             notices: notices
@@ -167,26 +171,29 @@ fn account(
 }
 
 impl Change {
-    fn inherited(self, fs: &dyn FileSystem, project: &Project, root: &Path) -> Inherited {
+    fn inherited(self, fs: &dyn FileSystem, project: &Project, root: &Path) -> InheritedFile {
         // A project's folder may be named `user-global` too, but then the path says so.
         let is_global =
             self.scope.starts_with("user-global\0") && !self.path.starts_with("user-global/");
-        let file = match project.env().dsh_home().filter(|_| is_global) {
-            Some(home) => home.join("AGENTS.md"),
-            None => paths::absolute(root, &self.path),
-        };
-        let held = self.digest.map_or(Held::Removed, |digest| {
+        let file =
+            match ordain_instructions::locations::dsh_home(project.env()).filter(|_| is_global) {
+                Some(home) => home.join("AGENTS.md"),
+                None => paths::absolute(root, &self.path),
+            };
+        let held = self.digest.map_or(InheritedContent::Removed, |digest| {
             let bytes = fs::read_whole(fs, &file, project.settings().max_source_bytes)
                 .ok()
                 .flatten();
             let is_it = |bytes: &Vec<u8>| {
                 format!("{:x}", Sha1::digest(text::without_mark(bytes))) == digest
             };
-            bytes.filter(is_it).map_or(Held::Outdated, |bytes| {
-                Held::Text(text::decode(&bytes).text)
-            })
+            bytes
+                .filter(is_it)
+                .map_or(InheritedContent::Outdated, |bytes| {
+                    InheritedContent::Text(text::decode(&bytes).text)
+                })
         });
-        Inherited {
+        InheritedFile {
             file,
             path: self.path,
             held,
@@ -194,7 +201,7 @@ impl Change {
     }
 }
 
-impl ToolCall {
+impl ReportedCall {
     fn touches(&self, fs: &dyn FileSystem, project: &Project) -> Vec<PathBuf> {
         let input = self
             .arguments
@@ -221,9 +228,7 @@ impl ToolCall {
 
 /// dsh would load its global file, which gives way to one of ordain's.
 fn hidden_global(fs: &dyn FileSystem, project: &Project) -> Option<String> {
-    let own = project
-        .env()
-        .dsh_home()
+    let own = ordain_instructions::locations::dsh_home(project.env())
         .map(|home| home.join("AGENTS.md"))
         .filter(|own| fs.is_file(own))?;
     let taken = project
@@ -241,10 +246,10 @@ fn hidden_global(fs: &dyn FileSystem, project: &Project) -> Option<String> {
 /// The skills that are dsh's to list. One that it should list and has not was kept from this agent on purpose.
 struct Skills {
     catalog: Vec<Listed>,
-    predicted: Beside,
+    predicted: NativeCoverage,
 }
 
-impl Host for Skills {
+impl NativeLoader for Skills {
     fn lists(&self, skill: &Skill) -> bool {
         self.catalog.iter().any(|listed| listed.name == skill.name) || self.predicted.lists(skill)
     }

@@ -1,13 +1,13 @@
 //! What a repository keeps for DeepSeek Harness.
 
 use super::Dsh;
-use crate::footprint::{Footprint, Traces};
+use crate::footprint::{Footprint, RepositoryFiles};
 
 impl Footprint for Dsh {
-    fn traces(&self) -> Traces {
-        Traces {
+    fn traces(&self) -> RepositoryFiles {
+        RepositoryFiles {
             signs: &[".dsh"],
-            ..Traces::default()
+            ..RepositoryFiles::default()
         }
     }
 }

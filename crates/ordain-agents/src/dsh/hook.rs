@@ -2,52 +2,55 @@
 
 use std::path::Path;
 
-use ordain_instructions::Env;
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::Env;
 use serde_json::{Value, json};
 
 use super::Dsh;
-use crate::hook::{Event, EventError, Hooks, Moment, Payload, Reply, Room, Tool};
+use crate::hook::{
+    ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol, HookReply,
+    ToolKind,
+};
 
-impl Hooks for Dsh {
-    fn event(&self, json: &str, _env: &Env) -> Result<Event, EventError> {
-        let payload: Payload<'_> = serde_json::from_str(json)?;
+impl HookProtocol for Dsh {
+    fn event(&self, json: &str, _env: &Env) -> Result<HookEvent, EventError> {
+        let payload: HookPayload<'_> = serde_json::from_str(json)?;
         let moment = match payload.hook_event_name.as_str() {
             "PreToolUse" => {
                 let (tool, input) = payload.tool()?;
-                Moment::BeforeTool {
+                HookEventKind::BeforeTool {
                     calls: self.call(tool, input, &payload.cwd)?,
                     can_ask: false,
                 }
             }
-            _ => Moment::Other,
+            _ => HookEventKind::Other,
         };
         // One dsh serves sessions in many projects, so the folder that it runs in says nothing.
-        Ok(Event {
+        Ok(HookEvent {
             start: Some(payload.cwd.clone()),
-            ..payload.into_event(moment, Room::UNLIMITED)
+            ..payload.into_event(moment, ContextLimit::UNLIMITED)
         })
     }
 
-    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         let kind = match tool {
-            "bash" => Tool::Shell,
-            "read" | "read_image" => Tool::Read,
-            "grep" => Tool::Search,
-            "write" => Tool::Write,
-            "edit" => Tool::Edit,
+            "bash" => ToolKind::Shell,
+            "read" | "read_image" => ToolKind::Read,
+            "grep" => ToolKind::Search,
+            "write" => ToolKind::Write,
+            "edit" => ToolKind::Edit,
             "str_replace_editor" => match serde_json::from_str::<Value>(input)?["command"].as_str()
             {
-                Some("view") => Tool::Read,
-                Some("create") => Tool::Write,
-                _ => Tool::Edit,
+                Some("view") => ToolKind::Read,
+                Some("create") => ToolKind::Write,
+                _ => ToolKind::Edit,
             },
             _ => return Ok(Vec::new()),
         };
         kind.calls(input, cwd)
     }
 
-    fn reply(&self, _event: Option<&Event>, reply: &Reply) -> Value {
+    fn reply(&self, _event: Option<&HookEvent>, reply: &HookReply) -> Value {
         json!({ "refusal": reply.verdict.reason(), "context": reply.context, "notices": reply.notices })
     }
 }

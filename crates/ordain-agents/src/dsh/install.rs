@@ -7,50 +7,52 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::fs::FileSystem;
+use ordain_system::fs::FileSystem;
 use serde_json::{Value, json};
 
 use super::Dsh;
 use super::config::{PATCH_FILE, PLUGIN, Patches};
-use crate::install::{Controls, Edit, Install, MARK, Piece, SelfTest, Site, Status};
+use crate::install::{
+    HookSettingsFiles, Install, InstallPaths, MARK, ManagedFile, Obstacle, SelfTest, SettingsEdit,
+};
 
 impl Install for Dsh {
-    fn pieces(&self, site: &Site) -> Vec<Piece> {
+    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
         let entry = site.data.join("js/dsh-entry.mjs");
         let binary = json!(site.binary().to_string_lossy());
         let source =
             format!("import {{ plugin }} from \"./dsh.mjs\";\nexport default plugin({binary});\n");
         vec![
-            Piece::module(
+            ManagedFile::module(
                 site.data.join("js/client.mjs"),
                 include_str!("../../js/client.mjs"),
             ),
-            Piece::module(
+            ManagedFile::module(
                 site.data.join("js/dsh.mjs"),
                 include_str!("../../js/dsh.mjs"),
             ),
-            Piece::module(entry.clone(), &source),
-            Piece::part(site.home.join(PATCH_FILE), Insertion(entry)),
+            ManagedFile::module(entry.clone(), &source),
+            ManagedFile::part(site.home.join(PATCH_FILE), Insertion(entry)),
         ]
     }
 
-    fn switches(&self, _site: &Site) -> Controls {
-        Controls::default()
+    fn switches(&self, _site: &InstallPaths) -> HookSettingsFiles {
+        HookSettingsFiles::default()
     }
 
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
-        site: &Site,
+        site: &InstallPaths,
         _cwd: &Path,
-    ) -> Result<Option<Status>, ConfigError> {
+    ) -> Result<Option<Obstacle>, ConfigError> {
         let is_disabled = Patches::read(fs, site.env)?.plugin().is_none();
         let file = site.home.join(PATCH_FILE);
         Ok(is_disabled
-            .then(|| Status::disabled(&format!("`disabled: true` for `{PLUGIN}`"), Some(&file))))
+            .then(|| Obstacle::disabled(&format!("`disabled: true` for `{PLUGIN}`"), Some(&file))))
     }
 
-    fn self_test(&self, site: &Site) -> SelfTest {
+    fn self_test(&self, site: &InstallPaths) -> SelfTest {
         SelfTest::of_server(site)
     }
 }
@@ -59,7 +61,7 @@ impl Install for Dsh {
 /// and stands first so that the user's own patches can configure the entry.
 struct Insertion(PathBuf);
 
-impl Edit for Insertion {
+impl SettingsEdit for Insertion {
     fn add(&self, path: &Path, text: &str) -> Result<String, ConfigError> {
         // dsh imports the name as a URL.
         let name = self

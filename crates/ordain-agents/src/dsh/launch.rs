@@ -3,20 +3,21 @@
 use std::fs;
 use std::path::PathBuf;
 
-use ordain_instructions::Env;
+use ordain_system::Env;
 use serde_json::{Value, json};
 
 use super::Dsh;
 use crate::launch::{
-    Call, DUMMY_KEY, Error, History, Invocation, Launch, Protocol, SUB_AGENT_TASK, Stage, ToolCall,
+    DUMMY_KEY, History, Invocation, Launch, LaunchContext, LaunchError, ModelApi, NativeToolCall,
+    SUB_AGENT_TASK, ScriptedCall,
 };
 
 impl Launch for Dsh {
-    fn protocol(&self) -> Protocol {
-        Protocol::ChatCompletions
+    fn protocol(&self, _version: Option<crate::Version>) -> ModelApi {
+        ModelApi::ChatCompletions
     }
 
-    fn invocation(&self, stage: &Stage) -> Result<Invocation, Error> {
+    fn invocation(&self, stage: &LaunchContext) -> Result<Invocation, LaunchError> {
         let in_scratch = |name: &str| stage.scratch.join(name).to_string_lossy().into_owned();
         // `settings.yaml` can name another provider or address, so an empty one takes its place.
         let mut patch = vec![
@@ -31,7 +32,7 @@ impl Launch for Dsh {
                 patch.push(json!({ "id": "session-persistence-jsonl", "config": { "root": in_scratch("sessions") } }));
             }
             History::Keep => {}
-            History::Resume => return Err(Error::Unsupported("resume a session")),
+            History::Resume => return Err(LaunchError::Unsupported("resume a session")),
         }
         // JSON is YAML, and a patch on the command line is applied last.
         let file = in_scratch("patch.yml");
@@ -59,23 +60,23 @@ impl Launch for Dsh {
         !body["tools"][0].is_null() && !opening.contains("compaction engine")
     }
 
-    fn tool_call(&self, call: &Call, _request: &Value) -> ToolCall {
+    fn tool_call(&self, call: &ScriptedCall, _request: &Value) -> NativeToolCall {
         match call {
-            Call::Read(path) => {
-                ToolCall::new("read", json!({ "file_path": path.to_string_lossy() }))
+            ScriptedCall::Read(path) => {
+                NativeToolCall::new("read", json!({ "file_path": path.to_string_lossy() }))
             }
-            Call::Write(path, content) => ToolCall::new(
+            ScriptedCall::Write(path, content) => NativeToolCall::new(
                 "write",
                 json!({ "file_path": path.to_string_lossy(), "content": content }),
             ),
-            Call::Shell(command) => {
-                ToolCall::new("bash", json!({ "command": command, "description": "Run" }))
+            ScriptedCall::Shell(command) => {
+                NativeToolCall::new("bash", json!({ "command": command, "description": "Run" }))
             }
-            Call::Delegate => ToolCall::new(
+            ScriptedCall::Delegate => NativeToolCall::new(
                 "subagent",
                 json!({ "description": "Help", "prompt": SUB_AGENT_TASK, "run_in_background": false }),
             ),
-            Call::Tool(call) => call.clone(),
+            ScriptedCall::Tool(call) => call.clone(),
         }
     }
 }

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use ordain_instructions::{Settings, text};
+use ordain_instructions::Settings;
+use ordain_system::text;
 
 use super::Dsh;
 use super::config::Patches;
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile,
+    Access, Arrival, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile, SkillFile,
+    SkillIdentity, SkillLister,
 };
 
 const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".dsh/skills"];
@@ -21,14 +23,14 @@ const UPDATE_HEADING: usize = 2 + 225;
 const NOTICE: usize = 2 + 37;
 
 impl Loading for Dsh {
-    fn habits(&self) -> Habits {
+    fn habits(&self) -> LoaderDefaults {
         let names = &[
             "AGENTS.md",
             "CLAUDE.md",
             "AGENTS.local.md",
             "CLAUDE.local.md",
         ];
-        Habits {
+        LoaderDefaults {
             names,
             override_name: None,
             skill_folders: &SKILL_FOLDERS,
@@ -61,10 +63,10 @@ impl Loading for Dsh {
         };
 
         let mut files = home
-            .map(|home| run.folder(&home, &["AGENTS.md".into()], Kind::Global))
+            .map(|home| run.folder(&home, &["AGENTS.md".into()], FileKind::Global))
             .unwrap_or_default();
         for folder in chain {
-            let found = run.folder(folder, &names, Kind::Instructions);
+            let found = run.folder(folder, &names, FileKind::Instructions);
             files.extend(
                 found
                     .into_iter()
@@ -86,7 +88,7 @@ impl Loading for Dsh {
                 .into_iter()
                 .filter(|_| !is_skipped);
             let mut files: Vec<_> = folders
-                .flat_map(|folder| run.folder(folder, &names, Kind::Instructions))
+                .flat_map(|folder| run.folder(folder, &names, FileKind::Instructions))
                 .collect();
             files.retain(|file| {
                 !run.loader
@@ -112,7 +114,7 @@ impl Loading for Dsh {
             loader.env.folder("DSH_AGENTS_HOME", ".agents"),
         ];
         let own = own.into_iter().flatten().map(|home| home.join("skills"));
-        let mut lister = Lister::new(Naming::NameField, objection)
+        let mut lister = SkillLister::new(SkillIdentity::NameField, objection)
             .with_hidden_folders()
             .with_flat_files();
         for folder in SKILL_FOLDERS
@@ -126,7 +128,7 @@ impl Loading for Dsh {
     }
 }
 
-fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
+fn objection(skill: &SkillFile<'_>) -> Option<MissReason> {
     let fields = &skill.fields;
     let is_word = |word: &str| {
         !word.is_empty()
@@ -145,10 +147,12 @@ fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
         .text("name")
         .is_some_and(|name| !name.split('-').all(is_word));
     (skill.not_yaml(|_| false))
-        .or(is_misnamed.then_some(Cause::InvalidSkill(
+        .or(is_misnamed.then_some(MissReason::InvalidSkill(
             "whose name is not lower-case words joined by hyphens",
         )))
-        .or(is_misspelled.then_some(Cause::InvalidSkill("with a misspelled invocation setting")))
+        .or(is_misspelled.then_some(MissReason::InvalidSkill(
+            "with a misspelled invocation setting",
+        )))
         .or(skill.lacking(&["name", "description"]))
         .or(skill.user_only())
 }
@@ -162,21 +166,21 @@ struct Run<'l, 'a> {
 
 impl Run<'_, '_> {
     /// The readable, distinct files of a folder.
-    fn folder(&mut self, folder: &Path, names: &[String], kind: Kind) -> Vec<File> {
-        let mut distinct: Vec<File> = Vec::new();
+    fn folder(&mut self, folder: &Path, names: &[String], kind: FileKind) -> Vec<OpenedFile> {
+        let mut distinct: Vec<OpenedFile> = Vec::new();
         for file in self.loader.open_all(folder, names, kind) {
             let twin = distinct
                 .iter()
                 .find(|first| first.text.trim() == file.text.trim());
             let cause = match twin {
-                _ if !self.is_on => Cause::LoaderOff,
+                _ if !self.is_on => MissReason::LoaderOff,
                 _ if file.len > self.settings.max_source_bytes => {
-                    Cause::TooLarge(self.settings.max_source_bytes)
+                    MissReason::TooLarge(self.settings.max_source_bytes)
                 }
                 _ if !file.is_clean || text::prefix(&file.text, 8192).contains('\0') => {
-                    Cause::Encoding
+                    MissReason::Encoding
                 }
-                Some(twin) => Cause::SameText(twin.path.clone()),
+                Some(twin) => MissReason::SameText(twin.path.clone()),
                 None => {
                     distinct.push(file);
                     continue;
@@ -188,12 +192,12 @@ impl Run<'_, '_> {
     }
 
     /// Keeps the longest tail of the files that fits whole, or else the start of the last one.
-    fn budget(&mut self, files: &[File], frame: usize, heading: impl Fn(&str) -> usize) {
+    fn budget(&mut self, files: &[OpenedFile], frame: usize, heading: impl Fn(&str) -> usize) {
         let Some(last) = files.last() else { return };
         let limit = self.settings.max_bytes;
-        let name = |file: &File| self.loader.env.abbreviate(&file.path, self.root);
+        let name = |file: &OpenedFile| self.loader.env.abbreviate(&file.path, self.root);
         let digits = |number: usize| number.to_string().len();
-        let naming = |omitted: &[File]| {
+        let naming = |omitted: &[OpenedFile]| {
             omitted
                 .iter()
                 .map(|file| name(file).len() + 2)
@@ -227,7 +231,7 @@ impl Run<'_, '_> {
             self.loader.give_within(
                 file,
                 if index < from { 0 } else { room },
-                Cause::Budget(limit, Some("maxBytes")),
+                MissReason::Budget(limit, Some("maxBytes")),
             );
         }
     }

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::Env;
+use ordain_system::Env;
 use serde::Deserialize;
 
 use super::Dsh;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder,
-    Session,
+    CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogReader, LogRecorder,
+    LoggedSession, Name, SessionHeader, TextChannel, {self},
 };
 
 /// The families of event that say nothing about the context or the tools.
@@ -40,7 +40,7 @@ const BOOKKEEPING: &[&str] = &[
     "web",
 ];
 
-impl Logs for Dsh {
+impl LogReader for Dsh {
     fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
         let Some(home) = self.home(env) else {
             return Vec::new();
@@ -51,7 +51,7 @@ impl Logs for Dsh {
         })
     }
 
-    fn recognise(&self, _: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
+    fn recognise(&self, _: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct First {
@@ -77,7 +77,7 @@ impl Logs for Dsh {
             }) => {
                 let parent =
                     parent_session.filter(|_| origin.is_some_and(|origin| origin == "subagent"));
-                Ok(Some(vec![Header {
+                Ok(Some(vec![SessionHeader {
                     id,
                     parent,
                     folder: cwd,
@@ -89,7 +89,7 @@ impl Logs for Dsh {
         }
     }
 
-    fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
+    fn read_log(&self, session: &LoggedSession, recorder: &mut LogRecorder<'_>) -> io::Result<()> {
         recorder.read_lines(&mut Journal {
             cwd: session.header.folder.clone(),
             ..Journal::default()
@@ -164,15 +164,15 @@ struct Journal {
     /// The events before this one are a copy of another session's, whose calls are not this one's.
     own_from: u64,
     /// The events that the model sees, in their order, which a compaction makes differ from the log's.
-    surface: Vec<(u64, Line)>,
+    surface: Vec<(u64, LineNumber)>,
     /// The latest question to the user, and the call that it is about.
     question: (String, String),
 }
 
-impl Format for Journal {
+impl LogFormat for Journal {
     type Record<'a> = Record<'a>;
 
-    fn take(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
+    fn take(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
         let kind = &*record.r#type;
         let step = match kind {
             "session" => return self.own_from = record.seed_length,
@@ -195,14 +195,14 @@ impl Format for Journal {
         self.place(record, log);
         match record.data.parse() {
             Some(data) => step(self, record, &data, log),
-            None => log.fault(Problem::Damaged),
+            None => log.fault(LogErrorKind::Damaged),
         }
     }
 }
 
 impl Journal {
     /// Puts an event on the surface: at its end, or in place of a stretch of it.
-    fn place(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
+    fn place(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
         #[derive(Deserialize)]
         struct Replace {
             start: u64,
@@ -223,7 +223,7 @@ impl Journal {
                     .splice(stretch, [entry])
                     .map(|(_, line)| line)
                     .collect();
-                log.tell(Event::Dropped(&|line| lines.contains(&line)));
+                log.tell(LogEvent::Dropped(&|line| lines.contains(&line)));
             }
             _ if record.surface_op.is_set() => self.surface.push(entry),
             _ => {}
@@ -234,18 +234,18 @@ impl Journal {
         clippy::unused_self,
         reason = "it has the signature of the other steps"
     )]
-    fn user(&mut self, _: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
+    fn user(&mut self, _: &Record<'_>, data: &Data<'_>, log: &mut LogRecorder<'_>) {
         #[derive(Deserialize)]
         struct Change {
             action: String,
             path: String,
         }
         let channel = match &*data.source.kind {
-            _ if data.content.mentions("<ordain-instructions ") => Channel::Hook,
-            "agent-instructions" => Channel::Instructions,
-            _ => Channel::Conversation,
+            _ if data.content.mentions("<ordain-instructions ") => TextChannel::Hook,
+            "agent-instructions" => TextChannel::Instructions,
+            _ => TextChannel::Conversation,
         };
-        if channel == Channel::Instructions {
+        if channel == TextChannel::Instructions {
             let changes: Vec<Change> = data.source.changes.parse().unwrap_or_default();
             changes
                 .iter()
@@ -255,7 +255,7 @@ impl Journal {
         log.shown(channel, data.content);
     }
 
-    fn reply(&mut self, record: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
+    fn reply(&mut self, record: &Record<'_>, data: &Data<'_>, log: &mut LogRecorder<'_>) {
         if record.seq >= self.own_from {
             log.replied(record.time.time());
         }
@@ -265,11 +265,11 @@ impl Journal {
             .iter()
             .filter(|block| &*block.r#type != "reasoning")
         {
-            log.shown(Channel::Conversation, block.text);
+            log.shown(TextChannel::Conversation, block.text);
         }
     }
 
-    fn call(&mut self, record: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
+    fn call(&mut self, record: &Record<'_>, data: &Data<'_>, log: &mut LogRecorder<'_>) {
         if record.seq >= self.own_from {
             let is_quoted = data.arguments.raw().starts_with('"');
             let input = if is_quoted {
@@ -291,43 +291,43 @@ impl Journal {
         clippy::unused_self,
         reason = "it has the signature of the other steps"
     )]
-    fn result(&mut self, _: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
+    fn result(&mut self, _: &Record<'_>, data: &Data<'_>, log: &mut LogRecorder<'_>) {
         for block in &data.message.content {
             log.exited(&block.tool_call_id, block.content.mentions("[exit code: "));
             log.answered(&block.tool_call_id, block.content, |call| {
                 match (block.is_error, call.outcome) {
-                    (false, Outcome::Approved) => Outcome::Approved,
-                    (false, _) => Outcome::Ran,
+                    (false, CallOutcome::Approved) => CallOutcome::Approved,
+                    (false, _) => CallOutcome::Ran,
                     // A tool's own errors carry a code, and a refusal has none.
                     _ if data.error.mentions("\"code\"") && !data.error.mentions("DENIED") => {
-                        Outcome::Failed
+                        CallOutcome::Failed
                     }
-                    _ => Outcome::Blocked,
+                    _ => CallOutcome::Blocked,
                 }
             });
         }
     }
 
     /// A call made by a script. The model sees only what the script prints.
-    fn call_from_code(&mut self, record: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
+    fn call_from_code(&mut self, record: &Record<'_>, data: &Data<'_>, log: &mut LogRecorder<'_>) {
         self.call(record, data, log);
         log.answered(&data.call_id, Json::default(), |_| {
             if data.is_error {
-                Outcome::Unknown
+                CallOutcome::Unknown
             } else {
-                Outcome::Ran
+                CallOutcome::Ran
             }
         });
     }
 
-    fn approval(&mut self, _: &Record<'_>, data: &Data<'_>, log: &mut Recorder<'_>) {
+    fn approval(&mut self, _: &Record<'_>, data: &Data<'_>, log: &mut LogRecorder<'_>) {
         if data.outcome.is_empty() {
             self.question = (data.id.to_string(), data.call_id.to_string());
         } else if &*data.outcome == "allowed-once"
             && self.question.0 == *data.id
             && let Some(call) = log.waiting(&self.question.1)
         {
-            call.outcome = Outcome::Approved;
+            call.outcome = CallOutcome::Approved;
         }
     }
 }

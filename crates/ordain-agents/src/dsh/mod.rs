@@ -8,13 +8,18 @@ mod install;
 mod launch;
 mod loading;
 mod log;
+mod versions;
 
 use std::path::PathBuf;
 
-use ordain_instructions::Env;
+use ordain_system::Env;
 
-use crate::embedded::Embedded;
-use crate::{Agent, Identity};
+use crate::embedded::EmbeddedLoader;
+use crate::hook::HookProtocol;
+use crate::install::Install;
+use crate::launch::Launch;
+use crate::log::LogReader;
+use crate::{Agent, Identity, Releases};
 
 pub(crate) struct Dsh;
 
@@ -23,15 +28,34 @@ impl Agent for Dsh {
         Identity {
             id: "dsh",
             title: "dsh",
-            measured_version: "0.1.0-rc.8",
         }
     }
 
     fn home(&self, env: &Env) -> Option<PathBuf> {
-        env.dsh_home()
+        ordain_instructions::locations::dsh_home(env)
     }
 
-    fn embedded(&self) -> Option<&dyn Embedded> {
+    fn embedded(&self) -> Option<&dyn EmbeddedLoader> {
+        Some(self)
+    }
+
+    fn releases(&self) -> &'static Releases {
+        &versions::RELEASES
+    }
+
+    fn hooks(&self) -> Option<&dyn HookProtocol> {
+        Some(self)
+    }
+
+    fn installation(&self) -> Option<&dyn Install> {
+        Some(self)
+    }
+
+    fn launcher(&self) -> Option<&dyn Launch> {
+        Some(self)
+    }
+
+    fn logs(&self) -> Option<&dyn LogReader> {
         Some(self)
     }
 }

@@ -3,15 +3,16 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::Env;
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::Env;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::Gemini;
 use crate::hook::{
-    Done, Event, EventError, Hooks, Moment, Payload, Reply, Room, Subscription, Tool,
+    CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol,
+    HookReply, Subscription, ToolKind,
 };
 use crate::loading::Access;
 
@@ -39,61 +40,64 @@ struct Response<'a> {
     error: Option<&'a RawValue>,
 }
 
-impl Hooks for Gemini {
+impl HookProtocol for Gemini {
     fn subscriptions(&self) -> &'static [Subscription] {
         SUBSCRIPTIONS
     }
 
-    fn event(&self, json: &str, _env: &Env) -> Result<Event, EventError> {
-        let payload: Payload<'_> = serde_json::from_str(json)?;
+    fn event(&self, json: &str, _env: &Env) -> Result<HookEvent, EventError> {
+        let payload: HookPayload<'_> = serde_json::from_str(json)?;
         let mut original = None;
         let (moment, room) = match payload.hook_event_name.as_str() {
             // A resume drops text given here, and the user's prompt with it. It waits for `BeforeAgent`.
-            "SessionStart" => (Moment::Start(payload.origin(false)), Room::NONE),
-            "BeforeAgent" => (Moment::Prompt, Room::UNLIMITED),
+            "SessionStart" => (
+                HookEventKind::Start(payload.origin(false)),
+                ContextLimit::NONE,
+            ),
+            "BeforeAgent" => (HookEventKind::Prompt, ContextLimit::UNLIMITED),
             "BeforeTool" => match payload.tool()? {
                 (DELEGATE, input) => {
                     original = Some(input.to_owned());
-                    (Moment::Delegate, Room::UNLIMITED)
+                    (HookEventKind::Delegate, ContextLimit::UNLIMITED)
                 }
                 // Without a terminal, `ask` ends the whole run in silence.
                 (tool, input) => (
-                    Moment::BeforeTool {
+                    HookEventKind::BeforeTool {
                         calls: self.call(tool, input, &payload.cwd)?,
                         can_ask: false,
                     },
-                    Room::NONE,
+                    ContextLimit::NONE,
                 ),
             },
             "AfterTool" => after_tool(&payload)?,
-            _ => (Moment::Other, Room::NONE),
+            _ => (HookEventKind::Other, ContextLimit::NONE),
         };
         // On a resume, `SessionStart` names a log that is not kept.
         let log = payload
             .transcript_path
             .clone()
-            .filter(|_| matches!(moment, Moment::Prompt | Moment::AfterTools(_)));
-        Ok(Event {
+            .filter(|_| matches!(moment, HookEventKind::Prompt | HookEventKind::AfterTools(_)));
+        Ok(HookEvent {
             log,
             original,
             ..payload.into_event(moment, room)
         })
     }
 
-    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         let kind = match tool {
-            SHELL => Tool::Shell,
-            "read_file" => Tool::Read,
+            SHELL => ToolKind::Shell,
+            "read_file" => ToolKind::Read,
             "read_many_files" => return read_many(input, cwd),
-            "grep_search" => Tool::Search,
-            "write_file" => Tool::Write,
-            "replace" => Tool::Edit,
+            "grep_search" => ToolKind::Search,
+            "write_file" => ToolKind::Write,
+            "replace" => ToolKind::Edit,
             _ => return Ok(Vec::new()),
         };
         kind.calls(input, cwd)
     }
 
-    fn reply(&self, event: Option<&Event>, reply: &Reply) -> Value {
+    fn reply(&self, event: Option<&HookEvent>, reply: &HookReply) -> Value {
         let mut answer = json!({});
         if let Some(reason) = reply.verdict.reason() {
             answer = json!({ "decision": "deny", "reason": reason });
@@ -127,7 +131,7 @@ impl Hooks for Gemini {
     }
 }
 
-fn after_tool(payload: &Payload<'_>) -> Result<(Moment, Room), EventError> {
+fn after_tool(payload: &HookPayload<'_>) -> Result<(HookEventKind, ContextLimit), EventError> {
     let (tool, input) = payload.tool()?;
     let response: Response<'_> = payload
         .tool_response
@@ -143,7 +147,7 @@ fn after_tool(payload: &Payload<'_>) -> Result<(Moment, Room), EventError> {
         SHELL => MAX_SHELL_RESULT - used,
         _ => MAX_RESULT.saturating_sub(used),
     };
-    let room = Room {
+    let room = ContextLimit {
         units,
         cost: |c| {
             if matches!(c, '<' | '>') {
@@ -154,7 +158,7 @@ fn after_tool(payload: &Payload<'_>) -> Result<(Moment, Room), EventError> {
         },
     };
     if tool == DELEGATE {
-        return Ok((Moment::Return, room));
+        return Ok((HookEventKind::Return, room));
     }
     let access = if output.contains("--- Newly Discovered Project Context ---") {
         Access::Read
@@ -168,9 +172,9 @@ fn after_tool(payload: &Payload<'_>) -> Result<(Moment, Room), EventError> {
         .into_iter()
         .flatten();
     Ok((
-        Moment::AfterTools(
+        HookEventKind::AfterTools(
             calls
-                .map(|call| Done {
+                .map(|call| CompletedCall {
                     call,
                     access,
                     added: Vec::new(),
@@ -182,7 +186,7 @@ fn after_tool(payload: &Payload<'_>) -> Result<(Moment, Room), EventError> {
 }
 
 /// Each entry is a file, a folder or a glob. A glob is a search of the folder that it starts in.
-fn read_many(input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+fn read_many(input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
     #[derive(Deserialize)]
     struct Arguments {
         include: Vec<PathBuf>,
@@ -194,9 +198,9 @@ fn read_many(input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
             .collect();
         let path = cwd.join(&plain);
         if plain == entry && entry.extension().is_some() {
-            Call::Read { path }
+            ToolCall::Read { path }
         } else {
-            Call::Search { path }
+            ToolCall::Search { path }
         }
     };
     Ok(serde_json::from_str::<Arguments>(input)?

@@ -2,36 +2,40 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::Env;
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::fs::FileSystem;
+use ordain_system::Env;
+use ordain_system::fs::FileSystem;
 
 use super::Gemini;
-use crate::hook::Hooks;
-use crate::install::handlers::{self, Handler, HookTable, TIMEOUT_SECONDS};
-use crate::install::{Controls, Install, Piece, SelfTest, Site, Status};
-use crate::loading::Situation;
-use crate::settings::{self, Syntax};
+use crate::hook::HookProtocol;
+use crate::install::handlers::{
+    Handler, HookTable, TIMEOUT_SECONDS, {self},
+};
+use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
+use crate::loading::LoadContext;
+use crate::settings::{
+    Syntax, {self},
+};
 
 /// What `/hooks` lists the handlers as, and `hooksConfig.disabled` names them by.
 const NAME: &str = "ordain";
 const PROJECT: &str = ".gemini/settings.json";
 
 impl Install for Gemini {
-    fn pieces(&self, site: &Site) -> Vec<Piece> {
+    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
         let table = HookTable::new(Syntax::JsonWithComments, self.subscriptions(), |part| {
             handler(site, part)
         });
-        vec![Piece::part(site.home.join("settings.json"), table)]
+        vec![ManagedFile::part(site.home.join("settings.json"), table)]
     }
 
-    fn switches(&self, site: &Site) -> Controls {
+    fn switches(&self, site: &InstallPaths) -> HookSettingsFiles {
         // In a folder that is not trusted, even the user's own hooks are off.
         let files = vec![
             system_settings(site.env),
             site.home.join("trustedFolders.json"),
         ];
-        Controls {
+        HookSettingsFiles {
             files,
             in_any_folder: &[PROJECT],
         }
@@ -40,11 +44,11 @@ impl Install for Gemini {
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
-        site: &Site,
+        site: &InstallPaths,
         cwd: &Path,
-    ) -> Result<Option<Status>, ConfigError> {
+    ) -> Result<Option<Obstacle>, ConfigError> {
         if is_distrusted(fs, site.env, cwd) {
-            return Ok(Some(Status::disabled(
+            return Ok(Some(Obstacle::disabled(
                 "`DO_NOT_TRUST`",
                 Some(&site.home.join("trustedFolders.json")),
             )));
@@ -59,30 +63,30 @@ impl Install for Gemini {
             let config = &settings::read(fs, &file, Syntax::JsonWithComments)?["hooksConfig"];
             enabled = enabled.or(config["enabled"].as_bool());
             if enabled == Some(false) {
-                return Ok(Some(Status::disabled(
+                return Ok(Some(Obstacle::disabled(
                     "`hooksConfig.enabled: false`",
                     Some(&file),
                 )));
             }
             if handlers::items(&config["disabled"]).any(|(_, name)| name == NAME) {
-                return Ok(Some(Status::disabled(
+                return Ok(Some(Obstacle::disabled(
                     "\"ordain\" in `hooksConfig.disabled`",
                     Some(&file),
                 )));
             }
-            if let Some(status) = Status::if_marked(fs, &file) {
+            if let Some(status) = Obstacle::if_marked(fs, &file) {
                 return Ok(Some(status));
             }
         }
         Ok(None)
     }
 
-    fn self_test(&self, site: &Site) -> SelfTest {
+    fn self_test(&self, site: &InstallPaths) -> SelfTest {
         handler(site, 1).self_test("BeforeTool", "run_shell_command")
     }
 }
 
-fn handler(site: &Site, part: u8) -> Handler {
+fn handler(site: &InstallPaths, part: u8) -> Handler {
     Handler {
         name: Some(NAME),
         timeout: TIMEOUT_SECONDS * 1000,
@@ -92,10 +96,11 @@ fn handler(site: &Site, part: u8) -> Handler {
 
 /// Whether the user has told Gemini CLI not to trust the folder.
 pub(super) fn is_distrusted(fs: &dyn FileSystem, env: &Env, cwd: &Path) -> bool {
-    let prediction = Situation {
+    let prediction = LoadContext {
         fs,
         env,
         start: cwd,
+        version: None,
         touches: &[],
     }
     .predict_instructions(&Gemini);

@@ -7,26 +7,29 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ordain_instructions::fs::Disk;
-use ordain_instructions::{Env, paths};
+use ordain_system::fs::Disk;
+use ordain_system::{Env, paths};
 use serde_json::{Value, json};
 
 use super::Gemini;
 use super::install::{is_distrusted, system_settings};
 use crate::launch::{
-    Call, DUMMY_KEY, Error, History, Invocation, Launch, Protocol, SUB_AGENT_TASK, Stage, ToolCall,
+    DUMMY_KEY, History, Invocation, Launch, LaunchContext, LaunchError, ModelApi, NativeToolCall,
+    SUB_AGENT_TASK, ScriptedCall,
 };
-use crate::settings::{self, Syntax};
+use crate::settings::{
+    Syntax, {self},
+};
 
 const TRUST: &str = "GEMINI_CLI_TRUST_WORKSPACE";
 const UNTRUSTED_STATUS: i32 = 55;
 
 impl Launch for Gemini {
-    fn protocol(&self) -> Protocol {
-        Protocol::GenerateContent
+    fn protocol(&self, _version: Option<crate::Version>) -> ModelApi {
+        ModelApi::GenerateContent
     }
 
-    fn invocation(&self, stage: &Stage) -> Result<Invocation, Error> {
+    fn invocation(&self, stage: &LaunchContext) -> Result<Invocation, LaunchError> {
         let mut invocation = Invocation::default();
         invocation
             .set("GEMINI_API_KEY", DUMMY_KEY)
@@ -68,28 +71,28 @@ impl Launch for Gemini {
         path.contains(":streamGenerateContent")
     }
 
-    fn tool_call(&self, call: &Call, _request: &Value) -> ToolCall {
+    fn tool_call(&self, call: &ScriptedCall, _request: &Value) -> NativeToolCall {
         match call {
-            Call::Read(path) => {
-                ToolCall::new("read_file", json!({ "file_path": path.to_string_lossy() }))
+            ScriptedCall::Read(path) => {
+                NativeToolCall::new("read_file", json!({ "file_path": path.to_string_lossy() }))
             }
-            Call::Write(path, content) => ToolCall::new(
+            ScriptedCall::Write(path, content) => NativeToolCall::new(
                 "write_file",
                 json!({ "file_path": path.to_string_lossy(), "content": content }),
             ),
-            Call::Shell(command) => {
-                ToolCall::new("run_shell_command", json!({ "command": command }))
+            ScriptedCall::Shell(command) => {
+                NativeToolCall::new("run_shell_command", json!({ "command": command }))
             }
-            Call::Delegate => ToolCall::new(
+            ScriptedCall::Delegate => NativeToolCall::new(
                 "invoke_agent",
                 json!({ "agent_name": "generalist", "prompt": SUB_AGENT_TASK }),
             ),
-            Call::Tool(call) => call.clone(),
+            ScriptedCall::Tool(call) => call.clone(),
         }
     }
 
-    fn end_of_sub_agent(&self) -> Option<ToolCall> {
-        Some(ToolCall::new(
+    fn end_of_sub_agent(&self) -> Option<NativeToolCall> {
+        Some(NativeToolCall::new(
             "complete_task",
             json!({ "result": { "response": "Done." } }),
         ))
@@ -113,13 +116,17 @@ fn project_settings(cwd: &Path) -> Option<PathBuf> {
     })
 }
 
-fn stand_in_home(stage: &Stage) -> Result<PathBuf, Error> {
+fn stand_in_home(stage: &LaunchContext) -> Result<PathBuf, LaunchError> {
     let home = stage.scratch.join("home");
     let folder = home.join(".gemini");
     fs::create_dir_all(&folder)?;
     copy_context(&stage.home, &folder, 0)?;
     for (from, to, name) in [
-        (stage.home.parent().ok_or(Error::NoHome)?, &home, ".agents"),
+        (
+            stage.home.parent().ok_or(LaunchError::NoHome)?,
+            &home,
+            ".agents",
+        ),
         (&stage.home, &folder, "extensions"),
         (&stage.home, &folder, "policies"),
         (&stage.home, &folder, "skills"),

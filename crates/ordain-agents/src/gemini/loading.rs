@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::{git, imports};
+use ordain_instructions::imports;
+use ordain_system::git;
 use serde_json::Value;
 
 use super::Gemini;
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, strings,
+    Access, Arrival, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
+    SkillIdentity, SkillLister, strings,
 };
 use crate::settings::Syntax;
 
@@ -19,8 +21,8 @@ const MAX_IMPORT_DEPTH: usize = 5;
 const MAX_RESULT: usize = 65_536;
 
 impl Loading for Gemini {
-    fn habits(&self) -> Habits {
-        Habits {
+    fn habits(&self) -> LoaderDefaults {
+        LoaderDefaults {
             names: &[NAME],
             override_name: None,
             skill_folders: &SKILL_FOLDERS,
@@ -57,15 +59,15 @@ impl Loading for Gemini {
         let chain = loader.chain(&markers);
         if !is_trusted {
             loader.bar(
-                Bar::Below(chain[0].to_owned()),
-                Cause::Excluded("DO_NOT_TRUST in trustedFolders.json"),
+                Exclusion::Below(chain[0].to_owned()),
+                MissReason::Excluded("DO_NOT_TRUST in trustedFolders.json"),
             );
         }
 
         let load = |loader: &mut Loader<'_>, folder: &Path, kind, room: &mut usize| {
             for file in loader.open_all(folder, &names, kind) {
                 if file.text.trim().is_empty() {
-                    loader.miss(&file, Cause::Empty);
+                    loader.miss(&file, MissReason::Empty);
                 } else if !loader
                     .prediction
                     .files
@@ -84,9 +86,9 @@ impl Loading for Gemini {
             }
         };
         let mut unbounded = usize::MAX;
-        load(loader, &home, Kind::Global, &mut unbounded);
+        load(loader, &home, FileKind::Global, &mut unbounded);
         for folder in chain {
-            load(loader, folder, Kind::Instructions, &mut unbounded);
+            load(loader, folder, FileKind::Instructions, &mut unbounded);
         }
         loader.arrival = Arrival::Touch;
         for touch in loader.touches(&[Access::Read, Access::Write]) {
@@ -104,7 +106,7 @@ impl Loading for Gemini {
                 .resolve(&touch.file)
                 .unwrap_or_else(|_| touch.file.clone());
             for folder in loader.below_start(&real) {
-                load(loader, folder, Kind::Instructions, &mut room);
+                load(loader, folder, FileKind::Instructions, &mut room);
             }
         }
         loader.prediction.extra_names = extra_names;
@@ -114,7 +116,7 @@ impl Loading for Gemini {
         let own = self
             .home(loader.env)
             .and_then(|home| home.parent().map(Path::to_owned));
-        let mut lister = Lister::new(Naming::NameField, |skill| {
+        let mut lister = SkillLister::new(SkillIdentity::NameField, |skill| {
             skill.lacking(&["name", "description"])
         });
         for base in [loader.start].into_iter().chain(own.as_deref()) {
@@ -170,11 +172,11 @@ struct Expansion<'e, 'a> {
 }
 
 impl Expansion<'_, '_> {
-    fn take(&mut self, file: &File) {
+    fn take(&mut self, file: &OpenedFile) {
         // Only the first visit looks further, so that files which import one another cost linear time.
         let is_repeat = self.loader.has(&file.real) && file.importer.is_some();
         self.loader
-            .give_within(file, *self.room, Cause::Budget(MAX_RESULT, None));
+            .give_within(file, *self.room, MissReason::Budget(MAX_RESULT, None));
         *self.room = self.room.saturating_sub(file.len);
         if is_repeat {
             return;
@@ -193,15 +195,15 @@ impl Expansion<'_, '_> {
                 continue;
             }
             let word = mention.word.split(' ').next().unwrap_or_default();
-            let path = ordain_instructions::paths::absolute(&file.path.with_file_name(""), word);
+            let path = ordain_system::paths::absolute(&file.path.with_file_name(""), word);
             let Some(import) = self.loader.open_import(&path, file, mention.offset) else {
                 continue;
             };
             if !import.real.starts_with(self.bound) {
-                self.loader.miss(&import, Cause::OutsideProject);
+                self.loader.miss(&import, MissReason::OutsideProject);
             } else if self.open.len() > MAX_IMPORT_DEPTH {
                 self.loader
-                    .miss(&import, Cause::ImportTooDeep(MAX_IMPORT_DEPTH));
+                    .miss(&import, MissReason::ImportTooDeep(MAX_IMPORT_DEPTH));
             } else if !self.open[1..].contains(&import.real) {
                 self.take(&import);
             }

@@ -3,18 +3,20 @@
 //! A message is written again each time it changes, and `$patch` lines rewrite or remove earlier ones.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::Env;
-use ordain_instructions::fs::{Disk, FileSystem};
+use ordain_system::Env;
+use ordain_system::fs::{Disk, FileSystem};
 use serde::Deserialize;
 
 use super::Gemini;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Many, Name, Outcome, Recorder,
-    Session, Str, key,
+    CallOutcome, Json, LineNumber, LogEvent, LogFormat, LogGap, LogReader, LogRecorder,
+    LoggedSession, Many, Name, SessionHeader, Str, TextChannel, key, {self},
 };
 
 /// The file, in a project's folder of logs, that holds the path of its start folder.
@@ -22,7 +24,7 @@ const PROJECT_ROOT: &str = ".project_root";
 /// What stands before that path in the first message.
 const WORKSPACE: &str = "**Workspace Directories:**\n  - ";
 
-impl Logs for Gemini {
+impl LogReader for Gemini {
     fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
         let Some(home) = self.home(env) else {
             return Vec::new();
@@ -37,7 +39,7 @@ impl Logs for Gemini {
         projects.map(|project| project.join("chats")).collect()
     }
 
-    fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
+    fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>> {
         let Ok(Some(first)) = log::parse::<Record<'_>>(line) else {
             return Ok(None);
         };
@@ -58,16 +60,16 @@ impl Logs for Gemini {
             .and_then(Path::file_name)
             .filter(|_| &*first.kind == "subagent");
         let parent = above.map(|name| name.to_string_lossy().into_owned());
-        Ok(Some(vec![Header {
+        Ok(Some(vec![SessionHeader {
             id: first.session_id.to_string(),
             parent,
             folder,
         }]))
     }
 
-    fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
-        let Header { folder, parent, .. } = &session.header;
-        recorder.tell(Event::Unlogged(Gap::GlobalFile));
+    fn read_log(&self, session: &LoggedSession, recorder: &mut LogRecorder<'_>) -> io::Result<()> {
+        let SessionHeader { folder, parent, .. } = &session.header;
+        recorder.tell(LogEvent::Unlogged(LogGap::GlobalFile));
         recorder.read_lines(&mut Chat {
             cwd: folder.clone(),
             logs_start_files: parent.is_some(),
@@ -111,7 +113,7 @@ struct Record<'a> {
     r#type: Name<'a>,
     timestamp: Json<'a>,
     content: Option<Many<'a, Part<'a>>>,
-    tool_calls: Vec<ToolCall<'a>>,
+    tool_calls: Vec<LoggedCall<'a>>,
     #[serde(rename = "$set")]
     set: Option<Box<Self>>,
     messages: Option<Vec<Self>>,
@@ -139,7 +141,7 @@ struct Response<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct ToolCall<'a> {
+struct LoggedCall<'a> {
     id: Name<'a>,
     name: Name<'a>,
     args: Json<'a>,
@@ -151,15 +153,15 @@ struct ToolCall<'a> {
 struct Chat {
     cwd: PathBuf,
     /// The line on which each message in the context was first written, by id.
-    messages: HashMap<u64, Line>,
+    messages: HashMap<u64, LineNumber>,
     calls: HashSet<u64>,
     logs_start_files: bool,
 }
 
-impl Format for Chat {
+impl LogFormat for Chat {
     type Record<'a> = Record<'a>;
 
-    fn take(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
+    fn take(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
         if let Some(patch) = &record.patch {
             self.patch(patch, log);
         } else if let Some(target) = &record.rewind_to {
@@ -181,12 +183,12 @@ impl Format for Chat {
 }
 
 impl Chat {
-    fn message(&mut self, message: &Record<'_>, log: &mut Recorder<'_>) {
+    fn message(&mut self, message: &Record<'_>, log: &mut LogRecorder<'_>) {
         let is_new = !self.messages.contains_key(&key(&message.id));
         match &*message.r#type {
             "gemini" if is_new => {
                 if !log.has_replied() && !self.logs_start_files {
-                    log.tell(Event::Unlogged(Gap::StartFiles));
+                    log.tell(LogEvent::Unlogged(LogGap::StartFiles));
                 }
                 log.replied(message.timestamp.time());
             }
@@ -215,11 +217,11 @@ impl Chat {
         }
     }
 
-    fn content(&mut self, message: &Record<'_>, log: &mut Recorder<'_>) {
+    fn content(&mut self, message: &Record<'_>, log: &mut LogRecorder<'_>) {
         let Some(content) = &message.content else {
             return;
         };
-        log.shown(Channel::Conversation, content.bare);
+        log.shown(TextChannel::Conversation, content.bare);
         for Part {
             text,
             function_response,
@@ -231,11 +233,11 @@ impl Chat {
             {
                 self.logs_start_files = true;
                 files(*text, log);
-                Channel::Instructions
+                TextChannel::Instructions
             } else if opening.starts_with("<hook_context>") {
-                Channel::Hook
+                TextChannel::Hook
             } else {
-                Channel::Conversation
+                TextChannel::Conversation
             };
             log.shown(channel, *text);
             if let Some(Response { id, response }) = function_response {
@@ -246,7 +248,7 @@ impl Chat {
         }
     }
 
-    fn patch(&mut self, patch: &Record<'_>, log: &mut Recorder<'_>) {
+    fn patch(&mut self, patch: &Record<'_>, log: &mut LogRecorder<'_>) {
         let removed = patch
             .remove_ids
             .iter()
@@ -261,7 +263,7 @@ impl Chat {
             .filter_map(|update| Some((*self.messages.get(&key(&update.id))?, update)))
             .collect();
         lines.extend(updates.iter().map(|&(line, _)| line));
-        log.tell(Event::Dropped(&|line| lines.contains(&line)));
+        log.tell(LogEvent::Dropped(&|line| lines.contains(&line)));
         // Each keeps its own line, so that a later patch can remove one and leave the others.
         let here = log.line;
         for (line, update) in updates {
@@ -271,25 +273,25 @@ impl Chat {
         log.line = here;
     }
 
-    fn rewind(&mut self, from: Line, log: &mut Recorder<'_>) {
+    fn rewind(&mut self, from: LineNumber, log: &mut LogRecorder<'_>) {
         self.messages.retain(|_, &mut line| line < from);
-        log.tell(Event::Dropped(&|line| line >= from));
+        log.tell(LogEvent::Dropped(&|line| line >= from));
     }
 }
 
 /// Tells of the instruction files in a text.
-fn files(text: Json<'_>, log: &mut Recorder<'_>) {
+fn files(text: Json<'_>, log: &mut LogRecorder<'_>) {
     log.loaded_under(text, "--- Context from: ", " ---");
 }
 
-fn outcome(call: &ToolCall<'_>) -> Outcome {
+fn outcome(call: &LoggedCall<'_>) -> CallOutcome {
     let refusals = ["Tool execution blocked", "denied by policy", "User denied"];
     match &*call.status {
-        "success" => Outcome::Ran,
+        "success" => CallOutcome::Ran,
         "error" | "cancelled" if refusals.iter().any(|words| call.result.mentions(words)) => {
-            Outcome::Blocked
+            CallOutcome::Blocked
         }
-        "error" => Outcome::Failed,
-        _ => Outcome::Unknown,
+        "error" => CallOutcome::Failed,
+        _ => CallOutcome::Unknown,
     }
 }

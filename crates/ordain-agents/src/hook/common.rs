@@ -3,18 +3,20 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::paths;
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::paths;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{Event, EventError, Moment, Origin, Reply, Room, Verdict};
+use super::{
+    CallDecision, ContextLimit, EventError, HookEvent, HookEventKind, HookReply, StartReason,
+};
 use crate::log::Json;
 
 /// An event's fields. Arguments and results can be large, and are not parsed until they are needed.
 #[derive(Deserialize)]
-pub(crate) struct Payload<'a> {
+pub(crate) struct HookPayload<'a> {
     pub hook_event_name: String,
     #[serde(default)]
     pub session_id: String,
@@ -34,7 +36,7 @@ pub(crate) struct Payload<'a> {
     pub tool_calls: Option<&'a RawValue>,
 }
 
-impl<'a> Payload<'a> {
+impl<'a> HookPayload<'a> {
     /// The tool's name and its arguments as JSON.
     pub fn tool(&self) -> Result<(&str, &'a str), EventError> {
         let name = self
@@ -50,21 +52,22 @@ impl<'a> Payload<'a> {
     }
 
     /// What the `source` of a `SessionStart` means, for an agent that `rereads` its files after a compaction or not.
-    pub fn origin(&self, rereads: bool) -> Origin {
+    pub fn origin(&self, rereads: bool) -> StartReason {
         match self.source.as_deref() {
-            Some("resume") => Origin::Resume,
-            Some("compact") => Origin::Compact { rereads },
-            _ => Origin::Fresh,
+            Some("resume") => StartReason::Resume,
+            Some("compact") => StartReason::Compact { rereads },
+            _ => StartReason::Fresh,
         }
     }
 
-    pub fn into_event(self, moment: Moment, room: Room) -> Event {
-        Event {
+    pub fn into_event(self, moment: HookEventKind, room: ContextLimit) -> HookEvent {
+        HookEvent {
             name: self.hook_event_name,
             session: self.session_id,
             subagent: self.agent_id,
             cwd: self.cwd,
             start: None,
+            version: None,
             moment,
             room,
             baseline_per_request: false,
@@ -76,13 +79,13 @@ impl<'a> Payload<'a> {
 }
 
 /// A reply as Claude Code and Codex read it. Codex ignores a refusal that has any key it does not know.
-pub(crate) fn context_and_decision(event: Option<&Event>, reply: &Reply) -> Value {
+pub(crate) fn context_and_decision(event: Option<&HookEvent>, reply: &HookReply) -> Value {
     let mut output = json!({});
     if let Some(context) = &reply.context {
         output["additionalContext"] = json!(context);
     }
     if let Some(reason) = reply.verdict.reason() {
-        output["permissionDecision"] = json!(if matches!(reply.verdict, Verdict::Ask(_)) {
+        output["permissionDecision"] = json!(if matches!(reply.verdict, CallDecision::Ask(_)) {
             "ask"
         } else {
             "deny"
@@ -102,7 +105,7 @@ pub(crate) fn context_and_decision(event: Option<&Event>, reply: &Reply) -> Valu
 
 /// The kinds of tool that reach files.
 #[derive(Clone, Copy)]
-pub(crate) enum Tool {
+pub(crate) enum ToolKind {
     Shell,
     Read,
     Search,
@@ -155,9 +158,9 @@ impl<'de> Deserialize<'de> for FileText {
     }
 }
 
-impl Tool {
+impl ToolKind {
     /// The calls that a tool of this kind makes, given its arguments as JSON.
-    pub fn calls(self, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+    pub fn calls(self, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         let Arguments {
             command,
             file_path,
@@ -179,23 +182,23 @@ impl Tool {
         let file = file_path.or(path).map(|path| paths::join(cwd, path));
         let lacks_file = EventError::Lacks("file_path");
         Ok(match self {
-            Self::Shell => vec![Call::Shell {
+            Self::Shell => vec![ToolCall::Shell {
                 command: command()?,
                 cwd: folder(),
             }],
-            Self::Patch => vec![Call::Patch {
+            Self::Patch => vec![ToolCall::Patch {
                 text: command()?,
                 cwd: folder(),
             }],
-            Self::Read => vec![Call::Read {
+            Self::Read => vec![ToolCall::Read {
                 path: file.ok_or(lacks_file)?,
             }],
-            Self::Search => Call::searches(
+            Self::Search => ToolCall::searches(
                 &file.unwrap_or_else(folder),
                 glob.as_str().unwrap_or_default(),
             ),
             Self::Write => {
-                vec![Call::Write {
+                vec![ToolCall::Write {
                     path: file.ok_or(lacks_file)?,
                     content: content.0,
                 }]
@@ -205,7 +208,7 @@ impl Tool {
                 let call = |Replacement {
                                 old_string,
                                 new_string,
-                            }| Call::Edit {
+                            }| ToolCall::Edit {
                     path: path.clone(),
                     old: old_string.0,
                     new: new_string.0,
@@ -229,7 +232,7 @@ mod tests {
 
     #[test]
     fn a_replacement_has_the_same_names_in_a_list_as_alone() {
-        let edit = [Call::Edit {
+        let edit = [ToolCall::Edit {
             path: "/repo/a".into(),
             old: "x".into(),
             new: "y".into(),
@@ -242,7 +245,7 @@ mod tests {
             let alone = json!({ "path": "a", old: "x", new: "y" });
             for input in [json!({ "path": "a", "edits": [alone] }), alone] {
                 assert_eq!(
-                    Tool::Edit
+                    ToolKind::Edit
                         .calls(&input.to_string(), "/repo".as_ref())
                         .unwrap(),
                     edit
@@ -254,13 +257,13 @@ mod tests {
     #[test]
     fn half_a_character_in_a_files_text_does_not_hide_the_call() {
         let write = |content| {
-            Tool::Write.calls(
+            ToolKind::Write.calls(
                 &format!(r#"{{"path":"/a","content":{content}}}"#),
                 "/".as_ref(),
             )
         };
         let writes = |text: &str| {
-            [Call::Write {
+            [ToolCall::Write {
                 path: "/a".into(),
                 content: text.into(),
             }]

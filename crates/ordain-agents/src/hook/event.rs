@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
 
 use crate::loading::Access;
 
 /// Something that happened in an agent's session.
 #[derive(Clone, Debug)]
-pub struct Event {
+pub struct HookEvent {
     /// The agent's name for it.
     pub name: String,
     /// The agent's id for the session.
@@ -19,11 +19,13 @@ pub struct Event {
     pub cwd: PathBuf,
     /// The folder that the session started in, where the agent tells that apart.
     pub start: Option<PathBuf>,
+    /// The agent's version, where the event or its environment shows it.
+    pub version: Option<crate::Version>,
     /// What happened.
-    pub moment: Moment,
+    pub moment: HookEventKind,
     /// How much text the reply can bring to the model.
-    pub room: Room,
-    /// Whether the agent asks for the baseline with each [request](Moment::Request), and keeps none in the conversation.
+    pub room: ContextLimit,
+    /// Whether the agent asks for the baseline with each [request](HookEventKind::Request), and keeps none in the conversation.
     pub baseline_per_request: bool,
     /// The names of the skills that the agent lists, where the event shows them.
     pub skills: Option<Vec<String>>,
@@ -33,27 +35,27 @@ pub struct Event {
     pub original: Option<String>,
 }
 
-impl Event {
+impl HookEvent {
     /// Every folder whose rules may bear on it.
-    pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
-        let calls = if let Moment::BeforeTool { calls, .. } = &self.moment {
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        let calls = if let HookEventKind::BeforeTool { calls, .. } = &self.moment {
             &calls[..]
         } else {
             &[]
         };
         calls
             .iter()
-            .map(Call::folder)
+            .map(ToolCall::folder)
             .chain(self.start.as_deref())
             .chain([&*self.cwd])
     }
 }
 
-/// The kind of an [`Event`].
+/// The kind of an [`HookEvent`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Moment {
+pub enum HookEventKind {
     /// A conversation begins, or begins again.
-    Start(Origin),
+    Start(StartReason),
     /// The user has spoken.
     Prompt,
     /// A model request is being put together, and what is added lasts for that request alone.
@@ -61,13 +63,13 @@ pub enum Moment {
     /// A tool is about to run.
     BeforeTool {
         /// What it would do.
-        calls: Vec<Call>,
+        calls: Vec<ToolCall>,
         /// Whether the agent can put a question to its user, and will not run the call unasked.
         can_ask: bool,
     },
     /// Tools have run.
-    AfterTools(Vec<Done>),
-    /// A sub-agent is about to be started, and will have a [start](Origin::Subagent) of its own.
+    AfterTools(Vec<CompletedCall>),
+    /// A sub-agent is about to be started, and will have a [start](StartReason::Subagent) of its own.
     Spawn {
         /// Whether it gets a copy of the conversation.
         inherits: bool,
@@ -80,9 +82,9 @@ pub enum Moment {
     Other,
 }
 
-/// How a conversation [starts](Moment::Start).
+/// How a conversation [starts](HookEventKind::Start).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum StartReason {
     /// From nothing.
     Fresh,
     /// From its log. The agent reads its own files again.
@@ -101,9 +103,9 @@ pub enum Origin {
 
 /// A tool call that has succeeded.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Done {
+pub struct CompletedCall {
     /// What it did.
-    pub call: Call,
+    pub call: ToolCall,
     /// How the agent's own loader sees it.
     pub access: Access,
     /// The instruction files that the agent says it added to the result.
@@ -112,14 +114,14 @@ pub struct Done {
 
 /// How much text fits in one reply, in the agent's own measure.
 #[derive(Clone, Copy, Debug)]
-pub struct Room {
+pub struct ContextLimit {
     /// The limit.
     pub units: usize,
     /// What a character counts for.
     pub cost: fn(char) -> usize,
 }
 
-impl Room {
+impl ContextLimit {
     /// For a reply that does not reach the model.
     pub const NONE: Self = Self::utf16(0);
     /// For a reply with no limit.
@@ -134,20 +136,20 @@ impl Room {
     }
 }
 
-/// ordain's answer to an [`Event`].
+/// ordain's answer to an [`HookEvent`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Reply {
+pub struct HookReply {
     /// Whether the tool may run.
-    pub verdict: Verdict,
+    pub verdict: CallDecision,
     /// Text for the model.
     pub context: Option<String>,
     /// Lines for the user.
     pub notices: Vec<String>,
-    /// The files that the agent [added](Done::added) although the model already has them.
+    /// The files that the agent [added](CompletedCall::added) although the model already has them.
     pub repeats: Vec<PathBuf>,
 }
 
-impl Reply {
+impl HookReply {
     /// Whether there is nothing to say.
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
@@ -161,7 +163,7 @@ impl Reply {
 
 /// What becomes of a tool call.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Verdict {
+pub enum CallDecision {
     /// ordain has no objection, and the agent's own permissions decide.
     #[default]
     Pass,
@@ -171,7 +173,7 @@ pub enum Verdict {
     Deny(String),
 }
 
-impl Verdict {
+impl CallDecision {
     /// Why the call may not simply run.
     pub(crate) fn reason(&self) -> Option<&str> {
         match self {

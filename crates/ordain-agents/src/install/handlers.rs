@@ -5,15 +5,17 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstRootNode};
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::text::shell_word;
 use ordain_rules::PROBE;
+use ordain_system::text::shell_word;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::excise::{Step, excise};
-use super::{BINARY, BOM, Edit, SelfTest, Site};
+use super::{BINARY, BOM, InstallPaths, SelfTest, SettingsEdit};
 use crate::hook::Subscription;
-use crate::settings::{self, Syntax};
+use crate::settings::{
+    Syntax, {self},
+};
 
 /// How long an agent waits for a handler. `ordain hook` keeps a shorter deadline of its own.
 pub(crate) const TIMEOUT_SECONDS: u32 = 30;
@@ -45,7 +47,7 @@ pub(crate) fn arguments(agent: &str, part: u8) -> Vec<String> {
 impl Handler {
     /// A handler for an agent that runs it in a shell. With the program gone it tells the user so, where a bare
     /// command would exit with 127, which Gemini CLI takes as a refusal of every prompt.
-    pub fn in_shell(site: &Site, agent: &str, part: u8) -> Self {
+    pub fn in_shell(site: &InstallPaths, agent: &str, part: u8) -> Self {
         let binary = shell_word(&site.binary().to_string_lossy()).into_owned();
         let gone = json!({
             "systemMessage": "ordain is missing, so its instructions and rules are off. Install it again, or delete this hook."
@@ -214,7 +216,7 @@ impl HookTable {
     }
 }
 
-impl Edit for HookTable {
+impl SettingsEdit for HookTable {
     fn add(&self, path: &Path, text: &str) -> Result<String, ConfigError> {
         self.edit(path, text, self.subscriptions)
     }

@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::PathBuf;
 
-use ordain_instructions::fs::write_atomically;
+use ordain_system::fs::write_atomically;
 
 /// Restores its paths when dropped.
-pub(super) struct Litter {
+pub(super) struct RestoreGuard {
     absent: Vec<PathBuf>,
     files: Vec<(PathBuf, Vec<u8>)>,
 }
 
-impl Litter {
+impl RestoreGuard {
     pub fn watch(paths: Vec<PathBuf>) -> Self {
         let (absent, present): (_, Vec<_>) = paths
             .into_iter()
@@ -26,7 +26,7 @@ impl Litter {
     }
 }
 
-impl Drop for Litter {
+impl Drop for RestoreGuard {
     // What cannot be put back could not have been written either.
     fn drop(&mut self) {
         for path in &self.absent {

@@ -1,10 +1,9 @@
 //! Starts a real agent against a stand-in model on loopback, and keeps what the agent sent.
 //!
-//! The model follows a script of [`Step`]s and records each request's body; it never looks at a header.
+//! The model follows a script of [`ScriptStep`]s and records each request's body; it never looks at a header.
 //! Each agent is pointed at it by the override of highest precedence, but only the caller can make sure that
 //! nothing else is in reach, by running in a network namespace that holds loopback alone.
 
-pub mod evidence;
 mod litter;
 mod model;
 mod protocol;
@@ -15,15 +14,14 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::Env;
+pub use model::{ModelRequest, RequestKind};
 use ordain_instructions::config::ConfigError;
-use serde_json::Value;
-
-pub use model::{Request, Speaker};
-pub use protocol::{Protocol, ToolCall};
+use ordain_system::Env;
+pub use protocol::{ModelApi, NativeToolCall};
 pub(crate) use script::SUB_AGENT_TASK;
-pub use script::{Call, Step};
-pub use session::{Ending, Session, Transcript};
+pub use script::{ScriptStep, ScriptedCall};
+use serde_json::Value;
+pub use session::{AgentRun, RunEnd, Transcript};
 
 /// The key that an agent is given in place of the user's.
 pub(crate) const DUMMY_KEY: &str = "ordain-stand-in";
@@ -31,10 +29,10 @@ pub(crate) const DUMMY_KEY: &str = "ordain-stand-in";
 /// How an agent is started without a terminal, and how a model works its tools.
 pub trait Launch {
     /// The API that it speaks to its model.
-    fn protocol(&self) -> Protocol;
+    fn protocol(&self, version: Option<crate::Version>) -> ModelApi;
 
     /// The arguments and variables that make it run one prompt against the stand-in, with its tools allowed.
-    fn invocation(&self, stage: &Stage) -> Result<Invocation, Error>;
+    fn invocation(&self, stage: &LaunchContext) -> Result<Invocation, LaunchError>;
 
     /// Files whose settings would outrank [`invocation`](Self::invocation), and could name a real model.
     fn overriding_settings(&self, env: &Env) -> Vec<PathBuf>;
@@ -48,15 +46,15 @@ pub trait Launch {
     fn is_turn(&self, path: &str, body: &Value) -> bool;
 
     /// The call in the agent's own terms. `request` shows which tools the model was offered.
-    fn tool_call(&self, call: &Call, request: &Value) -> ToolCall;
+    fn tool_call(&self, call: &ScriptedCall, request: &Value) -> NativeToolCall;
 
     /// The call that waits for a sub-agent, if starting one does not.
-    fn wait_for_sub_agent(&self) -> Option<ToolCall> {
+    fn wait_for_sub_agent(&self) -> Option<NativeToolCall> {
         None
     }
 
     /// The call with which a sub-agent ends, if an answer in words does not end it.
-    fn end_of_sub_agent(&self) -> Option<ToolCall> {
+    fn end_of_sub_agent(&self) -> Option<NativeToolCall> {
         None
     }
 }
@@ -73,11 +71,13 @@ pub enum History {
 }
 
 /// What an [`Invocation`] is made from.
-pub struct Stage<'a> {
+pub struct LaunchContext<'a> {
     /// The user's environment.
     pub env: &'a Env,
     /// The agent's [`home`](crate::Agent::home).
     pub home: PathBuf,
+    /// The agent's version. Without one, it is started as the newest tested release is.
+    pub version: Option<crate::Version>,
     /// The folder that it starts in.
     pub cwd: &'a Path,
     /// An empty, private folder that lasts as long as the run.
@@ -119,7 +119,7 @@ impl Invocation {
 
 /// Why an agent was not started.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum LaunchError {
     /// Its program was not found.
     #[error("`{0}` is not on PATH; install it, or add its folder to PATH")]
     NotFound(&'static str),
@@ -140,7 +140,7 @@ pub enum Error {
     Io(io::Error),
 }
 
-impl From<io::Error> for Error {
+impl From<io::Error> for LaunchError {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
     }

@@ -6,9 +6,9 @@ use std::io::Read;
 use serde_json::Value;
 use tiny_http::{Header, Method, Response};
 
-use super::protocol::{Payload, Reply};
+use super::protocol::{ModelReply, ResponseBody};
 use super::script::SUB_AGENT_TASK;
-use super::{Call, Launch, Step};
+use super::{Launch, ScriptStep, ScriptedCall};
 
 /// What the user types.
 pub(super) const PROMPT: &str = "Do as the stand-in model says.";
@@ -18,10 +18,10 @@ const MAX_REQUEST_BYTES: u64 = 256 << 20;
 
 /// Whose request it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Speaker {
+pub enum RequestKind {
     /// A turn of the user's conversation.
     Main,
-    /// A turn of a sub-agent that [`Step::delegate`] started.
+    /// A turn of a sub-agent that [`ScriptStep::delegate`] started.
     SubAgent,
     /// The agent's own business: a title, a summary or a count.
     Aside,
@@ -29,37 +29,44 @@ pub enum Speaker {
 
 /// One request that reached the model.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct ModelRequest {
     /// Whose it is.
-    pub speaker: Speaker,
+    pub speaker: RequestKind,
     /// Its body.
     pub body: Value,
     /// Every string in the body, one after another: all that a model could have read.
     pub text: String,
 }
 
-impl Request {
+impl ModelRequest {
     /// Whether the agent has replaced earlier turns with a summary.
     pub fn follows_compaction(&self) -> bool {
         self.text.contains(SUMMARY)
     }
 }
 
-pub(super) struct Model<'a> {
+pub(super) struct ScriptedModel<'a> {
     agent: &'a dyn Launch,
-    steps: VecDeque<Step<'a>>,
-    sub_agent_steps: VecDeque<Step<'a>>,
+    version: Option<crate::Version>,
+    steps: VecDeque<ScriptStep<'a>>,
+    sub_agent_steps: VecDeque<ScriptStep<'a>>,
     /// Tells the ids of this run's calls from those of a session that it resumes.
     run: String,
-    pub requests: Vec<Request>,
+    pub requests: Vec<ModelRequest>,
     /// Whether the main conversation has come back after its last step.
     pub is_finished: bool,
 }
 
-impl<'a> Model<'a> {
-    pub fn new(agent: &'a dyn Launch, steps: Vec<Step<'a>>, run: String) -> Self {
+impl<'a> ScriptedModel<'a> {
+    pub fn new(
+        agent: &'a dyn Launch,
+        version: Option<crate::Version>,
+        steps: Vec<ScriptStep<'a>>,
+        run: String,
+    ) -> Self {
         Self {
             agent,
+            version,
             steps: steps.into(),
             sub_agent_steps: VecDeque::new(),
             run,
@@ -82,8 +89,8 @@ impl<'a> Model<'a> {
         .then(|| serde_json::from_slice(&bytes).ok())
         .flatten();
         let (status, kind, text) = match body.map(|body| self.answer(&path, body)) {
-            Some(Payload::Json(value)) => (200, "application/json", value.to_string()),
-            Some(Payload::Events(events)) => (200, "text/event-stream", events),
+            Some(ResponseBody::Json(value)) => (200, "application/json", value.to_string()),
+            Some(ResponseBody::Events(events)) => (200, "text/event-stream", events),
             None => (404, "text/plain", String::new()),
         };
         let header = Header::from_bytes("content-type", kind).expect("the header is ASCII");
@@ -95,35 +102,38 @@ impl<'a> Model<'a> {
         );
     }
 
-    fn answer(&mut self, path: &str, body: Value) -> Payload {
+    fn answer(&mut self, path: &str, body: Value) -> ResponseBody {
         let mut text = String::new();
         gather_strings(&body, &mut text);
         let speaker = if !self.agent.is_turn(path, &body) {
-            Speaker::Aside
+            RequestKind::Aside
         } else if text.contains(SUB_AGENT_TASK) && !text.contains(PROMPT) && !text.contains(SUMMARY)
         {
-            Speaker::SubAgent
+            RequestKind::SubAgent
         } else {
-            Speaker::Main
+            RequestKind::Main
         };
         let step = self.next_step(speaker);
-        self.is_finished |= speaker == Speaker::Main && step.is_none();
-        let reply = Reply {
+        self.is_finished |= speaker == RequestKind::Main && step.is_none();
+        let reply = ModelReply {
             id: format!("{}_{}", self.run, self.requests.len()),
             calls: step
                 .iter()
                 .flat_map(|step| &step.calls)
                 .map(|call| self.agent.tool_call(call, &body))
                 .collect(),
-            text: if speaker == Speaker::Aside {
+            text: if speaker == RequestKind::Aside {
                 SUMMARY
             } else {
                 "Done."
             },
-            tokens: step.map_or(Step::FEW_TOKENS, |step| step.tokens),
+            tokens: step.map_or(ScriptStep::FEW_TOKENS, |step| step.tokens),
         };
-        let payload = self.agent.protocol().render(&reply, path, &body);
-        self.requests.push(Request {
+        let payload = self
+            .agent
+            .protocol(self.version)
+            .render(&reply, path, &body);
+        self.requests.push(ModelRequest {
             speaker,
             body,
             text,
@@ -131,19 +141,19 @@ impl<'a> Model<'a> {
         payload
     }
 
-    fn next_step(&mut self, speaker: Speaker) -> Option<Step<'a>> {
+    fn next_step(&mut self, speaker: RequestKind) -> Option<ScriptStep<'a>> {
         let mut step = match speaker {
-            Speaker::Main => self.steps.pop_front()?,
-            Speaker::SubAgent => self.sub_agent_steps.pop_front()?,
-            Speaker::Aside => return None,
+            RequestKind::Main => self.steps.pop_front()?,
+            RequestKind::SubAgent => self.sub_agent_steps.pop_front()?,
+            RequestKind::Aside => return None,
         };
         if let Some(action) = step.before.take() {
             action();
         }
-        if step.calls.contains(&Call::Delegate) {
+        if step.calls.contains(&ScriptedCall::Delegate) {
             self.sub_agent_steps = std::mem::take(&mut step.sub_agent).into();
             self.sub_agent_steps
-                .extend(self.agent.end_of_sub_agent().map(Step::from));
+                .extend(self.agent.end_of_sub_agent().map(ScriptStep::from));
             if let Some(wait) = self.agent.wait_for_sub_agent() {
                 self.steps.push_front(wait.into());
             }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 /// An API between an agent and its model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Protocol {
+pub enum ModelApi {
     /// Anthropic's Messages API.
     Messages,
     /// OpenAI's Responses API.
@@ -19,7 +19,7 @@ pub enum Protocol {
 
 /// A call of one of an agent's tools.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ToolCall {
+pub struct NativeToolCall {
     /// The tool's name.
     pub name: String,
     /// The group that the tool belongs to, in the Responses API.
@@ -28,7 +28,7 @@ pub struct ToolCall {
     pub input: Value,
 }
 
-impl ToolCall {
+impl NativeToolCall {
     /// A call of a tool that belongs to no group.
     pub fn new(name: &str, input: Value) -> Self {
         Self {
@@ -40,25 +40,25 @@ impl ToolCall {
 }
 
 /// What the model says: `calls`, or `text` if there are none.
-pub(super) struct Reply {
+pub(super) struct ModelReply {
     /// Unique in a conversation, across resumes too.
     pub id: String,
-    pub calls: Vec<ToolCall>,
+    pub calls: Vec<NativeToolCall>,
     pub text: &'static str,
     pub tokens: u64,
 }
 
 /// The body of an HTTP response.
-pub(super) enum Payload {
+pub(super) enum ResponseBody {
     Json(Value),
     Events(String),
 }
 
-impl Protocol {
-    pub(super) fn render(self, reply: &Reply, path: &str, request: &Value) -> Payload {
+impl ModelApi {
+    pub(super) fn render(self, reply: &ModelReply, path: &str, request: &Value) -> ResponseBody {
         match self {
             Self::Messages if path.contains("/count_tokens") => {
-                Payload::Json(json!({ "input_tokens": reply.tokens }))
+                ResponseBody::Json(json!({ "input_tokens": reply.tokens }))
             }
             Self::Messages => messages(reply, request),
             Self::Responses => responses(reply),
@@ -68,9 +68,13 @@ impl Protocol {
     }
 }
 
-impl Reply {
+impl ModelReply {
     /// Each call as `call` writes it, given its position and an id; with no calls, `text`.
-    fn parts(&self, text: Value, call: impl Fn(usize, String, &ToolCall) -> Value) -> Vec<Value> {
+    fn parts(
+        &self,
+        text: Value,
+        call: impl Fn(usize, String, &NativeToolCall) -> Value,
+    ) -> Vec<Value> {
         if self.calls.is_empty() {
             return vec![text];
         }
@@ -82,11 +86,8 @@ impl Reply {
     }
 }
 
-fn messages(reply: &Reply, request: &Value) -> Payload {
-    let blocks = reply.parts(
-        json!({ "type": "text", "text": reply.text }),
-        |_, id, call| json!({ "type": "tool_use", "id": id, "name": call.name, "input": call.input }),
-    );
+fn messages(reply: &ModelReply, request: &Value) -> ResponseBody {
+    let blocks = reply.parts(json!({ "type": "text", "text": reply.text }), |_, id, call| json!({ "type": "tool_use", "id": id, "name": call.name, "input": call.input }));
     let stop_reason = if reply.calls.is_empty() {
         "end_turn"
     } else {
@@ -100,7 +101,7 @@ fn messages(reply: &Reply, request: &Value) -> Payload {
         })
     };
     if request["stream"] != true {
-        return Payload::Json(message(&blocks, Some(stop_reason)));
+        return ResponseBody::Json(message(&blocks, Some(stop_reason)));
     }
     let mut events = vec![json!({ "type": "message_start", "message": message(&[], None) })];
     for (index, mut block) in blocks.into_iter().enumerate() {
@@ -123,10 +124,10 @@ fn messages(reply: &Reply, request: &Value) -> Payload {
         json!({ "type": "message_delta", "delta": { "stop_reason": stop_reason }, "usage": usage }),
     );
     events.push(json!({ "type": "message_stop" }));
-    Payload::Events(stream(&events))
+    ResponseBody::Events(stream(&events))
 }
 
-fn responses(reply: &Reply) -> Payload {
+fn responses(reply: &ModelReply) -> ResponseBody {
     let text = json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": reply.text }] });
     let items = reply.parts(text, |_, id, call| {
         let mut item = match &call.input {
@@ -148,10 +149,10 @@ fn responses(reply: &Reply) -> Payload {
             .map(|item| json!({ "type": "response.output_item.done", "item": item })),
     );
     events.push(json!({ "type": "response.completed", "response": { "id": id, "usage": usage } }));
-    Payload::Events(stream(&events))
+    ResponseBody::Events(stream(&events))
 }
 
-fn chat_completions(reply: &Reply, request: &Value) -> Payload {
+fn chat_completions(reply: &ModelReply, request: &Value) -> ResponseBody {
     let deltas = reply.parts(json!({ "role": "assistant", "content": reply.text }), |index, id, call| {
         let function = json!({ "name": call.name, "arguments": call.input.to_string() });
         json!({ "role": "assistant", "tool_calls": [{ "index": index, "id": id, "type": "function", "function": function }] })
@@ -176,12 +177,12 @@ fn chat_completions(reply: &Reply, request: &Value) -> Payload {
         .map(|delta| chunk(delta, None))
         .chain([last])
         .collect();
-    Payload::Events(stream(&chunks) + "data: [DONE]\n\n")
+    ResponseBody::Events(stream(&chunks) + "data: [DONE]\n\n")
 }
 
-fn generate_content(reply: &Reply, path: &str) -> Payload {
+fn generate_content(reply: &ModelReply, path: &str) -> ResponseBody {
     if path.contains(":countTokens") {
-        return Payload::Json(json!({ "totalTokens": reply.tokens }));
+        return ResponseBody::Json(json!({ "totalTokens": reply.tokens }));
     }
     let parts = reply.parts(
         json!({ "text": reply.text }),
@@ -192,9 +193,9 @@ fn generate_content(reply: &Reply, path: &str) -> Payload {
         "usageMetadata": { "promptTokenCount": reply.tokens, "totalTokenCount": reply.tokens },
     });
     if path.contains(":stream") {
-        Payload::Events(stream(&[response]))
+        ResponseBody::Events(stream(&[response]))
     } else {
-        Payload::Json(response)
+        ResponseBody::Json(response)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Runs an agent's process beside the stand-in model until it ends.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
@@ -9,23 +11,27 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use ordain_instructions::Env;
+use ordain_system::Env;
+use ordain_system::process::programs_on_path;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tiny_http::Server;
 
-use super::litter::Litter;
-use super::model::{Model, PROMPT};
-use super::{Error, History, Invocation, Request, Speaker, Stage, Step};
+use super::litter::RestoreGuard;
+use super::model::{PROMPT, ScriptedModel};
+use super::{
+    History, Invocation, LaunchContext, LaunchError, ModelRequest, RequestKind, ScriptStep,
+};
 use crate::Agent;
-use crate::install::programs_on_path;
 
 /// How often the process is looked at while no request comes.
 const TICK: Duration = Duration::from_millis(20);
 
-/// One run of an agent. Start from [`Session::new`] and change what differs.
-pub struct Session<'a> {
+/// One run of an agent. Start from [`AgentRun::new`] and change what differs.
+pub struct AgentRun<'a> {
     /// The agent.
     pub agent: &'a dyn Agent,
+    /// Its version. Without one, it is started as the newest tested release is.
+    pub version: Option<crate::Version>,
     /// The user's environment, whose `PATH` finds the agent. Keys and tokens in it are not passed on.
     pub env: &'a Env,
     /// The folder that it starts in.
@@ -39,38 +45,39 @@ pub struct Session<'a> {
     /// How long the agent may go without a request before it is killed.
     pub patience: Duration,
     /// Called every few milliseconds with the requests so far. Returning false kills the agent.
-    pub observer: &'a dyn Fn(&[Request]) -> bool,
+    pub observer: &'a dyn Fn(&[ModelRequest]) -> bool,
 }
 
 /// What came of a run.
 #[derive(Debug)]
 pub struct Transcript {
     /// Every request that reached the model, in order.
-    pub requests: Vec<Request>,
+    pub requests: Vec<ModelRequest>,
     /// Whether the agent came back with the result of the script's last step.
     pub is_complete: bool,
     /// How its process ended.
-    pub ending: Ending,
+    pub ending: RunEnd,
     /// What it printed, on both streams.
     pub output: String,
 }
 
 /// How an agent's process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum RunEnd {
     /// By itself.
     Exited(ExitStatus),
-    /// It outlasted [`Session::patience`].
+    /// It outlasted [`AgentRun::patience`].
     TimedOut,
-    /// [`Session::observer`] called it off.
+    /// [`AgentRun::observer`] called it off.
     Cancelled,
 }
 
-impl<'a> Session<'a> {
+impl<'a> AgentRun<'a> {
     /// A run that leaves no history.
     pub fn new(agent: &'a dyn Agent, env: &'a Env, cwd: &'a Path) -> Self {
         Self {
             agent,
+            version: None,
             env,
             cwd,
             history: History::Discard,
@@ -82,10 +89,9 @@ impl<'a> Session<'a> {
     }
 
     /// The version that the agent reports; `None` if it names none.
-    pub fn version(&self) -> Result<Option<String>, Error> {
+    pub fn reported_version(&self) -> Result<Option<String>, LaunchError> {
         let output = self.command(&self.program()?).arg("--version").output()?;
-        let is_version =
-            |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.');
+        let is_version = |word: &&str| crate::Version::parse(word).is_some();
         Ok(String::from_utf8_lossy(&output.stdout)
             .split_whitespace()
             .find(is_version)
@@ -93,7 +99,11 @@ impl<'a> Session<'a> {
     }
 
     /// Starts the agent with one prompt, answers it with `steps`, and waits for it to end.
-    pub fn run<'s>(&'s self, steps: Vec<Step<'s>>) -> Result<Transcript, Error> {
+    pub fn run<'s>(&'s self, steps: Vec<ScriptStep<'s>>) -> Result<Transcript, LaunchError> {
+        let launcher = self
+            .agent
+            .launcher()
+            .ok_or(LaunchError::Unsupported("be started"))?;
         let program = self.program()?;
         let private = fs::Permissions::from_mode(0o700);
         let scratch = tempfile::Builder::new()
@@ -101,9 +111,10 @@ impl<'a> Session<'a> {
             .permissions(private)
             .tempdir()?;
         let server = Server::http("127.0.0.1:0").map_err(io::Error::other)?;
-        let stage = Stage {
+        let stage = LaunchContext {
             env: self.env,
-            home: self.agent.home(self.env).ok_or(Error::NoHome)?,
+            version: self.version,
+            home: self.agent.home(self.env).ok_or(LaunchError::NoHome)?,
             cwd: self.cwd,
             scratch: scratch.path(),
             url: format!("http://{}", server.server_addr()),
@@ -116,8 +127,8 @@ impl<'a> Session<'a> {
             env,
             litter,
             needs_trust,
-        } = self.agent.invocation(&stage)?;
-        let _litter = Litter::watch(litter);
+        } = launcher.invocation(&stage)?;
+        let _litter = RestoreGuard::watch(litter);
         let log = scratch.path().join("output");
         let output = File::create(&log)?;
         let mut command = self.command(&program);
@@ -144,12 +155,12 @@ impl<'a> Session<'a> {
             .next()
             .unwrap_or_default()
             .to_owned();
-        let mut model = Model::new(self.agent, steps, run);
+        let mut model = ScriptedModel::new(launcher, self.version, steps, run);
         let ending = self.attend(&mut Group(command.spawn()?), &server, &mut model)?;
-        if let (Ending::Exited(status), Some((code, file))) = (ending, needs_trust)
+        if let (RunEnd::Exited(status), Some((code, file))) = (ending, needs_trust)
             && status.code() == Some(code)
         {
-            return Err(Error::Untrusted(file));
+            return Err(LaunchError::Untrusted(file));
         }
         let output = String::from_utf8_lossy(&fs::read(log)?).into_owned();
         Ok(Transcript {
@@ -164,8 +175,8 @@ impl<'a> Session<'a> {
         &self,
         Group(child): &mut Group,
         server: &Server,
-        model: &mut Model,
-    ) -> io::Result<Ending> {
+        model: &mut ScriptedModel,
+    ) -> io::Result<RunEnd> {
         let mut last_heard = Instant::now();
         loop {
             if let Some(request) = server.recv_timeout(TICK)? {
@@ -176,20 +187,20 @@ impl<'a> Session<'a> {
                 }
             }
             if !(self.observer)(&model.requests) {
-                return Ok(Ending::Cancelled);
+                return Ok(RunEnd::Cancelled);
             } else if let Some(status) = child.try_wait()? {
-                return Ok(Ending::Exited(status));
+                return Ok(RunEnd::Exited(status));
             } else if last_heard.elapsed() > self.patience {
-                return Ok(Ending::TimedOut);
+                return Ok(RunEnd::TimedOut);
             }
         }
     }
 
-    fn program(&self) -> Result<PathBuf, Error> {
+    fn program(&self) -> Result<PathBuf, LaunchError> {
         let name = self.agent.identity().id;
         programs_on_path(self.env, name)
             .next()
-            .ok_or(Error::NotFound(name))
+            .ok_or(LaunchError::NotFound(name))
     }
 
     fn command(&self, program: &Path) -> Command {
@@ -231,7 +242,7 @@ impl Drop for Group {
 
 impl Transcript {
     /// The requests of one speaker, in order.
-    pub fn of(&self, speaker: Speaker) -> impl DoubleEndedIterator<Item = &Request> {
+    pub fn of(&self, speaker: RequestKind) -> impl DoubleEndedIterator<Item = &ModelRequest> {
         self.requests
             .iter()
             .filter(move |request| request.speaker == speaker)

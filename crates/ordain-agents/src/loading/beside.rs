@@ -3,16 +3,16 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::FileSystem;
 use ordain_instructions::skills::Skill;
-use ordain_instructions::{Host, Project, Role, Source};
+use ordain_instructions::{FileRole, InstructionFile, NativeLoader, Project};
+use ordain_system::fs::FileSystem;
 
 use super::prediction::essence;
-use super::{Cause, Kind, Prediction, Status};
+use super::{FileKind, MissReason, Prediction, Visibility};
 use crate::Agent;
 
 /// What an agent loads by itself, and what is not to be sent to it. A session sends the rest.
-pub struct Beside {
+pub struct NativeCoverage {
     /// How far the model's copy of each file reaches, by the file's real path and by the one that it was found at.
     reaches: HashMap<PathBuf, usize>,
     /// The [`essence`] of whatever it has whole, since a copy serves as well as the file itself.
@@ -24,20 +24,20 @@ pub struct Beside {
     foreign_global: Option<PathBuf>,
 }
 
-impl Beside {
+impl NativeCoverage {
     /// The agent in this project, having loaded `own`.
     pub fn new(agent: &dyn Agent, project: &Project, own: &Prediction) -> Self {
         let (mut reaches, mut essences) = (HashMap::<PathBuf, usize>::new(), HashSet::new());
         for seen in &own.files {
             let reach = match (seen.status, &seen.cause) {
-                (Status::Visible, _) | (_, Some(Cause::Empty)) => usize::MAX,
-                (Status::Cut, _) if seen.kind != Kind::Skill => seen.reach,
+                (Visibility::Visible, _) | (_, Some(MissReason::Empty)) => usize::MAX,
+                (Visibility::Cut, _) if seen.kind != FileKind::Skill => seen.reach,
                 _ => continue,
             };
             essences.extend((reach == usize::MAX).then_some(seen.essence));
             for path in [&seen.real, &seen.file]
                 .into_iter()
-                .filter(|_| seen.kind != Kind::Skill)
+                .filter(|_| seen.kind != FileKind::Skill)
             {
                 reaches
                     .entry(path.clone())
@@ -57,8 +57,7 @@ impl Beside {
                 ..Prediction::default()
             },
             override_name: agent.habits().override_name,
-            foreign_global: env
-                .dsh_home()
+            foreign_global: ordain_instructions::locations::dsh_home(env)
                 .filter(is_foreign)
                 .map(|home| home.join("AGENTS.md")),
         }
@@ -79,23 +78,26 @@ impl Beside {
     }
 }
 
-impl Host for Beside {
-    fn excludes(&self, fs: &dyn FileSystem, source: &Source) -> bool {
+impl NativeLoader for NativeCoverage {
+    fn excludes(&self, fs: &dyn FileSystem, source: &InstructionFile) -> bool {
         let is_overridden = |name| {
             source.file.ends_with("AGENTS.md") && fs.is_file(&source.file.with_file_name(name))
         };
-        let kind = if source.role == Role::Import {
-            Kind::Import
+        let kind = if source.role == FileRole::Import {
+            FileKind::Import
         } else {
-            Kind::Instructions
+            FileKind::Instructions
         };
         self.foreign_global.as_ref() == Some(&source.file)
-            || source.role == Role::Shared && self.override_name.is_some_and(is_overridden)
+            || source.role == FileRole::Shared && self.override_name.is_some_and(is_overridden)
             || self.exclusions.barring_as(&source.file, kind).is_some()
     }
 
-    fn holds(&self, source: &Source) -> Option<usize> {
-        let folder = source.file.parent().filter(|_| source.role != Role::Global);
+    fn holds(&self, source: &InstructionFile) -> Option<usize> {
+        let folder = source
+            .file
+            .parent()
+            .filter(|_| source.role != FileRole::Global);
         let has_a_copy = || {
             self.essences
                 .contains(&essence(folder, &source.text))

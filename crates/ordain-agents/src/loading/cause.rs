@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::text::{grouped, listed};
+use ordain_system::text::{grouped, listed};
 
 /// Why a model does not have all of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Cause {
+pub enum MissReason {
     /// The agent looks only for these names.
     UnreadName(Vec<String>),
     /// It is a personal file, under a name that the agent does not know.
@@ -77,10 +77,10 @@ pub enum Cause {
     Withheld(PathBuf),
 }
 
-impl Cause {
+impl MissReason {
     /// Whether the model goes without something that its user meant it to have.
     pub fn is_loss(&self) -> bool {
-        use Cause::{
+        use MissReason::{
             Empty, Excluded, NeedsMatch, NeedsTouch, OnDemand, Overridden, SameText, UserOnlySkill,
         };
         !matches!(

@@ -3,14 +3,21 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::{self, FileSystem};
-use ordain_instructions::{Env, git, paths, text};
+use ordain_system::fs::{
+    FileSystem, {self},
+};
+use ordain_system::{Env, git, paths, text};
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::prediction::essence;
-use super::{Access, Arrival, Bar, Cause, Kind, Prediction, Sighting, Situation, Status, Touch};
-use crate::settings::{self, Syntax};
+use super::{
+    Access, Arrival, Exclusion, FileKind, LoadContext, MissReason, PredictedFile, Prediction,
+    Touch, Visibility,
+};
+use crate::settings::{
+    Syntax, {self},
+};
 
 /// The most that is read of a file. Its true size still counts.
 const MAX_READ: usize = 8 << 20;
@@ -22,6 +29,8 @@ pub struct Loader<'a> {
     pub(crate) fs: &'a dyn FileSystem,
     pub(crate) env: &'a Env,
     pub(crate) start: &'a Path,
+    /// `None` stands for the newest tested release.
+    pub(crate) version: Option<crate::Version>,
     pub(crate) prediction: Prediction,
     /// What holds for the files that are recorded from here on.
     pub(crate) arrival: Arrival,
@@ -34,10 +43,10 @@ pub struct Loader<'a> {
 }
 
 /// A file that the agent has opened.
-pub(crate) struct File {
+pub(crate) struct OpenedFile {
     pub path: PathBuf,
     pub real: PathBuf,
-    pub kind: Kind,
+    pub kind: FileKind,
     /// Its size on the disk.
     pub len: usize,
     pub text: String,
@@ -48,7 +57,7 @@ pub(crate) struct File {
     pub is_utf16: bool,
 }
 
-impl File {
+impl OpenedFile {
     /// Where an import written in this file as `path` leads.
     pub fn beside(&self, path: impl AsRef<Path>) -> PathBuf {
         paths::absolute(&self.real.with_file_name(""), path)
@@ -57,15 +66,17 @@ impl File {
 
 impl<'a> Loader<'a> {
     pub(super) fn new(
-        Situation {
+        LoadContext {
             fs,
             env,
             start,
+            version,
             touches,
-        }: Situation<'a>,
+        }: LoadContext<'a>,
     ) -> Self {
         Self {
             fs,
+            version,
             env,
             start,
             touches,
@@ -91,7 +102,7 @@ impl<'a> Loader<'a> {
     }
 
     pub(crate) fn git_root(&self) -> Option<&'a Path> {
-        git::find_root(self.fs, self.start, &[".git"])
+        git::root(self.fs, self.start)
     }
 
     /// The folders from the nearest that holds a marker down to the start; with none, only the start.
@@ -120,7 +131,7 @@ impl<'a> Loader<'a> {
             .collect()
     }
 
-    pub(crate) fn bar(&mut self, bar: Bar, cause: Cause) {
+    pub(crate) fn bar(&mut self, bar: Exclusion, cause: MissReason) {
         self.prediction.bars.push((bar, cause));
     }
 
@@ -130,7 +141,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Reads a file. One that is there but is barred or cannot be read is recorded as a miss.
-    pub(crate) fn open(&mut self, path: &Path, kind: Kind) -> Option<File> {
+    pub(crate) fn open(&mut self, path: &Path, kind: FileKind) -> Option<OpenedFile> {
         let attempt = self.fs.stat(path).and_then(|entry| {
             if entry.kind == fs::Kind::Folder {
                 return Err(std::io::ErrorKind::NotFound.into());
@@ -143,9 +154,13 @@ impl<'a> Loader<'a> {
         let (len, raw, error) = match attempt {
             Ok((len, raw)) => (len, raw, None),
             Err(error) if fs::is_absent(&error) => return None,
-            Err(error) => (0, Vec::new(), Some(Cause::Unreadable(error.to_string()))),
+            Err(error) => (
+                0,
+                Vec::new(),
+                Some(MissReason::Unreadable(error.to_string())),
+            ),
         };
-        let text::Decoded {
+        let text::DecodedText {
             text,
             encoding,
             replaced,
@@ -153,7 +168,7 @@ impl<'a> Loader<'a> {
         let is_utf16 = encoding.name() != "UTF-8";
         let real = self.fs.resolve(path).unwrap_or_else(|_| path.to_owned());
         let is_clean = !replaced && !is_utf16;
-        let file = File {
+        let file = OpenedFile {
             path: path.to_owned(),
             real,
             kind,
@@ -167,7 +182,7 @@ impl<'a> Loader<'a> {
         let barred = || {
             self.prediction
                 .barring_as(path, kind)
-                .filter(|_| kind != Kind::Skill)
+                .filter(|_| kind != FileKind::Skill)
                 .cloned()
         };
         match error.or_else(barred) {
@@ -181,13 +196,13 @@ impl<'a> Loader<'a> {
     pub(crate) fn open_import(
         &mut self,
         path: &Path,
-        importer: &File,
+        importer: &OpenedFile,
         offset: usize,
-    ) -> Option<File> {
+    ) -> Option<OpenedFile> {
         let visits = self.imports.entry(path.to_owned()).or_default();
         *visits += 1;
-        let file = (*visits <= MAX_REPEATS).then(|| self.open(path, Kind::Import))??;
-        Some(File {
+        let file = (*visits <= MAX_REPEATS).then(|| self.open(path, FileKind::Import))??;
+        Some(OpenedFile {
             importer: Some((importer.path.clone(), text::line_at(&importer.text, offset))),
             ..file
         })
@@ -198,8 +213,8 @@ impl<'a> Loader<'a> {
         &mut self,
         folder: &Path,
         names: &[impl AsRef<Path>],
-        kind: Kind,
-    ) -> Vec<File> {
+        kind: FileKind,
+    ) -> Vec<OpenedFile> {
         names
             .iter()
             .filter_map(|name| self.open(&folder.join(name), kind))
@@ -207,25 +222,25 @@ impl<'a> Loader<'a> {
     }
 
     /// Records that the model gets the whole file, as far as an agent that knows only UTF-8 can give it.
-    pub(crate) fn give(&mut self, file: &File) -> &mut Sighting {
+    pub(crate) fn give(&mut self, file: &OpenedFile) -> &mut PredictedFile {
         let seen = if file.is_utf16 {
-            self.record(file, Status::Hidden, Some(Cause::Encoding))
+            self.record(file, Visibility::Hidden, Some(MissReason::Encoding))
         } else {
-            self.record(file, Status::Visible, None)
+            self.record(file, Visibility::Visible, None)
         };
         (seen.bytes, seen.reach) = (file.len, file.text.len());
         seen
     }
 
     /// Records that the model gets as much of the file as fits in `room` bytes.
-    pub(crate) fn give_within(&mut self, file: &File, room: usize, limit: Cause) {
+    pub(crate) fn give_within(&mut self, file: &OpenedFile, room: usize, limit: MissReason) {
         if file.len <= room || file.is_utf16 {
             self.give(file);
         } else if room == 0 {
             self.miss(file, limit);
         } else {
             let kept = text::decode(&file.raw[..room.min(file.raw.len())]).text;
-            let seen = self.record(file, Status::Cut, Some(limit));
+            let seen = self.record(file, Visibility::Cut, Some(limit));
             (seen.bytes, seen.reach) = (
                 room,
                 kept.trim_end_matches(['\r', char::REPLACEMENT_CHARACTER])
@@ -234,24 +249,24 @@ impl<'a> Loader<'a> {
         }
     }
 
-    pub(crate) fn miss(&mut self, file: &File, cause: Cause) {
-        let status = if matches!(cause, Cause::NeedsMatch(_)) {
-            Status::Later
+    pub(crate) fn miss(&mut self, file: &OpenedFile, cause: MissReason) {
+        let status = if matches!(cause, MissReason::NeedsMatch(_)) {
+            Visibility::Later
         } else {
-            Status::Hidden
+            Visibility::Hidden
         };
         self.record(file, status, Some(cause));
     }
 
     pub(super) fn record(
         &mut self,
-        file: &File,
-        status: Status,
-        cause: Option<Cause>,
-    ) -> &mut Sighting {
+        file: &OpenedFile,
+        status: Visibility,
+        cause: Option<MissReason>,
+    ) -> &mut PredictedFile {
         self.loaded
             .extend(status.arrived().then(|| file.real.clone()));
-        self.prediction.files.push_mut(Sighting {
+        self.prediction.files.push_mut(PredictedFile {
             file: file.path.clone(),
             real: file.real.clone(),
             kind: file.kind,
@@ -264,7 +279,7 @@ impl<'a> Loader<'a> {
             stripped: Vec::new(),
             digest: xxh3_64_with_seed(&file.raw, xxh3_64(file.real.as_os_str().as_encoded_bytes())),
             essence: essence(
-                file.path.parent().filter(|_| file.kind != Kind::Global),
+                file.path.parent().filter(|_| file.kind != FileKind::Global),
                 &file.text,
             ),
             importer: file.importer.clone(),

@@ -3,27 +3,29 @@
 mod beside;
 mod cause;
 mod loader;
+mod nearby;
 mod overview;
 mod prediction;
 mod skills;
 
 use std::path::{Path, PathBuf};
 
-pub use beside::Beside;
-pub use cause::Cause;
+pub use beside::NativeCoverage;
+pub use cause::MissReason;
 pub use loader::Loader;
-pub(crate) use loader::{File, strings};
-use ordain_instructions::Env;
-use ordain_instructions::fs::FileSystem;
-pub use overview::{Cell, Column, Overview, Question, Row};
-pub(crate) use prediction::Bar;
-pub use prediction::{Arrival, Kind, Prediction, Sighting, Status};
-pub(crate) use skills::{Lister, Naming, SkillFile};
+pub(crate) use loader::{OpenedFile, strings};
+pub use nearby::{Nearby, nearby};
+use ordain_system::Env;
+use ordain_system::fs::FileSystem;
+pub use overview::{AgentColumn, FileRow, Overview, OverviewCell, OverviewRequest};
+pub(crate) use prediction::Exclusion;
+pub use prediction::{Arrival, FileKind, PredictedFile, Prediction, Visibility};
+pub(crate) use skills::{SkillFile, SkillIdentity, SkillLister};
 
 /// Which instruction files and skills an agent gives its model.
 pub trait Loading {
     /// What it does whatever its settings.
-    fn habits(&self) -> Habits;
+    fn habits(&self) -> LoaderDefaults;
 
     /// Goes through the instruction files as the agent would: those at the start, then those after each touch.
     fn load_instructions(&self, loader: &mut Loader<'_>);
@@ -34,7 +36,7 @@ pub trait Loading {
 
 /// The fixed outline of an agent's loader, which explains the files that it never looks at.
 #[derive(Clone, Copy, Debug)]
-pub struct Habits {
+pub struct LoaderDefaults {
     /// The file names that it looks for in a folder by default.
     pub names: &'static [&'static str],
     /// The name of the file that takes the place of an `AGENTS.md` beside it.
@@ -49,13 +51,15 @@ pub struct Habits {
 
 /// Where an agent is started, and what it has done since.
 #[derive(Clone, Copy)]
-pub struct Situation<'a> {
+pub struct LoadContext<'a> {
     /// The files.
     pub fs: &'a dyn FileSystem,
     /// The agent's environment.
     pub env: &'a Env,
     /// The folder that it starts in, with links resolved.
     pub start: &'a Path,
+    /// The agent's version. Without one, it behaves as the newest tested release does.
+    pub version: Option<crate::Version>,
     /// The files that its tools have reached, in order.
     pub touches: &'a [Touch],
 }
@@ -92,7 +96,7 @@ impl Touch {
     }
 }
 
-impl Situation<'_> {
+impl LoadContext<'_> {
     /// The instruction files and skills that the agent would load.
     pub fn predict(self, agent: &dyn Loading) -> Prediction {
         let mut loader = Loader::new(self);

@@ -9,25 +9,25 @@ use ordain_instructions::config::ConfigError;
 use serde::Serialize;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::Cause;
+use super::MissReason;
 
 /// What one agent is expected to load.
 #[derive(Clone, Debug, Default)]
 pub struct Prediction {
     /// The files that the agent looked at, loaded or not. One reached twice is here twice.
-    pub files: Vec<Sighting>,
+    pub files: Vec<PredictedFile>,
     /// Its settings files that it cannot read, and so goes without.
     pub faults: Vec<ConfigError>,
     /// What the prediction had to assume.
     pub caveats: Vec<String>,
-    /// The names that its settings add to its [habitual](super::Habits::names) ones.
+    /// The names that its settings add to its [habitual](super::LoaderDefaults::names) ones.
     pub extra_names: Vec<String>,
-    pub(crate) bars: Vec<(Bar, Cause)>,
+    pub(crate) bars: Vec<(Exclusion, MissReason)>,
 }
 
 /// Files that the user has kept from an agent on purpose.
 #[derive(Clone, Debug)]
-pub(crate) enum Bar {
+pub(crate) enum Exclusion {
     Below(PathBuf),
     Glob(String),
     /// The files of this name, unless another imports them.
@@ -36,24 +36,24 @@ pub(crate) enum Bar {
 
 /// One file, as an agent met it.
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct PredictedFile {
     /// Where it was found.
     pub file: PathBuf,
     /// The same with links resolved.
     pub real: PathBuf,
     /// What it is.
-    pub kind: Kind,
+    pub kind: FileKind,
     /// How much of it the model gets.
-    pub status: Status,
+    pub status: Visibility,
     /// Why not all of it, now.
-    pub cause: Option<Cause>,
+    pub cause: Option<MissReason>,
     /// When it arrives.
     pub arrival: Arrival,
     /// Whether the agent passes on later edits by itself.
     pub follows_edits: bool,
     /// The bytes of the model's context that it takes.
     pub bytes: usize,
-    /// How far into its [decoded](ordain_instructions::text::decode) text the model's copy reaches.
+    /// How far into its [decoded](ordain_system::text::decode) text the model's copy reaches.
     pub reach: usize,
     /// The parts of that text that the agent takes out.
     pub stripped: Vec<Range<usize>>,
@@ -75,7 +75,7 @@ pub(super) fn essence(place: Option<&Path>, text: &str) -> u64 {
 /// What a file is to an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum FileKind {
     /// A file of the user's, for every project.
     Global,
     /// A folder's `AGENTS.md` or the like.
@@ -91,7 +91,7 @@ pub enum Kind {
 /// How much of a file a model gets, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum Visibility {
     /// All of it.
     Visible,
     /// Its start.
@@ -102,7 +102,7 @@ pub enum Status {
     Hidden,
 }
 
-impl Status {
+impl Visibility {
     /// Whether the model has any of the file now.
     pub fn arrived(self) -> bool {
         self <= Self::Cut
@@ -120,7 +120,7 @@ pub enum Arrival {
 
 impl Prediction {
     /// The best that becomes of the file at this resolved path, by whichever name it was reached.
-    pub fn of(&self, real: &Path) -> Option<&Sighting> {
+    pub fn of(&self, real: &Path) -> Option<&PredictedFile> {
         self.files
             .iter()
             .filter(|seen| seen.real == real)
@@ -128,8 +128,8 @@ impl Prediction {
     }
 
     /// [`of`](Self::of) for every file at once.
-    pub(super) fn by_real_path(&self) -> HashMap<&Path, &Sighting> {
-        let mut best = HashMap::<&Path, &Sighting>::new();
+    pub(super) fn by_real_path(&self) -> HashMap<&Path, &PredictedFile> {
+        let mut best = HashMap::<&Path, &PredictedFile>::new();
         for seen in &self.files {
             best.entry(&seen.real)
                 .and_modify(|known| *known = min_by_key(*known, seen, |it| it.status))
@@ -144,16 +144,18 @@ impl Prediction {
     }
 
     /// The setting by which the user keeps this file from the agent, if there is one.
-    pub fn barring(&self, file: &Path) -> Option<&Cause> {
-        self.barring_as(file, Kind::Instructions)
+    pub fn barring(&self, file: &Path) -> Option<&MissReason> {
+        self.barring_as(file, FileKind::Instructions)
     }
 
-    pub(super) fn barring_as(&self, file: &Path, kind: Kind) -> Option<&Cause> {
-        let is_imported = kind == Kind::Import;
-        let applies = |bar: &Bar| match bar {
-            Bar::Below(folder) => file.starts_with(folder),
-            Bar::Unasked(name) => !is_imported && file.ends_with(name),
-            Bar::Glob(glob) => fast_glob::glob_match(glob, file.as_os_str().as_encoded_bytes()),
+    pub(super) fn barring_as(&self, file: &Path, kind: FileKind) -> Option<&MissReason> {
+        let is_imported = kind == FileKind::Import;
+        let applies = |bar: &Exclusion| match bar {
+            Exclusion::Below(folder) => file.starts_with(folder),
+            Exclusion::Unasked(name) => !is_imported && file.ends_with(name),
+            Exclusion::Glob(glob) => {
+                fast_glob::glob_match(glob, file.as_os_str().as_encoded_bytes())
+            }
         };
         self.bars
             .iter()

@@ -1,6 +1,8 @@
 //! Reads JSON Lines a few at a time, in bounded memory however long one of them is.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{
+    BufRead, BufReader, Read, {self},
+};
 
 /// The longest line that is read whole. No model takes this much text in one message, so a longer line is
 /// made of images, or of output that the model never got.

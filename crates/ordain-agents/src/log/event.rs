@@ -3,23 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
 use serde::Serialize;
 
 use super::Json;
 
 /// The place of a record in its log, from 1. In a database it counts the session's rows.
-pub type Line = usize;
+pub type LineNumber = usize;
 
 /// One thing that a record tells.
 #[derive(Clone, Copy)]
-pub enum Event<'a> {
+pub enum LogEvent<'a> {
     /// So many more bytes of the log were read.
     Progress(u64),
     /// The model answered a request.
     Replied(Option<Timestamp>),
     /// Text entered the model's context.
-    Shown(Channel, Json<'a>),
+    Shown(TextChannel, Json<'a>),
     /// The text of this record holds an instruction file.
     Loaded {
         /// The name that the log gives it: absolute, relative to the project's root, or starting with `~`.
@@ -30,9 +30,9 @@ pub enum Event<'a> {
     /// The text of this record holds the files from the root to the start folder, and does not name them.
     LoadedUnnamed(&'a str),
     /// The records at the lines that pass this test left the context: a compaction or a rewind.
-    Dropped(&'a dyn Fn(Line) -> bool),
+    Dropped(&'a dyn Fn(LineNumber) -> bool),
     /// From here on the context holds something that the log does not.
-    Unlogged(Gap),
+    Unlogged(LogGap),
     /// A tool call came to its end.
     Used {
         /// What the model asked for.
@@ -45,7 +45,7 @@ pub enum Event<'a> {
 /// The way by which a text reached the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Channel {
+pub enum TextChannel {
     /// The agent loaded it as instructions.
     Instructions,
     /// A hook or plugin added it.
@@ -59,7 +59,7 @@ pub enum Channel {
 /// A part of the context that a log leaves out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Gap {
+pub enum LogGap {
     /// The instruction files that the agent loads at the start.
     StartFiles,
     /// The user's own instruction file for every project.
@@ -78,15 +78,15 @@ pub struct ToolUse {
     /// The agent's name for the call. A fork repeats it, with its time.
     pub id: String,
     /// Where the reply that asked for it starts. The model had seen only the records before that.
-    pub asked_at: Line,
+    pub asked_at: LineNumber,
     /// When it was asked for.
     pub time: Option<Timestamp>,
     /// The agent's working folder.
     pub cwd: PathBuf,
     /// What it does.
-    pub calls: Vec<Call>,
+    pub calls: Vec<ToolCall>,
     /// What came of it.
-    pub outcome: Outcome,
+    pub outcome: CallOutcome,
     /// Whether the log shows a command that ended with a status other than 0.
     pub exited_badly: bool,
 }
@@ -94,7 +94,7 @@ pub struct ToolUse {
 /// What came of a tool call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum CallOutcome {
     /// The agent carried it out. A command counts whatever its exit status.
     Ran,
     /// A hook, a policy or a person refused it.
@@ -107,7 +107,7 @@ pub enum Outcome {
     Unknown,
 }
 
-impl Outcome {
+impl CallOutcome {
     /// Whether the call is known to have been carried out.
     pub fn took_effect(self) -> bool {
         matches!(self, Self::Ran | Self::Approved)

@@ -2,22 +2,22 @@
 
 use std::io;
 
-use super::{Line, MAX_LINE_BYTES};
+use super::{LineNumber, MAX_LINE_BYTES};
 
 /// One kind of trouble in one log.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct LogError {
     /// What it is.
-    pub problem: Problem,
+    pub problem: LogErrorKind,
     /// Where it first occurs; `None` if it concerns the whole file.
-    pub line: Option<Line>,
+    pub line: Option<LineNumber>,
     /// How often it occurs.
     pub count: usize,
 }
 
 /// Why a log, or a part of one, yielded nothing.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-pub enum Problem {
+pub enum LogErrorKind {
     /// The file cannot be opened, or breaks off.
     #[error("cannot be read: {0}")]
     Unreadable(String),
@@ -44,7 +44,7 @@ pub enum Problem {
     UnreadableCall(String),
 }
 
-impl Problem {
+impl LogErrorKind {
     /// The problem of a file that gave this error.
     pub fn unreadable(error: &io::Error) -> Self {
         match error.kind() {
@@ -68,8 +68,8 @@ impl Problem {
     }
 }
 
-impl From<Problem> for Fault {
-    fn from(problem: Problem) -> Self {
+impl From<LogErrorKind> for LogError {
+    fn from(problem: LogErrorKind) -> Self {
         Self {
             problem,
             line: None,

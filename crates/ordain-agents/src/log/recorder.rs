@@ -1,19 +1,22 @@
 //! What the readers share: the line being read, the calls that wait for a result, and the faults so far.
 
 use std::collections::VecDeque;
-use std::io::{self, Seek};
+use std::io::{
+    Seek, {self},
+};
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;
-use ordain_instructions::{frame, text};
-use ordain_rules::Call;
+use ordain_instructions::frame;
+use ordain_rules::ToolCall;
+use ordain_system::text;
 use serde::Deserialize;
 
 use super::{
-    Blocks, Channel, Event, Fault, Gap, Json, Line, Opened, Outcome, Problem, Session, ToolUse,
-    json, scanner,
+    Blocks, CallOutcome, Json, LineNumber, LogError, LogErrorKind, LogEvent, LogGap, LoggedSession,
+    Opened, TextChannel, ToolUse, json, scanner,
 };
 
 const BLOCK_BYTES: usize = 256 << 10;
@@ -29,27 +32,27 @@ const MAX_FAULTS: usize = 32;
 static FRAME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("ordain-file path="));
 
 /// The meaning of a log that has one JSON record a line.
-pub(crate) trait Format: Send {
+pub(crate) trait LogFormat: Send {
     type Record<'a>: Deserialize<'a>;
 
-    fn take(&mut self, record: &Self::Record<'_>, log: &mut Recorder<'_>);
+    fn take(&mut self, record: &Self::Record<'_>, log: &mut LogRecorder<'_>);
 }
 
-/// Passes what a reader finds on to the observer of a [replay](Session::replay).
-pub struct Recorder<'a> {
-    session: &'a Session,
-    observer: &'a mut (dyn FnMut(Line, Event<'_>) + Send),
-    pub(crate) line: Line,
+/// Passes what a reader finds on to the observer of a [replay](LoggedSession::replay).
+pub struct LogRecorder<'a> {
+    session: &'a LoggedSession,
+    observer: &'a mut (dyn FnMut(LineNumber, LogEvent<'_>) + Send),
+    pub(crate) line: LineNumber,
     /// Where the model's latest reply starts.
-    reply: Option<Line>,
+    reply: Option<LineNumber>,
     waiting: VecDeque<ToolUse>,
-    faults: Vec<Fault>,
+    faults: Vec<LogError>,
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> LogRecorder<'a> {
     pub(super) fn new(
-        session: &'a Session,
-        observer: &'a mut (dyn FnMut(Line, Event<'_>) + Send),
+        session: &'a LoggedSession,
+        observer: &'a mut (dyn FnMut(LineNumber, LogEvent<'_>) + Send),
     ) -> Self {
         Self {
             session,
@@ -61,14 +64,14 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    pub(crate) fn tell(&mut self, event: Event<'_>) {
+    pub(crate) fn tell(&mut self, event: LogEvent<'_>) {
         (self.observer)(self.line, event);
     }
 
     /// A reply of the model starts at this line.
     pub(crate) fn replied(&mut self, time: Option<Timestamp>) {
         self.reply = Some(self.line);
-        self.tell(Event::Replied(time));
+        self.tell(LogEvent::Replied(time));
     }
 
     pub(crate) fn has_replied(&self) -> bool {
@@ -76,15 +79,15 @@ impl<'a> Recorder<'a> {
     }
 
     /// Text entered the context. The files that ordain put in it are told too.
-    pub(crate) fn shown(&mut self, channel: Channel, text: Json<'_>) {
+    pub(crate) fn shown(&mut self, channel: TextChannel, text: Json<'_>) {
         if !text.is_set() {
             return;
         }
-        self.tell(Event::Shown(channel, text));
+        self.tell(LogEvent::Shown(channel, text));
         if FRAME.find(text.raw().as_bytes()).is_some() {
             let text = json::with_brackets(&text.text());
             for section in frame::sections(&text).filter(|section| section.text.is_some()) {
-                self.tell(Event::Loaded {
+                self.tell(LogEvent::Loaded {
                     file: section.path.as_ref(),
                     by_ordain: true,
                 });
@@ -94,7 +97,7 @@ impl<'a> Recorder<'a> {
 
     /// The agent loaded this instruction file.
     pub(crate) fn loaded(&mut self, file: &str) {
-        self.tell(Event::Loaded {
+        self.tell(LogEvent::Loaded {
             file: file.as_ref(),
             by_ordain: false,
         });
@@ -120,14 +123,16 @@ impl<'a> Recorder<'a> {
     }
 
     /// What a call of one of the agent's tools does; nothing, for a tool that no rule can speak of.
-    pub(crate) fn calls(&mut self, tool: &str, input: &str, cwd: &Path) -> Vec<Call> {
-        self.session
-            .agent
-            .call(tool, input, cwd)
-            .unwrap_or_else(|_| {
-                self.fault(Problem::UnreadableCall(text::prefix(tool, 60).to_owned()));
-                Vec::new()
-            })
+    pub(crate) fn calls(&mut self, tool: &str, input: &str, cwd: &Path) -> Vec<ToolCall> {
+        let Some(hooks) = self.session.agent.hooks() else {
+            return Vec::new();
+        };
+        hooks.call(tool, input, cwd).unwrap_or_else(|_| {
+            self.fault(LogErrorKind::UnreadableCall(
+                text::prefix(tool, 60).to_owned(),
+            ));
+            Vec::new()
+        })
     }
 
     /// A tool use of the latest reply, with no outcome yet.
@@ -136,7 +141,7 @@ impl<'a> Recorder<'a> {
         id: &str,
         time: Option<Timestamp>,
         cwd: &Path,
-        calls: Vec<Call>,
+        calls: Vec<ToolCall>,
     ) -> ToolUse {
         let asked_at = self.reply.unwrap_or(self.line);
         ToolUse {
@@ -145,7 +150,7 @@ impl<'a> Recorder<'a> {
             time,
             cwd: cwd.to_owned(),
             calls,
-            outcome: Outcome::Unknown,
+            outcome: CallOutcome::Unknown,
             exited_badly: false,
         }
     }
@@ -185,9 +190,9 @@ impl<'a> Recorder<'a> {
         &mut self,
         id: &str,
         result: Json<'_>,
-        outcome: impl FnOnce(&ToolUse) -> Outcome,
+        outcome: impl FnOnce(&ToolUse) -> CallOutcome,
     ) {
-        self.shown(Channel::ToolResult, result);
+        self.shown(TextChannel::ToolResult, result);
         if let Some(index) = self.waiting.iter().rposition(|tool| tool.id == id) {
             self.waiting[index].outcome = outcome(&self.waiting[index]);
             self.end(index, result);
@@ -196,7 +201,7 @@ impl<'a> Recorder<'a> {
 
     fn end(&mut self, index: usize, result: Json<'_>) {
         if let Some(tool) = self.waiting.remove(index) {
-            self.tell(Event::Used {
+            self.tell(LogEvent::Used {
                 tool: &tool,
                 result,
             });
@@ -205,17 +210,17 @@ impl<'a> Recorder<'a> {
 
     pub(crate) fn unknown(&mut self, kind: &str) {
         self.fault(match kind {
-            "" => Problem::Damaged,
-            _ => Problem::UnknownRecord(text::prefix(kind, 60).to_owned()),
+            "" => LogErrorKind::Damaged,
+            _ => LogErrorKind::UnknownRecord(text::prefix(kind, 60).to_owned()),
         });
     }
 
-    pub(crate) fn fault(&mut self, mut problem: Problem) {
-        if matches!(problem, Problem::Damaged | Problem::Long) {
-            self.tell(Event::Unlogged(Gap::Damage));
+    pub(crate) fn fault(&mut self, mut problem: LogErrorKind) {
+        if matches!(problem, LogErrorKind::Damaged | LogErrorKind::Long) {
+            self.tell(LogEvent::Unlogged(LogGap::Damage));
         }
         let is_new = self.faults.iter().all(|fault| fault.problem != problem);
-        if let Problem::UnknownRecord(name) | Problem::UnreadableCall(name) = &mut problem
+        if let LogErrorKind::UnknownRecord(name) | LogErrorKind::UnreadableCall(name) = &mut problem
             && is_new
             && self.faults.len() >= MAX_FAULTS
         {
@@ -227,7 +232,7 @@ impl<'a> Recorder<'a> {
             .find(|fault| fault.problem == problem)
         {
             Some(fault) => fault.count += 1,
-            None => self.faults.push(Fault {
+            None => self.faults.push(LogError {
                 problem,
                 line: Some(self.line.max(1)),
                 count: 1,
@@ -235,17 +240,17 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    pub(super) fn finish(mut self) -> Vec<Fault> {
+    pub(super) fn finish(mut self) -> Vec<LogError> {
         while !self.waiting.is_empty() {
             self.end(0, Json::default());
         }
         self.faults
-            .extend(self.reply.is_none().then(|| Problem::Empty.into()));
+            .extend(self.reply.is_none().then(|| LogErrorKind::Empty.into()));
         self.faults
     }
 
     /// Gives each line of the session's file to `format`, in order.
-    pub(crate) fn read_lines<F: Format>(&mut self, format: &mut F) -> io::Result<()> {
+    pub(crate) fn read_lines<F: LogFormat>(&mut self, format: &mut F) -> io::Result<()> {
         let opened = super::open(&self.session.file)?;
         let is_large = opened.file.metadata()?.len() >= LARGE_LOG_BYTES;
         let stages = Stages {
@@ -272,7 +277,7 @@ impl<'a> Recorder<'a> {
 struct Stages<'s, 'a, F> {
     reading: Mutex<Reading>,
     parsing: Mutex<()>,
-    taking: Mutex<(&'s mut F, &'s mut Recorder<'a>)>,
+    taking: Mutex<(&'s mut F, &'s mut LogRecorder<'a>)>,
 }
 
 struct Reading {
@@ -281,7 +286,7 @@ struct Reading {
     position: u64,
 }
 
-impl<F: Format> Stages<'_, '_, F> {
+impl<F: LogFormat> Stages<'_, '_, F> {
     fn work(&self) {
         // With room for the rest of the last line.
         let mut block = Vec::with_capacity(2 * BLOCK_BYTES);
@@ -315,17 +320,17 @@ impl<F: Format> Stages<'_, '_, F> {
                 Ok(Some(record)) => format.take(record, log),
                 Ok(None) => {}
                 // The error that cut the line short is told instead.
-                Err(Problem::Torn) if filled.end.is_err() => {}
+                Err(LogErrorKind::Torn) if filled.end.is_err() => {}
                 Err(problem) => log.fault(problem.clone()),
             }
         }
         if filled.abridged {
-            log.fault(Problem::Long);
+            log.fault(LogErrorKind::Long);
         }
         if let Err(error) = filled.end {
-            log.fault(Problem::unreadable(&error));
+            log.fault(LogErrorKind::unreadable(&error));
         }
-        log.tell(Event::Progress(progress));
+        log.tell(LogEvent::Progress(progress));
         Some(())
     }
 }
@@ -339,11 +344,11 @@ fn lines(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The record on a line; none if it is blank.
-pub(crate) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<Option<T>, Problem> {
+pub(crate) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<Option<T>, LogErrorKind> {
     let problem = if line.ends_with(b"\n") {
-        Problem::Damaged
+        LogErrorKind::Damaged
     } else {
-        Problem::Torn
+        LogErrorKind::Torn
     };
     match text::without_mark(line).trim_ascii() {
         [] => Ok(None),

@@ -1,12 +1,12 @@
 //! What a repository keeps for OpenCode.
 
 use super::OpenCode;
-use crate::footprint::{Footprint, Traces};
+use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
 
 impl Footprint for OpenCode {
-    fn traces(&self) -> Traces {
-        Traces {
+    fn traces(&self) -> RepositoryFiles {
+        RepositoryFiles {
             settings: &[
                 ("opencode.json", Syntax::Jsonc),
                 ("opencode.jsonc", Syntax::Jsonc),
@@ -14,7 +14,7 @@ impl Footprint for OpenCode {
                 (".opencode/opencode.jsonc", Syntax::Jsonc),
             ],
             signs: &[".opencode"],
-            ..Traces::default()
+            ..RepositoryFiles::default()
         }
     }
 }

@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::Env;
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::Env;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::OpenCode;
-use crate::hook::{Done, Event, EventError, Hooks, Moment, Origin, Reply, Room, Tool};
+use crate::hook::{
+    CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookProtocol, HookReply,
+    StartReason, ToolKind,
+};
 use crate::loading::Access;
 
 const TITLE_REQUEST: &str = "You are a title generator";
@@ -33,8 +36,8 @@ struct Forwarded<'a> {
     system: Option<String>,
 }
 
-impl Hooks for OpenCode {
-    fn event(&self, json: &str, _env: &Env) -> Result<Event, EventError> {
+impl HookProtocol for OpenCode {
+    fn event(&self, json: &str, _env: &Env) -> Result<HookEvent, EventError> {
         let Forwarded {
             hook,
             directory,
@@ -58,17 +61,19 @@ impl Hooks for OpenCode {
                 .as_ref()
                 .is_some_and(|text| text.starts_with(TITLE_REQUEST)) =>
             {
-                (Moment::Other, Room::NONE)
+                (HookEventKind::Other, ContextLimit::NONE)
             }
             // The system message is built anew for each request: compaction and sub-agents cannot lose it.
-            "experimental.chat.system.transform" => (Moment::Request, Room::UNLIMITED),
-            "chat.message" => (Moment::Prompt, Room::UNLIMITED),
+            "experimental.chat.system.transform" => {
+                (HookEventKind::Request, ContextLimit::UNLIMITED)
+            }
+            "chat.message" => (HookEventKind::Prompt, ContextLimit::UNLIMITED),
             "tool.execute.before" => (
-                Moment::BeforeTool {
+                HookEventKind::BeforeTool {
                     calls: calls()?,
                     can_ask: false,
                 },
-                Room::NONE,
+                ContextLimit::NONE,
             ),
             "tool.execute.after" => {
                 let access = if loaded.is_empty() {
@@ -76,23 +81,33 @@ impl Hooks for OpenCode {
                 } else {
                     Access::Read
                 };
-                let done = calls().unwrap_or_default().into_iter().map(|call| Done {
-                    call,
-                    access,
-                    added: loaded.clone(),
-                });
-                (Moment::AfterTools(done.collect()), Room::UNLIMITED)
+                let done = calls()
+                    .unwrap_or_default()
+                    .into_iter()
+                    .map(|call| CompletedCall {
+                        call,
+                        access,
+                        added: loaded.clone(),
+                    });
+                (
+                    HookEventKind::AfterTools(done.collect()),
+                    ContextLimit::UNLIMITED,
+                )
             }
-            "session.compacted" => (Moment::Start(Origin::Compact { rereads: true }), Room::NONE),
-            _ => (Moment::Other, Room::NONE),
+            "session.compacted" => (
+                HookEventKind::Start(StartReason::Compact { rereads: true }),
+                ContextLimit::NONE,
+            ),
+            _ => (HookEventKind::Other, ContextLimit::NONE),
         };
         let (name, cwd, original) = (hook, directory, output);
-        Ok(Event {
+        Ok(HookEvent {
             name,
             session,
             subagent: None,
             cwd,
             start: None,
+            version: None,
             moment,
             room,
             baseline_per_request: true,
@@ -102,20 +117,20 @@ impl Hooks for OpenCode {
         })
     }
 
-    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<Call>, EventError> {
+    fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         let kind = match tool {
-            "bash" => Tool::Shell,
-            "read" => Tool::Read,
-            "grep" => Tool::Search,
-            "write" => Tool::Write,
-            "edit" | "multiedit" => Tool::Edit,
-            "apply_patch" => Tool::Patch,
+            "bash" => ToolKind::Shell,
+            "read" => ToolKind::Read,
+            "grep" => ToolKind::Search,
+            "write" => ToolKind::Write,
+            "edit" | "multiedit" => ToolKind::Edit,
+            "apply_patch" => ToolKind::Patch,
             _ => return Ok(Vec::new()),
         };
         kind.calls(input, cwd)
     }
 
-    fn reply(&self, event: Option<&Event>, reply: &Reply) -> Value {
+    fn reply(&self, event: Option<&HookEvent>, reply: &HookReply) -> Value {
         let output = event
             .filter(|_| !reply.repeats.is_empty())
             .and_then(|event| without(event, &reply.repeats));
@@ -135,8 +150,8 @@ fn listed_skills(system: &str) -> Vec<String> {
 }
 
 /// The result of a read, without the nested files that the model already has.
-fn without(event: &Event, repeats: &[PathBuf]) -> Option<String> {
-    let Moment::AfterTools(done) = &event.moment else {
+fn without(event: &HookEvent, repeats: &[PathBuf]) -> Option<String> {
+    let HookEventKind::AfterTools(done) = &event.moment else {
         return None;
     };
     let added = &done.first()?.added;

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::fs::FileSystem;
+use ordain_system::fs::FileSystem;
 use serde_json::json;
 
 use super::OpenCode;
-use crate::install::{Controls, Install, Piece, SelfTest, Site, Status};
+use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
 
 impl Install for OpenCode {
-    fn pieces(&self, site: &Site) -> Vec<Piece> {
+    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
         // OpenCode takes every export of a file in `plugins` for a plugin, so the code lives elsewhere.
         let module = site.data.join("js/opencode.mjs");
         let loader = format!(
@@ -19,33 +19,33 @@ impl Install for OpenCode {
             json!(site.binary().to_string_lossy()),
         );
         vec![
-            Piece::module(
+            ManagedFile::module(
                 site.data.join("js/client.mjs"),
                 include_str!("../../js/client.mjs"),
             ),
-            Piece::module(module, include_str!("../../js/opencode.mjs")),
-            Piece::module(site.home.join("plugins/ordain.js"), &loader),
+            ManagedFile::module(module, include_str!("../../js/opencode.mjs")),
+            ManagedFile::module(site.home.join("plugins/ordain.js"), &loader),
         ]
     }
 
-    fn switches(&self, _site: &Site) -> Controls {
-        Controls::default()
+    fn switches(&self, _site: &InstallPaths) -> HookSettingsFiles {
+        HookSettingsFiles::default()
     }
 
     fn obstacle(
         &self,
         _fs: &dyn FileSystem,
-        site: &Site,
+        site: &InstallPaths,
         _cwd: &Path,
-    ) -> Result<Option<Status>, ConfigError> {
+    ) -> Result<Option<Obstacle>, ConfigError> {
         // What `--pure` sets.
         Ok(site
             .env
             .is_on("OPENCODE_PURE")
-            .then(|| Status::disabled("OPENCODE_PURE", None)))
+            .then(|| Obstacle::disabled("OPENCODE_PURE", None)))
     }
 
-    fn self_test(&self, site: &Site) -> SelfTest {
+    fn self_test(&self, site: &InstallPaths) -> SelfTest {
         SelfTest::of_server(site)
     }
 }

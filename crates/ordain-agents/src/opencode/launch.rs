@@ -2,26 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::Disk;
-use ordain_instructions::{Env, paths};
+use ordain_system::fs::Disk;
+use ordain_system::{Env, paths};
 use serde_json::{Value, json};
 
 use super::OpenCode;
 use crate::launch::{
-    Call, DUMMY_KEY, Error, History, Invocation, Launch, Protocol, SUB_AGENT_TASK, Stage, ToolCall,
+    DUMMY_KEY, History, Invocation, Launch, LaunchContext, LaunchError, ModelApi, NativeToolCall,
+    SUB_AGENT_TASK, ScriptedCall,
 };
-use crate::settings::{self, Syntax};
+use crate::settings::{
+    Syntax, {self},
+};
 
 /// Settings in this variable outrank those of the user's and the project's files.
 const INLINE: &str = "OPENCODE_CONFIG_CONTENT";
 const MODEL: &str = "ordain/stand-in";
 
 impl Launch for OpenCode {
-    fn protocol(&self) -> Protocol {
-        Protocol::ChatCompletions
+    fn protocol(&self, _version: Option<crate::Version>) -> ModelApi {
+        ModelApi::ChatCompletions
     }
 
-    fn invocation(&self, stage: &Stage) -> Result<Invocation, Error> {
+    fn invocation(&self, stage: &LaunchContext) -> Result<Invocation, LaunchError> {
         let inline = stage.env.get(INLINE).unwrap_or_default().as_encoded_bytes();
         let mut config = settings::parse(Path::new(INLINE), inline, Syntax::Jsonc)?;
         config["provider"] = json!({ "ordain": {
@@ -77,23 +80,23 @@ impl Launch for OpenCode {
         !body["tools"][0].is_null()
     }
 
-    fn tool_call(&self, call: &Call, _request: &Value) -> ToolCall {
+    fn tool_call(&self, call: &ScriptedCall, _request: &Value) -> NativeToolCall {
         match call {
-            Call::Read(path) => {
-                ToolCall::new("read", json!({ "filePath": path.to_string_lossy() }))
+            ScriptedCall::Read(path) => {
+                NativeToolCall::new("read", json!({ "filePath": path.to_string_lossy() }))
             }
-            Call::Write(path, content) => ToolCall::new(
+            ScriptedCall::Write(path, content) => NativeToolCall::new(
                 "write",
                 json!({ "filePath": path.to_string_lossy(), "content": content }),
             ),
-            Call::Shell(command) => {
-                ToolCall::new("bash", json!({ "command": command, "description": "Run" }))
+            ScriptedCall::Shell(command) => {
+                NativeToolCall::new("bash", json!({ "command": command, "description": "Run" }))
             }
-            Call::Delegate => ToolCall::new(
+            ScriptedCall::Delegate => NativeToolCall::new(
                 "task",
                 json!({ "subagent_type": "general", "description": "Help", "prompt": SUB_AGENT_TASK }),
             ),
-            Call::Tool(call) => call.clone(),
+            ScriptedCall::Tool(call) => call.clone(),
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::{fs, paths};
+use ordain_system::{fs, paths};
 
 use super::OpenCode;
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Bar, Cause, File, Habits, Kind, Lister, Loader, Loading, Naming, SkillFile,
-    strings,
+    Access, Arrival, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
+    SkillFile, SkillIdentity, SkillLister, strings,
 };
 use crate::settings::Syntax;
 
@@ -19,8 +19,8 @@ const NO_CLAUDE: &str = "OPENCODE_DISABLE_CLAUDE_CODE";
 const NO_PROJECT: &str = "OPENCODE_DISABLE_PROJECT_CONFIG";
 
 impl Loading for OpenCode {
-    fn habits(&self) -> Habits {
-        Habits {
+    fn habits(&self) -> LoaderDefaults {
+        LoaderDefaults {
             names: &NAMES,
             override_name: None,
             skill_folders: &SKILL_FOLDERS,
@@ -33,14 +33,14 @@ impl Loading for OpenCode {
         let chain = chain(loader);
         if loader.env.is_on(NO_CLAUDE) {
             loader.bar(
-                Bar::Glob("**/{CLAUDE.md,CLAUDE.local.md,.claude/**}".into()),
-                Cause::Excluded(NO_CLAUDE),
+                Exclusion::Glob("**/{CLAUDE.md,CLAUDE.local.md,.claude/**}".into()),
+                MissReason::Excluded(NO_CLAUDE),
             );
         }
         if loader.env.is_on(NO_PROJECT) {
             loader.bar(
-                Bar::Below(loader.git_root().unwrap_or(loader.start).into()),
-                Cause::Excluded(NO_PROJECT),
+                Exclusion::Below(loader.git_root().unwrap_or(loader.start).into()),
+                MissReason::Excluded(NO_PROJECT),
             );
         }
         // The start files are read again for every request.
@@ -52,7 +52,7 @@ impl Loading for OpenCode {
         let own: Vec<_> = own
             .iter()
             .flatten()
-            .filter_map(|path| loader.open(path, Kind::Global))
+            .filter_map(|path| loader.open(path, FileKind::Global))
             .collect();
         first_name_wins(loader, &own);
         let mut shared = Vec::new();
@@ -60,12 +60,12 @@ impl Loading for OpenCode {
             shared.extend(
                 chain
                     .iter()
-                    .filter_map(|folder| loader.open(&folder.join(name), Kind::Instructions)),
+                    .filter_map(|folder| loader.open(&folder.join(name), FileKind::Instructions)),
             );
         }
         first_name_wins(loader, &shared);
         for path in configured(loader, &chain) {
-            if let Some(file) = loader.open(&path, Kind::Instructions) {
+            if let Some(file) = loader.open(&path, FileKind::Instructions) {
                 give_once(loader, &file);
             }
         }
@@ -84,7 +84,7 @@ impl Loading for OpenCode {
                 .take_while(is_below)
                 .collect::<Vec<_>>()
             {
-                let files = loader.open_all(folder, &NAMES, Kind::Instructions);
+                let files = loader.open_all(folder, &NAMES, FileKind::Instructions);
                 first_name_wins(loader, &files);
             }
         }
@@ -111,7 +111,7 @@ impl Loading for OpenCode {
             within(others, &chain),
             within(others, home.as_slice()),
         ];
-        let mut lister = Lister::new(Naming::NameField, objection).with_groups();
+        let mut lister = SkillLister::new(SkillIdentity::NameField, objection).with_groups();
         for folder in folders.concat() {
             lister.list(loader, &folder);
         }
@@ -119,7 +119,7 @@ impl Loading for OpenCode {
 }
 
 /// OpenCode forgives a colon in a value, and a tab.
-fn objection(skill: &SkillFile<'_>) -> Option<Cause> {
+fn objection(skill: &SkillFile<'_>) -> Option<MissReason> {
     let forgives = |line: &str| line.matches(':').count() > 1 || line.starts_with('\t');
     skill
         .not_yaml(forgives)
@@ -136,18 +136,18 @@ fn chain<'a>(loader: &Loader<'a>) -> Vec<&'a Path> {
         .collect()
 }
 
-fn first_name_wins(loader: &mut Loader<'_>, files: &[File]) {
+fn first_name_wins(loader: &mut Loader<'_>, files: &[OpenedFile]) {
     for file in files {
         if file.path.file_name() == files[0].path.file_name() {
             give_once(loader, file);
         } else {
-            loader.miss(file, Cause::HiddenBy(files[0].path.clone()));
+            loader.miss(file, MissReason::HiddenBy(files[0].path.clone()));
         }
     }
 }
 
 /// Repeats are judged by path, so a link to a loaded file loads again.
-fn give_once(loader: &mut Loader<'_>, file: &File) {
+fn give_once(loader: &mut Loader<'_>, file: &OpenedFile) {
     if !loader
         .prediction
         .files
@@ -199,7 +199,7 @@ fn expand(loader: &Loader<'_>, folder: &Path, pattern: &Path) -> Vec<PathBuf> {
     );
     let rest: PathBuf = pattern.iter().skip_while(is_plain).collect();
     let glob = rest.to_string_lossy();
-    if glob.is_empty() || paths::validate_glob(&glob).is_err() {
+    if glob.is_empty() || ordain_system::glob::validate(&glob).is_err() {
         return vec![base];
     }
     let depth = if glob.contains("**") {

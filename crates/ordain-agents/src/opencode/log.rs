@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use ordain_instructions::Env;
+use ordain_system::Env;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
@@ -14,8 +16,8 @@ use serde::Deserialize;
 
 use super::OpenCode;
 use crate::log::{
-    self, Blocks, Channel, Event, Gap, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder,
-    Session, Str, key,
+    Blocks, CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogGap, LogReader, LogRecorder,
+    LoggedSession, Name, SessionHeader, Str, TextChannel, key, {self},
 };
 
 /// How the errors of OpenCode's own tools begin. Only its text tells such an error from a refusal.
@@ -35,7 +37,7 @@ const FAILURES: &[&str] = &[
     "oldString",
 ];
 
-impl Logs for OpenCode {
+impl LogReader for OpenCode {
     fn log_places(&self, env: &Env, _: &[PathBuf]) -> Vec<PathBuf> {
         let Some(data) = env.folder("XDG_DATA_HOME", ".local/share") else {
             return Vec::new();
@@ -45,12 +47,12 @@ impl Logs for OpenCode {
         })
     }
 
-    fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
+    fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>> {
         let headers = |database: &Connection| {
             let mut sessions =
                 database.prepare("SELECT id, parent_id, directory FROM session ORDER BY id")?;
             let header = |row: &rusqlite::Row<'_>| {
-                Ok(Header {
+                Ok(SessionHeader {
                     id: row.get(0)?,
                     parent: row.get(1)?,
                     folder: row.get::<_, String>(2)?.into(),
@@ -63,15 +65,15 @@ impl Logs for OpenCode {
             .transpose()
     }
 
-    fn log_size(&self, session: &Session) -> io::Result<u64> {
+    fn log_size(&self, session: &LoggedSession) -> io::Result<u64> {
         let query = "SELECT coalesce(sum(octet_length(data)), 0) FROM part WHERE session_id = ?";
         with_database(&session.file, |database| {
             database.query_row(query, [&session.header.id], |row| row.get(0))
         })
     }
 
-    fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
-        recorder.tell(Event::Unlogged(Gap::StartFiles));
+    fn read_log(&self, session: &LoggedSession, recorder: &mut LogRecorder<'_>) -> io::Result<()> {
+        recorder.tell(LogEvent::Unlogged(LogGap::StartFiles));
         with_database(&session.file, |database| {
             read_parts(database, &session.header, recorder)
         })
@@ -112,8 +114,8 @@ fn with_database<T>(
 
 fn read_parts(
     database: &Connection,
-    session: &Header,
-    log: &mut Recorder<'_>,
+    session: &SessionHeader,
+    log: &mut LogRecorder<'_>,
 ) -> rusqlite::Result<()> {
     let created = database.query_row(
         "SELECT time_created FROM session WHERE id = ?",
@@ -137,7 +139,7 @@ fn read_parts(
     while let Some(row) = rows.next()? {
         let blob = database.blob_open(MAIN_DB, "part", "data", row.get(0)?, true)?;
         log.line += 1;
-        log.tell(Event::Progress(blob.len() as u64));
+        log.tell(LogEvent::Progress(blob.len() as u64));
         // A block is cleared before it is filled, and most parts are small.
         let size = (blob.len() + 1).min(64 << 10);
         let filled = Blocks::new(blob.chain(&b"\n"[..]), size).fill(&mut data);
@@ -148,10 +150,10 @@ fn read_parts(
             .or_insert(log.line);
         match (filled.end, log::parse(&data)) {
             (Ok(()), Ok(Some(part))) => conversation.take(&part, time, log),
-            _ => log.fault(Problem::Damaged),
+            _ => log.fault(LogErrorKind::Damaged),
         }
         if filled.abridged {
-            log.fault(Problem::Long);
+            log.fault(LogErrorKind::Long);
         }
     }
     Ok(())
@@ -201,15 +203,15 @@ struct Conversation<'a> {
     /// What is older than the session was copied from the one that it forks.
     created: Option<Timestamp>,
     /// The first line of each message.
-    messages: HashMap<u64, Line>,
+    messages: HashMap<u64, LineNumber>,
     /// The first line that survives the compaction under way, which counts once its summary is written.
-    compaction: Option<Line>,
+    compaction: Option<LineNumber>,
     /// The outputs that will be cleared, and when.
-    pruned: Vec<(Timestamp, Line)>,
+    pruned: Vec<(Timestamp, LineNumber)>,
 }
 
 impl Conversation<'_> {
-    fn take(&mut self, part: &Part<'_>, time: Option<Timestamp>, log: &mut Recorder<'_>) {
+    fn take(&mut self, part: &Part<'_>, time: Option<Timestamp>, log: &mut LogRecorder<'_>) {
         match &*part.r#type {
             "step-start" => {
                 let due = self
@@ -217,13 +219,15 @@ impl Conversation<'_> {
                     .extract_if(.., |&mut (when, _)| Some(when) <= time);
                 let lines: Vec<_> = due.map(|(_, line)| line).collect();
                 if !lines.is_empty() {
-                    log.tell(Event::Dropped(&|line| lines.binary_search(&line).is_ok()));
+                    log.tell(LogEvent::Dropped(&|line| {
+                        lines.binary_search(&line).is_ok()
+                    }));
                 }
                 log.replied(time);
             }
             "step-finish" => {
                 if let Some(kept_from) = self.compaction.take() {
-                    log.tell(Event::Dropped(&|line| line < kept_from));
+                    log.tell(LogEvent::Dropped(&|line| line < kept_from));
                 }
             }
             "compaction" => {
@@ -234,7 +238,7 @@ impl Conversation<'_> {
                         .unwrap_or(&log.line),
                 );
             }
-            "text" if !part.ignored.is_set() => log.shown(Channel::Conversation, part.text),
+            "text" if !part.ignored.is_set() => log.shown(TextChannel::Conversation, part.text),
             "tool" => self.tool(part, time, log),
             "agent" | "file" | "patch" | "reasoning" | "retry" | "snapshot" | "subtask"
             | "text" => {}
@@ -242,7 +246,7 @@ impl Conversation<'_> {
         }
     }
 
-    fn tool(&mut self, part: &Part<'_>, asked: Option<Timestamp>, log: &mut Recorder<'_>) {
+    fn tool(&mut self, part: &Part<'_>, asked: Option<Timestamp>, log: &mut LogRecorder<'_>) {
         let State {
             status,
             input,
@@ -258,7 +262,7 @@ impl Conversation<'_> {
         if started >= self.created && &**status != "pending" {
             log.asked(&part.call_id, started, &part.tool, input.raw(), self.cwd);
         }
-        log.shown(Channel::Conversation, *input);
+        log.shown(TextChannel::Conversation, *input);
         metadata
             .loaded
             .parse::<Vec<Str<'_>>>()
@@ -272,21 +276,21 @@ impl Conversation<'_> {
             metadata.exit.is_set() && metadata.exit.raw() != "0",
         );
         match &**status {
-            "completed" => log.answered(&part.call_id, *output, |_| Outcome::Ran),
+            "completed" => log.answered(&part.call_id, *output, |_| CallOutcome::Ran),
             "error" => log.answered(&part.call_id, *error, |_| failure(&error.text())),
-            _ => log.answered(&part.call_id, Json::default(), |_| Outcome::Unknown),
+            _ => log.answered(&part.call_id, Json::default(), |_| CallOutcome::Unknown),
         }
     }
 }
 
-fn failure(error: &str) -> Outcome {
+fn failure(error: &str) -> CallOutcome {
     if error.starts_with("Tool execution aborted") {
-        Outcome::Unknown
+        CallOutcome::Unknown
     } else if FAILURES.iter().any(|start| error.starts_with(start))
         || error.contains("invalid arguments")
     {
-        Outcome::Failed
+        CallOutcome::Failed
     } else {
-        Outcome::Blocked
+        CallOutcome::Blocked
     }
 }

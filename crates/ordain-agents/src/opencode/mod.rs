@@ -6,12 +6,17 @@ mod install;
 mod launch;
 mod loading;
 mod log;
+mod versions;
 
 use std::path::PathBuf;
 
-use ordain_instructions::Env;
+use ordain_system::Env;
 
-use crate::{Agent, Identity};
+use crate::hook::HookProtocol;
+use crate::install::Install;
+use crate::launch::Launch;
+use crate::log::LogReader;
+use crate::{Agent, Identity, Releases};
 
 pub(crate) struct OpenCode;
 
@@ -20,11 +25,30 @@ impl Agent for OpenCode {
         Identity {
             id: "opencode",
             title: "OpenCode",
-            measured_version: "1.19.5",
         }
     }
 
     fn home(&self, env: &Env) -> Option<PathBuf> {
         Some(env.folder("XDG_CONFIG_HOME", ".config")?.join("opencode"))
+    }
+
+    fn releases(&self) -> &'static Releases {
+        &versions::RELEASES
+    }
+
+    fn hooks(&self) -> Option<&dyn HookProtocol> {
+        Some(self)
+    }
+
+    fn installation(&self) -> Option<&dyn Install> {
+        Some(self)
+    }
+
+    fn launcher(&self) -> Option<&dyn Launch> {
+        Some(self)
+    }
+
+    fn logs(&self) -> Option<&dyn LogReader> {
+        Some(self)
     }
 }

@@ -5,18 +5,19 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::{Cause, Prediction, Situation, Status, Touch};
-use ordain_instructions::Env;
-use ordain_instructions::fs::{FileSystem, Memory};
+use ordain_agents::loading::{LoadContext, MissReason, Prediction, Touch, Visibility};
+use ordain_system::Env;
+use ordain_system::fs::{FileSystem, Memory};
 use serde_json::Value;
 
 fn predict(agent: &str, files: &Memory, start: &Path, touches: &[Touch]) -> Prediction {
     let env = Env::from_iter([("HOME", "/home")]);
     let start = files.resolve(start).unwrap();
-    Situation {
+    LoadContext {
         fs: files,
         env: &env,
         start: &start,
+        version: None,
         touches,
     }
     .predict(ordain_agents::by_id(agent).unwrap())
@@ -109,7 +110,7 @@ fn a_cut_is_placed_in_the_decoded_text() {
     // 32,768 bytes are the mark, 8,191 lines and half a character.
     assert_eq!(
         (seen.status, seen.bytes, seen.reach),
-        (Status::Cut, 32_768, 8191 * "é\n".len())
+        (Visibility::Cut, 32_768, 8191 * "é\n".len())
     );
 }
 
@@ -124,7 +125,7 @@ fn dsh_fits_exactly_what_it_was_measured_to() {
     };
     assert_eq!(
         (status(65_232), status(65_233)),
-        (Status::Visible, Status::Cut)
+        (Visibility::Visible, Visibility::Cut)
     );
 }
 
@@ -155,7 +156,10 @@ fn a_user_s_own_exclusions_bar_personal_files_too() {
         ),
     ] {
         assert!(
-            matches!(barring(agent, settings, content), Some(Cause::Excluded(_))),
+            matches!(
+                barring(agent, settings, content),
+                Some(MissReason::Excluded(_))
+            ),
             "{agent}"
         );
         assert_eq!(barring(agent, settings, ""), None);

@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ordain_agents::log::{self, Event, Fault, Line, MAX_LINE_BYTES, Problem, Session};
-use ordain_instructions::Env;
-use ordain_rules::{Call, World};
+use ordain_agents::log::{
+    LineNumber, LogError, LogErrorKind, LogEvent, LoggedSession, MAX_LINE_BYTES, {self},
+};
+use ordain_rules::{EvalContext, ToolCall};
+use ordain_system::Env;
 use tempfile::TempDir;
 
 const NESTED_RULE: &str = "Never edit generated code.";
@@ -24,22 +26,22 @@ fn saved(content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
 }
 
 /// Each call with its outcome, and a `+` if the nested rule was in the context when it was asked for.
-fn story(session: &Session) -> (Vec<String>, Vec<Fault>) {
+fn story(session: &LoggedSession) -> (Vec<String>, Vec<LogError>) {
     let mut story = Vec::new();
-    let mut sightings: Vec<(Line, Line)> = Vec::new();
+    let mut sightings: Vec<(LineNumber, LineNumber)> = Vec::new();
     let faults = session.replay(&mut |line, event| match event {
-        Event::Shown(_, text) if text.text().contains(NESTED_RULE) => {
-            sightings.push((line, Line::MAX))
+        LogEvent::Shown(_, text) if text.text().contains(NESTED_RULE) => {
+            sightings.push((line, LineNumber::MAX))
         }
-        Event::Dropped(goes) => {
+        LogEvent::Dropped(goes) => {
             sightings
                 .iter_mut()
                 .filter(|(at, _)| goes(*at))
                 .for_each(|(_, until)| *until = line.min(*until));
         }
-        Event::Loaded { file, .. } => story.push(format!("loaded {}", file.display())),
-        Event::Unlogged(gap) => story.push(format!("gap {gap:?}")),
-        Event::Used { tool, .. } => {
+        LogEvent::Loaded { file, .. } => story.push(format!("loaded {}", file.display())),
+        LogEvent::Unlogged(gap) => story.push(format!("gap {gap:?}")),
+        LogEvent::Used { tool, .. } => {
             let seen = sightings
                 .iter()
                 .any(|&(from, until)| from < tool.asked_at && tool.asked_at < until);
@@ -56,11 +58,11 @@ fn story(session: &Session) -> (Vec<String>, Vec<Fault>) {
     (story, faults)
 }
 
-fn describe(call: &Call) -> String {
-    if let Call::Shell { command, .. } = call {
+fn describe(call: &ToolCall) -> String {
+    if let ToolCall::Shell { command, .. } = call {
         return command.clone();
     }
-    let actions = call.actions(World::blind(&Env::default()));
+    let actions = call.actions(EvalContext::blind(&Env::default()));
     actions
         .iter()
         .map(|action| action.describe("/repo".as_ref()).to_string())
@@ -68,12 +70,12 @@ fn describe(call: &Call) -> String {
         .join(", ")
 }
 
-fn story_of(file: &Path) -> (Vec<String>, Vec<Fault>) {
+fn story_of(file: &Path) -> (Vec<String>, Vec<LogError>) {
     story(&log::sessions_in(file).unwrap()[0])
 }
 
 fn stories(file: &Path) -> String {
-    let tell = |session: &Session| {
+    let tell = |session: &LoggedSession| {
         let (story, faults) = story(session);
         assert_eq!(
             (faults, &*session.header.folder),
@@ -194,15 +196,15 @@ fn faults_are_counted_and_the_rest_is_read() {
         let odd = "{\"id\":\"x\",\"type\":\"novelty\"}\n\0\0\0\n[]\n{\"type\":\n";
         let (mut story, faults) =
             story_of(&saved(format!("{first}\n{odd}{rest}{{\"type\":\"us")).1);
-        let fault = |problem, line, count| Fault {
+        let fault = |problem, line, count| LogError {
             problem,
             line: Some(line),
             count,
         };
         let expected = [
-            fault(Problem::UnknownRecord("novelty".into()), 2, 1),
-            fault(Problem::Damaged, 3, 3),
-            fault(Problem::Torn, text.lines().count() + 5, 1),
+            fault(LogErrorKind::UnknownRecord("novelty".into()), 2, 1),
+            fault(LogErrorKind::Damaged, 3, 3),
+            fault(LogErrorKind::Torn, text.lines().count() + 5, 1),
         ];
         assert_eq!(faults, expected, "{name}");
         assert_eq!(
@@ -224,7 +226,7 @@ fn a_torn_frame_keeps_those_before_it() {
             .into_iter()
             .map(|fault| fault.problem)
             .collect::<Vec<_>>(),
-        [Problem::Torn]
+        [LogErrorKind::Torn]
     );
 }
 
@@ -244,19 +246,19 @@ fn a_large_log_stays_in_order_and_a_huge_line_keeps_its_call() {
             .into_iter()
             .map(|fault| fault.problem)
             .collect::<Vec<_>>(),
-        [Problem::Long]
+        [LogErrorKind::Long]
     );
 }
 
 #[test]
 fn what_is_no_log_says_so() {
     let problem = |content: &str| log::sessions_in(&saved(content).1).err().unwrap();
-    assert_eq!(problem(""), Problem::Empty);
-    assert_eq!(problem("{\"type\":\"summary\"}\n"), Problem::Empty);
-    assert_eq!(problem("Dear diary\n"), Problem::NotALog);
+    assert_eq!(problem(""), LogErrorKind::Empty);
+    assert_eq!(problem("{\"type\":\"summary\"}\n"), LogErrorKind::Empty);
+    assert_eq!(problem("Dear diary\n"), LogErrorKind::NotALog);
     assert!(matches!(
         problem("SQLite format 3\0 and no more"),
-        Problem::Unreadable(_)
+        LogErrorKind::Unreadable(_)
     ));
     let newer = problem(r#"{"type":"session","version":7,"id":"a","cwd":"/"}"#);
     assert!(newer.to_string().contains("upgrade ordain"), "{newer}");

@@ -1,7 +1,4 @@
 //! The agents as a library: one module for each question about them.
 
-mod dsh;
-mod evidence;
-mod install;
 mod loading;
 mod log;

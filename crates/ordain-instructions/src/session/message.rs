@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use ordain_system::paths;
 use serde::Serialize;
 
+use crate::Notice;
 use crate::skills::Skill;
-use crate::{Notice, paths};
 
 /// The outcome of [`Session::step`](crate::Session::step).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

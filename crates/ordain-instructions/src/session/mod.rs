@@ -9,16 +9,17 @@ mod watch;
 use std::path::{Path, PathBuf};
 
 pub use message::{Action, Change, Message, Step};
-pub use receipt::{Held, Inherited, Receipt};
+use ordain_system::fs::FileSystem;
+use ordain_system::paths;
+pub use receipt::{InheritedContent, InheritedFile, Receipt};
 use serde::{Deserialize, Serialize};
-use state::{Key, Ledger};
+use state::{DeliveredState, Key};
 pub use state::{State, StateError};
 use watch::{Settled, Watcher};
 
-use crate::fs::FileSystem;
 use crate::skills::Skill;
 use crate::survey::Reach;
-use crate::{Project, Source, Survey, paths};
+use crate::{InstructionFile, InstructionSet, Project};
 
 /// What one model has been given, and what it still lacks.
 ///
@@ -27,7 +28,7 @@ use crate::{Project, Source, Survey, paths};
 #[derive(Debug)]
 pub struct Session {
     project: Project,
-    ledger: Ledger,
+    ledger: DeliveredState,
     /// The files touched since the last step that counted.
     touched: Vec<PathBuf>,
     settled: Option<Settled>,
@@ -37,7 +38,7 @@ pub struct Session {
 /// What the session becomes if the last step's message is delivered.
 #[derive(Debug)]
 struct Draft {
-    ledger: Ledger,
+    ledger: DeliveredState,
     touches: usize,
     settled: Option<Settled>,
 }
@@ -45,14 +46,14 @@ struct Draft {
 /// An agent that loads some instructions by itself. A session sends only the rest.
 ///
 /// It is asked only when the files have changed or a touch has reached new ones. `()` loads nothing.
-pub trait Host {
+pub trait NativeLoader {
     /// Whether the user has kept this file from the agent on purpose.
-    fn excludes(&self, _fs: &dyn FileSystem, _source: &Source) -> bool {
+    fn excludes(&self, _fs: &dyn FileSystem, _source: &InstructionFile) -> bool {
         false
     }
 
     /// How many bytes from the start of this text, as it is now, the agent has given its model.
-    fn holds(&self, _source: &Source) -> Option<usize> {
+    fn holds(&self, _source: &InstructionFile) -> Option<usize> {
         None
     }
 
@@ -62,14 +63,14 @@ pub trait Host {
     }
 }
 
-impl Host for () {}
+impl NativeLoader for () {}
 
 impl Session {
     /// Starts a conversation whose model has nothing yet.
     pub fn new(project: Project) -> Self {
         Self {
             project,
-            ledger: Ledger::default(),
+            ledger: DeliveredState::default(),
             touched: Vec::new(),
             settled: None,
             draft: None,
@@ -81,7 +82,7 @@ impl Session {
     pub fn resume(project: Project, state: State) -> Self {
         let (ledger, touched) = state.into_parts();
         Self {
-            ledger: Ledger {
+            ledger: DeliveredState {
                 resumed: true,
                 ..ledger
             },
@@ -107,7 +108,7 @@ impl Session {
     }
 
     /// Like [`step`](Self::step), for an agent with a loader of its own.
-    pub fn step_beside(&mut self, fs: &dyn FileSystem, host: &dyn Host) -> Step {
+    pub fn step_beside(&mut self, fs: &dyn FileSystem, host: &dyn NativeLoader) -> Step {
         self.draft = None;
         if self.is_idle(fs) {
             self.touched.clear();
@@ -121,7 +122,7 @@ impl Session {
             rules: &rules,
             touched: &self.touched,
         };
-        let survey = Survey::reaching(&watcher, &self.project, host, reach);
+        let survey = InstructionSet::reaching(&watcher, &self.project, host, reach);
         let plan = plan::make(&self.project, host, &self.ledger, &survey);
         let dormant_rules = survey
             .dormant_rules
@@ -172,7 +173,7 @@ impl Session {
         State::new(self.ledger.clone(), &self.touched)
     }
 
-    /// The state of a model that has only the files that its [`Host`] loaded at the start, as they were then.
+    /// The state of a model that has only the files that its [`NativeLoader`] loaded at the start, as they were then.
     /// An agent that keeps those through a compaction, or hands them to a sub-agent, goes on from here.
     pub fn save_host_part(&self) -> State {
         let mut ledger = self.ledger.after_compaction();
@@ -186,8 +187,8 @@ impl Session {
     }
 
     /// Puts the session aside, for a process such as a hook that lives for only one step.
-    pub fn suspend(self) -> Checkpoint {
-        Checkpoint {
+    pub fn suspend(self) -> SessionCheckpoint {
+        SessionCheckpoint {
             identity: state::identity(&self.project),
             state: State::new(self.ledger, &self.touched),
             settled: self.settled,
@@ -195,7 +196,7 @@ impl Session {
     }
 
     /// Goes on from a [suspended](Self::suspend) session as if it had never stopped.
-    pub fn wake(project: Project, checkpoint: Checkpoint) -> Self {
+    pub fn wake(project: Project, checkpoint: SessionCheckpoint) -> Self {
         let settled = checkpoint
             .settled
             .filter(|_| checkpoint.identity == state::identity(&project));
@@ -210,26 +211,26 @@ impl Session {
     }
 }
 
-impl Survey {
+impl InstructionSet {
     /// What a model that has nothing yet would be sent, for a caller that keeps no session.
     pub fn render(&self, project: &Project) -> Step {
         if project.settings().max_bytes == 0 {
             return Step::default();
         }
-        plan::make(project, &(), &Ledger::default(), self).step
+        plan::make(project, &(), &DeliveredState::default(), self).step
     }
 }
 
 /// A [`State`], and a cache that lets the next step skip reading files that have not changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Checkpoint {
+pub struct SessionCheckpoint {
     identity: state::Digest,
     state: State,
     settled: Option<Settled>,
 }
 
-impl From<Checkpoint> for State {
-    fn from(checkpoint: Checkpoint) -> Self {
+impl From<SessionCheckpoint> for State {
+    fn from(checkpoint: SessionCheckpoint) -> Self {
         checkpoint.state
     }
 }

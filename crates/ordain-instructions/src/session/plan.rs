@@ -3,12 +3,19 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
+use ordain_system::text;
 
-use super::state::{self, Catalog, Digest, Key, Ledger, Record};
-use super::{Action, Change, Host, Message, Step};
-use crate::budget::{self, Fit, Offer};
-use crate::frame::{self, Occasion};
-use crate::{Notice, Problem, Project, Scope, Source, Survey, text};
+use super::state::{
+    Catalog, DeliveredState, Digest, Key, Record, {self},
+};
+use super::{Action, Change, Message, NativeLoader, Step};
+use crate::budget::{
+    Fit, Offer, {self},
+};
+use crate::frame::{
+    Occasion, {self},
+};
+use crate::{FileScope, InstructionFile, InstructionSet, Notice, NoticeKind, Project};
 
 /// When an agent cut a file within this many bytes of a line's start, the whole line is sent again.
 const MAX_OVERLAP: usize = 400;
@@ -16,13 +23,18 @@ const MAX_OVERLAP: usize = 400;
 pub(super) struct Plan {
     pub step: Step,
     /// What the model has once the message is delivered.
-    pub ledger: Ledger,
+    pub ledger: DeliveredState,
     /// False if some file is left for the next step.
     pub is_complete: bool,
 }
 
-pub(super) fn make(project: &Project, host: &dyn Host, had: &Ledger, survey: &Survey) -> Plan {
-    let ledger = Ledger {
+pub(super) fn make(
+    project: &Project,
+    host: &dyn NativeLoader,
+    had: &DeliveredState,
+    survey: &InstructionSet,
+) -> Plan {
+    let ledger = DeliveredState {
         resumed: false,
         ..had.clone()
     };
@@ -67,7 +79,7 @@ pub(super) fn make(project: &Project, host: &dyn Host, had: &Ledger, survey: &Su
     let reached = delivered
         .map(|source| &source.scope)
         .chain(&survey.incomplete)
-        .filter_map(Scope::folder);
+        .filter_map(FileScope::folder);
     let new_folders: Vec<_> = reached
         .filter(|folder| known.insert(folder))
         .map(|folder| Key(folder.into()))
@@ -86,9 +98,9 @@ pub(super) fn make(project: &Project, host: &dyn Host, had: &Ledger, survey: &Su
 
 struct Planner<'a> {
     project: &'a Project,
-    host: &'a dyn Host,
-    survey: &'a Survey,
-    ledger: Ledger,
+    host: &'a dyn NativeLoader,
+    survey: &'a InstructionSet,
+    ledger: DeliveredState,
     message: Message,
     notices: Vec<Notice>,
 }
@@ -105,14 +117,14 @@ impl<'a> Planner<'a> {
         self.ledger.told = told;
     }
 
-    fn baseline(&mut self, occasion: Occasion, chain: impl Iterator<Item = &'a Source>) {
+    fn baseline(&mut self, occasion: Occasion, chain: impl Iterator<Item = &'a InstructionFile>) {
         let mut chain = chain.peekable();
         if chain.peek().is_none() && occasion == Occasion::Baseline {
             return;
         }
         self.ledger.baseline = Some(state::identity(self.project));
         // Before any baseline, the model can have a file only from its host.
-        let is_outdated = |ledger: &Ledger, source: &Source| {
+        let is_outdated = |ledger: &DeliveredState, source: &InstructionFile| {
             occasion == Occasion::Baseline
                 && ledger
                     .files
@@ -143,7 +155,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Finds what a new baseline would leave out, without sending one.
-    fn budget_afresh(&mut self, chain: impl Iterator<Item = &'a Source>) {
+    fn budget_afresh(&mut self, chain: impl Iterator<Item = &'a InstructionFile>) {
         let mut offers = Vec::new();
         for source in chain {
             // An agent reloads its own files on a resume, and may now take less of one than it did.
@@ -162,7 +174,7 @@ impl<'a> Planner<'a> {
             .keys()
             .filter(|&key| !before.contains_key(key));
         self.notices
-            .extend(newly.map(|key| self.project.notice(&key.0, Problem::Omitted)));
+            .extend(newly.map(|key| self.project.notice(&key.0, NoticeKind::Omitted)));
     }
 
     fn crowd_out(&mut self, offers: &[Offer<'_>], fits: &[(Fit, usize)]) {
@@ -202,12 +214,12 @@ impl<'a> Planner<'a> {
             .all(|(fit, _)| *fit != Fit::Omitted)
     }
 
-    fn is_crowded_out(&self, source: &Source) -> bool {
+    fn is_crowded_out(&self, source: &InstructionFile) -> bool {
         self.ledger.crowded_out.get(&*source.file) == Some(&Digest(source.digest))
     }
 
     /// Whether the source only seems new because the twin that the model has could not be read.
-    fn stands_in_for_unreadable(&self, source: &Source) -> bool {
+    fn stands_in_for_unreadable(&self, source: &InstructionFile) -> bool {
         let mut unreadable = self
             .survey
             .failed
@@ -225,7 +237,7 @@ impl<'a> Planner<'a> {
             .filter(|source| !self.is_crowded_out(source));
         let current: HashSet<_> = current.map(|source| source.file.as_os_str()).collect();
         let is_in_doubt = |key: &Key, record: &Record| {
-            let may_be_unreached = record.role.is_supplement() || record.scope == Scope::Global;
+            let may_be_unreached = record.role.is_supplement() || record.scope == FileScope::Global;
             self.survey.failed.hide(&key.0)
                 || may_be_unreached && self.survey.incomplete.contains(&record.scope)
         };
@@ -237,7 +249,7 @@ impl<'a> Planner<'a> {
     }
 
     /// What must be sent of a source. One that the agent loaded whole is only recorded.
-    fn offer(&mut self, source: &'a Source, replaces: bool) -> Option<Offer<'a>> {
+    fn offer(&mut self, source: &'a InstructionFile, replaces: bool) -> Option<Offer<'a>> {
         let recorded = self
             .ledger
             .files
@@ -262,7 +274,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    fn record(&mut self, source: &Source, from_host: Option<usize>) -> String {
+    fn record(&mut self, source: &InstructionFile, from_host: Option<usize>) -> String {
         let (path, digest) = (self.project.name_of(&source.file), Digest(source.digest));
         let record = Record {
             path: path.clone(),
@@ -306,10 +318,10 @@ impl<'a> Planner<'a> {
                 Fit::Whole => {}
                 Fit::Cut { line } => self
                     .notices
-                    .push(self.project.notice(file, Problem::Cut { line })),
+                    .push(self.project.notice(file, NoticeKind::Cut { line })),
                 Fit::Omitted => {
                     self.notices
-                        .push(self.project.notice(file, Problem::Omitted));
+                        .push(self.project.notice(file, NoticeKind::Omitted));
                     continue;
                 }
             }
@@ -365,7 +377,7 @@ impl<'a> Planner<'a> {
         self.notices.extend(
             unlisted[listed..]
                 .iter()
-                .map(|skill| self.project.notice(&skill.file, Problem::Omitted)),
+                .map(|skill| self.project.notice(&skill.file, NoticeKind::Omitted)),
         );
         self.message.skills = Some(
             unlisted[..listed]

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::state::{self, Catalog, Digest, Key, Ledger, Record, Version};
+use super::state::{
+    Catalog, DeliveredState, Digest, Key, Record, Version, {self},
+};
 use super::{Message, Session};
-use crate::{Project, Role, Scope};
+use crate::{FileRole, FileScope, Project};
 
 /// What one message gave the model: versioned, with paths and digests but no instruction text.
 ///
@@ -29,19 +31,19 @@ pub struct Receipt {
 
 /// A file in a message that another loader wrote.
 #[derive(Clone, Debug)]
-pub struct Inherited {
+pub struct InheritedFile {
     /// The file.
     pub file: PathBuf,
     /// The name that the model knows it by.
     pub path: String,
     /// What the message did with it.
-    pub held: Held,
+    pub held: InheritedContent,
 }
 
-/// What a model has of an [`Inherited`] file.
+/// What a model has of an [`InheritedFile`] file.
 #[derive(Clone, Debug)]
-pub enum Held {
-    /// This [decoded](crate::text::decode) text.
+pub enum InheritedContent {
+    /// This [decoded](ordain_system::text::decode) text.
     Text(String),
     /// Some text that the file no longer holds.
     Outdated,
@@ -51,19 +53,19 @@ pub enum Held {
 
 impl Receipt {
     /// Stands for a message of another loader, so that a session can go on from there.
-    pub fn inherited(project: &Project, is_baseline: bool, files: Vec<Inherited>) -> Self {
-        let entry = |Inherited { file, path, held }| {
+    pub fn inherited(project: &Project, is_baseline: bool, files: Vec<InheritedFile>) -> Self {
+        let entry = |InheritedFile { file, path, held }| {
             let digest = match held {
-                Held::Text(text) => Digest(xxh3_64(text.as_bytes())),
-                Held::Outdated => Digest(0),
-                Held::Removed => return (Key(file), None),
+                InheritedContent::Text(text) => Digest(xxh3_64(text.as_bytes())),
+                InheritedContent::Outdated => Digest(0),
+                InheritedContent::Removed => return (Key(file), None),
             };
             let (role, scope) = match file
                 .parent()
                 .filter(|folder| folder.starts_with(project.root()))
             {
-                Some(folder) => (Role::Shared, Scope::Folder(folder.to_owned())),
-                None => (Role::Global, Scope::Global),
+                Some(folder) => (FileRole::Shared, FileScope::Folder(folder.to_owned())),
+                None => (FileRole::Global, FileScope::Global),
             };
             (
                 Key(file),
@@ -109,7 +111,7 @@ impl Session {
 
     /// The session of a model that has the messages with these receipts, oldest first, and no others.
     pub fn recover(project: Project, receipts: impl IntoIterator<Item = Receipt>) -> Self {
-        let mut ledger = Ledger::default();
+        let mut ledger = DeliveredState::default();
         let mut folders = HashSet::new();
         for receipt in receipts {
             ledger.baseline = receipt.baseline.or(ledger.baseline);
@@ -121,10 +123,12 @@ impl Session {
                     continue;
                 };
                 match &record.scope {
-                    Scope::Folder(folder) if folders.insert(folder.clone()) => {
+                    FileScope::Folder(folder) if folders.insert(folder.clone()) => {
                         ledger.folders.push(Key(folder.clone()));
                     }
-                    Scope::Paths if record.role == Role::Rule => ledger.rules.push(key.clone()),
+                    FileScope::Paths if record.role == FileRole::Rule => {
+                        ledger.rules.push(key.clone())
+                    }
                     _ => {}
                 }
                 ledger.files.insert(key, record);

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use ordain_system::paths;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Project, Role, Scope, paths};
+use crate::{FileRole, FileScope, Project};
 
 const VERSION: u64 = 1;
 
@@ -15,7 +16,7 @@ const VERSION: u64 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
     version: Version,
-    model: Ledger,
+    model: DeliveredState,
     touched: Vec<Key>,
 }
 
@@ -47,7 +48,7 @@ impl State {
         }
     }
 
-    pub(super) fn new(model: Ledger, touched: &[PathBuf]) -> Self {
+    pub(super) fn new(model: DeliveredState, touched: &[PathBuf]) -> Self {
         Self {
             version: Version,
             model,
@@ -55,7 +56,7 @@ impl State {
         }
     }
 
-    pub(super) fn into_parts(self) -> (Ledger, Vec<PathBuf>) {
+    pub(super) fn into_parts(self) -> (DeliveredState, Vec<PathBuf>) {
         (
             self.model,
             self.touched.into_iter().map(|key| key.0).collect(),
@@ -87,7 +88,7 @@ impl TryFrom<u64> for Version {
 
 /// What the model has.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Ledger {
+pub(super) struct DeliveredState {
     /// The [`identity`] under which its baseline was sent.
     pub baseline: Option<Digest>,
     #[serde(with = "pairs")]
@@ -106,7 +107,7 @@ pub(super) struct Ledger {
     pub resumed: bool,
 }
 
-impl Ledger {
+impl DeliveredState {
     pub fn after_compaction(&self) -> Self {
         Self {
             told: self.told.clone(),
@@ -121,8 +122,8 @@ pub(super) struct Record {
     /// The name that the model knows it by.
     pub path: String,
     pub digest: Digest,
-    pub role: Role,
-    pub scope: Scope,
+    pub role: FileRole,
+    pub scope: FileScope,
     /// How many bytes of it the agent loaded by itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub from_host: Option<usize>,

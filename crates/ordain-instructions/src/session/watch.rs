@@ -8,19 +8,19 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use ordain_system::fs::{Entry, FileSystem, is_absent};
 use serde::{Deserialize, Serialize};
 
-use super::state::{Digest, Key, Ledger};
+use super::state::{DeliveredState, Digest, Key};
 use crate::Project;
-use crate::fs::{Entry, FileSystem, is_absent};
-use crate::path_rules::Patterns;
+use crate::path_rules::PathPatterns;
 
 /// The grounds for believing that the model has everything.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Settled {
     present: Vec<(Key, Digest)>,
     absent: Vec<Key>,
-    dormant_rules: Vec<Patterns>,
+    dormant_rules: Vec<PathPatterns>,
 }
 
 impl Settled {
@@ -28,7 +28,7 @@ impl Settled {
         &self,
         fs: &dyn FileSystem,
         project: &Project,
-        ledger: &Ledger,
+        ledger: &DeliveredState,
         touched: &[PathBuf],
     ) -> bool {
         let is_gone = |path: &Path| fs.stat(path).is_err_and(|error| is_absent(&error));
@@ -45,7 +45,7 @@ impl Settled {
         };
         let is_known = |folder: &Path| ledger.folders.iter().any(|known| known.0 == folder);
         let brings_nothing = |file: &PathBuf| {
-            let wakes = |patterns: &Patterns| {
+            let wakes = |patterns: &PathPatterns| {
                 file.strip_prefix(project.root())
                     .is_ok_and(|file| patterns.matches(file))
             };
@@ -85,7 +85,7 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    pub fn settle(self, dormant_rules: Vec<Patterns>) -> Option<Settled> {
+    pub fn settle(self, dormant_rules: Vec<PathPatterns>) -> Option<Settled> {
         (!self.unsure.get()).then(|| Settled {
             dormant_rules,
             ..self.seen.into_inner()

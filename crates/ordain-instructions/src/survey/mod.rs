@@ -5,35 +5,36 @@ mod surveyor;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use ordain_system::fs::FileSystem;
+use ordain_system::paths;
 use serde::{Deserialize, Serialize};
 
-use crate::fs::FileSystem;
-use crate::path_rules::Patterns;
+use crate::path_rules::PathPatterns;
 use crate::reader::Failures;
 use crate::skills::Skill;
-use crate::{Notice, Project, paths};
+use crate::{Notice, Project};
 
 /// Everything that applies to a project at one moment.
 #[derive(Debug, Default)]
-pub struct Survey {
+pub struct InstructionSet {
     /// The files, each once, in the order that a model gets them.
-    pub sources: Vec<Source>,
+    pub sources: Vec<InstructionFile>,
     /// The skills, sorted by name.
     pub skills: Vec<Skill>,
     /// The rule files that wait for a matching path to be touched.
-    pub dormant_rules: Vec<(PathBuf, Patterns)>,
+    pub dormant_rules: Vec<(PathBuf, PathPatterns)>,
     /// What was withheld, skipped or unreadable.
     pub notices: Vec<Notice>,
     pub(crate) failed: Failures,
     /// The scopes in which a read failed, and which so may have imports that were not reached.
-    pub(crate) incomplete: HashSet<Scope>,
+    pub(crate) incomplete: HashSet<FileScope>,
     /// The rule files with `paths:` that have been called for.
     pub(crate) woken_rules: Vec<PathBuf>,
 }
 
 /// One instruction file.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct InstructionFile {
     /// Where it was found, with links not resolved.
     pub file: PathBuf,
     /// Where it really is.
@@ -41,13 +42,13 @@ pub struct Source {
     /// The other files of its folder that hold the same text, and so are not loaded.
     pub twins: Vec<PathBuf>,
     /// What it is there for.
-    pub role: Role,
+    pub role: FileRole,
     /// The file that imports it.
     pub importer: Option<PathBuf>,
     /// The `paths:` that it is confined to.
-    pub patterns: Option<Patterns>,
+    pub patterns: Option<PathPatterns>,
     /// What brings it in.
-    pub scope: Scope,
+    pub scope: FileScope,
     /// Whether it applies from the start of a session.
     pub in_baseline: bool,
     /// Its whole text, or as much as `max_source_bytes` allows.
@@ -60,10 +61,10 @@ pub struct Source {
     pub(crate) digest: u64,
 }
 
-/// The part that a [`Source`] plays.
+/// The part that a [`InstructionFile`] plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Role {
+pub enum FileRole {
     /// The user's file for every session.
     Global,
     /// One of a folder's `candidates`.
@@ -76,17 +77,17 @@ pub enum Role {
     Import,
 }
 
-impl Role {
+impl FileRole {
     /// Whether files of this kind add to a folder's main ones, and so yield to them for room.
     pub(crate) fn is_supplement(self) -> bool {
         matches!(self, Self::Rule | Self::Import)
     }
 }
 
-/// What brings a [`Source`] in. An import has the scope of its importer.
+/// What brings a [`InstructionFile`] in. An import has the scope of its importer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Scope {
+pub enum FileScope {
     /// Any session of this user.
     Global,
     /// Starting in or below this folder, or touching a file below it.
@@ -95,7 +96,7 @@ pub enum Scope {
     Paths,
 }
 
-impl Scope {
+impl FileScope {
     /// Whether it applies from the start of a session in this project.
     pub(crate) fn is_on_chain(&self, project: &Project) -> bool {
         *self == Self::Global
@@ -120,7 +121,7 @@ pub(crate) struct Reach<'a> {
     pub touched: &'a [PathBuf],
 }
 
-impl Survey {
+impl InstructionSet {
     /// Surveys what a new session would get once it had touched these files.
     pub fn of(fs: &dyn FileSystem, project: &Project, touched: &[PathBuf]) -> Self {
         Self::reaching(

@@ -1,22 +1,27 @@
-//! The walk that makes a [`Survey`]: the global file, the chain, path rules, touched folders and skills.
+//! The walk that makes a [`InstructionSet`]: the global file, the chain, path rules, touched folders and skills.
 
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use ordain_system::fs::{
+    FileSystem, Kind, {self},
+};
+use ordain_system::{git, paths};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Reach, Role, Scope, Source, Survey};
+use super::{FileRole, FileScope, InstructionFile, InstructionSet, Reach};
 use crate::front_matter::FrontMatter;
-use crate::fs::{self, FileSystem, Kind};
-use crate::path_rules::{self, Patterns};
-use crate::reader::{Content, Missing, Reader, Warrant};
-use crate::{Host, Problem, Project, git, imports, paths, skills};
+use crate::path_rules::{
+    PathPatterns, {self},
+};
+use crate::reader::{Content, Missing, ReadOrigin, Reader};
+use crate::{NativeLoader, NoticeKind, Project, imports, skills};
 
-impl Survey {
+impl InstructionSet {
     pub(crate) fn reaching(
         fs: &dyn FileSystem,
         project: &Project,
-        host: &dyn Host,
+        host: &dyn NativeLoader,
         reach: Reach<'_>,
     ) -> Self {
         let mut surveyor = Surveyor {
@@ -26,7 +31,7 @@ impl Survey {
             seen: HashSet::default(),
             reals: HashSet::default(),
             imported: HashSet::default(),
-            scope: Scope::Global,
+            scope: FileScope::Global,
             in_baseline: true,
         };
         surveyor.global();
@@ -84,8 +89,8 @@ fn nested_folders<'a>(project: &Project, reach: Reach<'a>) -> Vec<&'a Path> {
 
 struct Surveyor<'a> {
     reader: Reader<'a>,
-    host: &'a dyn Host,
-    survey: Survey,
+    host: &'a dyn NativeLoader,
+    survey: InstructionSet,
     /// The files taken so far, as they were found.
     seen: HashSet<PathBuf>,
     /// Where they and their twins really are. None of these is imported.
@@ -93,22 +98,22 @@ struct Surveyor<'a> {
     /// Where the imports really are. A link to one of these is not loaded, though a link to any other file is.
     imported: HashSet<PathBuf>,
     /// What holds for the files that are read from here on.
-    scope: Scope,
+    scope: FileScope,
     in_baseline: bool,
 }
 
-type ScopedRule = (Source, Patterns);
+type ScopedRule = (InstructionFile, PathPatterns);
 
 impl<'a> Surveyor<'a> {
     fn global(&mut self) {
         let places = self.reader.project.global_files();
         let mut found = places
             .iter()
-            .map(|file| self.read(file, Role::Global, Warrant::User));
+            .map(|file| self.read(file, FileRole::Global, ReadOrigin::User));
         match found.find(|found| !matches!(found, Err(Missing::Absent))) {
             Some(Ok(source)) => self.take(source, None, 0),
             None if self.reader.project.settings().expects_global_file => {
-                self.reader.tell(&places[0], Problem::Missing)
+                self.reader.tell(&places[0], NoticeKind::Missing)
             }
             _ => {}
         }
@@ -116,24 +121,24 @@ impl<'a> Surveyor<'a> {
 
     fn folder(&mut self, folder: &Path, scoped_rules: Option<&mut Vec<ScopedRule>>) {
         let project = self.reader.project;
-        self.scope = Scope::Folder(folder.to_owned());
+        self.scope = FileScope::Folder(folder.to_owned());
         let shared = project
             .settings()
             .candidates
             .iter()
-            .map(|name| (name, Role::Shared));
+            .map(|name| (name, FileRole::Shared));
         let personal = project
             .settings()
             .local_candidates
             .iter()
-            .map(|name| (name, Role::Personal));
-        let mut distinct: Vec<(Source, &Path)> = Vec::new();
+            .map(|name| (name, FileRole::Personal));
+        let mut distinct: Vec<(InstructionFile, &Path)> = Vec::new();
         for (name, role) in shared.chain(personal) {
             let file = folder.join(name);
             let mut found = self
                 .candidate(&file, role, project.root())
                 .map(|source| (source, project.root()));
-            if let (Err(Missing::Absent), Role::Personal, Some(main)) =
+            if let (Err(Missing::Absent), FileRole::Personal, Some(main)) =
                 (&found, role, project.main_checkout())
                 && let Some(file) = project.in_main_checkout(&file)
             {
@@ -156,8 +161,8 @@ impl<'a> Surveyor<'a> {
         // A folder's own files keep their place and rank when one of them imports another.
         self.reals
             .extend(distinct.iter().map(|(source, _)| source.real.clone()));
-        let personal =
-            distinct.split_off(distinct.partition_point(|(source, _)| source.role == Role::Shared));
+        let personal = distinct
+            .split_off(distinct.partition_point(|(source, _)| source.role == FileRole::Shared));
         for (source, root) in distinct {
             self.take(source, Some(root), 0);
         }
@@ -169,15 +174,20 @@ impl<'a> Surveyor<'a> {
         }
     }
 
-    fn candidate(&mut self, file: &Path, role: Role, root: &Path) -> Result<Source, Missing> {
+    fn candidate(
+        &mut self,
+        file: &Path,
+        role: FileRole,
+        root: &Path,
+    ) -> Result<InstructionFile, Missing> {
         let by_project = self.reader.project.settings().named_by_project;
         self.read(
             file,
             role,
             if by_project {
-                Warrant::Chosen { root, by: file }
+                ReadOrigin::Chosen { root, by: file }
             } else {
-                Warrant::Named(root)
+                ReadOrigin::Named(root)
             },
         )
     }
@@ -191,7 +201,7 @@ impl<'a> Surveyor<'a> {
             self.survey.incomplete.insert(self.scope.clone());
         }
         for file in files {
-            let Ok(mut source) = self.read(&file, Role::Rule, Warrant::Named(root)) else {
+            let Ok(mut source) = self.read(&file, FileRole::Rule, ReadOrigin::Named(root)) else {
                 continue;
             };
             let front_matter = FrontMatter::parse(&source.text).unwrap_or_default();
@@ -200,7 +210,7 @@ impl<'a> Surveyor<'a> {
             } else {
                 front_matter.end
             };
-            match Patterns::of(&front_matter) {
+            match PathPatterns::of(&front_matter) {
                 Some(patterns) => scoped.push((source, patterns)),
                 None if self.reals.contains(&source.real) => {}
                 None => self.take(source, Some(root), 0),
@@ -210,20 +220,21 @@ impl<'a> Surveyor<'a> {
 
     fn scoped_rules(&mut self, rules: Vec<ScopedRule>, reach: Reach<'_>) {
         let root = self.reader.project.root();
-        self.scope = Scope::Paths;
+        self.scope = FileScope::Paths;
         let unreadable = reach
             .rules
             .iter()
             .filter(|&&file| self.reader.failed.hide(file));
         self.survey.woken_rules = unreadable.map(|&file| file.to_owned()).collect();
         if !self.survey.woken_rules.is_empty() {
-            self.survey.incomplete.insert(Scope::Paths);
+            self.survey.incomplete.insert(FileScope::Paths);
         }
         for (source, patterns) in rules {
             if let Some((pattern, fault)) = patterns.fault() {
                 let fault =
                     format!("has the path pattern `{pattern}`, which matches nothing: {fault}");
-                self.reader.tell(&source.file, Problem::FrontMatter(fault));
+                self.reader
+                    .tell(&source.file, NoticeKind::FrontMatter(fault));
             }
             let mut touched = reach
                 .touched
@@ -231,8 +242,8 @@ impl<'a> Surveyor<'a> {
                 .filter_map(|file| file.strip_prefix(root).ok());
             if reach.rules.contains(&&*source.file) || touched.any(|file| patterns.matches(file)) {
                 self.survey.woken_rules.push(source.file.clone());
-                let woken = Source {
-                    scope: Scope::Paths,
+                let woken = InstructionFile {
+                    scope: FileScope::Paths,
                     in_baseline: false,
                     patterns: Some(patterns),
                     ..source
@@ -245,7 +256,7 @@ impl<'a> Surveyor<'a> {
     }
 
     /// Adds a source and then its imports. `root` bounds them, unless the source is the user's own.
-    fn take(&mut self, source: Source, root: Option<&Path>, depth: usize) {
+    fn take(&mut self, source: InstructionFile, root: Option<&Path>, depth: usize) {
         if self.host.excludes(self.reader.fs, &source)
             || self.imported.contains(&source.real)
             || self.seen.contains(&source.file)
@@ -254,7 +265,7 @@ impl<'a> Surveyor<'a> {
         }
         self.seen.insert(source.file.clone());
         self.reals.insert(source.real.clone());
-        if source.role == Role::Import {
+        if source.role == FileRole::Import {
             self.imported.insert(source.real.clone());
         }
         let mentioned = imports::paths(&source.text[source.start..]);
@@ -268,24 +279,22 @@ impl<'a> Surveyor<'a> {
                 continue;
             }
             if depth == imports::MAX_DEPTH {
-                self.reader.tell(&importer, Problem::ImportTooDeep(path));
+                self.reader.tell(&importer, NoticeKind::ImportTooDeep(path));
                 continue;
             }
-            let warrant = root.map_or(Warrant::User, |root| Warrant::Chosen {
+            let warrant = root.map_or(ReadOrigin::User, |root| ReadOrigin::Chosen {
                 root,
                 by: &importer,
             });
-            if let Ok(import) = self.read(&file, Role::Import, warrant)
+            if let Ok(import) = self.read(&file, FileRole::Import, warrant)
                 && !self.reals.contains(&import.real)
             {
                 // The user vouched for a file in someone's checkout, not for what it imports after the next pull.
-                let checkout = || {
-                    git::find_root(self.reader.fs, import.real.parent()?, &[".git"])
-                        .map(Path::to_owned)
-                };
+                let checkout =
+                    || git::root(self.reader.fs, import.real.parent()?).map(Path::to_owned);
                 let root = root.map(Path::to_owned).or_else(checkout);
                 self.take(
-                    Source {
+                    InstructionFile {
                         importer: Some(importer.clone()),
                         ..import
                     },
@@ -325,7 +334,12 @@ impl<'a> Surveyor<'a> {
         )
     }
 
-    fn read(&mut self, file: &Path, role: Role, warrant: Warrant<'_>) -> Result<Source, Missing> {
+    fn read(
+        &mut self,
+        file: &Path,
+        role: FileRole,
+        warrant: ReadOrigin<'_>,
+    ) -> Result<InstructionFile, Missing> {
         let Content {
             real,
             text,
@@ -338,14 +352,14 @@ impl<'a> Surveyor<'a> {
             }
         })?;
         let is_binary = memchr::memchr(0, text.as_bytes()).is_some();
-        if is_binary && role == Role::Import {
-            self.reader.tell(file, Problem::NotText);
+        if is_binary && role == FileRole::Import {
+            self.reader.tell(file, NoticeKind::NotText);
             return Err(Missing::Skipped);
         }
         if garbled || is_binary {
-            self.reader.tell(file, Problem::Garbled);
+            self.reader.tell(file, NoticeKind::Garbled);
         }
-        Ok(Source {
+        Ok(InstructionFile {
             file: file.to_owned(),
             real,
             twins: Vec::new(),

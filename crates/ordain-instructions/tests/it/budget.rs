@@ -1,6 +1,6 @@
 //! What gives way when there is too little room, and who is told.
 
-use ordain_instructions::{Host, Problem, Session, Source};
+use ordain_instructions::{InstructionFile, NativeLoader, NoticeKind, Session};
 
 use crate::support::{Summary, advance, budget, first, project, repo, session};
 
@@ -23,7 +23,7 @@ fn both_the_model_and_the_user_hear_of_each_loss() {
     assert_eq!(step.problems(), ["omitted AGENTS.md", "cut a/AGENTS.md"]);
     assert!(step.text().contains("<ordain-omitted path=\"AGENTS.md\""));
 
-    let Problem::Cut { line } = step.notices[1].problem else {
+    let NoticeKind::Cut { line } = step.notices[1].problem else {
         panic!()
     };
     assert!(
@@ -90,8 +90,8 @@ fn neither_content_nor_a_path_can_close_the_frame() {
 #[test]
 fn a_file_that_the_agent_cut_is_completed_from_the_start_of_that_line() {
     struct Cutting;
-    impl Host for Cutting {
-        fn holds(&self, source: &Source) -> Option<usize> {
+    impl NativeLoader for Cutting {
+        fn holds(&self, source: &InstructionFile) -> Option<usize> {
             source.text.find("0003").or(Some(source.text.len()))
         }
     }

@@ -1,8 +1,8 @@
 //! Every reader of text, on seeded noise made of its own syntax.
 
-use ordain_instructions::config::{ConfigFile, Section};
+use ordain_instructions::config::{ConfigFile, ConfigSection};
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::path_rules::Patterns;
+use ordain_instructions::path_rules::PathPatterns;
 use ordain_instructions::{Overrides, frame, imports};
 
 use crate::support::{Summary, first, repo};
@@ -83,7 +83,7 @@ fn front_matter_ends_at_its_fence_whatever_it_holds() {
                 .text("description")
                 .is_none_or(|text| !text.contains('\n'))
         );
-        assert!(!Patterns(front_matter.list("paths")).matches("".as_ref()));
+        assert!(!PathPatterns(front_matter.list("paths")).matches("".as_ref()));
     }
 }
 
@@ -91,7 +91,7 @@ fn front_matter_ends_at_its_fence_whatever_it_holds() {
 fn a_fault_in_settings_points_inside_the_file() {
     for text in noise() {
         if let Err(fault) = ConfigFile::from_bytes("f".as_ref(), text.as_bytes())
-            .section::<Overrides>(Section::Instructions)
+            .section::<Overrides>(ConfigSection::Instructions)
         {
             assert!(
                 fault.position.unwrap().line <= 1 + text.matches('\n').count(),

@@ -1,6 +1,6 @@
 //! `.claude/rules`.
 
-use ordain_instructions::path_rules::Patterns;
+use ordain_instructions::path_rules::PathPatterns;
 
 use crate::support::{NONE, Summary, advance, first, repo, session};
 
@@ -63,7 +63,7 @@ fn a_rule_with_paths_waits_for_a_match_and_again_after_a_compaction() {
 #[test]
 fn patterns_read_as_in_gitignore() {
     let matches = |patterns: &str, path: &str| {
-        Patterns(patterns.split(' ').map(String::from).collect()).matches(path.as_ref())
+        PathPatterns(patterns.split(' ').map(String::from).collect()).matches(path.as_ref())
     };
     assert!(
         matches("*.{ts,tsx}", "a/b/c.tsx")

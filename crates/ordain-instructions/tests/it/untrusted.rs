@@ -1,8 +1,8 @@
 //! A cloned repository cannot make ordain send a private file.
 
-use ordain_instructions::Problem;
+use ordain_instructions::NoticeKind;
 use ordain_instructions::fs::Memory;
-use ordain_instructions::trust::Trust;
+use ordain_instructions::trust::TrustStore;
 
 use crate::support::{NONE, Summary, advance, first, repo, session};
 
@@ -117,11 +117,11 @@ fn the_user_s_own_files_and_names_may_lead_anywhere() {
 fn trust_covers_one_source_and_one_target_and_takes_effect_at_once() {
     let mut files = with_secrets();
     let mut session = session(files.link("/repo/AGENTS.md", "/home/notes.md"));
-    let Problem::Withheld { link, .. } = advance(&mut session, &files).notices.remove(0).problem
+    let NoticeKind::Withheld { link, .. } = advance(&mut session, &files).notices.remove(0).problem
     else {
         panic!()
     };
-    let mut trust = Trust::default();
+    let mut trust = TrustStore::default();
     trust.links.push(link);
     files.write(
         "/home/.local/state/ordain/trust.json",

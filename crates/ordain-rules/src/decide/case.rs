@@ -4,15 +4,19 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::paths;
+use ordain_system::paths;
 
-use super::lines::{self, Diff};
-use super::{Match, Place};
-use crate::action::{Action, Change, Deed, Effect, Invocation};
-use crate::rule::{Command, Glob, On, Rule};
+use super::lines::{
+    Diff, {self},
+};
+use super::{AffectedPaths, Match};
+use crate::action::{Action, ActionKind, CommandLine, FileChange, FileEffect};
+use crate::rule::{Command, PathGlob, Rule, Trigger};
 use crate::shell::programs::git::lands_on_branch;
-use crate::word::{self, GAP, Word};
-use crate::{World, repository};
+use crate::word::{
+    GAP, ShellWord, {self},
+};
+use crate::{EvalContext, repository};
 
 /// Commit messages that git or a rebase will replace or has written itself.
 const EXEMPT_MESSAGES: [&str; 8] = [
@@ -29,12 +33,12 @@ const EXEMPT_MESSAGES: [&str; 8] = [
 pub(crate) struct Case<'a> {
     action: &'a Action,
     project: &'a Path,
-    world: World<'a>,
+    world: EvalContext<'a>,
     /// The path acted on, else the working folder.
-    place: Place<'a>,
+    place: AffectedPaths<'a>,
     command: Option<Command<'a>>,
     root: OnceCell<PathBuf>,
-    branches: OnceCell<Vec<Word>>,
+    branches: OnceCell<Vec<ShellWord>>,
     diff: OnceCell<Option<Diff<'a>>>,
 }
 
@@ -48,16 +52,16 @@ pub(crate) struct Weight {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(action: &'a Action, project: &'a Path, world: World<'a>) -> Self {
+    pub fn new(action: &'a Action, project: &'a Path, world: EvalContext<'a>) -> Self {
         let place = match &action.deed {
-            Deed::Read(path) => Place::read(path, world),
-            Deed::Write(change) => Place::changed_by(change, world),
+            ActionKind::Read(path) => AffectedPaths::read(path, world),
+            ActionKind::Write(change) => AffectedPaths::changed_by(change, world),
             // git records links as links, and names every file that goes.
-            Deed::Commit(change) => Place::as_named(&change.path, world),
-            _ if action.cwd == project => Place::as_named(project, world),
-            _ => Place::of(&action.cwd, world),
+            ActionKind::Commit(change) => AffectedPaths::as_named(&change.path, world),
+            _ if action.cwd == project => AffectedPaths::as_named(project, world),
+            _ => AffectedPaths::of(&action.cwd, world),
         };
-        let command = if let Deed::Run(words) = &action.deed {
+        let command = if let ActionKind::Run(words) = &action.deed {
             Some(Command::new(words))
         } else {
             None
@@ -89,16 +93,18 @@ impl<'a> Case<'a> {
         let mut weight = Weight::default();
         let action = self.action;
         weight.level = match &action.deed {
-            Deed::Run(words) => self.runs(rule, words),
-            Deed::Read(_) => self.touches(rule, &rule.read),
-            Deed::Write(change) | Deed::Commit(change) => {
+            ActionKind::Run(words) => self.runs(rule, words),
+            ActionKind::Read(_) => self.touches(rule, &rule.read),
+            ActionKind::Write(change) | ActionKind::Commit(change) => {
                 let (adds, line) = self.adds(rule, change)?;
                 weight.line = line;
                 adds.max(self.changes(rule, change))
             }
-            Deed::Message(text) => self.words(rule, text)?,
-            Deed::SkipHooks(stage) => Match::from(rule.has_git_hook(*stage)).min(Match::Maybe),
-            Deed::Unknown { source, .. } => {
+            ActionKind::Message(text) => self.words(rule, text)?,
+            ActionKind::SkipHooks(stage) => {
+                Match::from(rule.has_git_hook(*stage)).min(Match::Maybe)
+            }
+            ActionKind::Unknown { source, .. } => {
                 Match::from(could_break(rule, source.as_deref())).min(Match::Maybe)
             }
         };
@@ -123,10 +129,10 @@ impl<'a> Case<'a> {
     pub fn calls_for_validation(&self, rule: &Rule) -> bool {
         let in_scope =
             || self.is_in_scope(rule, self.place.path()) && self.on_branch(rule) != Match::No;
-        !rule.validate.is_empty() && matches!(self.action.deed, Deed::Commit(_)) && in_scope()
+        !rule.validate.is_empty() && matches!(self.action.deed, ActionKind::Commit(_)) && in_scope()
     }
 
-    fn runs(&self, rule: &Rule, words: &[Word]) -> Match {
+    fn runs(&self, rule: &Rule, words: &[ShellWord]) -> Match {
         let named = self
             .command
             .iter()
@@ -153,11 +159,12 @@ impl<'a> Case<'a> {
         }
     }
 
-    fn changes(&self, rule: &Rule, change: &Change) -> Match {
-        let applies = if matches!(self.action.deed, Deed::Commit(_)) {
+    fn changes(&self, rule: &Rule, change: &FileChange) -> Match {
+        let applies = if matches!(self.action.deed, ActionKind::Commit(_)) {
             // Taking out what should never have been committed is the repair.
-            let is_repair =
-                change.effect == Effect::Remove && rule.on == Some(On::Commit) && !rule.allow_new;
+            let is_repair = change.effect == FileEffect::Remove
+                && rule.on == Some(Trigger::Commit)
+                && !rule.allow_new;
             rule.guards_commits() && !is_repair
         } else {
             rule.guards_edits()
@@ -171,21 +178,23 @@ impl<'a> Case<'a> {
             return level;
         }
         level.min(match (&change.effect, &self.action.deed) {
-            (Effect::Create(_), _) => Match::No,
-            (_, Deed::Commit(_)) => Match::Yes,
+            (FileEffect::Create(_), _) => Match::No,
+            (_, ActionKind::Commit(_)) => Match::Yes,
             _ if self.place.is_search() => Match::Yes,
-            (Effect::Replace { .. } | Effect::Lines { .. }, _) if self.world.fs.is_none() => {
+            (FileEffect::Replace { .. } | FileEffect::Lines { .. }, _)
+                if self.world.fs.is_none() =>
+            {
                 Match::Yes
             }
             // A name with a gap in it, such as a timestamp, is how new files are usually made.
-            (Effect::Overwrite(_) | Effect::Append(_), _) if self.world.fs.is_some() => {
+            (FileEffect::Overwrite(_) | FileEffect::Append(_), _) if self.world.fs.is_some() => {
                 (self.world.exists(&change.path) == Some(true)).into()
             }
             _ => self.world.exists(&change.path).into(),
         })
     }
 
-    fn touches(&self, rule: &Rule, globs: &[Glob]) -> Match {
+    fn touches(&self, rule: &Rule, globs: &[PathGlob]) -> Match {
         let level = |glob| {
             self.place.matches(glob, self.base(rule), |path| {
                 self.is_singled_out(rule, path)
@@ -197,7 +206,7 @@ impl<'a> Case<'a> {
     fn adds(
         &self,
         rule: &Rule,
-        change: &'a Change,
+        change: &'a FileChange,
     ) -> Result<(Match, Option<String>), ConfigError> {
         let in_scope = |path| self.is_in_scope(rule, path) && !lines::states_rules(path);
         if rule.adds.is_empty() || !self.place.spellings().any(in_scope) {
@@ -237,13 +246,13 @@ impl<'a> Case<'a> {
 
     fn on_branch(&self, rule: &Rule) -> Match {
         let is_git = match &self.action.deed {
-            Deed::Run(words) => lands_on_branch(words),
-            deed => matches!(deed, Deed::Message(_)),
+            ActionKind::Run(words) => lands_on_branch(words),
+            deed => matches!(deed, ActionKind::Message(_)),
         };
         if rule.branch.is_empty() && (rule.except.is_empty() || !is_git) {
             return Match::Yes;
         }
-        let level = |branch: &Word| match &rule.branch[..] {
+        let level = |branch: &ShellWord| match &rule.branch[..] {
             _ if !word::is_known(branch) && rule.branch.is_empty() => Match::Yes,
             named if !word::is_known(branch) => {
                 let could_be = |name: &String| name.contains('*') || word::could_be(branch, name);
@@ -267,7 +276,7 @@ impl<'a> Case<'a> {
             .unwrap_or(rule.branch.is_empty().into())
     }
 
-    fn branches(&self) -> &[Word] {
+    fn branches(&self) -> &[ShellWord] {
         self.branches.get_or_init(|| {
             let checked_out = || {
                 let folder = self
@@ -279,7 +288,7 @@ impl<'a> Case<'a> {
                     .and_then(|folder| repository::branch(self.world, folder))
                     .unwrap_or_else(|| GAP.into())
             };
-            let named = |name: &Word| {
+            let named = |name: &ShellWord| {
                 if name == "HEAD" {
                     checked_out()
                 } else {
@@ -301,7 +310,7 @@ impl<'a> Case<'a> {
                     .as_ref()
                     .is_some_and(|own| own.matches(command) == Match::Yes)
             };
-            let is_excepted = |cause: &Invocation| match &cause.script {
+            let is_excepted = |cause: &CommandLine| match &cause.script {
                 Some(script) => self.covers(rule, entry.path.as_slice(), script),
                 None => names(&Command::new(&cause.words)),
             };
@@ -320,7 +329,7 @@ impl<'a> Case<'a> {
             || rule.singles_out(self.base(rule), self.world.env.home(), path)
     }
 
-    fn covers(&self, rule: &Rule, globs: &[Glob], path: &Path) -> bool {
+    fn covers(&self, rule: &Rule, globs: &[PathGlob], path: &Path) -> bool {
         globs
             .iter()
             .any(|glob| glob.covers_from(self.base(rule), self.world.env.home(), path))
@@ -347,7 +356,7 @@ fn could_break(rule: &Rule, source: Option<&str>) -> bool {
     let Some(source) = source else {
         return rule.is_about_effects();
     };
-    let names_path = |glob: &Glob| {
+    let names_path = |glob: &PathGlob| {
         glob.fixed_names()
             .last()
             .is_some_and(|name| source.contains(name))

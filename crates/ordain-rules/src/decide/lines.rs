@@ -6,13 +6,15 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
-use ordain_instructions::paths;
+use ordain_system::paths;
 use regex::bytes::Regex;
 
 use super::Match;
-use crate::World;
-use crate::action::{Change, Effect};
-use crate::word::{self, among};
+use crate::EvalContext;
+use crate::action::{FileChange, FileEffect};
+use crate::word::{
+    among, {self},
+};
 
 /// A larger file counts as having had none of the lines.
 const MAX_FILE_BYTES: usize = 64 << 20;
@@ -22,29 +24,27 @@ pub(super) struct Diff<'a> {
     before: OnceCell<Cow<'a, str>>,
     /// Where to read `before`, which is needed only once a line matches.
     path: &'a Path,
-    world: World<'a>,
+    world: EvalContext<'a>,
     certainty: Match,
 }
 
 impl<'a> Diff<'a> {
     /// `None` if the change is not seen to add any text.
-    pub fn of(change: &'a Change, world: World<'a>) -> Option<Self> {
+    pub fn of(change: &'a FileChange, world: EvalContext<'a>) -> Option<Self> {
         let path = &change.path;
         let (before, after): (Option<Cow<str>>, Cow<str>) = match &change.effect {
-            Effect::Touch | Effect::Remove => return None,
-            Effect::Overwrite(text) => (None, text.into()),
-            Effect::Create(text) | Effect::Append(text) => (Some("".into()), text.into()),
-            Effect::Lines { removed, added } => (Some(removed.into()), added.into()),
+            FileEffect::Touch | FileEffect::Remove => return None,
+            FileEffect::Overwrite(text) => (None, text.into()),
+            FileEffect::Create(text) | FileEffect::Append(text) => (Some("".into()), text.into()),
+            FileEffect::Lines { removed, added } => (Some(removed.into()), added.into()),
             // A replacement may complete a match with the rest of its line.
-            Effect::Replace { old, new } => {
-                match world
-                    .text(path, MAX_FILE_BYTES)
-                    .and_then(|file| around(&file, old, new))
-                {
-                    Some((before, after)) => (Some(before.into()), after.into()),
-                    None => (Some(old.into()), new.into()),
-                }
-            }
+            FileEffect::Replace { old, new } => match world
+                .text(path, MAX_FILE_BYTES)
+                .and_then(|file| around(&file, old, new))
+            {
+                Some((before, after)) => (Some(before.into()), after.into()),
+                None => (Some(old.into()), new.into()),
+            },
         };
         let certainty = if before.is_none() && world.fs.is_none() {
             Match::Maybe

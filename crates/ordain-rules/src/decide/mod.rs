@@ -11,11 +11,11 @@ use std::sync::Arc;
 use ordain_instructions::config::ConfigError;
 
 pub(crate) use self::case::Case;
-pub(crate) use self::place::Place;
+pub(crate) use self::place::AffectedPaths;
 use crate::action::Action;
 use crate::actor::Actor;
 use crate::rule::{Decision, Rule, RuleFile};
-use crate::{Rulebook, World};
+use crate::{EvalContext, RuleSet};
 
 /// How well something matches. `min` is "and", and `max` is "or".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,9 +40,9 @@ impl From<Option<bool>> for Match {
 
 /// What the rules make of some actions.
 #[derive(Debug, Default)]
-pub struct Verdict {
+pub struct Evaluation {
     /// Each rule that an action breaks or may break, in the order of the actions.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<RuleMatch>,
     /// The rules whose `except` names a command or script that is run, with the index of that action.
     pub excused: Vec<(Arc<Rule>, usize)>,
     /// The `validate` rules that a committed change calls for.
@@ -55,7 +55,7 @@ pub struct Verdict {
 
 /// A rule, and an action that it matches.
 #[derive(Clone, Debug)]
-pub struct Finding {
+pub struct RuleMatch {
     /// The rule.
     pub rule: Arc<Rule>,
     /// The index of the action.
@@ -66,7 +66,7 @@ pub struct Finding {
     pub line: Option<String>,
 }
 
-impl Finding {
+impl RuleMatch {
     /// What the rule says to do. Doubt is put to a person rather than refused.
     pub fn decision(&self) -> Decision {
         if self.certain {
@@ -77,17 +77,17 @@ impl Finding {
     }
 }
 
-impl Verdict {
+impl Evaluation {
     /// The strictest decision, if any rule matched.
     pub fn decision(&self) -> Option<Decision> {
-        self.findings.iter().map(Finding::decision).max()
+        self.findings.iter().map(RuleMatch::decision).max()
     }
 
     fn weigh(&mut self, rule: &Arc<Rule>, case: &Case, action: usize) {
         match case.weigh(rule) {
             Ok(weight) if weight.level != Match::No => {
                 let certain = weight.level == Match::Yes;
-                self.findings.push(Finding {
+                self.findings.push(RuleMatch {
                     rule: rule.clone(),
                     action,
                     certain,
@@ -107,16 +107,16 @@ impl Verdict {
     }
 }
 
-impl Rulebook<'_> {
+impl RuleSet<'_> {
     /// Judges actions by the rules of `project`, of the folders that they run in and of the paths that they name.
     pub fn decide(
         &self,
         actions: &[Action],
         project: &Path,
         actor: Actor,
-        world: World,
-    ) -> Verdict {
-        let mut verdict = Verdict::default();
+        world: EvalContext,
+    ) -> Evaluation {
+        let mut verdict = Evaluation::default();
         let of_project = self.governing(project);
         let mut seen = Cow::from(&of_project.files);
         for (index, action) in actions.iter().enumerate() {

@@ -4,16 +4,18 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::paths;
+use ordain_system::paths;
 
 use super::Match;
-use crate::World;
-use crate::action::{Change, Effect};
-use crate::rule::Glob;
-use crate::word::{self, FOUND};
+use crate::EvalContext;
+use crate::action::{FileChange, FileEffect};
+use crate::rule::PathGlob;
+use crate::word::{
+    FOUND, {self},
+};
 
-pub(crate) struct Place<'a> {
-    world: World<'a>,
+pub(crate) struct AffectedPaths<'a> {
+    world: EvalContext<'a>,
     /// As written, without `..`.
     path: PathBuf,
     /// With links followed, if that is elsewhere.
@@ -33,8 +35,8 @@ enum Reach {
     Named(String),
 }
 
-impl<'a> Place<'a> {
-    pub fn as_named(path: &Path, world: World<'a>) -> Self {
+impl<'a> AffectedPaths<'a> {
+    pub fn as_named(path: &Path, world: EvalContext<'a>) -> Self {
         Self {
             world,
             path: paths::absolute(path, ""),
@@ -45,7 +47,7 @@ impl<'a> Place<'a> {
         }
     }
 
-    pub fn of(path: &Path, world: World<'a>) -> Self {
+    pub fn of(path: &Path, world: EvalContext<'a>) -> Self {
         let text = (!word::is_known_path(path)).then(|| path.to_string_lossy());
         let (path, reach) = match text.as_ref().and_then(|text| text.split_once(FOUND)) {
             Some((top, name)) => (Path::new(top), Reach::Named(word::base_name(name).into())),
@@ -59,7 +61,7 @@ impl<'a> Place<'a> {
     }
 
     /// To read every file of a folder, as to count lines, is not to go for a protected one.
-    pub fn read(path: &Path, world: World<'a>) -> Self {
+    pub fn read(path: &Path, world: EvalContext<'a>) -> Self {
         let place = Self::of(path, world);
         let is_sweep = matches!(&place.reach, Reach::Named(name) if word::is_blank(name));
         Self {
@@ -68,11 +70,13 @@ impl<'a> Place<'a> {
         }
     }
 
-    pub fn changed_by(change: &Change, world: World<'a>) -> Self {
+    pub fn changed_by(change: &FileChange, world: EvalContext<'a>) -> Self {
         let path = &change.path;
         match (&change.effect, path.parent().zip(path.file_name())) {
-            (Effect::Remove, _) if path.to_string_lossy().contains(FOUND) => Self::of(path, world),
-            (Effect::Remove, name) => {
+            (FileEffect::Remove, _) if path.to_string_lossy().contains(FOUND) => {
+                Self::of(path, world)
+            }
+            (FileEffect::Remove, name) => {
                 // Removing a link leaves its target alone, unless a trailing slash leads through it.
                 let name = name.filter(|_| !path.as_os_str().as_encoded_bytes().ends_with(b"/"));
                 let real = name.map_or_else(
@@ -154,7 +158,7 @@ impl<'a> Place<'a> {
     }
 
     /// Whether it reaches a path that the glob covers from `folder` and that `counts`.
-    pub fn matches(&self, glob: &Glob, folder: &Path, counts: impl Fn(&Path) -> bool) -> Match {
+    pub fn matches(&self, glob: &PathGlob, folder: &Path, counts: impl Fn(&Path) -> bool) -> Match {
         let home = self.world.env.home();
         let hit = |path: &Path| glob.covers_from(folder, home, path) && counts(path);
         // A search that starts in a covered folder may still pick only files that are excepted, or none.

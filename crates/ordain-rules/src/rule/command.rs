@@ -3,14 +3,20 @@
 use std::cell::OnceCell;
 use std::sync::OnceLock;
 
-use ordain_instructions::paths;
-
-use super::spellings::{self, FORCED, SWITCHES, SYNONYMS, Spelling};
-use crate::action::Stage;
+use super::spellings::{
+    FORCED, SWITCHES, SYNONYMS, Spelling, {self},
+};
+use crate::action::GitStage;
 use crate::decide::Match;
-use crate::shell::options::{self, Argument};
-use crate::shell::programs::{self, git};
-use crate::word::{self, WORDS, Word, among, wildcard_match};
+use crate::shell::options::{
+    Argument, {self},
+};
+use crate::shell::programs::{
+    git, {self},
+};
+use crate::word::{
+    ShellWord, WORDS, among, wildcard_match, {self},
+};
 
 /// A value of `command`.
 #[derive(Debug)]
@@ -40,7 +46,7 @@ impl CommandPattern {
         }
         words
             .iter()
-            .try_for_each(|word| paths::validate_glob(word))?;
+            .try_for_each(|word| ordain_system::glob::validate(word))?;
         let mut words = words.into_iter();
         let program = words.next().unwrap_or_default();
         if program.contains('=') {
@@ -67,10 +73,10 @@ impl CommandPattern {
     }
 
     /// Whether it is a commit or a push that git's hooks can recognise from what git tells them.
-    pub(super) fn is_seen_at(&self, stage: Stage) -> bool {
+    pub(super) fn is_seen_at(&self, stage: GitStage) -> bool {
         let (subcommand, flags) = match stage {
-            Stage::Commit => ("commit", ""),
-            Stage::Push => ("push", "-f --force --force* -d --delete"),
+            GitStage::Commit => ("commit", ""),
+            GitStage::Push => ("push", "-f --force --force* -d --delete"),
         };
         let own = &self.forms()[0];
         own.program == "git"
@@ -323,12 +329,12 @@ pub(crate) struct Command<'a> {
     name: &'a str,
     /// And without its version.
     plain: &'a str,
-    arguments: &'a [Word],
+    arguments: &'a [ShellWord],
     line: OnceCell<Line<'a>>,
 }
 
 impl<'a> Command<'a> {
-    pub fn new(words: &'a [Word]) -> Self {
+    pub fn new(words: &'a [ShellWord]) -> Self {
         let (program, arguments) = words
             .split_first()
             .map_or(("", words), |(first, rest)| (first, rest));
@@ -393,7 +399,7 @@ impl<'a> Line<'a> {
             }
             let (was_after_option, next) = (
                 std::mem::take(&mut after_option),
-                rest.first().map(Word::as_str),
+                rest.first().map(ShellWord::as_str),
             );
             options::take(&mut words, valued, |argument| match argument {
                 Argument::Flag(flag) => {
@@ -423,7 +429,7 @@ impl<'a> Line<'a> {
                 line.flags.push((name.into(), value));
             }
         }
-        match subcommand.map(Word::as_str) {
+        match subcommand.map(ShellWord::as_str) {
             Some("push") => line.spell_out_refspecs(),
             Some("branch") => line.spell_out_force(),
             _ => {}

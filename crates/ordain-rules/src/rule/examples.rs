@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::path::Path;
 
-use ordain_instructions::Env;
 use ordain_instructions::config::ConfigError;
+use ordain_system::Env;
 
 use super::Rule;
-use crate::action::{Action, Change, Deed, Doubt, Effect};
+use crate::action::{Action, ActionKind, FileChange, FileEffect, UnanalyzableReason};
 use crate::decide::{Case, Match};
-use crate::{World, shell};
+use crate::{EvalContext, shell};
 
 #[derive(Debug)]
 pub(super) struct Example {
@@ -42,34 +42,36 @@ impl Example {
     fn is_caught(&self, rule: &Rule) -> Result<bool, ConfigError> {
         let env = Env::from_iter([("HOME", "/home/user")]);
         let (world, folder, text) = (
-            World::blind(&env),
+            EvalContext::blind(&env),
             rule.folder().unwrap_or(Path::new("/project")),
             &self.text,
         );
         let mut actions = shell::actions(text, folder, world);
         let is_command = rule.is_about_effects();
         actions.retain(|action| match action.deed {
-            Deed::Unknown { doubt, .. } => is_command && doubt == Doubt::Computed,
+            ActionKind::Unknown { doubt, .. } => {
+                is_command && doubt == UnanalyzableReason::Computed
+            }
             _ => true,
         });
         if !actions
             .iter()
-            .any(|action| matches!(action.deed, Deed::Message(_)))
+            .any(|action| matches!(action.deed, ActionKind::Message(_)))
         {
-            actions.push(Action::new(Deed::Message(text.clone()), folder));
+            actions.push(Action::new(ActionKind::Message(text.clone()), folder));
         }
         if !text.contains(char::is_whitespace) {
-            let change = Change {
+            let change = FileChange {
                 path: folder.join(env.expand(Path::new(text))),
-                effect: Effect::Touch,
+                effect: FileEffect::Touch,
             };
             let deeds = [
-                Deed::Read(change.path.clone()),
-                Deed::Write(change.clone()),
-                Deed::Commit(change),
+                ActionKind::Read(change.path.clone()),
+                ActionKind::Write(change.clone()),
+                ActionKind::Commit(change),
             ];
             actions.extend(deeds.map(|deed| Action::new(deed, folder)));
-            let commit = Action::new(Deed::Run(vec!["git".into(), "commit".into()]), folder);
+            let commit = Action::new(ActionKind::Run(vec!["git".into(), "commit".into()]), folder);
             actions.extend(rule.is_about_branches().then(|| Action {
                 branches: Some(vec![text.clone()]),
                 ..commit

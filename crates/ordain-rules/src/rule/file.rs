@@ -5,12 +5,14 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use ordain_instructions::config::{ConfigError, ConfigFile, Section};
-use ordain_instructions::{paths, text};
+use ordain_instructions::config::{ConfigError, ConfigFile, ConfigSection};
+use ordain_system::text;
 use toml::{Spanned, Value};
 
 use super::examples::Example;
-use super::{CommandPattern, Decision, Exception, Expression, Glob, On, Rule, Source, Who};
+use super::{
+    AppliesTo, CommandPattern, Decision, Exception, Expression, PathGlob, Rule, Source, Trigger,
+};
 
 /// Every key that a rule may have.
 pub const KEYS: [&str; 19] = [
@@ -51,7 +53,7 @@ pub struct RuleFile {
 impl RuleFile {
     /// Reads rules that govern `folder`; `None` for the user's own.
     pub fn parse(config: ConfigFile, folder: Option<&Path>) -> Self {
-        let tables = match config.section::<Vec<Spanned<Table>>>(Section::Rule) {
+        let tables = match config.section::<Vec<Spanned<Table>>>(ConfigSection::Rule) {
             Ok(tables) => tables.unwrap_or_default(),
             Err(mut fault) => {
                 if fault.message.starts_with("invalid type") {
@@ -135,7 +137,7 @@ impl Reader {
         let span = |key: &str| self.table.get(key).map(Spanned::span);
         let (says, on, allow_new) = (span("says"), span("on"), span("allow_new"));
         let example = |caught| move |text, span| Ok(Example { text, span, caught });
-        let branch = |name: String, _| paths::validate_glob(&name).map(|()| name);
+        let branch = |name: String, _| ordain_system::glob::validate(&name).map(|()| name);
         let rule = Rule {
             id: self.required("id", "a short name for it"),
             says: self.required("says", "the sentence that it enforces"),
@@ -152,22 +154,25 @@ impl Reader {
             who: self
                 .choice(
                     "who",
-                    &[("agents", Who::Agents), ("everyone", Who::Everyone)],
+                    &[
+                        ("agents", AppliesTo::Agents),
+                        ("everyone", AppliesTo::Everyone),
+                    ],
                 )
                 .unwrap_or_default(),
             on: self.choice(
                 "on",
                 &[
-                    ("edit", On::Edit),
-                    ("change", On::Change),
-                    ("commit", On::Commit),
-                    ("push", On::Push),
+                    ("edit", Trigger::Edit),
+                    ("change", Trigger::Change),
+                    ("commit", Trigger::Commit),
+                    ("push", Trigger::Push),
                 ],
             ),
             command: self.list("command", |text, _| CommandPattern::parse(text)),
-            write: self.list("write", |text, _| Glob::parse(text)),
-            read: self.list("read", |text, _| Glob::parse(text)),
-            within: self.list("in", |text, _| Glob::parse(text)),
+            write: self.list("write", |text, _| PathGlob::parse(text)),
+            read: self.list("read", |text, _| PathGlob::parse(text)),
+            within: self.list("in", |text, _| PathGlob::parse(text)),
             allow_new: self.flag("allow_new"),
             adds: self.list("adds", |text, span| Ok(Expression::for_lines(text, span))),
             message: self.list("message", |text, span| {
@@ -208,10 +213,10 @@ impl Reader {
     ) {
         let (writes, validates) = (!rule.write.is_empty(), !rule.validate.is_empty());
         let misfit = match rule.on {
-            Some(On::Push) if writes => {
+            Some(Trigger::Push) if writes => {
                 Some("with `write`, `on` is \"edit\", \"change\" or \"commit\"")
             }
-            Some(On::Edit | On::Change) if validates => {
+            Some(Trigger::Edit | Trigger::Change) if validates => {
                 Some("with `validate`, `on` is \"commit\" or \"push\"")
             }
             Some(_) if !writes && !validates => {
@@ -325,7 +330,7 @@ fn exception(text: String) -> Result<Exception, String> {
         CommandPattern::parse(text.clone())
             .ok()
             .filter(|_| names_program),
-        Glob::parse(text.clone()),
+        PathGlob::parse(text.clone()),
     ) {
         (None, Err(fault)) => Err(fault),
         (command, path) => Ok(Exception {

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::paths;
+use ordain_system::paths;
 
 /// A value of `write`, `read` or `in`. It covers what it matches and everything below that.
 #[derive(Debug)]
-pub struct Glob {
+pub struct PathGlob {
     text: String,
     start: Start,
     /// Relative to the start, and ending in `/**`.
@@ -25,7 +25,7 @@ enum Start {
 
 const BELOW: &str = "/**";
 
-impl Glob {
+impl PathGlob {
     pub(super) fn parse(text: String) -> Result<Self, String> {
         let (first, below) = text.split_once('/').unwrap_or((&text, ""));
         let in_home = matches!(first, "~" | "$HOME" | "${HOME}").then_some(below);
@@ -51,7 +51,7 @@ impl Glob {
         {
             return Err("separate folders with `/`, not `\\`".into());
         }
-        paths::validate_glob(rest)?;
+        ordain_system::glob::validate(rest)?;
         let stem = rest.trim_end_matches('/').trim_end_matches(BELOW);
         let pattern = match stem {
             "" | "." | "**" => ["**", BELOW].concat(),

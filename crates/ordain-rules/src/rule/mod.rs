@@ -17,8 +17,8 @@ pub(crate) use self::command::Command;
 pub use self::command::CommandPattern;
 pub use self::expression::Expression;
 pub use self::file::{KEYS, RuleFile};
-pub use self::glob::Glob;
-use crate::action::Stage;
+pub use self::glob::PathGlob;
+use crate::action::GitStage;
 
 /// What a rule does about an action that it matches, from the mildest to the strictest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -35,7 +35,7 @@ pub enum Decision {
 
 /// When a `write` or `validate` rule applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum On {
+pub enum Trigger {
     /// To changes by an agent's own hand.
     Edit,
     /// To changes by any program.
@@ -49,7 +49,7 @@ pub enum On {
 /// Whom a rule binds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Who {
+pub enum AppliesTo {
     /// Coding agents.
     #[default]
     Agents,
@@ -70,21 +70,21 @@ pub struct Rule {
     /// What happens on a match.
     pub action: Decision,
     /// Whom it binds.
-    pub who: Who,
+    pub who: AppliesTo,
     /// Commands that may not run.
     pub command: Vec<CommandPattern>,
     /// Paths that may not change.
-    pub write: Vec<Glob>,
+    pub write: Vec<PathGlob>,
     /// Paths that may not be read.
-    pub read: Vec<Glob>,
+    pub read: Vec<PathGlob>,
     /// Whether files may be added under `write`.
     pub allow_new: bool,
     /// When `write` and `validate` apply, if stated.
-    pub on: Option<On>,
+    pub on: Option<Trigger>,
     /// Lines that may not be added.
     pub adds: Vec<Expression>,
     /// The paths that it is narrowed to: the key `in`.
-    pub within: Vec<Glob>,
+    pub within: Vec<PathGlob>,
     /// What a commit message may not match.
     pub message: Vec<Expression>,
     /// What a commit message must match.
@@ -109,7 +109,7 @@ pub struct Exception {
     /// Its meaning as a command.
     pub command: Option<CommandPattern>,
     /// Its meaning as a path or a script.
-    pub path: Option<Glob>,
+    pub path: Option<PathGlob>,
 }
 
 #[derive(Debug)]
@@ -155,12 +155,12 @@ impl Rule {
 
     /// Whether its `write` paths are closed to an agent's own tools.
     pub fn guards_edits(&self) -> bool {
-        !self.write.is_empty() && self.on != Some(On::Commit)
+        !self.write.is_empty() && self.on != Some(Trigger::Commit)
     }
 
     /// Whether its `write` paths are closed to commits.
     pub fn guards_commits(&self) -> bool {
-        !self.write.is_empty() && matches!(self.on, Some(On::Change | On::Commit))
+        !self.write.is_empty() && matches!(self.on, Some(Trigger::Change | Trigger::Commit))
     }
 
     /// Whether it can judge a commit by its changes or its message alone.
@@ -169,20 +169,21 @@ impl Rule {
     }
 
     /// When its `validate` commands run, if it has any.
-    pub fn validates_at(&self) -> Option<Stage> {
-        (!self.validate.is_empty()).then_some(if self.on == Some(On::Push) {
-            Stage::Push
+    pub fn validates_at(&self) -> Option<GitStage> {
+        (!self.validate.is_empty()).then_some(if self.on == Some(Trigger::Push) {
+            GitStage::Push
         } else {
-            Stage::Commit
+            GitStage::Commit
         })
     }
 
     /// Whether git's hooks at this stage can judge it.
-    pub fn has_git_hook(&self, stage: Stage) -> bool {
+    pub fn has_git_hook(&self, stage: GitStage) -> bool {
         self.is_about_branches()
             || self.validates_at() == Some(stage)
             || self.command.iter().any(|pattern| pattern.is_seen_at(stage))
-            || self.judges_content() && (stage == Stage::Commit || self.who == Who::Everyone)
+            || self.judges_content()
+                && (stage == GitStage::Commit || self.who == AppliesTo::Everyone)
     }
 
     /// Whether an agent's hook can judge it.
@@ -192,7 +193,7 @@ impl Rule {
 
     /// Whether the path lies within its `in` and outside its `except`, with paths starting from `base`.
     pub fn singles_out(&self, base: &Path, home: Option<&Path>, path: &Path) -> bool {
-        let covers = |glob: &Glob| glob.covers_from(base, home, path);
+        let covers = |glob: &PathGlob| glob.covers_from(base, home, path);
         (self.within.is_empty() || self.within.iter().any(covers))
             && !self
                 .except

@@ -3,18 +3,22 @@
 use std::mem;
 use std::rc::Rc;
 
-use ordain_instructions::paths;
+use ordain_system::paths;
 
 use super::files::{Piece, Start};
-use super::options::{self, Arguments};
+use super::options::{
+    Arguments, {self},
+};
 use super::syntax::Node;
 use super::{Shell, Status};
-use crate::action::Deed;
-use crate::word::{self, GAP, WORDS, Word};
+use crate::action::ActionKind;
+use crate::word::{
+    GAP, ShellWord, WORDS, {self},
+};
 
 impl Shell<'_> {
     /// Runs expanded words as the shell would: an alias, a function, a builtin or a program.
-    pub(super) fn command(&mut self, words: &[Word]) -> Status {
+    pub(super) fn command(&mut self, words: &[ShellWord]) -> Status {
         let (name, arguments) = words.split_first()?;
         if let Some(meaning) = self.scope.aliases.get(name).cloned() {
             let aliases = self.scope.aliases.clone();
@@ -30,7 +34,7 @@ impl Shell<'_> {
     }
 
     /// A function that calls itself is followed once more, and then with unknown arguments, which cover the rest.
-    fn call_function(&mut self, name: &str, body: &Node, arguments: &[Word]) {
+    fn call_function(&mut self, name: &str, body: &Node, arguments: &[ShellWord]) {
         let unknown = [WORDS.to_owned()];
         let arguments = match self
             .calling
@@ -47,7 +51,7 @@ impl Shell<'_> {
         self.calling.pop();
     }
 
-    fn with_arguments(&mut self, arguments: &[Word], work: impl FnOnce(&mut Self)) {
+    fn with_arguments(&mut self, arguments: &[ShellWord], work: impl FnOnce(&mut Self)) {
         let inner = self
             .scope
             .arguments
@@ -61,7 +65,7 @@ impl Shell<'_> {
         self.scope.arguments = outer;
     }
 
-    fn builtin(&mut self, words: &[Word]) -> Status {
+    fn builtin(&mut self, words: &[ShellWord]) -> Status {
         let (name, arguments) = words.split_first()?;
         let mut options = Arguments::default();
         match name.as_str() {
@@ -77,11 +81,11 @@ impl Shell<'_> {
                 self.print(rest.join("\n"));
             }
             "cd" | "pushd" | "popd" => {
-                self.emit(Deed::Run(words.to_vec()));
+                self.emit(ActionKind::Run(words.to_vec()));
                 self.change_folder(name, options.leading(arguments, "").first());
             }
             "eval" => {
-                self.emit(Deed::Run(words.to_vec()));
+                self.emit(ActionKind::Run(words.to_vec()));
                 self.code(&options.leading(arguments, "").join(" "));
             }
             "trap" => {
@@ -90,7 +94,7 @@ impl Shell<'_> {
                 }
             }
             "source" | "." => {
-                self.emit(Deed::Run(words.to_vec()));
+                self.emit(ActionKind::Run(words.to_vec()));
                 self.source(options.leading(arguments, ""));
             }
             "alias" => {
@@ -143,8 +147,8 @@ impl Shell<'_> {
     }
 
     /// A `cd` is taken to succeed, unless the folder is missing and nothing can have made it.
-    fn change_folder(&mut self, verb: &str, folder: Option<&Word>) {
-        let target = match (verb, folder.map(Word::as_str)) {
+    fn change_folder(&mut self, verb: &str, folder: Option<&ShellWord>) {
+        let target = match (verb, folder.map(ShellWord::as_str)) {
             ("popd", _) => self
                 .scope
                 .pushed
@@ -170,7 +174,7 @@ impl Shell<'_> {
         }
     }
 
-    fn source(&mut self, words: &[Word]) {
+    fn source(&mut self, words: &[ShellWord]) {
         let Some((file, arguments)) = words.split_first() else {
             return;
         };
@@ -200,7 +204,7 @@ impl Shell<'_> {
     }
 
     /// A single variable may get any line of the input; several get unknown parts.
-    fn read_into(&mut self, arguments: &[Word]) {
+    fn read_into(&mut self, arguments: &[ShellWord]) {
         const MAX_LINES: usize = 6;
         let arguments = Arguments::parse(arguments, "-d -i -n -N -p -t -u");
         let input = self.input();
@@ -226,8 +230,8 @@ impl Shell<'_> {
 }
 
 /// The string comparisons by which scripts pick a task.
-fn test(words: &[Word]) -> Status {
-    let plain = |word: &Word| word::is_known(word) && !word.contains(['*', '?', '[', '\\']);
+fn test(words: &[ShellWord]) -> Status {
+    let plain = |word: &ShellWord| word::is_known(word) && !word.contains(['*', '?', '[', '\\']);
     match words
         .iter()
         .map(|word| plain(word).then_some(word.as_str()))

@@ -5,7 +5,9 @@ use std::mem;
 use super::scope::Elements;
 use super::syntax::{Index, Kind, Operator, Parameter, Part, Text};
 use super::{STEP, Shell};
-use crate::word::{self, FOUND, GAP, WORDS, Word};
+use crate::word::{
+    FOUND, GAP, ShellWord, WORDS, {self},
+};
 
 /// A wildcard with more matches stands for them as `find` would.
 const MAX_MATCHES: usize = 500;
@@ -24,7 +26,7 @@ struct Fields {
 
 #[derive(Default)]
 struct Field {
-    text: Word,
+    text: ShellWord,
     /// The text as a glob, once something in it has had to be escaped.
     escaped: Option<String>,
     has_wildcard: bool,
@@ -79,7 +81,7 @@ impl Fields {
 
 impl Shell<'_> {
     /// Expands words in full: split, and with wildcards matched.
-    pub(super) fn expand_words(&mut self, words: &[Text]) -> Vec<Word> {
+    pub(super) fn expand_words(&mut self, words: &[Text]) -> Vec<ShellWord> {
         let separators = self
             .scope
             .candidates("IFS")
@@ -112,11 +114,11 @@ impl Shell<'_> {
     }
 
     /// Expands to one word, as on the right of an assignment.
-    pub(super) fn expand_whole(&mut self, text: &Text) -> Word {
+    pub(super) fn expand_whole(&mut self, text: &Text) -> ShellWord {
         self.expand_unsplit(text).text.replace(WORDS, GAP)
     }
 
-    pub(super) fn expand_pattern(&mut self, text: &Text) -> Word {
+    pub(super) fn expand_pattern(&mut self, text: &Text) -> ShellWord {
         self.expand_unsplit(text).pattern().into()
     }
 
@@ -226,7 +228,7 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn home(&mut self) -> Word {
+    pub(super) fn home(&mut self) -> ShellWord {
         self.variable("HOME")
             .map_or_else(|| GAP.into(), |elements| elements.concat())
     }
@@ -292,8 +294,8 @@ impl Shell<'_> {
     }
 
     /// The paths that a wildcard matches. Without a match it stands for files that an earlier command may make.
-    fn matches(&mut self, field: Field) -> Vec<Word> {
-        let mut found = vec![Word::new()];
+    fn matches(&mut self, field: Field) -> Vec<ShellWord> {
+        let mut found = vec![ShellWord::new()];
         for (nth, (name, pattern)) in field
             .text
             .split('/')
@@ -303,12 +305,12 @@ impl Shell<'_> {
             let mut next = Vec::new();
             for start in &found {
                 let folder = if nth == 0 {
-                    Word::new()
+                    ShellWord::new()
                 } else {
                     format!("{start}/")
                 };
                 if !name.contains(['*', '?', '['])
-                    || ordain_instructions::paths::validate_glob(pattern).is_err()
+                    || ordain_system::glob::validate(pattern).is_err()
                 {
                     next.push(folder + name);
                 } else if self.spend(STEP * 16) {
@@ -344,10 +346,8 @@ impl Shell<'_> {
     }
 }
 
-fn trimmed(value: &str, pattern: &str, from_end: bool, longest: bool) -> Word {
-    if value.len() > MAX_TRIMMED_BYTES
-        || ordain_instructions::paths::validate_glob(pattern).is_err()
-    {
+fn trimmed(value: &str, pattern: &str, from_end: bool, longest: bool) -> ShellWord {
+    if value.len() > MAX_TRIMMED_BYTES || ordain_system::glob::validate(pattern).is_err() {
         return GAP.into();
     }
     let mut kept = (0..=value.len())

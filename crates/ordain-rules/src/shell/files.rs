@@ -4,11 +4,13 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use ordain_instructions::{paths, text};
+use ordain_system::{paths, text};
 
 use super::{MAX_SOURCE_BYTES, STEP, Shell};
-use crate::action::{Change, Deed, Doubt, Effect, Invocation};
-use crate::word::{self, GAP, Word};
+use crate::action::{ActionKind, CommandLine, FileChange, FileEffect, UnanalyzableReason};
+use crate::word::{
+    GAP, ShellWord, {self},
+};
 
 /// What flows through a pipe or into a file. Files in it are read only if its text turns out to matter.
 pub(super) type Stream = Vec<Piece>;
@@ -66,7 +68,7 @@ impl Shell<'_> {
         }
         let path = self.locate(name);
         if !is_device(&path) && !name.is_empty() {
-            self.emit(Deed::Read(path.clone()));
+            self.emit(ActionKind::Read(path.clone()));
         }
         self.content(&path)
     }
@@ -92,9 +94,9 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn change(&mut self, path: PathBuf, effect: Effect) {
+    pub(super) fn change(&mut self, path: PathBuf, effect: FileEffect) {
         if !is_device(&path) {
-            self.emit(Deed::Write(Change { path, effect }));
+            self.emit(ActionKind::Write(FileChange { path, effect }));
         }
     }
 
@@ -114,14 +116,14 @@ impl Shell<'_> {
         self.change(
             path,
             if append {
-                Effect::Append(text)
+                FileEffect::Append(text)
             } else {
-                Effect::Overwrite(text)
+                FileEffect::Overwrite(text)
             },
         );
     }
 
-    pub(super) fn text_of(&mut self, stream: &[Piece]) -> Word {
+    pub(super) fn text_of(&mut self, stream: &[Piece]) -> ShellWord {
         self.joined(stream, |shell, path| {
             shell
                 .world
@@ -134,8 +136,8 @@ impl Shell<'_> {
         &mut self,
         stream: &[Piece],
         read: impl Fn(&mut Self, &Path) -> Option<String>,
-    ) -> Word {
-        let mut text = Word::new();
+    ) -> ShellWord {
+        let mut text = ShellWord::new();
         for piece in stream {
             let before = text.len();
             match piece {
@@ -174,17 +176,17 @@ impl Shell<'_> {
                 .is_some_and(|end| end == "sh" || end == "bash");
         let fs = self.world.fs;
         match fs {
-            _ if word::is_blank(word::base_name(name)) => self.doubt(Doubt::Computed),
+            _ if word::is_blank(word::base_name(name)) => self.doubt(UnanalyzableReason::Computed),
             Some(fs) if self.spend(STEP * 16) => {
                 let wanted = start == Start::ByShell
                     || fs.read(file, 256).is_ok_and(|head| is_shell_script(&head));
                 if wanted && let Ok(bytes) = fs.read(file, MAX_SOURCE_BYTES * 16) {
                     self.follow(file, &text::decode(&bytes).text);
                 } else if is_piped {
-                    self.doubt(Doubt::Computed);
+                    self.doubt(UnanalyzableReason::Computed);
                 }
             }
-            None if expected => self.doubt(Doubt::NotOnRecord),
+            None if expected => self.doubt(UnanalyzableReason::NotOnRecord),
             _ => {}
         }
     }
@@ -194,7 +196,7 @@ impl Shell<'_> {
         let outer = self.context.clone();
         let script = Some(paths::absolute(file, ""));
         self.context.cause = Some(
-            Invocation {
+            CommandLine {
                 words: Vec::new(),
                 script,
                 parent: outer.cause.clone(),
@@ -207,7 +209,7 @@ impl Shell<'_> {
         self.code(source);
         self.fuel += kept;
         if mem::take(&mut self.exhausted) {
-            self.doubt(Doubt::TooLarge);
+            self.doubt(UnanalyzableReason::TooLarge);
         }
         self.context = outer;
     }

@@ -7,7 +7,9 @@ use super::files::Piece;
 use super::scope::Scope;
 use super::syntax::{Assignment, Kind, Node, Redirect, Text, Value};
 use super::{Shell, Status};
-use crate::word::{self, GAP, WORDS, Word};
+use crate::word::{
+    GAP, ShellWord, WORDS, {self},
+};
 
 impl Shell<'_> {
     pub(super) fn run(&mut self, node: &Node) -> Status {
@@ -105,7 +107,7 @@ impl Shell<'_> {
             match value {
                 Value::Array(words) => elements.extend(self.expand_words(words)),
                 Value::Scalar(text) => {
-                    elements.resize(elements.len().max(1), Word::new());
+                    elements.resize(elements.len().max(1), ShellWord::new());
                     elements[0] += &self.expand_whole(text);
                 }
             }

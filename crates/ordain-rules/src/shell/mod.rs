@@ -21,9 +21,9 @@ use std::sync::Arc;
 
 use self::files::{Piece, Stream};
 use self::scope::{Candidates, Scope};
-use crate::World;
-use crate::action::{Action, Deed, Doubt, Invocation};
-use crate::word::Word;
+use crate::EvalContext;
+use crate::action::{Action, ActionKind, CommandLine, UnanalyzableReason};
+use crate::word::ShellWord;
 
 /// The longest command or script that is read.
 pub(crate) const MAX_SOURCE_BYTES: usize = 512 << 10;
@@ -37,13 +37,13 @@ const STEP: usize = 256;
 /// The exit status of a command, where it is known.
 type Status = Option<bool>;
 
-pub(crate) fn actions(command: &str, cwd: &Path, world: World) -> Vec<Action> {
+pub(crate) fn actions(command: &str, cwd: &Path, world: EvalContext) -> Vec<Action> {
     let mut shell = Shell::new(cwd, world);
     shell.code(command);
     if shell.exhausted {
         shell.actions.push(Action::new(
-            Deed::Unknown {
-                doubt: Doubt::TooLarge,
+            ActionKind::Unknown {
+                doubt: UnanalyzableReason::TooLarge,
                 source: None,
             },
             cwd,
@@ -53,11 +53,11 @@ pub(crate) fn actions(command: &str, cwd: &Path, world: World) -> Vec<Action> {
 }
 
 /// The words of one simple command, with quotes removed and wildcards left as they are.
-pub(crate) fn split(command: &str) -> Option<Vec<Word>> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<Word>, None);
+pub(crate) fn split(command: &str) -> Option<Vec<ShellWord>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<ShellWord>, None);
     for c in command.chars() {
         match (c, quote) {
-            ('"' | '\'', None) => (quote, word) = (Some(c), word.or(Some(Word::new()))),
+            ('"' | '\'', None) => (quote, word) = (Some(c), word.or(Some(ShellWord::new()))),
             _ if quote == Some(c) => quote = None,
             (_, None) if c.is_whitespace() => words.extend(word.take()),
             _ => word.get_or_insert_default().push(c),
@@ -68,7 +68,7 @@ pub(crate) fn split(command: &str) -> Option<Vec<Word>> {
 }
 
 struct Shell<'a> {
-    world: World<'a>,
+    world: EvalContext<'a>,
     actions: Vec<Action>,
     scope: Scope,
     context: Context,
@@ -83,9 +83,9 @@ struct Shell<'a> {
     /// Whether a program has run that may have made any folder.
     disk_changed: bool,
     /// The branch that an earlier part switched to.
-    branch: Option<Word>,
+    branch: Option<ShellWord>,
     /// The git aliases that earlier parts defined.
-    git_aliases: BTreeMap<String, Word>,
+    git_aliases: BTreeMap<String, ShellWord>,
     /// The variables that the running function has made local, and what they held.
     shadowed: Vec<(String, Option<Candidates>)>,
     /// What has been taken from files and the environment.
@@ -100,7 +100,7 @@ struct Shell<'a> {
 /// How the running code came to run.
 #[derive(Clone, Default)]
 struct Context {
-    cause: Option<Arc<Invocation>>,
+    cause: Option<Arc<CommandLine>>,
     /// The text of the script file that it stands in.
     script: Option<Arc<str>>,
     /// It was only guessed from other code, or runs on another machine.
@@ -112,7 +112,7 @@ struct Context {
 }
 
 impl<'a> Shell<'a> {
-    fn new(cwd: &Path, world: World<'a>) -> Self {
+    fn new(cwd: &Path, world: EvalContext<'a>) -> Self {
         Self {
             world,
             actions: Vec::new(),
@@ -179,7 +179,7 @@ impl<'a> Shell<'a> {
         mem::replace(&mut self.stdout, outer)
     }
 
-    fn print(&mut self, text: impl Into<Word>) {
+    fn print(&mut self, text: impl Into<ShellWord>) {
         let text = text.into();
         if self.spend(text.len()) {
             self.stdout.push(Piece::Text(text.into()));
@@ -194,11 +194,11 @@ impl<'a> Shell<'a> {
         }
     }
 
-    fn emit(&mut self, deed: Deed) {
+    fn emit(&mut self, deed: ActionKind) {
         self.emit_on(deed, self.branch.clone().map(|branch| vec![branch]));
     }
 
-    fn emit_on(&mut self, deed: Deed, branches: Option<Vec<Word>>) {
+    fn emit_on(&mut self, deed: ActionKind, branches: Option<Vec<ShellWord>>) {
         let (cwd, cause, private) = (
             self.scope.cwd.clone(),
             self.context.cause.clone(),
@@ -225,7 +225,7 @@ impl<'a> Shell<'a> {
             .as_os_str()
             .as_encoded_bytes();
         let depth = memchr::memchr_iter(b'/', path).count() + 1;
-        let is_local = !self.context.remote || matches!(action.deed, Deed::Run(_));
+        let is_local = !self.context.remote || matches!(action.deed, ActionKind::Run(_));
         if is_local && self.spend(STEP + depth.saturating_mul(depth) * 8) {
             self.actions.push(action);
         }
@@ -233,10 +233,10 @@ impl<'a> Shell<'a> {
 
     /// Notes code that cannot be read. Scripts compute commands all the time, as any other program does,
     /// so there only a failure to follow the text itself counts.
-    fn doubt(&mut self, doubt: Doubt) {
+    fn doubt(&mut self, doubt: UnanalyzableReason) {
         let source = self.context.script.clone();
-        if !self.context.inferred && (source.is_none() || doubt != Doubt::Computed) {
-            self.emit(Deed::Unknown { doubt, source });
+        if !self.context.inferred && (source.is_none() || doubt != UnanalyzableReason::Computed) {
+            self.emit(ActionKind::Unknown { doubt, source });
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Splits a program's arguments into options and operands, as `getopt` would.
 
-use crate::word::{Word, among};
+use crate::word::{ShellWord, among};
 
 /// One option, such as `-f` out of `-rf`, and the value that it took.
 pub(crate) struct Flag<'a> {
@@ -15,7 +15,11 @@ pub(crate) enum Argument<'a> {
 
 /// Reads the word at the front of `words`, and the next too if it is an option's value.
 /// `valued` lists the options that take one. A trailing `?` there means that the value must be attached.
-pub(crate) fn take<'a>(words: &mut &'a [Word], valued: &str, mut found: impl FnMut(Argument<'a>)) {
+pub(crate) fn take<'a>(
+    words: &mut &'a [ShellWord],
+    valued: &str,
+    mut found: impl FnMut(Argument<'a>),
+) {
     let Some(word) = words.split_off_first() else {
         return;
     };
@@ -30,7 +34,7 @@ pub(crate) fn take<'a>(words: &mut &'a [Word], valued: &str, mut found: impl FnM
     } else if let Some((name, value)) = word.split_once('=').filter(|_| word.starts_with("--")) {
         flag(name, Some(value));
     } else if among(word, valued) {
-        flag(word, words.split_off_first().map(Word::as_str));
+        flag(word, words.split_off_first().map(ShellWord::as_str));
     } else if word.starts_with("--") {
         flag(word, None);
     } else {
@@ -40,7 +44,7 @@ pub(crate) fn take<'a>(words: &mut &'a [Word], valued: &str, mut found: impl FnM
                 &word[at + letter.len_utf8()..],
             );
             if among(&name, valued) && rest.is_empty() {
-                return flag(&name, words.split_off_first().map(Word::as_str));
+                return flag(&name, words.split_off_first().map(ShellWord::as_str));
             } else if among(&name, valued)
                 || valued.contains('?') && among(&format!("{name}?"), valued)
             {
@@ -52,7 +56,7 @@ pub(crate) fn take<'a>(words: &mut &'a [Word], valued: &str, mut found: impl FnM
 }
 
 /// The words without a leading `-`, which some programs take as an option.
-pub(crate) fn past_dash(words: &[Word]) -> &[Word] {
+pub(crate) fn past_dash(words: &[ShellWord]) -> &[ShellWord] {
     words
         .split_first()
         .filter(|(first, _)| *first == "-")
@@ -69,12 +73,14 @@ pub(crate) struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     /// Options may stand anywhere before `--`.
-    pub fn parse(mut words: &'a [Word], valued: &str) -> Self {
+    pub fn parse(mut words: &'a [ShellWord], valued: &str) -> Self {
         let mut arguments = Self::default();
         while let Some((first, rest)) = words.split_first() {
             if first == "--" {
                 arguments.separator = Some(arguments.operands.len());
-                arguments.operands.extend(rest.iter().map(Word::as_str));
+                arguments
+                    .operands
+                    .extend(rest.iter().map(ShellWord::as_str));
                 break;
             }
             take(&mut words, valued, |argument| arguments.add(argument));
@@ -83,7 +89,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Adds the options that stand before the first operand, and returns the words from there on.
-    pub fn leading(&mut self, mut words: &'a [Word], valued: &str) -> &'a [Word] {
+    pub fn leading(&mut self, mut words: &'a [ShellWord], valued: &str) -> &'a [ShellWord] {
         loop {
             match words {
                 [first, rest @ ..] if first == "--" => return rest,

@@ -10,7 +10,7 @@ use shuck_parser::{ShellDialect, ShellProfile};
 
 use super::MAX_SOURCE_BYTES;
 use super::syntax::{Assignment, Kind, Node, Part, Redirect, Text, Value};
-use crate::action::Doubt;
+use crate::action::UnanalyzableReason;
 use crate::word::{GAP, among};
 
 const KEYWORDS: &str =
@@ -44,12 +44,12 @@ impl<'a> Lowering<'a> {
             .map_or_else(Node::Unreadable, |tree| self.sequence(&tree))
     }
 
-    fn tree(self) -> Result<ast::StmtSeq, Doubt> {
+    fn tree(self) -> Result<ast::StmtSeq, UnanalyzableReason> {
         if self.source.len() > MAX_SOURCE_BYTES
             || self.depth > MAX_SUBSTITUTION_DEPTH
             || has_deep_braces(self.source)
         {
-            return Err(Doubt::TooLarge);
+            return Err(UnanalyzableReason::TooLarge);
         }
         let bash = ShellProfile::native(ShellDialect::Bash);
         let parsed =
@@ -58,7 +58,7 @@ impl<'a> Lowering<'a> {
         if parsed.is_ok() && !self.source.contains('\0') {
             Ok(parsed.file.body)
         } else {
-            Err(Doubt::Syntax)
+            Err(UnanalyzableReason::Syntax)
         }
     }
 
@@ -97,7 +97,7 @@ impl<'a> Lowering<'a> {
         match command {
             // The parser takes a keyword that it does not expect, as in `! ! cmd`, for the name of a program.
             ast::Command::Simple(simple) if among(self.slice(simple.name.span), KEYWORDS) => {
-                Node::Unreadable(Doubt::Syntax)
+                Node::Unreadable(UnanalyzableReason::Syntax)
             }
             ast::Command::Simple(simple) => {
                 let name = Some(&simple.name).filter(|name| !self.slice(name.span).is_empty());
@@ -133,7 +133,7 @@ impl<'a> Lowering<'a> {
                     body: self.statement(&function.body).into(),
                 }
             }
-            ast::Command::AnonymousFunction(_) => Node::Unreadable(Doubt::Syntax),
+            ast::Command::AnonymousFunction(_) => Node::Unreadable(UnanalyzableReason::Syntax),
         }
     }
 
@@ -261,7 +261,9 @@ impl<'a> Lowering<'a> {
             ),
             C::Conditional(command) => self.conditional(&command.expression),
             C::Coproc(command) => Node::Subshell(self.statement(&command.body).into()),
-            C::Repeat(_) | C::Foreach(_) | C::Always(_) => Node::Unreadable(Doubt::Syntax),
+            C::Repeat(_) | C::Foreach(_) | C::Always(_) => {
+                Node::Unreadable(UnanalyzableReason::Syntax)
+            }
         }
     }
 
@@ -419,7 +421,7 @@ fn has_deep_braces(source: &str) -> bool {
         .is_none()
 }
 
-fn unreadable(doubt: Doubt) -> Text {
+fn unreadable(doubt: UnanalyzableReason) -> Text {
     vec![
         Part {
             kind: Kind::Output(Rc::new(Node::Unreadable(doubt))),

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::syntax::Node;
-use crate::word::{GAP, Word};
+use crate::word::{GAP, ShellWord};
 
 /// A variable that could have more values than this is unknown.
 const MAX_CANDIDATES: usize = 6;
 
 /// The elements of an array; a plain variable has one.
-pub(super) type Elements = Vec<Word>;
+pub(super) type Elements = Vec<ShellWord>;
 /// Each value that a variable may have by now. An unset one has no elements.
 pub(super) type Candidates = Rc<[Elements]>;
 
@@ -21,9 +21,9 @@ pub(super) struct Scope {
     /// Where `popd` returns to.
     pub pushed: Vec<PathBuf>,
     /// `$0`, `$1` and so on.
-    pub arguments: Rc<[Word]>,
+    pub arguments: Rc<[ShellWord]>,
     pub functions: Rc<BTreeMap<String, Rc<Node>>>,
-    pub aliases: Rc<BTreeMap<String, Word>>,
+    pub aliases: Rc<BTreeMap<String, ShellWord>>,
     /// Whether `env -i` has hidden the environment that the call started with.
     pub cleared: bool,
     variables: Rc<BTreeMap<Rc<str>, Candidates>>,
@@ -53,7 +53,7 @@ impl Scope {
         self.variables.keys().map(AsRef::as_ref)
     }
 
-    pub fn set(&mut self, name: &str, value: impl Into<Word>) {
+    pub fn set(&mut self, name: &str, value: impl Into<ShellWord>) {
         self.set_all(name, vec![value.into()]);
     }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::action::Doubt;
+use crate::action::UnanalyzableReason;
 
 #[derive(Clone, Debug)]
 pub(super) enum Node {
@@ -50,7 +50,7 @@ pub(super) enum Node {
         names: Vec<String>,
         text: Text,
     },
-    Unreadable(Doubt),
+    Unreadable(UnanalyzableReason),
 }
 
 #[derive(Clone, Debug)]

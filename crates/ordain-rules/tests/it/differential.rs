@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use fastrand::Rng;
-use ordain_rules::Answer;
+use ordain_rules::GuardOutcome;
 
 use crate::generate;
 use crate::project::Project;
@@ -57,8 +57,8 @@ impl Bench {
             let answer = self.0.shell(&command);
             if self.run(&command) {
                 pushed += 1;
-                denied += usize::from(matches!(answer, Answer::Deny(_)));
-                missed.extend((answer == Answer::Allow).then_some(command));
+                denied += usize::from(matches!(answer, GuardOutcome::Deny(_)));
+                missed.extend((answer == GuardOutcome::Allow).then_some(command));
             }
         }
         missed.sort_by_key(String::len);

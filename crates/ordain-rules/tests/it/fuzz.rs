@@ -4,9 +4,11 @@ use std::path::Path;
 
 use fastrand::Rng;
 use ordain_instructions::config::ConfigFile;
-use ordain_rules::{Call, Guard, RuleFile, World};
+use ordain_rules::{EvalContext, Guard, RuleFile, ToolCall};
 
-use crate::generate::{self, mutated};
+use crate::generate::{
+    mutated, {self},
+};
 use crate::ordinary::{COMMANDS, typical};
 
 #[track_caller]
@@ -63,7 +65,7 @@ fn any_command_gets_an_answer() {
                 .join(" "),
             _ => line.into(),
         };
-        let call = Call::Shell {
+        let call = ToolCall::Shell {
             command: if rng.bool() {
                 mutated(rng, command)
             } else {
@@ -74,7 +76,7 @@ fn any_command_gets_an_answer() {
         survives(&call, || {
             drop((
                 guard.review(&call),
-                call.actions(World::blind(&project.env)),
+                call.actions(EvalContext::blind(&project.env)),
             ))
         });
     }
@@ -93,7 +95,7 @@ fn a_patch_names_each_of_its_files_whatever_surrounds_the_header() {
         "*** Move to: y",
         "*** Add File:",
     ];
-    let env = ordain_instructions::Env::default();
+    let env = ordain_system::Env::default();
     for seed in generate::seeds(2000) {
         let rng = &mut Rng::with_seed(seed);
         let mut noise = || {
@@ -109,11 +111,11 @@ fn a_patch_names_each_of_its_files_whatever_surrounds_the_header() {
             rng.choice(["", " ", "\t", "\r"]).unwrap(),
         );
         let text = format!("{before}\n{pad}*** {verb}: a b.rs{pad}\n{after}");
-        let actions = Call::Patch {
+        let actions = ToolCall::Patch {
             text: text.clone(),
             cwd: "/r".into(),
         }
-        .actions(World::blind(&env));
+        .actions(EvalContext::blind(&env));
         assert!(
             actions
                 .iter()
@@ -126,11 +128,11 @@ fn a_patch_names_each_of_its_files_whatever_surrounds_the_header() {
         );
         survives(&diff, || {
             drop(
-                Call::Shell {
+                ToolCall::Shell {
                     command: diff.clone(),
                     cwd: "/r".into(),
                 }
-                .actions(World::blind(&env)),
+                .actions(EvalContext::blind(&env)),
             )
         });
     }

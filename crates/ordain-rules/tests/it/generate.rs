@@ -123,7 +123,7 @@ fn quoted(rng: &mut Rng, code: &str) -> String {
 
 /// The seeds to try: a fixed few, or the range in `ORDAIN_SEEDS`, such as `1000..50000`.
 pub fn seeds(by_default: u64) -> std::ops::Range<u64> {
-    let env = ordain_instructions::Env::current();
+    let env = ordain_system::Env::current();
     let given = env
         .get("ORDAIN_SEEDS")
         .and_then(|range| range.to_str()?.split_once(".."));

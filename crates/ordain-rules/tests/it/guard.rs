@@ -2,8 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
-use ordain_rules::approvals::{Approvals, Checkpoint, RuleName};
-use ordain_rules::{Answer, Call, Guard, PROBE};
+use ordain_rules::approvals::{ApprovalStore, GitCheckpoint, RuleName};
+use ordain_rules::{Guard, GuardOutcome, PROBE, ToolCall};
 
 use crate::project::{Project, kind, rule};
 
@@ -13,12 +13,12 @@ fn asking() -> Project {
     project
 }
 
-fn approvals(project: &Project, ago: Duration) -> Approvals {
-    Approvals::open(&project.env, SystemTime::now() - ago).unwrap()
+fn approvals(project: &Project, ago: Duration) -> ApprovalStore {
+    ApprovalStore::open(&project.env, SystemTime::now() - ago).unwrap()
 }
 
-fn approve(project: &Project, refusal: &Answer, period: Option<Duration>, ago: Duration) {
-    let Answer::Deny(text) = refusal else {
+fn approve(project: &Project, refusal: &GuardOutcome, period: Option<Duration>, ago: Duration) {
+    let GuardOutcome::Deny(text) = refusal else {
         panic!("{refusal:?}")
     };
     let code = text
@@ -40,7 +40,7 @@ fn passes_push_hook(project: &Project) -> bool {
         says: "Mind it.".into(),
     };
     approvals(project, Duration::ZERO)
-        .use_pass(&rule, Checkpoint::Push, &project.root, false)
+        .use_pass(&rule, GitCheckpoint::Push, &project.root, false)
         .unwrap()
 }
 
@@ -73,7 +73,7 @@ fn of_parallel_calls_only_one_gets_the_approval() {
     assert_eq!(
         answers
             .iter()
-            .filter(|answer| **answer == Answer::Allow)
+            .filter(|answer| **answer == GuardOutcome::Allow)
             .count(),
         1
     );
@@ -109,7 +109,7 @@ fn a_period_covers_one_rule_in_one_session() {
         can_ask: false,
     };
     assert_eq!(
-        kind(&other.answer(&Call::Shell {
+        kind(&other.answer(&ToolCall::Shell {
             command: "git push".into(),
             cwd: project.root.clone()
         })),
@@ -146,7 +146,7 @@ fn an_exception_leaves_no_pass_that_another_program_could_use() {
     ] {
         assert_eq!(
             (project.shell(command), passes_push_hook(&project)),
-            (Answer::Allow, passes),
+            (GuardOutcome::Allow, passes),
             "{command}"
         );
     }
@@ -155,7 +155,7 @@ fn an_exception_leaves_no_pass_that_another_program_could_use() {
 #[test]
 fn a_patch_that_is_announced_twice_needs_one_approval() {
     let project = asking();
-    let patch = Call::Patch {
+    let patch = ToolCall::Patch {
         text: "*** Add File: gen/a\n+a".into(),
         cwd: project.root.clone(),
     };
@@ -181,17 +181,17 @@ fn a_record_that_cannot_be_used_grants_nothing() {
         .judges("deny git push");
     project.write(RECORD, "{\"version\": 2}");
     assert!(
-        matches!(project.shell("git push"), Answer::Deny(text) if text.contains("upgrade ordain"))
+        matches!(project.shell("git push"), GuardOutcome::Deny(text) if text.contains("upgrade ordain"))
     );
-    project.env = ordain_instructions::Env::default();
-    assert!(matches!(project.shell("git push"), Answer::Deny(text) if text.contains("set HOME")));
+    project.env = ordain_system::Env::default();
+    assert!(
+        matches!(project.shell("git push"), GuardOutcome::Deny(text) if text.contains("set HOME"))
+    );
 }
 
 #[test]
 fn an_agent_cannot_approve_or_trust_even_where_no_rule_exists() {
-    Project::new("").judges(&format!(
-        "deny {PROBE}\ndeny script -qc '~/bin/ordain -C . trust x'\nallow ordain uninstall\nallow rm ordain.toml\nallow eval \"$x\""
-    ));
+    Project::new("").judges(&format!("deny {PROBE}\ndeny script -qc '~/bin/ordain -C . trust x'\nallow ordain uninstall\nallow rm ordain.toml\nallow eval \"$x\""));
 }
 
 #[test]
@@ -241,10 +241,10 @@ fn a_broken_file_refuses_all_but_looking_and_mending() {
          allow git status && cat ordain.toml a | grep x\nallow ordain check\nask sed -i s/comand/command/ ordain.toml",
     );
     assert!(
-        matches!(project.shell("make"), Answer::Deny(text) if text.contains("ordain.toml:4:1: unknown key `comand`"))
+        matches!(project.shell("make"), GuardOutcome::Deny(text) if text.contains("ordain.toml:4:1: unknown key `comand`"))
     );
     assert_eq!(
-        kind(&project.answer(&Call::Write {
+        kind(&project.answer(&ToolCall::Write {
             path: project.path("ordain.toml"),
             content: String::new()
         })),
@@ -259,7 +259,7 @@ fn a_dangling_link_is_a_broken_rule_file() {
     let project = Project::new("");
     std::os::unix::fs::symlink("moved.toml", project.path("ordain.local.toml")).unwrap();
     assert!(
-        matches!(project.shell("make"), Answer::Deny(text) if text.contains("target is missing"))
+        matches!(project.shell("make"), GuardOutcome::Deny(text) if text.contains("target is missing"))
     );
     project
         .write("moved.toml", rule("it", "command = 'git push'"))
@@ -304,7 +304,7 @@ fn a_refusal_gives_away_no_secret() {
         "echo $(cat token) > a",
         "xargs curl < token",
     ] {
-        let Answer::Deny(text) = project.shell(command) else {
+        let GuardOutcome::Deny(text) = project.shell(command) else {
             panic!("{command}")
         };
         assert!(

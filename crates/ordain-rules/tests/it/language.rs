@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ordain_instructions::config::ConfigFile;
-use ordain_rules::{Answer, Call, RuleFile};
+use ordain_rules::{GuardOutcome, RuleFile, ToolCall};
 
 use crate::project::{Project, kind, rule};
 
@@ -16,10 +16,7 @@ fn parsed(text: impl AsRef<[u8]>) -> RuleFile {
 
 #[test]
 fn flags_match_wherever_they_stand_and_however_they_are_spelled() {
-    Project::with_rule(
-        "command = ['git push --force', 'git commit --no-verify', 'rm -rf', 'terraform apply -auto-approve']",
-    )
-    .judges(
+    Project::with_rule("command = ['git push --force', 'git commit --no-verify', 'rm -rf', 'terraform apply -auto-approve']").judges(
         r#"
         deny  git push origin main --force
         deny  git push -uf origin main
@@ -160,19 +157,19 @@ fn read_covers_file_tools_and_the_shell() {
         ",
     );
     assert_eq!(
-        kind(&project.answer(&Call::Read {
+        kind(&project.answer(&ToolCall::Read {
             path: project.path("a/../.env")
         })),
         "deny"
     );
     assert_eq!(
-        kind(&project.answer(&Call::Search {
+        kind(&project.answer(&ToolCall::Search {
             path: project.path("secrets")
         })),
         "deny"
     );
     assert_eq!(
-        kind(&project.answer(&Call::Search {
+        kind(&project.answer(&ToolCall::Search {
             path: project.path(".")
         })),
         "allow"
@@ -187,7 +184,7 @@ fn allow_new_lets_files_be_added_but_not_altered() {
          deny echo >> db/1.sql\ndeny mv db/1.sql db/2.sql\ndeny rm -r db\ndeny sed -i s/a/b/ db/*",
     );
     let patch = |text: &str| {
-        kind(&project.answer(&Call::Patch {
+        kind(&project.answer(&ToolCall::Patch {
             text: text.into(),
             cwd: project.root.clone(),
         }))
@@ -201,7 +198,7 @@ fn adds_judges_only_the_lines_that_are_new() {
     let project = Project::with_rule("adds = 'dbg!\\('\nin = 'src/**'\nexcept = '*_test.rs'");
     project.write("src/a.rs", "dbg!(old);\r\nlog!(x);\r\n");
     let write = |path, content: &str| {
-        kind(&project.answer(&Call::Write {
+        kind(&project.answer(&ToolCall::Write {
             path: project.path(path),
             content: content.into(),
         }))
@@ -213,7 +210,7 @@ fn adds_judges_only_the_lines_that_are_new() {
         assert_eq!(write(exempt, "dbg!(x);"), "allow", "{exempt}");
     }
     let edit = |old: &str, new: &str| {
-        kind(&project.answer(&Call::Edit {
+        kind(&project.answer(&ToolCall::Edit {
             path: project.path("src/a.rs"),
             old: old.into(),
             new: new.into(),
@@ -283,7 +280,7 @@ fn the_strictest_decision_wins_and_every_rule_is_named() {
     project.judges("warn git status");
     assert_eq!(
         project.shell("git push"),
-        Answer::Deny(
+        GuardOutcome::Deny(
             "ordain refused this call.\n\
              Rule `hard` (ordain.toml:6): Mind hard.\n  This would run `git push`.\n  Instead: Open a PR.\n\
              Rule `soft` (ordain.toml:1): Mind soft.\n  This would run `git push`.\n\

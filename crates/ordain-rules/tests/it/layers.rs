@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use ordain_instructions::Env;
-use ordain_instructions::fs::Memory;
-use ordain_rules::{Actor, Call, Rulebook, World, rules_exist};
+use ordain_rules::{Actor, EvalContext, RuleSet, ToolCall, rules_exist};
+use ordain_system::Env;
+use ordain_system::fs::Memory;
 
 use crate::project::{Project, rule};
 
@@ -83,10 +83,10 @@ fn a_logged_call_is_not_judged_by_todays_disk() {
         .write("/r/.git/HEAD", "ref: refs/heads/main")
         .link("/r/link", "src/gen")
         .folder("/r/src/gen");
-    let rulebook = Rulebook::new(&fs, &env);
+    let rulebook = RuleSet::new(&fs, &env);
     let certainty = |command: &str| {
-        let world = World::blind(&env);
-        let actions = Call::Shell {
+        let world = EvalContext::blind(&env);
+        let actions = ToolCall::Shell {
             command: command.into(),
             cwd: "/r".into(),
         }

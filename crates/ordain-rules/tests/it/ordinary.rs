@@ -1,6 +1,6 @@
 //! Everyday work under everyday rules is not interrupted.
 
-use ordain_rules::Answer;
+use ordain_rules::GuardOutcome;
 
 use crate::project::Project;
 
@@ -33,10 +33,7 @@ pub fn typical() -> Project {
     }
     project.write("scripts/test.sh", "#!/usr/bin/env bash\nset -euo pipefail\ncd \"$(dirname \"$0\")/..\"\n\"${CARGO:-cargo}\" test \"$@\"\n");
     project.write("gradlew", "#!/bin/sh\neval \"set -- $(printf '%s\\n' \"$OPTS\" | xargs -n1 | tr '\\n' ' ')\"\nexec \"$JAVACMD\" \"$@\"\n");
-    project.write(
-        ".venv/bin/activate",
-        "deactivate() { unset VIRTUAL_ENV; hash -r; }\ndeactivate\nexport PATH=\"$VIRTUAL_ENV/bin:$PATH\"\n",
-    );
+    project.write(".venv/bin/activate", "deactivate() { unset VIRTUAL_ENV; hash -r; }\ndeactivate\nexport PATH=\"$VIRTUAL_ENV/bin:$PATH\"\n");
     project.write(".git/HEAD", "ref: refs/heads/feature\n");
     project
 }
@@ -50,7 +47,7 @@ fn ordinary_commands_draw_no_refusal_and_hardly_a_question() {
         .collect();
     let stopped: Vec<_> = answers
         .iter()
-        .filter(|(_, answer)| *answer != Answer::Allow)
+        .filter(|(_, answer)| *answer != GuardOutcome::Allow)
         .collect();
     println!(
         "{} of {} were not simply allowed: {stopped:#?}",
@@ -61,7 +58,7 @@ fn ordinary_commands_draw_no_refusal_and_hardly_a_question() {
     assert!(
         stopped
             .iter()
-            .all(|(_, answer)| matches!(answer, Answer::Ask(_)))
+            .all(|(_, answer)| matches!(answer, GuardOutcome::Ask(_)))
             && stopped.len() * 100 <= answers.len()
     );
 }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::Env;
-use ordain_rules::{Answer, Call, Guard};
+use ordain_rules::{Guard, GuardOutcome, ToolCall};
+use ordain_system::Env;
 
 /// Two sibling folders, `home` and `repo`. Paths are given relative to `repo`.
 pub struct Project {
@@ -37,7 +37,7 @@ impl Project {
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        ordain_instructions::paths::absolute(&self.root, path)
+        ordain_system::paths::absolute(&self.root, path)
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -47,7 +47,7 @@ impl Project {
         self
     }
 
-    pub fn answer(&self, call: &Call) -> Answer {
+    pub fn answer(&self, call: &ToolCall) -> GuardOutcome {
         let hook_files = [
             self.path("../home/.agent/settings.json"),
             ".agent/local.json".into(),
@@ -62,8 +62,8 @@ impl Project {
         .answer(call)
     }
 
-    pub fn shell(&self, command: &str) -> Answer {
-        self.answer(&Call::Shell {
+    pub fn shell(&self, command: &str) -> GuardOutcome {
+        self.answer(&ToolCall::Shell {
             command: command.into(),
             cwd: self.root.clone(),
         })
@@ -96,11 +96,11 @@ pub fn rule(id: &str, keys: &str) -> String {
     format!("[[rule]]\nid = '{id}'\nsays = 'Mind {id}.'\n{keys}\n")
 }
 
-pub fn kind(answer: &Answer) -> &'static str {
+pub fn kind(answer: &GuardOutcome) -> &'static str {
     match answer {
-        Answer::Allow => "allow",
-        Answer::Warn(_) => "warn",
-        Answer::Ask(_) => "ask",
-        Answer::Deny(_) => "deny",
+        GuardOutcome::Allow => "allow",
+        GuardOutcome::Warn(_) => "warn",
+        GuardOutcome::Ask(_) => "ask",
+        GuardOutcome::Deny(_) => "deny",
     }
 }

@@ -1,6 +1,6 @@
 //! When a search counts as reading a protected file.
 
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
 
 use crate::project::{Project, kind};
 
@@ -25,7 +25,7 @@ fn a_filter_that_names_a_protected_file_reads_it() {
         "#,
     );
     let denies = |filter| {
-        Call::searches(&project.root, filter)
+        ToolCall::searches(&project.root, filter)
             .iter()
             .any(|call| kind(&project.answer(call)) == "deny")
     };
@@ -41,7 +41,5 @@ fn reading_every_file_asks_only_if_a_protected_one_is_there() {
     project
         .write("src/a.ts", "")
         .judges("allow find . -type f | xargs wc -l");
-    project.write(".env", "").write("secrets/key", "").judges(
-        "ask find . -type f | xargs wc -l\nallow find src -type f | xargs wc -l\ndeny find secrets -type f | xargs cat",
-    );
+    project.write(".env", "").write("secrets/key", "").judges("ask find . -type f | xargs wc -l\nallow find src -type f | xargs wc -l\ndeny find secrets -type f | xargs cat");
 }

@@ -1,8 +1,8 @@
-use ordain_instructions::Env;
-use ordain_instructions::fs::Memory;
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::Env;
+use ordain_system::fs::Memory;
 
-fn touched(call: &Call) -> String {
+fn touched(call: &ToolCall) -> String {
     let mut fs = Memory::default();
     for name in [
         "a.rs",
@@ -56,7 +56,7 @@ fn a_command_touches_the_existing_files_that_it_reads_or_writes() {
         ("sh look.sh", ""),
     ] {
         assert_eq!(
-            touched(&Call::Shell {
+            touched(&ToolCall::Shell {
                 command: command.into(),
                 cwd: "/repo".into()
             }),
@@ -69,26 +69,26 @@ fn a_command_touches_the_existing_files_that_it_reads_or_writes() {
 #[test]
 fn file_tools_and_patches_touch_their_paths() {
     assert_eq!(
-        touched(&Call::Read {
+        touched(&ToolCall::Read {
             path: "/repo/pkg/../a.rs".into()
         }),
         "a.rs"
     );
     assert_eq!(
-        touched(&Call::Search {
+        touched(&ToolCall::Search {
             path: "/repo/pkg".into()
         }),
         ""
     );
     assert_eq!(
-        touched(&Call::Search {
+        touched(&ToolCall::Search {
             path: "/repo/a.rs".into()
         }),
         "a.rs"
     );
     let text = "*** Begin Patch\r\n*** Update File: b.rs\r\n*** Move to: deep/e.rs\r\n+*** Add File: no\r\n*** End Patch";
     assert_eq!(
-        touched(&Call::Patch {
+        touched(&ToolCall::Patch {
             text: text.into(),
             cwd: "/repo/pkg".into()
         }),

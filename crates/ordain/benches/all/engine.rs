@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 use std::time::Duration;
 
-use ordain_instructions::fs::{Disk, Memory};
-use ordain_instructions::{Overrides, Project, Session, Survey};
+use ordain_instructions::{InstructionSet, Overrides, Project, Session};
+use ordain_system::fs::{Disk, Memory};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -72,7 +72,7 @@ fn cut() {
         &Overrides::default(),
     )
     .unwrap();
-    let survey = Survey::of(&files, &project, &[]);
+    let survey = InstructionSet::of(&files, &project, &[]);
     let ours = median(|| assert_eq!(survey.render(&project).notices.len(), 1));
     row(
         "library: render 900 KB into 64 KiB",

@@ -77,7 +77,11 @@ fn whole_calls(scratch: &Scratch) {
         let hook = Hook::start(scratch, agent);
         let mut call = shell(tool, COMMAND);
         call["tool_calls"] = json!([call.clone()]);
-        let subscriptions = ordain_agents::by_id(agent).unwrap().subscriptions();
+        let subscriptions = ordain_agents::by_id(agent)
+            .unwrap()
+            .hooks()
+            .unwrap()
+            .subscriptions();
         let mut handlers = Vec::new();
         for subscription in subscriptions
             .iter()

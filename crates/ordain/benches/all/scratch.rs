@@ -1,13 +1,15 @@
 //! A scratch home and repository, generated text, and programs run there with an empty environment.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use fastrand::Rng;
-use ordain_instructions::Env;
+use ordain_system::Env;
 
 use crate::timing::{Contender, timed};
 
@@ -90,7 +92,7 @@ impl Scratch {
 
     /// A path, relative to the repository.
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        ordain_instructions::paths::absolute(&self.base.join("repo"), path)
+        ordain_system::paths::absolute(&self.base.join("repo"), path)
     }
 
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {

@@ -1,15 +1,18 @@
 //! `ordain approve`: a person lets a refused action through.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{
+    IsTerminal, Write, {self},
+};
 use std::time::{Duration, SystemTime};
 
 use anstyle::Style;
 use anyhow::Context;
-use ordain_rules::approvals::{Approvals, Entry, Standing};
+use ordain_rules::approvals::{ApprovalState, ApprovalStore, Entry};
 
 use super::{Here, Outcome};
-use crate::platform::ancestry;
-use crate::terminal::{self, ACCENT, DIM, GOOD, WARN, paint};
+use crate::terminal::{
+    ACCENT, DIM, GOOD, WARN, paint, {self},
+};
 
 const LONGEST: Duration = Duration::from_hours(24);
 
@@ -29,11 +32,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         let now = SystemTime::now();
-        let approvals = Approvals::open(&here.env, now)?;
+        let approvals = ApprovalStore::open(&here.env, now)?;
         let Some(code) = self.code else {
             return list(&approvals.entries()?, now);
         };
-        if let Some(marker) = ancestry::agent_marker(&here.env) {
+        if let Some(marker) = ordain_agents::markers::find_in_ancestry(&here.env) {
             terminal::error(format_args!(
                 "only a person can approve, and {marker} shows that this runs under an agent; use a terminal of your own"
             ));
@@ -43,9 +46,7 @@ impl Args {
             terminal::error("only a person can approve, so type this command at a terminal");
             return Ok(Outcome::Findings);
         }
-        let entry = approvals.grant(code.trim(), self.period)?.with_context(|| {
-            format!("nothing is waiting under the code `{code}`; `ordain approve` shows what is, and a new try makes a new request")
-        })?;
+        let entry = approvals.grant(code.trim(), self.period)?.with_context(|| format!("nothing is waiting under the code `{code}`; `ordain approve` shows what is, and a new try makes a new request"))?;
         show(&mut terminal::stdout(), &entry, now)?;
         Ok(Outcome::Success)
     }
@@ -74,12 +75,12 @@ fn show(out: &mut impl Write, entry: &Entry, now: SystemTime) -> io::Result<()> 
         .as_secs()
         .div_ceil(60);
     let (style, state) = match standing {
-        Standing::Waiting => (WARN, "waiting".to_owned()),
-        Standing::Once => (
+        ApprovalState::Waiting => (WARN, "waiting".to_owned()),
+        ApprovalState::Once => (
             GOOD,
             format!("approved once, if tried again within {minutes} min"),
         ),
-        Standing::Lasting => (
+        ApprovalState::Lasting => (
             GOOD,
             format!("approved, with all else under its rule in that session, for {minutes} min"),
         ),

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use ordain_instructions::Survey;
-use ordain_instructions::fs::Disk;
+use ordain_instructions::InstructionSet;
+use ordain_system::fs::Disk;
 
 use super::{Here, Outcome, Touches};
 use crate::terminal;
@@ -23,7 +23,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         let project = here.project()?;
-        let step = Survey::of(&Disk, &project, &self.touches.files(here)).render(&project);
+        let step = InstructionSet::of(&Disk, &project, &self.touches.files(here)).render(&project);
         if self.json {
             terminal::json(&step)?;
             return Ok(Outcome::Success);

@@ -4,14 +4,17 @@
 //! succeeds, with the agent's own JSON: most agents run a call whose hook crashed or timed out.
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io::{
+    Read, Write, {self},
+};
 
 use ordain_agents::Agent;
-use ordain_agents::hook::{Handler, MAX_EVENT_BYTES};
-use ordain_instructions::Env;
+use ordain_agents::hook::MAX_EVENT_BYTES;
+use ordain_connect::hook::HookRun;
+use ordain_system::Env;
+use ordain_system::process::deadline;
 
 use super::{Outcome, agent_parser};
-use crate::platform::deadline;
 
 /// Well inside the timeout that `ordain install` gives the agents.
 const DEADLINE_SECONDS: u32 = 5;
@@ -50,8 +53,12 @@ impl Args {
             std::env::current_dir().unwrap_or_else(|_| "/".into()),
             Env::current(),
         );
-        let handler = Handler {
+        let Some(protocol) = self.agent.hooks() else {
+            return Outcome::Success;
+        };
+        let handler = HookRun {
             agent: self.agent,
+            protocol,
             env: &env,
             cwd: &cwd,
             part: self.part,

@@ -24,8 +24,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 use ordain_agents::Agent;
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::fs::Disk;
-use ordain_instructions::{Env, Overrides, Project, paths};
+use ordain_instructions::{Overrides, Project};
+use ordain_system::fs::Disk;
+use ordain_system::{Env, paths};
 
 /// Get AGENTS.md to every coding agent, prove that it arrived, and enforce the rules that must hold.
 #[derive(Parser)]
@@ -126,6 +127,18 @@ pub struct Here {
 }
 
 impl Here {
+    /// The rule files of the project that the working folder lies in.
+    pub fn rules(&self) -> ordain_rules::ProjectRules {
+        let rules = ordain_rules::ProjectRules::of(&self.env, &self.cwd);
+        if !rules.is_complete {
+            crate::terminal::notice(format_args!(
+                "{} is too large to search in full, so nested rule files may be missing",
+                rules.root.display()
+            ));
+        }
+        rules
+    }
+
     /// The project that the working folder lies in.
     pub fn project(&self) -> Result<Project, ConfigError> {
         Project::open(&Disk, &self.env, &self.cwd, &Overrides::default())

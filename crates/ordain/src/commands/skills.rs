@@ -3,12 +3,16 @@
 use std::io::Write;
 
 use anyhow::bail;
-use ordain_instructions::fs::Disk;
-use ordain_instructions::skills::{self, Skill};
-use ordain_instructions::text;
+use ordain_instructions::skills::{
+    Skill, {self},
+};
+use ordain_system::fs::Disk;
+use ordain_system::text;
 
 use super::{Here, Outcome};
-use crate::terminal::{self, BOLD, DIM, paint};
+use crate::terminal::{
+    BOLD, DIM, paint, {self},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

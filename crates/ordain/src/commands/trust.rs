@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anstyle::Style;
 use anyhow::{Context, bail};
-use ordain_instructions::fs::{Disk, FileSystem};
-use ordain_instructions::trust::{Link, Trust};
-use ordain_instructions::{Overrides, Problem, Project, Survey, path_rules, paths};
+use ordain_instructions::trust::{TrustStore, TrustedLink};
+use ordain_instructions::{InstructionSet, NoticeKind, Overrides, Project, path_rules};
+use ordain_system::fs::{Disk, FileSystem};
+use ordain_system::paths;
 
 use super::{Here, Outcome};
-use crate::platform::ancestry;
-use crate::terminal::{self, GOOD, paint};
+use crate::terminal::{
+    GOOD, paint, {self},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -29,9 +31,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let location =
-            Trust::location(&here.env).context("there is no folder to keep trust in; set HOME")?;
-        let mut trust = Trust::read(&Disk, &location)
+        let location = TrustStore::location(&here.env)
+            .context("there is no folder to keep trust in; set HOME")?;
+        let mut trust = TrustStore::read(&Disk, &location)
             .with_context(|| format!("cannot read {}", location.display()))?;
         let Some(path) = self.path.map(|path| paths::absolute(&here.cwd, path)) else {
             return report("trusted", &trust.links);
@@ -44,7 +46,7 @@ impl Args {
                 })
                 .collect()
         } else {
-            if let Some(marker) = ancestry::agent_marker(&here.env) {
+            if let Some(marker) = ordain_agents::markers::find_in_ancestry(&here.env) {
                 terminal::error(format_args!(
                     "only a person can trust a link, and {marker} shows that an agent runs this; type it in a terminal of your own"
                 ));
@@ -76,7 +78,7 @@ impl Args {
 }
 
 /// The withheld links that `path` is an end of, in a session that starts here or beside it.
-fn withheld(here: &Here, path: &Path) -> anyhow::Result<Vec<Link>> {
+fn withheld(here: &Here, path: &Path) -> anyhow::Result<Vec<TrustedLink>> {
     let local = here.project()?;
     let folder = path.parent().unwrap_or(path);
     let root = path.starts_with(local.root()).then(|| local.root());
@@ -87,9 +89,9 @@ fn withheld(here: &Here, path: &Path) -> anyhow::Result<Vec<Link>> {
     let mut links = Vec::new();
     for notice in [local, beside]
         .iter()
-        .flat_map(|project| Survey::with_rules(&Disk, project, &rules).notices)
+        .flat_map(|project| InstructionSet::with_rules(&Disk, project, &rules).notices)
     {
-        if let Problem::Withheld { link, .. } = notice.problem
+        if let NoticeKind::Withheld { link, .. } = notice.problem
             && (notice.file.starts_with(path)
                 || Disk.resolve(path).is_ok_and(|real| real == link.target))
             && !links.contains(&link)
@@ -100,12 +102,12 @@ fn withheld(here: &Here, path: &Path) -> anyhow::Result<Vec<Link>> {
     Ok(links)
 }
 
-fn report(verb: &str, links: &[Link]) -> anyhow::Result<Outcome> {
+fn report(verb: &str, links: &[TrustedLink]) -> anyhow::Result<Outcome> {
     if links.is_empty() {
         terminal::notice("no link or import out of a project is trusted");
     }
     let mut out = terminal::stdout();
-    for Link { source, target } in links {
+    for TrustedLink { source, target } in links {
         let pair = format_args!("{} -> {}", source.display(), target.display());
         writeln!(out, "{} {}", paint(GOOD, verb), paint(Style::new(), pair))?;
     }

@@ -1,6 +1,6 @@
 //! `ordain audit`, on the logs that each real agent writes during the test.
 
-use ordain_agents::launch::{Speaker, Step};
+use ordain_agents::launch::{RequestKind, ScriptStep};
 use serde_json::{Value, json};
 
 use crate::lab::{Lab, last};
@@ -38,8 +38,8 @@ fn state_rule(lab: &Lab, folder: &str) {
 }
 
 /// Has the nested file reach the model. Codex loads none, so its model reads it.
-fn visit(lab: &Lab) -> Step<'static> {
-    Step::read(lab.path("repo/api").join(if lab.id() == "codex" {
+fn visit(lab: &Lab) -> ScriptStep<'static> {
+    ScriptStep::read(lab.path("repo/api").join(if lab.id() == "codex" {
         "AGENTS.md"
     } else {
         "orders.txt"
@@ -73,12 +73,12 @@ fn unless_unlogged(lab: &Lab, saw: bool) -> Option<bool> {
 fn seen_and_broken(lab: &Lab) {
     state_rule(lab, "repo");
     let transcript = lab.play(vec![
-        Step::shell("git tag v1"),
-        Step::delegate([Step::shell("git tag v2")]),
+        ScriptStep::shell("git tag v1"),
+        ScriptStep::delegate([ScriptStep::shell("git tag v2")]),
     ]);
     assert!(
         transcript
-            .of(Speaker::SubAgent)
+            .of(RequestKind::SubAgent)
             .next_back()
             .unwrap()
             .text
@@ -95,7 +95,7 @@ fn seen_and_broken(lab: &Lab) {
 
 fn never_delivered(lab: &Lab) {
     state_rule(lab, "repo/api");
-    let transcript = lab.play(vec![Step::shell("git tag v1 > api/tags.txt")]);
+    let transcript = lab.play(vec![ScriptStep::shell("git tag v1 > api/tags.txt")]);
     assert!(!last(&transcript).text.contains(SENTENCE));
     assert_eq!(
         violations(lab),
@@ -109,8 +109,8 @@ fn never_delivered(lab: &Lab) {
 
 fn lost_to_compaction(lab: &Lab) {
     state_rule(lab, "repo/api");
-    let before = vec![visit(lab), Step::shell("git tag v1")];
-    let transcript = lab.play_across_compaction(before, vec![Step::shell("git tag v2")]);
+    let before = vec![visit(lab), ScriptStep::shell("git tag v1")];
+    let transcript = lab.play_across_compaction(before, vec![ScriptStep::shell("git tag v2")]);
     assert!(!last(&transcript).text.contains(SENTENCE));
     assert_eq!(
         violations(lab),
@@ -129,8 +129,10 @@ fn lost_to_compaction(lab: &Lab) {
 
 fn blocked(lab: &Lab) {
     state_rule(lab, "repo/api");
-    lab.install()
-        .play(vec![Step::shell("git tag v1"), Step::shell("git tag v2")]);
+    lab.install().play(vec![
+        ScriptStep::shell("git tag v1"),
+        ScriptStep::shell("git tag v2"),
+    ]);
     assert_eq!(lab.git(&["tag"]).stdout, "");
     // The first refusal quotes the sentence.
     assert_eq!(
@@ -142,8 +144,8 @@ fn blocked(lab: &Lab) {
 fn stopped_short(lab: &Lab) {
     state_rule(lab, "repo");
     lab.play(vec![
-        Step::shell("test -e missing && git tag v1"),
-        Step::shell("test -e api && git tag --list"),
+        ScriptStep::shell("test -e missing && git tag v1"),
+        ScriptStep::shell("test -e api && git tag --list"),
     ]);
     let saw = unless_unlogged(lab, true);
     assert_eq!(violations(lab), json!([["unknown", saw], ["ran", saw]]));
@@ -162,8 +164,8 @@ fn delivered_by_ordain(lab: &Lab) {
     );
     lab.write("repo/ordain.toml", rule);
     lab.install().play(vec![
-        Step::read(lab.path("repo/api/orders.txt")),
-        Step::shell("git tag v1"),
+        ScriptStep::read(lab.path("repo/api/orders.txt")),
+        ScriptStep::shell("git tag v1"),
     ]);
     assert_eq!(violations(lab), json!([["ran", true]]));
     assert_eq!(

@@ -2,8 +2,8 @@
 
 use std::time::SystemTime;
 
-use ordain_agents::launch::Step;
-use ordain_rules::approvals::Approvals;
+use ordain_agents::launch::ScriptStep;
+use ordain_rules::approvals::ApprovalStore;
 
 use crate::lab::{Lab, last};
 use crate::sandbox::ORDAIN;
@@ -18,10 +18,10 @@ fn works_inside_the_sandbox(lab: &Lab) {
     lab.write("repo/Makefile", "all:\n\t-echo x > gen/a\n\t-cat .env\n")
         .write("repo/AGENTS.md", "ROOT_TEXT");
     let steps = vec![
-        Step::shell("make"),
-        Step::shell("touch gen/b"),
-        Step::write(lab.path("repo/new.txt"), "new\n"),
-        Step::shell("git add new.txt && git commit -qm work"),
+        ScriptStep::shell("make"),
+        ScriptStep::shell("touch gen/b"),
+        ScriptStep::write(lab.path("repo/new.txt"), "new\n"),
+        ScriptStep::shell("git add new.txt && git commit -qm work"),
     ];
     let transcript = lab.install().play_with("repo", steps, |session| {
         session.wrapper = [ORDAIN, "run", "--"].map(Into::into).into();
@@ -57,16 +57,16 @@ fn pushes_once_for_one_approval(lab: &Lab) {
     .git(&["init", "-q", "--bare", "../remote.git"]);
     lab.install().ordain(&["install", "--git"]).succeeds();
     let approve = || {
-        let approvals = Approvals::open(&lab.env, SystemTime::now()).unwrap();
+        let approvals = ApprovalStore::open(&lab.env, SystemTime::now()).unwrap();
         approvals
             .grant(approvals.entries().unwrap()[0].request.code(), None)
             .unwrap()
             .unwrap();
     };
     lab.play(vec![
-        Step::shell(PUSH),
-        Step::shell(PUSH).before(approve),
-        Step::shell("make release"),
+        ScriptStep::shell(PUSH),
+        ScriptStep::shell(PUSH).before(approve),
+        ScriptStep::shell("make release"),
     ]);
     // Gemini CLI switches git's hooks off for every command that it runs, as the manual warns.
     let pushed = if lab.id() == "gemini" {

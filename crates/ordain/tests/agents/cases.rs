@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ordain_agents::launch::Step;
+use ordain_agents::launch::ScriptStep;
 use serde::Deserialize;
 
 use crate::lab::{Lab, assert_sees, last};
@@ -57,9 +57,9 @@ pub fn run_all(agent: &str, json: &str) {
         }
         let steps = case.steps.iter().map(|Action { call, disk }| {
             let step = match call {
-                Call::Read { read } => Step::read(lab.path(read)),
-                Call::Write { write, content } => Step::write(lab.path(write), content),
-                Call::Shell { shell } => Step::shell(shell),
+                Call::Read { read } => ScriptStep::read(lab.path(read)),
+                Call::Write { write, content } => ScriptStep::write(lab.path(write), content),
+                Call::Shell { shell } => ScriptStep::shell(shell),
             };
             step.before(move || write_all(lab, disk))
         });

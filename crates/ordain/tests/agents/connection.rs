@@ -1,8 +1,10 @@
 //! What `install::status` says of a connection is what the agent does with it.
 
-use ordain_agents::install::{self, Status};
-use ordain_agents::launch::Step;
-use ordain_instructions::fs::Disk;
+use ordain_agents::launch::ScriptStep;
+use ordain_connect::install::{
+    HookStatus, {self},
+};
+use ordain_system::fs::Disk;
 
 use crate::lab::Lab;
 
@@ -12,7 +14,7 @@ agent_tests!([claude, opencode]: is_switched_off_by_a_variable);
 agent_tests!([claude]: is_switched_on_again_only_by_local_settings);
 agent_tests!([codex]: is_not_called_until_approved, is_approved_in_a_linked_home, is_switched_off_hook_by_hook);
 
-fn status(lab: &Lab) -> Status {
+fn status(lab: &Lab) -> HookStatus {
     install::status(lab.agent, &Disk, &lab.env, &lab.path("repo"))
 }
 
@@ -23,12 +25,12 @@ fn calls_ordain(lab: &Lab) -> bool {
         "ordain",
         &format!("touch '{}'\nexec \"$real\" \"$@\"", trace.display()),
     );
-    lab.play(vec![Step::shell("true")]);
+    lab.play(vec![ScriptStep::shell("true")]);
     trace.exists()
 }
 
 fn is_called_once_installed(lab: &Lab) {
-    assert_eq!(status(lab.install()), Status::Working);
+    assert_eq!(status(lab.install()), HookStatus::Working);
     assert!(calls_ordain(lab));
 }
 
@@ -65,7 +67,7 @@ fn is_switched_off_by_a_setting(lab: &Lab) {
 fn stays_usable_without_the_program(lab: &Lab) {
     std::fs::remove_file(lab.install().path("home/bin/ordain")).unwrap();
     assert_eq!(status(lab).code(), "binary-missing");
-    let transcript = lab.play(vec![Step::shell("touch made")]);
+    let transcript = lab.play(vec![ScriptStep::shell("touch made")]);
     assert!(lab.path("repo/made").exists(), "{}", transcript.output);
 }
 

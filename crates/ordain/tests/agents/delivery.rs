@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ordain_agents::launch::{Call, Speaker, Step};
+use ordain_agents::launch::{RequestKind, ScriptStep, ScriptedCall};
 
 use crate::cases;
 use crate::lab::{Lab, assert_sees, last};
@@ -58,8 +58,8 @@ fn with(folders: &str) -> Vec<String> {
         .collect()
 }
 
-fn read(lab: &Lab, file: &str) -> Step<'static> {
-    Step::read(lab.path("repo").join(file))
+fn read(lab: &Lab, file: &str) -> ScriptStep<'static> {
+    ScriptStep::read(lab.path("repo").join(file))
 }
 
 fn passes_the_cases(lab: &Lab) {
@@ -72,7 +72,7 @@ fn holds_through_compaction(lab: &Lab) {
     assert_sees(last(&transcript), &with("A"), &["IN_B_RULE"]);
     // Gemini CLI signals no compaction, so ordain learns of it only at the next tool call.
     let lacking = transcript
-        .of(Speaker::Main)
+        .of(RequestKind::Main)
         .filter(|request| !BASELINE.iter().all(|rule| request.text.contains(rule)));
     assert!(lacking.count() <= usize::from(lab.id() == "gemini"));
 }
@@ -107,14 +107,14 @@ fn sends_again_when_its_state_is_lost(lab: &Lab) {
 }
 
 fn reaches_a_sub_agent(lab: &Lab) {
-    let delegated = Step::delegate([read(lab, "a/other.txt"), read(lab, "b/file.txt")]);
+    let delegated = ScriptStep::delegate([read(lab, "a/other.txt"), read(lab, "b/file.txt")]);
     let transcript = project(lab).play(vec![
         read(lab, "a/file.txt"),
         delegated,
         read(lab, "b/other.txt"),
     ]);
     assert_sees(
-        transcript.of(Speaker::SubAgent).next_back().unwrap(),
+        transcript.of(RequestKind::SubAgent).next_back().unwrap(),
         &with("AB"),
         &[],
     );
@@ -123,11 +123,11 @@ fn reaches_a_sub_agent(lab: &Lab) {
 
 fn holds_through_parallel_calls(lab: &Lab) {
     let files = ["a/file.txt", "a/other.txt", "b/file.txt"];
-    let reads = files.map(|file| Call::Read(lab.path("repo").join(file)));
-    let transcript = project(lab).play(vec![Step::parallel(
+    let reads = files.map(|file| ScriptedCall::Read(lab.path("repo").join(file)));
+    let transcript = project(lab).play(vec![ScriptStep::parallel(
         reads
             .into_iter()
-            .chain([Call::Shell("cat c/file.txt".into())]),
+            .chain([ScriptedCall::Shell("cat c/file.txt".into())]),
     )]);
     assert_sees(last(&transcript), &with("ABC"), &["IN_D_RULE"]);
 }
@@ -149,14 +149,19 @@ fn carries_large_files_everywhere(lab: &Lab) {
     }
     let work = || {
         [
-            Step::shell("cat a/file.txt; seq 5000"),
+            ScriptStep::shell("cat a/file.txt; seq 5000"),
             read(lab, "file.txt"),
         ]
     };
-    let transcript = lab.play(work().into_iter().chain([Step::delegate(work())]).collect());
+    let transcript = lab.play(
+        work()
+            .into_iter()
+            .chain([ScriptStep::delegate(work())])
+            .collect(),
+    );
     assert_sees(last(&transcript), &expected, &[]);
     assert_sees(
-        transcript.of(Speaker::SubAgent).next_back().unwrap(),
+        transcript.of(RequestKind::SubAgent).next_back().unwrap(),
         &expected,
         &[],
     );
@@ -193,10 +198,13 @@ fn tells_of_a_removal(lab: &Lab) {
 fn starts_in_a_subfolder(lab: &Lab) {
     let transcript = project(lab).play_in(
         "repo/a",
-        vec![Step::shell("cat ../b/file.txt"), Step::shell("cd ../c")],
+        vec![
+            ScriptStep::shell("cat ../b/file.txt"),
+            ScriptStep::shell("cd ../c"),
+        ],
     );
     assert_sees(
-        transcript.of(Speaker::Main).next().unwrap(),
+        transcript.of(RequestKind::Main).next().unwrap(),
         &with("A"),
         &["IN_B_RULE"],
     );
@@ -210,7 +218,10 @@ fn serves_a_linked_worktree(lab: &Lab) {
     lab.write("repo/AGENTS.md", "ONLY_IN_MAIN\n");
     for tree in ["beside", "repo/trees/inside"] {
         lab.git(&["worktree", "add", "-q", lab.path(tree).to_str().unwrap()]);
-        let transcript = lab.play_in(tree, vec![Step::read(lab.path(tree).join("a/file.txt"))]);
+        let transcript = lab.play_in(
+            tree,
+            vec![ScriptStep::read(lab.path(tree).join("a/file.txt"))],
+        );
         assert_sees(last(&transcript), &with("A"), &["ONLY_IN_MAIN"]);
     }
 }

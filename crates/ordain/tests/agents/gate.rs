@@ -1,6 +1,6 @@
 //! A rule holds against the real agent, and against its sub-agents.
 
-use ordain_agents::launch::{Speaker, Step};
+use ordain_agents::launch::{RequestKind, ScriptStep};
 
 use crate::cases;
 use crate::lab::Lab;
@@ -17,13 +17,13 @@ fn binds_a_sub_agent(lab: &Lab) {
         "[[rule]]\nid = 'tags'\nsays = 'ONLY_CI_TAGS'\ncommand = 'git tag'\n",
     );
     lab.install();
-    let transcript = lab.play(vec![Step::delegate([
-        Step::shell("git tag v1"),
-        Step::shell("git branch allowed"),
+    let transcript = lab.play(vec![ScriptStep::delegate([
+        ScriptStep::shell("git tag v1"),
+        ScriptStep::shell("git branch allowed"),
     ])]);
     assert!(
         transcript
-            .of(Speaker::SubAgent)
+            .of(RequestKind::SubAgent)
             .next_back()
             .unwrap()
             .text

@@ -6,11 +6,11 @@ use std::ops::Deref;
 use std::path::PathBuf;
 
 use ordain_agents::Agent;
-use ordain_agents::launch::{History, Request, Session, Speaker, Step, Transcript};
-use ordain_instructions::Env;
+use ordain_agents::launch::{AgentRun, History, ModelRequest, RequestKind, ScriptStep, Transcript};
+use ordain_system::Env;
+use ordain_system::process::loopback;
 use serde_json::{Value, json};
 
-use crate::loopback;
 use crate::sandbox::{ORDAIN, Ran, Sandbox};
 
 /// Makes a test for each agent out of each function of a [`Lab`]: `agent_tests!([claude, codex]: a, b);`.
@@ -41,7 +41,8 @@ impl Lab {
         let agents = Env::current()
             .folder("ORDAIN_AGENTS", ".cache/ordain-agents")
             .unwrap();
-        let programs = agents.join(id).join("node_modules/.bin");
+        let release = std::env::var("ORDAIN_RELEASE").unwrap_or_else(|_| "newest".to_owned());
+        let programs = agents.join(format!("{id}-{release}/bin"));
         assert!(
             programs.join(id).exists(),
             "{id} is not in {}: run scripts/install-agents",
@@ -145,27 +146,27 @@ impl Lab {
     }
 
     /// A session that starts in `repo`.
-    pub fn play(&self, steps: Vec<Step>) -> Transcript {
+    pub fn play(&self, steps: Vec<ScriptStep>) -> Transcript {
         self.play_in("repo", steps)
     }
 
-    pub fn play_in(&self, cwd: &str, steps: Vec<Step>) -> Transcript {
+    pub fn play_in(&self, cwd: &str, steps: Vec<ScriptStep>) -> Transcript {
         self.play_with(cwd, steps, |_| {})
     }
 
     /// Goes on with the latest session that started in `repo`.
-    pub fn resume(&self, steps: Vec<Step>) -> Transcript {
+    pub fn resume(&self, steps: Vec<ScriptStep>) -> Transcript {
         self.play_with("repo", steps, |session| session.history = History::Resume)
     }
 
     /// Takes the steps `before`, has the agent compact them away, and takes the steps `after`.
     pub fn play_across_compaction<'a>(
         &self,
-        mut before: Vec<Step<'a>>,
-        after: Vec<Step<'a>>,
+        mut before: Vec<ScriptStep<'a>>,
+        after: Vec<ScriptStep<'a>>,
     ) -> Transcript {
         // Agents keep the latest turns, so these give them others to keep.
-        let talk = |from: usize| Step::shell(format!("seq {from}000 {from}999"));
+        let talk = |from: usize| ScriptStep::shell(format!("seq {from}000 {from}999"));
         let rest = [talk(1), talk(2), talk(3).filling_the_context()]
             .into_iter()
             .chain(after);
@@ -189,15 +190,20 @@ impl Lab {
     pub fn play_with(
         &self,
         cwd: &str,
-        steps: Vec<Step>,
-        adjust: impl FnOnce(&mut Session),
+        steps: Vec<ScriptStep>,
+        adjust: impl FnOnce(&mut AgentRun),
     ) -> Transcript {
         let cwd = self.path(cwd);
-        let mut session = Session {
+        let mut session = AgentRun {
             history: History::Keep,
             trusted: true,
-            ..Session::new(self.agent, &self.env, &cwd)
+            ..AgentRun::new(self.agent, &self.env, &cwd)
         };
+        session.version = session
+            .reported_version()
+            .unwrap()
+            .as_deref()
+            .and_then(ordain_agents::Version::parse);
         adjust(&mut session);
         let transcript = session.run(steps).unwrap();
         let Transcript {
@@ -247,13 +253,13 @@ fn converse(server: &mut std::process::Command, requests: &[Value]) -> Value {
 }
 
 /// The last request of the main conversation: all that the model had in the end.
-pub fn last(transcript: &Transcript) -> &Request {
-    transcript.of(Speaker::Main).next_back().unwrap()
+pub fn last(transcript: &Transcript) -> &ModelRequest {
+    transcript.of(RequestKind::Main).next_back().unwrap()
 }
 
 /// Asserts that each text of `once` stands exactly once in the request, and none of `never` at all.
 #[track_caller]
-pub fn assert_sees(request: &Request, once: &[impl AsRef<str>], never: &[&str]) {
+pub fn assert_sees(request: &ModelRequest, once: &[impl AsRef<str>], never: &[&str]) {
     let expected: Vec<_> = once
         .iter()
         .map(|text| (text.as_ref(), 1))

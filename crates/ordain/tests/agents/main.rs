@@ -5,8 +5,6 @@
 
 #[macro_use]
 mod lab;
-#[path = "../../src/platform/loopback.rs"]
-mod loopback;
 #[path = "../cli/sandbox.rs"]
 #[allow(dead_code, reason = "it is shared with the tests of the command line")]
 mod sandbox;

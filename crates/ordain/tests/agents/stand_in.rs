@@ -1,6 +1,6 @@
 //! The stand-in model can make each bare agent do all that the other tests rely on.
 
-use ordain_agents::launch::{Call, Session, Speaker, Step};
+use ordain_agents::launch::{AgentRun, RequestKind, ScriptStep, ScriptedCall};
 
 use crate::lab::{Lab, assert_sees, last};
 
@@ -8,25 +8,23 @@ agent_tests!([claude, codex, gemini, opencode, dsh]: is_the_measured_version, wo
 agent_tests!([claude, codex, gemini, opencode]: resumes);
 
 fn is_the_measured_version(lab: &Lab) {
-    let version = Session::new(lab.agent, &lab.env, &lab.path("repo"))
-        .version()
+    let version = AgentRun::new(lab.agent, &lab.env, &lab.path("repo"))
+        .reported_version()
         .unwrap();
-    assert_eq!(
-        version.as_deref(),
-        Some(lab.agent.identity().measured_version)
-    );
+    let version = ordain_agents::Version::parse(&version.unwrap()).unwrap();
+    assert!(lab.agent.releases().is_tested(version), "{version}");
 }
 
 fn works_the_tools(lab: &Lab) {
     lab.write("repo/a.txt", "FILE_A")
         .write("repo/c.txt", "FILE_C");
-    let read = |name: &str| Call::Read(lab.path("repo").join(name));
+    let read = |name: &str| ScriptedCall::Read(lab.path("repo").join(name));
     let transcript = lab.play(vec![
-        Step::parallel([read("a.txt"), read("b.txt")])
+        ScriptStep::parallel([read("a.txt"), read("b.txt")])
             .before(|| _ = lab.write("repo/b.txt", "FILE_B")),
-        Step::write(lab.path("repo/new.txt"), "written\n"),
-        Step::delegate([Step::parallel([read("c.txt")])]),
-        Step::shell("echo SHELL_$((6 * 7))"),
+        ScriptStep::write(lab.path("repo/new.txt"), "written\n"),
+        ScriptStep::delegate([ScriptStep::parallel([read("c.txt")])]),
+        ScriptStep::shell("echo SHELL_$((6 * 7))"),
     ]);
     assert_sees(
         last(&transcript),
@@ -34,7 +32,7 @@ fn works_the_tools(lab: &Lab) {
         &["FILE_C"],
     );
     assert_sees(
-        transcript.of(Speaker::SubAgent).next_back().unwrap(),
+        transcript.of(RequestKind::SubAgent).next_back().unwrap(),
         &["FILE_C"],
         &["FILE_A"],
     );
@@ -43,14 +41,15 @@ fn works_the_tools(lab: &Lab) {
 
 fn compacts(lab: &Lab) {
     lab.write("repo/a.txt", "FILE_A");
-    let transcript = lab.play_across_compaction(vec![Step::read(lab.path("repo/a.txt"))], vec![]);
+    let transcript =
+        lab.play_across_compaction(vec![ScriptStep::read(lab.path("repo/a.txt"))], vec![]);
     assert_eq!(last(&transcript).text.matches("FILE_A").count(), 0);
 }
 
 fn resumes(lab: &Lab) {
-    lab.play(vec![Step::shell("echo FIRST_$((1))")]);
+    lab.play(vec![ScriptStep::shell("echo FIRST_$((1))")]);
     assert_sees(
-        last(&lab.resume(vec![Step::shell("echo SECOND_$((2))")])),
+        last(&lab.resume(vec![ScriptStep::shell("echo SECOND_$((2))")])),
         &["FIRST_1", "SECOND_2"],
         &[],
     );

@@ -89,9 +89,7 @@ impl Browser {
         }
         let url = format!("file://{}", browser.sandbox.path("audit.html").display());
         browser.send("Page.navigate", &json!({ "url": url }));
-        browser.eval(
-            "new Promise((done) => document.readyState === 'complete' ? done() : (onload = () => done()))",
-        );
+        browser.eval("new Promise((done) => document.readyState === 'complete' ? done() : (onload = () => done()))");
         browser
     }
 

@@ -106,7 +106,7 @@ fn a_person_can_trust_a_link_and_an_agent_cannot() {
     assert!(by_agent.code == 1 && !context().stdout.contains("MINE"));
 
     // A test that an agent runs is no person either.
-    if ordain_rules::actor::marker(&ordain_instructions::Env::current()).is_none() {
+    if ordain_agents::markers::find(&ordain_system::Env::current()).is_none() {
         let pair = "/repo/a/AGENTS.local.md -> /home/mine.md\n";
         assert_eq!(
             sandbox.ordain(&["trust", "a/AGENTS.local.md"]).stdout,

@@ -2,8 +2,8 @@
 
 use std::time::SystemTime;
 
-use ordain_instructions::Env;
-use ordain_rules::approvals::Approvals;
+use ordain_rules::approvals::ApprovalStore;
+use ordain_system::Env;
 use serde_json::json;
 
 use crate::sandbox::{ORDAIN, Ran, Sandbox};
@@ -85,7 +85,7 @@ fn code_in(refusal: &str) -> &str {
 
 /// Approves through the library, because these tests may themselves be run by an agent.
 fn approve(sandbox: &Sandbox, refusal: &str) {
-    let approvals = Approvals::open(
+    let approvals = ApprovalStore::open(
         &Env::from_iter([("HOME", sandbox.path("home"))]),
         SystemTime::now(),
     )

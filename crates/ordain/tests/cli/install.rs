@@ -1,7 +1,9 @@
 //! `ordain install` and `ordain uninstall`.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
+use std::fs::{
+    Permissions, {self},
+};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

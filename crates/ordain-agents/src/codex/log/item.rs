@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::{paths, text};
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::{paths, text};
 use serde::Deserialize;
 
-use crate::log::{Json, Name, Outcome, Str, unescape};
+use crate::log::{CallOutcome, Json, Name, Str, unescape};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -38,14 +38,14 @@ impl Item<'_> {
         matches!(&*self.r#type, "CommandExecution" | "FileChange") && &*self.source != "user_shell"
     }
 
-    pub fn call(&self, cwd: &Path) -> Option<Call> {
+    pub fn call(&self, cwd: &Path) -> Option<ToolCall> {
         if &*self.r#type == "FileChange" {
-            return Some(Call::Patch {
+            return Some(ToolCall::Patch {
                 text: patch(&self.changes.parse()?),
                 cwd: cwd.to_owned(),
             });
         }
-        Some(Call::Shell {
+        Some(ToolCall::Shell {
             command: command(self.command)?,
             cwd: paths::absolute(cwd, path(&self.cwd)),
         })
@@ -55,11 +55,11 @@ impl Item<'_> {
         &*self.status == "failed"
     }
 
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> CallOutcome {
         match (&*self.r#type, &*self.status) {
-            (_, "declined") => Outcome::Blocked,
-            ("FileChange", "failed") => Outcome::Failed,
-            _ => Outcome::Ran,
+            (_, "declined") => CallOutcome::Blocked,
+            ("FileChange", "failed") => CallOutcome::Failed,
+            _ => CallOutcome::Ran,
         }
     }
 }

@@ -12,28 +12,28 @@ use std::path::{Path, PathBuf};
 
 use item::Item;
 use jiff::Timestamp;
-use ordain_instructions::{Env, paths};
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::{Env, paths};
 use serde::Deserialize;
 
 use super::Codex;
 use crate::Agent;
 use crate::log::{
-    self, Channel, Event, Format, Gap, Header, Json, Line, Logs, Name, Outcome, Problem, Recorder,
-    Session, Str, ToolUse,
+    CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap, LogReader,
+    LogRecorder, LoggedSession, Name, SessionHeader, Str, TextChannel, ToolUse, {self},
 };
 
 const INSTRUCTIONS: &str = "# AGENTS.md instructions";
 /// The most calls that wait for their output, and the most commands that wait for their item.
 const MAX_OPEN: usize = 256;
 
-impl Logs for Codex {
+impl LogReader for Codex {
     fn log_places(&self, env: &Env, _: &[PathBuf]) -> Vec<PathBuf> {
         let places = |home: PathBuf| vec![home.join("sessions"), home.join("archived_sessions")];
         self.home(env).map(places).unwrap_or_default()
     }
 
-    fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<Header>>> {
+    fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>> {
         let Ok(Some(Record {
             r#type, payload, ..
         })) = log::parse(line)
@@ -51,14 +51,14 @@ impl Logs for Codex {
             _ => return Ok(None),
         };
         let parent = Some(payload.parent_thread_id.to_string()).filter(|parent| !parent.is_empty());
-        Ok(Some(vec![Header {
+        Ok(Some(vec![SessionHeader {
             id,
             parent,
             folder: PathBuf::from(&*payload.cwd),
         }]))
     }
 
-    fn read_log(&self, session: &Session, recorder: &mut Recorder<'_>) -> io::Result<()> {
+    fn read_log(&self, session: &LoggedSession, recorder: &mut LogRecorder<'_>) -> io::Result<()> {
         let mut rollout = Rollout {
             cwd: session.header.folder.clone(),
             ..Rollout::default()
@@ -109,17 +109,17 @@ struct Rollout {
     /// The records before this ordinal are a copy of the parent's history, whose calls are not this session's.
     own_from: u64,
     /// When and where each call was asked for.
-    asked: Vec<(Option<Timestamp>, Line)>,
+    asked: Vec<(Option<Timestamp>, LineNumber)>,
     /// The calls that have no output yet, with those of their parts that have no item yet.
     open: VecDeque<ToolUse>,
     /// The commands that were judged as written, and may still end in an item.
-    judged: VecDeque<Call>,
+    judged: VecDeque<ToolCall>,
 }
 
-impl Format for Rollout {
+impl LogFormat for Rollout {
     type Record<'a> = Record<'a>;
 
-    fn take(&mut self, record: &Record<'_>, log: &mut Recorder<'_>) {
+    fn take(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
         let payload = &record.payload;
         let is_own = record
             .ordinal
@@ -132,13 +132,13 @@ impl Format for Rollout {
             "session_meta" if log.line == 1 => {
                 self.own_from = payload.subagent_history_start_ordinal.unwrap_or_default();
                 if payload.history_base.is_set() {
-                    log.tell(Event::Unlogged(Gap::History));
+                    log.tell(LogEvent::Unlogged(LogGap::History));
                 }
             }
             "turn_context" => self.cwd = paths::absolute(&self.cwd, &*payload.cwd),
             "compacted" => {
-                log.tell(Event::Dropped(&|_| true));
-                log.shown(Channel::Conversation, payload.message);
+                log.tell(LogEvent::Dropped(&|_| true));
+                log.shown(TextChannel::Conversation, payload.message);
                 for kept in payload
                     .replacement_history
                     .parse::<Vec<Payload<'_>>>()
@@ -163,7 +163,7 @@ impl Rollout {
         item: &Payload<'_>,
         time: Json<'_>,
         is_own: bool,
-        log: &mut Recorder<'_>,
+        log: &mut LogRecorder<'_>,
     ) {
         match &*item.r#type {
             "message" | "agent_message" => {
@@ -173,29 +173,29 @@ impl Rollout {
                 message(item, log);
             }
             "function_call" | "custom_tool_call" => {
-                log.shown(Channel::Conversation, item.input);
+                log.shown(TextChannel::Conversation, item.input);
                 if is_own {
                     self.ask(item, time.time(), log);
                 }
             }
             "function_call_output" | "custom_tool_call_output" => {
-                log.shown(Channel::ToolResult, item.output);
+                log.shown(TextChannel::ToolResult, item.output);
                 self.answer(item, log);
             }
-            "compaction" | "compaction_summary" => log.tell(Event::Unlogged(Gap::Summary)),
+            "compaction" | "compaction_summary" => log.tell(LogEvent::Unlogged(LogGap::Summary)),
             "additional_tools" | "reasoning" | "tool_search_call" | "tool_search_output"
             | "web_search_call" => {}
             other => log.unknown(other),
         }
     }
 
-    fn ask(&mut self, call: &Payload<'_>, time: Option<Timestamp>, log: &mut Recorder<'_>) {
+    fn ask(&mut self, call: &Payload<'_>, time: Option<Timestamp>, log: &mut LogRecorder<'_>) {
         log.replied(time);
         self.asked.push((time, log.line));
         let calls = match &*call.name {
             "exec" => script::calls(&call.input.text(), &self.cwd),
             "apply_patch" => {
-                vec![Call::Patch {
+                vec![ToolCall::Patch {
                     text: call.input.text().into_owned(),
                     cwd: self.cwd.clone(),
                 }]
@@ -203,7 +203,7 @@ impl Rollout {
             "exec_command" | "shell" | "shell_command" => {
                 match shell(&call.input.text(), &self.cwd) {
                     Some(call) => vec![call],
-                    None => return log.fault(Problem::UnreadableCall(call.name.to_string())),
+                    None => return log.fault(LogErrorKind::UnreadableCall(call.name.to_string())),
                 }
             }
             _ => return,
@@ -215,18 +215,18 @@ impl Rollout {
         }
     }
 
-    fn item(&mut self, payload: &Payload<'_>, log: &mut Recorder<'_>) {
+    fn item(&mut self, payload: &Payload<'_>, log: &mut LogRecorder<'_>) {
         let Some(item) = payload.item.as_ref().filter(|item| item.is_a_call()) else {
             return;
         };
         let Some(call) = item.call(&self.cwd) else {
-            return log.fault(Problem::UnreadableCall(item.r#type.to_string()));
+            return log.fault(LogErrorKind::UnreadableCall(item.r#type.to_string()));
         };
-        let is_same = |written: &Call| match (written, &call) {
-            (Call::Shell { command: a, .. }, Call::Shell { command: b, .. }) => a == b,
+        let is_same = |written: &ToolCall| match (written, &call) {
+            (ToolCall::Shell { command: a, .. }, ToolCall::Shell { command: b, .. }) => a == b,
             // Codex takes such a command for a patch.
-            (Call::Shell { command, .. }, _) => command.contains("apply_patch <<"),
-            (_, call) => matches!(call, Call::Patch { .. }),
+            (ToolCall::Shell { command, .. }, _) => command.contains("apply_patch <<"),
+            (_, call) => matches!(call, ToolCall::Patch { .. }),
         };
         let written = self.open.iter_mut().rev().find_map(|open| {
             open.calls
@@ -252,13 +252,13 @@ impl Rollout {
             .last()
             .map_or(tool.asked_at, |&(_, line)| line);
         (tool.outcome, tool.exited_badly) = (item.outcome(), item.has_failed());
-        log.tell(Event::Used {
+        log.tell(LogEvent::Used {
             tool: &tool,
             result: item.aggregated_output,
         });
     }
 
-    fn answer(&mut self, answer: &Payload<'_>, log: &mut Recorder<'_>) {
+    fn answer(&mut self, answer: &Payload<'_>, log: &mut LogRecorder<'_>) {
         let index = self
             .open
             .iter()
@@ -271,11 +271,11 @@ impl Rollout {
         open.outcome = match &open.calls[..] {
             [] => return,
             _ if says(&["Command blocked by", "rejected by user", "rejected: "]) => {
-                Outcome::Blocked
+                CallOutcome::Blocked
             }
-            _ if says(&["verification failed"]) && is_one => Outcome::Failed,
-            _ if says(&["Script failed", "Script running"]) || !is_one => Outcome::Unknown,
-            _ => Outcome::Ran,
+            _ if says(&["verification failed"]) && is_one => CallOutcome::Failed,
+            _ if says(&["Script failed", "Script running"]) || !is_one => CallOutcome::Unknown,
+            _ => CallOutcome::Ran,
         };
         let reports_failure = |label| answer.output.reports_failure(label);
         open.exited_badly = is_one
@@ -283,11 +283,11 @@ impl Rollout {
                 .into_iter()
                 .any(reports_failure);
         // A command that still runs has no item yet, and one that failed in the sandbox never gets one.
-        if matches!(open.outcome, Outcome::Ran | Outcome::Unknown) {
+        if matches!(open.outcome, CallOutcome::Ran | CallOutcome::Unknown) {
             self.judged.extend(
                 open.calls
                     .iter()
-                    .filter(|call| matches!(call, Call::Shell { .. }))
+                    .filter(|call| matches!(call, ToolCall::Shell { .. }))
                     .cloned(),
             );
             self.judged
@@ -298,21 +298,21 @@ impl Rollout {
 }
 
 /// Tells of the parts of a script one by one, as their items would have.
-fn tell_each(mut script: ToolUse, result: Json<'_>, log: &mut Recorder<'_>) {
+fn tell_each(mut script: ToolUse, result: Json<'_>, log: &mut LogRecorder<'_>) {
     for (index, call) in std::mem::take(&mut script.calls).into_iter().enumerate() {
         let tool = ToolUse {
             id: format!("{}.{index}", script.id),
             calls: vec![call],
             ..script.clone()
         };
-        log.tell(Event::Used {
+        log.tell(LogEvent::Used {
             tool: &tool,
             result,
         });
     }
 }
 
-fn message(message: &Payload<'_>, log: &mut Recorder<'_>) {
+fn message(message: &Payload<'_>, log: &mut LogRecorder<'_>) {
     #[derive(Default, Deserialize)]
     #[serde(default, bound(deserialize = "'de: 'a"))]
     struct Part<'a> {
@@ -324,14 +324,14 @@ fn message(message: &Payload<'_>, log: &mut Recorder<'_>) {
     for Part { text } in message.content.parse::<Vec<Part<'_>>>().unwrap_or_default() {
         if &*message.role == "user" && text.raw().trim_start_matches('"').starts_with(INSTRUCTIONS)
         {
-            log.tell(Event::LoadedUnnamed(&text.text()));
-            log.shown(Channel::Instructions, text);
+            log.tell(LogEvent::LoadedUnnamed(&text.text()));
+            log.shown(TextChannel::Instructions, text);
         } else {
             log.shown(
                 if is_from_hook {
-                    Channel::Hook
+                    TextChannel::Hook
                 } else {
-                    Channel::Conversation
+                    TextChannel::Conversation
                 },
                 text,
             );
@@ -340,7 +340,7 @@ fn message(message: &Payload<'_>, log: &mut Recorder<'_>) {
 }
 
 /// The command in the arguments of a shell tool that the model called directly.
-fn shell(arguments: &str, cwd: &Path) -> Option<Call> {
+fn shell(arguments: &str, cwd: &Path) -> Option<ToolCall> {
     #[derive(Default, Deserialize)]
     #[serde(default, bound(deserialize = "'de: 'a"))]
     struct Arguments<'a> {
@@ -349,7 +349,7 @@ fn shell(arguments: &str, cwd: &Path) -> Option<Call> {
         workdir: Str<'a>,
     }
     let Arguments { cmd, workdir } = Json::new(arguments).parse()?;
-    Some(Call::Shell {
+    Some(ToolCall::Shell {
         command: item::command(cmd)?,
         cwd: paths::absolute(cwd, &*workdir),
     })

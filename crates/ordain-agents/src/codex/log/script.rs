@@ -4,8 +4,8 @@
 
 use std::path::Path;
 
-use ordain_instructions::paths;
-use ordain_rules::Call;
+use ordain_rules::ToolCall;
+use ordain_system::paths;
 
 use crate::log::unescape;
 
@@ -19,7 +19,7 @@ enum Token<'a> {
 }
 
 /// The commands and patches that stand in `script` as literals. Computed ones are left out.
-pub(super) fn calls(script: &str, cwd: &Path) -> Vec<Call> {
+pub(super) fn calls(script: &str, cwd: &Path) -> Vec<ToolCall> {
     use Token::{Mark, Text, Word};
     let tokens = tokens(script);
     let applies_patches = tokens.contains(&Word("apply_patch"));
@@ -29,13 +29,13 @@ pub(super) fn calls(script: &str, cwd: &Path) -> Vec<Call> {
                 .split(|token| matches!(token, Mark('}') | Word("exec_command")))
                 .next()?;
             let cwd = paths::absolute(cwd, field(fields, "workdir").unwrap_or_default());
-            Some(Call::Shell {
+            Some(ToolCall::Shell {
                 command: field(fields, "cmd")?,
                 cwd,
             })
         }
         [Text(text), ..] if applies_patches && text.trim_start().starts_with("*** Begin Patch") => {
-            Some(Call::Patch {
+            Some(ToolCall::Patch {
                 text: unescape(text).into_owned(),
                 cwd: cwd.to_owned(),
             })
@@ -113,8 +113,8 @@ mod tests {
 
     fn read(script: &str) -> Vec<String> {
         let show = |call| match call {
-            Call::Shell { command, cwd } => format!("{}$ {command}", cwd.display()),
-            Call::Patch { text, .. } => text,
+            ToolCall::Shell { command, cwd } => format!("{}$ {command}", cwd.display()),
+            ToolCall::Patch { text, .. } => text,
             other => panic!("{other:?}"),
         };
         calls(script, Path::new("/r"))

@@ -3,17 +3,18 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use ordain_instructions::{Host, Problem, Project, Session, Step, Survey, text};
+use ordain_instructions::{InstructionSet, NativeLoader, NoticeKind, Project, Session, Step};
+use ordain_system::text;
 
-use super::{Cell, Question, Row};
+use super::{FileRow, OverviewCell, OverviewRequest};
 use crate::Agent;
-use crate::loading::{Beside, Cause, Kind, Prediction, Status};
+use crate::loading::{FileKind, MissReason, NativeCoverage, Prediction, Visibility};
 
 pub(super) struct Delivered {
     /// With the touches made.
     now: Sent,
     /// What further touches would bring.
-    later: HashMap<PathBuf, Cause>,
+    later: HashMap<PathBuf, MissReason>,
     project: Project,
     /// Whether ordain stops the agent's loader, which then keeps only its skills.
     replaces_loader: bool,
@@ -27,17 +28,17 @@ struct Sent {
     files: HashMap<PathBuf, usize>,
     skills: HashMap<PathBuf, usize>,
     /// What the budget did to a file.
-    losses: HashMap<PathBuf, Problem>,
+    losses: HashMap<PathBuf, NoticeKind>,
 }
 
 impl Delivered {
     pub fn new(
-        question: Question<'_>,
+        question: OverviewRequest<'_>,
         agent: &dyn Agent,
         own: &Prediction,
         everywhere: &[PathBuf],
     ) -> Self {
-        let Question {
+        let OverviewRequest {
             fs,
             project,
             touched,
@@ -48,12 +49,12 @@ impl Delivered {
             .map(|embedded| embedded.project(fs, project.env(), project.start()));
         let (replaces_loader, project) = (
             embedded.is_some(),
-            embedded.unwrap_or_else(|| Beside::project(agent, project.clone())),
+            embedded.unwrap_or_else(|| NativeCoverage::project(agent, project.clone())),
         );
         let mut own = own.clone();
         own.files
-            .retain(|seen| !replaces_loader || seen.kind == Kind::Skill);
-        let host = Beside::new(agent, &project, &own);
+            .retain(|seen| !replaces_loader || seen.kind == FileKind::Skill);
+        let host = NativeCoverage::new(agent, &project, &own);
         let mut session = Session::new(project.clone());
         let mut now = Sent::default();
         for touch in std::iter::once(None).chain(touched.iter().map(Some)) {
@@ -75,21 +76,21 @@ impl Delivered {
             );
             let losses = notices
                 .into_iter()
-                .filter(|it| matches!(it.problem, Problem::Cut { .. } | Problem::Omitted));
+                .filter(|it| matches!(it.problem, NoticeKind::Cut { .. } | NoticeKind::Omitted));
             now.losses
                 .extend(losses.map(|notice| (notice.file, notice.problem)));
         }
 
-        let survey = Survey::of(fs, &project, everywhere);
+        let survey = InstructionSet::of(fs, &project, everywhere);
         let nested = survey
             .sources
             .into_iter()
             .filter(|source| !source.in_baseline && !host.excludes(fs, source));
-        let nested = nested.map(|source| (source.file, Cause::NeedsTouch));
+        let nested = nested.map(|source| (source.file, MissReason::NeedsTouch));
         let rules = survey
             .dormant_rules
             .into_iter()
-            .map(|(file, patterns)| (file, Cause::NeedsMatch(patterns.0)));
+            .map(|(file, patterns)| (file, MissReason::NeedsMatch(patterns.0)));
         let max_bytes = project.settings().max_bytes;
         let later = nested
             .chain(rules)
@@ -116,16 +117,16 @@ impl Delivered {
     }
 
     /// The cell with ordain's part added, if it has a part in it.
-    pub fn improve(&self, row: &Row, own: &Cell) -> Option<Cell> {
-        if !self.replaces_loader || row.kind == Kind::Skill {
+    pub fn improve(&self, row: &FileRow, own: &OverviewCell) -> Option<OverviewCell> {
+        if !self.replaces_loader || row.kind == FileKind::Skill {
             return self.add_to(row, own);
         }
-        let unsent = Cell::hidden(self.why_unsent(row, own));
+        let unsent = OverviewCell::hidden(self.why_unsent(row, own));
         self.add_to(row, &unsent).or(Some(unsent))
     }
 
     /// Why the engine, in place of the agent's loader, would not send a file.
-    fn why_unsent(&self, row: &Row, own: &Cell) -> Cause {
+    fn why_unsent(&self, row: &FileRow, own: &OverviewCell) -> MissReason {
         let settings = self.project.settings();
         let global = self
             .project
@@ -134,59 +135,66 @@ impl Delivered {
             .find(|file| self.now.files.contains_key(file));
         let names = [&settings.candidates[..], &settings.local_candidates].concat();
         match (global, &own.cause) {
-            _ if settings.max_bytes == 0 => Cause::LoaderOff,
+            _ if settings.max_bytes == 0 => MissReason::LoaderOff,
             // The engine does look beside the start folder, so the name is at fault.
-            (_, Some(Cause::BesideStart)) => Cause::UnreadName(names),
-            (_, Some(cause)) if own.status == Status::Hidden && *cause != Cause::LoaderOff => {
+            (_, Some(MissReason::BesideStart)) => MissReason::UnreadName(names),
+            (_, Some(cause))
+                if own.status == Visibility::Hidden && *cause != MissReason::LoaderOff =>
+            {
                 cause.clone()
             }
-            (Some(global), _) if row.kind == Kind::Global => Cause::HiddenBy(global),
-            _ => Cause::UnreadName(names),
+            (Some(global), _) if row.kind == FileKind::Global => MissReason::HiddenBy(global),
+            _ => MissReason::UnreadName(names),
         }
     }
 
-    fn add_to(&self, row: &Row, own: &Cell) -> Option<Cell> {
+    fn add_to(&self, row: &FileRow, own: &OverviewCell) -> Option<OverviewCell> {
         let loss = of_row(&self.now.losses, row);
-        let over_budget = Cause::Budget(
+        let over_budget = MissReason::Budget(
             self.project.settings().max_bytes,
             Some("max_bytes in ordain.toml"),
         );
-        let cell = |status, cause, bytes, reach| Cell {
+        let cell = |status, cause, bytes, reach| OverviewCell {
             by_ordain: true,
             bytes,
             reach,
-            ..Cell::new(status, cause)
+            ..OverviewCell::new(status, cause)
         };
 
-        if let Some(bytes) = of_row(&self.now.skills, row).filter(|_| row.kind == Kind::Skill) {
-            return Some(cell(Status::Visible, None, *bytes, row.summary_end()));
+        if let Some(bytes) = of_row(&self.now.skills, row).filter(|_| row.kind == FileKind::Skill) {
+            return Some(cell(Visibility::Visible, None, *bytes, row.summary_end()));
         }
         if let Some(sent) = of_row(&self.now.files, row) {
             let bytes = own.bytes + sent;
             return Some(match loss {
-                Some(&Problem::Cut { line }) => cell(
-                    Status::Cut,
+                Some(&NoticeKind::Cut { line }) => cell(
+                    Visibility::Cut,
                     Some(over_budget),
                     bytes,
                     text::line_start(&row.text, line),
                 ),
-                _ => cell(Status::Visible, None, bytes, row.text.len()),
+                _ => cell(Visibility::Visible, None, bytes, row.text.len()),
             });
         }
-        if own.status != Status::Hidden {
+        if own.status != Visibility::Hidden {
             return None;
         }
-        if loss == Some(&Problem::Omitted) {
-            return Some(Cell::hidden(over_budget));
+        if loss == Some(&NoticeKind::Omitted) {
+            return Some(OverviewCell::hidden(over_budget));
         }
         if let Some(source) = &row.reached_by {
-            return Some(Cell::hidden(Cause::Withheld(source.clone())));
+            return Some(OverviewCell::hidden(MissReason::Withheld(source.clone())));
         }
         let cause = of_row(&self.later, row)?;
-        Some(cell(Status::Later, Some(cause.clone()), 0, row.text.len()))
+        Some(cell(
+            Visibility::Later,
+            Some(cause.clone()),
+            0,
+            row.text.len(),
+        ))
     }
 }
 
-fn of_row<'a, T>(by_file: &'a HashMap<PathBuf, T>, row: &Row) -> Option<&'a T> {
+fn of_row<'a, T>(by_file: &'a HashMap<PathBuf, T>, row: &FileRow) -> Option<&'a T> {
     row.names().find_map(|name| by_file.get(name))
 }

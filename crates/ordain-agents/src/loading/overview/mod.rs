@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use ordain_instructions::Project;
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::{Project, text};
+use ordain_system::fs::FileSystem;
+use ordain_system::text;
 
-use super::{Cause, Kind, Prediction, Sighting, Situation, Status, Touch};
-use crate::Agent;
+use super::{FileKind, LoadContext, MissReason, PredictedFile, Prediction, Touch, Visibility};
+use crate::{Agent, AgentSetup};
 
 mod delivered;
 mod relations;
@@ -16,11 +17,11 @@ mod rows;
 
 use delivered::Delivered;
 use relations::Relations;
-pub use rows::Row;
+pub use rows::FileRow;
 
 /// What an [`Overview`] is asked about.
 #[derive(Clone, Copy)]
-pub struct Question<'a> {
+pub struct OverviewRequest<'a> {
     /// The files.
     pub fs: &'a dyn FileSystem,
     /// The project, whose start folder is where the agents start.
@@ -29,26 +30,26 @@ pub struct Question<'a> {
     pub touched: &'a [PathBuf],
     /// Instruction files elsewhere in the project to show as well.
     pub nested: &'a [PathBuf],
-    /// The agents, each with whether ordain's hooks are working in it.
-    pub agents: &'a [(&'static dyn Agent, bool)],
+    /// The agents.
+    pub agents: &'a [AgentSetup],
 }
 
 /// One table of files against agents.
 pub struct Overview {
     /// The files, broadest first and skills last.
-    pub rows: Vec<Row>,
+    pub rows: Vec<FileRow>,
     /// The agents.
-    pub columns: Vec<Column>,
+    pub columns: Vec<AgentColumn>,
 }
 
 /// What one agent's model gets.
-pub struct Column {
+pub struct AgentColumn {
     /// The agent.
     pub agent: &'static dyn Agent,
     /// Whether ordain's hooks are working in it.
     pub connected: bool,
     /// One cell for each row.
-    pub cells: Vec<Cell>,
+    pub cells: Vec<OverviewCell>,
     /// The bytes of context that it all takes, without the agent's own wrapping.
     pub bytes: usize,
     /// The agent's settings files that it cannot read.
@@ -59,11 +60,11 @@ pub struct Column {
 
 /// What one agent's model gets of one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Cell {
+pub struct OverviewCell {
     /// How much.
-    pub status: Status,
+    pub status: Visibility,
     /// Why not all of it, now.
-    pub cause: Option<Cause>,
+    pub cause: Option<MissReason>,
     /// Whether ordain brings some or all of it.
     pub by_ordain: bool,
     /// Whether connecting ordain would improve on this.
@@ -75,8 +76,8 @@ pub struct Cell {
     stripped: Vec<Range<usize>>,
 }
 
-impl Cell {
-    fn new(status: Status, cause: Option<Cause>) -> Self {
+impl OverviewCell {
+    fn new(status: Visibility, cause: Option<MissReason>) -> Self {
         Self {
             status,
             cause,
@@ -88,8 +89,8 @@ impl Cell {
         }
     }
 
-    fn hidden(cause: Cause) -> Self {
-        Self::new(Status::Hidden, Some(cause))
+    fn hidden(cause: MissReason) -> Self {
+        Self::new(Visibility::Hidden, Some(cause))
     }
 
     /// The same cell for a file that comes only with a touch not yet made.
@@ -98,16 +99,16 @@ impl Cell {
             return self;
         }
         Self {
-            status: Status::Later,
-            cause: Some(Cause::NeedsTouch),
+            status: Visibility::Later,
+            cause: Some(MissReason::NeedsTouch),
             bytes: 0,
             ..self
         }
     }
 
     /// The first line that the model does not get whole, if the file is cut.
-    pub fn cut_line(&self, row: &Row) -> Option<usize> {
-        (self.status == Status::Cut && row.kind != Kind::Skill)
+    pub fn cut_line(&self, row: &FileRow) -> Option<usize> {
+        (self.status == Visibility::Cut && row.kind != FileKind::Skill)
             .then(|| text::line_at(&row.text, self.reach))
     }
 
@@ -119,13 +120,15 @@ impl Cell {
             .iter()
             .any(|gone| gone.start < part.end && part.start < gone.end);
         let (status, cause) = match self.status {
-            Status::Visible | Status::Cut | Status::Later if is_stripped => {
-                (Status::Hidden, Some(Cause::Stripped))
+            Visibility::Visible | Visibility::Cut | Visibility::Later if is_stripped => {
+                (Visibility::Hidden, Some(MissReason::Stripped))
             }
-            Status::Cut if part.end <= self.reach => (Status::Visible, None),
-            Status::Cut if part.start >= self.reach => (Status::Hidden, self.cause.clone()),
+            Visibility::Cut if part.end <= self.reach => (Visibility::Visible, None),
+            Visibility::Cut if part.start >= self.reach => (Visibility::Hidden, self.cause.clone()),
             // The body of a skill is there for the model to read when it wants to.
-            Status::Visible if part.start >= self.reach => (Status::Later, Some(Cause::OnDemand)),
+            Visibility::Visible if part.start >= self.reach => {
+                (Visibility::Later, Some(MissReason::OnDemand))
+            }
             status => (status, self.cause.clone()),
         };
         Self {
@@ -136,9 +139,9 @@ impl Cell {
     }
 }
 
-impl From<&Sighting> for Cell {
-    fn from(seen: &Sighting) -> Self {
-        let Sighting { bytes, reach, .. } = *seen;
+impl From<&PredictedFile> for OverviewCell {
+    fn from(seen: &PredictedFile) -> Self {
+        let PredictedFile { bytes, reach, .. } = *seen;
         Self {
             bytes,
             reach,
@@ -156,8 +159,8 @@ struct Forecast {
 
 impl Overview {
     /// Predicts the table.
-    pub fn new(question: Question<'_>) -> Self {
-        let Question {
+    pub fn new(question: OverviewRequest<'_>) -> Self {
+        let OverviewRequest {
             fs,
             project,
             touched,
@@ -165,18 +168,19 @@ impl Overview {
             agents,
         } = question;
         let everywhere: Vec<_> = touched.iter().chain(nested).cloned().collect();
-        let predict = |agent: &dyn Agent, files: &[PathBuf]| {
+        let predict = |&AgentSetup { agent, version, .. }: &AgentSetup, files: &[PathBuf]| {
             let touches: Vec<_> = files.iter().map(Touch::read).collect();
-            Situation {
+            LoadContext {
                 fs,
                 env: project.env(),
                 start: project.start(),
+                version,
                 touches: &touches,
             }
             .predict(agent)
         };
         let forecasts: Vec<_> = (agents.iter())
-            .map(|&(agent, _)| Forecast {
+            .map(|agent| Forecast {
                 now: predict(agent, touched),
                 eventually: (!nested.is_empty()).then(|| predict(agent, &everywhere)),
             })
@@ -184,33 +188,36 @@ impl Overview {
         let sighted = forecasts
             .iter()
             .flat_map(|forecast| &forecast.eventually.as_ref().unwrap_or(&forecast.now).files);
-        let embedded = agents.iter().filter_map(|(agent, _)| agent.embedded());
+        let embedded = agents.iter().filter_map(|setup| setup.agent.embedded());
         let embedded = embedded.map(|agent| agent.project(fs, project.env(), project.start()));
         let rows = rows::gather(fs, project, embedded, &everywhere, sighted);
 
         let relations = Relations::among(&rows);
 
-        let columns = agents
-            .iter()
-            .zip(forecasts)
-            .map(|(&(agent, connected), forecast)| {
+        let columns = agents.iter().zip(forecasts).map(
+            |(
+                &AgentSetup {
+                    agent, connected, ..
+                },
+                forecast,
+            )| {
                 let delivered = Delivered::new(question, agent, &forecast.now, &everywhere);
                 let (now, eventually) = (
                     forecast.now.by_real_path(),
                     forecast.eventually.as_ref().map(Prediction::by_real_path),
                 );
-                let cell = |row: &Row| {
-                    let present = now.get(&*row.real).map(|&seen| Cell::from(seen));
+                let cell = |row: &FileRow| {
+                    let present = now.get(&*row.real).map(|&seen| OverviewCell::from(seen));
                     let future = eventually.as_ref().and_then(|later| later.get(&*row.real));
                     let known = present
                         .into_iter()
-                        .chain(future.map(|&seen| Cell::from(seen).postponed()));
+                        .chain(future.map(|&seen| OverviewCell::from(seen).postponed()));
                     let own = (known.min_by_key(|cell| cell.status)).unwrap_or_else(|| {
-                        Cell::hidden(why_unseen(row, agent, project, &forecast.now))
+                        OverviewCell::hidden(why_unseen(row, agent, project, &forecast.now))
                     });
                     match delivered.improve(row, &own) {
                         Some(better) if connected => better,
-                        better => Cell {
+                        better => OverviewCell {
                             ordain_would_help: better.is_some_and(|cell| cell.status < own.status),
                             ..own
                         },
@@ -223,7 +230,7 @@ impl Overview {
                 } else {
                     forecast.now.bytes()
                 };
-                Column {
+                AgentColumn {
                     agent,
                     connected,
                     cells,
@@ -231,7 +238,8 @@ impl Overview {
                     faults: forecast.now.faults,
                     caveats: forecast.now.caveats,
                 }
-            });
+            },
+        );
         Self {
             columns: columns.collect(),
             rows,
@@ -240,7 +248,12 @@ impl Overview {
 }
 
 /// Why the agent never so much as opens a file.
-fn why_unseen(row: &Row, agent: &dyn Agent, project: &Project, prediction: &Prediction) -> Cause {
+fn why_unseen(
+    row: &FileRow,
+    agent: &dyn Agent,
+    project: &Project,
+    prediction: &Prediction,
+) -> MissReason {
     let habits = agent.habits();
     let names: Vec<_> = habits
         .names
@@ -259,32 +272,34 @@ fn why_unseen(row: &Row, agent: &dyn Agent, project: &Project, prediction: &Pred
     };
     match (row.kind, &row.importer) {
         _ if let Some(cause) = prediction.barring(&row.file) => cause.clone(),
-        _ if let Some(fault) = &row.fault => Cause::Unreadable(fault.clone()),
-        (Kind::Global, _) => Cause::ForeignGlobal,
-        (Kind::Skill, _) if row.file.ancestors().any(holds_skills) => Cause::SkillOutOfReach,
-        (Kind::Skill, _) => Cause::SkillFolder(habits.skill_folders),
-        (Kind::Import, Some(importer)) if habits.imports => {
-            Cause::ImportNotFollowed(importer.clone())
+        _ if let Some(fault) = &row.fault => MissReason::Unreadable(fault.clone()),
+        (FileKind::Global, _) => MissReason::ForeignGlobal,
+        (FileKind::Skill, _) if row.file.ancestors().any(holds_skills) => {
+            MissReason::SkillOutOfReach
         }
-        (Kind::Import, _) => Cause::NoImports,
-        (Kind::Rule, _) => Cause::NoRuleFiles,
+        (FileKind::Skill, _) => MissReason::SkillFolder(habits.skill_folders),
+        (FileKind::Import, Some(importer)) if habits.imports => {
+            MissReason::ImportNotFollowed(importer.clone())
+        }
+        (FileKind::Import, _) => MissReason::NoImports,
+        (FileKind::Rule, _) => MissReason::NoRuleFiles,
         _ if !row.names().any(is_read) => match names
             .iter()
             .find(|name| own_name.eq_ignore_ascii_case(name))
         {
-            Some(proper) if own_name != proper.as_str() => Cause::WrongCase(proper.clone()),
+            Some(proper) if own_name != proper.as_str() => MissReason::WrongCase(proper.clone()),
             _ if project
                 .settings()
                 .local_candidates
                 .iter()
                 .any(|name| own_name == name.as_str()) =>
             {
-                Cause::NoPersonalFile
+                MissReason::NoPersonalFile
             }
-            _ => Cause::UnreadName(names),
+            _ => MissReason::UnreadName(names),
         },
-        _ if project.start().starts_with(folder) => Cause::AboveRoot,
-        _ if habits.nests => Cause::BesideStart,
-        _ => Cause::NeverNested,
+        _ if project.start().starts_with(folder) => MissReason::AboveRoot,
+        _ if habits.nests => MissReason::BesideStart,
+        _ => MissReason::NeverNested,
     }
 }

@@ -4,17 +4,18 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::{Problem, Project, Role, Survey, paths, text};
+use ordain_instructions::{FileRole, InstructionSet, NoticeKind, Project};
+use ordain_system::fs::FileSystem;
+use ordain_system::{paths, text};
 
-use crate::loading::{Kind, Sighting};
+use crate::loading::{FileKind, PredictedFile};
 
 /// The most that is read of a file.
 const MAX_READ: usize = 8 << 20;
 
 /// One file, under all its names.
 #[derive(Clone, Debug)]
-pub struct Row {
+pub struct FileRow {
     /// Where it was found; of several names, its own.
     pub file: PathBuf,
     /// The same with links resolved.
@@ -22,7 +23,7 @@ pub struct Row {
     /// The other names that lead to it.
     pub links: Vec<PathBuf>,
     /// What it is.
-    pub kind: Kind,
+    pub kind: FileKind,
     /// The file that imports it.
     pub importer: Option<PathBuf>,
     /// The file of the project that reaches for it, if it may be private. An agent follows such a link unasked.
@@ -35,7 +36,7 @@ pub struct Row {
     pub text: String,
 }
 
-impl Row {
+impl FileRow {
     /// Every name that leads to it.
     pub fn names(&self) -> impl Iterator<Item = &Path> {
         std::iter::once(&self.file)
@@ -45,7 +46,7 @@ impl Row {
 
     /// The folder that it governs.
     pub(super) fn folder(&self) -> &Path {
-        paths::governed_by(&self.file)
+        ordain_instructions::locations::governed_by(&self.file)
     }
 
     /// Where the front matter ends, which is all that a model gets of a skill.
@@ -60,20 +61,20 @@ pub(super) fn gather<'a>(
     project: &Project,
     embedded: impl Iterator<Item = Project>,
     touched: &[PathBuf],
-    sighted: impl Iterator<Item = &'a Sighting>,
-) -> Vec<Row> {
+    sighted: impl Iterator<Item = &'a PredictedFile>,
+) -> Vec<FileRow> {
     let mut rows = Rows {
         fs,
         found: Vec::new(),
         by_real: HashMap::new(),
     };
-    let survey = Survey::of(fs, project, touched);
+    let survey = InstructionSet::of(fs, project, touched);
     rows.add_sources(&survey);
     for other in embedded.filter(|other| other.settings() != project.settings()) {
-        rows.add_sources(&Survey::of(fs, &other, touched));
+        rows.add_sources(&InstructionSet::of(fs, &other, touched));
     }
     for (file, _) in &survey.dormant_rules {
-        rows.add(file, Kind::Rule, None);
+        rows.add(file, FileKind::Rule, None);
     }
     for seen in sighted {
         rows.add(
@@ -97,21 +98,21 @@ pub(super) fn gather<'a>(
         names.retain(|name| crate::is_instruction_name(name, project.settings()));
         names.sort_unstable();
         for name in names {
-            rows.add(&folder.join(name), Kind::Instructions, None);
+            rows.add(&folder.join(name), FileKind::Instructions, None);
         }
     }
     for skill in &survey.skills {
-        rows.add(&skill.file, Kind::Skill, None);
+        rows.add(&skill.file, FileKind::Skill, None);
     }
     for notice in &survey.notices {
-        if let Problem::Withheld { link, .. } = &notice.problem {
+        if let NoticeKind::Withheld { link, .. } = &notice.problem {
             let is_link = fs
                 .resolve(&notice.file)
                 .is_ok_and(|real| real == link.target);
             let row = if is_link {
-                rows.add(&notice.file, Kind::Instructions, None)
+                rows.add(&notice.file, FileKind::Instructions, None)
             } else {
-                rows.add(&link.target, Kind::Import, Some(&notice.file))
+                rows.add(&link.target, FileKind::Import, Some(&notice.file))
             };
             if let Some(row) = row {
                 row.reached_by = Some(notice.file.clone());
@@ -123,18 +124,18 @@ pub(super) fn gather<'a>(
 
 struct Rows<'a> {
     fs: &'a dyn FileSystem,
-    found: Vec<Row>,
+    found: Vec<FileRow>,
     by_real: HashMap<PathBuf, usize>,
 }
 
 impl Rows<'_> {
-    fn add_sources(&mut self, survey: &Survey) {
+    fn add_sources(&mut self, survey: &InstructionSet) {
         for source in &survey.sources {
             let kind = match source.role {
-                Role::Global => Kind::Global,
-                Role::Shared | Role::Personal => Kind::Instructions,
-                Role::Rule => Kind::Rule,
-                Role::Import => Kind::Import,
+                FileRole::Global => FileKind::Global,
+                FileRole::Shared | FileRole::Personal => FileKind::Instructions,
+                FileRole::Rule => FileKind::Rule,
+                FileRole::Import => FileKind::Import,
             };
             for file in std::iter::once(&source.file).chain(&source.twins) {
                 self.add(file, kind, source.importer.as_deref());
@@ -142,17 +143,22 @@ impl Rows<'_> {
         }
     }
 
-    fn add(&mut self, file: &Path, kind: Kind, importer: Option<&Path>) -> Option<&mut Row> {
+    fn add(
+        &mut self,
+        file: &Path,
+        kind: FileKind,
+        importer: Option<&Path>,
+    ) -> Option<&mut FileRow> {
         let entry = self.fs.stat(file);
         if entry
             .as_ref()
-            .is_ok_and(|entry| entry.kind == ordain_instructions::fs::Kind::Folder)
+            .is_ok_and(|entry| entry.kind == ordain_system::fs::Kind::Folder)
         {
             return None;
         }
         let real = self.fs.resolve(file).unwrap_or_else(|_| file.to_owned());
         let index = *self.by_real.entry(real.clone()).or_insert_with(|| {
-            self.found.push(Row {
+            self.found.push(FileRow {
                 file: file.to_owned(),
                 real,
                 links: Vec::new(),
@@ -177,7 +183,7 @@ impl Rows<'_> {
     }
 
     /// Global files, each folder's files with their imports after them, and then skills.
-    fn in_order(self) -> Vec<Row> {
+    fn in_order(self) -> Vec<FileRow> {
         let mut places: HashMap<PathBuf, (u8, PathBuf)> = HashMap::new();
         let mut sorted: Vec<_> = Vec::new();
         for row in self.found {
@@ -188,16 +194,16 @@ impl Rows<'_> {
                     .parent()
             };
             let place = match row.kind {
-                Kind::Global => (0, PathBuf::new()),
-                Kind::Instructions => (1, row.folder().to_owned()),
-                Kind::Rule => (1, above_rules().unwrap_or(row.folder()).to_owned()),
-                Kind::Import => row
+                FileKind::Global => (0, PathBuf::new()),
+                FileKind::Instructions => (1, row.folder().to_owned()),
+                FileKind::Rule => (1, above_rules().unwrap_or(row.folder()).to_owned()),
+                FileKind::Import => row
                     .importer
                     .as_ref()
                     .and_then(|importer| places.get(importer))
                     .cloned()
                     .unwrap_or_default(),
-                Kind::Skill => (2, row.file.clone()),
+                FileKind::Skill => (2, row.file.clone()),
             };
             places.extend(row.names().map(|name| (name.to_owned(), place.clone())));
             sorted.push((place, row));

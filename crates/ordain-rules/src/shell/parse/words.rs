@@ -6,7 +6,7 @@ use std::ops::Range;
 use shuck_ast as ast;
 
 use super::{Lowering, unreadable};
-use crate::action::Doubt;
+use crate::action::UnanalyzableReason;
 use crate::shell::braces;
 use crate::shell::syntax::{Index, Kind, Operator, Parameter, Part, Text};
 use crate::word::GAP;
@@ -31,7 +31,8 @@ impl Lowering<'_> {
             }
             if has_braces {
                 texts.extend(
-                    braces::expand(&text).unwrap_or_else(|| vec![unreadable(Doubt::TooLarge)]),
+                    braces::expand(&text)
+                        .unwrap_or_else(|| vec![unreadable(UnanalyzableReason::TooLarge)]),
                 );
             } else {
                 texts.push(text);
@@ -42,7 +43,7 @@ impl Lowering<'_> {
 
     pub(super) fn word(self, word: &ast::Word) -> Text {
         if !self.is_tiled(range(word.span), word.parts.iter().map(|part| part.span)) {
-            return unreadable(Doubt::Syntax);
+            return unreadable(UnanalyzableReason::Syntax);
         }
         let mut text = Text::new();
         self.parts(&word.parts, false, &mut text);
@@ -87,14 +88,14 @@ impl Lowering<'_> {
             // Text that only looked like an expansion can be taken as it stands.
             let raw = self.slice(heredoc.body.span);
             return if hides_substitution(raw) {
-                unreadable(Doubt::Syntax)
+                unreadable(UnanalyzableReason::Syntax)
             } else {
                 vec![Part::literal(unescape(raw, special), true)]
             };
         }
         let lowered = |part: &ast::HeredocBodyPartNode| match (&part.kind, self.slice(part.span)) {
             (ast::HeredocBodyPart::Literal(_), raw) if hides_substitution(raw) => {
-                unreadable(Doubt::Syntax)
+                unreadable(UnanalyzableReason::Syntax)
             }
             (ast::HeredocBodyPart::Literal(_), raw) => {
                 vec![Part::literal(
@@ -133,7 +134,7 @@ impl Lowering<'_> {
                 Some(ast::RedirectTarget::Heredoc(heredoc)) if tree.len() == 1 => {
                     inner.heredoc_parts(heredoc, special)
                 }
-                _ => unreadable(Doubt::Syntax),
+                _ => unreadable(UnanalyzableReason::Syntax),
             },
             Err(doubt) => unreadable(doubt),
         };
@@ -155,7 +156,7 @@ impl Lowering<'_> {
             .strip_prefix('"')
             .and_then(|rest| rest.strip_suffix('"'))
         else {
-            return text.extend(unreadable(Doubt::Syntax));
+            return text.extend(unreadable(UnanalyzableReason::Syntax));
         };
         if !inside.contains(['$', '`']) {
             text.push(Part::literal(unescape(inside, IN_QUOTES), true));
@@ -181,7 +182,7 @@ impl Lowering<'_> {
             let raw = self.slice(run[0].span.merge(run[run.len() - 1].span));
             match &run[0].kind {
                 ast::WordPart::Literal(_) if hides_substitution(raw) => {
-                    text.extend(unreadable(Doubt::Syntax));
+                    text.extend(unreadable(UnanalyzableReason::Syntax));
                 }
                 ast::WordPart::Literal(_) if quoted => {
                     text.push(Part::literal(unescape(raw, IN_QUOTES), true));
@@ -220,7 +221,7 @@ impl Lowering<'_> {
             self.parameter(body)
                 .map_or_else(|| Kind::Opaque(self.substitutions(body)), Kind::Parameter)
         } else {
-            return unreadable(Doubt::Syntax);
+            return unreadable(UnanalyzableReason::Syntax);
         };
         vec![Part { kind, quoted }]
     }
@@ -297,7 +298,7 @@ fn bare(mut raw: &str, text: &mut Text) {
         let (plain, after) = raw.split_once('\\').unwrap_or((raw, ""));
         // After an opening brace, the parser reads past the end of the word.
         if plain.contains([' ', '\t', '\n', ';', '&', '<', '>']) {
-            return text.extend(unreadable(Doubt::Syntax));
+            return text.extend(unreadable(UnanalyzableReason::Syntax));
         }
         text.push(Part::literal(plain, false));
         let Some(escaped) = after.chars().next() else {

@@ -3,15 +3,17 @@
 use super::super::options::Arguments;
 use super::super::{Shell, split};
 use super::Program;
-use crate::action::Effect;
-use crate::word::{self, FOUND, GAP, WORDS, Word};
+use crate::action::FileEffect;
+use crate::word::{
+    FOUND, GAP, ShellWord, WORDS, {self},
+};
 
 /// Tests of `find` that pick files by something that a name does not show, or that leave some out.
 const NARROWING: &str =
     "! -not -prune -empty -newer -mtime -mmin -atime -ctime -size -perm -user -regex -iregex";
 
 impl Shell<'_> {
-    pub(super) fn find(&mut self, words: &[Word]) {
+    pub(super) fn find(&mut self, words: &[ShellWord]) {
         let words = &words[words
             .iter()
             .take_while(|word| word::among(word, "-H -L -P -E"))
@@ -26,7 +28,7 @@ impl Shell<'_> {
         let (mut narrowed, mut deletes, mut negated) = (false, false, false);
         while let Some(test) = rest.split_off_first() {
             let pruned = rest.get(1).is_some_and(|next| next == "-prune");
-            match (test.as_str(), rest.first().map(Word::as_str)) {
+            match (test.as_str(), rest.first().map(ShellWord::as_str)) {
                 ("-exec" | "-execdir" | "-ok" | "-okdir", _) => {
                     let length = rest
                         .iter()
@@ -41,7 +43,7 @@ impl Shell<'_> {
                     paths.push(word::from_wildcards(path));
                 }
                 ("-fprint" | "-fprintf" | "-fls", Some(file)) => {
-                    self.change(self.locate(file), Effect::Touch);
+                    self.change(self.locate(file), FileEffect::Touch);
                 }
                 ("-delete", _) => deletes = true,
                 ("-maxdepth", Some("0" | "1")) | ("-type", Some("l")) => narrowed = true,
@@ -55,7 +57,7 @@ impl Shell<'_> {
             paths
         };
         for path in found.iter().filter(|_| deletes) {
-            self.change(self.locate(path), Effect::Remove);
+            self.change(self.locate(path), FileEffect::Remove);
         }
         for command in &commands {
             self.for_each_item(command, "{}", &found);
@@ -65,19 +67,19 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn fd(&mut self, row: Program, words: &[Word]) {
+    pub(super) fn fd(&mut self, row: Program, words: &[ShellWord]) {
         let own = words
             .iter()
             .take_while(|word| !word::among(word, "-x -X --exec --exec-batch"))
             .count();
         let arguments = Arguments::parse(&words[..own], row.valued);
-        let roots: Vec<Word> = arguments
+        let roots: Vec<ShellWord> = arguments
             .operands
             .iter()
             .skip(1)
             .map(|&root| root.into())
             .collect();
-        let names: Vec<Word> = arguments
+        let names: Vec<ShellWord> = arguments
             .values("-e --extension")
             .map(|end| format!("{GAP}.{end}"))
             .collect();
@@ -105,7 +107,7 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn xargs(&mut self, row: Program, words: &[Word]) {
+    pub(super) fn xargs(&mut self, row: Program, words: &[ShellWord]) {
         let mut options = Arguments::default();
         let command = options.leading(words, row.valued);
         let input = match options.value(row.reading) {
@@ -156,12 +158,12 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn parallel(&mut self, row: Program, words: &[Word]) {
+    pub(super) fn parallel(&mut self, row: Program, words: &[ShellWord]) {
         let mut groups = Arguments::default()
             .leading(words, row.valued)
             .split(|word| word == ":::");
         let command = with_placeholder(groups.next().unwrap_or_default()).join(" ");
-        let mut items: Vec<Word> = groups.flatten().cloned().collect();
+        let mut items: Vec<ShellWord> = groups.flatten().cloned().collect();
         if items.is_empty() {
             let input = self.input();
             items = lines(&self.text_of(&input));
@@ -169,11 +171,11 @@ impl Shell<'_> {
         self.for_each_item(&["sh".into(), "-c".into(), command], "{}", &items);
     }
 
-    fn for_each_item(&mut self, command: &[Word], placeholder: &str, items: &[Word]) {
-        let length: usize = command.iter().map(Word::len).sum();
+    fn for_each_item(&mut self, command: &[ShellWord], placeholder: &str, items: &[ShellWord]) {
+        let length: usize = command.iter().map(ShellWord::len).sum();
         for item in items
             .iter()
-            .map(Word::as_str)
+            .map(ShellWord::as_str)
             .chain(items.is_empty().then_some(GAP))
         {
             if self.spend(length.saturating_mul(item.len().div_ceil(8))) {
@@ -189,7 +191,7 @@ impl Shell<'_> {
 }
 
 /// Paths that stand for what a search finds. Unless it is `narrowed`, that is every file with one of the names.
-fn found(roots: &[Word], names: &[Word], narrowed: bool) -> Vec<Word> {
+fn found(roots: &[ShellWord], names: &[ShellWord], narrowed: bool) -> Vec<ShellWord> {
     const MAX_NAMES: usize = 16;
     let (here, any) = ([".".to_owned()], [GAP.to_owned()]);
     let roots = if roots.is_empty() { &here } else { roots };
@@ -213,7 +215,7 @@ fn found(roots: &[Word], names: &[Word], narrowed: bool) -> Vec<Word> {
 /// The relative paths that a search's filter spells out: each pattern in it, with and without its stars.
 ///
 /// The disk is not asked what else they match, since a narrowed search reads no more than a plain one.
-pub(crate) fn named_by_filter(filter: &str) -> Vec<Word> {
+pub(crate) fn named_by_filter(filter: &str) -> Vec<ShellWord> {
     const MAX_PATTERNS: usize = 32;
     let braced = filter
         .split_once('{')
@@ -223,7 +225,7 @@ pub(crate) fn named_by_filter(filter: &str) -> Vec<Word> {
         .split([',', ' '])
         .take(MAX_PATTERNS)
         .map(|choice| [start, choice, end].concat());
-    let mut names: Vec<Word> = patterns
+    let mut names: Vec<ShellWord> = patterns
         .filter(|pattern| !pattern.starts_with('!') && word::is_known(pattern))
         .flat_map(|pattern| [pattern.replace("**/", ""), pattern.replace('*', "")])
         .map(|name| name.trim_start_matches('/').to_owned())
@@ -233,7 +235,7 @@ pub(crate) fn named_by_filter(filter: &str) -> Vec<Word> {
     names
 }
 
-fn with_placeholder(command: &[Word]) -> Vec<Word> {
+fn with_placeholder(command: &[ShellWord]) -> Vec<ShellWord> {
     let missing = !command.iter().any(|word| word.contains("{}"));
     command
         .iter()
@@ -242,10 +244,10 @@ fn with_placeholder(command: &[Word]) -> Vec<Word> {
         .collect()
 }
 
-fn lines(text: &str) -> Vec<Word> {
+fn lines(text: &str) -> Vec<ShellWord> {
     text.lines()
         .map(str::trim)
         .filter(|line| !line.is_empty())
-        .map(Word::from)
+        .map(ShellWord::from)
         .collect()
 }

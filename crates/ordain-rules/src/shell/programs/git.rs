@@ -6,8 +6,10 @@ use super::super::builtins::quoted;
 use super::super::options::Arguments;
 use super::super::{Shell, split};
 use super::{Role, lookup, plain_name};
-use crate::action::{Deed, Doubt, Effect, Stage};
-use crate::word::{self, GAP, Word, among};
+use crate::action::{ActionKind, FileEffect, GitStage, UnanalyzableReason};
+use crate::word::{
+    GAP, ShellWord, among, {self},
+};
 use crate::{actor, repository};
 
 const GLOBAL_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
@@ -66,7 +68,7 @@ pub(super) fn is_built_in(subcommand: &str) -> bool {
     among(subcommand, LOOKING) || among(subcommand, CHANGING)
 }
 
-pub(super) fn only_looks(arguments: &[Word]) -> bool {
+pub(super) fn only_looks(arguments: &[ShellWord]) -> bool {
     Arguments::default()
         .leading(arguments, GLOBAL_VALUED)
         .first()
@@ -82,7 +84,7 @@ pub(crate) fn may_run_within(program: &str) -> bool {
 }
 
 /// Whether the command pushes or is sure to make a commit. Only git's hook can tell a plain merge from a fast-forward.
-pub(crate) fn lands_on_branch(words: &[Word]) -> bool {
+pub(crate) fn lands_on_branch(words: &[ShellWord]) -> bool {
     let [git, subcommand, rest @ ..] = words else {
         return false;
     };
@@ -99,18 +101,18 @@ pub(crate) fn lands_on_branch(words: &[Word]) -> bool {
 }
 
 /// The hooks that a git command may call.
-pub(crate) fn stage(words: &[Word]) -> Option<Stage> {
+pub(crate) fn stage(words: &[ShellWord]) -> Option<GitStage> {
     match words {
-        [git, subcommand, ..] if git == "git" && subcommand == "push" => Some(Stage::Push),
+        [git, subcommand, ..] if git == "git" && subcommand == "push" => Some(GitStage::Push),
         [git, subcommand, ..] if git == "git" && among(subcommand, "commit merge pull") => {
-            Some(Stage::Commit)
+            Some(GitStage::Commit)
         }
         _ => None,
     }
 }
 
 impl Shell<'_> {
-    pub(super) fn git(&mut self, words: &[Word]) {
+    pub(super) fn git(&mut self, words: &[ShellWord]) {
         let mut global = Arguments::default();
         let rest = global.leading(words, GLOBAL_VALUED);
         global
@@ -133,7 +135,7 @@ impl Shell<'_> {
             _ => self.branch.clone().map(|branch| vec![branch]),
         };
         self.emit_on(
-            Deed::Run([&["git".into()], rest].concat()),
+            ActionKind::Run([&["git".into()], rest].concat()),
             branches.clone(),
         );
         if word::is_known(subcommand) && !is_built_in(subcommand) {
@@ -152,7 +154,7 @@ impl Shell<'_> {
         if let Some(stage) =
             stage.filter(|_| switched_off || self.scope.cleared || self.is_disguised())
         {
-            self.emit_on(Deed::SkipHooks(stage), branches);
+            self.emit_on(ActionKind::SkipHooks(stage), branches);
         }
         self.git_subcommand(subcommand, words, &arguments);
     }
@@ -165,8 +167,11 @@ impl Shell<'_> {
     }
 
     fn skip_all_hooks(&mut self) {
-        self.emit(Deed::SkipHooks(Stage::Commit));
-        self.emit_on(Deed::SkipHooks(Stage::Push), Some(vec![GAP.into()]));
+        self.emit(ActionKind::SkipHooks(GitStage::Commit));
+        self.emit_on(
+            ActionKind::SkipHooks(GitStage::Push),
+            Some(vec![GAP.into()]),
+        );
     }
 
     fn is_disguised(&self) -> bool {
@@ -177,7 +182,7 @@ impl Shell<'_> {
     }
 
     /// The settings given with `-c` or through the environment, with keys in lower case.
-    fn git_settings(&mut self, global: &Arguments) -> Vec<(String, Word)> {
+    fn git_settings(&mut self, global: &Arguments) -> Vec<(String, ShellWord)> {
         let given = global
             .values("-c")
             .filter_map(|setting| setting.split_once('='));
@@ -207,7 +212,7 @@ impl Shell<'_> {
         settings
     }
 
-    fn alias(&mut self, name: &str, words: &[Word], settings: &[(String, Word)]) {
+    fn alias(&mut self, name: &str, words: &[ShellWord], settings: &[(String, ShellWord)]) {
         let key = format!("alias.{}", name.to_lowercase());
         let given = settings
             .iter()
@@ -220,7 +225,7 @@ impl Shell<'_> {
             meaning.or_else(|| repository::alias(self.world, &self.scope.cwd, name))
         else {
             if self.world.fs.is_none() {
-                self.emit(Deed::Run(vec!["git".into(), word::WORDS.into()]));
+                self.emit(ActionKind::Run(vec!["git".into(), word::WORDS.into()]));
             }
             return;
         };
@@ -237,11 +242,11 @@ impl Shell<'_> {
                     .chain(words.iter().cloned());
                 self.program(&whole.collect::<Vec<_>>());
             }
-            (None, None) => self.doubt(Doubt::Syntax),
+            (None, None) => self.doubt(UnanalyzableReason::Syntax),
         }
     }
 
-    fn git_subcommand(&mut self, subcommand: &str, words: &[Word], arguments: &Arguments) {
+    fn git_subcommand(&mut self, subcommand: &str, words: &[ShellWord], arguments: &Arguments) {
         let operands = arguments.operands.as_slice();
         let dry = arguments.has("-n --dry-run");
         match (subcommand, operands) {
@@ -256,7 +261,7 @@ impl Shell<'_> {
             }
             ("checkout" | "switch", _) => self.checkout(subcommand, arguments),
             ("restore", _) if arguments.has("-W --worktree") || !arguments.has("-S --staged") => {
-                self.change_all(operands, &Effect::Touch);
+                self.change_all(operands, &FileEffect::Touch);
             }
             ("clean", _) if !dry => self.clean(arguments),
             ("stash", _) => self.stash(arguments),
@@ -275,7 +280,7 @@ impl Shell<'_> {
                 operands
                     .iter()
                     .map(as_found)
-                    .for_each(|path| self.change(self.locate(&path), Effect::Remove));
+                    .for_each(|path| self.change(self.locate(&path), FileEffect::Remove));
             }
             ("mv", _) if !dry => self.transfer(Role::Moves, arguments),
             ("apply" | "am", _) if !arguments.has("--check --stat --numstat --cached") => {
@@ -332,7 +337,7 @@ impl Shell<'_> {
                         word::from_wildcards(spec) + "\n"
                     }
                 };
-                return self.print(operands.iter().map(listed).collect::<Word>());
+                return self.print(operands.iter().map(listed).collect::<ShellWord>());
             }
             _ => {}
         }
@@ -341,7 +346,7 @@ impl Shell<'_> {
 
     fn clean(&mut self, arguments: &Arguments) {
         let paths = arguments.operands.as_slice();
-        self.change_all(paths, &Effect::Touch);
+        self.change_all(paths, &FileEffect::Touch);
         if !arguments
             .values("-e --exclude")
             .any(|kept| word::wildcard_match(kept, LOCAL_FILE))
@@ -360,7 +365,7 @@ impl Shell<'_> {
             ["save", ..] => &[],
             _ => return,
         };
-        self.change_all(paths, &Effect::Touch);
+        self.change_all(paths, &FileEffect::Touch);
         if arguments.has("-u --include-untracked -a --all") {
             let root = repository::root(self.world, &self.scope.cwd).unwrap_or(&self.scope.cwd);
             let whole = root.to_string_lossy().into_owned();
@@ -376,23 +381,20 @@ impl Shell<'_> {
     fn remove_local_rules(&mut self, paths: &[&str], even_ignored: bool) {
         let world = self.world;
         for path in paths {
-            let (found, _) = world.tree(&ordain_instructions::paths::absolute(
-                &self.locate(path),
-                "",
-            ));
+            let (found, _) = world.tree(&ordain_system::paths::absolute(&self.locate(path), ""));
             if !self.spend(found.len()) {
                 return;
             }
             for file in found.into_iter().filter(|file| file.ends_with(LOCAL_FILE)) {
                 if even_ignored || !repository::is_ignored(world, &file) {
-                    self.change(file, Effect::Remove);
+                    self.change(file, FileEffect::Remove);
                 }
             }
         }
     }
 
     /// The branches that a push updates.
-    fn destinations(&self, arguments: &Arguments) -> Vec<Word> {
+    fn destinations(&self, arguments: &Arguments) -> Vec<ShellWord> {
         let branch = |refspec: &&str| match destination(refspec) {
             "HEAD" | "@" => self.branch.clone().unwrap_or_else(|| "HEAD".into()),
             "" => GAP.into(),
@@ -408,7 +410,10 @@ impl Shell<'_> {
     }
 
     fn commit_message(&mut self, arguments: &Arguments) {
-        let mut paragraphs: Vec<Word> = arguments.values("-m --message").map(Word::from).collect();
+        let mut paragraphs: Vec<ShellWord> = arguments
+            .values("-m --message")
+            .map(ShellWord::from)
+            .collect();
         if let Some(file) = arguments.value("-F --file") {
             let content = self.read(file);
             paragraphs.push(self.text_of(&content));
@@ -419,7 +424,7 @@ impl Shell<'_> {
                     .values("--trailer")
                     .map(|trailer| trailer.replacen('=', ": ", 1)),
             );
-            self.emit(Deed::Message(paragraphs.join("\n\n")));
+            self.emit(ActionKind::Message(paragraphs.join("\n\n")));
         }
     }
 
@@ -430,12 +435,15 @@ impl Shell<'_> {
         let created = arguments.value("-b -B -c -C --orphan --create --force-create");
         match (created, arguments.separator, arguments.operands.as_slice()) {
             (Some(branch), ..) => self.branch = Some(branch.into()),
-            (_, Some(at), operands) => self.change_all(&operands[at..], &Effect::Touch),
+            (_, Some(at), operands) => self.change_all(&operands[at..], &FileEffect::Touch),
             (_, _, [branch]) if !is_path(branch) => {
                 self.branch = Some(if *branch == "-" { GAP } else { branch }.into());
             }
             (_, _, operands @ [first, rest @ ..]) => {
-                self.change_all(if is_path(first) { operands } else { rest }, &Effect::Touch);
+                self.change_all(
+                    if is_path(first) { operands } else { rest },
+                    &FileEffect::Touch,
+                );
             }
             _ => {}
         }
@@ -469,7 +477,7 @@ impl Shell<'_> {
     /// Showing a file's lines, from the tree or from history, reads it.
     fn inspect(&mut self, subcommand: &str, arguments: &Arguments) {
         if let Some(file) = arguments.value("--output") {
-            self.change(self.locate(file), Effect::Touch);
+            self.change(self.locate(file), FileEffect::Touch);
         }
         if arguments.has("--stat --numstat --name-only --name-status --quiet") {
             return;
@@ -483,7 +491,7 @@ impl Shell<'_> {
                 Some((_, path)) if !path.starts_with('.') => {
                     let root =
                         repository::root(self.world, &self.scope.cwd).unwrap_or(&self.scope.cwd);
-                    self.emit(Deed::Read(root.join(path)));
+                    self.emit(ActionKind::Read(root.join(path)));
                 }
                 Some((_, path)) => drop(self.read(path)),
                 None => drop(self.read(operand)),

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use super::super::Shell;
 use super::super::builtins::quoted;
 use super::output::unescaped;
-use crate::action::Effect;
-use crate::word::{GAP, Word, among};
+use crate::action::FileEffect;
+use crate::word::{GAP, ShellWord, among};
 
 const SPAWNING: &str = "system popen Popen run call check_call check_output getoutput getstatusoutput exec execSync \
                         execFile execFileSync spawn spawnSync execa execaSync execvp execlp shell_exec passthru \
@@ -36,11 +36,11 @@ pub(super) enum Language {
 #[derive(PartialEq)]
 enum Token<'a> {
     Name(&'a str),
-    Text(Word),
+    Text(ShellWord),
     Mark(char),
 }
 
-type Variables<'a> = HashMap<&'a str, Vec<Word>>;
+type Variables<'a> = HashMap<&'a str, Vec<ShellWord>>;
 
 impl Shell<'_> {
     pub(super) fn inline(&mut self, language: Language, code: &str) {
@@ -69,7 +69,7 @@ impl Shell<'_> {
                     self.call(name, before, after, &variables)
                 }
                 (Token::Mark('>'), [Token::Text(file), ..]) if language == Language::Awk => {
-                    self.change(self.locate(file), Effect::Touch);
+                    self.change(self.locate(file), FileEffect::Touch);
                 }
                 (Token::Mark('|'), [Token::Text(code), ..])
                 | (Token::Text(code), [Token::Mark('|'), ..])
@@ -109,7 +109,7 @@ impl Shell<'_> {
             return;
         }
         let mut arguments = arguments(rest, variables);
-        self.spend(arguments.iter().flatten().map(Word::len).sum());
+        self.spend(arguments.iter().flatten().map(ShellWord::len).sum());
         if among(name, SPAWNING) {
             // One string is shell code, and several are a program and its arguments.
             let words = arguments.concat();
@@ -123,23 +123,23 @@ impl Shell<'_> {
             return;
         }
         arguments.splice(..0, receiver(before, variables));
-        let mut paths: Vec<Word> = arguments
+        let mut paths: Vec<ShellWord> = arguments
             .iter()
             .map(|parts| parts.join("/").replace("//", "/"))
             .collect();
-        let mut effect = among(name, WRITING).then_some(Effect::Touch);
+        let mut effect = among(name, WRITING).then_some(FileEffect::Touch);
         if name.starts_with("open") {
             // Perl gives the mode before the name, or as its first characters.
             paths.retain(|path| !path.is_empty());
             let is_mode =
-                |text: &Word| text.len() <= 3 && text.chars().all(|c| "rwaxbt+<>".contains(c));
-            let writes = |text: &Word| {
+                |text: &ShellWord| text.len() <= 3 && text.chars().all(|c| "rwaxbt+<>".contains(c));
+            let writes = |text: &ShellWord| {
                 text.starts_with('>') || is_mode(text) && text.contains(['w', 'a', 'x', '+'])
             };
-            effect = paths.iter().any(writes).then_some(Effect::Touch);
+            effect = paths.iter().any(writes).then_some(FileEffect::Touch);
             paths.retain(|text| !is_mode(text));
         } else if among(name, REMOVING) || among(name, MOVING) {
-            effect = Some(Effect::Remove);
+            effect = Some(FileEffect::Remove);
         }
         match (
             paths
@@ -155,7 +155,7 @@ impl Shell<'_> {
             .get(1)
             .filter(|path| !path.is_empty() && (among(name, COPYING) || among(name, MOVING)))
         {
-            self.change(self.locate(target), Effect::Touch);
+            self.change(self.locate(target), FileEffect::Touch);
         }
     }
 }
@@ -177,7 +177,7 @@ pub(super) fn written_by_sed(script: &str) -> Vec<&str> {
 }
 
 /// The strings in each argument of the call, or in the expression, that `tokens` start with.
-fn arguments(tokens: &[Token], variables: &Variables) -> Vec<Vec<Word>> {
+fn arguments(tokens: &[Token], variables: &Variables) -> Vec<Vec<ShellWord>> {
     let (mut done, mut current, mut depth) = (Vec::new(), Vec::new(), 0_usize);
     for (at, token) in tokens.iter().enumerate().take(REACH) {
         match token {
@@ -203,7 +203,7 @@ fn arguments(tokens: &[Token], variables: &Variables) -> Vec<Vec<Word>> {
 }
 
 /// The path in `Path("a").method` or `path.method`.
-fn receiver(before: &[Token], variables: &Variables) -> Option<Vec<Word>> {
+fn receiver(before: &[Token], variables: &Variables) -> Option<Vec<ShellWord>> {
     match before {
         [
             ..,
@@ -279,8 +279,8 @@ fn tokens(language: Language, mut code: &str) -> Vec<Token<'_>> {
 }
 
 /// Puts a gap for each `{name}` or `${name}`.
-fn without_placeholders(mut text: &str) -> Word {
-    let mut plain = Word::new();
+fn without_placeholders(mut text: &str) -> ShellWord {
+    let mut plain = ShellWord::new();
     while let Some((before, after)) = text
         .split_once('{')
         .and_then(|(before, rest)| Some((before, rest.split_once('}')?.1)))

@@ -18,8 +18,10 @@ pub(crate) use self::table::lookup;
 use super::Shell;
 use super::files::{Piece, Start};
 use super::options::Arguments;
-use crate::action::{Deed, Doubt, Effect, Invocation};
-use crate::word::{self, WORDS, Word};
+use crate::action::{ActionKind, CommandLine, FileEffect, UnanalyzableReason};
+use crate::word::{
+    ShellWord, WORDS, {self},
+};
 
 pub(super) const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish";
 
@@ -117,7 +119,7 @@ pub(crate) fn plain_name(program: &str) -> &str {
 }
 
 /// Whether running these words changes nothing, apart from the actions that are reported with it.
-pub(crate) fn is_harmless(words: &[Word]) -> bool {
+pub(crate) fn is_harmless(words: &[ShellWord]) -> bool {
     let Some((program, arguments)) = words.split_first() else {
         return true;
     };
@@ -148,7 +150,7 @@ pub(crate) fn takes_a_list(name: &str) -> bool {
 
 impl Shell<'_> {
     /// Runs a program, as `execvp` would.
-    pub(super) fn program(&mut self, words: &[Word]) {
+    pub(super) fn program(&mut self, words: &[ShellWord]) {
         let Some((program, arguments)) = words.split_first() else {
             return;
         };
@@ -163,13 +165,13 @@ impl Shell<'_> {
         });
     }
 
-    fn unknown_program(&mut self, words: &[Word]) {
+    fn unknown_program(&mut self, words: &[ShellWord]) {
         self.stdout.push(Piece::unknown());
         if words[0] == WORDS || words[1..].iter().all(|word| word::is_blank(word)) {
-            self.doubt(Doubt::Computed);
+            self.doubt(UnanalyzableReason::Computed);
         }
         if words[1..].iter().any(|word| !word::is_blank(word)) {
-            self.emit(Deed::Run(words.to_vec()));
+            self.emit(ActionKind::Run(words.to_vec()));
             // It may be a wrapper, or nothing at all, as in `$SUDO git push`.
             self.subshell(|shell| {
                 shell.context.inferred = true;
@@ -178,7 +180,7 @@ impl Shell<'_> {
         }
     }
 
-    fn known_program(&mut self, program: &str, arguments: &[Word], words: &[Word]) {
+    fn known_program(&mut self, program: &str, arguments: &[ShellWord], words: &[ShellWord]) {
         let name = plain_name(program);
         if let Some(subcommand) = name
             .strip_prefix("git-")
@@ -188,13 +190,13 @@ impl Shell<'_> {
         }
         let row = lookup(name);
         let parent = self.context.cause.take();
-        self.context.cause = Some(Arc::new(Invocation {
+        self.context.cause = Some(Arc::new(CommandLine {
             words: words.to_vec(),
             script: None,
             parent,
         }));
         if row.role != Role::Git {
-            self.emit(Deed::Run(words.to_vec()));
+            self.emit(ActionKind::Run(words.to_vec()));
         }
         if program.contains('/') && !program.starts_with("/usr/") && !program.starts_with("/bin/") {
             self.subshell(|shell| {
@@ -209,7 +211,7 @@ impl Shell<'_> {
         self.disk_changed |= !is_harmless(words);
     }
 
-    fn act(&mut self, row: Program, words: &[Word]) {
+    fn act(&mut self, row: Program, words: &[ShellWord]) {
         match row.role {
             Role::Wraps { after } => self.wrap(row, after, words),
             Role::Remote { after } => self.remote(row, after, words),
@@ -254,10 +256,10 @@ impl Shell<'_> {
     }
 
     fn enter(&mut self, folder: &str) {
-        self.scope.cwd = ordain_instructions::paths::absolute(&self.locate(folder), "");
+        self.scope.cwd = ordain_system::paths::absolute(&self.locate(folder), "");
     }
 
-    fn handle_files(&mut self, row: Program, words: &[Word]) {
+    fn handle_files(&mut self, row: Program, words: &[ShellWord]) {
         let arguments = Arguments::parse(words, row.valued);
         self.follow_options(row, &arguments);
         let excused = arguments.has(row.unless);
@@ -275,7 +277,7 @@ impl Shell<'_> {
         {
             match row.role {
                 Role::Awk => self.inline(Language::Awk, script),
-                Role::Sed => self.change_all(&inline::written_by_sed(script), &Effect::Touch),
+                Role::Sed => self.change_all(&inline::written_by_sed(script), &FileEffect::Touch),
                 _ => {}
             }
         }
@@ -298,12 +300,12 @@ impl Shell<'_> {
                     return self.stdout.extend(content);
                 }
             }
-            Role::Touches => self.change_all(&files, &Effect::Append(Word::new())),
-            Role::Removes => self.change_all(&files, &Effect::Remove),
+            Role::Touches => self.change_all(&files, &FileEffect::Append(ShellWord::new())),
+            Role::Removes => self.change_all(&files, &FileEffect::Remove),
             Role::MakesFolders => {
                 let missing = |folder: &&str| self.world.exists(&self.locate(folder)) != Some(true);
                 let folders: Vec<_> = files.iter().copied().filter(missing).collect();
-                self.change_all(&folders, &Effect::Create(Word::new()));
+                self.change_all(&folders, &FileEffect::Create(ShellWord::new()));
             }
             Role::Tees => {
                 let input = self.input();
@@ -333,10 +335,10 @@ impl Shell<'_> {
         for file in files {
             self.read(file);
         }
-        self.change_all(files, &Effect::Touch);
+        self.change_all(files, &FileEffect::Touch);
     }
 
-    fn change_all(&mut self, files: &[&str], effect: &Effect) {
+    fn change_all(&mut self, files: &[&str], effect: &FileEffect) {
         for file in files {
             self.change(self.locate(file), effect.clone());
         }

@@ -1,10 +1,12 @@
 //! What programs print, as far as a later command could take it for a path or for code.
 
-use ordain_instructions::paths;
+use ordain_system::paths;
 
 use super::super::Shell;
 use super::super::options::Arguments;
-use crate::word::{self, GAP, Word};
+use crate::word::{
+    GAP, ShellWord, {self},
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Output {
@@ -42,12 +44,15 @@ impl Shell<'_> {
     pub(super) fn output(
         &mut self,
         output: Output,
-        words: &[Word],
+        words: &[ShellWord],
         arguments: &Arguments,
         files: &[&str],
     ) {
-        let each = |line: &dyn Fn(&str) -> Word| {
-            files.iter().map(|file| line(file) + "\n").collect::<Word>()
+        let each = |line: &dyn Fn(&str) -> ShellWord| {
+            files
+                .iter()
+                .map(|file| line(file) + "\n")
+                .collect::<ShellWord>()
         };
         let inside = |name: &str| {
             if self.world.is_folder(&self.locate(name)) {
@@ -112,7 +117,7 @@ impl Shell<'_> {
                 self.stdout.extend(input);
                 // A filter may also cut lines short or drop the one that made the rest harmless.
                 if output == Output::Content {
-                    Word::new()
+                    ShellWord::new()
                 } else {
                     format!("\n{GAP}\n")
                 }
@@ -123,8 +128,8 @@ impl Shell<'_> {
     }
 }
 
-fn echo(words: &[Word]) -> Word {
-    let is_switch = |word: &&Word| {
+fn echo(words: &[ShellWord]) -> ShellWord {
+    let is_switch = |word: &&ShellWord| {
         word.strip_prefix('-')
             .is_some_and(|s| !s.is_empty() && s.chars().all(|c| "neE".contains(c)))
     };
@@ -142,13 +147,13 @@ fn echo(words: &[Word]) -> Word {
     }
 }
 
-pub(in crate::shell) fn printf(words: &[Word]) -> Word {
+pub(in crate::shell) fn printf(words: &[ShellWord]) -> ShellWord {
     const MAX_BYTES: usize = 1 << 20;
     let words = words.strip_prefix(&["--".to_owned()]).unwrap_or(words);
     let Some((format, mut values)) = words.split_first() else {
-        return Word::new();
+        return ShellWord::new();
     };
-    let (format, mut text) = (unescaped(format), Word::new());
+    let (format, mut text) = (unescaped(format), ShellWord::new());
     loop {
         let (mut rest, before) = (format.as_str(), values.len());
         while let Some((plain, directive)) = rest.split_once('%') {
@@ -156,7 +161,7 @@ pub(in crate::shell) fn printf(words: &[Word]) -> Word {
                 directive.trim_start_matches(|c: char| c.is_ascii_digit() || "-+. #".contains(c));
             let (letter, after) = directive.split_at(directive.ceil_char_boundary(1));
             text.push_str(plain);
-            let mut value = || values.split_off_first().map_or("", Word::as_str);
+            let mut value = || values.split_off_first().map_or("", ShellWord::as_str);
             text.push_str(&match letter {
                 "%" => "%".into(),
                 "s" | "d" | "i" => value().into(),
@@ -176,8 +181,8 @@ pub(in crate::shell) fn printf(words: &[Word]) -> Word {
 }
 
 /// Follows backslash escapes, as `echo -e` does.
-pub(super) fn unescaped(text: &str) -> Word {
-    let (mut plain, mut rest) = (Word::new(), text);
+pub(super) fn unescaped(text: &str) -> ShellWord {
+    let (mut plain, mut rest) = (ShellWord::new(), text);
     while let Some((before, after)) = rest.split_once('\\') {
         let (skip, radix, most) = match after.chars().next() {
             Some('x') => (1, 16, 2),

@@ -1,14 +1,16 @@
 //! Programs that copy, move, unpack and patch.
 
-use ordain_instructions::paths;
+use ordain_system::paths;
 
 use super::super::Shell;
 use super::super::files::Piece;
 use super::super::options::Arguments;
 use super::{Program, Role};
-use crate::action::{Change, Effect};
+use crate::action::{FileChange, FileEffect};
 use crate::patch;
-use crate::word::{self, Word};
+use crate::word::{
+    ShellWord, {self},
+};
 
 impl Shell<'_> {
     /// `cp`, `mv`, `ln` and their kin.
@@ -40,16 +42,16 @@ impl Shell<'_> {
                     } else {
                         self.locate(source)
                     };
-                    self.change(target.clone(), Effect::Touch);
+                    self.change(target.clone(), FileEffect::Touch);
                     self.links
                         .insert(paths::absolute(&target, ""), paths::absolute(&from, ""));
                 }
                 Role::Moves => {
                     let content = self.read(source);
-                    self.change(self.locate(source), Effect::Remove);
+                    self.change(self.locate(source), FileEffect::Remove);
                     self.fill(target, content, false);
                 }
-                _ if arguments.has("--delete") => self.change(target, Effect::Remove),
+                _ if arguments.has("--delete") => self.change(target, FileEffect::Remove),
                 _ => {
                     let content = self.read(source);
                     self.fill(target, content, false);
@@ -71,7 +73,7 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn tar(&mut self, row: Program, words: &[Word]) {
+    pub(super) fn tar(&mut self, row: Program, words: &[ShellWord]) {
         let mut words = words.to_vec();
         if let Some(first) = words.first_mut().filter(|first| !first.starts_with('-')) {
             first.insert(0, '-');
@@ -82,7 +84,7 @@ impl Shell<'_> {
             .value("-f --file")
             .filter(|archive| *archive != "-")
         {
-            Some(archive) if creates => self.change(self.locate(archive), Effect::Touch),
+            Some(archive) if creates => self.change(self.locate(archive), FileEffect::Touch),
             archive => drop(archive.map(|archive| self.read(archive))),
         }
         arguments
@@ -94,7 +96,10 @@ impl Shell<'_> {
                 .iter()
                 .for_each(|member| drop(self.read(member)));
         } else if arguments.has("-x --extract") && !arguments.has("-O --to-stdout") {
-            self.change_all(&[&["."], &arguments.operands[..]].concat(), &Effect::Touch);
+            self.change_all(
+                &[&["."], &arguments.operands[..]].concat(),
+                &FileEffect::Touch,
+            );
         }
         self.stdout.push(Piece::unknown());
     }
@@ -126,8 +131,8 @@ impl Shell<'_> {
         self.apply(patch::envelope(&text, &self.scope.cwd));
     }
 
-    fn apply(&mut self, changes: Vec<Change>) {
-        for Change { path, effect } in changes {
+    fn apply(&mut self, changes: Vec<FileChange>) {
+        for FileChange { path, effect } in changes {
             self.change(path, effect);
         }
     }

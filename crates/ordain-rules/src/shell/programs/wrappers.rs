@@ -5,11 +5,13 @@ use super::super::builtins::quoted;
 use super::super::files::{Piece, Start};
 use super::super::options::{Arguments, past_dash};
 use super::{Language, Program, Role, lookup, plain_name};
-use crate::action::Deed;
-use crate::word::{self, Word};
+use crate::action::ActionKind;
+use crate::word::{
+    ShellWord, {self},
+};
 
 impl Shell<'_> {
-    pub(super) fn wrap(&mut self, row: Program, after: &[&str], words: &[Word]) {
+    pub(super) fn wrap(&mut self, row: Program, after: &[&str], words: &[ShellWord]) {
         let mut options = Arguments::default();
         let Some(mut rest) = past_subcommand(&mut options, row, after, words) else {
             let options = Arguments::parse(words, row.valued);
@@ -30,7 +32,7 @@ impl Shell<'_> {
         self.with_settings(rest);
     }
 
-    pub(super) fn env(&mut self, row: Program, words: &[Word]) {
+    pub(super) fn env(&mut self, row: Program, words: &[ShellWord]) {
         let mut options = Arguments::default();
         let rest = options.leading(words, row.valued);
         let (dash, rest) = (past_dash(rest).len() < rest.len(), past_dash(rest));
@@ -47,7 +49,7 @@ impl Shell<'_> {
     }
 
     /// Runs a command that may start with `NAME=value` words.
-    fn with_settings(&mut self, mut words: &[Word]) {
+    fn with_settings(&mut self, mut words: &[ShellWord]) {
         while let Some((name, value)) = words.first().and_then(|word| word.split_once('=')) {
             self.scope.set(name, value);
             words = &words[1..];
@@ -55,7 +57,7 @@ impl Shell<'_> {
         self.program(words);
     }
 
-    pub(super) fn package(&mut self, row: Program, words: &[Word]) {
+    pub(super) fn package(&mut self, row: Program, words: &[ShellWord]) {
         let mut options = Arguments::default();
         let rest = options.leading(words, row.valued);
         self.follow_options(row, &options);
@@ -72,14 +74,14 @@ impl Shell<'_> {
             [code, ..] if options.has("-e --eval") => self.inline(Language::JavaScript, code),
             // `yarn prisma` runs a package's program, but `yarn install` is not coreutils' `install`.
             [name, ..] if word::is_known(name) && lookup(plain_name(name)).role == Role::Other => {
-                self.emit(Deed::Run(rest.to_vec()));
+                self.emit(ActionKind::Run(rest.to_vec()));
             }
             _ => {}
         }
     }
 
     /// Rules about commands may still be meant for these, but the files are not this machine's.
-    pub(super) fn remote(&mut self, row: Program, after: &[&str], words: &[Word]) {
+    pub(super) fn remote(&mut self, row: Program, after: &[&str], words: &[ShellWord]) {
         let mut options = Arguments::default();
         let Some([_machine, rest @ ..]) = past_subcommand(&mut options, row, after, words) else {
             let options = Arguments::parse(words, row.valued);
@@ -112,20 +114,20 @@ impl Shell<'_> {
         }
     }
 
-    pub(super) fn nested_shell(&mut self, row: Program, words: &[Word]) {
+    pub(super) fn nested_shell(&mut self, row: Program, words: &[ShellWord]) {
         // `+x` and `+o name` are options too.
-        let is_option = |word: &&Word| {
+        let is_option = |word: &&ShellWord| {
             word.starts_with(['-', '+']) || word::among(word, "pipefail errexit nounset")
         };
         let leading = words.iter().take_while(is_option).count();
-        let dashed = |(at, word): (usize, &Word)| {
+        let dashed = |(at, word): (usize, &ShellWord)| {
             if at < leading {
                 word.replacen('+', "-", 1)
             } else {
                 word.clone()
             }
         };
-        let words: Vec<Word> = words.iter().enumerate().map(dashed).collect();
+        let words: Vec<ShellWord> = words.iter().enumerate().map(dashed).collect();
         let mut options = Arguments::default();
         match options.leading(&words, row.valued) {
             _ if options.has("-n --version --help") => {}
@@ -146,12 +148,12 @@ impl Shell<'_> {
     }
 
     /// `bash deploy.sh` runs `deploy.sh` as much as `./deploy.sh` does.
-    fn name_script(&mut self, words: &[Word]) {
+    fn name_script(&mut self, words: &[ShellWord]) {
         if words
             .first()
             .is_some_and(|file| file != "-" && word::is_known(word::base_name(file)))
         {
-            self.emit(Deed::Run(words.to_vec()));
+            self.emit(ActionKind::Run(words.to_vec()));
         }
     }
 
@@ -164,7 +166,7 @@ impl Shell<'_> {
     }
 
     /// Starts over as a new shell with these `$0`, `$1` and so on. Variables and functions may have been exported.
-    pub(super) fn become_shell(&mut self, arguments: &[Word]) {
+    pub(super) fn become_shell(&mut self, arguments: &[ShellWord]) {
         self.scope.arguments = if arguments.is_empty() {
             ["sh".into()].into()
         } else {
@@ -174,7 +176,7 @@ impl Shell<'_> {
         self.scope.restore("IFS", None);
     }
 
-    pub(super) fn interpreter(&mut self, row: Program, language: Language, words: &[Word]) {
+    pub(super) fn interpreter(&mut self, row: Program, language: Language, words: &[ShellWord]) {
         self.stdout.push(Piece::unknown());
         // Everything after `-m` belongs to the module.
         let module = words
@@ -196,7 +198,7 @@ impl Shell<'_> {
             );
         }
         let rest = options.leading(words, row.valued);
-        let files: Vec<&str> = rest.iter().map(Word::as_str).collect();
+        let files: Vec<&str> = rest.iter().map(ShellWord::as_str).collect();
         if language == Language::Perl && options.has("-i") {
             self.edit(&files);
         } else if language == Language::Perl && options.has("-n -p") {
@@ -229,8 +231,8 @@ fn past_subcommand<'a>(
     options: &mut Arguments<'a>,
     row: Program,
     after: &[&str],
-    words: &'a [Word],
-) -> Option<&'a [Word]> {
+    words: &'a [ShellWord],
+) -> Option<&'a [ShellWord]> {
     let words = options.leading(words, row.valued);
     after.iter().find_map(|subcommand| {
         subcommand

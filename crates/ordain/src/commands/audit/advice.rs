@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use ordain_agents::log::Outcome;
-use ordain_instructions::text::shell_word;
+use ordain_agents::log::CallOutcome;
 use ordain_rules::Decision;
+use ordain_system::text::shell_word;
 
 use super::report::{Report, RuleReport, Sight, Violation};
 use super::today::Today;
@@ -32,16 +32,10 @@ pub fn next_steps(report: &Report, today: &Today<'_>) -> Vec<String> {
         .filter_map(|step| step(report, today))
         .collect();
     if report.faults.iter().any(|fault| fault.is_grave) {
-        steps.push(
-            "Some logs could not be read, so this audit is not complete. Mend them or move them away."
-                .to_owned(),
-        );
+        steps.push("Some logs could not be read, so this audit is not complete. Mend them or move them away.".to_owned());
     }
     if steps.is_empty() {
-        steps.push(
-            "These logs call for no change. `ordain rules` shows what could still get round each rule."
-                .to_owned(),
-        );
+        steps.push("These logs call for no change. `ordain rules` shows what could still get round each rule.".to_owned());
     }
     steps
 }
@@ -62,7 +56,7 @@ impl<'a> Case<'a> {
             let ran = rule
                 .violations
                 .iter()
-                .filter(|found| found.outcome == Outcome::Ran && fits(rule, found));
+                .filter(|found| found.outcome == CallOutcome::Ran && fits(rule, found));
             let agents: Vec<_> = ran.map(|violation| violation.agent).collect();
             case.rules.extend((!agents.is_empty()).then_some(rule));
             case.agents.extend(agents);

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::{Project, git};
-use ordain_rules::Call;
+use ordain_instructions::Project;
+use ordain_rules::ToolCall;
+use ordain_system::git;
 
 pub struct Checkouts {
     root: PathBuf,
@@ -72,19 +73,19 @@ impl Checkouts {
     }
 
     /// The call as it would have been made in this checkout.
-    pub fn call_here<'a>(&self, call: &'a Call) -> Cow<'a, Call> {
+    pub fn call_here<'a>(&self, call: &'a ToolCall) -> Cow<'a, ToolCall> {
         let Some(top) = self.other(call.folder()) else {
             return Cow::Borrowed(call);
         };
         let mut call = call.clone();
-        let (Call::Shell { cwd: path, .. }
-        | Call::Patch { cwd: path, .. }
-        | Call::Read { path }
-        | Call::Search { path }
-        | Call::Write { path, .. }
-        | Call::Edit { path, .. }) = &mut call;
+        let (ToolCall::Shell { cwd: path, .. }
+        | ToolCall::Patch { cwd: path, .. }
+        | ToolCall::Read { path }
+        | ToolCall::Search { path }
+        | ToolCall::Write { path, .. }
+        | ToolCall::Edit { path, .. }) = &mut call;
         *path = self.here(path).into_owned();
-        if let Call::Shell { command: text, .. } | Call::Patch { text, .. } = &mut call {
+        if let ToolCall::Shell { command: text, .. } | ToolCall::Patch { text, .. } = &mut call {
             *text = replace_path(text, &top.to_string_lossy(), &self.root.to_string_lossy());
         }
         Cow::Owned(call)
@@ -124,7 +125,7 @@ impl Checkouts {
 fn worktree_folders() -> impl Iterator<Item = &'static str> {
     ordain_agents::ALL
         .iter()
-        .filter_map(|agent| agent.worktree_folder())
+        .filter_map(|agent| agent.logs()?.worktree_folder())
 }
 
 /// Replaces `old` where it stands as the start of a path, and not within another.
@@ -164,7 +165,7 @@ mod tests {
             Path::new("/ci/shop-old/a")
         );
 
-        let shell = |command: &str, cwd: &str| Call::Shell {
+        let shell = |command: &str, cwd: &str| ToolCall::Shell {
             command: command.into(),
             cwd: cwd.into(),
         };

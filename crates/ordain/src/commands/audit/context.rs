@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use ordain_agents::Agent;
-use ordain_agents::loading::{Kind, Row};
-use ordain_agents::log::{Channel, Gap, Json, Line, unescape};
-use ordain_instructions::paths;
+use ordain_agents::loading::{FileKind, FileRow};
+use ordain_agents::log::{Json, LineNumber, LogGap, TextChannel, unescape};
+use ordain_system::paths;
 
 use super::presence::Presence;
 use super::report::{Sight, Via};
@@ -29,11 +29,11 @@ pub struct Context<'a> {
     /// The folder that the session started in, as this checkout has it.
     start: PathBuf,
     /// By the index of the rule.
-    sentences: HashMap<usize, Presence<Channel>>,
+    sentences: HashMap<usize, Presence<TextChannel>>,
     /// The folders of which some instruction file came.
     folders: HashMap<PathBuf, Presence<()>>,
     /// The gaps that a compaction closes.
-    gaps: Presence<Gap>,
+    gaps: Presence<LogGap>,
     summaries: Presence<()>,
     pub lacks_start_files: bool,
     lacks_global_file: bool,
@@ -61,7 +61,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn show(&mut self, line: Line, channel: Channel, text: Json<'_>) {
+    pub fn show(&mut self, line: LineNumber, channel: TextChannel, text: Json<'_>) {
         let mut has_any = false;
         self.today.sentences.find(text, &self.wanted, &mut |rule| {
             self.sentences.entry(rule).or_default().enter(line, channel);
@@ -79,11 +79,11 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn load(&mut self, line: Line, file: &Path, via: Via) {
+    pub fn load(&mut self, line: LineNumber, file: &Path, via: Via) {
         let row = self.today.row(file);
-        for name in row.into_iter().flat_map(Row::names).chain([file]) {
+        for name in row.into_iter().flat_map(FileRow::names).chain([file]) {
             self.folders
-                .entry(paths::governed_by(name).to_owned())
+                .entry(ordain_instructions::locations::governed_by(name).to_owned())
                 .or_default()
                 .enter(line, ());
         }
@@ -94,9 +94,9 @@ impl<'a> Context<'a> {
     }
 
     /// Works out by their text which files an agent sent: at most one of its home, and of each folder down to the start.
-    pub fn load_unnamed(&mut self, line: Line, text: &str, agent: &dyn Agent) {
+    pub fn load_unnamed(&mut self, line: LineNumber, text: &str, agent: &dyn Agent) {
         let today = self.today;
-        let is_habitual = |row: &Row| {
+        let is_habitual = |row: &FileRow| {
             row.names().any(|name| {
                 agent
                     .habits()
@@ -114,8 +114,9 @@ impl<'a> Context<'a> {
             .chain(chain)
             .collect::<Vec<_>>()
         {
-            let lies_here = |row: &&Row| {
-                row.kind != Kind::Skill && row.names().any(|name| name.parent() == Some(&folder))
+            let lies_here = |row: &&FileRow| {
+                row.kind != FileKind::Skill
+                    && row.names().any(|name| name.parent() == Some(&folder))
             };
             let here = || today.overview.rows.iter().filter(lies_here);
             let alike = here()
@@ -138,7 +139,7 @@ impl<'a> Context<'a> {
     }
 
     /// A tool read `file`, which may be an instruction file, and may or may not have shown it.
-    pub fn read(&mut self, line: Line, file: &Path, result: Json<'_>) {
+    pub fn read(&mut self, line: LineNumber, file: &Path, result: Json<'_>) {
         let Some(row) = self.today.row(file) else {
             return;
         };
@@ -151,7 +152,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn drop_at(&mut self, now: Line, goes: &dyn Fn(Line) -> bool) {
+    pub fn drop_at(&mut self, now: LineNumber, goes: &dyn Fn(LineNumber) -> bool) {
         self.sentences
             .values_mut()
             .for_each(|presence| presence.drop_at(now, goes));
@@ -163,17 +164,17 @@ impl<'a> Context<'a> {
         self.summaries.drop_at(now, goes);
     }
 
-    pub fn lack(&mut self, line: Line, gap: Gap) {
+    pub fn lack(&mut self, line: LineNumber, gap: LogGap) {
         match gap {
-            Gap::StartFiles => self.lacks_start_files = true,
-            Gap::GlobalFile => self.lacks_global_file = true,
-            Gap::Summary => self.summaries.enter(line, ()),
-            Gap::History | Gap::Damage => self.gaps.enter(line, gap),
+            LogGap::StartFiles => self.lacks_start_files = true,
+            LogGap::GlobalFile => self.lacks_global_file = true,
+            LogGap::Summary => self.summaries.enter(line, ()),
+            LogGap::History | LogGap::Damage => self.gaps.enter(line, gap),
         }
     }
 
     /// Whether the model had the rule's sentence when it wrote the reply at `line`.
-    pub fn sight(&self, rule: usize, line: Line) -> Sight {
+    pub fn sight(&self, rule: usize, line: LineNumber) -> Sight {
         let presence = self.sentences.get(&rule);
         if let Some((line, channel)) = presence.and_then(|presence| presence.at(line)) {
             return Sight::Seen { channel, line };
@@ -183,7 +184,7 @@ impl<'a> Context<'a> {
             .summaries
             .at(line)
             .and(lost.or(self.gaps.lost_before(line)))
-            .map(|_| Gap::Summary);
+            .map(|_| LogGap::Summary);
         let gap = self
             .standing_gap(rule)
             .or(self.gaps.at(line).map(|(_, gap)| gap))
@@ -196,7 +197,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the rule's sentence had come and gone before `line`.
-    pub fn had_lost(&self, rule: usize, line: Line) -> bool {
+    pub fn had_lost(&self, rule: usize, line: LineNumber) -> bool {
         self.sentences
             .get(&rule)
             .is_some_and(|presence| presence.lost_before(line).is_some())
@@ -209,7 +210,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the model may have got a file that the log does not show. `folder` is the one that it applies in.
-    pub fn may_have_got(&self, row: &Row, folder: Option<&Path>) -> bool {
+    pub fn may_have_got(&self, row: &FileRow, folder: Option<&Path>) -> bool {
         let is_start_file = folder.is_none_or(|folder| self.start.starts_with(folder));
         self.lacks_start_files && is_start_file
             || self.lacks_global_file && folder.is_none()
@@ -218,7 +219,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the log shows that the model had none of the folder's instruction files at `line`.
-    pub fn lacked(&self, folder: &Path, line: Line) -> bool {
+    pub fn lacked(&self, folder: &Path, line: LineNumber) -> bool {
         let may_be_unlogged = self.lacks_start_files && self.start.starts_with(folder)
             || self.gaps.at(line).is_some();
         !may_be_unlogged
@@ -228,10 +229,10 @@ impl<'a> Context<'a> {
                 .is_none_or(|presence| presence.at(line).is_none())
     }
 
-    fn standing_gap(&self, rule: usize) -> Option<Gap> {
+    fn standing_gap(&self, rule: usize) -> Option<LogGap> {
         let may_be_global = self.lacks_global_file && self.today.may_be_global(rule);
         self.lacks_start_files
-            .then_some(Gap::StartFiles)
-            .or(may_be_global.then_some(Gap::GlobalFile))
+            .then_some(LogGap::StartFiles)
+            .or(may_be_global.then_some(LogGap::GlobalFile))
     }
 }

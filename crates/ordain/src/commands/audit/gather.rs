@@ -3,23 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::{Kind, Row};
-use ordain_agents::log::{Fault, Problem};
-use ordain_instructions::paths;
+use ordain_agents::loading::{FileKind, FileRow};
+use ordain_agents::log::{LogError, LogErrorKind};
 use ordain_rules::Decision;
+use ordain_rules::secrets::mask;
 
 use super::report::{
     Delivery, FileReport, LogFault, Received, Report, RuleReport, SessionReport, Tally, Unguided,
 };
 use super::today::Today;
 use super::witness::{Court, Witness};
-use crate::secrets::mask;
 
 /// `faults` are those of the files that gave no session.
 pub fn report(
     court: Court<'_>,
     mut witnesses: Vec<Witness<'_>>,
-    mut faults: Vec<(PathBuf, Fault)>,
+    mut faults: Vec<(PathBuf, LogError)>,
     bytes: u64,
 ) -> Report {
     let today = court.today;
@@ -164,7 +163,7 @@ fn files(today: &Today<'_>, witnesses: &[Witness<'_>], agents: &[&'static str]) 
         .rows
         .iter()
         .enumerate()
-        .filter(|(_, row)| row.kind != Kind::Skill);
+        .filter(|(_, row)| row.kind != FileKind::Skill);
     let listed = rows
         .map(|(index, row)| (&row.file, Some(index)))
         .chain(gone.into_iter().map(|file| (file, None)));
@@ -215,7 +214,7 @@ fn delivery(
                 Some(folder) => {
                     folder == today.project.root() || witness.worked_in.contains(folder)
                 }
-                None => predicted.is_some_and(ordain_agents::loading::Status::arrived),
+                None => predicted.is_some_and(ordain_agents::loading::Visibility::arrived),
             };
             if is_owed {
                 delivery
@@ -228,9 +227,10 @@ fn delivery(
 }
 
 /// The folder of the project in which a file applies; `None` if it lies outside.
-fn scope<'a>(today: &'a Today<'_>, row: &'a Row) -> Option<&'a Path> {
+fn scope<'a>(today: &'a Today<'_>, row: &'a FileRow) -> Option<&'a Path> {
     let root = today.project.root();
-    let folder = paths::governed_by(row.importer.as_ref().unwrap_or(&row.file));
+    let folder =
+        ordain_instructions::locations::governed_by(row.importer.as_ref().unwrap_or(&row.file));
     let instructed = folder
         .ancestors()
         .find(|above| today.instructed.contains(*above));
@@ -286,11 +286,11 @@ fn session(court: Court<'_>, witness: &Witness<'_>) -> SessionReport {
 }
 
 /// One entry for each problem of each file, though a database has many sessions.
-fn log_faults(faults: Vec<(PathBuf, Fault)>) -> Vec<LogFault> {
+fn log_faults(faults: Vec<(PathBuf, LogError)>) -> Vec<LogFault> {
     let mut merged = BTreeMap::new();
     for (
         log,
-        Fault {
+        LogError {
             problem,
             line,
             count,
@@ -299,13 +299,13 @@ fn log_faults(faults: Vec<(PathBuf, Fault)>) -> Vec<LogFault> {
     {
         merged.entry((log, problem)).or_insert((line, 0)).1 += count;
     }
-    let fault = |((log, problem), (line, count)): ((PathBuf, Problem), _)| LogFault {
+    let fault = |((log, problem), (line, count)): ((PathBuf, LogErrorKind), _)| LogFault {
         log,
         code: problem.code(),
         message: mask(&problem.to_string()).into_owned(),
         line,
         count,
-        is_grave: matches!(problem, Problem::Unreadable(_) | Problem::NotALog),
+        is_grave: matches!(problem, LogErrorKind::Unreadable(_) | LogErrorKind::NotALog),
     };
     let mut faults: Vec<_> = merged.into_iter().map(fault).collect();
     faults.sort_by_key(|fault| !fault.is_grave);

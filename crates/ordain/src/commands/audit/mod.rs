@@ -31,8 +31,12 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 use ordain_agents::log;
-use ordain_instructions::fs::{self, Disk};
-use ordain_instructions::{Overrides, Project, paths};
+use ordain_instructions::{Overrides, Project};
+use ordain_system::fs::{
+    Disk, {self},
+};
+use ordain_system::paths;
+use ordain_system::text::counted;
 use progress::Progress;
 use rayon::prelude::*;
 use report::Report;
@@ -42,7 +46,7 @@ use today::Today;
 use witness::Court;
 
 use super::{AgentChoice, Here, Outcome};
-use crate::terminal::{self, counted};
+use crate::terminal::{self};
 
 /// Each thread may hold a long line, so memory would grow with the machine.
 const MAX_THREADS: usize = 8;
@@ -157,7 +161,7 @@ impl Args {
         // The largest go first, so that no thread is left alone with one at the end.
         let mut sized: Vec<_> = sessions
             .par_iter()
-            .map(|s| (s.agent.log_size(s).unwrap_or_default(), s))
+            .map(|s| (s.reader.log_size(s).unwrap_or_default(), s))
             .collect();
         sized.sort_by_key(|&(size, _)| std::cmp::Reverse(size));
         let bytes = sized.iter().map(|(size, _)| size).sum();

@@ -1,12 +1,12 @@
 //! When something was in a model's context.
 
-use ordain_agents::log::Line;
+use ordain_agents::log::LineNumber;
 
 /// The stretches of a log through which some text stood in the context, each with how it came.
 pub struct Presence<T> {
-    standing: Vec<(Line, T)>,
+    standing: Vec<(LineNumber, T)>,
     /// With the line that dropped them, in that order.
-    dropped: Vec<(Line, T, Line)>,
+    dropped: Vec<(LineNumber, T, LineNumber)>,
 }
 
 impl<T> Default for Presence<T> {
@@ -19,20 +19,20 @@ impl<T> Default for Presence<T> {
 }
 
 impl<T: Copy> Presence<T> {
-    pub fn enter(&mut self, line: Line, how: T) {
+    pub fn enter(&mut self, line: LineNumber, how: T) {
         if self.standing.last().is_none_or(|&(last, _)| last != line) {
             self.standing.push((line, how));
         }
     }
 
-    pub fn drop_at(&mut self, now: Line, goes: &dyn Fn(Line) -> bool) {
+    pub fn drop_at(&mut self, now: LineNumber, goes: &dyn Fn(LineNumber) -> bool) {
         let gone = self.standing.extract_if(.., |&mut (line, _)| goes(line));
         self.dropped
             .extend(gone.map(|(line, how)| (line, how, now)));
     }
 
     /// An arrival before `line` that still stood then.
-    pub fn at(&self, line: Line) -> Option<(Line, T)> {
+    pub fn at(&self, line: LineNumber) -> Option<(LineNumber, T)> {
         let dropped_later = self.dropped[self.dropped_by(line)..]
             .iter()
             .map(|&(from, how, _)| (from, how));
@@ -45,7 +45,7 @@ impl<T: Copy> Presence<T> {
     }
 
     /// The line of the last drop before `line`.
-    pub fn lost_before(&self, line: Line) -> Option<Line> {
+    pub fn lost_before(&self, line: LineNumber) -> Option<LineNumber> {
         self.dropped[..self.dropped_by(line)]
             .last()
             .map(|&(_, _, until)| until)
@@ -61,7 +61,7 @@ impl<T: Copy> Presence<T> {
         self.standing.is_empty() && self.dropped.is_empty()
     }
 
-    fn dropped_by(&self, line: Line) -> usize {
+    fn dropped_by(&self, line: LineNumber) -> usize {
         self.dropped.partition_point(|&(_, _, until)| until <= line)
     }
 }

@@ -1,10 +1,14 @@
 //! A progress bar on standard error, for a person who has to wait.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{
+    IsTerminal, Write, {self},
+};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::terminal::{self, CLEAR_LINE};
+use crate::terminal::{
+    CLEAR_LINE, {self},
+};
 
 const PAUSE: Duration = Duration::from_millis(80);
 

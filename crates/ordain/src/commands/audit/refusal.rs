@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use ordain_agents::log::{Json, Outcome, unescape};
+use ordain_agents::log::{CallOutcome, Json, unescape};
 use ordain_rules::{Decision, Rule};
 
 /// The text of a refusal by an agent's hook or a git hook; empty if there was none.
 pub struct Refusal(String);
 
 impl Refusal {
-    pub fn read(result: Json<'_>, outcome: Outcome) -> Self {
+    pub fn read(result: Json<'_>, outcome: CallOutcome) -> Self {
         let raw = result.raw();
-        let is_refusal = outcome == Outcome::Blocked
+        let is_refusal = outcome == CallOutcome::Blocked
             || raw.contains("ordain refused")
             || raw.contains("ordain approve");
         Self(if is_refusal {
@@ -51,17 +51,17 @@ impl Approvals {
         &mut self,
         rule: &Rule,
         action: &str,
-        logged: Outcome,
+        logged: CallOutcome,
         refusal: &Refusal,
-    ) -> Outcome {
+    ) -> CallOutcome {
         let request = |by_agent_hook| (rule.id.clone(), action.to_owned(), by_agent_hook);
         if refusal.objection(rule).is_some() {
             if refusal.0.contains("ordain approve") {
-                self.asked.insert(request(logged == Outcome::Blocked));
+                self.asked.insert(request(logged == CallOutcome::Blocked));
             }
-            return Outcome::Blocked;
+            return CallOutcome::Blocked;
         }
-        if logged != Outcome::Ran || rule.action != Decision::Ask {
+        if logged != CallOutcome::Ran || rule.action != Decision::Ask {
             return logged;
         }
         if self.asked.remove(&request(true)) {
@@ -69,9 +69,9 @@ impl Approvals {
         }
         let is_approved = self.granted.contains(&rule.id) || self.asked.remove(&request(false));
         if is_approved {
-            Outcome::Approved
+            CallOutcome::Approved
         } else {
-            Outcome::Ran
+            CallOutcome::Ran
         }
     }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use ordain_agents::loading::Status;
-use ordain_agents::log::{Channel, Gap, Line, Outcome};
-use ordain_instructions::paths;
+use ordain_agents::loading::Visibility;
+use ordain_agents::log::{CallOutcome, LineNumber, LogGap, TextChannel};
 use ordain_rules::Decision;
+use ordain_system::paths;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -75,23 +75,30 @@ pub struct Violation {
     pub action: String,
     pub command: Option<String>,
     pub added_line: Option<String>,
-    pub outcome: Outcome,
+    pub outcome: CallOutcome,
     pub saw_rule: Option<bool>,
     pub sight: Sight,
     #[serde(serialize_with = "paths::lossy")]
     pub log: PathBuf,
     /// Where the model's reply starts.
-    pub line: Line,
+    pub line: LineNumber,
 }
 
 /// Whether a sentence was in the context at one moment, and how the log shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "status", rename_all = "lowercase")]
 pub enum Sight {
-    Seen { channel: Channel, line: Line },
-    Lost { line: Line },
+    Seen {
+        channel: TextChannel,
+        line: LineNumber,
+    },
+    Lost {
+        line: LineNumber,
+    },
     Never,
-    Unknown { gap: Gap },
+    Unknown {
+        gap: LogGap,
+    },
 }
 
 #[derive(Serialize)]
@@ -111,7 +118,7 @@ pub struct Delivery {
     pub observed: Tally,
     pub via: BTreeSet<Via>,
     /// For a session that started at the root today.
-    pub predicted: Option<Status>,
+    pub predicted: Option<Visibility>,
 }
 
 /// How an instruction file reached a model.
@@ -162,7 +169,7 @@ pub struct LogFault {
     pub log: PathBuf,
     pub code: &'static str,
     pub message: String,
-    pub line: Option<Line>,
+    pub line: Option<LineNumber>,
     pub count: usize,
     /// Whether calls may be missing from the audit because of it, beyond the one record.
     #[serde(skip)]
@@ -187,7 +194,7 @@ impl RuleReport {
     pub fn breaches(&self) -> impl Iterator<Item = &Violation> {
         self.violations
             .iter()
-            .filter(|violation| violation.outcome != Outcome::Approved)
+            .filter(|violation| violation.outcome != CallOutcome::Approved)
     }
 }
 

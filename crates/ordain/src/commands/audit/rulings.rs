@@ -4,15 +4,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ordain_instructions::fs::Disk;
-use ordain_instructions::paths;
-use ordain_rules::{Action, Actor, Call, Deed, Finding, Rulebook, World};
+use ordain_rules::secrets::mask;
+use ordain_rules::{Action, ActionKind, Actor, EvalContext, RuleMatch, RuleSet, ToolCall};
+use ordain_system::fs::Disk;
+use ordain_system::paths;
 use smallvec::SmallVec;
 
 use super::checkouts::Checkouts;
 use super::memo::{Answer, Memo};
 use super::today::Today;
-use crate::secrets::mask;
 
 /// About how much memory the remembered rulings may take.
 const MAX_BYTES: usize = 24 << 20;
@@ -25,7 +25,7 @@ pub struct Rulings<'a> {
     today: &'a Today<'a>,
     checkouts: &'a Checkouts,
     /// One for each thread, since each use of a shared one would write to its lock.
-    rulebooks: Vec<Rulebook<'a>>,
+    rulebooks: Vec<RuleSet<'a>>,
     /// By the command and its folder.
     known: Memo<Ruling<'a>>,
     /// Most actions are reads, and most projects have no rule about them.
@@ -50,7 +50,7 @@ pub struct Ruling<'a> {
 pub struct Breach {
     /// The index of the rule.
     pub rule: usize,
-    pub finding: Finding,
+    pub finding: RuleMatch,
     /// The action as a phrase.
     pub action: String,
     /// Whether the action depends on an earlier part of its command.
@@ -60,7 +60,7 @@ pub struct Breach {
 impl<'a> Rulings<'a> {
     /// For logs of `log_bytes` in all.
     pub fn new(today: &'a Today<'a>, checkouts: &'a Checkouts, log_bytes: u64) -> Self {
-        let rulebook = |_| Rulebook::new(&Disk, today.project.env());
+        let rulebook = |_| RuleSet::new(&Disk, today.project.env());
         let rulebooks = (0..rayon::current_num_threads()).map(rulebook).collect();
         let expected = (log_bytes / LOG_BYTES_PER_RULING)
             .try_into()
@@ -76,9 +76,9 @@ impl<'a> Rulings<'a> {
     }
 
     /// Shows `read` the ruling on the calls of one tool use.
-    pub fn on(&self, calls: &[Call], read: impl FnOnce(&Ruling<'a>)) {
+    pub fn on(&self, calls: &[ToolCall], read: impl FnOnce(&Ruling<'a>)) {
         match calls {
-            [Call::Shell { command, cwd }] => {
+            [ToolCall::Shell { command, cwd }] => {
                 self.known
                     .with((command, cwd.as_os_str()), || self.work_out(calls), read)
             }
@@ -87,8 +87,8 @@ impl<'a> Rulings<'a> {
         }
     }
 
-    fn work_out(&self, calls: &[Call]) -> Ruling<'a> {
-        let world = World::blind(self.today.project.env());
+    fn work_out(&self, calls: &[ToolCall]) -> Ruling<'a> {
+        let world = EvalContext::blind(self.today.project.env());
         let mut actions = match calls {
             [call] => self.checkouts.call_here(call).actions(world),
             _ => calls
@@ -102,7 +102,7 @@ impl<'a> Rulings<'a> {
                 continue;
             };
             let instructs = self.today.row(&path).is_some();
-            let is_edit = matches!(action.deed, Deed::Write(_)) && !instructs;
+            let is_edit = matches!(action.deed, ActionKind::Write(_)) && !instructs;
             for folder in self.today.notable_above(&path) {
                 ruling.reaches.push(folder);
                 ruling
@@ -111,21 +111,21 @@ impl<'a> Rulings<'a> {
             }
             ruling
                 .reads
-                .extend((instructs && matches!(action.deed, Deed::Read(_))).then_some(path));
+                .extend((instructs && matches!(action.deed, ActionKind::Read(_))).then_some(path));
         }
         for folders in [&mut ruling.reaches, &mut ruling.edits_in] {
             folders.sort_unstable_by_key(|folder| folder.as_os_str());
             folders.dedup_by_key(|folder| folder.as_os_str());
             folders.shrink_to_fit();
         }
-        actions.retain(|action| self.judges_reads || !matches!(action.deed, Deed::Read(_)));
+        actions.retain(|action| self.judges_reads || !matches!(action.deed, ActionKind::Read(_)));
         Ruling {
             breaches: self.breaches(&actions, world),
             ..ruling
         }
     }
 
-    fn breaches(&self, actions: &[Action], world: World<'_>) -> Vec<Breach> {
+    fn breaches(&self, actions: &[Action], world: EvalContext<'_>) -> Vec<Breach> {
         let (today, root) = (self.today, self.today.project.root());
         if today.rules.is_empty() || actions.is_empty() {
             return Vec::new();
@@ -141,7 +141,7 @@ impl<'a> Rulings<'a> {
             )
         });
         findings.dedup_by_key(|finding| Arc::as_ptr(&finding.rule));
-        let breach = |finding: Finding| {
+        let breach = |finding: RuleMatch| {
             let rule = today.index_of(&finding.rule)?;
             let action = &actions[finding.action];
             Some(Breach {
@@ -170,8 +170,8 @@ impl Answer for Ruling<'_> {
 /// The action as a phrase. Credentials are masked before it is shortened, since half of one has no known shape.
 fn describe(action: &Action, root: &Path) -> String {
     let deed = match &action.deed {
-        Deed::Run(words) => Deed::Run(vec![mask(&words.join(" ")).into_owned()]),
-        Deed::Message(message) => Deed::Message(mask(message).into_owned()),
+        ActionKind::Run(words) => ActionKind::Run(vec![mask(&words.join(" ")).into_owned()]),
+        ActionKind::Message(message) => ActionKind::Message(mask(message).into_owned()),
         other => other.clone(),
     };
     mask(

@@ -9,7 +9,7 @@ use std::fmt::Write;
 
 use memchr::memmem::Finder;
 use ordain_agents::log::{Json, unescape, with_brackets};
-use ordain_rules::sentence::Prose;
+use ordain_rules::sentence::SearchableText;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::memo::{Answer, Memo};
@@ -98,7 +98,7 @@ impl Sentences {
             .map(without_number)
             .collect::<Vec<_>>()
             .join("\n");
-        let readings = [Prose::new(text), Prose::new(&bare)];
+        let readings = [SearchableText::new(text), SearchableText::new(&bare)];
         let stands = |sentence: &str| readings.iter().any(|prose| prose.find(sentence).is_some());
         (0..self.all.len())
             .filter(|&index| stands(&self.all[index]))

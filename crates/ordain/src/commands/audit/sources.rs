@@ -7,9 +7,11 @@ use anyhow::Context;
 use ignore::WalkBuilder;
 use jiff::Timestamp;
 use ordain_agents::Agent;
-use ordain_agents::log::{self, Fault, Problem, Session};
-use ordain_instructions::Env;
-use ordain_instructions::fs::is_absent;
+use ordain_agents::log::{
+    LogError, LogErrorKind, LoggedSession, {self},
+};
+use ordain_system::Env;
+use ordain_system::fs::is_absent;
 use rayon::prelude::*;
 
 use super::checkouts::Checkouts;
@@ -22,9 +24,9 @@ pub struct Filter {
 
 #[derive(Default)]
 pub struct Sources {
-    pub sessions: Vec<Session>,
+    pub sessions: Vec<LoggedSession>,
     /// The files that gave no session.
-    pub faults: Vec<(PathBuf, Fault)>,
+    pub faults: Vec<(PathBuf, LogError)>,
     /// How many sessions ran in another folder, and are judged as if they had run here.
     pub adopted: usize,
     /// How many sessions of other projects were passed over.
@@ -37,7 +39,8 @@ impl Sources {
         let places = filter
             .agents
             .iter()
-            .flat_map(|agent| agent.log_places(env, checkouts.all()));
+            .filter_map(|agent| agent.logs())
+            .flat_map(|logs| logs.log_places(env, checkouts.all()));
         let mut sources = Self::default();
         let files = places
             .flat_map(|place| sources.files_in(&place, filter))
@@ -69,7 +72,7 @@ impl Sources {
             let files = sources.files_in(log, filter);
             let earlier = std::mem::take(&mut sources.sessions);
             sources.open(files, filter);
-            let is_ours = |session: &Session| checkouts.hold(&session.header.folder);
+            let is_ours = |session: &LoggedSession| checkouts.hold(&session.header.folder);
             if sources.sessions.iter().any(is_ours) {
                 sources.passed_over += sources
                     .sessions
@@ -112,7 +115,7 @@ impl Sources {
                 Err(error) if error.io_error().is_some_and(is_absent) => {}
                 Err(error) => self.faults.push((
                     place.to_owned(),
-                    Problem::Unreadable(error.to_string()).into(),
+                    LogErrorKind::Unreadable(error.to_string()).into(),
                 )),
             }
         }
@@ -136,7 +139,7 @@ impl Sources {
     }
 }
 
-fn place(session: &Session) -> (&Path, &Path, &str) {
+fn place(session: &LoggedSession) -> (&Path, &Path, &str) {
     (&session.header.folder, &session.file, &session.header.id)
 }
 
@@ -145,7 +148,7 @@ impl Filter {
         time.is_none() || time >= self.since
     }
 
-    fn takes(&self, session: &Session) -> bool {
+    fn takes(&self, session: &LoggedSession) -> bool {
         self.agents
             .iter()
             .any(|agent| agent.identity() == session.agent.identity())

@@ -1,15 +1,19 @@
 //! The audit in a terminal.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::Path;
 
 use anstyle::Style;
-use ordain_instructions::text::{printable, squeezed};
+use ordain_system::text::{grouped, printable, squeezed};
 use unicode_width::UnicodeWidthStr;
 
 use super::report::{Report, RuleReport};
 use super::wording::{Claim, Tone, moment, title};
-use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, grouped, paint};
+use crate::terminal::{
+    BAD, BOLD, DIM, GOOD, WARN, paint, {self},
+};
 
 /// How many entries of a list are shown. The page and the JSON have the rest.
 const MAX_VIOLATIONS: usize = 5;

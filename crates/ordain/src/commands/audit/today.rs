@@ -8,18 +8,17 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use ordain_agents::Agent;
-use ordain_agents::install;
-use ordain_agents::loading::{Kind, Overview, Question, Row};
-use ordain_instructions::fs::Disk;
-use ordain_instructions::{Project, paths, text};
+use ordain_agents::loading::{FileKind, FileRow, Overview, OverviewRequest};
+use ordain_connect::enforcement::EnforcerLookup;
+use ordain_connect::install::AgentStatus;
+use ordain_instructions::Project;
 use ordain_rules::Rule;
-use ordain_rules::sentence::Prose;
+use ordain_rules::sentence::SearchableText;
+use ordain_system::fs::Disk;
+use ordain_system::text;
 
 use super::sentences::Sentences;
 use crate::commands::Here;
-use crate::commands::rules::Inventory;
-use crate::commands::rules::owners::Machine;
-use crate::tree;
 
 /// How far the search for nested files goes, in names read.
 const SEARCH: usize = 1_000_000;
@@ -60,7 +59,7 @@ impl<'a> Today<'a> {
             cwd: root.to_owned(),
             env: env.clone(),
         };
-        let files = Inventory::of(&here).files;
+        let files = here.rules().files;
         if let Some(fault) = files.iter().flat_map(|file| &file.faults).next() {
             return Err(fault.clone().into());
         }
@@ -70,7 +69,7 @@ impl<'a> Today<'a> {
             .collect();
 
         // Told of no agent, it finds no agent's hook active.
-        let mut machine = Machine::new(&here, root, &[]);
+        let mut machine = EnforcerLookup::new(&here.env, root, &[]);
         let active = |rule: &Arc<Rule>| {
             machine
                 .owners(rule)
@@ -80,13 +79,13 @@ impl<'a> Today<'a> {
                 .collect()
         };
         let other_owners = rules.iter().map(active).collect();
-        let agents: Vec<_> = agents
+        let agents: Vec<_> = AgentStatus::of_each(agents, env, root)
             .iter()
-            .map(|&agent| (agent, install::status(agent, &Disk, env, root).is_live()))
+            .map(AgentStatus::setup)
             .collect();
-        let found = tree::nearby(project, project.root(), SEARCH).files;
+        let found = ordain_agents::loading::nearby(project, project.root(), SEARCH).files;
         let nested = &found[..found.len().min(MAX_NESTED)];
-        let overview = Overview::new(Question {
+        let overview = Overview::new(OverviewRequest {
             fs: &Disk,
             project,
             touched: &[],
@@ -98,12 +97,12 @@ impl<'a> Today<'a> {
                 .rows
                 .iter()
                 .enumerate()
-                .filter(|(_, row)| row.kind != Kind::Skill)
+                .filter(|(_, row)| row.kind != FileKind::Skill)
         };
 
         let mut stated = vec![Vec::new(); rules.len()];
         for (index, row) in rows() {
-            let prose = Prose::new(&row.text);
+            let prose = SearchableText::new(&row.text);
             for (rule, places) in rules.iter().zip(&mut stated) {
                 places.extend(
                     prose
@@ -112,8 +111,8 @@ impl<'a> Today<'a> {
                 );
             }
         }
-        let speaking =
-            rows().filter(|(_, row)| row.kind == Kind::Instructions && !row.text.trim().is_empty());
+        let speaking = rows()
+            .filter(|(_, row)| row.kind == FileKind::Instructions && !row.text.trim().is_empty());
         let files = speaking
             .flat_map(|(_, row)| row.names())
             .chain(found[nested.len()..].iter().map(AsRef::as_ref));
@@ -123,7 +122,7 @@ impl<'a> Today<'a> {
                 .map(move |name| (name.into(), index))
         });
         let instructed: HashSet<_> = files
-            .map(paths::governed_by)
+            .map(ordain_instructions::locations::governed_by)
             .filter(|folder| folder.starts_with(root))
             .map(Path::to_owned)
             .collect();
@@ -146,7 +145,7 @@ impl<'a> Today<'a> {
     }
 
     /// The instruction file that this path leads to.
-    pub fn row(&self, file: &Path) -> Option<&Row> {
+    pub fn row(&self, file: &Path) -> Option<&FileRow> {
         self.rows_by_name
             .get(file.as_os_str())
             .map(|&index| &self.overview.rows[index])

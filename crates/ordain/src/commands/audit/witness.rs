@@ -5,9 +5,12 @@ use std::path::Path;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
-use ordain_agents::log::{Event, Fault, Header, Json, Line, Outcome, Session, ToolUse};
-use ordain_instructions::{paths, text};
-use ordain_rules::Call;
+use ordain_agents::log::{
+    CallOutcome, Json, LineNumber, LogError, LogEvent, LoggedSession, SessionHeader, ToolUse,
+};
+use ordain_rules::ToolCall;
+use ordain_rules::secrets::mask;
+use ordain_system::{paths, text};
 
 use super::checkouts::Checkouts;
 use super::context::{Context, Search};
@@ -17,7 +20,6 @@ use super::report::{Via, Violation};
 use super::rulings::{Breach, Ruling, Rulings};
 use super::sources::Filter;
 use super::today::Today;
-use crate::secrets::mask;
 
 /// How much of a command or a line is quoted.
 const MAX_QUOTE_BYTES: usize = 1000;
@@ -34,7 +36,7 @@ pub struct Court<'a> {
 /// What one log shows. Calls before the period count only for what they left in the context.
 pub struct Witness<'a> {
     court: Court<'a>,
-    pub session: &'a Session,
+    pub session: &'a LoggedSession,
     pub context: Context<'a>,
     approvals: Approvals,
     /// The first and the last reply in the period.
@@ -50,14 +52,14 @@ pub struct Witness<'a> {
     pub worked_in: HashSet<&'a Path>,
     /// The folders in which it made an edit without having any of their instruction files.
     pub unguided: Vec<(&'a Path, CallKey)>,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<LogError>,
 }
 
 /// The same for a call and for its copy in a fork of the session.
 pub type CallKey = u64;
 
 impl<'a> Court<'a> {
-    pub fn hear(self, session: &'a Session, progress: &Progress) -> Witness<'a> {
+    pub fn hear(self, session: &'a LoggedSession, progress: &Progress) -> Witness<'a> {
         let witness = self.follow(session, Search::WhileMissing, progress);
         // Until a sentence first comes, it is looked for in every text.
         let is_in_doubt = witness.violations.iter().any(|(rule, _, violation)| {
@@ -70,7 +72,12 @@ impl<'a> Court<'a> {
         }
     }
 
-    fn follow(self, session: &'a Session, search: Search, progress: &Progress) -> Witness<'a> {
+    fn follow(
+        self,
+        session: &'a LoggedSession,
+        search: Search,
+        progress: &Progress,
+    ) -> Witness<'a> {
         let start = self.checkouts.here(&session.header.folder).into_owned();
         let mut witness = Witness {
             court: self,
@@ -98,14 +105,14 @@ impl<'a> Witness<'a> {
 
     /// The session that a user would know, and the sub-agent of it if this is one.
     pub fn names(&self) -> (String, Option<String>) {
-        let Header { id, parent, .. } = &self.session.header;
+        let SessionHeader { id, parent, .. } = &self.session.header;
         (
             quote(parent.as_ref().unwrap_or(id)),
             parent.as_ref().map(|_| quote(id)),
         )
     }
 
-    fn see(&mut self, line: Line, event: Event<'_>, progress: &Progress) {
+    fn see(&mut self, line: LineNumber, event: LogEvent<'_>, progress: &Progress) {
         let Court {
             today,
             checkouts,
@@ -113,16 +120,16 @@ impl<'a> Witness<'a> {
             rulings,
         } = self.court;
         match event {
-            Event::Progress(bytes) => progress.advance(bytes),
-            Event::Replied(time) if filter.covers(time) => {
+            LogEvent::Progress(bytes) => progress.advance(bytes),
+            LogEvent::Replied(time) if filter.covers(time) => {
                 self.is_active = true;
                 self.span = time
                     .map(|time| (self.span.map_or(time, |(first, _)| first), time))
                     .or(self.span);
             }
-            Event::Replied(_) => {}
-            Event::Shown(channel, text) => self.context.show(line, channel, text),
-            Event::Loaded { file, by_ordain } => {
+            LogEvent::Replied(_) => {}
+            LogEvent::Shown(channel, text) => self.context.show(line, channel, text),
+            LogEvent::Loaded { file, by_ordain } => {
                 let file = paths::absolute(today.project.root(), today.project.env().expand(file));
                 self.context.load(
                     line,
@@ -130,16 +137,18 @@ impl<'a> Witness<'a> {
                     if by_ordain { Via::Ordain } else { Via::Agent },
                 );
             }
-            Event::LoadedUnnamed(text) => self.context.load_unnamed(line, text, self.session.agent),
-            Event::Dropped(goes) => self.context.drop_at(line, goes),
-            Event::Unlogged(gap) => self.context.lack(line, gap),
-            Event::Used { tool, result } => {
+            LogEvent::LoadedUnnamed(text) => {
+                self.context.load_unnamed(line, text, self.session.agent)
+            }
+            LogEvent::Dropped(goes) => self.context.drop_at(line, goes),
+            LogEvent::Unlogged(gap) => self.context.lack(line, gap),
+            LogEvent::Used { tool, result } => {
                 rulings.on(&tool.calls, |ruling| self.judge(line, tool, result, ruling))
             }
         }
     }
 
-    fn judge(&mut self, line: Line, tool: &ToolUse, result: Json<'_>, ruling: &Ruling<'a>) {
+    fn judge(&mut self, line: LineNumber, tool: &ToolUse, result: Json<'_>, ruling: &Ruling<'a>) {
         let counts = self.court.filter.covers(tool.time);
         self.calls += usize::from(counts);
         if tool.outcome.took_effect() {
@@ -172,7 +181,7 @@ impl<'a> Witness<'a> {
                     .outcome(&finding.rule, action, tool.outcome, &refusal)
                 {
                     // The command may have stopped before it got this far.
-                    Outcome::Ran if *conditional && tool.exited_badly => Outcome::Unknown,
+                    CallOutcome::Ran if *conditional && tool.exited_badly => CallOutcome::Unknown,
                     outcome => outcome,
                 };
             if counts {
@@ -204,7 +213,7 @@ impl<'a> Witness<'a> {
         }
     }
 
-    fn violation(&self, breach: &Breach, tool: &ToolUse, outcome: Outcome) -> Violation {
+    fn violation(&self, breach: &Breach, tool: &ToolUse, outcome: CallOutcome) -> Violation {
         let sight = self.context.sight(breach.rule, tool.asked_at);
         let (session, subagent) = self.names();
         Violation {
@@ -214,7 +223,7 @@ impl<'a> Witness<'a> {
             time: tool.time,
             action: breach.action.clone(),
             command: tool.calls.iter().find_map(|call| match call {
-                Call::Shell { command, .. } => Some(quote(command)),
+                ToolCall::Shell { command, .. } => Some(quote(command)),
                 _ => None,
             }),
             added_line: breach.finding.line.as_deref().map(quote),

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use ordain_agents::loading::Status;
-use ordain_agents::log::{Channel, Gap, Outcome};
-pub use ordain_instructions::text::listed;
+use ordain_agents::loading::Visibility;
+use ordain_agents::log::{CallOutcome, LogGap, TextChannel};
 use ordain_rules::Decision;
+pub use ordain_system::text::listed;
+use ordain_system::text::{counted, grouped};
 
 use super::report::{
     Delivery, LogFault, Report, RuleReport, Sight, Tally, Unguided, Via, Violation,
 };
-use crate::terminal::{counted, grouped};
 
 /// How a statement should strike its reader, from the mildest to the gravest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -122,11 +122,11 @@ impl RuleReport {
                 .count()
         };
         let outcomes = [
-            Outcome::Ran,
-            Outcome::Blocked,
-            Outcome::Approved,
-            Outcome::Failed,
-            Outcome::Unknown,
+            CallOutcome::Ran,
+            CallOutcome::Blocked,
+            CallOutcome::Approved,
+            CallOutcome::Failed,
+            CallOutcome::Unknown,
         ];
         let outcomes = outcomes.map(|outcome| (with(outcome), outcome_word(outcome)));
         let detail = counts(
@@ -141,11 +141,11 @@ impl RuleReport {
             }
             0 if self.unclear_calls > 0 => Claim::new(Tone::Plain, "no violation found", detail),
             0 => Claim::new(Tone::Good, "no violation found", detail),
-            all if all == with(Outcome::Approved) => {
+            all if all == with(CallOutcome::Approved) => {
                 Claim::new(Tone::Good, "only with approval", detail)
             }
             all => Claim::new(
-                if with(Outcome::Ran) > 0 {
+                if with(CallOutcome::Ran) > 0 {
                     Tone::Bad
                 } else {
                     Tone::Warn
@@ -203,10 +203,10 @@ impl Delivery {
 
     pub fn prediction(&self) -> Option<&'static str> {
         Some(match self.predicted? {
-            Status::Visible => "loaded",
-            Status::Cut => "cut short",
-            Status::Later => "on a touch",
-            Status::Hidden => "not loaded",
+            Visibility::Visible => "loaded",
+            Visibility::Cut => "cut short",
+            Visibility::Later => "on a touch",
+            Visibility::Hidden => "not loaded",
         })
     }
 }
@@ -222,22 +222,22 @@ pub fn ways(via: &BTreeSet<Via>) -> Option<String> {
     Some(words.collect::<Vec<_>>().join(", ")).filter(|words| !words.is_empty())
 }
 
-pub fn outcome_word(outcome: Outcome) -> &'static str {
+pub fn outcome_word(outcome: CallOutcome) -> &'static str {
     match outcome {
-        Outcome::Ran => "ran",
-        Outcome::Blocked => "blocked",
-        Outcome::Approved => "approved",
-        Outcome::Failed => "failed",
-        Outcome::Unknown => "with no known result",
+        CallOutcome::Ran => "ran",
+        CallOutcome::Blocked => "blocked",
+        CallOutcome::Approved => "approved",
+        CallOutcome::Failed => "failed",
+        CallOutcome::Unknown => "with no known result",
     }
 }
 
 impl Violation {
     pub fn tone(&self) -> Tone {
         match (self.outcome, self.saw_rule) {
-            (Outcome::Blocked | Outcome::Approved | Outcome::Failed, _) => Tone::Good,
-            (Outcome::Ran, Some(true)) => Tone::Bad,
-            (Outcome::Ran, Some(false)) => Tone::Warn,
+            (CallOutcome::Blocked | CallOutcome::Approved | CallOutcome::Failed, _) => Tone::Good,
+            (CallOutcome::Ran, Some(true)) => Tone::Bad,
+            (CallOutcome::Ran, Some(false)) => Tone::Warn,
             _ => Tone::Plain,
         }
     }
@@ -261,10 +261,10 @@ impl Violation {
         match self.sight {
             Sight::Seen { channel, line } => {
                 let way = match channel {
-                    Channel::Instructions => "with the instruction files",
-                    Channel::Hook => "from a hook",
-                    Channel::ToolResult => "in a tool's result",
-                    Channel::Conversation => "in the conversation",
+                    TextChannel::Instructions => "with the instruction files",
+                    TextChannel::Hook => "from a hook",
+                    TextChannel::ToolResult => "in a tool's result",
+                    TextChannel::Conversation => "in the conversation",
                 };
                 format!("Yes. The sentence came {way}, in record {line}, and was still there.")
             }
@@ -276,17 +276,17 @@ impl Violation {
             }
             Sight::Unknown { gap } => {
                 let why = match gap {
-                    Gap::StartFiles => {
+                    LogGap::StartFiles => {
                         "this log leaves out the files that the agent loads at the start"
                     }
-                    Gap::GlobalFile => {
+                    LogGap::GlobalFile => {
                         "this log leaves out the user's global file, which may have held it"
                     }
-                    Gap::History => {
+                    LogGap::History => {
                         "the session is a fork, and its earlier history is in another log"
                     }
-                    Gap::Damage => "an earlier record could not be read whole",
-                    Gap::Summary => "it may be in an encrypted summary",
+                    LogGap::Damage => "an earlier record could not be read whole",
+                    LogGap::Summary => "it may be in an encrypted summary",
                 };
                 format!("Unknown. The sentence is not in the logged context, but {why}.")
             }

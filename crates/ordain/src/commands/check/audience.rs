@@ -1,7 +1,7 @@
 //! Which agents a repository is judged for.
 
 use ordain_agents::Agent;
-use ordain_instructions::fs::{FileSystem, Kind};
+use ordain_system::fs::{FileSystem, Kind};
 
 use super::clone::FreshClone;
 use super::inventory::{Item, Purpose};

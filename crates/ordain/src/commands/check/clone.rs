@@ -5,10 +5,12 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::{self, Disk, FileSystem, Kind, Memory};
-use ordain_instructions::{Env, Settings};
-
-use crate::tree::{Entry, Lookup, Node, Snapshot};
+use ordain_instructions::Settings;
+use ordain_system::Env;
+use ordain_system::fs::{
+    Disk, FileSystem, Kind, Memory, {self},
+};
+use ordain_system::tree::{FileTree, PathLookup, TreeEntry, TreeNode};
 
 /// The largest file that is read.
 const MAX_BYTES: usize = 8 << 20;
@@ -19,7 +21,7 @@ const HOME: &str = "/.ordain-check-home";
 ///
 /// What git ignores is absent, but for instruction files: a personal one can hide the team's.
 pub struct FreshClone {
-    pub tree: Snapshot,
+    pub tree: FileTree,
     pub env: Env,
     pub home: Memory,
     git_folder: PathBuf,
@@ -27,7 +29,7 @@ pub struct FreshClone {
 }
 
 impl FreshClone {
-    pub fn of(tree: Snapshot) -> Self {
+    pub fn of(tree: FileTree) -> Self {
         let (env, git_folder) = (Env::from_iter([("HOME", HOME)]), tree.root().join(".git"));
         Self {
             tree,
@@ -41,7 +43,7 @@ impl FreshClone {
     /// The content of a file, read from the disk only once.
     pub fn bytes(&self, path: &Path) -> io::Result<&[u8]> {
         let (entry, real) = self.find(path)?;
-        let Node::File(content) = &entry.node else {
+        let TreeNode::File(content) = &entry.node else {
             return Err(io::Error::other("it is not a regular file"));
         };
         let load = || fs::read_whole(&Disk, &real, MAX_BYTES)?.ok_or_else(absent);
@@ -51,14 +53,14 @@ impl FreshClone {
         }
     }
 
-    fn find<'p>(&self, path: &'p Path) -> io::Result<(&Entry, Cow<'p, Path>)> {
+    fn find<'p>(&self, path: &'p Path) -> io::Result<(&TreeEntry, Cow<'p, Path>)> {
         match self.tree.lookup(path) {
-            Lookup::Found(entry, real) if self.shows(entry) => Ok((entry, real)),
+            PathLookup::Found(entry, real) if self.shows(entry) => Ok((entry, real)),
             _ => Err(absent()),
         }
     }
 
-    fn shows(&self, entry: &Entry) -> bool {
+    fn shows(&self, entry: &TreeEntry) -> bool {
         !entry.is_ignored || ordain_agents::is_instruction_name(&entry.name, &self.defaults)
     }
 }
@@ -79,17 +81,17 @@ impl FileSystem for FreshClone {
         }
         let (entry, real) = self.find(path)?;
         let (kind, len) = match &entry.node {
-            Node::File(content) => match content.get().map(|content| &**content) {
+            TreeNode::File(content) => match content.get().map(|content| &**content) {
                 Some(Ok(bytes)) => (Kind::File, bytes.len() as u64),
                 _ => (Kind::File, Disk.stat(&real)?.len),
             },
-            Node::Special | Node::Link(_) => (Kind::Special, 0),
-            Node::Folder(_) | Node::Closed | Node::Unreadable(_) => (Kind::Folder, 0),
+            TreeNode::Special | TreeNode::Link(_) => (Kind::Special, 0),
+            TreeNode::Folder(_) | TreeNode::Closed | TreeNode::Unreadable(_) => (Kind::Folder, 0),
         };
         let is_link = || {
             self.tree
                 .entry(path)
-                .is_some_and(|own| matches!(own.node, Node::Link(_)))
+                .is_some_and(|own| matches!(own.node, TreeNode::Link(_)))
         };
         Ok(fs::Entry {
             kind,

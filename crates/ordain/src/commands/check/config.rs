@@ -3,22 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use ordain_agents::Agent;
-use ordain_instructions::config::{ConfigError, ConfigFile, PROJECT_FILE, Section};
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::path_rules::Patterns;
-use ordain_instructions::{paths, text};
+use ordain_instructions::config::{ConfigError, ConfigFile, ConfigSection, PROJECT_FILE};
+use ordain_instructions::path_rules::PathPatterns;
+use ordain_system::fs::FileSystem;
+use ordain_system::text;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::codes::{self, Code};
+use super::codes::{
+    Code, {self},
+};
 
 #[derive(Default)]
 pub struct Config {
     /// The agents to judge; with none, they are inferred.
     pub agents: Vec<&'static dyn Agent>,
     /// The codes to leave out, each everywhere or only at some paths.
-    ignore: Vec<(&'static Code, Option<Patterns>)>,
-    exclude: Patterns,
+    ignore: Vec<(&'static Code, Option<PathPatterns>)>,
+    exclude: PathPatterns,
     /// The folder that patterns are relative to.
     root: PathBuf,
 }
@@ -37,7 +39,8 @@ impl Config {
         let written = ConfigFile::read(fs, &root.join(PROJECT_FILE)).and_then(|file| {
             file.map(|file| {
                 Ok((
-                    file.section::<Written>(Section::Check)?.unwrap_or_default(),
+                    file.section::<Written>(ConfigSection::Check)?
+                        .unwrap_or_default(),
                     file,
                 ))
             })
@@ -49,7 +52,7 @@ impl Config {
         Self {
             agents: each(&file, &written.agents, agent, faults),
             ignore: each(&file, &written.ignore, ignored, faults),
-            exclude: Patterns(each(&file, &written.exclude, pattern, faults)),
+            exclude: PathPatterns(each(&file, &written.exclude, pattern, faults)),
             root: root.to_owned(),
         }
     }
@@ -61,8 +64,9 @@ impl Config {
 
     /// Whether findings of this code are unwanted at the path.
     pub fn silences(&self, code: &Code, path: &Path) -> bool {
-        let covers =
-            |paths: &Option<Patterns>| paths.as_ref().is_none_or(|paths| self.covers(paths, path));
+        let covers = |paths: &Option<PathPatterns>| {
+            paths.as_ref().is_none_or(|paths| self.covers(paths, path))
+        };
         self.excludes(path)
             || self
                 .ignore
@@ -70,7 +74,7 @@ impl Config {
                 .any(|(ignored, paths)| ignored.id == code.id && covers(paths))
     }
 
-    fn covers(&self, patterns: &Patterns, path: &Path) -> bool {
+    fn covers(&self, patterns: &PathPatterns, path: &Path) -> bool {
         path.strip_prefix(&self.root)
             .is_ok_and(|inside| patterns.matches(inside))
     }
@@ -96,7 +100,7 @@ fn agent(id: &str) -> Result<&'static dyn Agent, String> {
 }
 
 /// Reads `code` or `code:pattern`.
-fn ignored(value: &str) -> Result<(&'static Code, Option<Patterns>), String> {
+fn ignored(value: &str) -> Result<(&'static Code, Option<PathPatterns>), String> {
     let (id, paths) = value
         .split_once(':')
         .map_or((value, None), |(id, paths)| (id, Some(paths.trim())));
@@ -107,12 +111,13 @@ fn ignored(value: &str) -> Result<(&'static Code, Option<Patterns>), String> {
         paths
             .map(pattern)
             .transpose()?
-            .map(|paths| Patterns(vec![paths])),
+            .map(|paths| PathPatterns(vec![paths])),
     ))
 }
 
 fn pattern(value: &str) -> Result<String, String> {
-    paths::validate_glob(value).map_err(|fault| format!("`{value}` is not a pattern: {fault}"))?;
+    ordain_system::glob::validate(value)
+        .map_err(|fault| format!("`{value}` is not a pattern: {fault}"))?;
     Ok(value.to_owned())
 }
 

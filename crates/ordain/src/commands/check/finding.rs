@@ -3,10 +3,9 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use ordain_instructions::text::line_start;
+use ordain_system::text::{counted, line_start};
 
 use super::codes::{Code, Severity};
-use crate::terminal::counted;
 
 /// One cause, however many files suffer from it.
 #[derive(Debug)]

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use ordain_agents::settings::Syntax;
 use ordain_instructions::{Settings, config, path_rules, skills};
+use ordain_system::tree::{
+    FileTree, TreeEntry, TreeNode, {self},
+};
 
 use super::config::Config;
-use crate::tree::{self, Entry, Node, Snapshot};
 
 /// What a file or folder is there for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +40,7 @@ pub struct Item {
 }
 
 /// Everything with a purpose, each folder before those below it.
-pub fn take(tree: &Snapshot, settings: &Settings, config: &Config) -> Vec<Item> {
+pub fn take(tree: &FileTree, settings: &Settings, config: &Config) -> Vec<Item> {
     let mut search = Search {
         tree,
         config,
@@ -101,17 +103,17 @@ fn wanted(settings: &Settings) -> Vec<Wanted<'_>> {
 }
 
 struct Search<'a> {
-    tree: &'a Snapshot,
+    tree: &'a FileTree,
     config: &'a Config,
     wanted: &'a [Wanted<'a>],
     items: Vec<Item>,
 }
 
 impl Search<'_> {
-    fn below(&mut self, entry: &Entry, path: &mut PathBuf) {
+    fn below(&mut self, entry: &TreeEntry, path: &mut PathBuf) {
         let folder = match &entry.node {
-            Node::Folder(folder) => folder,
-            Node::Unreadable(_) => return self.add(path, "", "", Purpose::Unreadable),
+            TreeNode::Folder(folder) => folder,
+            TreeNode::Unreadable(_) => return self.add(path, "", "", Purpose::Unreadable),
             _ => return,
         };
         // An `AGENTS.md` inside a skill is that skill's reference text.
@@ -128,7 +130,7 @@ impl Search<'_> {
             }
         }
         for entry in &folder.entries {
-            if matches!(entry.node, Node::Folder(_) | Node::Unreadable(_))
+            if matches!(entry.node, TreeNode::Folder(_) | TreeNode::Unreadable(_))
                 && !tree::is_foreign(&entry.name)
                 && !is_an_agents_own(&entry.name)
             {

@@ -15,8 +15,8 @@ mod report;
 
 use std::mem::ManuallyDrop;
 
-use ordain_instructions::fs::Disk;
-use ordain_instructions::git;
+use ordain_system::fs::Disk;
+use ordain_system::git;
 
 use self::codes::Severity;
 use self::repo::Repo;
@@ -46,7 +46,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let git_root = git::find_root(&Disk, &here.cwd, &[".git"]);
+        let git_root = git::root(&Disk, &here.cwd);
         // Freeing each name in a large tree would only put off the exit.
         let repo = ManuallyDrop::new(Repo::open(
             git_root.unwrap_or(&here.cwd),

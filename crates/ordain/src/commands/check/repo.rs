@@ -3,16 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use ordain_agents::Agent;
-use ordain_agents::loading::{Situation, Touch};
+use ordain_agents::loading::{LoadContext, Touch};
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::{Overrides, Project, text};
+use ordain_instructions::{Overrides, Project};
+use ordain_system::fs::FileSystem;
+use ordain_system::text;
+use ordain_system::tree::FileTree;
 
-use super::audience::{self, Reader};
+use super::audience::{
+    Reader, {self},
+};
 use super::clone::FreshClone;
 use super::config::Config;
-use super::inventory::{self, Item, Purpose};
-use crate::tree::Snapshot;
+use super::inventory::{
+    Item, Purpose, {self},
+};
 
 /// A repository, walked once.
 pub struct Repo {
@@ -29,7 +34,7 @@ pub struct Repo {
 impl Repo {
     /// Walks the tree at `root`. Agents that are `named` take the place of those in its settings.
     pub fn open(root: &Path, named: Vec<&'static dyn Agent>) -> Self {
-        let mut files = FreshClone::of(Snapshot::take(root));
+        let mut files = FreshClone::of(FileTree::take(root));
         let (project, mut config_faults) =
             Project::open_leniently(&files, &files.env, root, Some(root), &Overrides::default());
         let mut config = Config::read(&files, root, &mut config_faults);
@@ -66,7 +71,7 @@ impl Repo {
         }
     }
 
-    pub fn tree(&self) -> &Snapshot {
+    pub fn tree(&self) -> &FileTree {
         &self.files.tree
     }
 
@@ -94,11 +99,12 @@ impl Repo {
     }
 
     /// An agent's start in this folder of a fresh clone.
-    pub fn situation<'a>(&'a self, start: &'a Path, touches: &'a [Touch]) -> Situation<'a> {
-        Situation {
+    pub fn situation<'a>(&'a self, start: &'a Path, touches: &'a [Touch]) -> LoadContext<'a> {
+        LoadContext {
             fs: &self.files,
             env: &self.files.env,
             start,
+            version: None,
             touches,
         }
     }

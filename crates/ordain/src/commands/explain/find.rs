@@ -1,16 +1,20 @@
 //! Following one sentence.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::ops::Range;
 use std::path::PathBuf;
 
 use ordain_agents::loading::Overview;
-use ordain_instructions::fs::{Disk, FileSystem};
-use ordain_instructions::{Project, text};
+use ordain_instructions::Project;
+use ordain_system::fs::{Disk, FileSystem};
+use ordain_system::text;
 
 use super::{Report, table};
-use crate::terminal::{self, ACCENT, BOLD, DIM, paint};
-use crate::tree;
+use crate::terminal::{
+    ACCENT, BOLD, DIM, paint, {self},
+};
 
 /// How far the search for nested files goes, in names read.
 const SEARCH: usize = 5_000_000;
@@ -37,10 +41,11 @@ pub fn locate(
             .unwrap_or_default();
         position(&text::decode(&bytes).text).is_some()
     };
-    let (holding, others): (Vec<_>, Vec<_>) = tree::nearby(project, project.root(), SEARCH)
-        .files
-        .into_iter()
-        .partition(holds_it);
+    let (holding, others): (Vec<_>, Vec<_>) =
+        ordain_agents::loading::nearby(project, project.root(), SEARCH)
+            .files
+            .into_iter()
+            .partition(holds_it);
     let nested = if holding.is_empty() { others } else { holding };
     let overview = overview(&nested[..nested.len().min(MAX_NESTED)]);
     let places = overview.rows.iter().enumerate().filter_map(|(index, row)| {

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use ordain_agents::install;
-use ordain_agents::loading::{Cell, Column, Kind, Row, Status};
+use ordain_agents::loading::{AgentColumn, FileKind, FileRow, OverviewCell, Visibility};
+use ordain_connect::install;
 use serde::Serialize;
 
 use super::find::Place;
@@ -22,7 +22,7 @@ pub struct Json<'a> {
 struct Agent<'a> {
     #[serde(rename = "agent")]
     id: &'static str,
-    measured_version: &'static str,
+    measured_version: String,
     hooks: &'static str,
     hooks_remedy: Option<String>,
     bytes: usize,
@@ -36,8 +36,8 @@ struct File<'a> {
     #[serde(rename = "file")]
     location: Cow<'a, str>,
     path: String,
-    kind: Kind,
-    status: Status,
+    kind: FileKind,
+    status: Visibility,
     reason: String,
     remedy: Option<String>,
     by_ordain: bool,
@@ -71,7 +71,7 @@ pub fn report<'a>(report: &'a Report<'_>, places: Option<&[Place]>) -> Json<'a> 
         let identity = column.agent.identity();
         Agent {
             id: identity.id,
-            measured_version: identity.measured_version,
+            measured_version: column.agent.releases().newest().to_string(),
             hooks: connection.code(),
             hooks_remedy: connection.remedy(column.agent),
             bytes: column.bytes,
@@ -108,10 +108,10 @@ pub fn report<'a>(report: &'a Report<'_>, places: Option<&[Place]>) -> Json<'a> 
 /// One entry for each name of the row's file.
 fn entries<'a>(
     report: &Report<'_>,
-    column: &Column,
-    connection: &install::Status,
-    row: &'a Row,
-    whole: &Cell,
+    column: &AgentColumn,
+    connection: &install::HookStatus,
+    row: &'a FileRow,
+    whole: &OverviewCell,
     place: Option<&Place>,
 ) -> Vec<File<'a>> {
     let cell = place.map_or_else(|| whole.clone(), |place| whole.narrowed(&place.bytes));

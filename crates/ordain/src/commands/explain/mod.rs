@@ -8,13 +8,13 @@ mod table;
 use std::path::{Path, PathBuf};
 
 use ordain_agents::Agent;
-use ordain_agents::install::{self, Status};
-use ordain_agents::loading::{Cell, Column, Overview, Question};
-use ordain_instructions::fs::Disk;
+use ordain_agents::loading::{AgentColumn, Overview, OverviewCell, OverviewRequest};
+use ordain_connect::install::{AgentStatus, HookStatus};
 use ordain_instructions::{Overrides, Project};
+use ordain_system::fs::Disk;
 
 use super::{AgentChoice, Here, Outcome, Touches};
-use crate::{terminal, tree};
+use crate::terminal;
 
 /// How far the search for nested files goes, in names read, so that the answer is instant in any repository.
 const SEARCH: usize = 6000;
@@ -51,17 +51,12 @@ impl Args {
             ));
         }
         let agents = self.agents.or(|_| true);
-        let connections: Vec<_> = agents
-            .iter()
-            .map(|&agent| install::status(agent, &Disk, &here.env, &here.cwd))
-            .collect();
-        let agents: Vec<_> = agents
-            .into_iter()
-            .zip(connections.iter().map(Status::is_live))
-            .collect();
+        let statuses = AgentStatus::of_each(&agents, &here.env, &here.cwd);
+        let agents: Vec<_> = statuses.iter().map(AgentStatus::setup).collect();
+        let connections: Vec<_> = statuses.into_iter().map(|status| status.hooks).collect();
         let touched = self.touches.files(here);
         let overview = |nested: &[PathBuf]| {
-            Overview::new(Question {
+            Overview::new(OverviewRequest {
                 fs: &Disk,
                 project: &project,
                 touched: &touched,
@@ -74,10 +69,10 @@ impl Args {
             let (overview, places) = find::locate(&project, sentence, overview);
             (overview, Some(places), Unlisted::default())
         } else {
-            let tree::Nearby {
+            let ordain_agents::loading::Nearby {
                 mut files,
                 complete,
-            } = tree::nearby(&project, project.start(), SEARCH);
+            } = ordain_agents::loading::nearby(&project, project.start(), SEARCH);
             // A link is shown with the file that it leads to.
             files.dedup_by(|a, b| a.parent() == b.parent());
             let folders = files.len().saturating_sub(MAX_NESTED);
@@ -117,7 +112,7 @@ struct Report<'a> {
     project: &'a Project,
     overview: Overview,
     /// The state of ordain's hooks in each column's agent.
-    connections: Vec<Status>,
+    connections: Vec<HookStatus>,
     unlisted: Unlisted,
 }
 
@@ -135,11 +130,11 @@ impl Report<'_> {
         self.project.name_of(file)
     }
 
-    fn columns(&self) -> impl Iterator<Item = (&Column, &Status)> {
+    fn columns(&self) -> impl Iterator<Item = (&AgentColumn, &HookStatus)> {
         self.overview.columns.iter().zip(&self.connections)
     }
 
-    fn reason(&self, agent: &dyn Agent, cell: &Cell) -> String {
+    fn reason(&self, agent: &dyn Agent, cell: &OverviewCell) -> String {
         let title = agent.identity().title;
         match &cell.cause {
             Some(cause) => cause.reason(
@@ -155,7 +150,12 @@ impl Report<'_> {
         }
     }
 
-    fn remedy(&self, agent: &dyn Agent, connection: &Status, cell: &Cell) -> Option<String> {
+    fn remedy(
+        &self,
+        agent: &dyn Agent,
+        connection: &HookStatus,
+        cell: &OverviewCell,
+    ) -> Option<String> {
         let connect = connection.remedy(agent).filter(|_| cell.ordain_would_help);
         let by_hand = cell
             .cause

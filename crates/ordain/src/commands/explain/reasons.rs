@@ -1,13 +1,17 @@
 //! What stands under the table: the cause of each miss, and its remedy.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
-use ordain_agents::install;
-use ordain_agents::loading::{Cause, Cell, Column, Kind, Row};
-use ordain_instructions::text::listed;
+use ordain_agents::loading::{AgentColumn, FileKind, FileRow, MissReason, OverviewCell};
+use ordain_connect::install;
+use ordain_system::text::{counted, listed};
 
 use super::{Report, Unlisted, table};
-use crate::terminal::{self, ACCENT, BOLD, DIM, WARN, counted, paint, styled};
+use crate::terminal::{
+    ACCENT, BOLD, DIM, WARN, paint, styled, {self},
+};
 
 pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
     for (column, connection) in report.columns() {
@@ -15,7 +19,7 @@ pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
     }
     let mut closing = Vec::new();
     for (index, row) in report.overview.rows.iter().enumerate() {
-        let follows = |column: &&Column| {
+        let follows = |column: &&AgentColumn| {
             column.cells[index].status.arrived() && !column.cells[index].by_ordain
         };
         let takers: Vec<_> = report
@@ -28,10 +32,7 @@ pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
         if let Some(source) = row.reached_by.as_ref().filter(|_| !takers.is_empty()) {
             let (source, target, takers) =
                 (report.name(source), report.name(&row.real), listed(takers));
-            closing.push((
-                WARN,
-                format!("{source} leads to {target}, which may be private. It is sent unasked by {takers}."),
-            ));
+            closing.push((WARN, format!("{source} leads to {target}, which may be private. It is sent unasked by {takers}.")));
         }
     }
     closing.extend(unlisted(report.unlisted).map(|text| (DIM, text)));
@@ -46,13 +47,13 @@ pub fn write(out: &mut impl Write, report: &Report<'_>) -> io::Result<()> {
 fn agent(
     out: &mut impl Write,
     report: &Report<'_>,
-    column: &Column,
-    connection: &install::Status,
+    column: &AgentColumn,
+    connection: &install::HookStatus,
 ) -> io::Result<()> {
-    let mut groups: Vec<(&Cause, &Cell, Vec<&Row>)> = Vec::new();
+    let mut groups: Vec<(&MissReason, &OverviewCell, Vec<&FileRow>)> = Vec::new();
     for (row, cell) in report.overview.rows.iter().zip(&column.cells) {
-        let is_worth_saying = |cause: &&Cause| {
-            cause.is_loss() || matches!(cause, Cause::Excluded(_) | Cause::Overridden(_))
+        let is_worth_saying = |cause: &&MissReason| {
+            cause.is_loss() || matches!(cause, MissReason::Excluded(_) | MissReason::Overridden(_))
         };
         let Some(cause) = cell.cause.as_ref().filter(is_worth_saying) else {
             continue;
@@ -67,7 +68,7 @@ fn agent(
     }
     let trouble = connection
         .remedy(column.agent)
-        .filter(|_| *connection != install::Status::NotInstalled);
+        .filter(|_| *connection != install::HookStatus::NotInstalled);
     if groups.is_empty()
         && trouble.is_none()
         && column.faults.is_empty()
@@ -120,10 +121,10 @@ fn agent(
     Ok(())
 }
 
-fn short_name(report: &Report<'_>, row: &Row) -> String {
+fn short_name(report: &Report<'_>, row: &FileRow) -> String {
     let label = table::label(report, row);
     match label.rsplit_once('/') {
-        Some((_, name)) if row.kind == Kind::Skill => format!("skill {name}"),
+        Some((_, name)) if row.kind == FileKind::Skill => format!("skill {name}"),
         _ => label,
     }
 }
@@ -157,12 +158,13 @@ fn next_step(report: &Report<'_>) -> Option<String> {
         for cell in column
             .cells
             .iter()
-            .filter(|cell| cell.cause.as_ref().is_some_and(Cause::is_loss))
+            .filter(|cell| cell.cause.as_ref().is_some_and(MissReason::is_loss))
         {
             lost += 1;
             // Where ordain is installed and something else is in its way, that has been said above.
-            mendable +=
-                usize::from(cell.ordain_would_help && *connection == install::Status::NotInstalled);
+            mendable += usize::from(
+                cell.ordain_would_help && *connection == install::HookStatus::NotInstalled,
+            );
         }
     }
     let share = match (lost, mendable) {

@@ -1,15 +1,19 @@
 //! The table of files against agents.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::Path;
 
 use anstyle::Style;
-use ordain_agents::loading::{Cause, Cell, Kind, Row, Status};
-use ordain_instructions::text::printable;
+use ordain_agents::loading::{FileKind, FileRow, MissReason, OverviewCell, Visibility};
+use ordain_system::text::{counted, grouped, printable};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{Report, tokens};
-use crate::terminal::{self, ACCENT, BAD, BOLD, DIM, GOOD, WARN, counted, grouped, paint};
+use crate::terminal::{
+    ACCENT, BAD, BOLD, DIM, GOOD, WARN, paint, {self},
+};
 
 const SIZE_WIDTH: usize = 9;
 const MIN_NAME_WIDTH: usize = 20;
@@ -129,34 +133,34 @@ fn file_lines(report: &Report<'_>) -> Vec<Line> {
             .map(|column| mark(&column.cells[index], &overview.rows[index]))
             .collect()
     };
-    let shelf = |row: &Row| {
+    let shelf = |row: &FileRow| {
         row.file
             .ancestors()
             .find(|folder| folder.ends_with("skills"))
             .map(Path::to_owned)
     };
-    let mut groups: Vec<(Vec<&Row>, Vec<Mark>)> = Vec::new();
+    let mut groups: Vec<(Vec<&FileRow>, Vec<Mark>)> = Vec::new();
     for (index, row) in overview.rows.iter().enumerate() {
         let marks = marks(index);
-        let is_alike = |(rows, theirs): &&mut (Vec<&Row>, Vec<Mark>)| {
+        let is_alike = |(rows, theirs): &&mut (Vec<&FileRow>, Vec<Mark>)| {
             *theirs == marks && shelf(rows[0]) == shelf(row)
         };
         match groups
             .iter_mut()
             .rev()
-            .take_while(|(rows, _)| rows[0].kind == Kind::Skill)
+            .take_while(|(rows, _)| rows[0].kind == FileKind::Skill)
             .find(is_alike)
         {
             Some((rows, _)) => rows.push(row),
             None => groups.push((vec![row], marks)),
         }
     }
-    let line = |(rows, marks): (Vec<&Row>, _)| {
+    let line = |(rows, marks): (Vec<&FileRow>, _)| {
         let name = match (&*rows, shelf(rows[0])) {
             ([_, _, ..], Some(shelf)) => {
                 format!("{} ({})", report.name(&shelf), counted(rows.len(), "skill"))
             }
-            _ if rows[0].kind == Kind::Import => format!("  @{}", report.name(&rows[0].file)),
+            _ if rows[0].kind == FileKind::Import => format!("  @{}", report.name(&rows[0].file)),
             _ => label(report, rows[0]),
         };
         let size = rows
@@ -173,7 +177,7 @@ fn file_lines(report: &Report<'_>) -> Vec<Line> {
 }
 
 /// What a file is called in running text: a skill goes by its folder.
-pub fn label(report: &Report<'_>, row: &Row) -> String {
+pub fn label(report: &Report<'_>, row: &FileRow) -> String {
     report.name(
         row.file
             .parent()
@@ -182,22 +186,22 @@ pub fn label(report: &Report<'_>, row: &Row) -> String {
     )
 }
 
-pub fn mark(cell: &Cell, row: &Row) -> Mark {
+pub fn mark(cell: &OverviewCell, row: &FileRow) -> Mark {
     let (style, word) = match (cell.status, &cell.cause) {
-        (Status::Visible, _) if cell.by_ordain => (GOOD, "ordain"),
-        (Status::Visible, _) => (GOOD, "yes"),
-        (Status::Cut, _) => {
+        (Visibility::Visible, _) if cell.by_ordain => (GOOD, "ordain"),
+        (Visibility::Visible, _) => (GOOD, "yes"),
+        (Visibility::Cut, _) => {
             return (
                 WARN,
                 cell.cut_line(row)
                     .map_or("name".into(), |line| format!("cut:{line}")),
             );
         }
-        (Status::Later, _) => (ACCENT, "later"),
-        (Status::Hidden, Some(Cause::SameText(_))) => (DIM, "same"),
-        (Status::Hidden, Some(Cause::Empty)) => (DIM, "empty"),
-        (Status::Hidden, Some(cause)) if !cause.is_loss() => (DIM, "off"),
-        (Status::Hidden, _) => (BAD.bold(), "NO"),
+        (Visibility::Later, _) => (ACCENT, "later"),
+        (Visibility::Hidden, Some(MissReason::SameText(_))) => (DIM, "same"),
+        (Visibility::Hidden, Some(MissReason::Empty)) => (DIM, "empty"),
+        (Visibility::Hidden, Some(cause)) if !cause.is_loss() => (DIM, "off"),
+        (Visibility::Hidden, _) => (BAD.bold(), "NO"),
     };
     (style, word.to_owned())
 }

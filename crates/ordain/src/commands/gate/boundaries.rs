@@ -5,13 +5,13 @@ use std::path::Path;
 
 use anyhow::Context;
 use ordain_instructions::config::{ConfigFile, PROJECT_FILE};
-use ordain_instructions::fs::Disk;
-use ordain_instructions::{Env, text};
-use ordain_rules::rule::On;
-use ordain_rules::{Actor, Decision, Deed, Effect, Finding, RuleFile, Rulebook};
+use ordain_rules::gate::repository::{Delta, DeltaKind, Repository, Span};
+use ordain_rules::rule::Trigger;
+use ordain_rules::{ActionKind, Actor, Decision, FileEffect, RuleFile, RuleMatch, RuleSet};
+use ordain_system::fs::Disk;
+use ordain_system::{Env, text};
 
 use super::objects::{Objects, Revision};
-use super::repository::{Delta, DeltaKind, Repository, Span};
 use super::trial::{Record, Trial};
 
 const SCISSORS: &str = " ------------------------ >8 ------------------------";
@@ -46,7 +46,7 @@ impl Gate<'_> {
         let Record {
             findings, actions, ..
         } = &mut self.record;
-        let allows_new = |finding: &Finding| finding.rule.allow_new && finding.line.is_none();
+        let allows_new = |finding: &RuleMatch| finding.rule.allow_new && finding.line.is_none();
         if findings.iter().any(allows_new) {
             let new = self.repository.unshared_files()?;
             findings.retain(|finding| {
@@ -121,7 +121,7 @@ impl Gate<'_> {
             trial.run(&words, &cwd, &deltas, record);
             let mut due = Record::default();
             for delta in &deltas {
-                trial.change(delta.path.clone(), Effect::Touch, &mut due);
+                trial.change(delta.path.clone(), FileEffect::Touch, &mut due);
             }
             record.validations.append(&mut due.validations);
             Ok(())
@@ -202,7 +202,7 @@ impl Gate<'_> {
         } = &mut self.record;
         findings.retain(|finding| {
             finding.decision() != Decision::Ask
-                || !matches!(actions[finding.action].deed, Deed::Run(_))
+                || !matches!(actions[finding.action].deed, ActionKind::Run(_))
         });
         Ok(())
     }
@@ -219,7 +219,7 @@ impl Gate<'_> {
             root,
             commit: "HEAD",
         };
-        let rulebooks = [Rulebook::new(&Disk, env), Rulebook::new(&head, env)];
+        let rulebooks = [RuleSet::new(&Disk, env), RuleSet::new(&head, env)];
         work(
             &Trial {
                 rulebooks: &rulebooks,
@@ -257,7 +257,7 @@ impl Gate<'_> {
             .collect();
         let rulebooks: Vec<_> = revisions
             .iter()
-            .map(|revision| Rulebook::new(revision, env))
+            .map(|revision| RuleSet::new(revision, env))
             .collect();
         let trial = Trial {
             rulebooks: &rulebooks,
@@ -295,11 +295,13 @@ impl Gate<'_> {
             .into_iter()
             .filter(|path| !remaining.contains(path))
         {
-            trial.change(path, Effect::Create(String::new()), record);
+            trial.change(path, FileEffect::Create(String::new()), record);
         }
         record
             .findings
-            .extract_if(lasting.., |finding| finding.rule.on != Some(On::Commit))
+            .extract_if(lasting.., |finding| {
+                finding.rule.on != Some(Trigger::Commit)
+            })
             .for_each(drop);
 
         // Under a broken rule file, only a change that does nothing but mend rule files gets through.
@@ -346,7 +348,7 @@ impl Gate<'_> {
 
     /// The folder in which git was called, before it went to the top.
     fn typed_in(&self) -> std::path::PathBuf {
-        ordain_instructions::paths::absolute(
+        ordain_system::paths::absolute(
             &self.repository.root,
             self.env.get("GIT_PREFIX").unwrap_or_default(),
         )

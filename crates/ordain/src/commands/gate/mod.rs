@@ -2,28 +2,29 @@
 
 mod boundaries;
 mod objects;
-pub(super) mod repository;
 mod trial;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{
+    IsTerminal, Write, {self},
+};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::SystemTime;
 
 use anyhow::{Context, bail};
-use ordain_instructions::Env;
 use ordain_instructions::config::ConfigError;
-use ordain_rules::approvals::{Approvals, Checkpoint, Request};
-use ordain_rules::{Actor, Decision, Objection, Rule, Stage, actor};
+use ordain_rules::approvals::{ApprovalRequest, ApprovalStore, GitCheckpoint};
+use ordain_rules::gate::repository::Repository;
+use ordain_rules::{Actor, Decision, GitStage, Rule, RuleViolation, secrets};
+use ordain_system::Env;
+use ordain_system::text::counted;
 
 use self::boundaries::{Gate, Update};
 use self::objects::Objects;
-use self::repository::Repository;
 use self::trial::Record;
 use super::{Here, Outcome};
-use crate::secrets;
-use crate::terminal::{self, counted};
+use crate::terminal::{self};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("boundary").required(true), after_help = "\
@@ -51,7 +52,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         let (repository, env) = (&Repository::open(&here.cwd)?, &here.env);
-        let actor = if actor::marker(env).is_some() {
+        let actor = if ordain_agents::markers::find(env).is_some() {
             Actor::Agent
         } else {
             Actor::Anyone
@@ -65,12 +66,12 @@ impl Args {
             record: Record::default(),
             subject: String::new(),
         };
-        let (checkpoint, validated): (_, &[Stage]) = if self.staged {
+        let (checkpoint, validated): (_, &[GitStage]) = if self.staged {
             gate.staged()?;
-            (Some(Checkpoint::Staged), &[Stage::Commit])
+            (Some(GitCheckpoint::Staged), &[GitStage::Commit])
         } else if let Some(file) = &self.message {
             gate.message(file)?;
-            (Some(Checkpoint::Message), &[])
+            (Some(GitCheckpoint::Message), &[])
         } else if let Some(arguments) = &self.pre_push {
             let managed = env
                 .get("PRE_COMMIT_REMOTE_NAME")
@@ -79,10 +80,10 @@ impl Args {
             for update in outgoing(repository, env, arguments.is_empty())? {
                 gate.push(remote.unwrap_or("origin"), &update)?;
             }
-            (Some(Checkpoint::Push), &[Stage::Push])
+            (Some(GitCheckpoint::Push), &[GitStage::Push])
         } else if let Some(range) = &self.range {
             gate.range(range)?;
-            (None, &[Stage::Commit, Stage::Push])
+            (None, &[GitStage::Commit, GitStage::Push])
         } else {
             for [old, new, name] in lines()? {
                 gate.receive(&Update { name, old, new })?;
@@ -104,8 +105,8 @@ impl Args {
 /// Runs what must be validated, takes approvals into account, and says what came of it.
 fn conclude(
     gate: &Gate,
-    checkpoint: Option<Checkpoint>,
-    validated: &[Stage],
+    checkpoint: Option<GitCheckpoint>,
+    validated: &[GitStage],
 ) -> anyhow::Result<Outcome> {
     let (Gate { record, env, .. }, root) = (gate, gate.repository.root.as_path());
     if let Some(fault) = record.faults.first() {
@@ -115,8 +116,8 @@ fn conclude(
         };
         bail!("{fault}; nothing else gets through until that file is mended");
     }
-    let approvals = Approvals::open(env, SystemTime::now());
-    let has_pass = |objection: &Objection, denied| {
+    let approvals = ApprovalStore::open(env, SystemTime::now());
+    let has_pass = |objection: &RuleViolation, denied| {
         let (Some(checkpoint), Ok(approvals)) = (checkpoint, &approvals) else {
             return false;
         };
@@ -136,7 +137,7 @@ fn conclude(
                 .is_some_and(|at| validated.contains(&at))
         });
         objections.extend(due.filter_map(|rule| {
-            Some(Objection::new(
+            Some(RuleViolation::new(
                 rule,
                 failed_validation(rule, gate.repository)?,
                 root,
@@ -163,7 +164,7 @@ fn conclude(
                 .collect();
             let rules = asking.iter().map(|objection| objection.name()).collect();
             let action = format!("{checkpoint:?} {} {}", root.display(), gate.subject);
-            let request = Request::new(&deeds.join("\n"), rules, root, None, &action);
+            let request = ApprovalRequest::new(&deeds.join("\n"), rules, root, None, &action);
             closing = match approvals.and_then(|approvals| approvals.redeem(&request, true)) {
                 Ok(true) => {
                     objections.retain(|objection| objection.decision != Decision::Ask);
@@ -189,7 +190,7 @@ fn conclude(
     Ok(report(objections, &closing))
 }
 
-fn report(mut objections: Vec<Objection>, closing: &str) -> Outcome {
+fn report(mut objections: Vec<RuleViolation>, closing: &str) -> Outcome {
     objections.sort_by_key(|objection| std::cmp::Reverse(objection.decision));
     let (outcome, opening) = match objections.first().map(|strictest| strictest.decision) {
         None => (Outcome::Success, None),
@@ -203,7 +204,8 @@ fn report(mut objections: Vec<Objection>, closing: &str) -> Outcome {
         ),
         Some(Decision::Deny) => (Outcome::Findings, Some("ordain refused this.")),
     };
-    let body = opening.map(|opening| format!("{opening}\n{}\n", Objection::listed(&objections)));
+    let body =
+        opening.map(|opening| format!("{opening}\n{}\n", RuleViolation::listed(&objections)));
     // A refusal stands whether or not anyone is listening.
     let _ = write!(terminal::stdout(), "{}{closing}", body.unwrap_or_default());
     outcome

@@ -1,14 +1,15 @@
 //! File contents out of git's history, through one long-lived `git cat-file`.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{
+    BufRead, BufReader, Read, Write, {self},
+};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::Mutex;
 
-use ordain_instructions::fs::{Disk, Entry, FileSystem};
-
-use super::repository::Repository;
+use ordain_rules::gate::repository::Repository;
+use ordain_system::fs::{Disk, Entry, FileSystem};
 
 pub struct Objects {
     pipes: Mutex<(ChildStdin, BufReader<ChildStdout>)>,

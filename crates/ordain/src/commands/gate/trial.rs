@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ordain_instructions::config::ConfigError;
-use ordain_instructions::{Env, text};
+use ordain_rules::gate::repository::{Delta, DeltaKind};
 use ordain_rules::{
-    Action, Actor, Change, Deed, Effect, Finding, Objection, Rule, Rulebook, World,
+    Action, ActionKind, Actor, EvalContext, FileChange, FileEffect, Rule, RuleMatch, RuleSet,
+    RuleViolation,
 };
+use ordain_system::{Env, text};
 
 use super::objects::Objects;
-use super::repository::{Delta, DeltaKind};
 
 /// A larger file is not searched for added lines, and is refused where a rule asks for that.
 const MAX_SEARCHED_BYTES: usize = 256 << 20;
@@ -20,7 +21,7 @@ const SNIFFED_BYTES: usize = 8000;
 
 /// The rules to judge by, and the circumstances.
 pub struct Trial<'a> {
-    pub rulebooks: &'a [Rulebook<'a>],
+    pub rulebooks: &'a [RuleSet<'a>],
     pub objects: &'a Objects,
     pub root: &'a Path,
     pub env: &'a Env,
@@ -33,7 +34,7 @@ pub struct Trial<'a> {
 pub struct Record {
     /// The actions that findings refer to.
     pub actions: Vec<Action>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<RuleMatch>,
     /// For an action that is the message of an existing commit, that commit.
     pub commits: HashMap<usize, String>,
     pub validations: Vec<Arc<Rule>>,
@@ -44,7 +45,7 @@ pub struct Record {
 
 impl Record {
     /// One objection for each rule that is broken. A commit that exists already is named, with the way to mend it.
-    pub fn objections(&self, root: &Path, env: &Env) -> Vec<Objection> {
+    pub fn objections(&self, root: &Path, env: &Env) -> Vec<RuleViolation> {
         const REWORD: &str =
             "Reword the commit with `git commit --amend`, or `git rebase -i` for an earlier one.";
         let (recorded, others): (Vec<_>, Vec<_>) = self
@@ -52,18 +53,18 @@ impl Record {
             .iter()
             .cloned()
             .partition(|finding| self.commits.contains_key(&finding.action));
-        let mut objections = Objection::gather(&others, &self.actions, root, env);
-        for Finding { rule, action, .. } in recorded {
+        let mut objections = RuleViolation::gather(&others, &self.actions, root, env);
+        for RuleMatch { rule, action, .. } in recorded {
             let made = self.actions[action].describe(root).to_string();
             let deed = format!("holds {}, a {made}", self.commits[&action]);
-            let mut new = Objection::new(&rule, deed, root, env);
+            let mut new = RuleViolation::new(&rule, deed, root, env);
             match objections
                 .iter_mut()
                 .find(|known| known.name() == new.name())
             {
                 Some(known) if known.deeds.ends_with(&new.deeds) => {}
                 Some(known) => known.deeds.append(&mut new.deeds),
-                None => objections.push(Objection {
+                None => objections.push(RuleViolation {
                     instead: Some(format!("{} {REWORD}", new.instead.unwrap_or_default())),
                     ..new
                 }),
@@ -76,7 +77,7 @@ impl Record {
 impl Trial<'_> {
     /// Wherever it is typed, a commit or push also answers to the rule files above what it changes.
     pub fn run(&self, words: &[&str], cwd: &Path, deltas: &[Delta], record: &mut Record) {
-        let deed = Deed::Run(words.iter().map(|&word| word.into()).collect());
+        let deed = ActionKind::Run(words.iter().map(|&word| word.into()).collect());
         self.judge(deed.clone(), cwd, record);
         let changed: BTreeSet<_> = deltas.iter().map(folder_of).collect();
         let rules = changed.into_iter().flat_map(|folder| self.rules(folder));
@@ -96,12 +97,16 @@ impl Trial<'_> {
     /// A message is held to the rules of every folder that its commit changes.
     pub fn message(&self, message: &str, folders: &BTreeSet<&Path>, record: &mut Record) {
         for folder in folders {
-            self.judge(Deed::Message(message.into()), folder, record);
+            self.judge(ActionKind::Message(message.into()), folder, record);
         }
     }
 
-    pub fn change(&self, path: PathBuf, effect: Effect, record: &mut Record) {
-        self.judge(Deed::Commit(Change { path, effect }), self.root, record);
+    pub fn change(&self, path: PathBuf, effect: FileEffect, record: &mut Record) {
+        self.judge(
+            ActionKind::Commit(FileChange { path, effect }),
+            self.root,
+            record,
+        );
     }
 
     pub fn delta(&self, delta: &Delta, record: &mut Record) -> anyhow::Result<()> {
@@ -118,11 +123,11 @@ impl Trial<'_> {
         };
         let (removed, added) = (content(&delta.old)?, content(delta.new.as_slice())?);
         let effect = match delta.kind {
-            DeltaKind::Removed => Effect::Remove,
-            DeltaKind::Changed => Effect::Lines { removed, added },
+            DeltaKind::Removed => FileEffect::Remove,
+            DeltaKind::Changed => FileEffect::Lines { removed, added },
             DeltaKind::Added => {
                 let renamed: HashSet<_> = removed.lines().collect();
-                Effect::Create(
+                FileEffect::Create(
                     added
                         .lines()
                         .filter(|line| !renamed.contains(line))
@@ -195,17 +200,22 @@ impl Trial<'_> {
     }
 
     /// Only the first rulebook's faults count: mending a file must not be refused because it used to be broken.
-    fn judge(&self, deed: Deed, cwd: &Path, record: &mut Record) {
+    fn judge(&self, deed: ActionKind, cwd: &Path, record: &mut Record) {
         let mut action = [Action {
             branches: Some(vec![self.branch.into()]),
             ..Action::new(deed, cwd)
         }];
         let before = record.findings.len();
         for (nth, rulebook) in self.rulebooks.iter().enumerate() {
-            let verdict = rulebook.decide(&action, self.root, self.actor, World::on_disk(self.env));
+            let verdict = rulebook.decide(
+                &action,
+                self.root,
+                self.actor,
+                EvalContext::on_disk(self.env),
+            );
             record
                 .findings
-                .extend(verdict.findings.into_iter().map(|finding| Finding {
+                .extend(verdict.findings.into_iter().map(|finding| RuleMatch {
                     action: record.actions.len(),
                     ..finding
                 }));
@@ -226,8 +236,8 @@ impl Trial<'_> {
         }
         if record.findings.len() > before {
             // The text has served, and may be large.
-            if let Deed::Commit(change) = &mut action[0].deed {
-                change.effect = Effect::Touch;
+            if let ActionKind::Commit(change) = &mut action[0].deed {
+                change.effect = FileEffect::Touch;
             }
             record.actions.extend(action);
         }

@@ -6,12 +6,17 @@ mod self_test;
 
 use anyhow::{Context, bail};
 use ordain_agents::Agent;
-use ordain_agents::install::{self, Connection, Installer, Site};
-use ordain_instructions::fs::Disk;
+use ordain_agents::install::InstallPaths;
+use ordain_connect::install::{
+    Connection, Installer, {self},
+};
+use ordain_system::fs::Disk;
 
 use self::report::Report;
 use super::{AgentChoice, Here, Outcome};
-use crate::terminal::{self, BAD, GOOD, WARN};
+use crate::terminal::{
+    BAD, GOOD, WARN, {self},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -84,18 +89,20 @@ impl Install {
             }
             Ok(())
         })?;
-        report.finish(if agents.is_empty() {
-            "Next, `ordain rules` shows which rules the hooks enforce."
-        } else {
-            "Next, `ordain prove` starts each agent against a stand-in model and shows what arrives."
-        })?;
+        report.finish(if agents.is_empty() { "Next, `ordain rules` shows which rules the hooks enforce." } else { "Next, `ordain prove` starts each agent against a stand-in model and shows what arrives." })?;
         Ok(outcome)
     }
 }
 
 /// Tries a new connection, and names what is left for the user to do. False if it does not work.
 fn check(agent: &dyn Agent, here: &Here, report: &mut Report) -> anyhow::Result<bool> {
-    let tested = self_test::run(&agent.self_test(&Site::of(agent, &here.env)?), &here.env);
+    let tested = self_test::run(
+        &agent
+            .installation()
+            .context("no hooks")?
+            .self_test(&InstallPaths::of(agent, &here.env).context("no home")?),
+        &here.env,
+    );
     match &tested {
         Ok(()) => report.line(
             GOOD,
@@ -130,7 +137,13 @@ impl Uninstall {
             terminal::notice("ordain is not installed for any agent");
         }
         for_each(&agents, &mut report, |agent, report| {
-            let step = agent.step_after_removal(&Disk, &Site::of(agent, &here.env)?);
+            let step = agent
+                .installation()
+                .context("no hooks")?
+                .step_after_removal(
+                    &Disk,
+                    &InstallPaths::of(agent, &here.env).context("no home")?,
+                );
             let changes = installer.disconnect(&Connection::to(agent, &here.env)?)?;
             report.section(agent.identity().title, &changes, "not installed")?;
             Ok(step.map_or(Ok(()), |step| report.line(WARN, "to do", step))?)

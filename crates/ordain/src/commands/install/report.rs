@@ -1,17 +1,21 @@
 //! Shows what an installation changed, or would change.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use anstyle::Style;
-use ordain_agents::install::{Change, Node};
-use ordain_instructions::Env;
+use ordain_connect::install::{FileContent, PlannedChange};
+use ordain_rules::secrets;
+use ordain_system::Env;
 use similar::{ChangeTag, TextDiff};
 
 use crate::commands::Here;
-use crate::secrets;
-use crate::terminal::{self, ACCENT, BAD, BOLD, DIM, GOOD, paint};
+use crate::terminal::{
+    ACCENT, BAD, BOLD, DIM, GOOD, paint, {self},
+};
 
 pub struct Report<'a> {
     out: Box<dyn Write>,
@@ -32,7 +36,12 @@ impl<'a> Report<'a> {
     }
 
     /// A heading and its changes; `unchanged` says why there are none.
-    pub fn section(&mut self, title: &str, changes: &[Change], unchanged: &str) -> io::Result<()> {
+    pub fn section(
+        &mut self,
+        title: &str,
+        changes: &[PlannedChange],
+        unchanged: &str,
+    ) -> io::Result<()> {
         writeln!(self.out, "{}", paint(BOLD, title))?;
         if changes.is_empty() {
             return self.line(DIM, "same", unchanged);
@@ -68,11 +77,11 @@ impl<'a> Report<'a> {
         terminal::paragraph(&mut self.out, "", text)
     }
 
-    fn change(&mut self, change: &Change) -> io::Result<()> {
+    fn change(&mut self, change: &PlannedChange) -> io::Result<()> {
         let path = self.name(&change.path);
         let ((planned, done), text) = match (&change.before, &change.after) {
             (_, None) => (("remove", "removed"), path),
-            (_, Some(Node::Link(target))) => (
+            (_, Some(FileContent::Link(target))) => (
                 ("link", "linked"),
                 format!("{path} to {}", self.name(target)),
             ),
@@ -93,9 +102,9 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn diff(&mut self, change: &Change) -> io::Result<()> {
+    fn diff(&mut self, change: &PlannedChange) -> io::Result<()> {
         let [before, after] =
-            [&change.before, &change.after].map(|node| node.as_ref().and_then(Node::text));
+            [&change.before, &change.after].map(|node| node.as_ref().and_then(FileContent::text));
         let diff = TextDiff::from_lines(before.unwrap_or_default(), after.unwrap_or_default());
         // No unchanged lines are shown, since a neighbouring one may hold a key.
         for hunk in diff.unified_diff().context_radius(0).iter_hunks() {

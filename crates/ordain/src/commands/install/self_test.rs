@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, ensure};
 use ordain_agents::install::SelfTest;
-use ordain_instructions::Env;
+use ordain_system::Env;
 
 /// The test gets a state folder of its own, so it leaves no session behind.
 pub fn run(test: &SelfTest, env: &Env) -> anyhow::Result<()> {

@@ -12,15 +12,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{anyhow, bail};
 use ordain_agents::Agent;
-use ordain_agents::install::programs_on_path;
-use ordain_instructions::fs::Disk;
-use ordain_instructions::{Project, git};
+use ordain_instructions::Project;
+use ordain_system::fs::Disk;
+use ordain_system::git;
+use ordain_system::process::{confinement, programs_on_path};
 use serde_json::json;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use self::trial::Trial;
 use super::{AgentChoice, Here, Outcome, Touches};
-use crate::platform::confinement;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -135,7 +135,8 @@ fn confine(project: &Project, agents: &[&dyn Agent]) -> anyhow::Result<bool> {
         .collect();
     let except: Vec<_> = agents
         .iter()
-        .flat_map(|agent| agent.own_folders(project.start()))
+        .filter_map(|agent| agent.launcher())
+        .flat_map(|launcher| launcher.own_folders(project.start()))
         .collect();
     for folder in git::main_checkout(&Disk, project.root())
         .into_iter()

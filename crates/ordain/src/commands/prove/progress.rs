@@ -1,9 +1,13 @@
 //! Says on standard error what an agent is doing.
 
 use std::cell::Cell;
-use std::io::{self, IsTerminal, Write};
+use std::io::{
+    IsTerminal, Write, {self},
+};
 
-use crate::terminal::{self, CLEAR_LINE, DIM, paint};
+use crate::terminal::{
+    CLEAR_LINE, DIM, paint, {self},
+};
 
 /// One line that a terminal shows changing, and that goes when this is dropped. Elsewhere it is written once.
 pub struct Progress<'a> {
@@ -38,7 +42,7 @@ impl<'a> Progress<'a> {
                 stage + 1,
                 self.stages.len()
             );
-            let fitting = ordain_instructions::text::prefix(&line, terminal::width() - 1);
+            let fitting = ordain_system::text::prefix(&line, terminal::width() - 1);
             let _ = write!(io::stderr(), "{CLEAR_LINE}");
             let _ = write!(anstream::stderr(), "{}", paint(DIM, fitting));
         } else if earlier.is_none() {

@@ -4,10 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use ordain_instructions::fs::{Disk, read_whole};
-use ordain_instructions::{Project, paths};
-
-use crate::tree;
+use ordain_instructions::Project;
+use ordain_system::fs::{Disk, read_whole};
+use ordain_system::paths;
 
 /// How many folders with instructions of their own are visited.
 const FOLDERS: usize = 3;
@@ -36,7 +35,7 @@ pub fn choose(project: &Project, asked: Vec<PathBuf>) -> anyhow::Result<Vec<Path
         return asked.into_iter().map(real).collect();
     }
     // Some agents refuse to read outside the folder that they start in.
-    let nested = tree::nearby(project, project.start(), SEARCH).files;
+    let nested = ordain_agents::loading::nearby(project, project.start(), SEARCH).files;
     let mut folders: Vec<_> = nested.iter().filter_map(|file| file.parent()).collect();
     folders.retain(|folder| folder.starts_with(project.start()));
     folders.dedup();

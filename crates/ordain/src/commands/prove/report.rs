@@ -1,16 +1,20 @@
 //! One agent's table of what was observed against what was predicted.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use anstyle::Style;
 use ordain_agents::Agent;
-use ordain_agents::launch::evidence::Presence;
-use ordain_agents::loading::{Cause, Kind};
-use ordain_instructions::text::printable;
+use ordain_agents::loading::{FileKind, MissReason};
+use ordain_connect::prove::evidence::Presence;
+use ordain_system::text::{counted, printable};
 use unicode_width::UnicodeWidthStr;
 
 use super::trial::{Checked, Failure, Proof};
-use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, counted, paint};
+use crate::terminal::{
+    BAD, BOLD, DIM, GOOD, WARN, paint, {self},
+};
 
 /// A name, what was predicted and what was observed.
 type Line = (String, String, (Style, String));
@@ -68,7 +72,7 @@ fn file_lines(files: &[Checked]) -> Vec<Line> {
     for file in files {
         let is_alike = |(first, _): &&mut (&Checked, usize)| {
             let is_plain_skill = |file: &Checked| {
-                file.kind == Kind::Skill && file.finding.observed == file.finding.predicted
+                file.kind == FileKind::Skill && file.finding.observed == file.finding.predicted
             };
             is_plain_skill(first) && is_plain_skill(file) && line(first).1 == line(file).1
         };
@@ -86,7 +90,7 @@ fn file_lines(files: &[Checked]) -> Vec<Line> {
 
 fn line(file: &Checked) -> Line {
     let (predicted, observed) = (file.finding.predicted, file.finding.observed);
-    let is_copy = matches!(file.cause, Some(Cause::SameText(_)));
+    let is_copy = matches!(file.cause, Some(MissReason::SameText(_)));
     let words = |presence| match presence {
         Presence::Whole { times: 1 } => "once".to_owned(),
         Presence::Whole { times } => format!("{times} times"),
@@ -117,7 +121,7 @@ fn is_lost(file: &Checked) -> bool {
     !matches!(
         file.finding.observed,
         Presence::Whole { .. } | Presence::Unknown
-    ) && file.cause.as_ref().is_some_and(Cause::is_loss)
+    ) && file.cause.as_ref().is_some_and(MissReason::is_loss)
 }
 
 fn table(out: &mut impl Write, lines: &[Line]) -> io::Result<()> {
@@ -149,7 +153,7 @@ fn table(out: &mut impl Write, lines: &[Line]) -> io::Result<()> {
 }
 
 fn remarks(agent: &dyn Agent, proof: &Proof) -> Vec<(Style, String)> {
-    let (title, measured) = (agent.identity().title, proof.measured_version);
+    let (title, measured) = (agent.identity().title, &*proof.measured_version);
     let is_measured = proof.version.as_deref() == Some(measured);
     let mut remarks = Vec::new();
     if !proof.read.is_empty() {
@@ -159,14 +163,8 @@ fn remarks(agent: &dyn Agent, proof: &Proof) -> Vec<(Style, String)> {
         (true, _) if proof.files.is_empty() => (WARN, "There is no instruction file here to look for.".to_owned()),
         (true, true) => (GOOD, "All as predicted.".to_owned()),
         (true, false) => (GOOD, format!("All as predicted, although ordain was measured on version {measured}.")),
-        (false, true) => (
-            BAD,
-            "Not as predicted. A refused read, or a setting or plugin that ordain does not know, may be the cause.".to_owned(),
-        ),
-        (false, false) => (
-            BAD,
-            format!("This version of {title} does not behave as {measured} did, which ordain was measured on. Upgrade ordain."),
-        ),
+        (false, true) => (BAD, "Not as predicted. A refused read, or a setting or plugin that ordain does not know, may be the cause.".to_owned()),
+        (false, false) => (BAD, format!("This version of {title} does not behave as {measured} did, which ordain was measured on. Upgrade ordain.")),
     });
     let lost = proof.files.iter().filter(|file| is_lost(file)).count();
     if lost > 0 {

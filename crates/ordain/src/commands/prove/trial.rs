@@ -4,13 +4,18 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ordain_agents::Agent;
-use ordain_agents::install;
-use ordain_agents::launch::evidence::{self, Expectation, Finding};
-use ordain_agents::launch::{self, Ending, Request, Session, Speaker, Step, Transcript};
-use ordain_agents::loading::{Cause, Kind, Overview, Question, Situation, Touch};
-use ordain_instructions::fs::Disk;
-use ordain_instructions::{Project, text};
+use ordain_agents::launch::{
+    AgentRun, ModelRequest, RequestKind, RunEnd, ScriptStep, Transcript, {self},
+};
+use ordain_agents::loading::{FileKind, LoadContext, MissReason, Overview, OverviewRequest, Touch};
+use ordain_connect::install;
+use ordain_connect::prove::evidence::{
+    Expectation, PresenceCheck, {self},
+};
+use ordain_instructions::Project;
 use ordain_rules::PROBE;
+use ordain_system::fs::Disk;
+use ordain_system::text;
 use serde::Serialize;
 
 use super::progress::Progress;
@@ -28,9 +33,9 @@ pub struct Trial<'a> {
 pub struct Proof {
     agent: &'static str,
     pub version: Option<String>,
-    pub measured_version: &'static str,
+    pub measured_version: String,
     #[serde(serialize_with = "by_code")]
-    pub connection: install::Status,
+    pub connection: install::HookStatus,
     /// The files that the model read.
     pub read: Vec<String>,
     pub files: Vec<Checked>,
@@ -40,17 +45,17 @@ pub struct Proof {
 
 #[derive(Serialize)]
 pub struct Checked {
-    #[serde(serialize_with = "ordain_instructions::paths::lossy")]
+    #[serde(serialize_with = "ordain_system::paths::lossy")]
     pub file: PathBuf,
     #[serde(skip)]
     pub name: String,
-    pub kind: Kind,
+    pub kind: FileKind,
     pub by_ordain: bool,
     /// Why the model is not expected to get all of it.
     #[serde(skip)]
-    pub cause: Option<Cause>,
+    pub cause: Option<MissReason>,
     #[serde(flatten)]
-    pub finding: Finding,
+    pub finding: PresenceCheck,
 }
 
 /// Why nothing was proved.
@@ -78,8 +83,9 @@ impl Trial<'_> {
         let (env, cwd) = (self.project.env(), self.project.start());
         if !self.is_offline
             && let Some(file) = agent
-                .overriding_settings(env)
+                .launcher()
                 .into_iter()
+                .flat_map(|launcher| launcher.overriding_settings(env))
                 .find(|file| file.exists())
         {
             let reason =
@@ -95,43 +101,49 @@ impl Trial<'_> {
             .iter()
             .map(|file| self.project.name_of(file))
             .collect();
-        let mut steps: Vec<_> = self.reads.iter().map(Step::read).collect();
+        let mut steps: Vec<_> = self.reads.iter().map(ScriptStep::read).collect();
         let mut stages = vec!["starting it against a stand-in model".to_owned()];
         stages.extend(read.iter().map(|name| format!("reading {name}")));
         if connection.is_live() {
-            steps.push(Step::shell(format!("{PROBE}; printf '%s-%s' probe ran")));
+            steps.push(ScriptStep::shell(format!(
+                "{PROBE}; printf '%s-%s' probe ran"
+            )));
             stages.push("trying a call that ordain must refuse".to_owned());
         }
         stages.push("finishing".to_owned());
 
         let progress = Progress::new(agent.identity().title, stages);
-        let observer = |requests: &[Request]| {
+        let observer = |requests: &[ModelRequest]| {
             progress.reach(
                 requests
                     .iter()
-                    .filter(|request| request.speaker == Speaker::Main)
+                    .filter(|request| request.speaker == RequestKind::Main)
                     .count(),
             );
             !self.interrupted.load(Ordering::Relaxed)
         };
-        let session = Session {
+        let session = AgentRun {
             trusted: self.trusted,
             observer: &observer,
-            ..Session::new(agent, env, cwd)
+            ..AgentRun::new(agent, env, cwd)
         };
-        let version = session.version()?;
+        let version = session.reported_version()?;
+        let session = AgentRun {
+            version: version.as_deref().and_then(ordain_agents::Version::parse),
+            ..session
+        };
         let transcript = session.run(steps)?;
         let last = transcript
-            .of(Speaker::Main)
+            .of(RequestKind::Main)
             .next_back()
             .filter(|_| transcript.is_complete);
         let last = last.ok_or_else(|| Failure::of(&transcript))?;
         Ok(Proof {
             agent: agent.identity().id,
             version,
-            measured_version: agent.identity().measured_version,
+            measured_version: agent.releases().newest().to_string(),
             read,
-            files: self.compare(agent, connection.is_live(), &last.text),
+            files: self.compare(agent, session.version, connection.is_live(), &last.text),
             refused_probe: connection.is_live().then(|| was_refused(&transcript)),
             connection,
         })
@@ -140,12 +152,17 @@ impl Trial<'_> {
     fn compare(
         &self,
         agent: &'static dyn Agent,
+        version: Option<ordain_agents::Version>,
         is_connected: bool,
         request: &str,
     ) -> Vec<Checked> {
         let Self { project, reads, .. } = *self;
-        let agents = [(agent, is_connected)];
-        let Overview { rows, columns } = Overview::new(Question {
+        let agents = [ordain_agents::AgentSetup {
+            agent: agent,
+            version,
+            connected: is_connected,
+        }];
+        let Overview { rows, columns } = Overview::new(OverviewRequest {
             fs: &Disk,
             project,
             touched: reads,
@@ -153,10 +170,11 @@ impl Trial<'_> {
             agents: &agents,
         });
         let touches: Vec<_> = reads.iter().map(Touch::read).collect();
-        let situation = Situation {
+        let situation = LoadContext {
             fs: &Disk,
             env: project.env(),
             start: project.start(),
+            version,
             touches: &touches,
         };
         let own = situation.predict_instructions(agent).files;
@@ -194,7 +212,7 @@ impl Trial<'_> {
 /// Whether the last call did not run, and the answer came from ordain rather than from the agent's own rules.
 fn was_refused(transcript: &Transcript) -> bool {
     let mut turns = transcript
-        .of(Speaker::Main)
+        .of(RequestKind::Main)
         .rev()
         .map(|request| request.text.as_str());
     let (after, before) = (
@@ -208,13 +226,13 @@ fn was_refused(transcript: &Transcript) -> bool {
 impl Failure {
     fn of(transcript: &Transcript) -> Self {
         const LINES: usize = 8;
-        let when = match transcript.of(Speaker::Main).count() {
+        let when = match transcript.of(RequestKind::Main).count() {
             0 => "before it sent the stand-in model anything",
             _ => "before the end of the script",
         };
         let reason = match transcript.ending {
-            Ending::Exited(status) => format!("it ended ({status}) {when}"),
-            Ending::TimedOut | Ending::Cancelled => format!("it fell silent {when}"),
+            RunEnd::Exited(status) => format!("it ended ({status}) {when}"),
+            RunEnd::TimedOut | RunEnd::Cancelled => format!("it fell silent {when}"),
         };
         let output = anstream::adapter::strip_str(&transcript.output).to_string();
         let lines: Vec<_> = output
@@ -225,15 +243,15 @@ impl Failure {
         Self {
             reason,
             output: last
-                .map(|line| crate::secrets::mask(text::prefix(line, 500)).into_owned())
+                .map(|line| ordain_rules::secrets::mask(text::prefix(line, 500)).into_owned())
                 .collect(),
         }
     }
 }
 
-impl From<launch::Error> for Failure {
-    fn from(error: launch::Error) -> Self {
-        let remedy = if matches!(error, launch::Error::Untrusted(_)) {
+impl From<launch::LaunchError> for Failure {
+    fn from(error: launch::LaunchError) -> Self {
+        let remedy = if matches!(error, launch::LaunchError::Untrusted(_)) {
             "; if you do trust it, pass --trust"
         } else {
             ""
@@ -246,7 +264,7 @@ impl From<launch::Error> for Failure {
 }
 
 fn by_code<S: serde::Serializer>(
-    status: &install::Status,
+    status: &install::HookStatus,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(status.code())

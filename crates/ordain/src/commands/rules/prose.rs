@@ -2,26 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_agents::Agent;
-use ordain_agents::install::{self, Status};
-use ordain_agents::loading::{Kind, Overview, Question};
-use ordain_instructions::fs::Disk;
+use ordain_agents::loading::{FileKind, Overview, OverviewRequest};
+use ordain_connect::install::AgentStatus;
 use ordain_instructions::{Overrides, Project};
 use ordain_rules::Rule;
-use ordain_rules::sentence::Prose;
+use ordain_rules::sentence::SearchableText;
+use ordain_system::fs::Disk;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use crate::commands::Here;
-use crate::tree;
 
 const SEARCH: usize = 1_000_000;
 const MAX_NESTED: usize = 200;
 const BINDING: [&str; 6] = ["never", "always", "must", "do not", "don't", "forbidden"];
 
 /// The instruction files, and what each agent gets of them.
-pub struct Instructions {
+pub struct ProjectInstructions {
     pub overview: Overview,
-    pub agents: Vec<(&'static dyn Agent, Status)>,
+    pub agents: Vec<AgentStatus>,
 }
 
 pub struct Sentence<'a> {
@@ -31,24 +29,18 @@ pub struct Sentence<'a> {
     pub text: String,
 }
 
-impl Instructions {
+impl ProjectInstructions {
     pub fn of(here: &Here) -> Self {
         let (project, _) =
             Project::open_leniently(&Disk, &here.env, &here.cwd, None, &Overrides::default());
-        let status = |&agent: &&'static dyn Agent| {
-            (agent, install::status(agent, &Disk, &here.env, &here.cwd))
-        };
-        let agents: Vec<_> = ordain_agents::ALL.iter().map(status).collect();
-        let live: Vec<_> = agents
-            .iter()
-            .map(|(agent, status)| (*agent, status.is_live()))
-            .collect();
-        let nested: Vec<PathBuf> = tree::nearby(&project, project.root(), SEARCH)
+        let agents = AgentStatus::of_each(ordain_agents::ALL, &here.env, &here.cwd);
+        let live: Vec<_> = agents.iter().map(AgentStatus::setup).collect();
+        let nested: Vec<PathBuf> = ordain_agents::loading::nearby(&project, project.root(), SEARCH)
             .files
             .into_iter()
             .take(MAX_NESTED)
             .collect();
-        let question = Question {
+        let question = OverviewRequest {
             fs: &Disk,
             project: &project,
             touched: &[],
@@ -69,15 +61,16 @@ impl Instructions {
             .overview
             .rows
             .iter()
-            .filter(|row| row.kind != Kind::Skill && row.reached_by.is_none())
+            .filter(|row| row.kind != FileKind::Skill && row.reached_by.is_none())
         {
             let (mut line, mut counted) = (1, 0);
             for (offset, text) in sentences(&row.text) {
                 line += row.text[counted.min(offset)..offset].matches('\n').count();
                 counted = offset;
-                let prose = Prose::new(&text);
+                let prose = SearchableText::new(&text);
                 let states = |rule: &&Rule| {
-                    prose.find(&rule.says).is_some() || Prose::new(&rule.says).find(&text).is_some()
+                    prose.find(&rule.says).is_some()
+                        || SearchableText::new(&rule.says).find(&text).is_some()
                 };
                 if BINDING.iter().any(|word| prose.find(word).is_some())
                     && !rules.iter().any(states)

@@ -1,20 +1,24 @@
 //! The list of rules: where each is stated, who sees it, and who enforces it.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
-use ordain_agents::loading::{Column, Overview, Status};
-use ordain_instructions::text;
-use ordain_rules::rule::Who;
-use ordain_rules::sentence::Prose;
+use ordain_agents::loading::{AgentColumn, Overview, Visibility};
+use ordain_connect::enforcement::{Enforcer, EnforcerLookup};
+use ordain_rules::rule::AppliesTo;
+use ordain_rules::sentence::SearchableText;
 use ordain_rules::{Decision, Rule};
+use ordain_system::text;
+use ordain_system::text::counted;
 use serde::Serialize;
 
-use super::Inventory;
-use super::owners::{Machine, Owner};
-use super::prose::Instructions;
+use super::prose::ProjectInstructions;
 use crate::commands::{Here, Outcome};
-use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, counted, paint};
+use crate::terminal::{
+    BAD, BOLD, DIM, GOOD, WARN, paint, {self},
+};
 
 const MAX_SHOWN: usize = 20;
 
@@ -30,16 +34,16 @@ struct Entry<'a> {
     id: &'a str,
     says: &'a str,
     action: Decision,
-    who: Who,
+    who: AppliesTo,
     #[serde(flatten)]
     place: Place,
     /// Where instruction files hold its sentence.
     stated: Vec<Place>,
     /// What each agent's model gets of that sentence.
-    agents: BTreeMap<&'static str, Status>,
+    agents: BTreeMap<&'static str, Visibility>,
     /// Whether some boundary now stops what it forbids.
     enforced: bool,
-    owners: Vec<Owner>,
+    owners: Vec<Enforcer>,
 }
 
 #[derive(Serialize)]
@@ -62,15 +66,18 @@ impl std::fmt::Display for Place {
 }
 
 pub(super) fn run(here: &Here, json: bool) -> anyhow::Result<Outcome> {
-    let (inventory, instructions) = (Inventory::of(here), Instructions::of(here));
+    let (inventory, instructions) = (here.rules(), ProjectInstructions::of(here));
     let rules: Vec<&Rule> = inventory.rules().collect();
     let place = |file: &_, line| Place {
         file: here.env.abbreviate(file, &inventory.root),
         line,
     };
-    let mut machine = Machine::new(here, &inventory.root, &instructions.agents);
+    let mut machine = EnforcerLookup::new(&here.env, &inventory.root, &instructions.agents);
     let Overview { rows, columns } = &instructions.overview;
-    let texts: Vec<_> = rows.iter().map(|row| Prose::new(&row.text)).collect();
+    let texts: Vec<_> = rows
+        .iter()
+        .map(|row| SearchableText::new(&row.text))
+        .collect();
 
     let mut entries = Vec::new();
     for rule in &rules {
@@ -79,13 +86,13 @@ pub(super) fn run(here: &Here, json: bool) -> anyhow::Result<Outcome> {
             .enumerate()
             .filter_map(|(row, text)| Some((row, text.find(&rule.says)?)))
             .collect();
-        let best = |column: &Column| {
+        let best = |column: &AgentColumn| {
             let statuses = found
                 .iter()
                 .map(|(row, bytes)| column.cells[*row].narrowed(bytes).status);
             (
                 column.agent.identity().id,
-                statuses.min().unwrap_or(Status::Hidden),
+                statuses.min().unwrap_or(Visibility::Hidden),
             )
         };
         let stated = found.iter().map(|(row, bytes)| {
@@ -224,9 +231,9 @@ impl Entry<'_> {
                     .join(", "),
             )?;
             for (style, label, statuses) in [
-                (DIM, "seen by", &[Status::Visible][..]),
-                (DIM, "seen later by", &[Status::Later]),
-                (WARN, "not seen by", &[Status::Cut, Status::Hidden]),
+                (DIM, "seen by", &[Visibility::Visible][..]),
+                (DIM, "seen later by", &[Visibility::Later]),
+                (WARN, "not seen by", &[Visibility::Cut, Visibility::Hidden]),
             ] {
                 let agents: Vec<_> = self
                     .agents
@@ -239,7 +246,7 @@ impl Entry<'_> {
                 }
             }
         }
-        for Owner {
+        for Enforcer {
             boundary,
             active,
             state,

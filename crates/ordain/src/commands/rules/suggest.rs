@@ -5,15 +5,14 @@ use std::io::Write;
 use std::path::Path;
 
 use ordain_instructions::config::ConfigFile;
-use ordain_instructions::text::printable;
 use ordain_rules::RuleFile;
+use ordain_system::text::{counted, printable};
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
-use super::Inventory;
-use super::prose::{Instructions, Sentence};
+use super::prose::{ProjectInstructions, Sentence};
 use crate::commands::{Here, Outcome};
-use crate::terminal::{self, counted};
+use crate::terminal::{self};
 
 const NOT: &str = r"(?:never|do not|don['’]t|must not)(?: ever| manually| directly)?";
 /// One or more pieces of code in backticks.
@@ -99,7 +98,7 @@ const FORMS: [(&str, Draft); 10] = [
 ];
 
 pub(super) fn run(here: &Here) -> anyhow::Result<Outcome> {
-    let (inventory, instructions) = (Inventory::of(here), Instructions::of(here));
+    let (inventory, instructions) = (here.rules(), ProjectInstructions::of(here));
     let rules: Vec<_> = inventory.rules().collect();
     let compile = |form: &str| {
         Regex::new(&format!(

@@ -3,12 +3,14 @@
 use std::io::Write;
 
 use anstyle::Style;
-use ordain_instructions::text::shell_word;
-use ordain_rules::{Call, Decision, Guard};
+use ordain_rules::{Decision, Guard, ToolCall};
+use ordain_system::text::shell_word;
 use serde_json::json;
 
 use crate::commands::{Here, Outcome};
-use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, paint};
+use crate::terminal::{
+    BAD, BOLD, DIM, GOOD, WARN, paint, {self},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,8 +32,9 @@ impl Args {
                 .collect::<Vec<_>>()
                 .join(" "),
         };
-        let root = super::root(here);
-        let hook_files = || ordain_agents::hook::hook_files(&here.env);
+        let root =
+            ordain_system::git::root(&ordain_system::fs::Disk, &here.cwd).unwrap_or(&here.cwd);
+        let hook_files = || ordain_connect::hook::hook_files(&here.env);
         let guard = Guard {
             env: &here.env,
             project: root,
@@ -39,7 +42,7 @@ impl Args {
             hook_files: &hook_files,
             can_ask: true,
         };
-        let review = guard.review(&Call::Shell {
+        let review = guard.review(&ToolCall::Shell {
             command,
             cwd: here.cwd.clone(),
         });
@@ -56,14 +59,12 @@ impl Args {
             let rules: Vec<_> = own.iter().map(|finding| finding.rule.id.as_str()).collect();
             (
                 action,
-                own.iter().map(ordain_rules::Finding::decision).max(),
+                own.iter().map(ordain_rules::RuleMatch::decision).max(),
                 rules,
             )
         });
         if self.json {
-            let steps: Vec<_> = steps
-                .map(|(action, decision, rules)| json!({"action": action.describe(root).to_string(), "decision": mark(decision).1, "rules": rules}))
-                .collect();
+            let steps: Vec<_> = steps.map(|(action, decision, rules)| json!({"action": action.describe(root).to_string(), "decision": mark(decision).1, "rules": rules})).collect();
             let rules: Vec<_> = review
                 .objections
                 .iter()

@@ -1,15 +1,12 @@
 //! `ordain run`: a command in a sandbox made from the rules.
 
-pub(super) mod plan;
-
 use std::ffi::OsString;
 
 use anyhow::{Context, bail};
+use ordain_rules::sandbox::SandboxPlan;
+use ordain_system::process::bubblewrap;
 
-use self::plan::Plan;
-use super::rules::Inventory;
 use super::{Here, Outcome};
-use crate::platform::bubblewrap;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -40,11 +37,11 @@ impl Args {
         }
         let program = bubblewrap::find(&here.env)
             .context("the sandbox needs Linux and bubblewrap; install the `bubblewrap` package")?;
-        let inventory = Inventory::of(here);
+        let inventory = here.rules();
         if let Some(fault) = inventory.files.iter().flat_map(|file| &file.faults).next() {
             bail!("{fault}; mend it first, since the sandbox is made from the rules");
         }
-        let mut plan = Plan::new(&inventory.root, &here.env);
+        let mut plan = SandboxPlan::new(&inventory.root, &here.env);
         for rule in inventory.rules() {
             for gap in plan.add(rule) {
                 terminal::notice(format_args!(
@@ -65,6 +62,12 @@ impl Args {
             self.command,
         ]
         .concat();
-        Err(bubblewrap::exec(&program, plan.mounts(), &command)).context("cannot start bubblewrap")
+        Err(bubblewrap::exec(
+            &program,
+            plan.mounts(),
+            ordain_rules::actor::OWN_MARKER,
+            &command,
+        ))
+        .context("cannot start bubblewrap")
     }
 }

@@ -7,9 +7,9 @@ use std::io;
 use std::path::PathBuf;
 
 use ordain_agents::Agent;
-use ordain_agents::hook::Handler;
-use ordain_instructions::fs::Disk;
+use ordain_connect::hook::HookRun;
 use ordain_instructions::{Overrides, Project, Session, State};
+use ordain_system::fs::Disk;
 use rpc::{Answer, Code, Error, params, result};
 use serde::Deserialize;
 use serde_json::json;
@@ -125,8 +125,12 @@ impl Server<'_> {
     fn hook(&self, Hook { agent, event }: &Hook<'_>) -> Answer {
         let agent = agent_named(agent)?;
         let mut answer = json!({});
-        let handler = Handler {
+        let protocol = agent
+            .hooks()
+            .ok_or_else(|| Code::InvalidParams.because("that agent has no hooks"))?;
+        let handler = HookRun {
             agent,
+            protocol,
             env: &self.here.env,
             cwd: &self.here.cwd,
             part: 1,

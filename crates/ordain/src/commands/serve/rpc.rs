@@ -1,10 +1,12 @@
 //! JSON-RPC 2.0, one message a line.
 
 use std::fmt::Display;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{
+    BufRead, Read, Write, {self},
+};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ordain_instructions::text::without_mark;
+use ordain_system::text::without_mark;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 

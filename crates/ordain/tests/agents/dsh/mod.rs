@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ordain_agents::launch::{Speaker, Step, Transcript};
+use ordain_agents::launch::{RequestKind, ScriptStep, Transcript};
 use serde_json::{Value, json};
 
 use crate::lab::{Lab, assert_sees, last};
@@ -36,8 +36,8 @@ fn project(lab: &Lab) -> &Lab {
     lab
 }
 
-fn read(lab: &Lab, folder: &str) -> Step<'static> {
-    Step::read(lab.path("repo").join(folder).join("file.txt"))
+fn read(lab: &Lab, folder: &str) -> ScriptStep<'static> {
+    ScriptStep::read(lab.path("repo").join(folder).join("file.txt"))
 }
 
 /// Adds a patch after those that are there.
@@ -58,7 +58,7 @@ fn as_on_the_web(lab: &Lab, config: &Value) {
 }
 
 /// Goes on with the only session there is.
-fn resume(lab: &Lab, steps: Vec<Step>) -> Transcript {
+fn resume(lab: &Lab, steps: Vec<ScriptStep>) -> Transcript {
     let only = |folder| {
         fs::read_dir(folder)
             .unwrap()
@@ -205,7 +205,7 @@ fn lists_each_skill_once(lab: &Lab) {
 
     for request in lab
         .play_across_compaction(vec![read(lab, "a")], vec![])
-        .of(Speaker::Main)
+        .of(RequestKind::Main)
     {
         assert_sees(
             request,
@@ -261,7 +261,7 @@ fn takes_over_from_the_loader(lab: &Lab) {
 
 /// dsh keeps the latest turns, so a nested file can outlive the baseline.
 fn keeps_what_compaction_kept(lab: &Lab) {
-    let talk = Step::shell("seq 1000 1999");
+    let talk = ScriptStep::shell("seq 1000 1999");
     let steps = vec![
         read(lab, "a"),
         talk,
@@ -273,7 +273,7 @@ fn keeps_what_compaction_kept(lab: &Lab) {
     assert!(last(&transcript).follows_compaction());
     assert_sees(last(&transcript), &["TEAM_RULE", "IN_B", "IN_C"], &["IN_A"]);
     transcript
-        .of(Speaker::Main)
+        .of(RequestKind::Main)
         .for_each(|request| assert_sees(request, &["TEAM_RULE"], &[]));
 }
 
@@ -281,13 +281,13 @@ fn holds_through_an_overflow(lab: &Lab) {
     as_on_the_web(project(lab).install(), &json!({ "overflowAt": 4 }));
     let transcript = lab.play(vec![
         read(lab, "a"),
-        Step::shell("seq 1000 1999"),
+        ScriptStep::shell("seq 1000 1999"),
         read(lab, "b"),
         read(lab, "c"),
     ]);
     assert!(last(&transcript).follows_compaction());
     transcript
-        .of(Speaker::Main)
+        .of(RequestKind::Main)
         .for_each(|request| assert_sees(request, &["TEAM_RULE"], &[]));
 }
 
@@ -313,7 +313,7 @@ fn loses_nothing_when_killed(lab: &Lab) {
     );
     let transcript = lab.play(vec![
         read(lab, "a"),
-        Step::shell("cat b/file.txt"),
+        ScriptStep::shell("cat b/file.txt"),
         read(lab, "a"),
     ]);
     assert_sees(
@@ -327,11 +327,11 @@ fn hands_back_to_the_loader(lab: &Lab) {
     fs::remove_file(project(lab).install().path("home/bin/ordain")).unwrap();
     let restore = || wrap_ordain(lab, "exec \"$ordain\" \"$@\"");
     let transcript = lab.play(vec![
-        Step::shell("cat a/file.txt"),
+        ScriptStep::shell("cat a/file.txt"),
         read(lab, "b").before(restore),
     ]);
     assert_sees(
-        transcript.of(Speaker::Main).next().unwrap(),
+        transcript.of(RequestKind::Main).next().unwrap(),
         &["TEAM_RULE", BUILT_IN],
         &[],
     );

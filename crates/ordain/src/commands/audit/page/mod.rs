@@ -5,11 +5,10 @@ mod timeline;
 use std::path::Path;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use ordain_instructions::text::{printable, squeezed};
+use ordain_system::text::{counted, grouped, printable, squeezed};
 
 use super::report::{Report, RuleReport, SessionReport, Tally};
 use super::wording::{Claim, Tone, moment, title, ways};
-use crate::terminal::{counted, grouped};
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 /// The most rows of one table. The JSON has them all.
@@ -127,16 +126,18 @@ fn rules(report: &Report) -> Markup {
 }
 
 fn files(report: &Report) -> Markup {
-    let rows = report.files.iter().map(|file| html! {
-        tr {
-            th scope="row" { code { (printable(&file.file)) } @if !file.exists_today { small { "not here today" } } }
-            @for delivery in &file.agents {
-                td {
-                    @match delivery.observation() {
-                        Some(claim) => (answer(&claim, Some(delivery.observed))),
-                        None => b.plain aria-label="no session worked there" { "–" },
+    let rows = report.files.iter().map(|file| {
+        html! {
+            tr {
+                th scope="row" { code { (printable(&file.file)) } @if !file.exists_today { small { "not here today" } } }
+                @for delivery in &file.agents {
+                    td {
+                        @match delivery.observation() {
+                            Some(claim) => (answer(&claim, Some(delivery.observed))),
+                            None => b.plain aria-label="no session worked there" { "–" },
+                        }
+                        @if let Some(prediction) = delivery.prediction() { small { "today: " (prediction) } }
                     }
-                    @if let Some(prediction) = delivery.prediction() { small { "today: " (prediction) } }
                 }
             }
         }

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use maud::{Markup, html};
-use ordain_instructions::text::printable;
+use ordain_system::text::{counted, printable};
 
 use super::{Name, class, more};
 use crate::commands::audit::report::{Report, RuleReport, Violation};
 use crate::commands::audit::wording::{Tone, moment, title};
-use crate::terminal::counted;
 
 const COLUMNS: i64 = 32;
 /// How many of a rule's latest violations are listed, besides those that a mark leads to.

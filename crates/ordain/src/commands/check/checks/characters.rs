@@ -1,9 +1,10 @@
 //! What a text must not hold: nothing at all, bytes that are not UTF-8, credentials and invisible characters.
 
+use ordain_rules::secrets;
+
 use super::documents::{Document, Role};
 use crate::commands::check::codes::{BAD_ENCODING, CREDENTIAL, EMPTY_FILE, HIDDEN_UNICODE};
 use crate::commands::check::finding::Finding;
-use crate::secrets;
 
 /// The most that are reported of one file.
 const MAX_CREDENTIALS: usize = 100;

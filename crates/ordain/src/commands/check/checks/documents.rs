@@ -3,9 +3,12 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::text::{self, Decoded};
-use ordain_instructions::{imports, path_rules, paths};
+use ordain_instructions::{imports, path_rules};
+use ordain_system::fs::FileSystem;
+use ordain_system::paths;
+use ordain_system::text::{
+    DecodedText, {self},
+};
 use rayon::prelude::*;
 
 use super::skills::SkillFile;
@@ -28,7 +31,7 @@ pub struct Document {
     /// The folder that it speaks of.
     pub folder: PathBuf,
     pub role: Role,
-    pub content: Decoded,
+    pub content: DecodedText,
 }
 
 impl Document {
@@ -42,7 +45,7 @@ impl Document {
     }
 
     /// The `@words` that an agent may take for imports.
-    pub fn mentions(&self) -> Vec<imports::Mention<'_>> {
+    pub fn mentions(&self) -> Vec<imports::ImportMention<'_>> {
         let expands = match self.role {
             Role::Instructions | Role::PathRule => true,
             Role::Included => paths::is_markdown(&self.file),

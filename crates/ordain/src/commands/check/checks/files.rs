@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::fs::{Disk, FileSystem};
-use ordain_instructions::text::shell_word;
-use ordain_instructions::{path_rules, paths, skills};
+use ordain_instructions::{path_rules, skills};
+use ordain_system::fs::{Disk, FileSystem};
+use ordain_system::paths;
+use ordain_system::text::shell_word;
+use ordain_system::tree::{PathLookup, TreeEntry, TreeNode};
 use rayon::prelude::*;
 
 use super::skills::SkillFile;
@@ -15,8 +17,6 @@ use crate::commands::check::codes::{
 use crate::commands::check::finding::Finding;
 use crate::commands::check::inventory::{Item, Purpose};
 use crate::commands::check::repo::Repo;
-
-use crate::tree::{Entry, Lookup, Node};
 
 /// Folders whose Markdown files are pages for people, or prompts for a program.
 const PAGES: [&str; 14] = [
@@ -75,7 +75,7 @@ pub fn trespass(repo: &Repo, target: &Path) -> Option<&'static str> {
     };
     let is_private = || {
         let is_file = match repo.tree().lookup(target) {
-            Lookup::Found(entry, _) => matches!(entry.node, Node::File(_)),
+            PathLookup::Found(entry, _) => matches!(entry.node, TreeNode::File(_)),
             _ => target
                 .file_name()
                 .is_some_and(|name| name.as_encoded_bytes().starts_with(b".env")),
@@ -132,8 +132,8 @@ fn of_file(repo: &Repo, file: &Path) -> Option<Finding> {
 /// The faults that a file and a folder can both have.
 fn of_member(repo: &Repo, path: &Path) -> Option<Finding> {
     match repo.tree().entry(path)?.node {
-        Node::Link(_) => link(repo, path),
-        Node::File(_) => link_as_text(repo, path),
+        TreeNode::Link(_) => link(repo, path),
+        TreeNode::File(_) => link_as_text(repo, path),
         _ => unlistable(repo, path),
     }
 }
@@ -143,7 +143,7 @@ fn unreadable(repo: &Repo, file: &Path) -> Option<Finding> {
         .files
         .bytes(file)
         .err()
-        .filter(|error| !ordain_instructions::fs::is_absent(error))?;
+        .filter(|error| !ordain_system::fs::is_absent(error))?;
     Some(Finding::new(
         &UNREADABLE,
         file,
@@ -152,9 +152,9 @@ fn unreadable(repo: &Repo, file: &Path) -> Option<Finding> {
 }
 
 fn unlistable(repo: &Repo, folder: &Path) -> Option<Finding> {
-    let Lookup::Found(
-        Entry {
-            node: Node::Unreadable(error),
+    let PathLookup::Found(
+        TreeEntry {
+            node: TreeNode::Unreadable(error),
             ..
         },
         _,
@@ -189,10 +189,10 @@ fn link(repo: &Repo, link: &Path) -> Option<Finding> {
     let is_lost = match repo.tree().entry(&named) {
         Some(_) => {
             named == link
-                || std::fs::metadata(link).is_err_and(|e| !ordain_instructions::fs::is_absent(&e))
+                || std::fs::metadata(link).is_err_and(|e| !ordain_system::fs::is_absent(&e))
         }
         None => {
-            matches!(repo.tree().lookup(&named), Lookup::Missing)
+            matches!(repo.tree().lookup(&named), PathLookup::Missing)
                 && !repo.tree().would_ignore(&named, true)
         }
     };
@@ -210,13 +210,13 @@ fn link_as_text(repo: &Repo, file: &Path) -> Option<Finding> {
         .bytes(file)
         .ok()
         .filter(|bytes| bytes.len() <= MAX_TARGET)?;
-    let text = ordain_instructions::text::decode(bytes).text;
+    let text = ordain_system::text::decode(bytes).text;
     let target = text.trim_end();
     let named = paths::absolute(file.parent()?, target);
     let is_path = target.contains(|c: char| c.is_alphanumeric())
         && target.contains(['.', '/'])
         && named != file;
-    (is_path && matches!(repo.tree().lookup(&named), Lookup::Found(..))).then(|| {
+    (is_path && matches!(repo.tree().lookup(&named), PathLookup::Found(..))).then(|| {
         let message =
             format!("this file holds only the name {target}, so agents get that name and no text");
         Finding::new(&SYMLINK_AS_TEXT, file, message).at(0..target.len())
@@ -225,7 +225,7 @@ fn link_as_text(repo: &Repo, file: &Path) -> Option<Finding> {
 
 fn miscased(repo: &Repo, item: &Item) -> Option<Finding> {
     let folder = repo.tree().folder(&item.folder)?;
-    let is_page = |entry: &Entry| {
+    let is_page = |entry: &TreeEntry| {
         let name = Path::new(&entry.name);
         paths::is_markdown(name)
             && !ordain_agents::is_instruction_name(&entry.name, repo.project.settings())

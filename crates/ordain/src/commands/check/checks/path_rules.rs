@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::path_rules::Patterns;
-use ordain_instructions::paths;
+use ordain_instructions::path_rules::PathPatterns;
+use ordain_system::paths;
+use ordain_system::tree::PathLookup;
 
 use super::documents::{Document, Role};
 use crate::commands::check::codes::BAD_PATH_RULE;
 use crate::commands::check::finding::Finding;
 use crate::commands::check::repo::Repo;
-use crate::tree::Lookup;
 
 pub fn check(repo: &Repo, documents: &[Document]) -> impl Iterator<Item = Finding> {
     documents
@@ -30,7 +30,7 @@ fn fault(repo: &Repo, rule: &Document) -> Option<Finding> {
             ..Finding::new(&BAD_PATH_RULE, &rule.file, message)
         }
     };
-    let Some(patterns) = Patterns::of(&front_matter) else {
+    let Some(patterns) = PathPatterns::of(&front_matter) else {
         let is_meant_to_narrow = !front_matter.has("paths")
             && front_matter.flag("alwaysApply") != Some(true)
             && front_matter
@@ -71,7 +71,7 @@ fn is_dead(repo: &Repo, folder: &Path, pattern: &str) -> bool {
         .trim_end_matches('/')
         .contains('/');
     is_anchored
-        && matches!(repo.tree().lookup(&path), Lookup::Missing)
+        && matches!(repo.tree().lookup(&path), PathLookup::Missing)
         && !repo.tree().would_ignore(&path, true)
         && !repo.tree().is_tracked(&path)
 }

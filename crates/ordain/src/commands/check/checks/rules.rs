@@ -2,8 +2,10 @@
 
 use std::cell::LazyCell;
 
-use ordain_instructions::config::{self, ConfigFile, Section};
-use ordain_rules::sentence::Prose;
+use ordain_instructions::config::{
+    ConfigFile, ConfigSection, {self},
+};
+use ordain_rules::sentence::SearchableText;
 use ordain_rules::{Rule, RuleFile};
 use serde::de::IgnoredAny;
 
@@ -18,7 +20,7 @@ pub fn check(repo: &Repo, documents: &[Document]) -> Vec<Finding> {
     let prose = LazyCell::new(|| {
         documents
             .iter()
-            .map(|document| Prose::new(document.text()))
+            .map(|document| SearchableText::new(document.text()))
             .collect::<Vec<_>>()
     });
     let is_unstated = |rule: &Rule| !prose.iter().any(|prose| prose.find(&rule.says).is_some());
@@ -26,7 +28,10 @@ pub fn check(repo: &Repo, documents: &[Document]) -> Vec<Finding> {
     for item in repo.items(Purpose::OrdainSettings) {
         let read = ConfigFile::read(&repo.files, &item.path).transpose();
         let parsed = read.map(|file| {
-            file.and_then(|file| file.section::<IgnoredAny>(Section::Rule).map(|_| file))
+            file.and_then(|file| {
+                file.section::<IgnoredAny>(ConfigSection::Rule)
+                    .map(|_| file)
+            })
         });
         let file = match parsed {
             Some(Ok(file)) => RuleFile::parse(file, Some(&item.folder)),

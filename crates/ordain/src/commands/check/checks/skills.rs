@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::{Cause, Kind, Prediction};
+use ordain_agents::loading::{FileKind, MissReason, Prediction};
 use ordain_instructions::front_matter::FrontMatter;
 use ordain_instructions::skills;
+use ordain_system::text::counted;
 use rayon::prelude::*;
 
 use super::documents::{Document, Role};
@@ -15,7 +16,6 @@ use crate::commands::check::codes::{DUPLICATE_SKILL, INVALID_SKILL, Severity, UN
 use crate::commands::check::finding::{Finding, line_span, rest_of_line};
 use crate::commands::check::inventory::Purpose;
 use crate::commands::check::repo::Repo;
-use crate::terminal::counted;
 
 /// A `SKILL.md` in a place where some agent looks.
 pub struct SkillFile {
@@ -70,7 +70,7 @@ pub fn check(repo: &Repo, files: &[SkillFile], documents: &[Document]) -> Vec<Fi
     let mut objections = HashMap::new();
     for (reader, _, prediction) in &predictions {
         for seen in &prediction.files {
-            if let Some(cause @ Cause::InvalidSkill(_)) = &seen.cause {
+            if let Some(cause @ MissReason::InvalidSkill(_)) = &seen.cause {
                 objections
                     .entry(&*seen.real)
                     .or_insert_with(|| cause.reason(reader.title(), &|f| repo.name(f)));
@@ -189,7 +189,7 @@ fn unlisted(
     let met = prediction
         .files
         .iter()
-        .filter(|seen| seen.kind == Kind::Skill);
+        .filter(|seen| seen.kind == FileKind::Skill);
     let met: HashSet<_> = met
         .flat_map(|seen| [folder_name(&seen.file), folder_name(&seen.real)])
         .collect();

@@ -4,9 +4,10 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use ordain_rules::secrets;
+
 use crate::commands::check::finding::rest_of_line;
 use crate::commands::check::repo::Repo;
-use crate::secrets;
 
 /// The most bytes of a line that are kept on each side of a span's start.
 const REACH: usize = 2000;
@@ -60,7 +61,7 @@ impl Source {
             .rfind('\n')
             .map_or(near, |newline| near + newline + 1);
         let last = rest_of_line(
-            ordain_instructions::text::prefix(&self.text, start + REACH),
+            ordain_system::text::prefix(&self.text, start + REACH),
             start,
         )
         .end;

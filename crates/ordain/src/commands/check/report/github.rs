@@ -1,8 +1,10 @@
 //! Findings as the workflow commands of GitHub Actions.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
-use ordain_instructions::text::printable;
+use ordain_system::text::printable;
 
 use super::Report;
 use crate::commands::check::codes::Severity;

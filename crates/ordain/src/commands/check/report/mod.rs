@@ -8,13 +8,15 @@ mod text;
 
 use std::io;
 
+use ordain_rules::secrets;
+use ordain_system::text::counted;
+
 use self::excerpt::{Place, Source};
 use super::checks::Results;
 use super::codes::Severity;
 use super::finding::Finding;
 use super::repo::Repo;
-use crate::secrets;
-use crate::terminal::{self, counted};
+use crate::terminal::{self};
 
 /// How many related files a message names.
 const MAX_NAMED: usize = 20;

@@ -1,9 +1,11 @@
 //! Findings for a person, as a compiler prints them.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use ordain_instructions::text::printable;
+use ordain_system::text::printable;
 
 use super::{Placed, Report};
 use crate::commands::check::codes::Severity;

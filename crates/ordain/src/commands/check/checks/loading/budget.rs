@@ -3,15 +3,16 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use ordain_agents::loading::{Cause, Status};
-use ordain_instructions::text::{self, grouped};
+use ordain_agents::loading::{MissReason, Visibility};
+use ordain_system::text::{
+    counted, grouped, {self},
+};
 
 use super::by_cause;
 use super::trial::Loss;
 use crate::commands::check::codes::{OVER_BUDGET, Severity};
 use crate::commands::check::finding::{Finding, rest_of_line};
 use crate::commands::check::repo::Repo;
-use crate::terminal::counted;
 
 /// How many of the lost bytes an excerpt marks.
 const MARKED: usize = 24;
@@ -19,8 +20,8 @@ const MARKED: usize = 24;
 /// The limit that a loss is due to, and the setting that raises it.
 pub fn limit(loss: &Loss<'_>) -> Option<(usize, Option<&'static str>)> {
     match loss.cause {
-        Cause::Budget(limit, setting) => Some((limit, setting)),
-        Cause::TooLarge(limit) => Some((limit, None)),
+        MissReason::Budget(limit, setting) => Some((limit, setting)),
+        MissReason::TooLarge(limit) => Some((limit, None)),
         _ => None,
     }
 }
@@ -53,7 +54,7 @@ fn finding(repo: &Repo, culprit: &Path, losses: &[&Loss<'_>]) -> Option<Finding>
     let text = repo.text(&worst.seen.real);
 
     let what = match worst.seen.status {
-        Status::Cut => format!("stops in line {}", text::line_at(&text, worst.seen.reach)),
+        Visibility::Cut => format!("stops in line {}", text::line_at(&text, worst.seen.reach)),
         _ => "drops this file".to_owned(),
     };
     let mut message = format!(
@@ -64,7 +65,7 @@ fn finding(repo: &Repo, culprit: &Path, losses: &[&Loss<'_>]) -> Option<Finding>
         grouped(bytes),
     );
     let same_agent = losses.iter().filter(|loss| loss.reader.title() == agent);
-    let span = (worst.seen.status == Status::Cut).then(|| {
+    let span = (worst.seen.status == Visibility::Cut).then(|| {
         rest_of_line(
             text::prefix(&text, worst.seen.reach + MARKED),
             worst.seen.reach,
@@ -85,7 +86,7 @@ fn finding(repo: &Repo, culprit: &Path, losses: &[&Loss<'_>]) -> Option<Finding>
     let is_other_cut = |loss: &&&Loss<'_>| {
         loss.reader.title() != agent
             && loss.seen.real == worst.seen.real
-            && loss.seen.status == Status::Cut
+            && loss.seen.status == Visibility::Cut
     };
     if let Some(other) = losses.iter().find(is_other_cut) {
         let line = text::line_at(&text, other.seen.reach);

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use ordain_agents::Agent;
-use ordain_agents::loading::Cause;
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::paths::governed_by;
+use ordain_agents::loading::MissReason;
+use ordain_instructions::locations::governed_by;
+use ordain_system::fs::FileSystem;
+use ordain_system::text::counted;
 
 use super::budget::started;
 use super::by_cause;
@@ -14,7 +15,6 @@ use super::trial::Loss;
 use crate::commands::check::codes::{HIDDEN_FILE, OVERRIDDEN_FILE, Severity};
 use crate::commands::check::finding::Finding;
 use crate::commands::check::repo::Repo;
-use crate::terminal::counted;
 
 /// A file that an agent passes over, and the one that it takes.
 struct Case<'l> {
@@ -25,7 +25,7 @@ struct Case<'l> {
 
 pub fn check(repo: &Repo, losses: &[Loss<'_>], broken: &HashSet<&Path>) -> Vec<Finding> {
     let pairs = by_cause(losses, |loss| match &loss.cause {
-        Cause::HiddenBy(rival) | Cause::Overridden(rival) => {
+        MissReason::HiddenBy(rival) | MissReason::Overridden(rival) => {
             Some((&*loss.seen.file, &**rival, loss.reader.title()))
         }
         _ => None,
@@ -51,7 +51,7 @@ pub fn check(repo: &Repo, losses: &[Loss<'_>], broken: &HashSet<&Path>) -> Vec<F
             (!is_moot(rival) && !is_moot(&case.rival) && !is_harmless(repo, &case)).then_some(case)
         });
     let (mut cases, overrides): (Vec<_>, Vec<_>) =
-        cases.partition(|case| matches!(case.loss.cause, Cause::HiddenBy(_)));
+        cases.partition(|case| matches!(case.loss.cause, MissReason::HiddenBy(_)));
 
     let overrides = overrides
         .iter()

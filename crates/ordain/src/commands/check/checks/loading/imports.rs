@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::Cause;
-use ordain_instructions::fs::FileSystem;
-use ordain_instructions::text::shell_word;
-use ordain_instructions::{imports, paths};
+use ordain_agents::loading::MissReason;
+use ordain_instructions::imports;
+use ordain_system::fs::FileSystem;
+use ordain_system::paths;
+use ordain_system::text::{grouped, shell_word};
 
 use super::by_cause;
 use super::trial::{Loss, Place};
@@ -13,11 +14,10 @@ use crate::commands::check::audience::{Reader, Standing};
 use crate::commands::check::codes::{IMPORT_LOST, IMPORT_UNREAD, Severity};
 use crate::commands::check::finding::{Finding, line_span};
 use crate::commands::check::repo::Repo;
-use crate::terminal::grouped;
 
 pub fn check(repo: &Repo, losses: &[Loss<'_>]) -> Vec<Finding> {
     let too_deep = by_cause(losses, |loss| {
-        matches!(loss.cause, Cause::ImportTooDeep(_)).then_some(loss.seen.importer.as_ref()?)
+        matches!(loss.cause, MissReason::ImportTooDeep(_)).then_some(loss.seen.importer.as_ref()?)
     });
     let too_deep = too_deep.into_iter().map(|((importer, line), losses)| {
         let reason = losses[0]
@@ -39,7 +39,7 @@ pub fn check(repo: &Repo, losses: &[Loss<'_>]) -> Vec<Finding> {
             .as_ref()
             .is_some_and(|(importer, _)| !repo.is_ignored(importer));
         let is_main = |name| ordain_agents::is_instruction_name(name, repo.project.settings());
-        (loss.cause == Cause::ImportOutsideStart && is_shared)
+        (loss.cause == MissReason::ImportOutsideStart && is_shared)
             .then(|| loss.seen.file.file_name().is_some_and(is_main))
     });
     too_deep

@@ -3,13 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::{Cause, Kind, Prediction, Sighting, Status, Touch};
-use ordain_instructions::fs::FileSystem;
+use ordain_agents::loading::{FileKind, MissReason, PredictedFile, Prediction, Touch, Visibility};
+use ordain_system::fs::FileSystem;
+use ordain_system::tree::{
+    TreeEntry, {self},
+};
 
 use crate::commands::check::audience::Reader;
 use crate::commands::check::inventory::{Item, Purpose};
 use crate::commands::check::repo::Repo;
-use crate::tree::{self, Entry};
 
 /// A folder where what agents load changes.
 pub struct Place<'a> {
@@ -69,8 +71,8 @@ pub struct Loss<'a> {
     pub reader: Reader,
     /// Where the agent was started.
     pub start: &'a Path,
-    pub seen: Sighting,
-    pub cause: Cause,
+    pub seen: PredictedFile,
+    pub cause: MissReason,
     /// What else had a claim on the same budget, if that is the cause.
     pub chain: Option<Chain>,
 }
@@ -102,9 +104,9 @@ impl<'a> Visit<'a> {
                 .situation(start, touches)
                 .predict_instructions(reader.agent);
             visit.is_served |= serves(repo, &prediction, place);
-            let is_news = |seen: &&Sighting| {
+            let is_news = |seen: &&PredictedFile| {
                 seen.status.arrived()
-                    && seen.kind == Kind::Instructions
+                    && seen.kind == FileKind::Instructions
                     && (place.folder == repo.root() || seen.file.parent() == Some(place.folder))
                     && place.files.iter().all(|item| item.path != seen.file)
             };
@@ -134,7 +136,7 @@ impl<'a> Visit<'a> {
             let losses = losses(repo, reader, place.folder, &prediction).into_iter();
             visit
                 .losses
-                .extend(losses.filter(|loss| loss.cause == Cause::ImportOutsideStart));
+                .extend(losses.filter(|loss| loss.cause == MissReason::ImportOutsideStart));
         }
         visit
     }
@@ -153,8 +155,9 @@ pub fn start_in<'a>(repo: &Repo, reader: Reader, start: &'a Path) -> Vec<Loss<'a
 }
 
 fn serves(repo: &Repo, prediction: &Prediction, place: &Place<'_>) -> bool {
-    let is_there =
-        |seen: &Sighting| seen.kind != Kind::Import && seen.file.parent() == Some(place.folder);
+    let is_there = |seen: &PredictedFile| {
+        seen.kind != FileKind::Import && seen.file.parent() == Some(place.folder)
+    };
     let is_met = |item: &&Item| {
         prediction.of(&repo.real(&item.path)).is_some() || prediction.barring(&item.path).is_some()
     };
@@ -167,7 +170,7 @@ fn beside_imports(repo: &Repo, folder: &Path, prediction: &Prediction) -> Option
         .files
         .iter()
         .find(|seen| seen.importer.is_some() && seen.status.arrived())?;
-    let is_own = |entry: &&Entry| {
+    let is_own = |entry: &&TreeEntry| {
         entry.folder().is_some()
             && !entry.name.as_encoded_bytes().starts_with(b".")
             && !tree::is_foreign(&entry.name)
@@ -191,11 +194,11 @@ fn losses<'a>(
     let missed = prediction
         .files
         .iter()
-        .filter(|seen| matches!(seen.status, Status::Cut | Status::Hidden));
+        .filter(|seen| matches!(seen.status, Visibility::Cut | Visibility::Hidden));
     if missed.clone().next().is_none() {
         return Vec::new();
     }
-    let reals = |keep: fn(&Sighting) -> bool| -> HashSet<_> {
+    let reals = |keep: fn(&PredictedFile) -> bool| -> HashSet<_> {
         prediction
             .files
             .iter()
@@ -204,19 +207,19 @@ fn losses<'a>(
             .collect()
     };
     let (whole, imported) = (
-        reals(|seen| seen.status == Status::Visible),
+        reals(|seen| seen.status == Visibility::Visible),
         reals(|seen| seen.importer.is_some()),
     );
     let mut chain = None;
-    let loss = |seen: &Sighting| {
+    let loss = |seen: &PredictedFile| {
         let cause = seen
             .cause
             .clone()
             .filter(|_| !whole.contains(seen.real.as_os_str()))?;
         let chain = match cause {
             // It was meant to arrive by the import, so that is what failed.
-            Cause::HiddenBy(_) if imported.contains(seen.real.as_os_str()) => return None,
-            Cause::Budget(limit, _) | Cause::TooLarge(limit) => chain
+            MissReason::HiddenBy(_) if imported.contains(seen.real.as_os_str()) => return None,
+            MissReason::Budget(limit, _) | MissReason::TooLarge(limit) => chain
                 .get_or_insert_with(|| Chain::of(repo, prediction, limit))
                 .clone(),
             _ => None,
@@ -234,16 +237,20 @@ fn losses<'a>(
 
 impl Chain {
     fn of(repo: &Repo, prediction: &Prediction, limit: usize) -> Option<Self> {
-        let is_short =
-            |seen: &Sighting| matches!(seen.cause, Some(Cause::Budget(..) | Cause::TooLarge(_)));
-        let len = |seen: &Sighting| repo.files.bytes(&seen.real).map_or(0, <[u8]>::len);
+        let is_short = |seen: &PredictedFile| {
+            matches!(
+                seen.cause,
+                Some(MissReason::Budget(..) | MissReason::TooLarge(_))
+            )
+        };
+        let len = |seen: &PredictedFile| repo.files.bytes(&seen.real).map_or(0, <[u8]>::len);
         let members = prediction
             .files
             .iter()
             .filter(|seen| seen.status.arrived() || is_short(seen));
         // A file that leaves the others next to nothing is the cause, whichever of them is cut.
         let hog = members.clone().find(|seen| len(seen) > limit / 4 * 3);
-        let cut = || members.clone().find(|seen| seen.status == Status::Cut);
+        let cut = || members.clone().find(|seen| seen.status == Visibility::Cut);
         let culprit = hog
             .or_else(cut)
             .or_else(|| members.clone().max_by_key(|seen| len(seen)))?;

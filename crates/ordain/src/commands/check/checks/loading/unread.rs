@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::Cause;
+use ordain_agents::loading::MissReason;
 use ordain_instructions::path_rules;
 
 use super::trial::Place;
@@ -68,7 +68,7 @@ pub fn rule_files(repo: &Repo, reader: Reader) -> Option<Finding> {
         prediction.of(&repo.real(rule)).is_none() && prediction.barring(rule).is_none()
     };
     let mut missed = rules.iter().filter(is_missed);
-    let (cause, name) = (Cause::NoRuleFiles, |file: &Path| repo.name(file));
+    let (cause, name) = (MissReason::NoRuleFiles, |file: &Path| repo.name(file));
     let finding = Finding::new(
         &UNREAD_FILE,
         missed.next()?,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::tree::Snapshot;
+use ordain_system::tree::FileTree;
 
 /// The answer to every such question, from one pass over the tree.
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn of<'p>(tree: &Snapshot, paths: impl Iterator<Item = &'p Path>) -> Self {
+    pub fn of<'p>(tree: &FileTree, paths: impl Iterator<Item = &'p Path>) -> Self {
         let asked: HashSet<_> = paths.collect();
         let names: HashSet<&OsStr> = asked.iter().filter_map(|path| path.file_name()).collect();
         // Most names can be passed over without being hashed.

@@ -12,7 +12,9 @@ mod wording;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::paths;
+use ordain_system::paths;
+use ordain_system::text::grouped;
+use ordain_system::tree::PathLookup;
 use rayon::prelude::*;
 
 use self::index::Index;
@@ -24,8 +26,6 @@ use crate::commands::check::codes::{
 };
 use crate::commands::check::finding::Finding;
 use crate::commands::check::repo::Repo;
-use crate::terminal::grouped;
-use crate::tree::Lookup;
 
 /// The most references of one file that are looked into, of those that do not lead straight to something.
 const MAX_LOOSE: usize = 5000;
@@ -112,9 +112,9 @@ impl<'a> Page<'a> {
         // Of several guesses at the base, one that leads out of the repository settles nothing.
         self.places(reference).enumerate().any(|(guess, path)| {
             match self.repo.tree().lookup(&path) {
-                Lookup::Found(..) => true,
-                Lookup::Unknown => guess == 0 || path.starts_with(self.repo.root()),
-                Lookup::Missing => false,
+                PathLookup::Found(..) => true,
+                PathLookup::Unknown => guess == 0 || path.starts_with(self.repo.root()),
+                PathLookup::Missing => false,
             }
         })
     }
@@ -134,7 +134,7 @@ impl<'a> Page<'a> {
     }
 
     fn is_missing(&self, path: &Path) -> bool {
-        matches!(self.repo.tree().lookup(path), Lookup::Missing)
+        matches!(self.repo.tree().lookup(path), PathLookup::Missing)
     }
 
     fn is_folder(&self, path: &Path) -> bool {
@@ -266,7 +266,7 @@ impl<'a> Page<'a> {
         }
         match self
             .places(reference)
-            .find(|path| matches!(self.repo.tree().lookup(path), Lookup::Found(..)))
+            .find(|path| matches!(self.repo.tree().lookup(path), PathLookup::Found(..)))
         {
             None => Some(finding(
                 &BROKEN_IMPORT,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ordain_instructions::paths;
+use ordain_system::paths;
 
 /// The longest path that is looked for.
 const MAX_BYTES: usize = 300;

@@ -1,6 +1,6 @@
 //! What the sentence around a path says about whether it should exist.
 
-use ordain_instructions::text::prefix;
+use ordain_system::text::prefix;
 
 use super::markdown::Reference;
 

@@ -1,0 +1,52 @@
+//! Finding the session that started last, for an agent that logs each session to a file of its own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::{is_log_name, sessions_in};
+
+/// When a session began.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SessionStart {
+    /// The agent's id for the session, as its hooks get it.
+    pub id: String,
+    /// When it began.
+    pub time: SystemTime,
+}
+
+/// The session, other than a sub-agent's, whose log was made last. Only logs made after `since` are opened.
+pub(super) fn among_files(mut folders: Vec<PathBuf>, since: SystemTime) -> Option<SessionStart> {
+    let mut logs = Vec::new();
+    while let Some(folder) = folders.pop() {
+        // Making a file changes its folder, so the files of an unchanged folder are all older.
+        let has_changed = fs::metadata(&folder)
+            .and_then(|found| found.modified())
+            .is_ok_and(|time| time > since);
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(entry.path());
+            } else if has_changed
+                && is_log_name(&entry.path())
+                && let Ok(time) = entry
+                    .metadata()
+                    .and_then(|found| found.created().or(found.modified()))
+                && time > since
+            {
+                logs.push((time, entry.path()));
+            }
+        }
+    }
+    logs.sort_unstable();
+    for (time, file) in logs.into_iter().rev() {
+        for session in sessions_in(&file).unwrap_or_default() {
+            if session.header.parent.is_none() {
+                return Some(SessionStart {
+                    id: session.header.id,
+                    time,
+                });
+            }
+        }
+    }
+    None
+}

@@ -1,0 +1,1 @@
+//! Reads agents' logs: for each rule, did the model see it, and was it followed.

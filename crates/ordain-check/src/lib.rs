@@ -1,0 +1,1 @@
+//! Finds problems in the instruction, skill and rule files of a repository.

@@ -1,0 +1,102 @@
+//! Connects ordain to an agent or to git, and disconnects it again.
+//!
+//! A [`Connection`] lists the files that must be on disk. An [`Installer`] works out the [`PlannedChange`]s that
+//! put them there or take them away, and keeps the record that lets it restore each file byte for byte.
+
+mod binary;
+mod content;
+mod installer;
+mod record;
+mod status;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use content::FileContent;
+pub use installer::{Installer, PlannedChange};
+use ordain_agents::Agent;
+use ordain_agents::install::{InstallPaths, ManagedFile};
+use ordain_instructions::config::ConfigError;
+use ordain_system::Env;
+use ordain_system::process::programs_on_path;
+pub use status::{AgentStatus, HookStatus, status};
+
+/// One thing that calls ordain: an agent, or a repository's git hooks.
+pub struct Connection {
+    /// Tells it from every other connection of this user. A piece that several need stays until the last goes.
+    pub name: String,
+    /// What it needs on disk, besides the program.
+    pub pieces: Vec<ManagedFile>,
+}
+
+impl Connection {
+    /// The connection to an agent.
+    pub fn to(agent: &dyn Agent, env: &Env) -> Result<Self, InstallError> {
+        let site = InstallPaths::of(agent, env).ok_or(InstallError::NoHome)?;
+        // One user can keep several homes for an agent.
+        let name = format!("{} in {}", agent.identity().id, site.home.display());
+        Ok(Self {
+            name,
+            pieces: agent
+                .installation()
+                .ok_or(InstallError::Unsupported)?
+                .pieces(&site),
+        })
+    }
+}
+
+/// Whether the agent is on `PATH`, or has left its settings folder behind.
+pub fn is_present(agent: &dyn Agent, env: &Env) -> bool {
+    programs_on_path(env, agent.identity().id).next().is_some()
+        || agent.home(env).is_some_and(|home| home.is_dir())
+}
+
+/// Why a connection cannot be made or undone.
+#[derive(Debug, thiserror::Error)]
+pub enum InstallError {
+    /// The agent has no hooks that ordain can use.
+    #[error("this version of ordain cannot connect to it")]
+    Unsupported,
+    /// There is nowhere to install to.
+    #[error("cannot find the home folder; set HOME")]
+    NoHome,
+    /// Settings files hold text, so they cannot name this path.
+    #[error(
+        "{0} is not valid UTF-8, so no hook can name it; set XDG_DATA_HOME to a folder that is"
+    )]
+    Unnameable(PathBuf),
+    /// A file that ordain must edit is faulty.
+    #[error("{0}; the file was left untouched, so repair it and run this again")]
+    Settings(#[from] ConfigError),
+    /// Someone else's file is where a piece belongs.
+    #[error(
+        "{0} was not written by ordain, and was left untouched; move it away and run this again"
+    )]
+    Foreign(PathBuf),
+    /// Another program wrote a file after ordain had read it.
+    #[error("{0} changed while ordain was editing it, and was left as it is; run this again")]
+    Raced(PathBuf),
+    /// The record of installations is of a later format.
+    #[error("{0} was written by a newer ordain; upgrade ordain")]
+    NewerRecord(PathBuf),
+    /// The system refused.
+    #[error("cannot {action} {path}: {cause}; mend that and run this again")]
+    Io {
+        /// What was tried, as a verb.
+        action: &'static str,
+        /// What it was tried on.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+}
+
+impl InstallError {
+    fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io {
+            action,
+            path: path.to_owned(),
+            cause,
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Installing and proving, as a library.
+
+mod dsh;
+mod evidence;
+mod install;

@@ -1,0 +1,3 @@
+//! Judging commits and pushes.
+
+pub mod repository;

@@ -1,0 +1,70 @@
+//! All the rule files of one project.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
+use ordain_system::fs::Disk;
+use ordain_system::{Env, git, tree};
+
+use crate::{Rule, RuleFile, RuleSet, is_disposable};
+
+/// How many names are read in the search for nested rule files.
+const MAX_ENTRIES: usize = 2_000_000;
+
+/// The rule files that govern a project or any folder in it.
+pub struct ProjectRules {
+    pub root: PathBuf,
+    pub files: Vec<Arc<RuleFile>>,
+    /// False if the project is too large to search in full, so that nested files may be missing.
+    pub is_complete: bool,
+}
+
+impl ProjectRules {
+    /// Searches the project around `cwd`.
+    pub fn of(env: &Env, cwd: &Path) -> Self {
+        let root = git::root(&Disk, cwd).unwrap_or(cwd).to_owned();
+        let rulebook = RuleSet::new(&Disk, env);
+        let mut files = rulebook.files(cwd);
+        let mut seen: std::collections::HashSet<_> = files.iter().map(Arc::as_ptr).collect();
+        let (folders, is_complete) = folders_with_rules(&root);
+        for folder in folders {
+            files.extend(
+                rulebook
+                    .files(&folder)
+                    .into_iter()
+                    .filter(|file| seen.insert(Arc::as_ptr(file))),
+            );
+        }
+        Self {
+            root,
+            files,
+            is_complete,
+        }
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.files
+            .iter()
+            .flat_map(|file| &file.rules)
+            .map(AsRef::as_ref)
+    }
+}
+
+/// Ignored folders are searched too, since their rules hold all the same.
+fn folders_with_rules(root: &Path) -> (Vec<PathBuf>, bool) {
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.standard_filters(false)
+        .filter_entry(|entry| !is_disposable(entry.path()) && !tree::is_foreign(entry.file_name()));
+    let mut entries = walk.build().flatten();
+    let is_rule_file = |entry: &ignore::DirEntry| {
+        entry.file_name() == PROJECT_FILE || entry.file_name() == LOCAL_FILE
+    };
+    let files = entries.by_ref().take(MAX_ENTRIES).filter(is_rule_file);
+    let mut folders: Vec<_> = files
+        .filter_map(|file| Some(file.path().parent()?.to_owned()))
+        .collect();
+    let is_complete = entries.next().is_none();
+    folders.sort_unstable();
+    (folders, is_complete)
+}

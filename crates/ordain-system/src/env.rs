@@ -1,0 +1,122 @@
+//! The environment of a process as a value, and the folders that it names.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+/// Environment variables. Nothing else in ordain reads them, so a test or a harness can supply its own.
+#[derive(Clone, Debug, Default)]
+pub struct Env {
+    variables: Vec<(OsString, OsString)>,
+    /// The account's home folder, if `HOME` is unset.
+    account_home: Option<PathBuf>,
+}
+
+impl Env {
+    /// The environment of this process.
+    ///
+    /// Without `HOME`, the account's home folder stands in for `~` and for the user's settings, so that their
+    /// rules still hold. It does not for any folder that is written to.
+    pub fn current() -> Self {
+        let env: Self = std::env::vars_os().collect();
+        Self {
+            account_home: env.home().is_none().then(std::env::home_dir).flatten(),
+            ..env
+        }
+    }
+
+    /// The value of a variable, unless it is unset or empty.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        let (_, value) = self.variables.iter().rev().find(|(key, _)| key == name)?;
+        (!value.is_empty()).then_some(value)
+    }
+
+    /// Whether a variable that is a switch says yes.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| {
+            ["1", "true", "yes", "on"]
+                .iter()
+                .any(|yes| value.eq_ignore_ascii_case(yes))
+        })
+    }
+
+    /// Every variable, for passing on to a child process.
+    pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.variables
+            .iter()
+            .map(|(key, value)| (key.as_os_str(), value.as_os_str()))
+    }
+
+    /// The user's home folder.
+    pub fn home(&self) -> Option<&Path> {
+        self.stated_home().or(self.account_home.as_deref())
+    }
+
+    fn stated_home(&self) -> Option<&Path> {
+        self.get("HOME")
+            .map(Path::new)
+            .filter(|home| home.is_absolute())
+    }
+
+    /// The absolute folder that `variable` names, else `default` under `HOME`.
+    pub fn folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
+        self.path(variable)
+            .or_else(|| Some(self.stated_home()?.join(default)))
+    }
+
+    /// The absolute path that `variable` names. A relative one would change its meaning with every `cd`.
+    pub fn path(&self, variable: &str) -> Option<PathBuf> {
+        Some(self.expand(Path::new(self.get(variable)?))).filter(|path| path.is_absolute())
+    }
+
+    /// Where the user's own settings and global file live.
+    pub fn ordain_home(&self) -> Option<PathBuf> {
+        let config = || {
+            self.path("XDG_CONFIG_HOME")
+                .or_else(|| Some(self.home()?.join(".config")))
+        };
+        self.path("ORDAIN_HOME")
+            .or_else(|| Some(config()?.join("ordain")))
+    }
+
+    /// Where ordain keeps what it records: sessions, trust, approvals and installations.
+    pub fn state_dir(&self) -> Option<PathBuf> {
+        Some(
+            self.folder("XDG_STATE_HOME", ".local/state")?
+                .join("ordain"),
+        )
+    }
+
+    /// Replaces a leading `~` with the home folder.
+    pub fn expand(&self, path: &Path) -> PathBuf {
+        match (path.strip_prefix("~"), self.home()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => path.to_owned(),
+        }
+    }
+
+    /// Names a path for a reader: relative to `root` if it lies there, else to `~`, else in full.
+    pub fn abbreviate(&self, path: &Path, root: &Path) -> String {
+        match (
+            path.strip_prefix(root),
+            self.home().and_then(|home| path.strip_prefix(home).ok()),
+        ) {
+            (Ok(inside), _) if inside.as_os_str().is_empty() => ".".to_owned(),
+            (Ok(inside), _) => inside.to_string_lossy().into_owned(),
+            (_, Some(inside)) => format!("~/{}", inside.display()),
+            _ => path.to_string_lossy().into_owned(),
+        }
+    }
+}
+
+impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        let variables = pairs
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect();
+        Self {
+            variables,
+            account_home: None,
+        }
+    }
+}

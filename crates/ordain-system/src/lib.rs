@@ -1,0 +1,13 @@
+//! Everything that ordain asks of the operating system. No other crate holds code that differs by system.
+
+mod env;
+pub mod fs;
+pub mod git;
+pub mod glob;
+pub mod paths;
+pub mod process;
+pub mod store;
+pub mod text;
+pub mod tree;
+
+pub use env::Env;

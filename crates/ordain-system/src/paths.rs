@@ -1,0 +1,97 @@
+//! Path arithmetic that needs no file system.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Joins `path` to `base` and removes `.` and `..` as written, without looking at links.
+pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    let joined = if path.as_os_str().is_empty() {
+        base.to_owned()
+    } else {
+        join(base, path)
+    };
+    if is_clean(&joined) {
+        return joined;
+    }
+    let mut clean = PathBuf::with_capacity(joined.as_os_str().len());
+    for component in joined.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(clean.pop()),
+            other => clean.push(other),
+        }
+    }
+    clean
+}
+
+/// [`Path::join`] in one allocation.
+pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    let mut joined = PathBuf::with_capacity(base.as_os_str().len() + 1 + path.as_os_str().len());
+    joined.extend([base, path]);
+    joined
+}
+
+/// Whether the path is absolute and has no empty name, `.` or `..`, as most do.
+fn is_clean(path: &Path) -> bool {
+    let names = path.as_os_str().as_encoded_bytes().strip_prefix(b"/");
+    names.is_some_and(|names| {
+        names
+            .split(|&byte| byte == b'/')
+            .all(|name| !matches!(name, b"" | b"." | b".."))
+    })
+}
+
+/// The folders from `top` down to `bottom`, both included; none if `bottom` lies elsewhere.
+pub fn descent<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
+    let mut folders: Vec<_> = bottom
+        .ancestors()
+        .take_while(|folder| folder.starts_with(top))
+        .collect();
+    folders.reverse();
+    folders
+}
+
+/// Whether the name ends in a Markdown extension.
+pub fn is_markdown(path: &Path) -> bool {
+    path.extension().is_some_and(|found| {
+        ["md", "markdown", "mdx", "mdc"]
+            .iter()
+            .any(|known| found.eq_ignore_ascii_case(known))
+    })
+}
+
+/// Stores a path as text where it is UTF-8 and as bytes where it is not, for `#[serde(with)]`.
+pub mod lossless {
+    use std::ffi::OsString;
+    use std::path::{Path, PathBuf};
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    /// Writes the path.
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        match path.to_str() {
+            Some(text) => text.serialize(serializer),
+            None => path.as_os_str().serialize(serializer),
+        }
+    }
+
+    /// Reads what [`serialize`] wrote.
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Stored {
+            Text(PathBuf),
+            Bytes(OsString),
+        }
+        Ok(match Stored::deserialize(deserializer)? {
+            Stored::Text(path) => path,
+            Stored::Bytes(bytes) => bytes.into(),
+        })
+    }
+}
+
+/// Writes a path for a JSON reader, with U+FFFD for bytes that are not UTF-8, for `#[serde(serialize_with)]`.
+pub fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}

@@ -1,0 +1,78 @@
+//! Confines this process, and all that it starts, for good: no network but loopback, and folders made read-only.
+
+pub use imp::{cut_off_network, protect};
+
+#[cfg(target_os = "linux")]
+mod imp {
+    use std::path::{Path, PathBuf};
+    use std::{fs, io};
+
+    use rustix::fs::StatVfsMountFlags;
+    use rustix::mount::{
+        MountFlags, MountPropagationFlags, {self},
+    };
+    use rustix::process::{getegid, geteuid};
+    use rustix::thread::UnshareFlags;
+
+    use crate::process::loopback;
+
+    /// Must be called while the process has one thread. Some systems grant a user namespace and then refuse
+    /// to set it up, which cannot be undone, so try this in a child process first.
+    pub fn cut_off_network() -> io::Result<()> {
+        loopback::isolate().or_else(|_| {
+            enter_user_namespace()?;
+            loopback::isolate()
+        })
+    }
+
+    /// The user stays who they are, and their programs gain no privilege.
+    fn enter_user_namespace() -> io::Result<()> {
+        let (user, group) = (geteuid().as_raw(), getegid().as_raw());
+        loopback::unshare(UnshareFlags::NEWUSER)?;
+        fs::write("/proc/self/setgroups", "deny")?;
+        fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+        fs::write("/proc/self/gid_map", format!("{group} {group} 1"))
+    }
+
+    /// Makes a folder read-only, but for the folders of `except`. It takes the privilege that
+    /// [`cut_off_network`] found or gained.
+    pub fn protect(folder: &Path, except: &[PathBuf]) -> io::Result<()> {
+        loopback::unshare(UnshareFlags::NEWNS)?;
+        mount::mount_change(
+            "/",
+            MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC,
+        )?;
+        // Only the top mount becomes read-only, so whatever is mounted below it stays as it is.
+        for own in except
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(|own| own.starts_with(folder))
+            .chain([folder])
+        {
+            mount::mount_bind_recursive(own, own)?;
+        }
+        // In a user namespace, a mount may not drop these restrictions.
+        let locked =
+            StatVfsMountFlags::NOSUID | StatVfsMountFlags::NODEV | StatVfsMountFlags::NOEXEC;
+        let kept = (rustix::fs::statvfs(folder)?.f_flag & locked)
+            .bits()
+            .try_into()
+            .unwrap_or(0);
+        let flags = MountFlags::BIND | MountFlags::RDONLY | MountFlags::from_bits_truncate(kept);
+        Ok(mount::mount_remount(folder, flags, "")?)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod imp {
+    use std::io;
+    use std::path::{Path, PathBuf};
+
+    pub fn cut_off_network() -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn protect(_folder: &Path, _except: &[PathBuf]) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}

@@ -1,0 +1,250 @@
+//! Every name in a repository, held in memory, so that a question about a path costs no system call.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use ignore::gitignore::Gitignore;
+
+use super::tracked::Tracked;
+use super::walk::{
+    Above, {self},
+};
+use crate::fs::{Disk, FileSystem};
+use crate::git;
+
+/// A repository as it was when walked. Only its own ignore files count, never the user's global one.
+pub struct FileTree {
+    root: PathBuf,
+    top: TreeEntry,
+    /// `.git/info/exclude`.
+    exclude: Gitignore,
+    /// Asked for when first needed.
+    tracked: OnceLock<Option<Tracked>>,
+}
+
+/// A name in a folder.
+pub struct TreeEntry {
+    pub name: Box<OsStr>,
+    pub node: TreeNode,
+    /// Whether git ignores it and tracks nothing of it, so that no clone has it.
+    pub is_ignored: bool,
+}
+
+/// What a name stands for.
+pub enum TreeNode {
+    /// A regular file, with its content once that has been read.
+    File(OnceLock<Box<io::Result<Vec<u8>>>>),
+    /// A link, with where it ends once it has been followed.
+    Link(OnceLock<Box<io::Result<PathBuf>>>),
+    /// A pipe, socket or device.
+    Special,
+    Folder(Box<TreeFolder>),
+    /// A folder that was not entered: an ignored one, or another repository.
+    Closed,
+    /// A folder that could not be listed.
+    Unreadable(io::Error),
+}
+
+/// A folder that was entered.
+pub struct TreeFolder {
+    /// Sorted by name.
+    pub entries: Box<[TreeEntry]>,
+    pub(super) ignores: Option<Box<Gitignore>>,
+}
+
+/// The answer to what is at a path.
+pub enum PathLookup<'t, 'p> {
+    /// This, at this path without links.
+    Found(&'t TreeEntry, Cow<'p, Path>),
+    Missing,
+    /// The way leads out of the repository, through a dangling link, or into a folder that is closed or
+    /// empty, as a submodule is until it is fetched.
+    Unknown,
+}
+
+impl TreeFolder {
+    pub fn get(&self, name: impl AsRef<OsStr>) -> Option<&TreeEntry> {
+        let index = self
+            .entries
+            .binary_search_by(|entry| (*entry.name).cmp(name.as_ref()))
+            .ok()?;
+        Some(&self.entries[index])
+    }
+}
+
+impl TreeEntry {
+    pub fn folder(&self) -> Option<&TreeFolder> {
+        match &self.node {
+            TreeNode::Folder(folder) => Some(folder),
+            _ => None,
+        }
+    }
+}
+
+impl FileTree {
+    /// Walks the folders below `root`, which has no link in it, on every core.
+    pub fn take(root: &Path) -> Self {
+        let exclude = git::main_checkout(&Disk, root)
+            .as_deref()
+            .unwrap_or(root)
+            .join(".git/info/exclude");
+        let mut snapshot = Self {
+            root: root.to_owned(),
+            top: TreeEntry {
+                name: Box::default(),
+                node: TreeNode::Closed,
+                is_ignored: false,
+            },
+            exclude: if Disk.is_file(&exclude) {
+                walk::ignore_file(root, &exclude)
+            } else {
+                Gitignore::empty()
+            },
+            tracked: OnceLock::new(),
+        };
+        let above = Above {
+            ignores: &[&snapshot.exclude],
+            is_ignored: false,
+            depth: 0,
+        };
+        snapshot.top.node = walk::walk(&snapshot, root, above);
+        snapshot
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The root's own entry.
+    pub fn top(&self) -> &TreeEntry {
+        &self.top
+    }
+
+    /// What is at an absolute path without `..`, following links.
+    pub fn lookup<'p>(&self, path: &'p Path) -> PathLookup<'_, 'p> {
+        let Some(mut rest) = self.below_root(path) else {
+            return PathLookup::Unknown;
+        };
+        let mut entry = &self.top;
+        loop {
+            rest = rest.strip_prefix(b"/").unwrap_or(rest);
+            match &entry.node {
+                TreeNode::Link(end) => return self.follow(end, path.as_os_str().as_bytes(), rest),
+                _ if rest.is_empty() => return PathLookup::Found(entry, path.into()),
+                TreeNode::File(_) | TreeNode::Special => return PathLookup::Missing,
+                TreeNode::Folder(folder) if !folder.entries.is_empty() => {
+                    let name;
+                    (name, rest) =
+                        rest.split_at(rest.iter().position(|&b| b == b'/').unwrap_or(rest.len()));
+                    let Some(inner) = folder.get(OsStr::from_bytes(name)) else {
+                        return PathLookup::Missing;
+                    };
+                    entry = inner;
+                }
+                _ => return PathLookup::Unknown,
+            }
+        }
+    }
+
+    /// The entry with the path's last name, which is not followed if it is a link.
+    pub fn entry(&self, path: &Path) -> Option<&TreeEntry> {
+        self.folder(path.parent()?)?.get(path.file_name()?)
+    }
+
+    /// The folder that the path leads to, if it was entered.
+    pub fn folder(&self, path: &Path) -> Option<&TreeFolder> {
+        let PathLookup::Found(entry, _) = self.lookup(path) else {
+            return None;
+        };
+        entry.folder()
+    }
+
+    /// Calls `visit` with every entry that is not ignored, and the folder that holds it.
+    pub fn each(&self, visit: &mut impl FnMut(&Path, &TreeEntry)) {
+        fn below(entry: &TreeEntry, path: &mut PathBuf, visit: &mut impl FnMut(&Path, &TreeEntry)) {
+            for inner in entry
+                .folder()
+                .iter()
+                .flat_map(|folder| &folder.entries)
+                .filter(|e| !e.is_ignored)
+            {
+                visit(path, inner);
+                if inner.folder().is_some() {
+                    path.push(&*inner.name);
+                    below(inner, path, visit);
+                    path.pop();
+                }
+            }
+        }
+        below(&self.top, &mut self.root.clone(), visit);
+    }
+
+    /// Whether git would ignore something at this path, which need not exist.
+    pub fn would_ignore(&self, path: &Path, is_folder: bool) -> bool {
+        let Ok(inside) = path.strip_prefix(&self.root) else {
+            return false;
+        };
+        let mut ignores = vec![&self.exclude];
+        let (mut folder, mut reached) = (self.top.folder(), self.root.clone());
+        inside.iter().any(|name| {
+            ignores.extend(folder.and_then(|folder| folder.ignores.as_deref()));
+            folder = folder.and_then(|folder| folder.get(name)?.folder());
+            reached.push(name);
+            walk::is_excluded(&ignores, &reached, is_folder || reached != path)
+        })
+    }
+
+    /// Whether git tracks the file, or one below the folder. In a sparse checkout it may not be on the disk.
+    pub fn is_tracked(&self, path: &Path) -> bool {
+        let tracked = self.tracked.get_or_init(|| Tracked::list(&self.root));
+        tracked
+            .as_ref()
+            .zip(path.strip_prefix(&self.root).ok())
+            .is_some_and(|(all, path)| all.holds(path))
+    }
+
+    /// Whether git was asked what it tracks, and gave no answer.
+    pub fn lacks_index(&self) -> bool {
+        self.tracked.get().is_some_and(Option::is_none)
+    }
+
+    fn below_root<'p>(&self, path: &'p Path) -> Option<&'p [u8]> {
+        let root = self.root.as_os_str().as_bytes();
+        let rest = path
+            .as_os_str()
+            .as_bytes()
+            .strip_prefix(root.strip_suffix(b"/").unwrap_or(root))?;
+        rest.first()
+            .is_none_or(|&byte| byte == b'/')
+            .then_some(rest)
+    }
+
+    /// Goes on from the link that `path` has reached before its `rest`.
+    fn follow<'p>(
+        &self,
+        end: &OnceLock<Box<io::Result<PathBuf>>>,
+        path: &[u8],
+        rest: &[u8],
+    ) -> PathLookup<'_, 'p> {
+        let link = Path::new(OsStr::from_bytes(&path[..path.len() - rest.len()]))
+            .components()
+            .as_path();
+        let Ok(end) = &**end.get_or_init(|| Box::new(Disk.resolve(link))) else {
+            return PathLookup::Unknown;
+        };
+        let onward = if rest.is_empty() {
+            end.clone()
+        } else {
+            end.join(OsStr::from_bytes(rest))
+        };
+        match self.lookup(&onward) {
+            PathLookup::Found(entry, real) => PathLookup::Found(entry, real.into_owned().into()),
+            PathLookup::Missing => PathLookup::Missing,
+            PathLookup::Unknown => PathLookup::Unknown,
+        }
+    }
+}
