@@ -93,6 +93,8 @@ pub struct Identity {
     pub id: &'static str,
     /// Its name in prose.
     pub title: &'static str,
+    /// The variable that it sets for the commands that it runs, and not in a person's terminal.
+    pub marker: &'static str,
 }
 
 /// An agent as it is set up on one machine.

@@ -1,16 +1,53 @@
 //! The environment variables that show a command to be an agent's and not a person's.
 
-use ordain_rules::actor::MARKERS;
+use ordain_rules::actor::OWN_MARKER;
 use ordain_system::Env;
 use ordain_system::process::ancestry;
 
+/// The markers of agents that ordain does not connect to. Several agents set `AI_AGENT`.
+const OTHERS: [&str; 6] = [
+    "AI_AGENT",
+    "CLINE_CONNECTOR_CLI_LAUNCH",
+    "COPILOT_CLI",
+    "CURSOR_AGENT",
+    "PI_CODING_AGENT",
+    "QWEN_CODE",
+];
+
+/// Every marker.
+pub fn all() -> impl Iterator<Item = &'static str> {
+    crate::ALL
+        .iter()
+        .map(|agent| agent.identity().marker)
+        .chain(OTHERS)
+        .chain([OWN_MARKER])
+}
+
 /// The variable that marks this environment as an agent's.
 pub fn find(env: &Env) -> Option<&'static str> {
-    MARKERS.into_iter().find(|name| env.get(name).is_some())
+    all().find(|name| env.get(name).is_some())
 }
 
 /// Like [`find`], but also in the processes above this one. An agent can clear the environment of its command,
 /// but not that of its shell.
 pub fn find_in_ancestry(env: &Env) -> Option<&'static str> {
     find(env).or_else(|| ancestry::environments().find_map(|above| find(&above)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_person_in_the_terminal_of_an_ide_is_no_agent() {
+        let terminal = Env::from_iter([
+            ("CLAUDECODE", "1"),
+            ("CLAUDE_CODE_SSE_PORT", "1"),
+            ("GEMINI_CLI_IDE_SERVER_PORT", "1"),
+        ]);
+        assert_eq!(find(&terminal), None);
+        for marker in ["CLAUDE_CODE_CHILD_SESSION", "AI_AGENT", "CURSOR_AGENT"] {
+            assert_eq!(find(&terminal.with(marker, "1")), Some(marker));
+        }
+    }
 }

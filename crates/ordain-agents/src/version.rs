@@ -5,6 +5,8 @@ use std::ops::{Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Agent;
+
 /// The three numbers of a release. A pre-release counts as the release that it leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Version(u32, u32, u32);
@@ -58,6 +60,17 @@ pub struct Limitation {
     pub versions: Range<Version>,
     /// What does not work, as a sentence without its full stop.
     pub problem: &'static str,
+}
+
+impl Limitation {
+    /// What the user can do about it.
+    pub fn remedy(&self, agent: &dyn Agent) -> String {
+        format!(
+            "upgrade {} to {} or later",
+            agent.identity().title,
+            self.versions.end
+        )
+    }
 }
 
 impl Releases {

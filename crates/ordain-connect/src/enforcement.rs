@@ -77,38 +77,8 @@ impl<'a> EnforcerLookup<'a> {
     }
 
     fn agent_hook(&self, rule: &Rule) -> Option<Enforcer> {
-        let named = |AgentStatus {
-                         agent,
-                         hooks: status,
-                         ..
-                     }: &AgentStatus| match status {
-            HookStatus::Working | HookStatus::Outdated | HookStatus::NotInstalled => {
-                agent.identity().id.to_owned()
-            }
-            _ => format!("{} ({status})", agent.identity().id),
-        };
-        let list = |live| {
-            self.agents
-                .iter()
-                .filter(|status| status.hooks.is_live() == live)
-                .map(named)
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        let (live, others) = (list(true), list(false));
-        let state = match (live.as_str(), others.as_str()) {
-            ("", _)
-                if self
-                    .agents
-                    .iter()
-                    .all(|status| status.hooks == HookStatus::NotInstalled) =>
-            {
-                "run `ordain install`".to_owned()
-            }
-            ("", _) => format!("not in {others}"),
-            (_, "") => format!("in {live}"),
-            _ => format!("in {live}; not in {others}"),
-        };
+        let active = self.agents.iter().any(|status| status.hooks.is_verified());
+        let state = describe_agents(self.agents);
         let mut gap =
             "what a program does inside (make, npm run, Python), and tools that it does not know"
                 .to_owned();
@@ -123,7 +93,7 @@ impl<'a> EnforcerLookup<'a> {
         }
         rule.has_agent_hook().then_some(Enforcer {
             boundary: "agent hook",
-            active: !live.is_empty(),
+            active,
             state,
             gap,
         })
@@ -253,4 +223,37 @@ fn host(rule: &Rule) -> Option<Enforcer> {
         state,
         gap: "whoever may bypass the protection".into(),
     })
+}
+
+/// The agents in which the hooks enforce rules, and those in which they do not or may not.
+fn describe_agents(agents: &[AgentStatus]) -> String {
+    if agents
+        .iter()
+        .all(|status| status.hooks == HookStatus::NotInstalled)
+    {
+        return "run `ordain install`".to_owned();
+    }
+    let mut verified = Vec::new();
+    let mut unverified = Vec::new();
+    let mut absent = Vec::new();
+    for AgentStatus { agent, hooks, .. } in agents {
+        let id = agent.identity().id;
+        match hooks {
+            HookStatus::Working | HookStatus::Outdated => verified.push(id.to_owned()),
+            HookStatus::Unverified(_) => unverified.push(format!("{id} (run `ordain prove`)")),
+            HookStatus::NotInstalled => absent.push(id.to_owned()),
+            _ => absent.push(format!("{id} ({hooks})")),
+        }
+    }
+    let mut parts = Vec::new();
+    for (opening, names) in [
+        ("in", verified),
+        ("unverified in", unverified),
+        ("not in", absent),
+    ] {
+        if !names.is_empty() {
+            parts.push(format!("{opening} {}", names.join(", ")));
+        }
+    }
+    parts.join("; ")
 }

@@ -17,17 +17,25 @@ impl Env {
     /// Without `HOME`, the account's home folder stands in for `~` and for the user's settings, so that their
     /// rules still hold. It does not for any folder that is written to.
     pub fn current() -> Self {
-        let env: Self = std::env::vars_os().collect();
-        Self {
-            account_home: env.home().is_none().then(std::env::home_dir).flatten(),
-            ..env
+        let mut env: Self = std::env::vars_os().collect();
+        if env.home().is_none() {
+            env.account_home = std::env::home_dir();
         }
+        env
     }
 
     /// The value of a variable, unless it is unset or empty.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        let (_, value) = self.variables.iter().rev().find(|(key, _)| key == name)?;
-        (!value.is_empty()).then_some(value)
+        let (_, value) = self.variables.iter().rfind(|(key, _)| key == name)?;
+        Some(value.as_os_str()).filter(|value| !value.is_empty())
+    }
+
+    /// The same environment with one variable set.
+    #[must_use]
+    pub fn with(&self, name: &str, value: impl Into<OsString>) -> Self {
+        let mut env = self.clone();
+        env.variables.push((name.into(), value.into()));
+        env
     }
 
     /// Whether a variable that is a switch says yes.
@@ -70,12 +78,14 @@ impl Env {
 
     /// Where the user's own settings and global file live.
     pub fn ordain_home(&self) -> Option<PathBuf> {
-        let config = || {
-            self.path("XDG_CONFIG_HOME")
-                .or_else(|| Some(self.home()?.join(".config")))
+        if let Some(home) = self.path("ORDAIN_HOME") {
+            return Some(home);
+        }
+        let config = match self.path("XDG_CONFIG_HOME") {
+            Some(config) => config,
+            None => self.home()?.join(".config"),
         };
-        self.path("ORDAIN_HOME")
-            .or_else(|| Some(config()?.join("ordain")))
+        Some(config.join("ordain"))
     }
 
     /// Where ordain keeps what it records: sessions, trust, approvals and installations.
@@ -96,14 +106,18 @@ impl Env {
 
     /// Names a path for a reader: relative to `root` if it lies there, else to `~`, else in full.
     pub fn abbreviate(&self, path: &Path, root: &Path) -> String {
-        match (
-            path.strip_prefix(root),
-            self.home().and_then(|home| path.strip_prefix(home).ok()),
-        ) {
-            (Ok(inside), _) if inside.as_os_str().is_empty() => ".".to_owned(),
-            (Ok(inside), _) => inside.to_string_lossy().into_owned(),
-            (_, Some(inside)) => format!("~/{}", inside.display()),
-            _ => path.to_string_lossy().into_owned(),
+        match path.strip_prefix(root) {
+            Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
+            Ok(inside) => inside.to_string_lossy().into_owned(),
+            Err(_) => self.with_tilde(path),
+        }
+    }
+
+    /// Names a path for a reader: relative to `~` if it lies there, else in full.
+    pub fn with_tilde(&self, path: &Path) -> String {
+        match self.home().and_then(|home| path.strip_prefix(home).ok()) {
+            Some(inside) => format!("~/{}", inside.display()),
+            None => path.to_string_lossy().into_owned(),
         }
     }
 }

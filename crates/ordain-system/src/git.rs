@@ -1,4 +1,4 @@
-//! The little that the engine needs to know about git.
+//! Finding a checkout, and calling git safely.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -42,19 +42,25 @@ pub fn find_root<'a>(
 ///
 /// The repository must name the worktree in return, so a `.git` file alone cannot claim another project's files.
 pub fn main_checkout(fs: &dyn FileSystem, root: &Path) -> Option<PathBuf> {
-    let pointer = |file: &Path, prefix: &str| {
-        let text = String::from_utf8(fs.read(file, 4096).ok()?).ok()?;
-        Some(paths::absolute(
-            file.parent()?,
-            text.strip_prefix(prefix)?.trim(),
-        ))
-    };
-    let marker = root.join(".git");
-    let private = pointer(&marker, "gitdir:")?;
-    let common = pointer(&private.join("commondir"), "")?;
-    let named_back =
-        fs.resolve(&pointer(&private.join("gitdir"), "")?).ok()? == fs.resolve(&marker).ok()?;
-    let genuine =
-        named_back && common.ends_with(".git") && private.parent()? == common.join("worktrees");
-    genuine.then(|| common.parent().map(Path::to_owned))?
+    let marker = root.join(DIR);
+    let private = read_pointer(fs, &marker, "gitdir:")?;
+    let common = read_pointer(fs, &private.join("commondir"), "")?;
+    let named_back = read_pointer(fs, &private.join("gitdir"), "")?;
+    let is_genuine = fs.resolve(&named_back).ok()? == fs.resolve(&marker).ok()?
+        && common.ends_with(DIR)
+        && private.parent()? == common.join("worktrees");
+    if !is_genuine {
+        return None;
+    }
+    common.parent().map(Path::to_owned)
+}
+
+/// The path that one of git's small files holds after `prefix`.
+fn read_pointer(fs: &dyn FileSystem, file: &Path, prefix: &str) -> Option<PathBuf> {
+    const MAX_PATH_BYTES: usize = 4096;
+    let text = String::from_utf8(fs.read(file, MAX_PATH_BYTES).ok()?).ok()?;
+    Some(paths::absolute(
+        file.parent()?,
+        text.strip_prefix(prefix)?.trim(),
+    ))
 }

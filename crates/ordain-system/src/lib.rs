@@ -3,11 +3,13 @@
 mod env;
 pub mod fs;
 pub mod git;
+pub mod gitignore;
 pub mod glob;
 pub mod paths;
 pub mod process;
 pub mod store;
 pub mod text;
 pub mod tree;
+pub mod walk;
 
 pub use env::Env;

@@ -17,7 +17,9 @@ pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     for component in joined.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir => drop(clean.pop()),
+            Component::ParentDir => {
+                clean.pop();
+            }
             other => clean.push(other),
         }
     }
@@ -54,11 +56,21 @@ pub fn descent<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
 
 /// Whether the name ends in a Markdown extension.
 pub fn is_markdown(path: &Path) -> bool {
-    path.extension().is_some_and(|found| {
-        ["md", "markdown", "mdx", "mdc"]
-            .iter()
-            .any(|known| found.eq_ignore_ascii_case(known))
-    })
+    has_extension(path, &["md", "markdown", "mdx", "mdc"])
+}
+
+/// Whether the name ends in one of these extensions, in any case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let found = path.extension().unwrap_or_default();
+    extensions
+        .iter()
+        .any(|known| found.eq_ignore_ascii_case(known))
+}
+
+/// Whether the name starts with a dot.
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 /// Stores a path as text where it is UTF-8 and as bytes where it is not, for `#[serde(with)]`.
@@ -80,13 +92,13 @@ pub mod lossless {
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
         #[derive(Deserialize)]
         #[serde(untagged)]
-        enum Stored {
+        enum StoredPath {
             Text(PathBuf),
             Bytes(OsString),
         }
-        Ok(match Stored::deserialize(deserializer)? {
-            Stored::Text(path) => path,
-            Stored::Bytes(bytes) => bytes.into(),
+        Ok(match StoredPath::deserialize(deserializer)? {
+            StoredPath::Text(path) => path,
+            StoredPath::Bytes(bytes) => bytes.into(),
         })
     }
 }

@@ -1,7 +1,6 @@
 //! Bytes to text, and positions in text.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -62,20 +61,22 @@ pub fn prefix(text: &str, bytes: usize) -> &str {
 
 /// Spells out control and direction characters, so that the text stays on its line and cannot drive a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let acts =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(acts) {
+    if !text.contains(is_unprintable) {
         return text.into();
     }
     let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let _ = if acts(c) {
-            write!(shown, "{}", c.escape_default())
+    for character in text.chars() {
+        if is_unprintable(character) {
+            shown.extend(character.escape_default());
         } else {
-            shown.write_char(c)
-        };
+            shown.push(character);
+        }
     }
     shown.into()
+}
+
+fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// The entry of `known` that is spelled most like `word`.

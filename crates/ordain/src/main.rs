@@ -1,6 +1,8 @@
 //! The `ordain` program.
 
+mod agent_runs;
 mod commands;
+mod table;
 mod terminal;
 
 use std::io;
@@ -9,7 +11,10 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let words: Vec<_> = std::env::args_os().collect();
+    if commands::hook::is_handler_without_args(&words) {
+        return ExitCode::SUCCESS;
+    }
     if let Some(hook) = commands::hook::Args::as_installed(&words) {
         return hook.run().into();
     }
@@ -18,7 +23,7 @@ fn main() -> ExitCode {
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::error(format_args!("{error:#}"));
-            ExitCode::from(2)
+            commands::Outcome::Failure.into()
         }
     }
 }

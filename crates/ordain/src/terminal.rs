@@ -1,12 +1,8 @@
 //! Writing to a person: styles, widths, and text that stays text.
 
 use std::borrow::Cow;
-use std::fmt::{
-    Display, {self},
-};
-use std::io::{
-    IsTerminal, Write, {self},
-};
+use std::fmt::{self, Display};
+use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use ordain_system::text::printable;
@@ -74,6 +70,20 @@ pub fn paragraph(out: &mut impl Write, lead: impl Display, text: impl Display) -
         out,
         "{}",
         textwrap::fill(&printable(&text.to_string()), options)
+    )
+}
+
+/// An indented [`paragraph`] after a short label, as in the reports of `install` and `doctor`.
+pub fn labelled(
+    out: &mut impl Write,
+    style: Style,
+    label: &str,
+    text: impl Display,
+) -> io::Result<()> {
+    paragraph(
+        out,
+        format_args!("  {} ", paint(style, format_args!("{label:<7}"))),
+        text,
     )
 }
 

@@ -11,8 +11,8 @@ use serde_json::value::RawValue;
 
 use super::Claude;
 use crate::hook::{
-    CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol,
-    HookReply, StartReason, Subscription, ToolKind, {self},
+    self, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload,
+    HookProtocol, HookReply, StartReason, Subscription, ToolKind,
 };
 use crate::loading::Access;
 
@@ -42,6 +42,16 @@ struct Finished<'a> {
 impl HookProtocol for Claude {
     fn subscriptions(&self) -> &'static [Subscription] {
         SUBSCRIPTIONS
+    }
+
+    /// Cursor and Copilot read Claude Code's settings too.
+    fn foreign_keys(&self) -> &'static [&'static str] {
+        &[
+            "cursor_version",
+            "conversation_id",
+            "sessionId",
+            "timestamp",
+        ]
     }
 
     fn event(&self, json: &str, env: &Env) -> Result<HookEvent, EventError> {

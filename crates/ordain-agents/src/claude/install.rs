@@ -7,13 +7,9 @@ use ordain_system::fs::FileSystem;
 
 use super::Claude;
 use crate::hook::HookProtocol;
-use crate::install::handlers::{
-    Handler, HookTable, TIMEOUT_SECONDS, {self},
-};
+use crate::install::handlers::{HandlerStyle, HookTable};
 use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
-use crate::settings::{
-    Syntax, {self},
-};
+use crate::settings::{self, Syntax};
 
 const PROJECT: &str = ".claude/settings.json";
 const LOCAL: &str = ".claude/settings.local.json";
@@ -25,11 +21,11 @@ pub(super) const MANAGED: &str = if cfg!(target_os = "macos") {
     "/etc/claude-code/managed-settings.json"
 };
 
+const HANDLERS: HandlerStyle = HandlerStyle::new("claude");
+
 impl Install for Claude {
     fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
-        let table = HookTable::new(Syntax::Json, self.subscriptions(), |part| {
-            handler(site, part)
-        });
+        let table = HookTable::new(Syntax::Json, self.subscriptions(), HANDLERS, site);
         vec![ManagedFile::part(site.home.join("settings.json"), table)]
     }
 
@@ -78,17 +74,7 @@ impl Install for Claude {
     }
 
     fn self_test(&self, site: &InstallPaths) -> SelfTest {
-        handler(site, 1).self_test("PreToolUse", "Bash")
-    }
-}
-
-/// One event has many handlers, so they are written in the form that starts no shell.
-fn handler(site: &InstallPaths, part: u8) -> Handler {
-    Handler {
-        command: site.binary().to_string_lossy().into_owned(),
-        args: handlers::arguments("claude", part),
-        timeout: TIMEOUT_SECONDS,
-        ..Handler::default()
+        HANDLERS.self_test(site, &["/bin/sh", "-c"], "PreToolUse", "Bash")
     }
 }
 

@@ -25,6 +25,8 @@ impl Agent for Claude {
         Identity {
             id: "claude",
             title: "Claude Code",
+            // Its IDE extensions set `CLAUDECODE` in a person's terminal too.
+            marker: "CLAUDE_CODE_CHILD_SESSION",
         }
     }
 

@@ -10,21 +10,22 @@ use sha2::{Digest, Sha256};
 
 use super::Codex;
 use crate::hook::HookProtocol;
-use crate::install::handlers::{
-    Handler, HookTable, {self},
-};
+use crate::install::handlers::{self, HandlerStyle, HookTable};
 use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
-use crate::settings::{
-    Syntax, {self},
-};
+use crate::settings::{self, Syntax};
 
 const PROJECT: &str = ".codex/config.toml";
 
+const HANDLERS: HandlerStyle = HandlerStyle {
+    // Without this, Codex cuts the middle out of any text over 10,000 bytes.
+    additional_context_limit: Some(0),
+    refuses_by_exit_code: true,
+    ..HandlerStyle::new("codex")
+};
+
 impl Install for Codex {
     fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
-        let table = HookTable::new(Syntax::Json, self.subscriptions(), |part| {
-            handler(site, part)
-        });
+        let table = HookTable::new(Syntax::Json, self.subscriptions(), HANDLERS, site);
         vec![ManagedFile::part(hooks_file(site), table)]
     }
 
@@ -74,7 +75,12 @@ impl Install for Codex {
     }
 
     fn self_test(&self, site: &InstallPaths) -> SelfTest {
-        handler(site, 1).self_test("PreToolUse", "Bash")
+        let shell = site
+            .env
+            .get("SHELL")
+            .and_then(|shell| shell.to_str())
+            .unwrap_or("/bin/sh");
+        HANDLERS.self_test(site, &[shell, "-c"], "PreToolUse", "Bash")
     }
 
     fn step_after_removal(&self, fs: &dyn FileSystem, site: &InstallPaths) -> Option<String> {
@@ -92,14 +98,6 @@ fn hooks_file(site: &InstallPaths) -> PathBuf {
 
 fn config_file(site: &InstallPaths) -> PathBuf {
     site.home.join("config.toml")
-}
-
-/// Without `additionalContextLimit: 0`, Codex cuts the middle out of any text over 10,000 bytes.
-fn handler(site: &InstallPaths, part: u8) -> Handler {
-    Handler {
-        additional_context_limit: Some(0),
-        ..Handler::in_shell(site, "codex", part)
-    }
 }
 
 /// The nearest setting of the `hooks` feature decides. A project's settings count only if it is trusted.

@@ -25,6 +25,7 @@ impl Agent for Codex {
         Identity {
             id: "codex",
             title: "Codex",
+            marker: "CODEX_THREAD_ID",
         }
     }
 

@@ -28,6 +28,7 @@ impl Agent for Dsh {
         Identity {
             id: "dsh",
             title: "dsh",
+            marker: "DSH_SHELL",
         }
     }
 

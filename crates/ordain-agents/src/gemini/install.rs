@@ -8,24 +8,30 @@ use ordain_system::fs::FileSystem;
 
 use super::Gemini;
 use crate::hook::HookProtocol;
-use crate::install::handlers::{
-    Handler, HookTable, TIMEOUT_SECONDS, {self},
-};
+use crate::install::handlers::{self, HandlerStyle, HookTable, TIMEOUT_SECONDS};
 use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
 use crate::loading::LoadContext;
-use crate::settings::{
-    Syntax, {self},
-};
+use crate::settings::{self, Syntax};
 
 /// What `/hooks` lists the handlers as, and `hooksConfig.disabled` names them by.
 const NAME: &str = "ordain";
 const PROJECT: &str = ".gemini/settings.json";
 
+const HANDLERS: HandlerStyle = HandlerStyle {
+    name: Some(NAME),
+    timeout: TIMEOUT_SECONDS * 1000,
+    refuses_by_exit_code: true,
+    ..HandlerStyle::new("gemini")
+};
+
 impl Install for Gemini {
     fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
-        let table = HookTable::new(Syntax::JsonWithComments, self.subscriptions(), |part| {
-            handler(site, part)
-        });
+        let table = HookTable::new(
+            Syntax::JsonWithComments,
+            self.subscriptions(),
+            HANDLERS,
+            site,
+        );
         vec![ManagedFile::part(site.home.join("settings.json"), table)]
     }
 
@@ -82,15 +88,12 @@ impl Install for Gemini {
     }
 
     fn self_test(&self, site: &InstallPaths) -> SelfTest {
-        handler(site, 1).self_test("BeforeTool", "run_shell_command")
-    }
-}
-
-fn handler(site: &InstallPaths, part: u8) -> Handler {
-    Handler {
-        name: Some(NAME),
-        timeout: TIMEOUT_SECONDS * 1000,
-        ..Handler::in_shell(site, "gemini", part)
+        HANDLERS.self_test(
+            site,
+            &["/bin/bash", "-c"],
+            "BeforeTool",
+            "run_shell_command",
+        )
     }
 }
 

@@ -25,6 +25,7 @@ impl Agent for Gemini {
         Identity {
             id: "gemini",
             title: "Gemini CLI",
+            marker: "GEMINI_CLI",
         }
     }
 

@@ -143,6 +143,10 @@ pub struct HookReply {
     pub verdict: CallDecision,
     /// Text for the model.
     pub context: Option<String>,
+    /// The ids of the rules behind the decision or the warning, for the debug log.
+    pub rules: Vec<String>,
+    /// The short names of the files that this event queued for the model, for the debug log.
+    pub files: Vec<String>,
     /// Lines for the user.
     pub notices: Vec<String>,
     /// The files that the agent [added](CompletedCall::added) although the model already has them.
@@ -152,7 +156,10 @@ pub struct HookReply {
 impl HookReply {
     /// Whether there is nothing to say.
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        self.verdict == CallDecision::Pass
+            && self.context.is_none()
+            && self.notices.is_empty()
+            && self.repeats.is_empty()
     }
 
     /// The notices as one text.

@@ -36,6 +36,11 @@ pub trait HookProtocol {
     /// Words a reply. Without an event, which could not be read, it is worded for a tool call.
     fn reply(&self, event: Option<&HookEvent>, reply: &HookReply) -> Value;
 
+    /// The keys that show an event to come from another program that runs this agent's handlers.
+    fn foreign_keys(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// For an agent that has no event for a compaction: whether these new bytes of its log show one.
     fn shows_compaction(&self, _log: &[u8]) -> bool {
         false
@@ -60,5 +65,15 @@ impl Subscription {
             matcher: None,
             handlers,
         }
+    }
+
+    /// Whether this event comes once, when a session starts.
+    pub(crate) fn is_session_start(&self) -> bool {
+        self.event == "SessionStart"
+    }
+
+    /// Whether this event asks for a decision on a tool call.
+    pub fn is_before_tool(&self) -> bool {
+        matches!(self.event, "PreToolUse" | "BeforeTool")
     }
 }

@@ -1,9 +1,10 @@
 //! What an agent needs on disk to call ordain, and what can keep it from doing so.
 
-mod excise;
+mod handler;
 pub(crate) mod handlers;
 mod obstacle;
 mod piece;
+mod remove_json;
 
 use std::path::{Path, PathBuf};
 

@@ -1,12 +1,19 @@
 //! Finding the instruction files of a project that lie off the way to the start folder.
 
-use std::collections::VecDeque;
-use std::fs;
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
 use ordain_instructions::Project;
+use ordain_system::fs::Disk;
+use ordain_system::git;
+use ordain_system::gitignore::SearchFilter;
 use ordain_system::tree::is_foreign;
+use ordain_system::walk::Walk;
+
+use crate::is_instruction_name;
+
+/// Opening a folder costs about as much as reading this many names in it.
+const COST_OF_OPENING: usize = 12;
 
 /// The instruction files found by a search that may have been cut short.
 pub struct Nearby {
@@ -19,61 +26,41 @@ pub struct Nearby {
 /// Searches below `top`, shallowest first, through about `max_entries` names. Ignored and foreign folders,
 /// and other repositories, are left out.
 pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
-    // Opening a folder costs about as much as reading this many names in it.
-    const OPENING: usize = 12;
-    let mut ignored = WalkBuilder::new(top).hidden(false).build_matchers().pop();
-    let mut queue = VecDeque::from([top.to_owned()]);
+    let mut filter = SearchFilter::new(top);
+    let cost = Cell::new(0);
+    let walk = Walk::new(&Disk, top).shallowest_first().enter_if(|folder| {
+        if cost.get() >= max_entries || folder != top && is_never_searched(folder) {
+            return false;
+        }
+        let is_on_chain = project.start().starts_with(folder);
+        if !is_on_chain && filter.is_ignored(folder, true) {
+            return false;
+        }
+        cost.set(cost.get() + COST_OF_OPENING);
+        is_on_chain || folder.join(git::DIR).symlink_metadata().is_err()
+    });
     let mut files = Vec::new();
-    let mut spent = 0;
-    while spent < max_entries
-        && let Some(folder) = queue.pop_front()
-    {
-        let is_on_chain = project.start().starts_with(&folder);
-        let inside = folder.strip_prefix(top).unwrap_or(&folder);
-        if !is_on_chain
-            && ignored
-                .as_mut()
-                .is_some_and(|rules| rules.matched(inside, true).is_ignore())
+    for entry in walk.max_entries(max_entries) {
+        cost.set(cost.get() + 1);
+        let (Some(folder), Some(name)) = (entry.path.parent(), entry.path.file_name()) else {
+            continue;
+        };
+        if !entry.is_folder
+            && is_instruction_name(name, project.settings())
+            && !project.start().starts_with(folder)
         {
-            continue;
-        }
-        let entries = entries(&folder, max_entries);
-        spent += OPENING + entries.len();
-        if !is_on_chain && entries.iter().any(|(name, _)| name == ".git") {
-            continue;
-        }
-        for (name, is_folder) in entries {
-            if is_folder && !is_foreign(&name) && name != ".claude" {
-                queue.push_back(folder.join(name));
-            } else if !is_folder
-                && !is_on_chain
-                && crate::is_instruction_name(&name, project.settings())
-            {
-                files.push(folder.join(name));
-            }
+            files.push(entry.path);
         }
     }
     Nearby {
         files,
-        complete: spent < max_entries,
+        complete: cost.get() < max_entries,
     }
 }
 
-/// The names in a folder, sorted, each with whether it is a folder and no link.
-fn entries(folder: &Path, most: usize) -> Vec<(std::ffi::OsString, bool)> {
-    let found = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .take(most);
-    let mut entries: Vec<_> = found
-        .map(|entry| {
-            (
-                entry.file_name(),
-                entry.file_type().is_ok_and(|t| t.is_dir()),
-            )
-        })
-        .collect();
-    entries.sort_unstable();
-    entries
+/// The files in `.claude` belong to the folder above it.
+fn is_never_searched(folder: &Path) -> bool {
+    folder
+        .file_name()
+        .is_some_and(|name| is_foreign(name) || name == ".claude")
 }

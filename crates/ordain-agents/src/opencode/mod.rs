@@ -25,6 +25,7 @@ impl Agent for OpenCode {
         Identity {
             id: "opencode",
             title: "OpenCode",
+            marker: "OPENCODE",
         }
     }
 

@@ -1,21 +1,27 @@
 //! Answering an agent's hooks: delivering instructions, and putting tool calls to the rules.
 
+mod debug_log;
 mod delivery;
 mod gate;
+mod input;
+mod version;
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use gate::hook_files;
+pub use input::HookInput;
 use ordain_agents::Agent;
-use ordain_agents::hook::{
-    CallDecision, EventError, HookEvent, HookEventKind, HookProtocol, HookReply, MAX_EVENT_BYTES,
-};
+use ordain_agents::hook::{CallDecision, HookEvent, HookEventKind, HookProtocol, HookReply};
 use ordain_rules::rules_exist;
 use ordain_system::Env;
-use serde::Deserialize;
 use serde_json::Value;
+
+use crate::status::activity;
+
+/// The cause that is given for a panic.
+const BUG: &str = "it met a bug";
 
 /// One run of one handler.
 #[derive(Clone, Copy)]
@@ -26,110 +32,121 @@ pub struct HookRun<'a> {
     pub protocol: &'static dyn HookProtocol,
     /// The environment that it runs in.
     pub env: &'a Env,
-    /// The folder that it runs in, which stands in when an event names none.
+    /// The folder that it runs in, which is used when an event names none.
     pub cwd: &'a Path,
     /// Which of the event's handlers it is, from 1.
     pub part: u8,
 }
 
-/// An event that could not be read.
+/// A reply in the agent's own format.
 #[derive(Debug)]
-pub struct UnreadableEvent {
-    cause: String,
-    /// The folder that it names, if that much can be made out.
-    cwd: Option<PathBuf>,
+pub struct HookOutput {
+    /// What the agent reads.
+    pub json: Value,
+    /// The reason, if the reply refuses a call.
+    pub refusal: Option<String>,
 }
 
-const BUG: &str = "it met a bug";
+/// Hands a reply to the agent.
+pub type SendOutput<'a> = dyn FnMut(HookOutput) -> io::Result<()> + 'a;
 
-impl HookRun<'_> {
-    /// Reads an event.
-    pub fn read(self, input: &[u8]) -> Result<HookEvent, UnreadableEvent> {
-        #[derive(Deserialize)]
-        struct Located {
-            #[serde(alias = "directory")]
-            cwd: PathBuf,
-        }
-        let read = || match input.len() {
-            0..=MAX_EVENT_BYTES => self
-                .protocol
-                .event(&String::from_utf8_lossy(input), self.env),
-            _ => Err(EventError::TooLarge),
-        };
-        let cause = match catch_unwind(AssertUnwindSafe(read)) {
-            Ok(Ok(event)) => {
-                return Ok(HookEvent {
-                    cwd: self.cwd.join(&event.cwd),
-                    ..event
-                });
-            }
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => BUG.to_owned(),
-        };
-        Err(UnreadableEvent {
-            cause,
-            cwd: serde_json::from_slice(input)
-                .ok()
-                .map(|Located { cwd }| self.cwd.join(cwd)),
+impl<'a> HookRun<'a> {
+    /// A run of the first handler; `None` if the agent has no hooks.
+    pub fn new(agent: &'static dyn Agent, env: &'a Env, cwd: &'a Path) -> Option<Self> {
+        Some(Self {
+            agent,
+            protocol: agent.hooks()?,
+            env,
+            cwd,
+            part: 1,
         })
     }
 
     /// Answers an event, whatever goes wrong. `send` is called at most once, and not for an empty reply.
     /// Text counts as delivered only if `send` succeeds.
-    pub fn answer(
-        self,
-        event: &Result<HookEvent, UnreadableEvent>,
-        send: &mut dyn FnMut(&Value) -> io::Result<()>,
-    ) {
-        let (cause, folders) = match event {
-            Ok(event) if self.handle(event, send) => return,
-            Ok(event) => (BUG, event.folders().collect()),
-            Err(UnreadableEvent { cause, cwd }) => (cause.as_str(), Vec::from_iter(cwd.as_deref())),
+    pub fn answer(self, input: &HookInput, send: &mut SendOutput<'_>) {
+        let cause = match input {
+            HookInput::Event(event) => {
+                if self.handle(event, send) {
+                    return;
+                }
+                BUG
+            }
+            HookInput::Malformed { cause, .. } => cause,
+            HookInput::Foreign => {
+                debug_log::write_foreign(self);
+                return;
+            }
         };
-        let has_rules = || {
-            folders
-                .into_iter()
-                .chain([self.cwd])
-                .any(|folder| rules_exist(folder, self.env))
-        };
-        let may_have_rules = catch_unwind(AssertUnwindSafe(has_rules)).unwrap_or(true);
+        debug_log::write_failure(self, input.event(), cause == BUG);
         // With the agent gone there is nobody left to tell.
-        let _ = send(&self.failure(event.as_ref().ok(), cause, may_have_rules));
+        let _ = send(self.failure(
+            input.event(),
+            cause,
+            self.must_refuse_on_failure(Some(input)),
+        ));
     }
 
-    /// The answer for when time runs out, at which point it is not known whether there are rules.
-    pub fn overdue(self, event: Option<&HookEvent>) -> Value {
-        self.failure(event, "it ran out of time", true)
+    /// The answer for when time runs out. `input` is `None` while the event is still being read.
+    pub fn overdue(self, input: Option<&HookInput>, refuse: bool) -> HookOutput {
+        self.failure(
+            input.and_then(HookInput::event),
+            "it ran out of time",
+            refuse,
+        )
+    }
+
+    /// Most agents run a call when its hook fails. So where there are rules, whatever may be a call is refused.
+    pub fn must_refuse_on_failure(self, input: Option<&HookInput>) -> bool {
+        if input.is_some_and(|input| !input.may_be_a_call()) {
+            return false;
+        }
+        let mut folders = input.map(HookInput::folders).unwrap_or_default();
+        folders.push(self.cwd);
+        folders.dedup();
+        let has_rules = || folders.iter().any(|folder| rules_exist(folder, self.env));
+        catch_unwind(AssertUnwindSafe(has_rules)).unwrap_or(true)
+    }
+
+    /// Notes that the agent called ordain, for an agent whose plugin does so without a hook event.
+    pub fn record_activity(self, session: &str) {
+        activity::record(self.agent, self.env, session);
     }
 
     /// Returns false if a panic left the event unanswered.
-    fn handle(self, event: &HookEvent, send: &mut dyn FnMut(&Value) -> io::Result<()>) -> bool {
-        let mut answered = false;
+    fn handle(self, event: &HookEvent, send: &mut SendOutput<'_>) -> bool {
+        if self.part == 1 && event.moment != HookEventKind::Other {
+            self.record_activity(&event.session);
+        }
+        let mut is_answered = false;
         let attempt = catch_unwind(AssertUnwindSafe(|| {
-            let reply = match &event.moment {
-                HookEventKind::BeforeTool { calls, can_ask } => {
-                    gate::judge(self, event, calls, *can_ask)
-                }
-                _ => HookReply::default(),
-            };
+            let mut reply = self.judge(event);
+            let event = &version::settle(self, event, &mut reply);
             delivery::deliver(self, event, reply, &mut |reply| {
-                answered = true;
+                is_answered = true;
+                debug_log::write_reply(self, event, reply);
                 if reply.is_empty() {
-                    Ok(())
-                } else {
-                    send(&self.protocol.reply(Some(event), reply))
+                    return Ok(());
                 }
+                send(self.output(Some(event), reply))
             });
         }));
-        attempt.is_ok() || answered
+        attempt.is_ok() || is_answered
     }
 
-    /// Most agents run a call when its hook fails, so under rules, whatever may be a call is refused.
-    fn failure(self, event: Option<&HookEvent>, cause: &str, may_have_rules: bool) -> Value {
+    /// The reply before any instructions are added to it.
+    fn judge(self, event: &HookEvent) -> HookReply {
+        match &event.moment {
+            HookEventKind::BeforeTool { calls, can_ask } => {
+                gate::judge(self, event, calls, *can_ask)
+            }
+            _ => HookReply::default(),
+        }
+    }
+
+    fn failure(self, event: Option<&HookEvent>, cause: &str, refuse: bool) -> HookOutput {
         let mut reply = HookReply::default();
-        if may_have_rules
-            && event.is_none_or(|event| matches!(event.moment, HookEventKind::BeforeTool { .. }))
-        {
+        if refuse {
             reply.verdict = CallDecision::Deny(format!(
                 "ordain could not judge this call, so it is refused: {cause}."
             ));
@@ -138,6 +155,17 @@ impl HookRun<'_> {
                 "ordain: instructions may be missing, because the hook failed: {cause}"
             ));
         }
-        self.protocol.reply(event, &reply)
+        self.output(event, &reply)
+    }
+
+    fn output(self, event: Option<&HookEvent>, reply: &HookReply) -> HookOutput {
+        let refusal = match &reply.verdict {
+            CallDecision::Deny(reason) => Some(reason.clone()),
+            CallDecision::Pass | CallDecision::Ask(_) => None,
+        };
+        HookOutput {
+            json: self.protocol.reply(event, reply),
+            refusal,
+        }
     }
 }

@@ -3,52 +3,73 @@
 //! A [`Connection`] lists the files that must be on disk. An [`Installer`] works out the [`PlannedChange`]s that
 //! put them there or take them away, and keeps the record that lets it restore each file byte for byte.
 
-mod binary;
-mod content;
+mod change;
 mod installer;
+mod original;
+mod program;
 mod record;
-mod status;
+pub mod self_test;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use content::FileContent;
-pub use installer::{Installer, PlannedChange};
+pub use change::{FileContent, PlannedChange};
+pub use installer::Installer;
 use ordain_agents::Agent;
 use ordain_agents::install::{InstallPaths, ManagedFile};
 use ordain_instructions::config::ConfigError;
 use ordain_system::Env;
 use ordain_system::process::programs_on_path;
-pub use status::{AgentStatus, HookStatus, status};
+pub(crate) use record::has_outdated_program;
+
+pub use crate::status::{AgentStatus, HookStatus};
+use crate::status::{activity, version};
+
+/// TEMPORARY
+pub fn status(
+    agent: &dyn Agent,
+    fs: &dyn ordain_system::fs::FileSystem,
+    env: &Env,
+    cwd: &Path,
+) -> HookStatus {
+    HookStatus::from_settings(agent, fs, env, cwd, None)
+}
 
 /// One thing that calls ordain: an agent, or a repository's git hooks.
 pub struct Connection {
-    /// Tells it from every other connection of this user. A piece that several need stays until the last goes.
+    /// Tells it from every other connection of this user. A file that several need stays until the last one goes.
     pub name: String,
     /// What it needs on disk, besides the program.
-    pub pieces: Vec<ManagedFile>,
+    pub files: Vec<ManagedFile>,
+    /// What ordain has noted about it since, which goes with it.
+    pub caches: Vec<PathBuf>,
 }
 
 impl Connection {
     /// The connection to an agent.
     pub fn to(agent: &dyn Agent, env: &Env) -> Result<Self, InstallError> {
-        let site = InstallPaths::of(agent, env).ok_or(InstallError::NoHome)?;
-        // One user can keep several homes for an agent.
-        let name = format!("{} in {}", agent.identity().id, site.home.display());
+        let installation = agent.installation().ok_or(InstallError::Unsupported)?;
+        let paths = InstallPaths::of(agent, env).ok_or(InstallError::NoHome)?;
         Ok(Self {
-            name,
-            pieces: agent
-                .installation()
-                .ok_or(InstallError::Unsupported)?
-                .pieces(&site),
+            // One user can keep several homes for an agent.
+            name: format!("{} in {}", agent.identity().id, paths.home.display()),
+            files: installation.pieces(&paths),
+            caches: activity::path(agent, env)
+                .into_iter()
+                .chain(version::path(agent, env))
+                .collect(),
         })
     }
 }
 
+/// Whether the agent's program is on `PATH`.
+pub fn is_on_path(agent: &dyn Agent, env: &Env) -> bool {
+    programs_on_path(env, agent.identity().id).next().is_some()
+}
+
 /// Whether the agent is on `PATH`, or has left its settings folder behind.
 pub fn is_present(agent: &dyn Agent, env: &Env) -> bool {
-    programs_on_path(env, agent.identity().id).next().is_some()
-        || agent.home(env).is_some_and(|home| home.is_dir())
+    is_on_path(agent, env) || agent.home(env).is_some_and(|home| home.is_dir())
 }
 
 /// Why a connection cannot be made or undone.
@@ -65,10 +86,10 @@ pub enum InstallError {
         "{0} is not valid UTF-8, so no hook can name it; set XDG_DATA_HOME to a folder that is"
     )]
     Unnameable(PathBuf),
-    /// A file that ordain must edit is faulty.
+    /// A file that ordain must edit has an error.
     #[error("{0}; the file was left untouched, so repair it and run this again")]
     Settings(#[from] ConfigError),
-    /// Someone else's file is where a piece belongs.
+    /// Someone else's file is where a file of ordain's belongs.
     #[error(
         "{0} was not written by ordain, and was left untouched; move it away and run this again"
     )]
@@ -80,7 +101,7 @@ pub enum InstallError {
     #[error("{0} was written by a newer ordain; upgrade ordain")]
     NewerRecord(PathBuf),
     /// The system refused.
-    #[error("cannot {action} {path}: {cause}; mend that and run this again")]
+    #[error("cannot {action} {path}: {cause}; fix that and run this again")]
     Io {
         /// What was tried, as a verb.
         action: &'static str,

@@ -3,13 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use ordain_agents::settings::{
-    Syntax, {self},
-};
+use ordain_agents::settings::{self, Syntax};
 use ordain_agents::{Agent, by_id};
-use ordain_connect::install::{
-    Connection, FileContent, HookStatus, InstallError, Installer, {self},
-};
+use ordain_connect::install::{self, Connection, FileContent, HookStatus, InstallError, Installer};
 use ordain_system::Env;
 use ordain_system::fs::Disk;
 use serde_json::json;
@@ -19,7 +15,7 @@ const CODEX: &str = ".codex/hooks.json";
 const GEMINI: &str = ".gemini/settings.json";
 const RECORD: &str = ".local/state/ordain/install.json";
 
-/// A scratch home, with a stand-in for the program at `bin/ordain`.
+/// A scratch home, with a fake of the program at `bin/ordain`.
 struct Home {
     folder: PathBuf,
     env: Env,
@@ -71,7 +67,7 @@ impl Home {
     }
 
     fn status(&self, id: &str) -> HookStatus {
-        install::status(agent(id), &Disk, &self.env, &self.folder.join("repo"))
+        HookStatus::from_settings(agent(id), &Disk, &self.env, &self.folder.join("repo"), None)
     }
 }
 
@@ -306,13 +302,24 @@ fn someone_elses_plugin_is_neither_replaced_nor_removed() {
 #[test]
 fn a_lasting_program_is_linked_and_one_in_a_cache_is_copied() {
     let home = Home::new();
-    home.write("src/target/CACHEDIR.TAG", "");
+    for marker in [
+        "src/target/CACHEDIR.TAG",
+        "app/.venv/pyvenv.cfg",
+        "envs/app/conda-meta/history",
+        "pipx/ordain/pyvenv.cfg",
+        "pipx/ordain/pipx_metadata.json",
+    ] {
+        home.write(marker, "");
+    }
     for (program, is_linked) in [
         (".cargo/bin/ordain", true),
         ("src/target/release/ordain", false),
         (".nvm/lib/node_modules/ordain/ordain", true),
         (".npm/_npx/1f/node_modules/ordain/ordain", false),
         (".cache/uv/archive-v0/x/bin/ordain", false),
+        ("app/.venv/bin/ordain", false),
+        ("envs/app/bin/ordain", false),
+        ("pipx/ordain/bin/ordain", true),
         ("app/node_modules/ordain/ordain", false),
     ] {
         home.write(program, program);

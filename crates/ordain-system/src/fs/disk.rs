@@ -1,13 +1,9 @@
 //! The local file system.
 
 use std::ffi::OsString;
-use std::fs::{
-    File, Metadata, {self},
-};
+use std::fs::{self, File, Metadata};
 use std::hash::{Hash, Hasher};
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -15,8 +11,13 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rustix::fs::OFlags;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Entry, FileSystem, Kind, is_absent, not_regular, through_link};
+use super::{Entry, EntryType, FileSystem, Kind, MAX_LINKS, is_absent, not_regular, through_link};
 use crate::git;
+
+/// Twice the longest tick of the kernel's clock, which stamps files.
+const KERNEL_TICK: Duration = Duration::from_millis(20);
+/// The tick of a file system that keeps no fractions of a second. FAT has the longest.
+const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// The local file system.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,17 +25,17 @@ pub struct Disk;
 
 impl FileSystem for Disk {
     fn stat(&self, path: &Path) -> io::Result<Entry> {
-        let own = fs::symlink_metadata(path)?;
-        let linked = own.is_symlink();
-        let metadata = if linked {
-            fs::metadata(path).map_err(through_link)?
+        let mut metadata = fs::symlink_metadata(path)?;
+        let linked = metadata.is_symlink();
+        if linked {
+            metadata = fs::metadata(path).map_err(through_link)?;
+        }
+        let kind = if metadata.is_file() {
+            Kind::File
+        } else if metadata.is_dir() {
+            Kind::Folder
         } else {
-            own
-        };
-        let kind = match metadata.file_type() {
-            kind if kind.is_file() => Kind::File,
-            kind if kind.is_dir() => Kind::Folder,
-            _ => Kind::Special,
+            Kind::Special
         };
         Ok(Entry {
             kind,
@@ -45,16 +46,11 @@ impl FileSystem for Disk {
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        // Opening a pipe would otherwise wait for a writer.
-        let open = |more: OFlags| {
-            let flags = (OFlags::NONBLOCK | OFlags::NOCTTY | more)
-                .bits()
-                .cast_signed();
-            File::options().read(true).custom_flags(flags).open(path)
-        };
         // Not following at first tells a dangling link from an absent file, which still takes only one call.
-        let file = match open(OFlags::NOFOLLOW) {
-            Err(error) if !is_absent(&error) => open(OFlags::empty()).map_err(through_link)?,
+        let file = match open(path, OFlags::NOFOLLOW) {
+            Err(error) if !is_absent(&error) => {
+                open(path, OFlags::empty()).map_err(through_link)?
+            }
             opened => opened?,
         };
         let metadata = file.metadata()?;
@@ -74,6 +70,27 @@ impl FileSystem for Disk {
             .collect()
     }
 
+    /// The listing itself gives the types, so this costs no call for each name.
+    fn entries(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryType)>> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            let file_type = entry.file_type()?;
+            let entry_type = if file_type.is_file() {
+                EntryType::File
+            } else if file_type.is_dir() {
+                EntryType::Folder
+            } else if file_type.is_symlink() {
+                EntryType::Link
+            } else {
+                EntryType::Special
+            };
+            entries.push((entry.file_name(), entry_type));
+        }
+        entries.sort_unstable();
+        Ok(entries)
+    }
+
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         fs::canonicalize(path)
     }
@@ -86,59 +103,59 @@ impl FileSystem for Disk {
     }
 }
 
+/// Whether the path leads to a file that can be run.
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
+}
+
+/// When the file that the path leads to was last written, replaced or moved. A package manager cannot set this back.
+pub fn changed_at(path: &Path) -> Option<SystemTime> {
+    change_time(&fs::metadata(path).ok()?)
+}
+
+/// The path, and then the target of each link in turn. The last one need not exist.
+pub fn link_chain(path: &Path) -> impl Iterator<Item = PathBuf> {
+    std::iter::successors(Some(path.to_owned()), |link| {
+        Some(link.with_file_name(fs::read_link(link).ok()?))
+    })
+    .take(MAX_LINKS)
+}
+
+/// Opens without waiting, as opening a pipe would for a writer.
+fn open(path: &Path, flags: OFlags) -> io::Result<File> {
+    let flags = OFlags::NONBLOCK | OFlags::NOCTTY | flags;
+    File::options()
+        .read(true)
+        .custom_flags(flags.bits().cast_signed())
+        .open(path)
+}
+
+fn change_time(metadata: &Metadata) -> Option<SystemTime> {
+    Some(
+        UNIX_EPOCH
+            + Duration::new(
+                metadata.ctime().try_into().ok()?,
+                metadata.ctime_nsec().try_into().ok()?,
+            ),
+    )
+}
+
 /// Timestamps move in ticks, so a file changed during this tick can change again and look the same.
 /// Such a file has no version until the tick is safely over.
 fn version(metadata: &Metadata, now: SystemTime) -> Option<u64> {
-    let (seconds, nanoseconds) = (metadata.ctime(), metadata.ctime_nsec());
-    let tick = if nanoseconds == 0 {
-        Duration::from_secs(2)
+    let tick = if metadata.ctime_nsec() == 0 {
+        COARSE_TICK
     } else {
-        Duration::from_millis(20)
+        KERNEL_TICK
     };
-    let changed =
-        UNIX_EPOCH + Duration::new(seconds.try_into().ok()?, nanoseconds.try_into().ok()?);
-    (changed + tick < now).then(|| {
-        let mut hasher = Xxh3Default::new();
-        (
-            metadata.dev(),
-            metadata.ino(),
-            metadata.len(),
-            metadata.mtime(),
-            metadata.mtime_nsec(),
-        )
-            .hash(&mut hasher);
-        (seconds, nanoseconds).hash(&mut hasher);
-        hasher.finish()
-    })
-}
-
-/// Replaces a file in one step, so that a crash or a full disk leaves either the old content or the new.
-///
-/// A link is written through and permissions are kept. A new file, and its missing folders, are made.
-/// Only its owner can read a new file. A pipe or a device is never replaced.
-pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
-    let target = match fs::canonicalize(path) {
-        Err(error) if is_absent(&error) => {
-            fs::read_link(path).map_or(path.into(), |to| path.with_file_name(to))
-        }
-        other => other?,
-    };
-    let old = fs::metadata(&target).ok();
-    let folder = target
-        .parent()
-        .filter(|_| old.as_ref().is_none_or(Metadata::is_file))
-        .ok_or_else(not_regular)?;
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new()
-        .prefix(".ordain-")
-        .tempfile_in(folder)?;
-    draft.write_all(content)?;
-    if let Some(old) = old {
-        draft.as_file().set_permissions(old.permissions())?;
+    if change_time(metadata)? + tick >= now {
+        return None;
     }
-    draft.as_file().sync_data()?;
-    draft.persist(&target)?;
-    Ok(())
+    let mut hasher = Xxh3Default::new();
+    (metadata.dev(), metadata.ino(), metadata.len()).hash(&mut hasher);
+    (metadata.mtime(), metadata.mtime_nsec()).hash(&mut hasher);
+    (metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+    Some(hasher.finish())
 }
 
 #[cfg(test)]

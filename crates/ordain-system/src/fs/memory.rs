@@ -5,19 +5,17 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Entry, FileSystem, Kind, not_regular, through_link};
-
-const MAX_LINKS: usize = 40;
+use super::{Entry, FileSystem, Kind, MAX_LINKS, not_regular, through_link};
 
 /// A tree of files and links in memory, for tests and for harnesses whose files are not on a disk.
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    nodes: BTreeMap<PathBuf, (Node, u64)>,
+    nodes: BTreeMap<PathBuf, (MemoryNode, u64)>,
     clock: u64,
 }
 
 #[derive(Clone, Debug)]
-enum Node {
+enum MemoryNode {
     File(Vec<u8>),
     Link(PathBuf),
     Folder,
@@ -26,17 +24,17 @@ enum Node {
 impl Memory {
     /// Creates or replaces a file, and makes the folders above it.
     pub fn write(&mut self, path: impl AsRef<Path>, content: impl Into<Vec<u8>>) -> &mut Self {
-        self.put(path.as_ref(), Node::File(content.into()))
+        self.put(path.as_ref(), MemoryNode::File(content.into()))
     }
 
     /// Creates a link to `target`, which may be relative to the link's folder.
     pub fn link(&mut self, path: impl AsRef<Path>, target: impl Into<PathBuf>) -> &mut Self {
-        self.put(path.as_ref(), Node::Link(target.into()))
+        self.put(path.as_ref(), MemoryNode::Link(target.into()))
     }
 
     /// Creates a folder, and those above it.
     pub fn folder(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        self.put(path.as_ref(), Node::Folder)
+        self.put(path.as_ref(), MemoryNode::Folder)
     }
 
     /// Deletes a file, a link or a whole folder.
@@ -49,11 +47,11 @@ impl Memory {
         }
     }
 
-    fn put(&mut self, path: &Path, node: Node) -> &mut Self {
+    fn put(&mut self, path: &Path, node: MemoryNode) -> &mut Self {
         self.clock += 1;
         for folder in path.ancestors().skip(1) {
             self.nodes
-                .insert(folder.to_owned(), (Node::Folder, self.clock));
+                .insert(folder.to_owned(), (MemoryNode::Folder, self.clock));
         }
         self.nodes.insert(path.to_owned(), (node, self.clock));
         self
@@ -67,7 +65,9 @@ impl Memory {
                 continue;
             }
             real.push(component);
-            if let (Node::Link(target), _) = self.nodes.get(&real).ok_or(io::ErrorKind::NotFound)? {
+            if let (MemoryNode::Link(target), _) =
+                self.nodes.get(&real).ok_or(io::ErrorKind::NotFound)?
+            {
                 *links += 1;
                 if *links > MAX_LINKS {
                     return Err(io::Error::other("too many levels of symbolic links"));
@@ -78,7 +78,7 @@ impl Memory {
         Ok(real)
     }
 
-    fn node(&self, path: &Path) -> io::Result<&(Node, u64)> {
+    fn node(&self, path: &Path) -> io::Result<&(MemoryNode, u64)> {
         self.nodes
             .get(&self.resolve(path)?)
             .ok_or_else(|| io::ErrorKind::NotFound.into())
@@ -91,13 +91,13 @@ impl FileSystem for Memory {
         let own = self
             .nodes
             .get(&self.resolve(path.parent().unwrap_or(path))?.join(name));
-        let linked = matches!(own, Some((Node::Link(_), _)));
+        let linked = matches!(own, Some((MemoryNode::Link(_), _)));
         let (node, version) = self
             .node(path)
             .map_err(|error| if linked { through_link(error) } else { error })?;
         let (kind, len) = match node {
-            Node::File(bytes) => (Kind::File, bytes.len() as u64),
-            Node::Folder | Node::Link(_) => (Kind::Folder, 0),
+            MemoryNode::File(bytes) => (Kind::File, bytes.len() as u64),
+            MemoryNode::Folder | MemoryNode::Link(_) => (Kind::Folder, 0),
         };
         Ok(Entry {
             kind,
@@ -109,7 +109,7 @@ impl FileSystem for Memory {
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
         match self.node(path)? {
-            (Node::File(bytes), _) => Ok(bytes[..bytes.len().min(limit)].to_vec()),
+            (MemoryNode::File(bytes), _) => Ok(bytes[..bytes.len().min(limit)].to_vec()),
             _ => Err(not_regular()),
         }
     }

@@ -1,15 +1,21 @@
-//! The one door through which files reach the engine.
+//! Reading and writing files. The libraries read through [`FileSystem`], so most tests run in memory.
 
 mod disk;
 mod memory;
+mod write;
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use disk::{Disk, write_atomically};
+pub use disk::{Disk, changed_at, is_executable, link_chain};
 pub use memory::Memory;
+pub use write::{remove_drafts, write_atomically, write_link, write_program};
+
+use crate::walk::Walk;
+
+/// The longest chain of links that is followed, as in Linux.
+const MAX_LINKS: usize = 40;
 
 /// The most entries that one [`walk`] visits, since a link may lead to the whole disk.
 pub const MAX_WALK: usize = 20_000;
@@ -17,7 +23,7 @@ pub const MAX_WALK: usize = 20_000;
 /// A source of files: the local [`Disk`], a tree in [`Memory`], or a harness's own remote one.
 ///
 /// Every path is absolute. An error for which [`is_absent`] holds means that nothing is there;
-/// any other is taken to be passing, and removes nothing from a session.
+/// any other is taken to be temporary, and removes nothing from a session.
 pub trait FileSystem {
     /// Describes what the path leads to, following links.
     fn stat(&self, path: &Path) -> io::Result<Entry>;
@@ -27,6 +33,31 @@ pub trait FileSystem {
 
     /// The names in a folder, in any order.
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>>;
+
+    /// The names in a folder, sorted, each with its type. Links are not followed.
+    fn entries(&self, folder: &Path) -> io::Result<Vec<(OsString, EntryType)>> {
+        let mut entries = Vec::new();
+        for name in self.list(folder)? {
+            let entry_type = match self.stat(&folder.join(&name)) {
+                Ok(Entry {
+                    linked: false,
+                    kind: Kind::File,
+                    ..
+                }) => EntryType::File,
+                Ok(Entry {
+                    linked: false,
+                    kind: Kind::Folder,
+                    ..
+                }) => EntryType::Folder,
+                Ok(Entry { linked: false, .. }) => EntryType::Special,
+                // A name that cannot be described may be a link, and whoever follows it meets the error.
+                Ok(_) | Err(_) => EntryType::Link,
+            };
+            entries.push((name, entry_type));
+        }
+        entries.sort_unstable();
+        Ok(entries)
+    }
 
     /// The path with every link in it followed.
     fn resolve(&self, path: &Path) -> io::Result<PathBuf>;
@@ -70,6 +101,19 @@ pub enum Kind {
     /// A directory.
     Folder,
     /// A pipe, socket or device, which is never opened.
+    Special,
+}
+
+/// The type of a name in a folder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EntryType {
+    /// A regular file.
+    File,
+    /// A directory.
+    Folder,
+    /// A symbolic link, wherever it leads.
+    Link,
+    /// A pipe, socket or device.
     Special,
 }
 
@@ -139,38 +183,25 @@ pub fn walk(
     fs: &dyn FileSystem,
     folder: &Path,
     depth: usize,
-    mut descend: impl FnMut(&Path) -> bool,
+    descend: impl FnMut(&Path) -> bool,
 ) -> (Vec<PathBuf>, Vec<(PathBuf, io::Error)>) {
-    let (mut files, mut errors) = (Vec::new(), Vec::new());
-    let mut followed = HashSet::new();
-    let mut pending = vec![(folder.to_owned(), 0)];
-    for _ in 0..MAX_WALK {
-        let Some((path, level)) = pending.pop() else {
-            return (files, errors);
-        };
-        let visit = fs.stat(&path).and_then(|entry| {
-            if entry.kind != Kind::Folder {
-                files.extend((level > 0).then(|| path.clone()));
-            } else if level <= depth
-                && descend(&path)
-                && (!entry.linked || followed.insert(fs.resolve(&path)?))
-            {
-                let mut names = fs.list(&path)?;
-                names.sort_unstable();
-                pending.extend(names.iter().rev().map(|name| (path.join(name), level + 1)));
-            }
-            Ok(())
-        });
-        errors.extend(
-            visit
-                .err()
-                .filter(|error| !is_absent(error))
-                .map(|error| (path, error)),
-        );
+    let mut walk = Walk::new(fs, folder)
+        .follow_links()
+        .max_depth(depth.saturating_add(1))
+        .max_entries(MAX_WALK)
+        .enter_if(descend);
+    let files = walk
+        .by_ref()
+        .filter(|entry| !entry.is_folder)
+        .map(|entry| entry.path)
+        .collect();
+    let is_complete = walk.is_complete();
+    let mut errors = walk.into_errors();
+    if !is_complete {
+        errors.push((
+            folder.to_owned(),
+            io::Error::other(format!("it holds more than {MAX_WALK} entries")),
+        ));
     }
-    errors.push((
-        folder.to_owned(),
-        io::Error::other(format!("it holds more than {MAX_WALK} entries")),
-    ));
     (files, errors)
 }

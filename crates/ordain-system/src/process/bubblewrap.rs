@@ -12,10 +12,13 @@ use crate::Env;
 pub enum Mount {
     /// It stays writable, but cannot be renamed or removed.
     Pinned,
+    /// It can be read, and not changed.
     ReadOnly,
+    /// It can be neither read nor changed.
     Hidden,
 }
 
+/// The `bwrap` program, if this system has one.
 pub fn find(env: &Env) -> Option<PathBuf> {
     crate::process::programs_on_path(env, "bwrap")
         .next()
@@ -59,7 +62,7 @@ pub fn exec<'a>(
     bwrap.env(marker, "1").arg("--").args(command).exec()
 }
 
-/// The last step, taken inside the sandbox: replaces this process with the command, which heeds the keyboard again.
+/// The last step, taken inside the sandbox: replaces this process with the command, which gets Ctrl-C again.
 pub fn exec_inside(program: &OsStr, arguments: &[OsString]) -> std::io::Error {
     on_keyboard_signals(libc::SIG_DFL);
     Command::new(program).args(arguments).exec()

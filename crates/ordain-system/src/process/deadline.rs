@@ -1,4 +1,4 @@
-//! Ending this process on time, with last words on standard output, whatever it is stuck in.
+//! Ends this process on time, with a message, whatever it is stuck in.
 //!
 //! A watchdog thread would need no `unsafe`, but starting one adds a sixth to the time of a hook.
 
@@ -7,11 +7,23 @@
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-/// Null, or a string that is never freed.
-static LAST_WORDS: AtomicPtr<String> = AtomicPtr::new(ptr::null_mut());
+/// What a process prints as it ends, and its exit status.
+#[derive(Debug, Default)]
+pub struct ExitMessage {
+    /// For standard output.
+    pub stdout: String,
+    /// For standard error.
+    pub stderr: String,
+    /// The exit status.
+    pub status: u8,
+}
 
-/// Makes the process exit with status 0 after this many seconds.
-pub fn start(seconds: u32) {
+/// Null until [`start`], and then a message that is never freed.
+static MESSAGE: AtomicPtr<ExitMessage> = AtomicPtr::new(ptr::null_mut());
+
+/// Makes the process end with `message` after this many seconds.
+pub fn start(seconds: u32, message: ExitMessage) {
+    set_message(message);
     let handler: extern "C" fn(libc::c_int) = expire;
     // SAFETY: `expire` has the signature of a handler, and calls only what is safe in one.
     unsafe {
@@ -20,17 +32,25 @@ pub fn start(seconds: u32) {
     }
 }
 
-/// Sets what is written if the time runs out, in place of any earlier words.
-pub fn set_last_words(words: String) {
-    LAST_WORDS.store(Box::into_raw(Box::new(words)), Ordering::Release);
+/// Replaces the message.
+pub fn set_message(message: ExitMessage) {
+    MESSAGE.store(Box::into_raw(Box::new(message)), Ordering::Release);
 }
 
 extern "C" fn expire(_signal: libc::c_int) {
-    // SAFETY: the pointer is null or from a leaked box, and `write` and `_exit` may be called in a handler.
+    // SAFETY: `start` stored a leaked box before it set this handler. A handler may call `write` and `_exit`.
     unsafe {
-        if let Some(words) = LAST_WORDS.load(Ordering::Acquire).as_ref() {
-            libc::write(libc::STDOUT_FILENO, words.as_ptr().cast(), words.len());
-        }
-        libc::_exit(0);
+        let message = &*MESSAGE.load(Ordering::Acquire);
+        libc::write(
+            libc::STDOUT_FILENO,
+            message.stdout.as_ptr().cast(),
+            message.stdout.len(),
+        );
+        libc::write(
+            libc::STDERR_FILENO,
+            message.stderr.as_ptr().cast(),
+            message.stderr.len(),
+        );
+        libc::_exit(message.status.into());
     }
 }

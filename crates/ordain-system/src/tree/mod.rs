@@ -1,17 +1,19 @@
-//! Looking through a project's folders: briefly for `explain`, and all of them for `check`.
+//! A repository's names held in memory, and the folders in it that are not the project's own.
 
-mod snapshot;
+mod build;
+mod file_tree;
 mod tracked;
-mod walk;
 
 use std::ffi::OsStr;
 
-pub use snapshot::{FileTree, PathLookup, TreeEntry, TreeFolder, TreeNode};
+pub use file_tree::{FileTree, PathLookup, TreeEntry, TreeFolder, TreeNode};
 
-/// Folders that hold other people's files, test data, build output or the makings of other projects.
+use crate::git;
+
+/// Folders that hold other people's files, test data, build output or templates for other projects.
 /// An `AGENTS.md` there is not addressed to this project's agents.
 const FOREIGN: [&str; 24] = [
-    ".git",
+    git::DIR,
     ".venv",
     "3rdparty",
     "__fixtures__",

@@ -5,33 +5,44 @@ use std::path::Path;
 use crate::git;
 
 /// What `git ls-files` printed, which is sorted by bytes.
-pub struct Tracked {
+pub struct TrackedPaths {
+    /// Each path ends in a zero byte.
     listing: Vec<u8>,
     starts: Vec<usize>,
 }
 
-impl Tracked {
+impl TrackedPaths {
     /// Asks git. `None` if it has no answer for this folder.
     pub fn list(root: &Path) -> Option<Self> {
         let output = git::command(root).args(["ls-files", "-z"]).output().ok()?;
-        let listing = output.status.success().then_some(output.stdout)?;
-        let ends = memchr::memchr_iter(0, &listing);
-        let starts = ends
-            .scan(0, |start, end| Some(std::mem::replace(start, end + 1)))
-            .collect();
-        Some(Self { listing, starts })
+        if !output.status.success() {
+            return None;
+        }
+        let mut starts = Vec::new();
+        let mut start = 0;
+        for end in memchr::memchr_iter(0, &output.stdout) {
+            starts.push(start);
+            start = end + 1;
+        }
+        Some(Self {
+            listing: output.stdout,
+            starts,
+        })
     }
 
     /// Whether the relative path is a tracked file, or a folder with one below it.
-    pub fn holds(&self, path: &Path) -> bool {
-        [b"\0", b"/"].into_iter().any(|end| {
-            let wanted = [path.as_os_str().as_encoded_bytes(), end].concat();
-            let index = self
-                .starts
-                .partition_point(|&start| self.listing[start..] < *wanted);
-            self.starts
-                .get(index)
-                .is_some_and(|&start| self.listing[start..].starts_with(&wanted))
-        })
+    pub fn contains(&self, path: &Path) -> bool {
+        let path = path.as_os_str().as_encoded_bytes();
+        self.any_starts_with(&[path, b"\0"].concat())
+            || self.any_starts_with(&[path, b"/"].concat())
+    }
+
+    fn any_starts_with(&self, prefix: &[u8]) -> bool {
+        let index = self
+            .starts
+            .partition_point(|&start| self.listing[start..] < *prefix);
+        self.starts
+            .get(index)
+            .is_some_and(|&start| self.listing[start..].starts_with(prefix))
     }
 }

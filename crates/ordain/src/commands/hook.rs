@@ -1,18 +1,18 @@
 //! `ordain hook`: what an agent calls.
 //!
-//! This runs for every tool call, so `main` comes here without building the argument parser. It always
-//! succeeds, with the agent's own JSON: most agents run a call whose hook crashed or timed out.
+//! This runs for every tool call, so `main` comes here without building the argument parser. It answers with the
+//! agent's own JSON whatever happens, since most agents run a call whose hook crashed or timed out.
 
 use std::ffi::OsString;
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
 
 use ordain_agents::Agent;
 use ordain_agents::hook::MAX_EVENT_BYTES;
-use ordain_connect::hook::HookRun;
+use ordain_agents::install::hook_binary;
+use ordain_connect::hook::{HookInput, HookOutput, HookRun};
 use ordain_system::Env;
-use ordain_system::process::deadline;
+use ordain_system::process::deadline::{self, ExitMessage};
 
 use super::{Outcome, agent_parser};
 
@@ -29,54 +29,97 @@ pub struct Args {
     /// Which of the event's handlers this is, for an agent that takes long text in parts
     #[arg(long, value_name = "N", default_value_t = 1)]
     part: u8,
+    /// Also refuse with status 2 and the reason on standard error, which a shell's own output cannot spoil
+    #[arg(long)]
+    exit_code: bool,
+}
+
+/// Whether a program ran a handler and dropped its `args`, as Cursor does. Cursor takes any output for a refusal.
+pub fn is_handler_without_args(words: &[OsString]) -> bool {
+    let [program] = words else { return false };
+    hook_binary(&Env::current()).as_deref() == Some(Path::new(program))
+        && !io::stdin().is_terminal()
 }
 
 impl Args {
-    /// The arguments, if they are spelled exactly as `ordain install` writes them.
+    /// The arguments, if the command line is spelled exactly as `ordain install` writes it.
     pub fn as_installed(words: &[OsString]) -> Option<Self> {
-        let (agent, part) = match words {
-            [hook, agent] if hook == "hook" => (agent, 1),
-            [hook, agent, option, part] if hook == "hook" && option == "--part" => {
-                (agent, part.to_str()?.parse().ok()?)
-            }
+        let words: Vec<&str> = words
+            .iter()
+            .skip(1)
+            .map(|word| word.to_str())
+            .collect::<Option<_>>()?;
+        let (agent, part, exit_code) = match words[..] {
+            ["hook", agent] => (agent, 1, false),
+            ["hook", agent, "--exit-code"] => (agent, 1, true),
+            ["hook", agent, "--part", part] => (agent, part.parse().ok()?, false),
             _ => return None,
         };
         Some(Self {
-            agent: ordain_agents::by_id(agent.to_str()?)?,
+            agent: ordain_agents::by_id(agent)?,
             part,
+            exit_code,
         })
     }
 
     pub fn run(self) -> Outcome {
         // The agent's folder may have been deleted under it.
-        let (cwd, env) = (
-            std::env::current_dir().unwrap_or_else(|_| "/".into()),
-            Env::current(),
-        );
-        let Some(protocol) = self.agent.hooks() else {
+        let cwd = std::env::current_dir().unwrap_or_else(|_| "/".into());
+        let env = Env::current();
+        let Some(run) = HookRun::new(self.agent, &env, &cwd) else {
             return Outcome::Success;
         };
-        let handler = HookRun {
-            agent: self.agent,
-            protocol,
-            env: &env,
-            cwd: &cwd,
+        let run = HookRun {
             part: self.part,
+            ..run
         };
-        deadline::set_last_words(handler.overdue(None).to_string());
-        deadline::start(DEADLINE_SECONDS);
 
-        let mut input = Vec::with_capacity(8 << 10);
-        // An event cut short by an error is a malformed one.
-        let _ = io::stdin()
-            .take(MAX_EVENT_BYTES as u64 + 1)
-            .read_to_end(&mut input);
-        let event = handler.read(&input);
-        deadline::set_last_words(handler.overdue(event.as_ref().ok()).to_string());
-        handler.answer(&event, &mut |reply| {
-            deadline::set_last_words(String::new());
-            io::stdout().write_all(format!("{reply}\n").as_bytes())
+        // Looking for rules can hang too, and until that is done a call may be forbidden.
+        deadline::start(DEADLINE_SECONDS, self.message(run.overdue(None, true)));
+        let has_rules_here = self.part == 1 && run.must_refuse_on_failure(None);
+        deadline::set_message(self.message(run.overdue(None, has_rules_here)));
+        let input = HookInput::read(run, &read_stdin());
+        deadline::set_message(
+            self.message(run.overdue(Some(&input), run.must_refuse_on_failure(Some(&input)))),
+        );
+
+        let mut outcome = Outcome::Success;
+        run.answer(&input, &mut |output| {
+            let message = self.message(output);
+            deadline::set_message(ExitMessage {
+                status: message.status,
+                ..ExitMessage::default()
+            });
+            if message.status != 0 {
+                outcome = Outcome::Failure;
+            }
+            io::stdout().write_all(message.stdout.as_bytes())?;
+            io::stderr().write_all(message.stderr.as_bytes())
         });
-        Outcome::Success
+        outcome
     }
+
+    fn message(&self, output: HookOutput) -> ExitMessage {
+        let stdout = format!("{}\n", output.json);
+        match output.refusal {
+            Some(reason) if self.exit_code => ExitMessage {
+                stdout,
+                stderr: reason,
+                status: Outcome::Failure as u8,
+            },
+            _ => ExitMessage {
+                stdout,
+                ..ExitMessage::default()
+            },
+        }
+    }
+}
+
+fn read_stdin() -> Vec<u8> {
+    let mut input = Vec::with_capacity(8 << 10);
+    // An event that an error cuts short is answered as a malformed one.
+    let _ = io::stdin()
+        .take(MAX_EVENT_BYTES as u64 + 1)
+        .read_to_end(&mut input);
+    input
 }

@@ -4,6 +4,7 @@ mod approve;
 mod audit;
 mod check;
 mod context;
+mod doctor;
 mod explain;
 mod gate;
 pub mod hook;
@@ -43,13 +44,15 @@ pub struct Cli {
 enum Command {
     /// Show what each agent's model gets and misses here, and why (the default)
     Explain(explain::Args),
-    /// Find the faults in this repository's instruction, skill and rule files
+    /// Find the problems in this repository's instruction, skill and rule files
     Check(check::Args),
     /// Connect ordain to your coding agents, once for all repositories
-    Install(install::Install),
+    Install(install::InstallArgs),
     /// Undo `ordain install`, and leave every other setting as it is
-    Uninstall(install::Uninstall),
-    /// Start the real agents against a stand-in model, and report what they sent
+    Uninstall(install::UninstallArgs),
+    /// Show whether ordain works in each agent here, and how to fix what does not
+    Doctor(doctor::Args),
+    /// Start the real agents against a scripted model, and report what they sent
     Prove(prove::Args),
     /// List the hard rules and who enforces each; trace a decision; draft rules from prose
     Rules(rules::Args),
@@ -102,6 +105,7 @@ impl Cli {
             Command::Check(args) => args.run(&here),
             Command::Install(args) => args.run(&here),
             Command::Uninstall(args) => args.run(&here),
+            Command::Doctor(args) => args.run(&here),
             Command::Prove(args) => args.run(&here),
             Command::Rules(args) => args.run(&here),
             Command::Approve(args) => args.run(&here),
@@ -145,12 +149,14 @@ impl Here {
     }
 }
 
-/// How a command that did its job came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a command came out, which is also its exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     Success,
-    /// It found faults or refused something.
+    /// It found problems or refused something.
     Findings,
+    /// It could not do its job.
+    Failure,
 }
 
 impl From<Outcome> for ExitCode {
@@ -171,21 +177,23 @@ pub struct Touches {
 }
 
 impl Touches {
-    /// The files, as absolute paths.
-    pub fn files(&self, here: &Here) -> Vec<PathBuf> {
-        let absolute = self
-            .paths
+    /// The files and folders, as absolute paths.
+    pub fn paths(&self, here: &Here) -> Vec<PathBuf> {
+        self.paths
             .iter()
-            .map(|path| paths::absolute(&here.cwd, path));
-        absolute
-            .map(|path| {
-                if path.is_dir() {
-                    path.join(ANY_FILE)
-                } else {
-                    path
-                }
-            })
+            .map(|path| paths::absolute(&here.cwd, path))
             .collect()
+    }
+
+    /// The same, with a made-up file in place of each folder.
+    pub fn files(&self, here: &Here) -> Vec<PathBuf> {
+        let mut files = self.paths(here);
+        for path in &mut files {
+            if path.is_dir() {
+                path.push(ANY_FILE);
+            }
+        }
+        files
     }
 }
 

@@ -100,7 +100,7 @@ fn a_person_can_trust_a_link_and_an_agent_cannot() {
         sandbox
             .command(ORDAIN)
             .args(["trust", "a/AGENTS.local.md"])
-            .env("CLAUDECODE", "1"),
+            .env("CLAUDE_CODE_CHILD_SESSION", "1"),
         "",
     );
     assert!(by_agent.code == 1 && !context().stdout.contains("MINE"));

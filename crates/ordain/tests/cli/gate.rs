@@ -485,11 +485,11 @@ fn approve_refuses_an_agent_and_a_pipe() {
             .contains("git would run `git commit`")
     );
     refused(&person(&sandbox, &approve), "only a person");
-    refused(&agent(&sandbox, &approve), "CLAUDECODE");
+    refused(&agent(&sandbox, &approve), "CLAUDE_CODE_CHILD_SESSION");
     if cfg!(target_os = "linux") {
         let disguised =
             format!("sh -c \"env -u CLAUDECODE script -qec '{approve}' /dev/null; exit \\$?\"");
-        refused(&agent(&sandbox, &disguised), "CLAUDECODE");
+        refused(&agent(&sandbox, &disguised), "CLAUDE_CODE_CHILD_SESSION");
     }
     refused(&agent(&sandbox, MORE), "Mind ask.");
 }

@@ -1,9 +1,7 @@
 //! `ordain install` and `ordain uninstall`.
 
 use std::collections::BTreeMap;
-use std::fs::{
-    Permissions, {self},
-};
+use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -230,7 +228,7 @@ fn a_hook_whose_program_is_gone_says_so_and_blocks_nothing() {
         .succeeds();
     let hooks: serde_json::Value =
         serde_json::from_str(&sandbox.read("home/.codex/hooks.json")).unwrap();
-    let hook = hooks["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+    let hook = hooks["hooks"]["SessionStart"][0]["hooks"][0]["command"]
         .as_str()
         .unwrap();
     let run_hook = || sandbox.run(&mut command(&sandbox, "/bin/sh", &["-c", hook]), "{}");
@@ -241,5 +239,67 @@ fn a_hook_whose_program_is_gone_says_so_and_blocks_nothing() {
             .as_str()
             .unwrap()
             .starts_with("ordain is missing")
+    );
+}
+
+#[test]
+fn no_file_of_the_users_is_taken_for_a_draft() {
+    let sandbox = lived_in();
+    let names = [
+        ".ordain-backup",
+        ".ordain-drafts",
+        ".ordain-unfinished-notes.tmp",
+    ];
+    for name in names {
+        sandbox.write(Path::new("home/.gemini").join(name), "mine");
+    }
+    ordain(&sandbox, &INSTALL_ALL).succeeds();
+    ordain(&sandbox, &["uninstall"]).succeeds();
+    for name in names {
+        assert_eq!(sandbox.read(Path::new("home/.gemini").join(name)), "mine");
+    }
+}
+
+#[test]
+fn an_install_that_keeps_the_agent_from_running_is_undone() {
+    let sandbox = lived_in();
+    sandbox.program(
+        "home/bin/claude",
+        r#"[ "$1" = --version ] && echo 2.1.358 && exit
+        ! /bin/grep -q ordain ~/.claude/settings.json || { echo "cannot load hooks"; exit 1; }"#,
+    );
+    let before = home(&sandbox);
+    let ran = ordain(&sandbox, &["install", "--agent", "claude"]);
+    assert_eq!(ran.code, 2);
+    assert!(
+        ran.stdout.contains("undone") && ran.stdout.contains("| cannot load hooks"),
+        "{ran:#?}"
+    );
+    assert_eq!(
+        sandbox.read("home/dotfiles/claude.json"),
+        before[&sandbox.path("home/dotfiles/claude.json")].1
+    );
+
+    ordain(&sandbox, &["install", "--agent", "claude", "--no-verify"]).succeeds();
+    assert!(
+        sandbox
+            .read("home/.claude/settings.json")
+            .contains("hook claude")
+    );
+}
+
+#[test]
+fn an_agent_that_does_not_run_without_ordain_either_stays_connected() {
+    let sandbox = lived_in();
+    sandbox.program("home/bin/claude", "echo 'no licence'; exit 1");
+    let ran = ordain(&sandbox, &["install", "--agent", "claude"]).succeeds();
+    assert!(
+        ran.stdout.contains("could not be tested") && !ran.stdout.contains("proved"),
+        "{ran:#?}"
+    );
+    assert!(
+        sandbox
+            .read("home/.claude/settings.json")
+            .contains("hook claude")
     );
 }

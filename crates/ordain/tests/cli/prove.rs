@@ -4,13 +4,10 @@ use crate::sandbox::{ORDAIN, Ran, Sandbox};
 
 /// Runs `ordain prove` with a shell script in the place of Codex, and no other agent on `PATH`.
 fn prove_with(sandbox: &Sandbox, script: &str, args: &[&str]) -> Ran {
-    // A shell writes it: a file that this process held open could not be run by another thread's child.
-    let write = "mkdir -p ../bin && cat >../bin/codex && chmod +x ../bin/codex";
-    let script =
-        format!("#!/bin/sh\nPATH=/usr/bin:/bin\n[ \"$1\" = --version ] && exit\n{script}\n");
-    sandbox
-        .run(sandbox.command("sh").args(["-c", write]), &script)
-        .succeeds();
+    sandbox.program(
+        "bin/codex",
+        &format!("PATH=/usr/bin:/bin\n[ \"$1\" = --version ] && exit\n{script}"),
+    );
     let mut ordain = sandbox.command(ORDAIN);
     ordain
         .env("PATH", sandbox.path("bin"))

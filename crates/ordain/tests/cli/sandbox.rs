@@ -51,6 +51,18 @@ impl Sandbox {
         self
     }
 
+    /// Writes an executable shell script.
+    pub fn program(&self, path: impl AsRef<Path>, script: &str) -> &Self {
+        // A shell writes it: a file that this process held open could not be run by another thread's child.
+        let mut shell = self.command("sh");
+        shell
+            .args(["-c", r#"rm -f "$0" && cat >"$0" && chmod +x "$0""#])
+            .arg(self.with_parents(path));
+        self.run(&mut shell, &format!("#!/bin/sh\n{script}\n"))
+            .succeeds();
+        self
+    }
+
     pub fn read(&self, path: impl AsRef<Path>) -> String {
         fs::read_to_string(self.path(path)).unwrap()
     }

@@ -1,40 +1,39 @@
-//! The report as JSON.
+//! The explanation as JSON.
 
 use std::borrow::Cow;
 use std::path::Path;
 
-use ordain_agents::loading::{AgentColumn, FileKind, FileRow, OverviewCell, Visibility};
-use ordain_connect::install;
+use ordain_agents::loading::{AgentColumn, FileKind, Visibility};
+use ordain_connect::status::{AgentStatus, HookStatus};
 use serde::Serialize;
 
-use super::find::Place;
-use super::{Report, Unlisted, tokens};
+use super::find::SentenceMatch;
+use super::{Explanation, Unlisted, limitations, tokens};
 
 #[derive(Serialize)]
-pub struct Json<'a> {
+pub struct JsonReport<'a> {
     root: Cow<'a, str>,
     start: Cow<'a, str>,
-    agents: Vec<Agent<'a>>,
+    agents: Vec<JsonAgent<'a>>,
     unlisted: Unlisted,
 }
 
 #[derive(Serialize)]
-struct Agent<'a> {
-    #[serde(rename = "agent")]
-    id: &'static str,
+struct JsonAgent<'a> {
+    agent: &'static str,
+    version: Option<&'a str>,
     measured_version: String,
-    hooks: &'static str,
+    hooks: &'a HookStatus,
     hooks_remedy: Option<String>,
     bytes: usize,
     tokens: usize,
-    files: Vec<File<'a>>,
+    files: Vec<JsonFile<'a>>,
     notices: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct File<'a> {
-    #[serde(rename = "file")]
-    location: Cow<'a, str>,
+struct JsonFile<'a> {
+    file: Cow<'a, str>,
     path: String,
     kind: FileKind,
     status: Visibility,
@@ -49,85 +48,85 @@ struct File<'a> {
     /// The file that this one is a link to, whose entry counts the bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     same_as: Option<Cow<'a, str>>,
-    /// The project's file that reaches for this one, which may be private.
+    /// The project's file that leads to this one, which may be private.
     #[serde(skip_serializing_if = "Option::is_none")]
     reached_by: Option<Cow<'a, str>>,
 }
 
-/// Every file, or with `places` only those that hold the sentence, judged for the sentence alone.
-pub fn report<'a>(report: &'a Report<'_>, places: Option<&[Place]>) -> Json<'a> {
-    let rows = &report.overview.rows;
-    let agents = report.columns().map(|(column, connection)| {
-        let entries = |index: usize, place| {
-            entries(
-                report,
-                column,
-                connection,
-                &rows[index],
-                &column.cells[index],
-                place,
-            )
-        };
-        let identity = column.agent.identity();
-        Agent {
-            id: identity.id,
+/// Every file, or with `matches` only those that hold the sentence, judged for the sentence alone.
+pub fn report<'a>(
+    report: &'a Explanation<'_>,
+    matches: Option<&[SentenceMatch]>,
+) -> JsonReport<'a> {
+    let rows: Vec<_> = match matches {
+        Some(matches) => matches
+            .iter()
+            .map(|found| (found.row, Some(found)))
+            .collect(),
+        None => (0..report.overview.rows.len())
+            .map(|row| (row, None))
+            .collect(),
+    };
+    let mut agents = Vec::new();
+    for (column, status) in report.columns() {
+        let mut files = Vec::new();
+        for &(row, found) in &rows {
+            files.extend(entries(report, column, status, row, found));
+        }
+        let mut notices: Vec<_> = column.faults.iter().map(ToString::to_string).collect();
+        notices.extend(column.caveats.iter().cloned());
+        notices.extend(limitations(status));
+        agents.push(JsonAgent {
+            agent: column.agent.identity().id,
+            version: status.reported_version.as_deref(),
             measured_version: column.agent.releases().newest().to_string(),
-            hooks: connection.code(),
-            hooks_remedy: connection.remedy(column.agent),
+            hooks: &status.hooks,
+            hooks_remedy: status.hooks.remedy(column.agent),
             bytes: column.bytes,
             tokens: tokens(column.bytes),
-            files: match places {
-                Some(places) => places
-                    .iter()
-                    .flat_map(|place| entries(place.row, Some(place)))
-                    .collect(),
-                None => (0..rows.len())
-                    .flat_map(|index| entries(index, None))
-                    .collect(),
-            },
-            notices: column
-                .faults
-                .iter()
-                .map(ToString::to_string)
-                .chain(column.caveats.iter().cloned())
-                .collect(),
-        }
-    });
-    let (root, start) = (
-        report.project.root().to_string_lossy(),
-        report.project.start().to_string_lossy(),
-    );
-    Json {
-        root,
-        start,
-        agents: agents.collect(),
+            files,
+            notices,
+        });
+    }
+    JsonReport {
+        root: report.project.root().to_string_lossy(),
+        start: report.project.start().to_string_lossy(),
+        agents,
         unlisted: report.unlisted,
     }
 }
 
 /// One entry for each name of the row's file.
 fn entries<'a>(
-    report: &Report<'_>,
+    report: &'a Explanation<'_>,
     column: &AgentColumn,
-    connection: &install::HookStatus,
-    row: &'a FileRow,
-    whole: &OverviewCell,
-    place: Option<&Place>,
-) -> Vec<File<'a>> {
-    let cell = place.map_or_else(|| whole.clone(), |place| whole.narrowed(&place.bytes));
-    let entry = |name: &'a Path| File {
-        location: name.to_string_lossy(),
-        path: report.name(name),
-        kind: row.kind,
-        status: cell.status,
-        reason: report.reason(column.agent, &cell),
-        remedy: report.remedy(column.agent, connection, &cell),
-        by_ordain: cell.by_ordain,
-        bytes: if name == row.file { cell.bytes } else { 0 },
-        cut_line: whole.cut_line(row),
-        line: place.map(|place| place.line),
-        same_as: (name != row.file).then(|| row.file.to_string_lossy()),
-        reached_by: row.reached_by.as_deref().map(Path::to_string_lossy),
+    status: &AgentStatus,
+    index: usize,
+    found: Option<&SentenceMatch>,
+) -> Vec<JsonFile<'a>> {
+    let row = &report.overview.rows[index];
+    let whole = &column.cells[index];
+    let cell = match found {
+        Some(found) => whole.narrowed(&found.bytes),
+        None => whole.clone(),
     };
-    row.names().map(entry).collect()
+    let mut entries = Vec::new();
+    for name in row.names() {
+        let is_link = name != row.file;
+        entries.push(JsonFile {
+            file: name.to_string_lossy(),
+            path: report.name(name),
+            kind: row.kind,
+            status: cell.status,
+            reason: report.reason(column.agent, &cell),
+            remedy: report.remedy(status, &cell),
+            by_ordain: cell.by_ordain,
+            bytes: if is_link { 0 } else { cell.bytes },
+            cut_line: whole.cut_line(row),
+            line: found.map(|found| found.line),
+            same_as: is_link.then(|| row.file.to_string_lossy()),
+            reached_by: row.reached_by.as_deref().map(Path::to_string_lossy),
+        });
+    }
+    entries
 }

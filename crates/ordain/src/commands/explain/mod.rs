@@ -8,8 +8,10 @@ mod table;
 use std::path::{Path, PathBuf};
 
 use ordain_agents::Agent;
-use ordain_agents::loading::{AgentColumn, Overview, OverviewCell, OverviewRequest};
-use ordain_connect::install::{AgentStatus, HookStatus};
+use ordain_agents::loading::{
+    AgentColumn, Nearby, Overview, OverviewCell, OverviewRequest, nearby,
+};
+use ordain_connect::status::AgentStatus;
 use ordain_instructions::{Overrides, Project};
 use ordain_system::fs::Disk;
 
@@ -17,7 +19,7 @@ use super::{AgentChoice, Here, Outcome, Touches};
 use crate::terminal;
 
 /// How far the search for nested files goes, in names read, so that the answer is instant in any repository.
-const SEARCH: usize = 6000;
+const MAX_ENTRIES: usize = 6000;
 /// How many of the files that it finds are shown.
 const MAX_NESTED: usize = 16;
 
@@ -42,65 +44,46 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        // Someone with a faulty settings file needs the answer more than most.
-        let (project, faults) =
+        // Someone with a broken settings file needs the answer more than most.
+        let (project, errors) =
             Project::open_leniently(&Disk, &here.env, &here.cwd, None, &Overrides::default());
-        for fault in faults {
+        for error in errors {
             terminal::notice(format_args!(
-                "{fault}; ordain goes without this file's settings"
+                "{error}; ordain goes without this file's settings"
             ));
         }
-        let agents = self.agents.or(|_| true);
-        let statuses = AgentStatus::of_each(&agents, &here.env, &here.cwd);
+        let statuses = AgentStatus::of_each(&self.agents.or(|_| true), &here.env, &here.cwd);
+        let (nested, unlisted) = match &self.find {
+            Some(sentence) => (find::nested_files(&project, sentence), Unlisted::default()),
+            None => nearest_nested_files(&project),
+        };
         let agents: Vec<_> = statuses.iter().map(AgentStatus::setup).collect();
-        let connections: Vec<_> = statuses.into_iter().map(|status| status.hooks).collect();
-        let touched = self.touches.files(here);
-        let overview = |nested: &[PathBuf]| {
-            Overview::new(OverviewRequest {
-                fs: &Disk,
-                project: &project,
-                touched: &touched,
-                nested,
-                agents: &agents,
-            })
-        };
-
-        let (overview, places, unlisted) = if let Some(sentence) = &self.find {
-            let (overview, places) = find::locate(&project, sentence, overview);
-            (overview, Some(places), Unlisted::default())
-        } else {
-            let ordain_agents::loading::Nearby {
-                mut files,
-                complete,
-            } = ordain_agents::loading::nearby(&project, project.start(), SEARCH);
-            // A link is shown with the file that it leads to.
-            files.dedup_by(|a, b| a.parent() == b.parent());
-            let folders = files.len().saturating_sub(MAX_NESTED);
-            files.truncate(MAX_NESTED);
-            (
-                overview(&files),
-                None,
-                Unlisted {
-                    folders,
-                    unsearched: !complete,
-                },
-            )
-        };
-        let report = Report {
+        let overview = Overview::new(OverviewRequest {
+            fs: &Disk,
+            project: &project,
+            touched: &self.touches.files(here),
+            nested: &nested,
+            agents: &agents,
+        });
+        let matches = self
+            .find
+            .map(|sentence| find::matches(&overview, &sentence));
+        let report = Explanation {
             project: &project,
             overview,
-            connections,
+            statuses,
             unlisted,
         };
-        match (&places, self.json) {
-            (_, true) => terminal::json(&json::report(&report, places.as_deref()))?,
-            (Some(places), false) => find::write(&mut terminal::stdout(), &report, places)?,
-            (None, false) => {
-                table::write(&mut terminal::stdout(), &report)?;
-                reasons::write(&mut terminal::stdout(), &report)?;
-            }
+
+        if self.json {
+            terminal::json(&json::report(&report, matches.as_deref()))?;
+        } else if let Some(matches) = &matches {
+            find::write(&mut terminal::stdout(), &report, matches)?;
+        } else {
+            table::write(&mut terminal::stdout(), &report)?;
+            reasons::write(&mut terminal::stdout(), &report)?;
         }
-        Ok(if places.is_some_and(|places| places.is_empty()) {
+        Ok(if matches.is_some_and(|matches| matches.is_empty()) {
             Outcome::Findings
         } else {
             Outcome::Success
@@ -108,15 +91,31 @@ impl Args {
     }
 }
 
-struct Report<'a> {
+fn nearest_nested_files(project: &Project) -> (Vec<PathBuf>, Unlisted) {
+    let Nearby {
+        mut files,
+        complete,
+    } = nearby(project, project.start(), MAX_ENTRIES);
+    // A link is shown with the file that it leads to.
+    files.dedup_by(|a, b| a.parent() == b.parent());
+    let unlisted = Unlisted {
+        folders: files.len().saturating_sub(MAX_NESTED),
+        unsearched: !complete,
+    };
+    files.truncate(MAX_NESTED);
+    (files, unlisted)
+}
+
+/// All that `explain` shows, in any format.
+struct Explanation<'a> {
     project: &'a Project,
     overview: Overview,
-    /// The state of ordain's hooks in each column's agent.
-    connections: Vec<HookStatus>,
+    /// One for each column of the overview.
+    statuses: Vec<AgentStatus>,
     unlisted: Unlisted,
 }
 
-/// The nested files that a report leaves out.
+/// The nested files that are left out.
 #[derive(Clone, Copy, Default, serde::Serialize)]
 struct Unlisted {
     /// Folders known to hold some.
@@ -125,47 +124,64 @@ struct Unlisted {
     unsearched: bool,
 }
 
-impl Report<'_> {
+impl Explanation<'_> {
     fn name(&self, file: &Path) -> String {
         self.project.name_of(file)
     }
 
-    fn columns(&self) -> impl Iterator<Item = (&AgentColumn, &HookStatus)> {
-        self.overview.columns.iter().zip(&self.connections)
+    fn columns(&self) -> impl Iterator<Item = (&AgentColumn, &AgentStatus)> {
+        self.overview.columns.iter().zip(&self.statuses)
     }
 
     fn reason(&self, agent: &dyn Agent, cell: &OverviewCell) -> String {
         let title = agent.identity().title;
         match &cell.cause {
-            Some(cause) => cause.reason(
-                if cell.by_ordain && cause.is_loss() {
+            Some(cause) => {
+                let loader = if cell.by_ordain && cause.is_loss() {
                     "ordain"
                 } else {
                     title
-                },
-                &|f| self.name(f),
-            ),
+                };
+                cause.reason(loader, &|file| self.name(file))
+            }
             None if cell.by_ordain => "ordain delivers it".to_owned(),
             None => format!("{title} loads it"),
         }
     }
 
-    fn remedy(
-        &self,
-        agent: &dyn Agent,
-        connection: &HookStatus,
-        cell: &OverviewCell,
-    ) -> Option<String> {
-        let connect = connection.remedy(agent).filter(|_| cell.ordain_would_help);
-        let by_hand = cell
-            .cause
-            .as_ref()
-            .and_then(|cause| cause.remedy(&|file| self.name(file)));
-        connect
-            .into_iter()
-            .chain(by_hand)
-            .reduce(|first, second| format!("{first}; or {second}"))
+    /// Every way to get the file to the model.
+    fn remedy(&self, status: &AgentStatus, cell: &OverviewCell) -> Option<String> {
+        match (remedy_by_hooks(status, cell), self.remedy_by_hand(cell)) {
+            (Some(hooks), Some(by_hand)) => Some(format!("{hooks}; or {by_hand}")),
+            (hooks, by_hand) => hooks.or(by_hand),
+        }
     }
+
+    fn remedy_by_hand(&self, cell: &OverviewCell) -> Option<String> {
+        cell.cause.as_ref()?.remedy(&|file| self.name(file))
+    }
+}
+
+fn remedy_by_hooks(status: &AgentStatus, cell: &OverviewCell) -> Option<String> {
+    if cell.ordain_would_help {
+        status.hooks.remedy(status.agent)
+    } else {
+        None
+    }
+}
+
+/// What does not work in the agent's version, each with its fix.
+fn limitations(status: &AgentStatus) -> Vec<String> {
+    let limitations = status.limitations().into_iter();
+    limitations
+        .map(|limitation| {
+            format!(
+                "In this version, {}: {}",
+                limitation.problem,
+                limitation.remedy(status.agent)
+            )
+        })
+        .collect()
 }
 
 /// About four bytes make a token in English prose.

@@ -1,17 +1,13 @@
-//! The git hooks that call `ordain gate`.
+//! `install --git` and `uninstall --git`.
 
-use std::io::Write;
 use std::path::Path;
 
-use ordain_agents::install::MARK;
-use ordain_connect::git_hooks::{GitHook, GitHooks, HookManager};
+use ordain_connect::git_hooks::GitHooks;
 use ordain_connect::install::Installer;
 
-use super::report::Report;
+use super::report::InstallReport;
 use crate::commands::Here;
-use crate::terminal::{
-    WARN, {self},
-};
+use crate::terminal::WARN;
 
 const TITLE: &str = "git hooks";
 
@@ -20,49 +16,40 @@ pub(super) fn install(
     here: &Here,
     installer: &mut Installer,
     program: &Path,
-    report: &mut Report,
+    report: &mut InstallReport,
 ) -> anyhow::Result<()> {
     let hooks = GitHooks::of(&here.cwd)?;
-    let (ours, theirs): (Vec<_>, Vec<_>) = hooks
-        .all
-        .iter()
-        .partition(|hook| hooks.is_ours_to_write(**hook));
-    let theirs: Vec<_> = theirs
-        .into_iter()
-        .filter(|hook| !hooks.is_live(*hook))
-        .collect();
-
-    let changes = if ours.is_empty() {
-        Vec::new()
-    } else {
-        installer.connect(&hooks.connection(&ours, &here.env)?, program)?
-    };
-    let unchanged = if theirs.is_empty() {
-        "already installed"
-    } else {
-        "ordain does not change hooks that it did not write"
-    };
-    report.section(TITLE, &changes, unchanged)?;
-    let additions: Vec<_> = theirs.iter().map(|hook| hooks.addition(*hook)).collect();
-    for same_file in additions.chunk_by(|(a, _), (b, _)| a == b) {
-        report.line(
-            WARN,
-            "to do",
-            format_args!(
-                "add this to {}",
-                here.env.abbreviate(&same_file[0].0, &here.cwd)
-            ),
-        )?;
-        for line in same_file.iter().flat_map(|(_, lines)| lines.lines()) {
-            writeln!(terminal::stdout(), "{:10}{line}", "")?;
+    let mut writable = Vec::new();
+    let mut additions = Vec::new();
+    for &hook in hooks.needed() {
+        if hooks.is_writable(hook) {
+            writable.push(hook);
+        } else if !hooks.is_live(hook) {
+            additions.push(hooks.manual_addition(hook));
         }
     }
-    if !theirs.is_empty() && matches!(hooks.manager, Some((_, HookManager::PreCommit))) {
-        report.line(
-            WARN,
-            "to do",
-            "run `pre-commit install -t pre-commit -t commit-msg -t pre-push`",
-        )?;
+    let mut changes = Vec::new();
+    if !writable.is_empty() {
+        changes = installer.connect(&hooks.connection(&writable, &here.env)?, program)?;
+    }
+    if additions.is_empty() {
+        return Ok(report.section(TITLE, &changes, "already installed")?);
+    }
+
+    report.section(
+        TITLE,
+        &changes,
+        "ordain does not change hooks that it did not write",
+    )?;
+    for same_file in additions.chunk_by(|a, b| a.file == b.file) {
+        let file = here.env.abbreviate(&same_file[0].file, &here.cwd);
+        report.line(WARN, "to do", format_args!("add this to {file}"))?;
+        for addition in same_file {
+            report.code(&addition.text)?;
+        }
+    }
+    if let Some(command) = hooks.manager_command() {
+        report.line(WARN, "to do", format_args!("run `{command}`"))?;
     }
     Ok(())
 }
@@ -70,17 +57,12 @@ pub(super) fn install(
 pub(super) fn uninstall(
     here: &Here,
     installer: &mut Installer,
-    report: &mut Report,
+    report: &mut InstallReport,
 ) -> anyhow::Result<()> {
     let hooks = GitHooks::of(&here.cwd)?;
-    let is_ours = |hook: &GitHook| {
-        std::fs::read_to_string(hooks.own_folder.join(hook.name))
-            .map_or(true, |script| script.contains(MARK))
-    };
-    let ours: Vec<_> = hooks.all.iter().copied().filter(is_ours).collect();
-    Ok(report.section(
-        TITLE,
-        &installer.disconnect(&hooks.connection(&ours, &here.env)?)?,
-        "not installed",
-    )?)
+    let mut own = hooks.needed().to_vec();
+    // One that is already gone may still be in the record.
+    own.retain(|&hook| hooks.is_written_by_ordain(hook) || hooks.is_absent(hook));
+    let changes = installer.disconnect(&hooks.connection(&own, &here.env)?)?;
+    Ok(report.section(TITLE, &changes, "not installed")?)
 }

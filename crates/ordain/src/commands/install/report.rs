@@ -1,23 +1,21 @@
 //! Shows what an installation changed, or would change.
 
 use std::fmt::Display;
-use std::io::{
-    Write, {self},
-};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use anstyle::Style;
 use ordain_connect::install::{FileContent, PlannedChange};
+use ordain_connect::prove::ProveError;
 use ordain_rules::secrets;
 use ordain_system::Env;
 use similar::{ChangeTag, TextDiff};
 
+use crate::agent_runs;
 use crate::commands::Here;
-use crate::terminal::{
-    ACCENT, BAD, BOLD, DIM, GOOD, paint, {self},
-};
+use crate::terminal::{self, ACCENT, BAD, BOLD, DIM, GOOD, paint};
 
-pub struct Report<'a> {
+pub struct InstallReport<'a> {
     out: Box<dyn Write>,
     env: &'a Env,
     dry_run: bool,
@@ -25,7 +23,7 @@ pub struct Report<'a> {
     shown: Vec<PathBuf>,
 }
 
-impl<'a> Report<'a> {
+impl<'a> InstallReport<'a> {
     pub fn new(here: &'a Here, dry_run: bool) -> Self {
         Self {
             out: Box::new(terminal::stdout()),
@@ -56,11 +54,19 @@ impl<'a> Report<'a> {
     }
 
     pub fn line(&mut self, style: Style, label: &str, text: impl Display) -> io::Result<()> {
-        terminal::paragraph(
-            &mut self.out,
-            format_args!("  {} ", paint(style, format_args!("{label:<7}"))),
-            text,
-        )
+        terminal::labelled(&mut self.out, style, label, text)
+    }
+
+    /// Lines for the user to copy.
+    pub fn code(&mut self, text: &str) -> io::Result<()> {
+        for line in text.lines() {
+            writeln!(self.out, "{:10}{line}", "")?;
+        }
+        Ok(())
+    }
+
+    pub fn agent_output(&mut self, error: &ProveError) -> io::Result<()> {
+        agent_runs::write_last_output(&mut self.out, error)
     }
 
     /// The last line: `next`, or after a dry run, that nothing was done.
@@ -78,17 +84,17 @@ impl<'a> Report<'a> {
     }
 
     fn change(&mut self, change: &PlannedChange) -> io::Result<()> {
-        let path = self.name(&change.path);
+        let path = self.env.with_tilde(&change.path);
         let ((planned, done), text) = match (&change.before, &change.after) {
             (_, None) => (("remove", "removed"), path),
             (_, Some(FileContent::Link(target))) => (
                 ("link", "linked"),
-                format!("{path} to {}", self.name(target)),
+                format!("{path} to {}", self.env.with_tilde(target)),
             ),
             (_, Some(node)) if node.text().is_none() => (
                 ("copy", "copied"),
                 format!(
-                    "ordain to {path}, as it runs from a cache or build folder; install again after an upgrade"
+                    "ordain to {path}, as it runs from a cache, a build folder or a virtual environment; install again after an upgrade"
                 ),
             ),
             (None, _) => (("create", "created"), path),
@@ -130,16 +136,5 @@ impl<'a> Report<'a> {
             }
         }
         Ok(())
-    }
-
-    fn name(&self, path: &Path) -> String {
-        match self
-            .env
-            .home()
-            .and_then(|home| path.strip_prefix(home).ok())
-        {
-            Some(inside) => format!("~/{}", inside.display()),
-            None => path.display().to_string(),
-        }
     }
 }

@@ -1,26 +1,21 @@
-//! `ordain prove`: start the real agents against a stand-in model, and report what they sent.
+//! `ordain prove`: start the real agents against a scripted model, and report what they sent.
 
-mod progress;
-mod reads;
 mod report;
-mod trial;
 
 use std::io::Write;
-use std::process::{Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::PathBuf;
 
-use anyhow::{anyhow, bail};
+use anyhow::{Context, bail, ensure};
 use ordain_agents::Agent;
+use ordain_agents::launch::LaunchError;
+use ordain_connect::install::is_on_path;
+use ordain_connect::prove::{self, Network, Proof, ProveError, Prover};
+use ordain_connect::status::AgentStatus;
 use ordain_instructions::Project;
-use ordain_system::fs::Disk;
-use ordain_system::git;
-use ordain_system::process::{confinement, programs_on_path};
 use serde_json::json;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use self::trial::Trial;
 use super::{AgentChoice, Here, Outcome, Touches};
+use crate::agent_runs::{self, AgentRuns};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -45,107 +40,116 @@ pub struct Args {
     json: bool,
     /// Only find out whether the network can be cut off
     #[arg(long, hide = true)]
-    rehearse: bool,
+    try_isolation: bool,
 }
 
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        if self.rehearse {
-            confinement::cut_off_network()?;
+        if self.try_isolation {
+            prove::cut_off_network()?;
             return Ok(Outcome::Success);
         }
-        let agents = self.agents.or(|agent| {
-            programs_on_path(&here.env, agent.identity().id)
-                .next()
-                .is_some()
-        });
+        let agents = self
+            .agents
+            .or(|agent| agent.launcher().is_some() && is_on_path(agent, &here.env));
         if agents.is_empty() {
             bail!("found no coding agent on PATH; install one, or add its folder to PATH");
         }
         let project = here.project()?;
-        let reads = reads::choose(&project, self.touches.files(here))?;
-        let is_offline = confine(&project, &agents)?;
-        // On a signal the agent is ended, and its temporary files are removed, before this process goes.
-        let interrupted = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
+        let reads = self.files_to_read(here, &project)?;
+        let runs = AgentRuns::prepare()?;
+        if runs.network == Network::CutOff {
+            prove::protect_project(&project, &agents);
         }
-        let trial = Trial {
-            project: &project,
-            reads: &reads,
-            trusted: self.trust,
-            is_offline,
-            interrupted: &interrupted,
-        };
 
         let mut out = terminal::stdout();
-        let (mut results, mut failed, mut outcome) = (Vec::new(), Vec::new(), Outcome::Success);
+        let mut results = Vec::new();
+        let mut failed = Vec::new();
+        let mut outcome = Outcome::Success;
         for agent in agents {
-            let result = trial.run(agent);
-            if interrupted.load(Ordering::Relaxed) {
-                bail!("interrupted");
-            }
+            let result = self.prove(agent, &project, &reads, &runs);
+            runs.check_interruption()?;
             match &result {
                 Ok(proof) if proof.holds() => {}
                 Ok(_) => outcome = Outcome::Findings,
                 Err(_) => failed.push(agent.identity().title),
             }
-            match result {
+            match &result {
                 Ok(proof) if self.json => results.push(json!(proof)),
-                Ok(proof) => report::write(&mut out, agent, &proof)?,
-                Err(failure) if self.json => {
-                    results.push(json!({ "agent": agent.identity().id, "error": failure.reason, "output": failure.output }));
-                }
-                Err(failure) => report::write_failure(&mut out, agent, &failure)?,
+                Ok(proof) => report::write(&mut out, agent, proof)?,
+                Err(error) if self.json => results.push(json!({
+                    "agent": agent.identity().id,
+                    "error": describe(error),
+                    "output": agent_runs::last_output(error),
+                })),
+                Err(error) => report::write_failure(&mut out, agent, error)?,
             }
             out.flush()?;
         }
         if self.json {
-            terminal::json(&json!({ "offline": is_offline, "agents": results }))?;
+            terminal::json(
+                &json!({ "offline": runs.network == Network::CutOff, "agents": results }),
+            )?;
         }
-        if failed.is_empty() {
-            Ok(outcome)
-        } else {
-            Err(anyhow!("nothing was proved for {}", failed.join(", ")))
+        ensure!(
+            failed.is_empty(),
+            "nothing was proved for {}",
+            failed.join(", ")
+        );
+        Ok(outcome)
+    }
+
+    /// A file for each `--touch`; without any, a few that have nested instructions.
+    fn files_to_read(&self, here: &Here, project: &Project) -> anyhow::Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for path in self.touches.paths(here) {
+            let file = if path.is_file() {
+                Some(path.clone())
+            } else {
+                prove::sample_file_below(&path)
+            };
+            files.push(file.with_context(|| {
+                format!("--touch needs a file that can be read: {}", path.display())
+            })?);
         }
+        if files.is_empty() {
+            return Ok(prove::sample_files(project));
+        }
+        Ok(files)
+    }
+
+    fn prove(
+        &self,
+        agent: &'static dyn Agent,
+        project: &Project,
+        reads: &[PathBuf],
+        runs: &AgentRuns,
+    ) -> Result<Proof, ProveError> {
+        let status = AgentStatus::refreshed(agent, project.env(), project.start());
+        let mut steps: Vec<_> = reads
+            .iter()
+            .map(|file| format!("reading {}", project.name_of(file)))
+            .collect();
+        if status.hooks.is_enabled() {
+            steps.push("trying a call that ordain must refuse".to_owned());
+        }
+        let progress = runs.progress(agent.identity().title, steps);
+        Prover {
+            project,
+            reads,
+            trusted: self.trust,
+            network: runs.network,
+            on_progress: &|turn| progress.reach(turn),
+        }
+        .prove(&status)
     }
 }
 
-/// Cuts off the network and makes the project read-only, as far as the system allows. True if the network is gone.
-fn confine(project: &Project, agents: &[&dyn Agent]) -> anyhow::Result<bool> {
-    let mut rehearsal = Command::new(std::env::current_exe()?);
-    if !rehearsal
-        .args(["prove", "--rehearse"])
-        .stderr(Stdio::null())
-        .status()?
-        .success()
-    {
-        terminal::notice(
-            "this system gives no network namespace, so only their settings keep the agents offline",
-        );
-        return Ok(false);
-    }
-    confinement::cut_off_network()?;
-    // Agents must be able to write their own files, wherever those are.
-    let env = project.env();
-    let homes = agents.iter().filter_map(|agent| agent.home(env));
-    let own: Vec<_> = homes
-        .chain(env.state_dir())
-        .chain([std::env::temp_dir()])
-        .collect();
-    let except: Vec<_> = agents
-        .iter()
-        .filter_map(|agent| agent.launcher())
-        .flat_map(|launcher| launcher.own_folders(project.start()))
-        .collect();
-    for folder in git::main_checkout(&Disk, project.root())
-        .into_iter()
-        .chain([project.root().to_owned()])
-    {
-        if !own.iter().any(|path| path.starts_with(&folder)) {
-            // Without this, what an agent is known to write is still put back.
-            let _ = confinement::protect(&folder, &except);
+fn describe(error: &ProveError) -> String {
+    match error {
+        ProveError::NotStarted(LaunchError::Untrusted(_)) => {
+            format!("{error}; if you do trust it, pass --trust")
         }
+        _ => error.to_string(),
     }
-    Ok(true)
 }

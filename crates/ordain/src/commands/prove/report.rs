@@ -1,23 +1,17 @@
 //! One agent's table of what was observed against what was predicted.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use anstyle::Style;
-use ordain_agents::Agent;
 use ordain_agents::loading::{FileKind, MissReason};
+use ordain_agents::{Agent, Version};
 use ordain_connect::prove::evidence::Presence;
-use ordain_system::text::{counted, printable};
-use unicode_width::UnicodeWidthStr;
+use ordain_connect::prove::{Proof, ProveError, ProvedFile};
+use ordain_system::text::counted;
 
-use super::trial::{Checked, Failure, Proof};
-use crate::terminal::{
-    BAD, BOLD, DIM, GOOD, WARN, paint, {self},
-};
-
-/// A name, what was predicted and what was observed.
-type Line = (String, String, (Style, String));
+use crate::agent_runs;
+use crate::table::{Align, Cell, Table};
+use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, paint};
 
 pub fn write(out: &mut impl Write, agent: &dyn Agent, proof: &Proof) -> io::Result<()> {
     let version = proof.version.as_deref().unwrap_or("of an unknown version");
@@ -26,158 +20,177 @@ pub fn write(out: &mut impl Write, agent: &dyn Agent, proof: &Proof) -> io::Resu
         "{}",
         paint(BOLD, format_args!("{} {version}", agent.identity().title))
     )?;
-    let mut lines = vec![(
-        String::new(),
-        "predicted".to_owned(),
-        (DIM, "observed".to_owned()),
-    )];
-    lines.extend(file_lines(&proof.files));
-    lines.extend(proof.refused_probe.map(|refused| {
+    let mut rows = file_rows(&proof.files);
+    if let Some(refused) = proof.refused_probe {
         let observed = if refused {
-            (GOOD, "refused")
+            Cell::new(GOOD, "refused")
         } else {
-            (BAD.bold(), "NOT REFUSED")
+            Cell::new(BAD.bold(), "NOT REFUSED")
         };
-        (
-            "a forbidden call".to_owned(),
-            "refused".to_owned(),
-            (observed.0, observed.1.to_owned()),
-        )
-    }));
-    if lines.len() > 1 {
-        table(out, &lines)?;
+        rows.push(row("a forbidden call", "refused", observed));
     }
-    for (style, remark) in remarks(agent, proof) {
-        terminal::styled(out, style, "  ", &remark)?;
+    if !rows.is_empty() {
+        rows.insert(0, row("", "predicted", Cell::new(DIM, "observed")));
+        Table {
+            indent: 2,
+            align: Align::Left,
+            rows,
+        }
+        .write(out)?;
     }
+    write_remarks(out, agent, proof)?;
     writeln!(out)
 }
 
-pub fn write_failure(out: &mut impl Write, agent: &dyn Agent, failure: &Failure) -> io::Result<()> {
+pub fn write_failure(
+    out: &mut impl Write,
+    agent: &dyn Agent,
+    error: &ProveError,
+) -> io::Result<()> {
     writeln!(out, "{}", paint(BOLD, agent.identity().title))?;
-    terminal::paragraph(
-        out,
-        format_args!("  {} ", paint(BAD.bold(), "failed")),
-        &failure.reason,
-    )?;
-    for line in &failure.output {
-        terminal::paragraph(out, "  | ", line)?;
-    }
+    terminal::labelled(out, BAD.bold(), "failed", super::describe(error))?;
+    agent_runs::write_last_output(out, error)?;
     writeln!(out)
 }
 
-/// One line a file, but one line for all the skills that fared alike and as predicted.
-fn file_lines(files: &[Checked]) -> Vec<Line> {
-    let mut groups: Vec<(&Checked, usize)> = Vec::new();
+fn row(name: &str, predicted: &str, observed: Cell) -> Vec<Cell> {
+    vec![
+        Cell::new(Style::new(), name),
+        Cell::new(DIM, predicted),
+        observed,
+    ]
+}
+
+/// One row for each file, but one for all the skills with the same outcome, if that was predicted.
+fn file_rows(files: &[ProvedFile]) -> Vec<Vec<Cell>> {
+    let mut groups: Vec<(&ProvedFile, usize)> = Vec::new();
     for file in files {
-        let is_alike = |(first, _): &&mut (&Checked, usize)| {
-            let is_plain_skill = |file: &Checked| {
-                file.kind == FileKind::Skill && file.finding.observed == file.finding.predicted
-            };
-            is_plain_skill(first) && is_plain_skill(file) && line(first).1 == line(file).1
-        };
-        match groups.iter_mut().find(is_alike) {
+        match groups
+            .iter_mut()
+            .find(|(first, _)| share_a_row(first, file))
+        {
             Some((_, count)) => *count += 1,
             None => groups.push((file, 1)),
         }
     }
-    let named = |(file, count)| match (line(file), count) {
-        (line, 1) => line,
-        ((_, predicted, observed), _) => (counted(count, "skill"), predicted, observed),
-    };
-    groups.into_iter().map(named).collect()
+    let mut rows = Vec::new();
+    for (file, count) in groups {
+        let name = if count == 1 {
+            file.name.clone()
+        } else {
+            counted(count, "skill")
+        };
+        rows.push(row(&name, &predicted(file), observed(file)));
+    }
+    rows
 }
 
-fn line(file: &Checked) -> Line {
-    let (predicted, observed) = (file.finding.predicted, file.finding.observed);
-    let is_copy = matches!(file.cause, Some(MissReason::SameText(_)));
-    let words = |presence| match presence {
+fn share_a_row(a: &ProvedFile, b: &ProvedFile) -> bool {
+    [a, b]
+        .iter()
+        .all(|file| file.kind == FileKind::Skill && file.is_as_predicted())
+        && predicted(a) == predicted(b)
+}
+
+fn predicted(file: &ProvedFile) -> String {
+    let mut words = describe(file.check.predicted, file);
+    if file.by_ordain && !matches!(file.check.predicted, Presence::Absent | Presence::Unknown) {
+        words.push_str(", by ordain");
+    }
+    words
+}
+
+fn observed(file: &ProvedFile) -> Cell {
+    let words = describe(file.check.observed, file);
+    if !file.is_as_predicted() {
+        Cell::new(BAD.bold(), format!("{words} (!)"))
+    } else if file.check.observed == (Presence::Whole { times: 1 }) {
+        Cell::new(GOOD, words)
+    } else {
+        Cell::new(if file.is_lost() { WARN } else { DIM }, words)
+    }
+}
+
+fn describe(presence: Presence, file: &ProvedFile) -> String {
+    let is_duplicate = matches!(file.cause, Some(MissReason::SameText(_)));
+    match presence {
         Presence::Whole { times: 1 } => "once".to_owned(),
         Presence::Whole { times } => format!("{times} times"),
         Presence::Cut { line } => format!("cut at line {line}"),
         Presence::NameOnly => "name only".to_owned(),
-        Presence::Absent | Presence::Unknown if is_copy => "by another file".to_owned(),
+        Presence::Absent | Presence::Unknown if is_duplicate => "by another file".to_owned(),
         Presence::Absent => "absent".to_owned(),
         Presence::Unknown => "cannot tell".to_owned(),
-    };
-    let observed = match observed {
-        _ if observed != predicted => (BAD.bold(), format!("{} (!)", words(observed))),
-        Presence::Whole { times: 1 } => (GOOD, words(observed)),
-        _ => (if is_lost(file) { WARN } else { DIM }, words(observed)),
-    };
-    let by = if file.by_ordain && !matches!(predicted, Presence::Absent | Presence::Unknown) {
-        ", by ordain"
-    } else {
-        ""
-    };
-    (
-        printable(&file.name).into_owned(),
-        words(predicted) + by,
-        observed,
-    )
+    }
 }
 
-fn is_lost(file: &Checked) -> bool {
-    !matches!(
-        file.finding.observed,
-        Presence::Whole { .. } | Presence::Unknown
-    ) && file.cause.as_ref().is_some_and(MissReason::is_loss)
-}
-
-fn table(out: &mut impl Write, lines: &[Line]) -> io::Result<()> {
-    let widest = |column: fn(&Line) -> &str| {
-        lines
-            .iter()
-            .map(|line| column(line).width())
-            .max()
-            .unwrap_or(0)
-    };
-    let predicted_width = widest(|line| &line.1);
-    let room = terminal::width().saturating_sub(6 + predicted_width + widest(|line| &line.2.1));
-    let name_width = widest(|line| &line.0).min(room);
-    for (name, predicted, (style, observed)) in lines {
-        // A name that is too long for its column gets a line to itself.
-        let gap = match name_width.checked_sub(name.width()) {
-            Some(gap) => " ".repeat(gap),
-            None => format!("\n  {}", " ".repeat(name_width)),
-        };
-        let predicted = format!("{predicted:predicted_width$}");
-        writeln!(
+fn write_remarks(out: &mut impl Write, agent: &dyn Agent, proof: &Proof) -> io::Result<()> {
+    if !proof.read.is_empty() {
+        terminal::styled(
             out,
-            "  {name}{gap}  {}  {}",
-            paint(DIM, predicted),
-            paint(*style, observed)
+            DIM,
+            "  ",
+            &format!("The model read {}.", proof.read.join(", ")),
         )?;
+    }
+    let version = proof.version.as_deref().and_then(Version::parse);
+    let (style, conclusion) = conclusion(agent, version, proof);
+    terminal::styled(out, style, "  ", &conclusion)?;
+
+    let mut warnings = Vec::new();
+    let lost = proof.files.iter().filter(|file| file.is_lost()).count();
+    if lost > 0 {
+        warnings.push(format!(
+            "The model lacks all or part of {}; `ordain explain` says why.",
+            counted(lost, "file")
+        ));
+    }
+    if let Some(version) = version {
+        for limitation in agent.releases().limitations_of(version) {
+            warnings.push(format!(
+                "In this version, {}: {}.",
+                limitation.problem,
+                limitation.remedy(agent)
+            ));
+        }
+    }
+    if let Some(remedy) = proof.connection.remedy(agent) {
+        warnings.push(format!("ordain is {}: {remedy}.", proof.connection));
+    }
+    for warning in warnings {
+        terminal::styled(out, WARN, "  ", &warning)?;
     }
     Ok(())
 }
 
-fn remarks(agent: &dyn Agent, proof: &Proof) -> Vec<(Style, String)> {
-    let (title, measured) = (agent.identity().title, &*proof.measured_version);
-    let is_measured = proof.version.as_deref() == Some(measured);
-    let mut remarks = Vec::new();
-    if !proof.read.is_empty() {
-        remarks.push((DIM, format!("The model read {}.", proof.read.join(", "))));
+fn conclusion(agent: &dyn Agent, version: Option<Version>, proof: &Proof) -> (Style, String) {
+    let title = agent.identity().title;
+    let newest = agent.releases().newest();
+    let is_tested = version.is_some_and(|version| agent.releases().is_tested(version));
+    if proof.holds() {
+        return if proof.files.is_empty() {
+            (
+                WARN,
+                "There is no instruction file here to look for.".to_owned(),
+            )
+        } else if is_tested {
+            (GOOD, "All as predicted.".to_owned())
+        } else {
+            (
+                GOOD,
+                "All as predicted, although ordain was not tested with this version.".to_owned(),
+            )
+        };
     }
-    remarks.push(match (proof.holds(), is_measured) {
-        (true, _) if proof.files.is_empty() => (WARN, "There is no instruction file here to look for.".to_owned()),
-        (true, true) => (GOOD, "All as predicted.".to_owned()),
-        (true, false) => (GOOD, format!("All as predicted, although ordain was measured on version {measured}.")),
-        (false, true) => (BAD, "Not as predicted. A refused read, or a setting or plugin that ordain does not know, may be the cause.".to_owned()),
-        (false, false) => (BAD, format!("This version of {title} does not behave as {measured} did, which ordain was measured on. Upgrade ordain.")),
-    });
-    let lost = proof.files.iter().filter(|file| is_lost(file)).count();
-    if lost > 0 {
-        remarks.push((
-            WARN,
-            format!(
-                "The model lacks all or part of {}; `ordain explain` says why.",
-                counted(lost, "file")
-            ),
-        ));
-    }
-    if let Some(remedy) = proof.connection.remedy(agent) {
-        remarks.push((WARN, format!("ordain is {}: {remedy}.", proof.connection)));
-    }
-    remarks
+    let advice = if is_tested {
+        "A refused read, or a setting or plugin that ordain does not know, may be the cause."
+            .to_owned()
+    } else if version.is_some_and(|version| version < newest) {
+        format!("ordain does not support this older version. Upgrade {title} to {newest}.")
+    } else {
+        format!(
+            "This version of {title} does not behave as {newest} did, which ordain was tested with. Upgrade ordain."
+        )
+    };
+    (BAD, format!("Not as predicted. {advice}"))
 }

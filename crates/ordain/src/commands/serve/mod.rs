@@ -7,7 +7,7 @@ use std::io;
 use std::path::PathBuf;
 
 use ordain_agents::Agent;
-use ordain_connect::hook::HookRun;
+use ordain_connect::hook::{HookInput, HookRun};
 use ordain_instructions::{Overrides, Project, Session, State};
 use ordain_system::fs::Disk;
 use rpc::{Answer, Code, Error, params, result};
@@ -77,6 +77,11 @@ struct Sync<'a> {
     conversation: &'a RawValue,
 }
 
+#[derive(Deserialize)]
+struct SessionId {
+    session_id: Option<String>,
+}
+
 impl Server<'_> {
     fn call(&mut self, method: &str, json: &str) -> Answer {
         match method {
@@ -125,21 +130,20 @@ impl Server<'_> {
     fn hook(&self, Hook { agent, event }: &Hook<'_>) -> Answer {
         let agent = agent_named(agent)?;
         let mut answer = json!({});
-        let protocol = agent
-            .hooks()
-            .ok_or_else(|| Code::InvalidParams.because("that agent has no hooks"))?;
-        let handler = HookRun {
-            agent,
-            protocol,
-            env: &self.here.env,
-            cwd: &self.here.cwd,
-            part: 1,
-        };
-        handler.answer(&handler.read(event.get().as_bytes()), &mut |reply| {
-            answer.clone_from(reply);
-            Ok(())
-        });
+        let run = self.hook_run(agent)?;
+        run.answer(
+            &HookInput::read(run, event.get().as_bytes()),
+            &mut |output| {
+                answer = output.json;
+                Ok(())
+            },
+        );
         result(&answer)
+    }
+
+    fn hook_run(&self, agent: &'static dyn Agent) -> Result<HookRun<'_>, Error> {
+        HookRun::new(agent, &self.here.env, &self.here.cwd)
+            .ok_or_else(|| Code::InvalidParams.because("that agent has no hooks"))
     }
 
     /// A step for an agent whose own log stands in for a session.
@@ -153,6 +157,9 @@ impl Server<'_> {
         let beside =
             || Code::InvalidParams.because(format_args!("`{agent}` keeps its loader; use `hook`"));
         let embedded = agent_named(agent)?.embedded().ok_or_else(beside)?;
+        let SessionId { session_id } = params(conversation.get())?;
+        self.hook_run(agent_named(agent)?)?
+            .record_activity(&session_id.unwrap_or_default());
         let synced = embedded.sync(&Disk, &self.here.env, conversation.get());
         result(&synced.map_err(|error| Code::InvalidParams.because(error))?)
     }

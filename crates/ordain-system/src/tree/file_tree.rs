@@ -7,28 +7,27 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use ignore::gitignore::Gitignore;
-
-use super::tracked::Tracked;
-use super::walk::{
-    Above, {self},
-};
+use super::build::{FolderContext, read_folder};
+use super::tracked::TrackedPaths;
 use crate::fs::{Disk, FileSystem};
 use crate::git;
+use crate::gitignore::{IgnoreFile, is_excluded};
 
 /// A repository as it was when walked. Only its own ignore files count, never the user's global one.
 pub struct FileTree {
     root: PathBuf,
     top: TreeEntry,
     /// `.git/info/exclude`.
-    exclude: Gitignore,
+    exclude: IgnoreFile,
     /// Asked for when first needed.
-    tracked: OnceLock<Option<Tracked>>,
+    tracked: OnceLock<Option<TrackedPaths>>,
 }
 
 /// A name in a folder.
 pub struct TreeEntry {
+    /// The name.
     pub name: Box<OsStr>,
+    /// What it stands for.
     pub node: TreeNode,
     /// Whether git ignores it and tracks nothing of it, so that no clone has it.
     pub is_ignored: bool,
@@ -42,6 +41,7 @@ pub enum TreeNode {
     Link(OnceLock<Box<io::Result<PathBuf>>>),
     /// A pipe, socket or device.
     Special,
+    /// A folder that was entered.
     Folder(Box<TreeFolder>),
     /// A folder that was not entered: an ignored one, or another repository.
     Closed,
@@ -53,13 +53,14 @@ pub enum TreeNode {
 pub struct TreeFolder {
     /// Sorted by name.
     pub entries: Box<[TreeEntry]>,
-    pub(super) ignores: Option<Box<Gitignore>>,
+    pub(super) ignore_file: Option<Box<IgnoreFile>>,
 }
 
 /// The answer to what is at a path.
 pub enum PathLookup<'t, 'p> {
     /// This, at this path without links.
     Found(&'t TreeEntry, Cow<'p, Path>),
+    /// Nothing.
     Missing,
     /// The way leads out of the repository, through a dangling link, or into a folder that is closed or
     /// empty, as a submodule is until it is fetched.
@@ -67,6 +68,7 @@ pub enum PathLookup<'t, 'p> {
 }
 
 impl TreeFolder {
+    /// The entry with this name.
     pub fn get(&self, name: impl AsRef<OsStr>) -> Option<&TreeEntry> {
         let index = self
             .entries
@@ -77,6 +79,7 @@ impl TreeFolder {
 }
 
 impl TreeEntry {
+    /// Its content, if it is a folder that was entered.
     pub fn folder(&self) -> Option<&TreeFolder> {
         match &self.node {
             TreeNode::Folder(folder) => Some(folder),
@@ -88,33 +91,27 @@ impl TreeEntry {
 impl FileTree {
     /// Walks the folders below `root`, which has no link in it, on every core.
     pub fn take(root: &Path) -> Self {
-        let exclude = git::main_checkout(&Disk, root)
-            .as_deref()
-            .unwrap_or(root)
-            .join(".git/info/exclude");
-        let mut snapshot = Self {
+        let checkout = git::main_checkout(&Disk, root).unwrap_or_else(|| root.to_owned());
+        let mut tree = Self {
             root: root.to_owned(),
             top: TreeEntry {
                 name: Box::default(),
                 node: TreeNode::Closed,
                 is_ignored: false,
             },
-            exclude: if Disk.is_file(&exclude) {
-                walk::ignore_file(root, &exclude)
-            } else {
-                Gitignore::empty()
-            },
+            exclude: IgnoreFile::read(&Disk, root, &checkout.join(git::DIR).join("info/exclude")),
             tracked: OnceLock::new(),
         };
-        let above = Above {
-            ignores: &[&snapshot.exclude],
+        let context = FolderContext {
+            ignore_files: &[&tree.exclude],
             is_ignored: false,
             depth: 0,
         };
-        snapshot.top.node = walk::walk(&snapshot, root, above);
-        snapshot
+        tree.top.node = read_folder(&tree, root, context);
+        tree
     }
 
+    /// The top of the repository.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -188,23 +185,29 @@ impl FileTree {
         let Ok(inside) = path.strip_prefix(&self.root) else {
             return false;
         };
-        let mut ignores = vec![&self.exclude];
-        let (mut folder, mut reached) = (self.top.folder(), self.root.clone());
-        inside.iter().any(|name| {
-            ignores.extend(folder.and_then(|folder| folder.ignores.as_deref()));
-            folder = folder.and_then(|folder| folder.get(name)?.folder());
+        let mut ignore_files = vec![&self.exclude];
+        let mut folder = self.top.folder();
+        let mut reached = self.root.clone();
+        for name in inside {
+            if let Some(known) = folder {
+                ignore_files.extend(known.ignore_file.as_deref());
+                folder = known.get(name).and_then(TreeEntry::folder);
+            }
             reached.push(name);
-            walk::is_excluded(&ignores, &reached, is_folder || reached != path)
-        })
+            if is_excluded(&ignore_files, &reached, is_folder || reached != path) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether git tracks the file, or one below the folder. In a sparse checkout it may not be on the disk.
     pub fn is_tracked(&self, path: &Path) -> bool {
-        let tracked = self.tracked.get_or_init(|| Tracked::list(&self.root));
+        let tracked = self.tracked.get_or_init(|| TrackedPaths::list(&self.root));
         tracked
             .as_ref()
             .zip(path.strip_prefix(&self.root).ok())
-            .is_some_and(|(all, path)| all.holds(path))
+            .is_some_and(|(all, path)| all.contains(path))
     }
 
     /// Whether git was asked what it tracks, and gave no answer.
@@ -218,9 +221,10 @@ impl FileTree {
             .as_os_str()
             .as_bytes()
             .strip_prefix(root.strip_suffix(b"/").unwrap_or(root))?;
-        rest.first()
-            .is_none_or(|&byte| byte == b'/')
-            .then_some(rest)
+        match rest {
+            [] | [b'/', ..] => Some(rest),
+            _ => None,
+        }
     }
 
     /// Goes on from the link that `path` has reached before its `rest`.

@@ -1,0 +1,113 @@
+//! The command that an agent runs on a hook event.
+
+use ordain_rules::PROBE;
+use ordain_system::text::shell_word;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{BINARY, InstallPaths, SelfTest};
+use crate::hook::Subscription;
+
+/// How long an agent waits for a handler. `ordain hook` keeps a shorter deadline of its own.
+pub(crate) const TIMEOUT_SECONDS: u32 = 30;
+
+const MISSING: &str = "ordain is missing, so its instructions and rules are off. Install it and run ordain install, or delete its hooks.";
+
+/// How one agent's handlers are written.
+#[derive(Clone, Copy)]
+pub(crate) struct HandlerStyle {
+    /// The agent's id.
+    pub agent: &'static str,
+    /// What the agent lists the handlers as.
+    pub name: Option<&'static str>,
+    /// In the agent's own unit.
+    pub timeout: u32,
+    pub additional_context_limit: Option<u32>,
+    /// Whether the agent's shell reads start-up files. What they print would spoil a refusal in JSON.
+    pub refuses_by_exit_code: bool,
+}
+
+/// One entry of a `hooks` list.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "type", rename = "command", rename_all = "camelCase")]
+pub(super) struct Handler {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<&'static str>,
+    command: String,
+    timeout: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    additional_context_limit: Option<u32>,
+}
+
+impl HandlerStyle {
+    pub const fn new(agent: &'static str) -> Self {
+        Self {
+            agent,
+            name: None,
+            timeout: TIMEOUT_SECONDS,
+            additional_context_limit: None,
+            refuses_by_exit_code: false,
+        }
+    }
+
+    /// Handler number `part` of an event, from 1.
+    ///
+    /// It is one shell line, since other programs that read the same settings drop `args`. If the program is gone,
+    /// the line still succeeds, since Gemini CLI takes status 127 for a refusal. One handler then tells the user.
+    pub(super) fn handler(self, paths: &InstallPaths, event: &Subscription, part: u8) -> Handler {
+        let program = shell_word(&paths.binary().to_string_lossy()).into_owned();
+        let options = if part > 1 {
+            format!(" --part {part}")
+        } else if event.is_before_tool() && self.refuses_by_exit_code {
+            " --exit-code".to_owned()
+        } else {
+            String::new()
+        };
+        let if_missing = if event.is_session_start() && part == 1 {
+            format!("echo '{}'", json!({ "systemMessage": MISSING }))
+        } else {
+            "exit 0".to_owned()
+        };
+        Handler {
+            name: self.name,
+            command: format!(
+                "test -x {program} && exec {program} hook {}{options}; {if_missing}",
+                self.agent
+            ),
+            timeout: self.timeout,
+            additional_context_limit: self.additional_context_limit,
+        }
+    }
+
+    /// Puts a forbidden call of the tool `tool` to the handler of `event`. `shell` is the command to which the
+    /// agent appends a handler's line.
+    pub fn self_test(
+        self,
+        paths: &InstallPaths,
+        shell: &[&str],
+        event: &'static str,
+        tool: &str,
+    ) -> SelfTest {
+        let mut command: Vec<String> = shell.iter().map(|&word| word.to_owned()).collect();
+        command.push(self.handler(paths, &Subscription::new(event, 1), 1).command);
+        let input = json!({
+            "session_id": "self-test",
+            "cwd": "/",
+            "hook_event_name": event,
+            "tool_name": tool,
+            "tool_input": { "command": PROBE },
+        });
+        SelfTest {
+            command,
+            input: input.to_string(),
+            answer: "\"deny\"",
+        }
+    }
+}
+
+/// Whether some version of ordain wrote this handler.
+pub(crate) fn is_ours(handler: &Value) -> bool {
+    let command = handler["command"].as_str().unwrap_or_default();
+    command.contains(&format!("/ordain/{BINARY}"))
+        && (handler["args"][0] == "hook" || command.contains(" hook "))
+}
