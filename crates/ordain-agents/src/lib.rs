@@ -40,13 +40,16 @@ pub fn by_id(id: &str) -> Option<&'static dyn Agent> {
 ///
 /// Of the names that are also plain words, such as `context.md`, only the exact spelling counts.
 pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
-    let mut own = settings
+    let is_ours = settings
         .candidates
         .iter()
         .chain(&settings.local_candidates)
-        .map(String::as_str);
-    let mut theirs = ALL.iter().flat_map(|agent| agent.habits().names);
-    own.any(|known| name.eq_ignore_ascii_case(known)) || theirs.any(|known| name == *known)
+        .any(|known| name.eq_ignore_ascii_case(known));
+    is_ours
+        || ALL
+            .iter()
+            .flat_map(|agent| agent.habits().names)
+            .any(|known| name == *known)
 }
 
 /// A coding agent. Every agent loads files; each other capability is optional, and is one file in its folder.

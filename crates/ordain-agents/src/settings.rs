@@ -1,13 +1,10 @@
 //! Reads an agent's own settings files, whatever their syntax, into one kind of value.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use ordain_instructions::config::{ConfigError, ConfigFile};
-use ordain_system::fs::{
-    FileSystem, {self},
-};
+use ordain_system::fs::{self, FileSystem};
 use ordain_system::{git, text};
 use serde_json::{Map, Value};
 
@@ -61,8 +58,7 @@ pub(crate) fn project_roots<'a>(fs: &dyn FileSystem, cwd: &'a Path) -> (&'a Path
     )
 }
 
-/// The content of a settings file; `None` if there is none.
-pub fn read_bytes(fs: &dyn FileSystem, path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
+pub(crate) fn read_bytes(fs: &dyn FileSystem, path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
     fs::read_whole(fs, path, MAX_BYTES).map_err(|error| ConfigError {
         file: path.to_owned(),
         position: None,
@@ -71,30 +67,24 @@ pub fn read_bytes(fs: &dyn FileSystem, path: &Path) -> Result<Option<Vec<u8>>, C
 }
 
 pub(crate) fn parse(path: &Path, bytes: &[u8], syntax: Syntax) -> Result<Value, ConfigError> {
-    let fault = |span: Range<usize>, message: String| {
-        ConfigFile::from_bytes(path, bytes).error(span, message)
-    };
     let text = text::decode(bytes).text;
-    let value = match syntax {
+    let parsed = match syntax {
         Syntax::Toml => toml::from_str(&text)
-            .map_err(|error| fault(error.span().unwrap_or_default(), error.message().to_owned()))?,
-        json => {
-            jsonc_parser::parse_to_serde_value(&text, &json.json_options()).map_err(|error| {
-                fault(
-                    error.range().start..error.range().end,
-                    error.kind().to_string(),
-                )
-            })?
-        }
+            .map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned())),
+        json => jsonc_parser::parse_to_serde_value(&text, &json.json_options()).map_err(|error| {
+            (
+                error.range().start..error.range().end,
+                error.kind().to_string(),
+            )
+        }),
     };
-    match value {
-        Value::Null => Ok(Value::Object(Map::new())),
-        Value::Object(_) => Ok(value),
-        _ => Err(fault(
-            0..0,
-            "settings must be an object, in braces".to_owned(),
-        )),
-    }
+    let (span, message) = match parsed {
+        Ok(Value::Null) => return Ok(Value::Object(Map::new())),
+        Ok(object @ Value::Object(_)) => return Ok(object),
+        Ok(_) => (0..0, "settings must be an object, in braces".to_owned()),
+        Err(error) => error,
+    };
+    Err(ConfigFile::from_bytes(path, bytes).error(span, message))
 }
 
 #[cfg(test)]

@@ -1,68 +1,62 @@
-//! Which boundaries can enforce a rule, whether they are in place on this machine, and what gets round each.
+//! What can enforce a rule, whether it is in place on this machine, and what can get past it.
 
 use std::cell::OnceCell;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
+use ordain_instructions::config::PROJECT_FILE;
 use ordain_rules::rule::{AppliesTo, CommandPattern, Trigger};
-use ordain_rules::sandbox::SandboxPlan;
-use ordain_rules::{GitStage, Rule, sandbox};
+use ordain_rules::sandbox::{self, SandboxPlan};
+use ordain_rules::{GitStage, Rule};
 use ordain_system::Env;
 use ordain_system::process::bubblewrap;
 use serde::Serialize;
 
 use crate::git_hooks::{COMMIT_MSG, GitHook, GitHooks, PRE_COMMIT, PRE_PUSH};
-use crate::install::{AgentStatus, HookStatus};
+use crate::status::{AgentStatus, HookStatus};
 
+/// The CI files other than GitHub's workflows.
+const CI_FILES: [&str; 3] = [".gitlab-ci.yml", ".circleci/config.yml", "Jenkinsfile"];
+
+/// One mechanism that can enforce a rule.
 #[derive(Serialize)]
 pub struct Enforcer {
+    /// Its name.
     pub boundary: &'static str,
     /// Whether it enforces the rule now, without further steps.
     pub active: bool,
     /// Where it is in place, or how to put it there.
     pub state: String,
-    /// What can still get round it.
+    /// What can still get past it.
     pub gap: String,
 }
 
-/// What is in place.
+/// Finds the [`Enforcer`]s of one project's rules.
 pub struct EnforcerLookup<'a> {
     env: &'a Env,
     root: &'a Path,
     agents: &'a [AgentStatus],
     /// Asked of git only for a rule that its hooks can judge.
-    hooks: OnceCell<Option<GitHooks>>,
+    git_hooks: OnceCell<Option<GitHooks>>,
     sandbox: SandboxPlan<'a>,
     /// The CI file that calls `ordain gate`.
-    workflow: Option<String>,
+    ci_file: Option<PathBuf>,
 }
 
 impl<'a> EnforcerLookup<'a> {
+    /// For the project at `root`.
     pub fn new(env: &'a Env, root: &'a Path, agents: &'a [AgentStatus]) -> Self {
-        let workflows = std::fs::read_dir(root.join(".github/workflows"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let others =
-            [".gitlab-ci.yml", ".circleci/config.yml", "Jenkinsfile"].map(|name| root.join(name));
-        let calls_gate = |text: String| {
-            text.lines()
-                .any(|line| line.contains("gate --range") && !line.trim_start().starts_with('#'))
-        };
-        let workflow = workflows
-            .map(|entry| entry.path())
-            .chain(others)
-            .find(|file| file.is_file() && std::fs::read_to_string(file).is_ok_and(calls_gate));
-        let workflow = workflow.map(|file| env.abbreviate(&file, root));
         Self {
             env,
             root,
             agents,
-            hooks: OnceCell::new(),
+            git_hooks: OnceCell::new(),
             sandbox: SandboxPlan::new(root, env),
-            workflow,
+            ci_file: find_ci_file(root),
         }
     }
 
+    /// Every mechanism that can enforce the rule, in place or not.
     pub fn owners(&mut self, rule: &Rule) -> Vec<Enforcer> {
         [
             self.agent_hook(rule),
@@ -77,8 +71,9 @@ impl<'a> EnforcerLookup<'a> {
     }
 
     fn agent_hook(&self, rule: &Rule) -> Option<Enforcer> {
-        let active = self.agents.iter().any(|status| status.hooks.is_verified());
-        let state = describe_agents(self.agents);
+        if !rule.has_agent_hook() {
+            return None;
+        }
         let mut gap =
             "what a program does inside (make, npm run, Python), and tools that it does not know"
                 .to_owned();
@@ -91,42 +86,28 @@ impl<'a> EnforcerLookup<'a> {
         if is_nested && (!rule.command.is_empty() || rule.is_about_branches()) {
             gap += "; a command typed outside the rule's folder";
         }
-        rule.has_agent_hook().then_some(Enforcer {
+        Some(Enforcer {
             boundary: "agent hook",
-            active,
-            state,
+            active: self.agents.iter().any(|status| status.hooks.is_verified()),
+            state: describe_agents(self.agents),
             gap,
         })
     }
 
     fn git_hooks(&self, rule: &Rule) -> Option<Enforcer> {
-        let reads_messages = rule.message.len() + rule.message_must.len() > 0;
-        let reads_only_messages =
-            reads_messages && rule.adds.len() + rule.write.len() + rule.validate.len() == 0;
-        let needed = [
-            (COMMIT_MSG, reads_messages || rule.is_about_branches()),
-            (
-                PRE_COMMIT,
-                rule.has_git_hook(GitStage::Commit) && !reads_only_messages,
-            ),
-            (PRE_PUSH, rule.has_git_hook(GitStage::Push)),
-        ];
-        let needed: Vec<GitHook> = needed
-            .into_iter()
-            .filter_map(|(hook, is_needed)| is_needed.then_some(hook))
-            .collect();
+        let needed = git_hooks_for(rule);
         if needed.is_empty() {
             return None;
         }
-        let hooks = self.hooks.get_or_init(|| GitHooks::of(self.root).ok());
+        let hooks = self.git_hooks.get_or_init(|| GitHooks::of(self.root).ok());
         let active = hooks
             .as_ref()
-            .is_some_and(|hooks| needed.iter().all(|hook| hooks.is_live(*hook)));
+            .is_some_and(|hooks| needed.iter().all(|&hook| hooks.is_live(hook)));
         let names: Vec<_> = needed.iter().map(|hook| hook.name).collect();
         let state = if active {
             names.join(", ")
         } else {
-            "run `ordain install --git`".into()
+            "run `ordain install --git`".to_owned()
         };
         let mut gap =
             "Gemini CLI, which switches git's hooks off; --no-verify inside another program"
@@ -148,81 +129,111 @@ impl<'a> EnforcerLookup<'a> {
             Some(_) => "only for what you start with `ordain run --`",
             None => "needs Linux and bubblewrap",
         };
-        let gaps: Vec<_> = self
-            .sandbox
-            .add(rule)
-            .into_iter()
-            .chain(["processes outside it".into()])
-            .collect();
+        let mut gaps = self.sandbox.add(rule);
+        gaps.push("processes outside it".to_owned());
         Some(Enforcer {
             boundary: "sandbox",
             active: false,
-            state: state.into(),
+            state: state.to_owned(),
             gap: gaps.join("; "),
         })
     }
 
     fn ci(&self, rule: &Rule) -> Option<Enforcer> {
-        let is_shared = rule
-            .file()
-            .ends_with(ordain_instructions::config::PROJECT_FILE);
-        let (active, state) = match (&self.workflow, rule.who) {
+        let is_committed = rule.file().ends_with(PROJECT_FILE);
+        if !is_committed || !rule.judges_content() && rule.validate.is_empty() {
+            return None;
+        }
+        let (active, state) = match (&self.ci_file, rule.who) {
             (_, AppliesTo::Agents) => (
                 false,
-                "needs who = \"everyone\", since CI cannot tell an agent from a person".into(),
+                "needs who = \"everyone\", since CI cannot tell an agent from a person".to_owned(),
             ),
-            (Some(file), _) => (true, format!("in {file}")),
-            (None, _) => (false, "run `ordain gate --range BASE..HEAD` there".into()),
+            (Some(file), _) => (true, format!("in {}", self.env.abbreviate(file, self.root))),
+            (None, _) => (
+                false,
+                "run `ordain gate --range BASE..HEAD` there".to_owned(),
+            ),
         };
-        let gap = "merging without the check, unless the host requires it".into();
-        (is_shared && (rule.judges_content() || !rule.validate.is_empty())).then_some(Enforcer {
+        Some(Enforcer {
             boundary: "CI",
             active,
             state,
-            gap,
+            gap: "merging without the check, unless the host requires it".to_owned(),
         })
     }
 }
 
+fn git_hooks_for(rule: &Rule) -> Vec<GitHook> {
+    let reads_messages = !rule.message.is_empty() || !rule.message_must.is_empty();
+    let reads_only_messages =
+        reads_messages && rule.adds.is_empty() && rule.write.is_empty() && rule.validate.is_empty();
+    let mut hooks = Vec::new();
+    if reads_messages || rule.is_about_branches() {
+        hooks.push(COMMIT_MSG);
+    }
+    if rule.has_git_hook(GitStage::Commit) && !reads_only_messages {
+        hooks.push(PRE_COMMIT);
+    }
+    if rule.has_git_hook(GitStage::Push) {
+        hooks.push(PRE_PUSH);
+    }
+    hooks
+}
+
+fn find_ci_file(root: &Path) -> Option<PathBuf> {
+    let workflows = fs::read_dir(root.join(".github/workflows"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut files = workflows
+        .map(|entry| entry.path())
+        .chain(CI_FILES.map(|name| root.join(name)));
+    files.find(|file| file.is_file() && calls_gate(&fs::read_to_string(file).unwrap_or_default()))
+}
+
+fn calls_gate(ci_file: &str) -> bool {
+    ci_file
+        .lines()
+        .any(|line| line.contains("gate --range") && !line.trim_start().starts_with('#'))
+}
+
 /// ordain calls no host, so it can only name the setting.
 fn host(rule: &Rule) -> Option<Enforcer> {
-    let mut pushes = rule
+    let pushes: Vec<_> = rule
         .command
         .iter()
-        .filter(|pattern| pattern.as_str().starts_with("git push"))
-        .peekable();
-    if !rule.is_about_branches() {
-        pushes.peek()?;
+        .map(CommandPattern::as_str)
+        .filter(|pattern| pattern.starts_with("git push"))
+        .collect();
+    if pushes.is_empty() && !rule.is_about_branches() {
+        return None;
     }
-    let setting = match pushes.map(CommandPattern::as_str).collect::<Vec<_>>() {
-        all if !all.is_empty()
-            && all
-                .iter()
-                .all(|text| text.contains(" -f") || text.contains("--force")) =>
-        {
-            "block force pushes"
-        }
-        all if !all.is_empty()
-            && all
-                .iter()
-                .all(|text| text.contains(" -d") || text.contains("--delete")) =>
-        {
-            "restrict deletions"
-        }
-        _ => "require a pull request before merging",
+    let setting = if all_have_option(&pushes, " -f", "--force") {
+        "block force pushes"
+    } else if all_have_option(&pushes, " -d", "--delete") {
+        "restrict deletions"
+    } else {
+        "require a pull request before merging"
     };
     let branches = if rule.branch.is_empty() {
-        "the default branch".into()
+        "the default branch".to_owned()
     } else {
         rule.branch.join(", ")
     };
-    let state = format!("unknown from here; set the branch protection \"{setting}\" on {branches}");
     Some(Enforcer {
         boundary: "host",
         active: false,
-        state,
-        gap: "whoever may bypass the protection".into(),
+        state: format!("unknown from here; set the branch protection \"{setting}\" on {branches}"),
+        gap: "whoever may bypass the protection".to_owned(),
     })
+}
+
+fn all_have_option(patterns: &[&str], short: &str, long: &str) -> bool {
+    !patterns.is_empty()
+        && patterns
+            .iter()
+            .all(|pattern| pattern.contains(short) || pattern.contains(long))
 }
 
 /// The agents in which the hooks enforce rules, and those in which they do not or may not.

@@ -103,15 +103,15 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 
 /// Tells the user something on standard error, beside the result.
 pub fn notice(message: impl Display) {
-    aside(WARN.bold(), "note", message);
+    write_to_stderr(WARN.bold(), "note", message);
 }
 
 /// Tells the user on standard error why a command failed.
 pub fn error(message: impl Display) {
-    aside(BAD.bold(), "error", message);
+    write_to_stderr(BAD.bold(), "error", message);
 }
 
-fn aside(style: Style, label: &str, message: impl Display) {
+fn write_to_stderr(style: Style, label: &str, message: impl Display) {
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(
         anstream::stderr(),

@@ -2,17 +2,17 @@
 
 mod handler;
 pub(crate) mod handlers;
+mod managed_file;
 mod obstacle;
-mod piece;
 mod remove_json;
 
 use std::path::{Path, PathBuf};
 
+pub use managed_file::{MARK, ManagedContent, ManagedFile, SettingsEdit, read_text};
 pub use obstacle::Obstacle;
 use ordain_instructions::config::ConfigError;
 use ordain_system::Env;
 use ordain_system::fs::FileSystem;
-pub use piece::{Content, MARK, ManagedFile, SettingsEdit, read_text};
 
 use crate::Agent;
 
@@ -25,7 +25,7 @@ pub trait Install {
     /// The agent's settings files that can switch ordain off. This does no I/O.
     fn switches(&self, site: &InstallPaths) -> HookSettingsFiles;
 
-    /// What keeps the agent from calling ordain in `cwd` although the pieces are in place.
+    /// What keeps the agent from calling ordain in `cwd` although its files are in place.
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
@@ -56,7 +56,7 @@ pub struct InstallPaths<'a> {
 }
 
 impl<'a> InstallPaths<'a> {
-    /// The site of `agent` for this user.
+    /// The folders of `agent` for this user.
     pub fn of(agent: &dyn Agent, env: &'a Env) -> Option<Self> {
         Some(Self {
             env,

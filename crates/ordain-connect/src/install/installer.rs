@@ -6,7 +6,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use ordain_agents::install::{Content, MARK, ManagedFile, hook_binary, read_text};
+use ordain_agents::install::{MARK, ManagedContent, ManagedFile, hook_binary, read_text};
 use ordain_system::Env;
 use ordain_system::fs::{Disk, link_chain};
 
@@ -180,15 +180,17 @@ fn plan_addition(
     let installed = record.file(&file.path);
     installed.users.insert(user.to_owned());
     let after = match &file.content {
-        Content::Whole { .. } if found.as_ref().is_some_and(|found| !found.contains(MARK)) => {
+        ManagedContent::Whole { .. }
+            if found.as_ref().is_some_and(|found| !found.contains(MARK)) =>
+        {
             return Err(InstallError::Foreign(file.path.clone()));
         }
-        Content::Whole {
+        ManagedContent::Whole {
             text,
             executable: true,
         } => FileContent::Program(text.clone().into()),
-        Content::Whole { text, .. } => FileContent::Text(text.clone()),
-        Content::Part(edit) => {
+        ManagedContent::Whole { text, .. } => FileContent::Text(text.clone()),
+        ManagedContent::Part(edit) => {
             let text = edit.add(&file.path, found.as_deref().unwrap_or_default())?;
             let original = without_ordain(file, found, installed.original.as_ref())?;
             installed.original = Some(OriginalFile::new(

@@ -181,7 +181,10 @@ fn cold() {
 
 fn dsh_command(scratch: &Scratch, args: &[&str]) -> Option<std::process::Command> {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/dsh-loader.mjs");
-    let mut node = scratch.command(peer("node/bin/node")?, &[script, peer("dsh")?.to_str()?]);
+    let mut node = scratch.command(
+        peer("node/bin/node")?,
+        &[script, peer("dsh-oldest")?.to_str()?],
+    );
     node.args(args);
     Some(node)
 }

@@ -26,8 +26,11 @@ use clap::{Parser, Subcommand};
 use ordain_agents::Agent;
 use ordain_instructions::config::ConfigError;
 use ordain_instructions::{Overrides, Project};
+use ordain_rules::ProjectRules;
 use ordain_system::fs::Disk;
 use ordain_system::{Env, paths};
+
+use crate::terminal;
 
 /// Get AGENTS.md to every coding agent, prove that it arrived, and enforce the rules that must hold.
 #[derive(Parser)]
@@ -132,10 +135,10 @@ pub struct Here {
 
 impl Here {
     /// The rule files of the project that the working folder lies in.
-    pub fn rules(&self) -> ordain_rules::ProjectRules {
-        let rules = ordain_rules::ProjectRules::of(&self.env, &self.cwd);
+    pub fn rules(&self) -> ProjectRules {
+        let rules = ProjectRules::of(&self.env, &self.cwd);
         if !rules.is_complete {
-            crate::terminal::notice(format_args!(
+            terminal::notice(format_args!(
                 "{} is too large to search in full, so nested rule files may be missing",
                 rules.root.display()
             ));
@@ -208,19 +211,17 @@ pub struct AgentChoice {
 impl AgentChoice {
     /// The agents named; with none named, those that pass `by_default`.
     pub fn or(&self, by_default: impl Fn(&dyn Agent) -> bool) -> Vec<&'static dyn Agent> {
-        let is_named = |agent: &dyn Agent| {
-            self.named
-                .iter()
-                .any(|named| named.identity() == agent.identity())
-        };
-        let wanted = |agent: &&dyn Agent| {
-            if self.named.is_empty() {
-                by_default(*agent)
-            } else {
-                is_named(*agent)
-            }
-        };
-        ordain_agents::ALL.iter().copied().filter(wanted).collect()
+        let mut agents = ordain_agents::ALL.to_vec();
+        if self.named.is_empty() {
+            agents.retain(|&agent| by_default(agent));
+        } else {
+            agents.retain(|agent| {
+                self.named
+                    .iter()
+                    .any(|named| named.identity() == agent.identity())
+            });
+        }
+        agents
     }
 }
 

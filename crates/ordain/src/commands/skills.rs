@@ -3,16 +3,12 @@
 use std::io::Write;
 
 use anyhow::bail;
-use ordain_instructions::skills::{
-    Skill, {self},
-};
+use ordain_instructions::skills::{self, Skill};
 use ordain_system::fs::Disk;
 use ordain_system::text;
 
 use super::{Here, Outcome};
-use crate::terminal::{
-    BOLD, DIM, paint, {self},
-};
+use crate::terminal::{self, BOLD, DIM, paint};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -29,28 +25,31 @@ impl Args {
         let chosen = skills
             .iter()
             .find(|skill| Some(&skill.name) == self.name.as_ref());
-        notices
-            .iter()
-            .filter(|notice| chosen.is_none_or(|skill| skill.file == notice.file))
-            .for_each(terminal::notice);
+        for notice in &notices {
+            if chosen.is_none_or(|skill| skill.file == notice.file) {
+                terminal::notice(notice);
+            }
+        }
         match (chosen, &self.name) {
             (Some(skill), _) => writeln!(
                 std::io::stdout(),
                 "{}",
                 terminal::document(skill.body.trim())
             )?,
-            (None, Some(name)) => {
-                match text::nearest(name, skills.iter().map(|skill| skill.name.as_str())) {
-                    Some(nearest) => bail!(
-                        "no skill is named `{name}`; the nearest is `{nearest}`, and `ordain skills` lists all"
-                    ),
-                    None => bail!("no skill is named `{name}`: {NONE}"),
-                }
-            }
+            (None, Some(name)) => bail!(no_such_skill(name, &skills)),
             (None, None) if skills.is_empty() => terminal::notice(NONE),
             (None, None) => list(&skills)?,
         }
         Ok(Outcome::Success)
+    }
+}
+
+fn no_such_skill(name: &str, skills: &[Skill]) -> String {
+    match text::nearest(name, skills.iter().map(|skill| skill.name.as_str())) {
+        Some(nearest) => format!(
+            "no skill is named `{name}`; the nearest is `{nearest}`, and `ordain skills` lists all"
+        ),
+        None => format!("no skill is named `{name}`: {NONE}"),
     }
 }
 

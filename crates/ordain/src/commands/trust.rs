@@ -4,16 +4,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anstyle::Style;
-use anyhow::{Context, bail};
+use anyhow::{Context, ensure};
+use ordain_agents::markers;
 use ordain_instructions::trust::{TrustStore, TrustedLink};
 use ordain_instructions::{InstructionSet, NoticeKind, Overrides, Project, path_rules};
 use ordain_system::fs::{Disk, FileSystem};
 use ordain_system::paths;
 
 use super::{Here, Outcome};
-use crate::terminal::{
-    GOOD, paint, {self},
-};
+use crate::terminal::{self, GOOD, paint};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -38,42 +37,39 @@ impl Args {
         let Some(path) = self.path.map(|path| paths::absolute(&here.cwd, path)) else {
             return report("trusted", &trust.links);
         };
-        let links: Vec<_> = if self.revoke {
-            trust
+        let (verb, links) = if self.revoke {
+            let revoked: Vec<_> = trust
                 .links
                 .extract_if(.., |link| {
                     link.source.starts_with(&path) || link.target == path
                 })
-                .collect()
+                .collect();
+            ensure!(
+                !revoked.is_empty(),
+                "nothing is trusted for {}; `ordain trust` lists what is",
+                path.display()
+            );
+            ("revoked", revoked)
         } else {
-            if let Some(marker) = ordain_agents::markers::find_in_ancestry(&here.env) {
+            if let Some(marker) = markers::find_in_ancestry(&here.env) {
                 terminal::error(format_args!(
                     "only a person can trust a link, and {marker} shows that an agent runs this; type it in a terminal of your own"
                 ));
                 return Ok(Outcome::Findings);
             }
-            let links = withheld(here, &path)?;
-            trust.links.extend_from_slice(&links);
-            links
-        };
-        match (links.is_empty(), self.revoke) {
-            (true, true) => bail!(
-                "nothing is trusted for {}; `ordain trust` lists what is",
+            let withheld = withheld(here, &path)?;
+            ensure!(
+                !withheld.is_empty(),
+                "nothing is withheld for {}; `ordain context` names what is",
                 path.display()
-            ),
-            (true, false) => {
-                bail!(
-                    "nothing is withheld for {}; `ordain context` names what is",
-                    path.display()
-                )
-            }
-            (false, _) => {
-                trust
-                    .write(&location)
-                    .with_context(|| format!("cannot write {}", location.display()))?;
-            }
-        }
-        report(if self.revoke { "revoked" } else { "trusted" }, &links)
+            );
+            trust.links.extend_from_slice(&withheld);
+            ("trusted", withheld)
+        };
+        trust
+            .write(&location)
+            .with_context(|| format!("cannot write {}", location.display()))?;
+        report(verb, &links)
     }
 }
 
@@ -82,12 +78,12 @@ fn withheld(here: &Here, path: &Path) -> anyhow::Result<Vec<TrustedLink>> {
     let local = here.project()?;
     let folder = path.parent().unwrap_or(path);
     let root = path.starts_with(local.root()).then(|| local.root());
-    let (beside, _) =
+    let (nearest, _) =
         Project::open_leniently(&Disk, &here.env, folder, root, &Overrides::default());
     let rules = path_rules::find(&Disk, &local.root().join(path_rules::FOLDER)).0;
 
     let mut links = Vec::new();
-    for notice in [local, beside]
+    for notice in [local, nearest]
         .iter()
         .flat_map(|project| InstructionSet::with_rules(&Disk, project, &rules).notices)
     {

@@ -10,7 +10,7 @@ use ordain_agents::Agent;
 use ordain_connect::hook::{HookInput, HookRun};
 use ordain_instructions::{Overrides, Project, Session, State};
 use ordain_system::fs::Disk;
-use rpc::{Answer, Code, Error, params, result};
+use rpc::{ErrorCode, RpcError, RpcResult, params, result};
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -46,7 +46,7 @@ struct Server<'a> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Open<'a> {
+struct OpenParams<'a> {
     cwd: PathBuf,
     config: Option<Overrides>,
     #[serde(borrow)]
@@ -54,24 +54,24 @@ struct Open<'a> {
 }
 
 #[derive(Deserialize)]
-struct Handle {
+struct SessionParams {
     session: u64,
 }
 
 #[derive(Deserialize)]
-struct Touch {
+struct TouchParams {
     path: PathBuf,
 }
 
 #[derive(Deserialize)]
-struct Hook<'a> {
+struct HookParams<'a> {
     agent: String,
     #[serde(borrow)]
     event: &'a RawValue,
 }
 
 #[derive(Deserialize)]
-struct Sync<'a> {
+struct SyncParams<'a> {
     agent: String,
     #[serde(borrow)]
     conversation: &'a RawValue,
@@ -83,42 +83,42 @@ struct SessionId {
 }
 
 impl Server<'_> {
-    fn call(&mut self, method: &str, json: &str) -> Answer {
+    fn call(&mut self, method: &str, json: &str) -> RpcResult {
         match method {
             "open" => return self.open(params(json)?),
             "hook" => return self.hook(&params(json)?),
             "sync" => return self.sync(&params(json)?),
             "step" => return result(&self.session(json)?.step(&Disk)),
             "save" => return result(&json!({ "state": self.session(json)?.save() })),
-            "touch" => self.session(json)?.touch(params::<Touch>(json)?.path),
+            "touch" => self.session(json)?.touch(params::<TouchParams>(json)?.path),
             "commit" => self.session(json)?.commit(),
             "compact" => self.session(json)?.compact(),
             "close" => {
                 self.session(json)?;
-                self.sessions.remove(&params::<Handle>(json)?.session);
+                self.sessions
+                    .remove(&params::<SessionParams>(json)?.session);
             }
             _ => {
-                return Err(
-                    Code::MethodNotFound.because(format_args!("there is no method `{method}`"))
-                );
+                return Err(ErrorCode::MethodNotFound
+                    .because(format_args!("there is no method `{method}`")));
             }
         }
         result(&json!({}))
     }
 
-    fn open(&mut self, Open { cwd, config, state }: Open<'_>) -> Answer {
+    fn open(&mut self, OpenParams { cwd, config, state }: OpenParams<'_>) -> RpcResult {
         let cwd = self.here.cwd.join(cwd);
         if !cwd.is_dir() {
-            return Err(Code::InvalidParams
+            return Err(ErrorCode::InvalidParams
                 .because(format_args!("`cwd` must be a folder: {}", cwd.display())));
         }
         let project = Project::open(&Disk, &self.here.env, &cwd, &config.unwrap_or_default())
-            .map_err(|error| Code::BadSettings.because(error))?;
+            .map_err(|error| ErrorCode::BadSettings.because(error))?;
         let session = match state.map(|state| State::from_json(state.get())) {
             None => Session::new(project),
             Some(state) => Session::resume(
                 project,
-                state.map_err(|error| Code::BadState.because(error))?,
+                state.map_err(|error| ErrorCode::BadState.because(error))?,
             ),
         };
         self.opened += 1;
@@ -127,7 +127,7 @@ impl Server<'_> {
     }
 
     /// `ordain hook`, without a process for each event.
-    fn hook(&self, Hook { agent, event }: &Hook<'_>) -> Answer {
+    fn hook(&self, HookParams { agent, event }: &HookParams<'_>) -> RpcResult {
         let agent = agent_named(agent)?;
         let mut answer = json!({});
         let run = self.hook_run(agent)?;
@@ -141,33 +141,34 @@ impl Server<'_> {
         result(&answer)
     }
 
-    fn hook_run(&self, agent: &'static dyn Agent) -> Result<HookRun<'_>, Error> {
+    fn hook_run(&self, agent: &'static dyn Agent) -> Result<HookRun<'_>, RpcError> {
         HookRun::new(agent, &self.here.env, &self.here.cwd)
-            .ok_or_else(|| Code::InvalidParams.because("that agent has no hooks"))
+            .ok_or_else(|| ErrorCode::InvalidParams.because("that agent has no hooks"))
     }
 
-    /// A step for an agent whose own log stands in for a session.
+    /// A step for an agent whose own log takes the place of a session.
     fn sync(
         &self,
-        Sync {
+        SyncParams {
             agent,
             conversation,
-        }: &Sync<'_>,
-    ) -> Answer {
-        let beside =
-            || Code::InvalidParams.because(format_args!("`{agent}` keeps its loader; use `hook`"));
+        }: &SyncParams<'_>,
+    ) -> RpcResult {
+        let beside = || {
+            ErrorCode::InvalidParams.because(format_args!("`{agent}` keeps its loader; use `hook`"))
+        };
         let embedded = agent_named(agent)?.embedded().ok_or_else(beside)?;
         let SessionId { session_id } = params(conversation.get())?;
         self.hook_run(agent_named(agent)?)?
             .record_activity(&session_id.unwrap_or_default());
         let synced = embedded.sync(&Disk, &self.here.env, conversation.get());
-        result(&synced.map_err(|error| Code::InvalidParams.because(error))?)
+        result(&synced.map_err(|error| ErrorCode::InvalidParams.because(error))?)
     }
 
-    fn session(&mut self, json: &str) -> Result<&mut Session, Error> {
-        let Handle { session } = params(json)?;
+    fn session(&mut self, json: &str) -> Result<&mut Session, RpcError> {
+        let SessionParams { session } = params(json)?;
         let unknown = || {
-            Code::NoSuchSession.because(format_args!(
+            ErrorCode::NoSuchSession.because(format_args!(
                 "session {session} is not open; call `open` first"
             ))
         };
@@ -175,7 +176,7 @@ impl Server<'_> {
     }
 }
 
-fn agent_named(id: &str) -> Result<&'static dyn Agent, Error> {
+fn agent_named(id: &str) -> Result<&'static dyn Agent, RpcError> {
     ordain_agents::by_id(id)
-        .ok_or_else(|| Code::InvalidParams.because(format_args!("there is no agent `{id}`")))
+        .ok_or_else(|| ErrorCode::InvalidParams.because(format_args!("there is no agent `{id}`")))
 }

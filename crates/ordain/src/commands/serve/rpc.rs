@@ -1,9 +1,7 @@
 //! JSON-RPC 2.0, one message a line.
 
 use std::fmt::Display;
-use std::io::{
-    BufRead, Read, Write, {self},
-};
+use std::io::{self, BufRead, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ordain_system::text::without_mark;
@@ -14,17 +12,17 @@ use serde_json::value::RawValue;
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
 /// What a method answers.
-pub type Answer = Result<Box<RawValue>, Error>;
+pub type RpcResult = Result<Box<RawValue>, RpcError>;
 
 #[derive(Debug, Serialize)]
-pub struct Error {
+pub struct RpcError {
     code: i32,
     message: String,
 }
 
 /// The error codes: those that the standard defines, then ordain's own.
 #[derive(Clone, Copy)]
-pub enum Code {
+pub enum ErrorCode {
     Parse = -32700,
     InvalidRequest = -32600,
     MethodNotFound = -32601,
@@ -35,9 +33,9 @@ pub enum Code {
     BadState = -32003,
 }
 
-impl Code {
-    pub fn because(self, message: impl Display) -> Error {
-        Error {
+impl ErrorCode {
+    pub fn because(self, message: impl Display) -> RpcError {
+        RpcError {
             code: self as i32,
             message: message.to_string(),
         }
@@ -45,7 +43,7 @@ impl Code {
 }
 
 #[derive(Deserialize)]
-struct Request<'a> {
+struct RpcRequest<'a> {
     #[serde(default, borrow, deserialize_with = "present")]
     id: Option<&'a RawValue>,
     jsonrpc: Option<&'a RawValue>,
@@ -59,26 +57,26 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de Raw
 }
 
 #[derive(Serialize)]
-struct Response<'a> {
+struct RpcResponse<'a> {
     jsonrpc: &'static str,
     id: Option<&'a RawValue>,
     #[serde(flatten)]
-    outcome: Outcome,
+    outcome: RpcOutcome,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Outcome {
+enum RpcOutcome {
     Result(Box<RawValue>),
-    Error(Error),
+    Error(RpcError),
 }
 
-impl<'a> Response<'a> {
-    fn new(id: Option<&'a RawValue>, answer: Answer) -> Self {
+impl<'a> RpcResponse<'a> {
+    fn new(id: Option<&'a RawValue>, answer: RpcResult) -> Self {
         Self {
             jsonrpc: "2.0",
             id,
-            outcome: answer.map_or_else(Outcome::Error, Outcome::Result),
+            outcome: answer.map_or_else(RpcOutcome::Error, RpcOutcome::Result),
         }
     }
 }
@@ -87,9 +85,10 @@ impl<'a> Response<'a> {
 pub fn serve(
     mut input: impl BufRead,
     mut output: impl Write,
-    mut call: impl FnMut(&str, &str) -> Answer,
+    mut call: impl FnMut(&str, &str) -> RpcResult,
 ) -> io::Result<()> {
-    let (mut line, mut reply) = (Vec::new(), Vec::new());
+    let mut line = Vec::new();
+    let mut reply = Vec::new();
     while input
         .by_ref()
         .take(MAX_LINE_BYTES)
@@ -98,9 +97,9 @@ pub fn serve(
     {
         if line.len() as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
-            let error = Code::InvalidRequest
+            let error = ErrorCode::InvalidRequest
                 .because(format_args!("a request is at most {MAX_LINE_BYTES} bytes"));
-            serde_json::to_writer(&mut reply, &Response::new(None, Err(error)))?;
+            serde_json::to_writer(&mut reply, &RpcResponse::new(None, Err(error)))?;
         } else if !line.trim_ascii().is_empty() {
             answer_line(without_mark(&line), &mut call, &mut reply)?;
         }
@@ -117,7 +116,7 @@ pub fn serve(
 
 fn answer_line(
     line: &[u8],
-    call: &mut impl FnMut(&str, &str) -> Answer,
+    call: &mut impl FnMut(&str, &str) -> RpcResult,
     reply: &mut Vec<u8>,
 ) -> serde_json::Result<()> {
     let message: &RawValue = match serde_json::from_slice(line) {
@@ -125,7 +124,7 @@ fn answer_line(
         Err(error) => {
             return serde_json::to_writer(
                 reply,
-                &Response::new(None, Err(Code::Parse.because(error))),
+                &RpcResponse::new(None, Err(ErrorCode::Parse.because(error))),
             );
         }
     };
@@ -152,46 +151,45 @@ fn answer_line(
 
 fn answer<'a>(
     message: &'a RawValue,
-    call: &mut impl FnMut(&str, &str) -> Answer,
-) -> Option<Response<'a>> {
-    let malformed = |id| {
-        let shape =
-            r#"a request is an object with "jsonrpc": "2.0" and a "method" that is a string"#;
-        Some(Response::new(id, Err(Code::InvalidRequest.because(shape))))
+    call: &mut impl FnMut(&str, &str) -> RpcResult,
+) -> Option<RpcResponse<'a>> {
+    let request = if message.get().starts_with('{') {
+        serde_json::from_str(message.get()).ok()
+    } else {
+        None
     };
-    let request = message
-        .get()
-        .starts_with('{')
-        .then(|| serde_json::from_str(message.get()).ok())
-        .flatten();
-    let Some(Request {
+    let Some(RpcRequest {
         id,
         jsonrpc,
         method,
         params,
     }) = request
     else {
-        return malformed(None);
+        return Some(malformed(None));
     };
     let method = method.and_then(|method| serde_json::from_str::<String>(method.get()).ok());
     let (Some(r#""2.0""#), Some(method)) = (jsonrpc.map(RawValue::get), method) else {
-        return malformed(id);
+        return Some(malformed(id));
     };
-    let answer = catch_unwind(AssertUnwindSafe(|| {
-        call(&method, params.map_or("{}", RawValue::get))
-    }))
-    .unwrap_or_else(|_| {
-        Err(Code::Internal.because("ordain met a bug; the details are on standard error"))
+    let params = params.map_or("{}", RawValue::get);
+    let result = catch_unwind(AssertUnwindSafe(|| call(&method, params))).unwrap_or_else(|_| {
+        Err(ErrorCode::Internal.because("ordain met a bug; the details are on standard error"))
     });
-    id.is_some().then(|| Response::new(id, answer))
+    // A request without an id is a notification, which gets no answer.
+    Some(RpcResponse::new(Some(id?), result))
+}
+
+fn malformed(id: Option<&RawValue>) -> RpcResponse<'_> {
+    let shape = r#"a request is an object with "jsonrpc": "2.0" and a "method" that is a string"#;
+    RpcResponse::new(id, Err(ErrorCode::InvalidRequest.because(shape)))
 }
 
 /// Reads a method's parameters.
-pub fn params<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Error> {
-    serde_json::from_str(json).map_err(|error| Code::InvalidParams.because(error))
+pub fn params<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, RpcError> {
+    serde_json::from_str(json).map_err(|error| ErrorCode::InvalidParams.because(error))
 }
 
 /// Writes a method's result.
-pub fn result(value: &impl Serialize) -> Answer {
-    serde_json::value::to_raw_value(value).map_err(|error| Code::Internal.because(error))
+pub fn result(value: &impl Serialize) -> RpcResult {
+    serde_json::value::to_raw_value(value).map_err(|error| ErrorCode::Internal.because(error))
 }

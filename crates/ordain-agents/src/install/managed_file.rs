@@ -1,4 +1,4 @@
-//! The parts of an installation, and what each makes of the file at its path.
+//! The files that an installation writes, whole or in part.
 
 use std::path::{Path, PathBuf};
 
@@ -15,11 +15,11 @@ pub struct ManagedFile {
     /// Where the file is.
     pub path: PathBuf,
     /// What ordain puts there.
-    pub content: Content,
+    pub content: ManagedContent,
 }
 
 /// How much of a [`ManagedFile`] is ordain's.
-pub enum Content {
+pub enum ManagedContent {
     /// All of it.
     Whole {
         /// The text.
@@ -31,10 +31,10 @@ pub enum Content {
     Part(Box<dyn SettingsEdit>),
 }
 
-/// Ordain's entries in a file that belongs to the user.
+/// ordain's entries in a file that belongs to the user.
 ///
 /// Both methods get an empty text for a missing file, and must return the text as it is when there is nothing
-/// to do. `remove` need not mend the spacing that `add` disturbed: the installer does that.
+/// to do. `remove` need not restore the spacing that `add` disturbed: the installer does that.
 pub trait SettingsEdit {
     /// The text with the entries added, or brought up to date.
     fn add(&self, path: &Path, text: &str) -> Result<String, ConfigError>;
@@ -49,7 +49,7 @@ impl ManagedFile {
         let text = format!("// {MARK}; `ordain uninstall` removes it.\n{source}");
         Self {
             path,
-            content: Content::Whole {
+            content: ManagedContent::Whole {
                 text,
                 executable: false,
             },
@@ -61,7 +61,7 @@ impl ManagedFile {
         let text = format!("#!/bin/sh\n# {MARK}; `ordain uninstall` removes it.\n{source}");
         Self {
             path,
-            content: Content::Whole {
+            content: ManagedContent::Whole {
                 text,
                 executable: true,
             },
@@ -72,11 +72,11 @@ impl ManagedFile {
     pub fn part(path: PathBuf, edit: impl SettingsEdit + 'static) -> Self {
         Self {
             path,
-            content: Content::Part(Box::new(edit)),
+            content: ManagedContent::Part(Box::new(edit)),
         }
     }
 
-    /// Whether some version of the piece is in place.
+    /// Whether some version of ordain's content is in place.
     pub fn is_in_place(&self, fs: &dyn FileSystem) -> Result<bool, ConfigError> {
         let Some(text) = read_text(fs, &self.path)? else {
             return Ok(false);
@@ -84,35 +84,38 @@ impl ManagedFile {
         Ok(self.removed_from(&text)?.as_ref() != Some(&text))
     }
 
-    /// Whether this very version of the piece is in place.
+    /// Whether this very version of ordain's content is in place.
     pub fn is_current(&self, fs: &dyn FileSystem) -> Result<bool, ConfigError> {
         let Some(found) = read_text(fs, &self.path)? else {
             return Ok(false);
         };
         Ok(match &self.content {
-            Content::Whole { text, .. } => *text == found,
-            Content::Part(edit) => edit.add(&self.path, &found)? == found,
+            ManagedContent::Whole { text, .. } => *text == found,
+            ManagedContent::Part(edit) => edit.add(&self.path, &found)? == found,
         })
     }
 
-    /// What is left of the file without the piece; `None` if it goes altogether.
+    /// What is left of the file without ordain's content; `None` if it goes altogether.
     pub fn removed_from(&self, found: &str) -> Result<Option<String>, ConfigError> {
         match &self.content {
-            Content::Whole { .. } => Ok((!found.contains(MARK)).then(|| found.to_owned())),
-            Content::Part(edit) => edit.remove(&self.path, found).map(Some),
+            ManagedContent::Whole { .. } if found.contains(MARK) => Ok(None),
+            ManagedContent::Whole { .. } => Ok(Some(found.to_owned())),
+            ManagedContent::Part(edit) => edit.remove(&self.path, found).map(Some),
         }
     }
 }
 
 /// Reads a file that is to be written back, so no byte of it may be replaced or dropped.
 pub fn read_text(fs: &dyn FileSystem, path: &Path) -> Result<Option<String>, ConfigError> {
-    let not_text = |_| ConfigError {
-        file: path.to_owned(),
-        position: None,
-        message: "it is not saved as UTF-8, the only encoding that agents read".to_owned(),
+    let Some(bytes) = settings::read_bytes(fs, path)? else {
+        return Ok(None);
     };
-    settings::read_bytes(fs, path)?
-        .map(String::from_utf8)
-        .transpose()
-        .map_err(not_text)
+    match String::from_utf8(bytes) {
+        Ok(text) => Ok(Some(text)),
+        Err(_) => Err(ConfigError {
+            file: path.to_owned(),
+            position: None,
+            message: "it is not saved as UTF-8, the only encoding that agents read".to_owned(),
+        }),
+    }
 }
