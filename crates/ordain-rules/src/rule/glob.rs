@@ -26,7 +26,8 @@ enum Start {
 const BELOW: &str = "/**";
 
 impl PathGlob {
-    pub(super) fn parse(text: String) -> Result<Self, String> {
+    /// Parses a pattern. The error is a message for whoever wrote it.
+    pub fn parse(text: String) -> Result<Self, String> {
         let (first, below) = text.split_once('/').unwrap_or((&text, ""));
         let in_home = matches!(first, "~" | "$HOME" | "${HOME}").then_some(below);
         let (start, rest) = match (in_home, text.strip_prefix('/')) {

@@ -28,7 +28,7 @@ fn project() -> Sandbox {
 }
 
 #[test]
-fn each_rule_is_listed_with_its_sentence_its_owners_and_their_gaps() {
+fn each_rule_is_listed_with_its_sentence_its_enforcers_and_their_gaps() {
     let sandbox = project();
     sandbox
         .ordain(&["install", "--git", "--agent", "claude"])
@@ -40,7 +40,7 @@ fn each_rule_is_listed_with_its_sentence_its_owners_and_their_gaps() {
 }
 
 #[test]
-fn no_rule_is_called_enforced_before_a_boundary_is_in_place() {
+fn no_rule_is_called_enforced_before_an_enforcer_is_installed() {
     let sandbox = project();
     let report = sandbox.ordain(&["rules", "--json"]).succeeds().json();
     assert_eq!(report["rules"][0]["enforced"], false);
@@ -57,13 +57,8 @@ fn no_rule_is_called_enforced_before_a_boundary_is_in_place() {
         sandbox.ordain(&["rules", "--json"]).json()["rules"][0]["enforced"],
         true
     );
-    assert_eq!(
-        sandbox
-            .write("repo/pkg/ordain.toml", rule("bad", "adds = '('"))
-            .ordain(&["rules"])
-            .code,
-        2
-    );
+    sandbox.write("repo/pkg/ordain.toml", rule("bad", "adds = '('"));
+    assert_eq!(sandbox.ordain(&["rules"]).code, 2);
 }
 
 #[test]
@@ -71,7 +66,8 @@ fn try_traces_a_decision_and_runs_nothing() {
     let sandbox = project();
     let ran = sandbox.ordain(&["rules", "try", "touch made; cd pkg && sudo tee gen/a"]);
     insta::assert_snapshot!(ran.stdout);
-    assert!(ran.code == 1 && !sandbox.path("repo/made").exists());
+    assert_eq!(ran.code, 1);
+    assert!(!sandbox.path("repo/made").exists());
     assert_eq!(
         sandbox
             .ordain(&["rules", "try", "--json", "--", "A=b c", "git", "push"])

@@ -1,26 +1,17 @@
-//! `ordain check`: the faults in a repository's instruction, skill and settings files.
-//!
-//! A [`Repo`] is one walk of the tree and what it turned up. Each module of [`checks`] looks at that for one
-//! family of faults, and returns [`Finding`](finding::Finding)s under the [`codes`] of one table.
+//! `ordain check`: runs [`ordain_check::check`], and prints the result in one of four formats.
 
-mod audience;
-mod checks;
-mod clone;
-mod codes;
-mod config;
-mod finding;
-mod inventory;
-mod repo;
-mod report;
+mod github;
+mod json;
+mod messages;
+mod sarif;
+mod text;
 
-use std::mem::ManuallyDrop;
+use std::io::{self, BufWriter, Write};
 
+use ordain_check::{CheckReport, Severity};
 use ordain_system::fs::Disk;
 use ordain_system::git;
 
-use self::codes::Severity;
-use self::repo::Repo;
-use self::report::{Format, Report};
 use super::{AgentChoice, Here, Outcome};
 use crate::terminal;
 
@@ -44,35 +35,50 @@ pub struct Args {
     strict: bool,
 }
 
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// Excerpts, as a compiler prints them
+    #[default]
+    Text,
+    /// One JSON object
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Workflow commands, which GitHub Actions shows as annotations
+    Github,
+}
+
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let git_root = git::root(&Disk, &here.cwd);
-        // Freeing each name in a large tree would only put off the exit.
-        let repo = ManuallyDrop::new(Repo::open(
-            git_root.unwrap_or(&here.cwd),
-            self.agents.or(|_| false),
-        ));
-        let report = Report::new(&repo, checks::run(&repo));
-        if repo.is_git && repo.tree().lacks_index() {
+        let root = git::root(&Disk, &here.cwd).unwrap_or(&here.cwd);
+        let named_agents = self.agents.or(|_| false);
+        let report = ordain_check::check(root, &named_agents);
+        if report.git_index_unreadable {
             terminal::notice("`git ls-files` failed here, so every file was taken to be untracked");
         }
-        let failing = if self.strict {
-            Severity::Warning
-        } else {
-            Severity::Error
-        };
-        let fails = report
-            .findings
-            .iter()
-            .any(|placed| placed.finding.severity <= failing);
-        match report.write(self.format) {
-            // A reader that has seen enough does not make the faults go away.
-            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(if fails {
-                Outcome::Findings
-            } else {
-                Outcome::Success
-            }),
+        // The exit status must still report the findings when a pipe such as `head` closes early.
+        if let Err(error) = print(&report, self.format)
+            && error.kind() != io::ErrorKind::BrokenPipe
+        {
+            return Err(error.into());
         }
+        let fails = report.count(Severity::Error) > 0
+            || (self.strict && report.count(Severity::Warning) > 0);
+        Ok(if fails {
+            Outcome::Findings
+        } else {
+            Outcome::Success
+        })
     }
+}
+
+fn print(report: &CheckReport, format: Format) -> io::Result<()> {
+    let mut out = BufWriter::new(terminal::stdout());
+    match format {
+        Format::Text => text::write(&mut out, report)?,
+        Format::Json => terminal::json(&json::JsonReport::new(report))?,
+        Format::Sarif => terminal::json(&sarif::log(report))?,
+        Format::Github => github::write(&mut out, report)?,
+    }
+    out.flush()
 }

@@ -1,17 +1,20 @@
-//! `ordain rules`: each hard rule and who enforces it, a trace of one decision, and drafts from prose.
+//! `ordain rules`: lists the hard rules, traces one decision, or drafts rules from prose.
 
-mod prose;
-mod report;
+mod list;
 mod suggest;
 mod trace;
 
+use anstyle::Style;
+use ordain_rules::Decision;
+
 use super::{Here, Outcome};
+use crate::terminal::{BAD, WARN};
 
 #[derive(clap::Args)]
 #[command(
     args_conflicts_with_subcommands = true,
     after_help = "Examples:
-  ordain rules                                List the rules, their owners and their gaps
+  ordain rules                                List the rules and what enforces each
   ordain rules try -- git push origin main    Trace the decision on one command
   ordain rules try 'cd db && rm *.sql'        Quote a whole shell command as one argument
   ordain rules suggest                        Draft rules from your instruction files"
@@ -21,11 +24,11 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<RulesCommand>,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum RulesCommand {
     /// Show what an agent would be told about a command, without running it; exits 1 if it would be stopped
     Try(trace::Args),
     /// Print draft rules for plain sentences such as "Never run `x`"; nothing is written
@@ -35,9 +38,17 @@ enum Command {
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
         match self.command {
-            Some(Command::Try(args)) => args.run(here),
-            Some(Command::Suggest) => suggest::run(here),
-            None => report::run(here, self.json),
+            Some(RulesCommand::Try(args)) => args.run(here),
+            Some(RulesCommand::Suggest) => suggest::run(here),
+            None => list::run(here, self.json),
         }
+    }
+}
+
+fn decision_style(decision: Decision) -> Style {
+    if decision == Decision::Deny {
+        BAD
+    } else {
+        WARN
     }
 }

@@ -1,16 +1,19 @@
-//! `ordain rules try`: every action that a command is seen to take, and what the rules make of each.
+//! `ordain rules try`: prints each action that a command would take, and the decision on it.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::path::Path;
 
 use anstyle::Style;
-use ordain_rules::{Decision, Guard, ToolCall};
+use ordain_connect::hook::hook_files;
+use ordain_rules::{CallReview, Decision, Guard, RuleMatch, ToolCall};
+use ordain_system::fs::Disk;
+use ordain_system::git;
 use ordain_system::text::shell_word;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::decision_style;
 use crate::commands::{Here, Outcome};
-use crate::terminal::{
-    BAD, BOLD, DIM, GOOD, WARN, paint, {self},
-};
+use crate::terminal::{self, BOLD, DIM, GOOD, paint};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,94 +27,26 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
-        let command = match self.command.as_slice() {
-            [code] => code.clone(),
-            words => words
-                .iter()
-                .map(|word| as_typed(word))
-                .collect::<Vec<_>>()
-                .join(" "),
-        };
-        let root =
-            ordain_system::git::root(&ordain_system::fs::Disk, &here.cwd).unwrap_or(&here.cwd);
-        let hook_files = || ordain_connect::hook::hook_files(&here.env);
+        let root = git::root(&Disk, &here.cwd).unwrap_or(&here.cwd);
         let guard = Guard {
             env: &here.env,
             project: root,
             session: "",
-            hook_files: &hook_files,
+            hook_files: &|| hook_files(&here.env),
             can_ask: true,
         };
-        let review = guard.review(&ToolCall::Shell {
-            command,
+        let call = ToolCall::Shell {
+            command: shell_code(&self.command),
             cwd: here.cwd.clone(),
-        });
-        let decision = review
-            .objections
-            .first()
-            .map(|strictest| strictest.decision);
-
-        let mut findings = review.verdict.findings.as_slice();
-        let steps = review.actions.iter().enumerate().map(|(index, action)| {
-            let own = findings
-                .split_off(..findings.partition_point(|finding| finding.action == index))
-                .unwrap_or_default();
-            let rules: Vec<_> = own.iter().map(|finding| finding.rule.id.as_str()).collect();
-            (
-                action,
-                own.iter().map(ordain_rules::RuleMatch::decision).max(),
-                rules,
-            )
-        });
+        };
+        let review = guard.review(&call);
         if self.json {
-            let steps: Vec<_> = steps.map(|(action, decision, rules)| json!({"action": action.describe(root).to_string(), "decision": mark(decision).1, "rules": rules})).collect();
-            let rules: Vec<_> = review
-                .objections
-                .iter()
-                .map(|objection| &objection.id)
-                .collect();
-            terminal::json(
-                &json!({"decision": mark(decision).1, "rules": rules, "actions": steps}),
-            )?;
+            terminal::json(&to_json(&review, root))?;
         } else {
-            let mut out = terminal::stdout();
-            for (action, decision, rules) in steps {
-                let (style, word) = if decision.is_some() {
-                    mark(decision)
-                } else {
-                    (DIM, "-")
-                };
-                let rules = if rules.is_empty() {
-                    String::new()
-                } else {
-                    format!("  ({})", rules.join(", "))
-                };
-                let what = paint(Style::new(), action.describe(root));
-                writeln!(
-                    out,
-                    "  {} {what}{}",
-                    paint(style, format_args!("{word:<4}")),
-                    paint(DIM, rules)
-                )?;
-            }
-            let (style, word) = mark(decision);
-            let note = if review.verdict.governed || decision.is_some() {
-                ""
-            } else {
-                " (no rule file applies here)"
-            };
-            writeln!(
-                out,
-                "{} {}{note}",
-                paint(BOLD, "Decision:"),
-                paint(style, word)
-            )?;
-            review
-                .objections
-                .iter()
-                .try_for_each(|objection| writeln!(out, "{objection}"))?;
+            write_trace(&mut terminal::stdout(), &review, root)?;
         }
-        Ok(if decision >= Some(Decision::Ask) {
+        let is_stopped = overall_decision(&review) >= Some(Decision::Ask);
+        Ok(if is_stopped {
             Outcome::Findings
         } else {
             Outcome::Success
@@ -119,16 +54,106 @@ impl Args {
     }
 }
 
-pub(super) fn mark(decision: Option<Decision>) -> (Style, &'static str) {
-    match decision {
-        None => (GOOD, "allow"),
-        Some(Decision::Deny) => (BAD, "deny"),
-        Some(milder) => (WARN, milder.name()),
-    }
+/// One action of the command, and what the rules say about it.
+struct TracedAction<'a> {
+    description: String,
+    /// `None` if no rule matches.
+    decision: Option<Decision>,
+    rule_ids: Vec<&'a str>,
 }
 
-/// Quotes a word again, leaving `NAME=value` an assignment.
-fn as_typed(word: &str) -> String {
+fn traced_actions<'a>(review: &'a CallReview, root: &Path) -> Vec<TracedAction<'a>> {
+    // The matches are sorted by the index of their action.
+    let mut remaining = review.verdict.findings.as_slice();
+    let mut traced = Vec::new();
+    for (index, action) in review.actions.iter().enumerate() {
+        let count = remaining.partition_point(|found| found.action == index);
+        let (matches, rest) = remaining.split_at(count);
+        remaining = rest;
+        traced.push(TracedAction {
+            description: action.describe(root).to_string(),
+            decision: matches.iter().map(RuleMatch::decision).max(),
+            rule_ids: matches.iter().map(|found| found.rule.id.as_str()).collect(),
+        });
+    }
+    traced
+}
+
+fn overall_decision(review: &CallReview) -> Option<Decision> {
+    review
+        .objections
+        .first()
+        .map(|strictest| strictest.decision)
+}
+
+fn decision_name(decision: Option<Decision>) -> &'static str {
+    decision.map_or("allow", Decision::name)
+}
+
+fn to_json(review: &CallReview, root: &Path) -> Value {
+    let mut actions = Vec::new();
+    for action in traced_actions(review, root) {
+        actions.push(json!({
+            "action": action.description,
+            "decision": decision_name(action.decision),
+            "rules": action.rule_ids,
+        }));
+    }
+    let rule_ids: Vec<_> = review
+        .objections
+        .iter()
+        .map(|violation| &violation.id)
+        .collect();
+    json!({
+        "decision": decision_name(overall_decision(review)),
+        "rules": rule_ids,
+        "actions": actions,
+    })
+}
+
+fn write_trace(out: &mut impl Write, review: &CallReview, root: &Path) -> io::Result<()> {
+    for action in traced_actions(review, root) {
+        let style = action.decision.map_or(DIM, decision_style);
+        let label = action.decision.map_or("-", Decision::name);
+        let label = paint(style, format!("{label:<4}"));
+        // Painting also escapes any control characters in the command.
+        write!(
+            out,
+            "  {label} {}",
+            paint(Style::new(), &action.description)
+        )?;
+        if !action.rule_ids.is_empty() {
+            let ids = format!("  ({})", action.rule_ids.join(", "));
+            write!(out, "{}", paint(DIM, ids))?;
+        }
+        writeln!(out)?;
+    }
+
+    let decision = overall_decision(review);
+    let style = decision.map_or(GOOD, decision_style);
+    let name = paint(style, decision_name(decision));
+    write!(out, "{} {name}", paint(BOLD, "Decision:"))?;
+    if decision.is_none() && !review.verdict.governed {
+        write!(out, " (no rule file applies here)")?;
+    }
+    writeln!(out)?;
+    for violation in &review.objections {
+        writeln!(out, "{violation}")?;
+    }
+    Ok(())
+}
+
+/// One argument is shell code already. Several are words that the user's shell has unquoted.
+fn shell_code(arguments: &[String]) -> String {
+    if let [code] = arguments {
+        return code.clone();
+    }
+    let words: Vec<_> = arguments.iter().map(|word| requote(word)).collect();
+    words.join(" ")
+}
+
+/// Quotes a word again, in such a way that `NAME=value` stays an assignment.
+fn requote(word: &str) -> String {
     match word.split_once('=') {
         Some((name, value)) => format!("{}={}", shell_word(name), shell_word(value)),
         None => shell_word(word).into(),

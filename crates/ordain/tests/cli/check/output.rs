@@ -1,8 +1,14 @@
+//! The four output formats.
+
+use std::process::Command;
+
+use serde_json::json;
+
 use super::{lines, repository};
 use crate::sandbox::Sandbox;
 
 /// Findings of each severity: at a place, about a whole file, and with related files.
-fn faulty() -> Sandbox {
+fn repository_with_problems() -> Sandbox {
     repository(&[
         ("AGENTS.md", "# Shop\n\nLocks → `src/lock.rs`.\n"),
         ("CLAUDE.md", "-> AGENTS.md"),
@@ -15,36 +21,39 @@ fn faulty() -> Sandbox {
 
 #[test]
 fn text() {
-    insta::assert_snapshot!(faulty().ordain(&["check"]).stdout);
+    insta::assert_snapshot!(repository_with_problems().ordain(&["check"]).stdout);
 }
 
 #[test]
 fn json() {
-    insta::assert_snapshot!(faulty().ordain(&["check", "--format", "json"]).stdout);
+    insta::assert_snapshot!(
+        repository_with_problems()
+            .ordain(&["check", "--format", "json"])
+            .stdout
+    );
 }
 
 #[test]
 fn github() {
-    insta::assert_snapshot!(faulty().ordain(&["check", "--format", "github"]).stdout);
+    insta::assert_snapshot!(
+        repository_with_problems()
+            .ordain(&["check", "--format", "github"])
+            .stdout
+    );
 }
 
 #[test]
 fn sarif_places_each_result_under_a_rule() {
-    let log = faulty().ordain(&["check", "--format", "sarif"]).json();
-    let (rules, results) = (
-        &log["runs"][0]["tool"]["driver"]["rules"],
-        &log["runs"][0]["results"],
-    );
-    for result in results.as_array().unwrap() {
-        assert!(
-            rules
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|rule| rule["id"] == result["ruleId"])
-        );
+    let log = repository_with_problems()
+        .ordain(&["check", "--format", "sarif"])
+        .json();
+    let run = &log["runs"][0];
+    let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
+    let results = run["results"].as_array().unwrap();
+    for result in results {
+        assert!(rules.iter().any(|rule| rule["id"] == result["ruleId"]));
     }
-    let expected = serde_json::json!({
+    let expected = json!({
         "artifactLocation": { "uri": "a%2C%20100%25/AGENTS.md", "uriBaseId": "%SRCROOT%" },
         "region": { "startLine": 328, "startColumn": 36, "endColumn": 60 },
     });
@@ -59,9 +68,9 @@ fn sarif_follows_its_schema() {
         env!("CARGO_MANIFEST_DIR"),
         "/tests/cli/check/sarif-2.1.0.schema.json"
     );
-    for sandbox in [faulty(), repository(&[])] {
+    for sandbox in [repository_with_problems(), repository(&[])] {
         let log = sandbox.ordain(&["check", "--format", "sarif"]).stdout;
-        let mut validator = std::process::Command::new("check-jsonschema");
+        let mut validator = Command::new("check-jsonschema");
         sandbox
             .run(
                 validator.args(["--regex-variant", "python", "--schemafile", schema, "-"]),
@@ -72,13 +81,13 @@ fn sarif_follows_its_schema() {
 }
 
 #[test]
-fn a_sound_repository_gets_one_line() {
+fn a_repository_without_problems_gets_one_line() {
     let ran = repository(&[("CLAUDE.md", "Test.")])
         .ordain(&["check"])
         .succeeds();
     assert_eq!(
         ran.stdout,
-        "No faults in 1 instruction file (checked for Claude Code).\n"
+        "No problems in 1 instruction file (checked for Claude Code).\n"
     );
 }
 
@@ -105,4 +114,32 @@ fn no_format_echoes_a_credential() {
             "{ran:#?}"
         );
     }
+}
+
+#[test]
+fn any_text_is_checked_without_a_crash() {
+    let parts = [
+        "`", "``", "src/", "../", "a.md", "é", "日本", "[", "](", ")", "@", "~/", "\n", "\r\n",
+        "- ", "| ", "|-|\n", ". ", " ", "---\n", "%", "%ff", ":", "#", "\u{202e}", "\u{200b}",
+        "\u{1b}", "\t", "<!--", "see ", "token=", "\"", "/",
+    ];
+    let mut rng = fastrand::Rng::with_seed(7);
+    let sandbox = repository(&[("src/a.ts", "")]);
+    for folder in 0..80 {
+        for file in [
+            "AGENTS.md",
+            "CLAUDE.md",
+            ".claude/rules/a.md",
+            ".claude/skills/a/SKILL.md",
+            "ordain.toml",
+        ] {
+            let text: String = (0..rng.usize(..60))
+                .map(|_| parts[rng.usize(..parts.len())])
+                .collect();
+            sandbox.write(format!("repo/{folder}/{file}"), text);
+        }
+    }
+    let ran = sandbox.ordain(&["check"]);
+    assert_eq!((ran.code, ran.stderr.as_str()), (1, ""));
+    assert!(!ran.stdout.contains(['\u{1b}', '\u{202e}', '\r']));
 }

@@ -1,0 +1,167 @@
+//! Finds the references in a Markdown text.
+
+use std::ops::Range;
+use std::path::Path;
+
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+
+use super::spelling;
+use crate::repo::documents::Document;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReferenceKind {
+    /// `@path`
+    Import,
+    /// `[text](path)`
+    Link,
+    /// A path between backticks.
+    CodeSpan,
+}
+
+/// A mention of a path, and what surrounds it.
+#[derive(Debug)]
+pub struct Reference {
+    pub kind: ReferenceKind,
+    /// The path, without a fragment, line number or escapes.
+    pub path: String,
+    pub span: Range<usize>,
+    /// The paragraph, item, row or heading that holds it.
+    pub block: Range<usize>,
+    /// The offset of the list or table that holds it.
+    pub list: Option<usize>,
+    /// Whether it is the first thing in an item or a cell of that list or table.
+    pub is_first_in_item: bool,
+}
+
+impl Reference {
+    /// The path without any leading `/`, `./` and `../`, or trailing `/`.
+    pub fn suffix(&self) -> &Path {
+        let mut suffix = self.path.as_str();
+        while let Some(rest) = ["/", "./", "../"]
+            .iter()
+            .find_map(|prefix| suffix.strip_prefix(prefix))
+        {
+            suffix = rest;
+        }
+        Path::new(suffix.trim_end_matches('/'))
+    }
+
+    pub fn list_if_first_in_item(&self) -> Option<usize> {
+        if self.is_first_in_item {
+            self.list
+        } else {
+            None
+        }
+    }
+
+    /// Whether its line holds nothing else, except perhaps a list marker.
+    pub fn is_alone_on_line(&self, text: &str) -> bool {
+        let before = text[..self.span.start].trim_end_matches([' ', '-', '*']);
+        let after = text[self.span.end..].trim_start_matches(' ');
+        (before.is_empty() || before.ends_with('\n'))
+            && (after.is_empty() || after.starts_with('\n'))
+    }
+}
+
+/// The imports, links and paths outside code blocks, comments and text that is struck out.
+pub fn references(document: &Document) -> Vec<Reference> {
+    let text = document.text();
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let mut scanner = Scanner::default();
+    for (event, span) in Parser::new_ext(text, options).into_offset_iter() {
+        scanner.handle(event, span);
+    }
+
+    let mut references = scanner.references;
+    for mention in document.import_mentions() {
+        let path = mention.path();
+        if spelling::is_literal(path.trim_start_matches('~')) {
+            references.push(Reference {
+                kind: ReferenceKind::Import,
+                path,
+                span: mention.offset..mention.offset + "@".len() + mention.word.len(),
+                block: 0..text.len(),
+                list: None,
+                is_first_in_item: false,
+            });
+        }
+    }
+    references
+}
+
+/// Collects links and code spans from the parser's events.
+#[derive(Default)]
+struct Scanner {
+    references: Vec<Reference>,
+    block: Range<usize>,
+    /// The offsets of the open lists and tables, the innermost last.
+    lists: Vec<usize>,
+    struck_out: Range<usize>,
+    is_at_item_start: bool,
+    is_in_link: bool,
+}
+
+impl Scanner {
+    fn handle(&mut self, event: Event<'_>, span: Range<usize>) {
+        match event {
+            Event::Start(Tag::Link {
+                dest_url,
+                link_type,
+                ..
+            }) => {
+                self.is_in_link = true;
+                let path = match link_type {
+                    LinkType::Email => None,
+                    _ => spelling::path_in_link(&dest_url),
+                };
+                self.add(ReferenceKind::Link, path, span);
+            }
+            Event::End(TagEnd::Link) => self.is_in_link = false,
+            Event::Code(code) => {
+                // The text of a link is only a label. Its destination says where the file is.
+                let path = if self.is_in_link {
+                    None
+                } else {
+                    spelling::path_in_code(&code)
+                };
+                self.add(ReferenceKind::CodeSpan, path, span);
+            }
+            Event::Start(Tag::List(_) | Tag::Table(_)) => self.lists.push(span.start),
+            Event::End(TagEnd::List(_) | TagEnd::Table) => {
+                self.lists.pop();
+            }
+            Event::Start(Tag::Item) => {
+                self.block = span;
+                self.is_at_item_start = true;
+            }
+            Event::Start(Tag::TableCell) => self.is_at_item_start = true,
+            Event::Start(Tag::Paragraph | Tag::Heading { .. } | Tag::TableRow) => self.block = span,
+            Event::Start(Tag::Strikethrough) if span.end > self.struck_out.end => {
+                self.struck_out = span
+            }
+            Event::Text(_) => self.is_at_item_start = false,
+            _ => {}
+        }
+    }
+
+    /// Notes a link or code span. One without a path still takes the first place in its item.
+    fn add(&mut self, kind: ReferenceKind, path: Option<String>, span: Range<usize>) {
+        let list = self.lists.last().copied();
+        let is_first_in_item = list.is_some() && self.is_at_item_start;
+        self.is_at_item_start = false;
+        if let Some(path) = path
+            && !self.struck_out.contains(&span.start)
+        {
+            self.references.push(Reference {
+                kind,
+                path,
+                span,
+                block: self.block.clone(),
+                list,
+                is_first_in_item,
+            });
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! A git repository in a temporary folder.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ordain_check::{CheckReport, Diagnostic};
+use tempfile::TempDir;
+
+pub const NO_FINDINGS: [&str; 0] = [];
+
+pub struct TestRepo {
+    /// Holds `repo` and `home`.
+    base: PathBuf,
+    _cleanup: TempDir,
+}
+
+impl TestRepo {
+    /// A repository with these files. A content of `-> target` makes a link.
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let repo = Self {
+            base: folder.path().canonicalize().unwrap(),
+            _cleanup: folder,
+        };
+        fs::create_dir(repo.root()).unwrap();
+        repo.run("git", &["init", "-q"]);
+        for (path, content) in files {
+            match content.strip_prefix("-> ") {
+                Some(target) => std::os::unix::fs::symlink(target, repo.prepare(path)).unwrap(),
+                None => repo.write(path, content),
+            }
+        }
+        repo
+    }
+
+    pub fn root(&self) -> PathBuf {
+        self.base.join("repo")
+    }
+
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        fs::write(self.prepare(path), content).unwrap();
+    }
+
+    /// Runs a program in the root, with none of the developer's settings.
+    #[track_caller]
+    pub fn run(&self, program: &str, args: &[&str]) {
+        let output = Command::new(program)
+            .args(args)
+            .current_dir(self.root())
+            .env_clear()
+            .env("HOME", self.base.join("home"))
+            .env("PATH", "/usr/local/bin:/usr/bin:/bin")
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+
+    pub fn check(&self) -> CheckReport {
+        ordain_check::check(&self.root(), &[])
+    }
+
+    /// Each finding as `severity code file:line +related`.
+    pub fn findings(&self) -> Vec<String> {
+        self.check().diagnostics.iter().map(summarize).collect()
+    }
+
+    /// Creates the folders above a path, and returns it as an absolute path.
+    fn prepare(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = self.root().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        path
+    }
+}
+
+fn summarize(diagnostic: &Diagnostic) -> String {
+    let severity = diagnostic.severity.name();
+    let code = diagnostic.code.id;
+    let mut summary = format!(
+        "{severity} {code} {}:{}",
+        diagnostic.file,
+        diagnostic.line()
+    );
+    for file in &diagnostic.related {
+        write!(summary, " +{file}").unwrap();
+    }
+    summary
+}
+
+pub fn findings_in(files: &[(&str, &str)]) -> Vec<String> {
+    TestRepo::new(files).findings()
+}
+
+#[track_caller]
+pub fn assert_findings(files: &[(&str, &str)], expected: &[&str]) {
+    assert_eq!(findings_in(files), expected);
+}

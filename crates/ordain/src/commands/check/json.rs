@@ -1,0 +1,52 @@
+//! Diagnostics as JSON.
+
+use ordain_check::{CheckReport, Diagnostic, Severity};
+use serde::Serialize;
+
+use super::messages::message_with_related_files;
+
+#[derive(Serialize)]
+pub struct JsonReport<'a> {
+    findings: Vec<JsonFinding<'a>>,
+    agents: Vec<&'a str>,
+    instruction_files: usize,
+    skills: usize,
+}
+
+impl<'a> JsonReport<'a> {
+    pub fn new(report: &'a CheckReport) -> Self {
+        Self {
+            findings: report.diagnostics.iter().map(JsonFinding::new).collect(),
+            agents: report.agents.iter().map(|agent| agent.id).collect(),
+            instruction_files: report.instruction_files,
+            skills: report.skills,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct JsonFinding<'a> {
+    code: &'a str,
+    severity: Severity,
+    file: &'a str,
+    line: usize,
+    column: usize,
+    message: String,
+    help: &'a str,
+    related: &'a [String],
+}
+
+impl<'a> JsonFinding<'a> {
+    fn new(diagnostic: &'a Diagnostic) -> Self {
+        Self {
+            code: diagnostic.code.id,
+            severity: diagnostic.severity,
+            file: &diagnostic.file,
+            line: diagnostic.line(),
+            column: diagnostic.column(),
+            message: message_with_related_files(diagnostic),
+            help: &diagnostic.help,
+            related: &diagnostic.related,
+        }
+    }
+}

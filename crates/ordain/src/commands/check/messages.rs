@@ -1,0 +1,48 @@
+//! Wording that several output formats share.
+
+use ordain_check::{CheckReport, Diagnostic, Severity};
+use ordain_system::text::counted;
+
+/// How many related files a message names.
+const MAX_RELATED_FILES: usize = 20;
+
+/// One sentence on what was found, and in what.
+pub fn summary(report: &CheckReport) -> String {
+    let mut counts = Vec::new();
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+        let count = report.count(severity);
+        if count > 0 {
+            counts.push(counted(count, severity.name()));
+        }
+    }
+    let found = if counts.is_empty() {
+        "No problems".to_owned()
+    } else {
+        counts.join(", ")
+    };
+    let mut files = counted(report.instruction_files, "instruction file");
+    if report.skills > 0 {
+        files = format!("{files} and {}", counted(report.skills, "skill"));
+    }
+    let agents: Vec<_> = report.agents.iter().map(|agent| agent.title).collect();
+    format!("{found} in {files} (checked for {}).", agents.join(", "))
+}
+
+/// The first related files, followed by a count of the rest.
+pub fn related_files(diagnostic: &Diagnostic) -> Vec<String> {
+    let related = &diagnostic.related;
+    let mut shown: Vec<_> = related.iter().take(MAX_RELATED_FILES).cloned().collect();
+    if related.len() > shown.len() {
+        shown.push(format!("and {} more", related.len() - shown.len()));
+    }
+    shown
+}
+
+/// The message and the related files, for a format whose readers may show nothing else.
+pub fn message_with_related_files(diagnostic: &Diagnostic) -> String {
+    if diagnostic.related.is_empty() {
+        return diagnostic.message.clone();
+    }
+    let related = related_files(diagnostic).join(", ");
+    format!("{} ({related})", diagnostic.message)
+}
