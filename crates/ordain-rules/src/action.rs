@@ -1,12 +1,16 @@
 //! The few things that a rule can be about. Every boundary turns what it sees into these.
 
-use std::fmt;
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::word::{
-    ShellWord, {self},
-};
+use ordain_system::{paths, text};
+
+use crate::word::{self, FOUND, GAP, ShellWord};
+
+const MAX_EXCERPT_BYTES: usize = 200;
+/// Shorter words are shown even if they come from a file or a variable.
+const MIN_SECRET_BYTES: usize = 4;
 
 /// One thing that a call, a commit or a push does.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,7 +21,7 @@ pub struct Action {
     pub cwd: PathBuf,
     /// The branches that it lands on, where `HEAD` is the one checked out. `None` means just that one.
     pub branches: Option<Vec<ShellWord>>,
-    /// The innermost command that brings it about.
+    /// The innermost command that causes it.
     pub cause: Option<Arc<CommandLine>>,
     /// False if it was only inferred, as from inline Python.
     pub certain: bool,
@@ -40,18 +44,18 @@ pub enum ActionKind {
     Commit(FileChange),
     /// Give a commit this message.
     Message(ShellWord),
-    /// Keep git's hooks from judging a commit or a push.
+    /// Keep git's hooks from checking a commit or a push.
     SkipHooks(GitStage),
     /// Run code that cannot be read beforehand.
     Unknown {
         /// Why not.
         doubt: UnanalyzableReason,
-        /// Its source, if a script file was at hand but could not be followed.
+        /// Its source, if a script file was available but could not be analyzed.
         source: Option<Arc<str>>,
     },
 }
 
-/// A moment at which git calls its hooks.
+/// A point at which git calls its hooks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GitStage {
     /// Before a commit.
@@ -99,19 +103,19 @@ pub enum FileEffect {
     Append(ShellWord),
     /// Replaces a stretch of text, which need not be whole lines.
     Replace {
-        /// What goes.
+        /// The text that is removed.
         old: String,
-        /// What comes.
+        /// The text that replaces it.
         new: String,
     },
     /// Removes and adds whole lines of an existing file.
     Lines {
-        /// The lines that go.
+        /// The lines that are removed.
         removed: String,
-        /// The lines that come.
+        /// The lines that are added.
         added: String,
     },
-    /// Takes it away, with everything below it.
+    /// Removes it, with everything below it.
     Remove,
 }
 
@@ -128,9 +132,9 @@ pub struct CommandLine {
 
 impl Action {
     /// An action that is certain, and that no command is known to cause.
-    pub fn new(deed: ActionKind, cwd: &Path) -> Self {
+    pub fn new(kind: ActionKind, cwd: &Path) -> Self {
         Self {
-            deed,
+            deed: kind,
             cwd: cwd.to_owned(),
             branches: None,
             cause: None,
@@ -150,85 +154,84 @@ impl Action {
         }
     }
 
-    /// The commands that bring it about, from the innermost outwards.
+    /// The commands that cause it, from the innermost outwards.
     pub fn causes(&self) -> impl Iterator<Item = &CommandLine> {
-        std::iter::successors(self.cause.as_deref(), |invocation| {
-            invocation.parent.as_deref()
-        })
+        iter::successors(self.cause.as_deref(), |command| command.parent.as_deref())
     }
 
-    /// The innermost script file that it stands in.
+    /// The innermost script file that it comes from.
     pub fn script(&self) -> Option<&Path> {
-        self.causes()
-            .find_map(|invocation| invocation.script.as_deref())
+        self.causes().find_map(|command| command.script.as_deref())
     }
 
     /// The start of a text that came with the action, with `…` for what is unknown or [private](Self::private).
     pub(crate) fn excerpt(&self, text: &str) -> String {
-        const LONGEST: usize = 200;
-        const SHORTEST_SECRET: usize = 4;
-        let start = ordain_system::text::prefix(text, LONGEST);
-        let veiled = start
-            .split_inclusive(|c: char| !c.is_alphanumeric())
-            .flat_map(|piece| {
-                let (run, mark) =
-                    piece.split_at(piece.trim_end_matches(|c: char| !c.is_alphanumeric()).len());
-                let is_private = run.len() >= SHORTEST_SECRET
-                    && self.private.iter().any(|private| private.contains(run));
-                [if is_private { word::GAP } else { run }, mark]
-            });
-        word::shown(
-            &veiled
-                .chain((start.len() < text.len()).then_some(word::GAP))
-                .collect::<String>(),
-        )
+        let start = text::prefix(text, MAX_EXCERPT_BYTES);
+        let mut excerpt = String::new();
+        for chunk in start.split_inclusive(is_separator) {
+            let word = chunk.trim_end_matches(is_separator);
+            excerpt += if self.may_be_secret(word) { GAP } else { word };
+            excerpt += &chunk[word.len()..];
+        }
+        if start.len() < text.len() {
+            excerpt += GAP;
+        }
+        word::shown(&excerpt)
+    }
+
+    fn may_be_secret(&self, word: &str) -> bool {
+        word.len() >= MIN_SECRET_BYTES && self.private.iter().any(|private| private.contains(word))
     }
 
     /// A short phrase such as ``run `git push` ``, with paths relative to `root`.
-    pub fn describe<'a>(&'a self, root: &'a Path) -> impl fmt::Display + 'a {
-        let brief = |text: &str| self.excerpt(text);
-        let name = move |path: &Path| {
-            let path = ordain_system::paths::absolute(root, path);
-            let inside = path
-                .strip_prefix(root)
-                .ok()
-                .filter(|inside| !inside.as_os_str().is_empty());
-            brief(&inside.unwrap_or(&path).to_string_lossy())
+    pub fn describe(&self, root: &Path) -> String {
+        let phrase = match &self.deed {
+            ActionKind::Run(words) => format!("run `{}`", self.excerpt(&words.join(" "))),
+            ActionKind::Read(path) => match fully_searched_folder(path) {
+                Some(folder) => format!("read every file in {}", self.show_path(folder, root)),
+                None => format!("read {}", self.show_path(path, root)),
+            },
+            ActionKind::Write(FileChange {
+                path,
+                effect: FileEffect::Remove,
+            }) => format!("remove {}", self.show_path(path, root)),
+            ActionKind::Write(change) => format!("write {}", self.show_path(&change.path, root)),
+            ActionKind::Commit(change) => {
+                format!("commit a change to {}", self.show_path(&change.path, root))
+            }
+            ActionKind::Message(text) => {
+                let subject = self.excerpt(text.lines().next().unwrap_or_default());
+                format!("commit with the message \"{subject}\"")
+            }
+            ActionKind::SkipHooks(GitStage::Commit) => "skip git's commit hooks".into(),
+            ActionKind::SkipHooks(GitStage::Push) => "skip git's push hook".into(),
+            ActionKind::Unknown { doubt: reason, .. } => format!("do something unknown ({reason})"),
         };
-        fmt::from_fn(move |f| {
-            match &self.deed {
-                ActionKind::Run(words) => write!(f, "run `{}`", brief(&words.join(" "))),
-                ActionKind::Read(path)
-                    if path.ends_with(Path::new(word::FOUND).join(word::GAP)) =>
-                {
-                    write!(
-                        f,
-                        "read every file in {}",
-                        name(path.ancestors().nth(2).unwrap_or(path))
-                    )
-                }
-                ActionKind::Read(path) => write!(f, "read {}", name(path)),
-                ActionKind::Write(FileChange {
-                    path,
-                    effect: FileEffect::Remove,
-                }) => write!(f, "remove {}", name(path)),
-                ActionKind::Write(change) => write!(f, "write {}", name(&change.path)),
-                ActionKind::Commit(change) => {
-                    write!(f, "commit a change to {}", name(&change.path))
-                }
-                ActionKind::Message(text) => {
-                    write!(
-                        f,
-                        "commit with the message \"{}\"",
-                        brief(text.lines().next().unwrap_or_default())
-                    )
-                }
-                ActionKind::SkipHooks(GitStage::Commit) => write!(f, "skip git's commit hooks"),
-                ActionKind::SkipHooks(GitStage::Push) => write!(f, "skip git's push hook"),
-                ActionKind::Unknown { doubt, .. } => write!(f, "do something unknown ({doubt})"),
-            }?;
-            self.script()
-                .map_or(Ok(()), |script| write!(f, " in {}", name(script)))
-        })
+        match self.script() {
+            Some(script) => format!("{phrase} in {}", self.show_path(script, root)),
+            None => phrase,
+        }
+    }
+
+    fn show_path(&self, path: &Path, root: &Path) -> String {
+        let path = paths::absolute(root, path);
+        let shown = match path.strip_prefix(root) {
+            Ok(relative) if !relative.as_os_str().is_empty() => relative,
+            _ => &path,
+        };
+        self.excerpt(&shown.to_string_lossy())
+    }
+}
+
+fn is_separator(c: char) -> bool {
+    !c.is_alphanumeric()
+}
+
+/// The folder, if the path means every file at any depth below one.
+fn fully_searched_folder(path: &Path) -> Option<&Path> {
+    if path.ends_with(Path::new(FOUND).join(GAP)) {
+        path.ancestors().nth(2)
+    } else {
+        None
     }
 }

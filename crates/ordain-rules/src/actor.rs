@@ -1,6 +1,4 @@
-//! Tells an agent from a person.
-
-use crate::rule::{AppliesTo, Rule};
+//! Who is acting: an agent or a person.
 
 /// The variable that `ordain run` sets, and that any other harness can set to be known as an agent.
 pub const OWN_MARKER: &str = "ORDAIN_AGENT";
@@ -18,15 +16,8 @@ pub const MARKERS: [&str; 6] = [
 /// Who is acting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Actor {
-    /// A coding agent, whom every rule binds.
+    /// A coding agent, to whom every rule applies.
     Agent,
-    /// A person, or someone who cannot be told from one. Only rules for `everyone` apply.
+    /// A person, or someone who may be one. Only rules for `everyone` apply.
     Anyone,
-}
-
-impl Actor {
-    /// Whether the rule applies to this actor.
-    pub fn is_bound_by(self, rule: &Rule) -> bool {
-        self == Self::Agent || rule.who == AppliesTo::Everyone
-    }
 }

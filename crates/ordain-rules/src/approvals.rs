@@ -1,32 +1,35 @@
 //! What people have let through.
 //!
-//! A refused action leaves a [`ApprovalRequest`] with a code, which a person can grant. An agent's hook that lets an
+//! A refused action leaves an [`ApprovalRequest`] with a code, which a person can grant. An agent's hook that lets an
 //! action go ahead leaves passes, so that the git hook does not ask about it again.
 
-use std::fs::{
-    File, {self},
-};
+use std::fmt::Display;
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use ordain_system::fs::{is_absent, write_atomically};
+use ordain_system::fs::{Disk, is_absent};
+use ordain_system::store::{self, Format, StoreError};
 use ordain_system::{Env, text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use xxhash_rust::xxh3::xxh3_64;
 
-const VERSION: u32 = 1;
+use crate::rule::Rule;
+
+const FORMAT: Format = Format::version(1);
 const CODE_LENGTH: usize = 8;
 const MAX_SUMMARY_BYTES: usize = 4000;
 const MAX_WAITING: usize = 50;
 /// How long a request waits for a person, and a pass for the person at an agent's prompt.
-const WAITING: Duration = Duration::from_hours(1);
+const REQUEST_LIFETIME: Duration = Duration::from_hours(1);
 /// How long a granted request waits for the agent to try again.
-pub const SOON: Duration = Duration::from_mins(10);
+const GRANT_LIFETIME: Duration = Duration::from_mins(10);
 
-/// A rule, as approvals know it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What identifies a rule in an approval.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RuleName {
     /// Its `id`.
     pub id: String,
@@ -46,11 +49,11 @@ pub struct ApprovalRequest {
     pub project: PathBuf,
     /// The agent's session, which a git hook does not know.
     pub session: Option<String>,
-    /// Tells it from every other action.
+    /// A hash that distinguishes it from every other action.
     digest: String,
 }
 
-/// How far a request has come.
+/// Whether, and how, a request has been granted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ApprovalState {
@@ -62,14 +65,15 @@ pub enum ApprovalState {
     Lasting,
 }
 
-/// A request on record.
+/// A stored request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct ApprovalEntry {
     /// The request.
     pub request: ApprovalRequest,
-    /// How far it has come.
-    pub standing: ApprovalState,
-    /// When it lapses.
+    /// Whether it has been granted.
+    #[serde(rename = "standing")]
+    pub state: ApprovalState,
+    /// When it expires.
     pub until: SystemTime,
 }
 
@@ -83,31 +87,39 @@ pub enum GitCheckpoint {
     Message,
     /// The `pre-push` hook.
     Push,
-    /// The second event that Codex sends for an `apply_patch` in a shell command.
+    /// The second event that an agent may send for an `apply_patch` in a shell command.
     Patch,
 }
 
-/// Leave for one rule at one checkpoint, until it is used or the project's next shell command is judged.
+/// Permission to break one rule at one checkpoint, until it is used or the project's next shell command is checked.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Pass {
     pub rule: RuleName,
     pub checkpoint: GitCheckpoint,
     /// The repository, unless the command hid it.
     pub repository: Option<String>,
-    /// It comes from the rule's own `except`, so it answers a `deny` too.
+    /// It comes from the rule's own `except`, so it overrides a `deny` too.
     pub excepted: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored<T> {
-    version: u32,
+struct StoredList<T> {
     entries: Vec<T>,
 }
 
-/// The record of requests and passes in the user's state folder.
+/// The requests and passes in the user's state folder.
 pub struct ApprovalStore {
     folder: PathBuf,
     now: SystemTime,
+}
+
+impl RuleName {
+    pub(crate) fn of(rule: &Rule) -> Self {
+        Self {
+            id: rule.id.clone(),
+            says: rule.says.clone(),
+        }
+    }
 }
 
 impl ApprovalRequest {
@@ -119,7 +131,7 @@ impl ApprovalRequest {
         session: Option<&str>,
         action: &str,
     ) -> Self {
-        let digest = digest(format!("{rules:?}\n{action}"));
+        let digest = format!("{:x}", Sha256::digest(format!("{rules:?}\n{action}")));
         let mut shown = text::prefix(summary, MAX_SUMMARY_BYTES).to_owned();
         if shown.len() < summary.len() {
             shown += " … (cut short)";
@@ -138,6 +150,7 @@ impl ApprovalRequest {
         self.digest.get(..CODE_LENGTH).unwrap_or_default()
     }
 
+    /// A git hook knows no session, so its requests are compared by project.
     fn shares_session(&self, other: &Self) -> bool {
         match (&self.session, &other.session) {
             (Some(own), Some(other)) => own == other,
@@ -148,8 +161,28 @@ impl ApprovalRequest {
     }
 }
 
+impl ApprovalEntry {
+    /// Whether it is a lasting grant for this rule, in the session of `request`.
+    fn waives(&self, rule: &RuleName, request: &ApprovalRequest) -> bool {
+        self.state == ApprovalState::Lasting
+            && self.request.rules.contains(rule)
+            && self.request.shares_session(request)
+    }
+}
+
+impl Pass {
+    fn is_for(&self, rule: &RuleName, checkpoint: GitCheckpoint, repository: &Path) -> bool {
+        self.rule == *rule
+            && self.checkpoint == checkpoint
+            && self
+                .repository
+                .as_ref()
+                .is_none_or(|own| *own == repository.to_string_lossy())
+    }
+}
+
 impl ApprovalStore {
-    /// The record as of `now`.
+    /// The store as of `now`.
     pub fn open(env: &Env, now: SystemTime) -> io::Result<Self> {
         let state = env
             .state_dir()
@@ -160,123 +193,113 @@ impl ApprovalStore {
         })
     }
 
-    /// The requests that have not lapsed, oldest first.
-    pub fn entries(&self) -> io::Result<Vec<Entry>> {
-        let mut entries: Vec<Entry> = load(&self.requests_file())?;
+    /// The requests that have not expired, oldest first.
+    pub fn entries(&self) -> io::Result<Vec<ApprovalEntry>> {
+        let mut entries: Vec<ApprovalEntry> = read_list(&self.requests_file())?;
         entries.retain(|entry| entry.until > self.now);
         Ok(entries)
     }
 
-    /// Whether the request has been granted, using up a grant for one time. If not, it is left `waiting` for one.
-    pub fn redeem(&self, request: &ApprovalRequest, waiting: bool) -> io::Result<bool> {
-        if !waiting && self.entries()?.is_empty() {
+    /// Whether the request has been granted. A one-time grant is used up.
+    ///
+    /// With `should_wait`, a request that has not been granted is stored for a person to grant.
+    pub fn redeem(&self, request: &ApprovalRequest, should_wait: bool) -> io::Result<bool> {
+        if !should_wait && self.entries()?.is_empty() {
             return Ok(false);
         }
         self.update(|entries| {
-            let lasts = |rule: &RuleName, entry: &Entry| {
-                let granted = &entry.request;
-                entry.standing == ApprovalState::Lasting
-                    && granted.rules.contains(rule)
-                    && granted.shares_session(request)
-            };
             if request
                 .rules
                 .iter()
-                .all(|rule| entries.iter().any(|entry| lasts(rule, entry)))
+                .all(|rule| entries.iter().any(|entry| entry.waives(rule, request)))
             {
                 return true;
             }
-            let is_same = |entry: &Entry| {
-                entry.request.digest == request.digest && entry.standing != ApprovalState::Lasting
-            };
-            let earlier = entries
-                .iter()
-                .position(is_same)
-                .map(|at| entries.remove(at));
-            let granted = earlier.is_some_and(|entry| entry.standing == ApprovalState::Once);
-            if !granted && waiting {
+            let earlier = entries.iter().position(|entry| {
+                entry.request.digest == request.digest && entry.state != ApprovalState::Lasting
+            });
+            if let Some(index) = earlier {
+                let entry = entries.remove(index);
+                if entry.state == ApprovalState::Once {
+                    return true;
+                }
+            }
+            if should_wait {
                 entries.drain(..entries.len().saturating_sub(MAX_WAITING));
-                entries.push(Entry {
+                entries.push(ApprovalEntry {
                     request: request.clone(),
-                    standing: ApprovalState::Waiting,
-                    until: self.now + WAITING,
+                    state: ApprovalState::Waiting,
+                    until: self.now + REQUEST_LIFETIME,
                 });
             }
-            granted
+            false
         })
     }
 
-    /// Grants the request with this code: once, or for its rules during `period`. `None` if there is none.
-    pub fn grant(&self, code: &str, period: Option<Duration>) -> io::Result<Option<Entry>> {
+    /// Grants the request with this code: once, or for its rules during `period`. `None` if there is no such request.
+    pub fn grant(&self, code: &str, period: Option<Duration>) -> io::Result<Option<ApprovalEntry>> {
         self.update(|entries| {
             let entry = entries
                 .iter_mut()
                 .rfind(|entry| entry.request.code().eq_ignore_ascii_case(code))?;
-            entry.standing = if period.is_some() {
-                ApprovalState::Lasting
-            } else {
-                ApprovalState::Once
+            entry.state = match period {
+                Some(_) => ApprovalState::Lasting,
+                None => ApprovalState::Once,
             };
-            entry.until = self.now.checked_add(period.unwrap_or(SOON))?;
+            entry.until = self.now.checked_add(period.unwrap_or(GRANT_LIFETIME))?;
             Some(entry.clone())
         })
     }
 
-    /// Replaces the project's passes. The agent's own prompt does not say how it was answered, but a command that
-    /// was turned down is followed by another, which is judged first and so voids the passes left for it.
-    pub(crate) fn leave_passes(&self, project: &Path, passes: Vec<Pass>) -> io::Result<()> {
-        let name = xxhash_rust::xxh3::xxh3_64(project.as_os_str().as_encoded_bytes());
-        let file = self.folder.join(format!("passes/{name:016x}.json"));
+    /// Replaces the project's passes.
+    ///
+    /// An agent does not report how its own prompt was answered. But a command that was turned down is followed by
+    /// another, which is checked first and so removes the passes of the one before.
+    pub(crate) fn replace_passes(&self, project: &Path, passes: Vec<Pass>) -> io::Result<()> {
+        let hash = xxh3_64(project.as_os_str().as_encoded_bytes());
+        let file = self.passes_folder().join(format!("{hash:016x}.json"));
         if passes.is_empty() {
-            return fs::remove_file(file).or_else(|error| {
-                if is_absent(&error) {
-                    Ok(())
-                } else {
-                    Err(error)
-                }
-            });
+            return match fs::remove_file(file) {
+                Err(error) if is_absent(&error) => Ok(()),
+                result => result,
+            };
         }
         let _lock = self.lock()?;
-        store(
+        let until = self.now + REQUEST_LIFETIME;
+        write_list(
             &file,
-            passes
-                .into_iter()
-                .map(|pass| (pass, self.now + WAITING))
-                .collect(),
+            passes.into_iter().map(|pass| (pass, until)).collect(),
         )
     }
 
-    /// Uses up the rule's pass for this checkpoint and repository, if it has one. A `deny` needs an `excepted` one.
+    /// Uses up the rule's pass for this checkpoint and repository, if it has one.
+    ///
+    /// If the rule `is_denied`, only a pass from its own `except` counts.
     pub fn use_pass(
         &self,
         rule: &RuleName,
         checkpoint: GitCheckpoint,
         repository: &Path,
-        denied: bool,
+        is_denied: bool,
     ) -> io::Result<bool> {
-        let Ok(files) = fs::read_dir(self.folder.join("passes")) else {
+        let Ok(files) = fs::read_dir(self.passes_folder()) else {
             return Ok(false);
         };
         let _lock = self.lock()?;
-        let fits = |(pass, until): &(Pass, SystemTime)| {
-            let is_here = pass
-                .repository
-                .as_ref()
-                .is_none_or(|own| *own == repository.to_string_lossy());
-            pass.rule == *rule
-                && pass.checkpoint == checkpoint
-                && is_here
-                && (pass.excepted || !denied)
-                && *until > self.now
-        };
         for file in files {
             let file = file?.path();
-            let mut passes: Vec<(Pass, SystemTime)> = load(&file).unwrap_or_default();
-            if let Some(at) = passes.iter().position(fits) {
-                passes.remove(at);
-                return store(&file, passes).map(|()| true);
-            } else if passes.iter().all(|(_, until)| *until <= self.now) {
-                fs::remove_file(file).ok();
+            let mut passes: Vec<(Pass, SystemTime)> = read_list(&file).unwrap_or_default();
+            passes.retain(|(_, until)| *until > self.now);
+            let usable = passes.iter().position(|(pass, _)| {
+                pass.is_for(rule, checkpoint, repository) && (pass.excepted || !is_denied)
+            });
+            if let Some(index) = usable {
+                passes.remove(index);
+                write_list(&file, passes)?;
+                return Ok(true);
+            }
+            if passes.is_empty() {
+                let _ = fs::remove_file(file);
             }
         }
         Ok(false)
@@ -286,55 +309,43 @@ impl ApprovalStore {
         self.folder.join("requests.json")
     }
 
-    /// The outcome counts only once it is stored, so a full disk cannot make one grant serve twice.
-    fn update<T>(&self, change: impl FnOnce(&mut Vec<Entry>) -> T) -> io::Result<T> {
+    fn passes_folder(&self) -> PathBuf {
+        self.folder.join("passes")
+    }
+
+    /// The result counts only once it is stored, so a full disk cannot make one grant serve twice.
+    fn update<T>(&self, change: impl FnOnce(&mut Vec<ApprovalEntry>) -> T) -> io::Result<T> {
         let _lock = self.lock()?;
         let mut entries = self.entries()?;
-        let outcome = change(&mut entries);
-        store(&self.requests_file(), entries).map(|()| outcome)
+        let result = change(&mut entries);
+        write_list(&self.requests_file(), entries)?;
+        Ok(result)
     }
 
     fn lock(&self) -> io::Result<File> {
-        let lock =
-            fs::create_dir_all(&self.folder).and_then(|()| File::create(self.folder.join("lock")));
-        lock.and_then(|file| file.lock().map(|()| file))
-            .map_err(|error| about(&self.folder, &error))
+        store::lock(&self.folder.join("lock")).map_err(|error| error_at(&self.folder, error))
     }
 }
 
-fn load<T: DeserializeOwned>(file: &Path) -> io::Result<Vec<T>> {
-    let bytes = match fs::read(file) {
-        Err(error) if is_absent(&error) => return Ok(Vec::new()),
-        bytes => bytes.map_err(|error| about(file, &error))?,
-    };
-    match serde_json::from_slice::<serde_json::Value>(&bytes) {
-        Ok(stored) if stored["version"].as_u64() > Some(VERSION.into()) => Err(about(
+fn read_list<T: DeserializeOwned>(file: &Path) -> io::Result<Vec<T>> {
+    match FORMAT.read::<StoredList<T>>(&Disk, file) {
+        Ok(Some(list)) => Ok(list.entries),
+        // A damaged file grants nothing, and the next request replaces it.
+        Ok(None) | Err(StoreError::Damaged(_)) => Ok(Vec::new()),
+        Err(StoreError::Newer(_)) => Err(error_at(
             file,
-            &"it was written by a newer ordain; upgrade ordain, or delete the file",
+            "it was written by a newer ordain; upgrade ordain, or delete the file",
         )),
-        // A damaged record grants nothing, and the next request replaces it.
-        stored => Ok(stored
-            .and_then(serde_json::from_value)
-            .map(|stored: Stored<T>| stored.entries)
-            .unwrap_or_default()),
+        Err(StoreError::Io(error)) => Err(error_at(file, error)),
     }
 }
 
-fn store<T: Serialize>(file: &Path, entries: Vec<T>) -> io::Result<()> {
-    write_atomically(
-        file,
-        &serde_json::to_vec(&Stored {
-            version: VERSION,
-            entries,
-        })?,
-    )
-    .map_err(|error| about(file, &error))
+fn write_list<T: Serialize>(file: &Path, entries: Vec<T>) -> io::Result<()> {
+    FORMAT
+        .write(file, &StoredList { entries })
+        .map_err(|error| error_at(file, error))
 }
 
-fn about(path: &Path, error: &dyn std::fmt::Display) -> io::Error {
+fn error_at(path: &Path, error: impl Display) -> io::Error {
     io::Error::other(format!("{}: {error}", path.display()))
-}
-
-fn digest(text: String) -> String {
-    format!("{:x}", Sha256::digest(text))
 }

@@ -1,4 +1,4 @@
-//! A tool call, in terms that no agent owns.
+//! A tool call, in terms that do not depend on the agent.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,8 @@ use ordain_system::fs::FileSystem;
 use ordain_system::{Env, paths};
 
 use crate::action::{Action, ActionKind, FileChange, FileEffect};
-use crate::{EvalContext, patch, shell};
+use crate::world::EvalContext;
+use crate::{patch, shell};
 
 /// What an agent asks one of its tools to do. Every path is absolute.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +41,7 @@ pub enum ToolCall {
     Edit {
         /// The file.
         path: PathBuf,
-        /// The text that goes.
+        /// The text that is replaced.
         old: String,
         /// The text that takes its place.
         new: String,
@@ -57,52 +58,42 @@ pub enum ToolCall {
 impl ToolCall {
     /// A search of `path`, and one of each path there that its `filter` on file names spells out.
     pub fn searches(path: &Path, filter: &str) -> Vec<Self> {
-        let named = shell::programs::named_by_filter(filter)
-            .into_iter()
-            .map(|name| path.join(name));
-        [path.to_owned()]
-            .into_iter()
-            .chain(named)
-            .map(|path| Self::Search { path })
-            .collect()
+        let mut searches = vec![Self::Search {
+            path: path.to_owned(),
+        }];
+        for name in shell::programs::named_by_filter(filter) {
+            searches.push(Self::Search {
+                path: path.join(name),
+            });
+        }
+        searches
     }
 
     /// Everything that the call can be seen to do, in order.
-    pub fn actions(&self, world: EvalContext) -> Vec<Action> {
-        let action = |deed| Action::new(deed, self.folder());
-        let write = |path: &Path, effect| {
-            action(ActionKind::Write(FileChange {
-                path: path.to_owned(),
-                effect,
-            }))
-        };
-        match self {
-            Self::Shell { command, cwd } => shell::actions(command, cwd, world),
-            Self::Read { path } | Self::Search { path } => {
-                vec![action(ActionKind::Read(path.clone()))]
+    pub fn actions(&self, context: EvalContext) -> Vec<Action> {
+        let kind = match self {
+            Self::Shell { command, cwd } => return shell::actions(command, cwd, context),
+            Self::Patch { text, cwd } => {
+                let changes = patch::envelope(text, cwd).into_iter();
+                return changes
+                    .map(|change| Action::new(ActionKind::Write(change), cwd))
+                    .collect();
             }
-            Self::Write { path, content } => {
-                vec![write(path, FileEffect::Overwrite(content.clone()))]
-            }
+            Self::Read { path } | Self::Search { path } => ActionKind::Read(path.clone()),
+            Self::Write { path, content } => write(path, FileEffect::Overwrite(content.clone())),
             // Edit tools create a file when there is nothing to replace.
             Self::Edit { path, old, new } if old.is_empty() => {
-                vec![write(path, FileEffect::Overwrite(new.clone()))]
+                write(path, FileEffect::Overwrite(new.clone()))
             }
-            Self::Edit { path, old, new } => {
-                vec![write(
-                    path,
-                    FileEffect::Replace {
-                        old: old.clone(),
-                        new: new.clone(),
-                    },
-                )]
-            }
-            Self::Patch { text, cwd } => patch::envelope(text, cwd)
-                .into_iter()
-                .map(ActionKind::Write)
-                .map(action)
-                .collect(),
-        }
+            Self::Edit { path, old, new } => write(
+                path,
+                FileEffect::Replace {
+                    old: old.clone(),
+                    new: new.clone(),
+                },
+            ),
+        };
+        vec![Action::new(kind, self.folder())]
     }
 
     /// The files that the finished call read or wrote, each once, without `..` and with links as given.
@@ -112,12 +103,18 @@ impl ToolCall {
     pub fn touches(&self, fs: &dyn FileSystem, env: &Env) -> Vec<PathBuf> {
         let must_exist = matches!(self, Self::Shell { .. } | Self::Search { .. });
         let mut seen = HashSet::new();
-        self.actions(EvalContext::live(fs, env))
-            .iter()
-            .filter(|action| action.script().is_none())
-            .filter_map(|action| Some(paths::absolute(action.path()?, "")))
-            .filter(|path| seen.insert(path.clone()) && (!must_exist || fs.is_file(path)))
-            .collect()
+        let mut touched = Vec::new();
+        for action in self.actions(EvalContext::live(fs, env)) {
+            if action.script().is_none()
+                && let Some(path) = action.path()
+            {
+                let path = paths::absolute(path, "");
+                if seen.insert(path.clone()) && (!must_exist || fs.is_file(&path)) {
+                    touched.push(path);
+                }
+            }
+        }
+        touched
     }
 
     /// The folder that the call starts in, or that holds its file.
@@ -130,4 +127,11 @@ impl ToolCall {
             | Self::Edit { path, .. } => path.parent().unwrap_or(path),
         }
     }
+}
+
+fn write(path: &Path, effect: FileEffect) -> ActionKind {
+    ActionKind::Write(FileChange {
+        path: path.to_owned(),
+        effect,
+    })
 }

@@ -1,6 +1,6 @@
 //! Hard rules for coding agents: rule files, shell analysis and one decision function.
 //!
-//! A tool [`ToolCall`] is turned into [`Action`]s without being run, and a [`RuleSet`] judges those.
+//! A tool [`ToolCall`] is turned into [`Action`]s without being run, and a [`RuleSet`] checks those.
 //!
 //! ```
 //! use std::path::Path;
@@ -8,38 +8,55 @@
 //! use ordain_instructions::{Env, fs::Memory};
 //! use ordain_rules::{Actor, ToolCall, Decision, RuleSet, EvalContext};
 //!
-//! let (mut fs, env) = (Memory::default(), Env::default());
+//! let env = Env::default();
+//! let mut fs = Memory::default();
 //! fs.write("/repo/ordain.toml", "[[rule]]\nid = 'no-push'\nsays = 'Never push.'\ncommand = 'git push'");
-//! let world = EvalContext::live(&fs, &env);
+//! let context = EvalContext::live(&fs, &env);
 //!
 //! let call = ToolCall::Shell { command: "sh -c 'git -C . push' | tail".into(), cwd: "/repo".into() };
-//! let verdict = RuleSet::new(&fs, &env).decide(&call.actions(world), Path::new("/repo"), Actor::Agent, world);
-//! assert_eq!(verdict.decision(), Some(Decision::Deny));
+//! let evaluation = RuleSet::new(&fs, &env).decide(&call.actions(context), Path::new("/repo"), Actor::Agent, context);
+//! assert_eq!(evaluation.decision(), Some(Decision::Deny));
 //! ```
 //!
-//! An agent's hook wants [`Guard`], which adds approvals, self-protection and the wording of a refusal.
-//! To judge a call from a log, use [`EvalContext::blind`].
+//! An agent's hook wants [`Guard`], which adds approvals, self-protection and the wording of a refusal. A git hook
+//! wants [`gate::Gate`]. To check a call from a log, use [`EvalContext::blind`].
 
+// The modules form layers. None imports from a later group, and there is no cycle within a group.
+
+// What a call does, and what may be looked up about it.
 mod action;
 pub mod actor;
-pub mod approvals;
-mod call;
-mod decide;
-pub mod gate;
-mod guard;
-mod objection;
+mod hook_managers;
+mod matching;
 mod patch;
-mod project;
-mod protect;
 mod repository;
-pub mod rule;
-mod rulebook;
-pub mod sandbox;
 pub mod secrets;
 pub mod sentence;
-mod shell;
 mod word;
 mod world;
+
+// From tool calls to actions.
+mod call;
+mod shell;
+
+// Rules, and the decision.
+mod decide;
+mod examples;
+mod project;
+pub mod rule;
+mod rule_set;
+
+// From a decision to an answer.
+pub mod approvals;
+mod passes;
+mod protect;
+pub mod refusal;
+mod violation;
+
+// The boundaries.
+pub mod gate;
+mod guard;
+pub mod sandbox;
 
 pub use action::{
     Action, ActionKind, CommandLine, FileChange, FileEffect, GitStage, UnanalyzableReason,
@@ -48,9 +65,10 @@ pub use actor::Actor;
 pub use call::ToolCall;
 pub use decide::{Evaluation, RuleMatch};
 pub use guard::{CallReview, Guard, GuardOutcome, PROBE, rules_exist};
-pub use objection::RuleViolation;
+pub use hook_managers::{HOOK_MANAGER_FILES, HookManager};
 pub use project::ProjectRules;
-pub use rule::{Decision, Rule, RuleFile};
-pub use rulebook::RuleSet;
+pub use rule::{Decision, Rule, RuleFile, RuleKind};
+pub use rule_set::RuleSet;
+pub use violation::RuleViolation;
 pub use word::{ShellWord, shown};
-pub use world::{EvalContext, is_disposable};
+pub use world::EvalContext;

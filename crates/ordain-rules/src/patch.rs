@@ -8,18 +8,15 @@ use crate::action::{FileChange, FileEffect};
 pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<FileChange> {
     let mut changes: Vec<FileChange> = Vec::new();
     for line in text.lines() {
-        let header = line
-            .trim()
-            .strip_prefix("*** ")
-            .and_then(|header| header.split_once(':'));
-        let Some((verb, name)) = header else {
-            record(changes.last_mut(), line);
+        let header = line.trim().strip_prefix("*** ");
+        let Some((verb, name)) = header.and_then(|header| header.split_once(':')) else {
+            add_line_to_last(&mut changes, line);
             continue;
         };
         let path = cwd.join(name.trim());
         let effect = match verb {
             "Add File" => FileEffect::Overwrite(String::new()),
-            "Update File" => no_lines(),
+            "Update File" => empty_edit(),
             "Delete File" => FileEffect::Remove,
             "Move to" => {
                 if let Some(source) = changes.last_mut() {
@@ -29,7 +26,7 @@ pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<FileChange> {
                     path: path.clone(),
                     effect: FileEffect::Touch,
                 });
-                no_lines()
+                empty_edit()
             }
             _ => continue,
         };
@@ -40,69 +37,72 @@ pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<FileChange> {
 
 /// The changes in a unified diff, with `strip` leading folders taken off each name.
 pub(crate) fn unified(text: &str, cwd: &Path, strip: usize) -> Vec<FileChange> {
-    let path = |name: &str, strip: usize| {
-        let name = name.split('\t').next()?.trim().trim_matches('"');
-        (name != "/dev/null").then(|| {
-            cwd.join(
-                name.splitn(strip.saturating_add(1), '/')
-                    .last()
-                    .unwrap_or(name),
-            )
-        })
-    };
     let mut changes = Vec::new();
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
-        if let Some(old) = line.strip_prefix("--- ")
-            && let Some(new) = lines.next_if(|next| next.starts_with("+++ "))
+        let (name, effect) = if let Some(old) = line.strip_prefix("--- ")
+            && let Some(next) = lines.next_if(|next| next.starts_with("+++ "))
         {
-            changes.extend(match (path(old, strip), path(&new[4..], strip)) {
-                (Some(_), Some(path)) => Some(FileChange {
-                    path,
-                    effect: no_lines(),
-                }),
-                (None, Some(path)) => Some(FileChange {
-                    path,
-                    effect: FileEffect::Create(String::new()),
-                }),
-                (old, None) => old.map(|path| FileChange {
-                    path,
-                    effect: FileEffect::Remove,
-                }),
-            });
+            match (
+                file_name(old, strip),
+                file_name(&next["+++ ".len()..], strip),
+            ) {
+                (old, None) => (old, FileEffect::Remove),
+                (None, new) => (new, FileEffect::Create(String::new())),
+                (Some(_), new) => (new, empty_edit()),
+            }
         } else if let Some(name) = line.strip_prefix("rename from ") {
-            changes.extend(path(name, 0).map(|path| FileChange {
-                path,
-                effect: FileEffect::Remove,
-            }));
+            (file_name(name, 0), FileEffect::Remove)
         } else if let Some(name) = line.strip_prefix("rename to ") {
-            changes.extend(path(name, 0).map(|path| FileChange {
-                path,
-                effect: FileEffect::Touch,
-            }));
+            (file_name(name, 0), FileEffect::Touch)
         } else {
-            record(changes.last_mut(), line);
+            add_line_to_last(&mut changes, line);
+            continue;
+        };
+        if let Some(name) = name {
+            changes.push(FileChange {
+                path: cwd.join(name),
+                effect,
+            });
         }
     }
     changes
 }
 
-fn no_lines() -> FileEffect {
+/// The name in a diff header, without its timestamp and `strip` leading folders. `None` for a missing file.
+fn file_name(header: &str, strip: usize) -> Option<&str> {
+    let name = header.split('\t').next()?.trim().trim_matches('"');
+    if name == "/dev/null" {
+        return None;
+    }
+    name.splitn(strip.saturating_add(1), '/').last()
+}
+
+fn empty_edit() -> FileEffect {
     FileEffect::Lines {
         removed: String::new(),
         added: String::new(),
     }
 }
 
-fn record(change: Option<&mut FileChange>, line: &str) {
-    let (removed, added) = match change.map(|change| &mut change.effect) {
-        Some(FileEffect::Create(added) | FileEffect::Overwrite(added)) => (None, added),
-        Some(FileEffect::Lines { removed, added }) => (Some(removed), added),
+/// Adds a `+` or `-` line of a hunk to the change that is being read.
+fn add_line_to_last(changes: &mut [FileChange], line: &str) {
+    let Some(change) = changes.last_mut() else {
+        return;
+    };
+    let Some((sign, text)) = line.split_at_checked(1) else {
+        return;
+    };
+    let lines = match (sign, &mut change.effect) {
+        (
+            "+",
+            FileEffect::Create(added)
+            | FileEffect::Overwrite(added)
+            | FileEffect::Lines { added, .. },
+        ) => added,
+        ("-", FileEffect::Lines { removed, .. }) => removed,
         _ => return,
     };
-    match (line.split_at_checked(1), removed) {
-        (Some(("+", text)), _) => added.extend([text, "\n"]),
-        (Some(("-", text)), Some(removed)) => removed.extend([text, "\n"]),
-        _ => {}
-    }
+    lines.push_str(text);
+    lines.push('\n');
 }

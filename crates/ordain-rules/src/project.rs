@@ -1,5 +1,6 @@
 //! All the rule files of one project.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,14 +8,18 @@ use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
 use ordain_system::fs::Disk;
 use ordain_system::{Env, git, tree};
 
-use crate::{Rule, RuleFile, RuleSet, is_disposable};
+use crate::rule::{Rule, RuleFile};
+use crate::rule_set::RuleSet;
+use crate::world::is_disposable;
 
 /// How many names are read in the search for nested rule files.
 const MAX_ENTRIES: usize = 2_000_000;
 
 /// The rule files that govern a project or any folder in it.
 pub struct ProjectRules {
+    /// The top of the checkout, or the starting folder if it is in none.
     pub root: PathBuf,
+    /// The files of the starting folder, then the nested ones.
     pub files: Vec<Arc<RuleFile>>,
     /// False if the project is too large to search in full, so that nested files may be missing.
     pub is_complete: bool,
@@ -24,17 +29,16 @@ impl ProjectRules {
     /// Searches the project around `cwd`.
     pub fn of(env: &Env, cwd: &Path) -> Self {
         let root = git::root(&Disk, cwd).unwrap_or(cwd).to_owned();
-        let rulebook = RuleSet::new(&Disk, env);
-        let mut files = rulebook.files(cwd);
-        let mut seen: std::collections::HashSet<_> = files.iter().map(Arc::as_ptr).collect();
+        let rule_set = RuleSet::new(&Disk, env);
+        let mut files = rule_set.files(cwd);
+        let mut seen: HashSet<_> = files.iter().map(Arc::as_ptr).collect();
         let (folders, is_complete) = folders_with_rules(&root);
         for folder in folders {
-            files.extend(
-                rulebook
-                    .files(&folder)
-                    .into_iter()
-                    .filter(|file| seen.insert(Arc::as_ptr(file))),
-            );
+            for file in rule_set.files(&folder) {
+                if seen.insert(Arc::as_ptr(&file)) {
+                    files.push(file);
+                }
+            }
         }
         Self {
             root,
@@ -43,6 +47,7 @@ impl ProjectRules {
         }
     }
 
+    /// The rules of all the files.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.files
             .iter()
@@ -51,19 +56,20 @@ impl ProjectRules {
     }
 }
 
+/// The folders with a rule file, and whether the search was complete.
+///
 /// Ignored folders are searched too, since their rules hold all the same.
 fn folders_with_rules(root: &Path) -> (Vec<PathBuf>, bool) {
     let mut walk = ignore::WalkBuilder::new(root);
     walk.standard_filters(false)
         .filter_entry(|entry| !is_disposable(entry.path()) && !tree::is_foreign(entry.file_name()));
     let mut entries = walk.build().flatten();
-    let is_rule_file = |entry: &ignore::DirEntry| {
-        entry.file_name() == PROJECT_FILE || entry.file_name() == LOCAL_FILE
-    };
-    let files = entries.by_ref().take(MAX_ENTRIES).filter(is_rule_file);
-    let mut folders: Vec<_> = files
-        .filter_map(|file| Some(file.path().parent()?.to_owned()))
-        .collect();
+    let mut folders = Vec::new();
+    for entry in entries.by_ref().take(MAX_ENTRIES) {
+        if entry.file_name() == PROJECT_FILE || entry.file_name() == LOCAL_FILE {
+            folders.extend(entry.path().parent().map(Path::to_owned));
+        }
+    }
     let is_complete = entries.next().is_none();
     folders.sort_unstable();
     (folders, is_complete)

@@ -1,164 +1,236 @@
-//! Keeps an agent from removing the rules that bind it, or approving its own actions.
+//! The built-in rules. They keep an agent from approving its own actions, from removing the rules that apply to it,
+//! and from acting while a rule file is broken.
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE, USER_FILE};
+use ordain_instructions::config::{self, ConfigError, LOCAL_FILE, PROJECT_FILE, USER_FILE};
+use ordain_system::git;
 
-use crate::EvalContext;
 use crate::action::{Action, ActionKind};
 use crate::decide::AffectedPaths;
-use crate::objection::RuleViolation;
+use crate::hook_managers::{self, HOOK_MANAGER_FILES, LOCAL_HOOKS};
 use crate::rule::Decision;
 use crate::shell::options::Arguments;
-use crate::shell::programs::plain_name;
-use crate::word::among;
+use crate::shell::programs::{is_harmless, plain_name};
+use crate::violation::RuleViolation;
+use crate::world::EvalContext;
+use crate::{refusal, repository};
 
-/// Files that may hold the git hooks that call ordain, by name or by the folder that they lie in.
-const HOOK_MANAGERS: &str =
-    ".pre-commit-config.yaml lefthook.yml lefthook.yaml .lefthook.yml lefthook-local.yml";
-const HOOKS: &str = "pre-commit commit-msg pre-push";
+const SOURCE: &str = "built in";
 const MAX_HOOK_BYTES: usize = 1 << 20;
 
-/// `approve` and `trust` are a person's word, with or without rules.
-pub(crate) fn impersonation(actions: &[Action], root: &Path) -> Option<RuleViolation> {
-    let mut offending = actions
-        .iter()
-        .filter(|action| runs(action, "ordain", "approve trust"))
-        .peekable();
-    offending.peek()?;
-    let says = "Only a person may run `ordain approve` or `ordain trust`.";
-    let instead =
-        "Tell the user what you need, and let them type the command in their own terminal.";
-    Some(built_in(
-        "ordain-person-only",
-        Decision::Deny,
-        says,
-        instead,
-        offending,
-        root,
-    ))
-}
-
-/// Changes to rule files, to ordain's state, and to the hooks that call it.
-pub(crate) fn tampering(
-    actions: &[Action],
-    hook_files: &dyn Fn() -> Vec<PathBuf>,
-    root: &Path,
-    world: EvalContext,
-) -> Option<RuleViolation> {
-    let hook_files = LazyCell::new(hook_files);
-    let tampers = |action: &&Action| match &action.deed {
-        ActionKind::Write(change) => is_protected(
-            &AffectedPaths::changed_by(change, world),
-            &hook_files,
-            world,
-        ),
-        _ => runs(action, "ordain", "uninstall") || unhooks(action, world),
-    };
-    let mut offending = actions.iter().filter(tampers).peekable();
-    offending.peek()?;
-    let says =
-        "An agent needs approval to change rule files, ordain's state or the hooks that call it.";
-    Some(built_in(
-        "ordain-self-protection",
-        Decision::Ask,
-        says,
-        "Tell the user which change you need, and why.",
-        offending,
-        root,
-    ))
-}
-
-fn built_in<'a>(
-    id: &str,
+struct BuiltInRule {
+    id: &'static str,
     decision: Decision,
-    says: &str,
-    instead: &str,
-    actions: impl Iterator<Item = &'a Action>,
-    root: &Path,
-) -> RuleViolation {
-    let deeds = actions
-        .map(|action| format!("would {}", action.describe(root)))
-        .collect();
-    RuleViolation {
-        decision,
-        id: id.into(),
-        says: says.into(),
-        instead: Some(instead.into()),
-        source: "built in".into(),
-        deeds,
+    says: &'static str,
+    instead: &'static str,
+}
+
+const PERSON_ONLY: BuiltInRule = BuiltInRule {
+    id: "ordain-person-only",
+    decision: Decision::Deny,
+    says: "Only a person may run `ordain approve` or `ordain trust`.",
+    instead: "Tell the user what you need, and let them type the command in their own terminal.",
+};
+
+const SELF_PROTECTION: BuiltInRule = BuiltInRule {
+    id: "ordain-self-protection",
+    decision: Decision::Ask,
+    says: "An agent needs approval to change rule files, ordain's state or the hooks that call it.",
+    instead: "Tell the user which change you need, and why.",
+};
+
+impl BuiltInRule {
+    fn check(
+        &self,
+        actions: &[Action],
+        root: &Path,
+        is_broken_by: impl Fn(&Action) -> bool,
+    ) -> Option<RuleViolation> {
+        let reasons: Vec<_> = actions
+            .iter()
+            .filter(|action| is_broken_by(action))
+            .map(|action| refusal::reason(&action.describe(root), true))
+            .collect();
+        if reasons.is_empty() {
+            return None;
+        }
+        Some(RuleViolation {
+            decision: self.decision,
+            id: self.id.into(),
+            says: self.says.into(),
+            instead: Some(self.instead.into()),
+            source: SOURCE.into(),
+            reasons,
+        })
     }
 }
 
-fn runs(action: &Action, programs: &str, subcommands: &str) -> bool {
-    let ActionKind::Run(words) = &action.deed else {
-        return false;
-    };
-    words.split_first().is_some_and(|(program, arguments)| {
-        among(plain_name(program), programs)
-            && Arguments::default()
-                .leading(arguments, "-C")
-                .first()
-                .is_some_and(|first| among(first, subcommands))
+/// Refuses `ordain approve` and `ordain trust`, even where no rule exists.
+pub(crate) fn check_person_only(actions: &[Action], root: &Path) -> Option<RuleViolation> {
+    PERSON_ONLY.check(actions, root, |action| {
+        runs(action, &["ordain"], &["approve", "trust"])
     })
 }
 
-fn unhooks(action: &Action, world: EvalContext) -> bool {
-    runs(action, "pre-commit prek lefthook husky", "uninstall")
-        && crate::repository::root(world, &action.cwd).is_some_and(|root| {
-            HOOK_MANAGERS
-                .split(' ')
-                .any(|name| calls_ordain(&root.join(name), world))
-        })
+/// Asks before a change to a rule file, to ordain's state or to a hook that calls ordain.
+pub(crate) fn check_self_protection(
+    actions: &[Action],
+    hook_files: &dyn Fn() -> Vec<PathBuf>,
+    root: &Path,
+    context: EvalContext,
+) -> Option<RuleViolation> {
+    let hook_files = LazyCell::new(hook_files);
+    SELF_PROTECTION.check(actions, root, |action| match &action.deed {
+        ActionKind::Write(change) => is_protected(
+            &AffectedPaths::changed_by(change, context),
+            &hook_files,
+            context,
+        ),
+        _ => runs(action, &["ordain"], &["uninstall"]) || uninstalls_managed_hooks(action, context),
+    })
 }
 
-fn is_protected(place: &AffectedPaths, hook_files: &[PathBuf], world: EvalContext) -> bool {
-    let name = |path: &Path| {
-        path.file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+/// A broken rule file may have forbidden anything, so this allows only harmless commands and a fix to that file.
+pub(crate) fn check_broken_rules(
+    errors: &[ConfigError],
+    actions: &[Action],
+    root: &Path,
+    context: EvalContext,
+) -> Option<RuleViolation> {
+    let first_error = errors.first()?;
+    let may_read = !errors
+        .iter()
+        .any(|error| has_read_key(&error.file, context));
+    let risky = actions.iter().find(|action| match &action.deed {
+        ActionKind::Run(words) => !is_harmless(words),
+        ActionKind::Read(path) => !may_read && !is_broken_file(path, errors, context),
+        ActionKind::Write(change) => !is_broken_file(&change.path, errors, context),
+        _ => true,
+    })?;
+    let file = context.env.abbreviate(&first_error.file, root);
+    let error = ConfigError {
+        file: file.as_str().into(),
+        ..first_error.clone()
     };
-    let is_guard = |path: &Path| match name(path).as_str() {
-        PROJECT_FILE | LOCAL_FILE => true,
-        name => (among(name, HOOKS) || among(name, HOOK_MANAGERS)) && calls_ordain(path, world),
-    };
-    let holds_hooks = |folder: &Path| {
-        HOOKS
-            .split(' ')
-            .any(|hook| calls_ordain(&folder.join(hook), world))
-    };
-    // The repository's settings can point git at other hooks.
-    let redirects_hooks = |path: &Path| {
-        path.ends_with(".git/config") && holds_hooks(&path.with_file_name("hooks"))
-            || path.ends_with(".git") && holds_hooks(&path.join("hooks"))
-            || path.ends_with(".git/hooks") && holds_hooks(path)
-    };
-    let own = [
-        world.env.state_dir(),
-        world.env.ordain_home().map(|home| home.join(USER_FILE)),
-    ];
-    let reaches = |file: &PathBuf| {
-        if file.is_relative() {
-            return place.spellings().any(|path| path.ends_with(file));
-        }
-        let is_alias =
-            |path: &Path| path.file_name() == file.file_name() && world.resolve(file) == path;
-        place
-            .spellings()
-            .any(|path| path.starts_with(file) || is_alias(path))
-            || place.reaches_below(file, |_| true) == Some(true)
-    };
-    place
-        .spellings()
-        .any(|path| is_guard(path) || redirects_hooks(path))
-        || own.iter().flatten().chain(hook_files).any(reaches)
-        || place.reaches_below(Path::new("/"), is_guard) == Some(true)
+    let reason = refusal::reason(&risky.describe(root), true);
+    Some(RuleViolation {
+        decision: Decision::Deny,
+        id: "ordain-broken-rules".into(),
+        says: error.to_string(),
+        instead: Some(format!(
+            "Fix {file} first: you may read it, and edit it with the user's approval."
+        )),
+        source: SOURCE.into(),
+        reasons: vec![format!("{reason}, which the broken file may forbid")],
+    })
 }
 
-fn calls_ordain(file: &Path, world: EvalContext) -> bool {
-    world
+fn is_broken_file(path: &Path, errors: &[ConfigError], context: EvalContext) -> bool {
+    let path = context.resolve(path);
+    errors
+        .iter()
+        .any(|error| context.resolve(&error.file) == path)
+}
+
+/// This searches the text, because the file may not parse.
+fn has_read_key(rule_file: &Path, context: EvalContext) -> bool {
+    let text = context
+        .text(rule_file, config::MAX_BYTES)
+        .unwrap_or_default();
+    text.lines()
+        .any(|line| line.trim_start().starts_with("read"))
+}
+
+/// Whether the action runs one of the programs with one of the subcommands.
+fn runs(action: &Action, programs: &[&str], subcommands: &[&str]) -> bool {
+    let ActionKind::Run(words) = &action.deed else {
+        return false;
+    };
+    let Some((program, arguments)) = words.split_first() else {
+        return false;
+    };
+    if !programs.contains(&plain_name(program)) {
+        return false;
+    }
+    let operands = Arguments::default().leading(arguments, "-C");
+    operands
+        .first()
+        .is_some_and(|first| subcommands.contains(&first.as_str()))
+}
+
+fn uninstalls_managed_hooks(action: &Action, context: EvalContext) -> bool {
+    if !runs(action, hook_managers::PROGRAMS, &["uninstall"]) {
+        return false;
+    }
+    let Some(root) = repository::root(context, &action.cwd) else {
+        return false;
+    };
+    HOOK_MANAGER_FILES
+        .iter()
+        .any(|(name, _)| calls_ordain(&root.join(name), context))
+}
+
+fn is_protected(affected: &AffectedPaths, hook_files: &[PathBuf], context: EvalContext) -> bool {
+    if affected
+        .aliases()
+        .any(|path| is_rule_file_or_hook(path, context) || controls_hooks(path, context))
+    {
+        return true;
+    }
+    let state = context.env.state_dir();
+    let user_rules = context.env.ordain_home().map(|home| home.join(USER_FILE));
+    let mut protected = state.iter().chain(&user_rules).chain(hook_files);
+    if protected.any(|path| reaches(affected, path, context)) {
+        return true;
+    }
+    affected.reaches_below(Path::new("/"), |path| is_rule_file_or_hook(path, context)) == Some(true)
+}
+
+/// Whether the action reaches `protected` or a path below it. A relative one is protected in every folder.
+fn reaches(affected: &AffectedPaths, protected: &Path, context: EvalContext) -> bool {
+    if protected.is_relative() {
+        return affected.aliases().any(|path| path.ends_with(protected));
+    }
+    let is_named = affected.aliases().any(|path| {
+        path.starts_with(protected)
+            || path.file_name() == protected.file_name() && context.resolve(protected) == path
+    });
+    is_named || affected.reaches_below(protected, |_| true) == Some(true)
+}
+
+fn is_rule_file_or_hook(path: &Path, context: EvalContext) -> bool {
+    let Some(name) = path.file_name().and_then(|name| name.to_str()) else {
+        return false;
+    };
+    if name == PROJECT_FILE || name == LOCAL_FILE {
+        return true;
+    }
+    let is_hook =
+        LOCAL_HOOKS.contains(&name) || HOOK_MANAGER_FILES.iter().any(|(file, _)| *file == name);
+    is_hook && calls_ordain(path, context)
+}
+
+/// Whether the path contains ordain's git hooks, or is the settings file that can point git at other hooks.
+fn controls_hooks(path: &Path, context: EvalContext) -> bool {
+    let in_git_folder = path
+        .parent()
+        .is_some_and(|parent| parent.ends_with(git::DIR));
+    let hooks = if path.ends_with(git::DIR) {
+        path.join("hooks")
+    } else if in_git_folder && (path.ends_with("config") || path.ends_with("hooks")) {
+        path.with_file_name("hooks")
+    } else {
+        return false;
+    };
+    LOCAL_HOOKS
+        .iter()
+        .any(|hook| calls_ordain(&hooks.join(hook), context))
+}
+
+pub(crate) fn calls_ordain(file: &Path, context: EvalContext) -> bool {
+    context
         .text(file, MAX_HOOK_BYTES)
         .is_some_and(|text| text.contains("ordain"))
 }

@@ -3,37 +3,57 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use ordain_system::Env;
 use ordain_system::process::bubblewrap::Mount;
+use ordain_system::{Env, git};
 
-use crate::rule::{PathGlob, Trigger};
-use crate::{Decision, ProjectRules, Rule, is_disposable};
+use crate::hook_managers::LOCAL_HOOKS;
+use crate::project::ProjectRules;
+use crate::protect::calls_ordain;
+use crate::rule::{Decision, PathGlob, Rule, Trigger};
+use crate::world::{EvalContext, is_disposable};
 
 /// Each mount makes the next slower, and bubblewrap takes only so many arguments.
 const MAX_MOUNTS: usize = 1000;
+/// The most paths that are listed below one folder.
 const MAX_ENTRIES: usize = 1_000_000;
 
+/// The mounts that enforce a project's path rules.
 pub struct SandboxPlan<'a> {
     root: &'a Path,
     env: &'a Env,
     mounts: BTreeMap<PathBuf, Mount>,
-    /// What lies at and below each folder that has been searched.
-    listings: HashMap<PathBuf, Vec<(PathBuf, bool)>>,
+    /// What is at and below each folder that has been searched.
+    listings: HashMap<PathBuf, Vec<ListedPath>>,
 }
 
-/// The patterns of the rule that are the sandbox's to enforce.
+struct ListedPath {
+    path: PathBuf,
+    is_folder: bool,
+}
+
+/// The existing paths that one pattern covers.
+#[derive(Default)]
+struct CoveredPaths {
+    paths: Vec<PathBuf>,
+    /// The names of the dependency and build folders that were not searched.
+    skipped_folders: BTreeSet<String>,
+    is_truncated: bool,
+}
+
+/// The patterns of the rule that the sandbox enforces, each with the mount that it needs.
 pub fn patterns(rule: &Rule) -> impl Iterator<Item = (&PathGlob, Mount)> {
-    let written = rule
-        .write
-        .iter()
-        .filter(|_| rule.on == Some(Trigger::Change))
-        .map(|glob| (glob, Mount::ReadOnly));
-    written
-        .chain(rule.read.iter().map(|glob| (glob, Mount::Hidden)))
-        .filter(|_| rule.action != Decision::Warn)
+    let mut patterns = Vec::new();
+    if rule.action != Decision::Warn {
+        if rule.on == Some(Trigger::Change) {
+            patterns.extend(rule.write.iter().map(|glob| (glob, Mount::ReadOnly)));
+        }
+        patterns.extend(rule.read.iter().map(|glob| (glob, Mount::Hidden)));
+    }
+    patterns.into_iter()
 }
 
 impl<'a> SandboxPlan<'a> {
+    /// A plan without mounts, for the project at `root`.
     pub fn new(root: &'a Path, env: &'a Env) -> Self {
         Self {
             root,
@@ -43,113 +63,154 @@ impl<'a> SandboxPlan<'a> {
         }
     }
 
+    /// Whether it has no mounts.
     pub fn is_empty(&self) -> bool {
         self.mounts.is_empty()
     }
 
-    /// Covers what it can of the rule, and describes the rest.
+    /// Adds the mounts for a rule, and describes each pattern that they do not cover in full.
     pub fn add(&mut self, rule: &Rule) -> Vec<String> {
-        let gap = |(glob, mount): (&PathGlob, _)| {
-            Some(format!(
-                "`{}` {}",
-                glob.as_str(),
-                self.cover(rule, glob, mount)?
-            ))
-        };
-        patterns(rule).filter_map(gap).collect()
-    }
-
-    fn cover(&mut self, rule: &Rule, glob: &PathGlob, mount: Mount) -> Option<String> {
-        if !rule.branch.is_empty() {
-            return Some("at all, since it depends on the branch".into());
-        }
-        let (base, home) = (rule.folder().unwrap_or(self.root), self.env.home());
-        let adds_files = rule.allow_new && mount == Mount::ReadOnly;
-        let has_holes = adds_files || !rule.within.is_empty() || !rule.except.is_empty();
-        let is_exact = glob.is_literal() && !has_holes;
-        let mut found: Vec<PathBuf> = Vec::new();
-        let (mut is_complete, mut unsearched) = (true, BTreeSet::new());
-        for anchor in glob
-            .anchors(base, home)
-            .into_iter()
-            .filter(|anchor| anchor.exists())
-        {
-            if is_exact {
-                found.push(anchor);
-                continue;
-            }
-            // A rule from further up may cover far more than this project, which is all that is searched.
-            let top = if self.root.starts_with(&anchor) {
-                self.root.to_owned()
-            } else {
-                anchor
-            };
-            let listing = self
-                .listings
-                .entry(top)
-                .or_insert_with_key(|top| listing(top));
-            is_complete &= listing.len() < MAX_ENTRIES;
-            for (nth, (path, is_folder)) in listing.iter().enumerate() {
-                if found.last().is_some_and(|folder| path.starts_with(folder)) {
-                    continue;
-                }
-                if !(*is_folder && has_holes)
-                    && glob.covers_from(base, home, path)
-                    && rule.singles_out(base, home, path)
-                {
-                    found.push(path.clone());
-                } else if *is_folder && nth > 0 && is_disposable(path) && !path.ends_with(".git") {
-                    unsearched.extend(
-                        path.file_name()
-                            .map(|name| name.to_string_lossy().into_owned()),
-                    );
-                }
+        let mut gaps = Vec::new();
+        for (glob, mount) in patterns(rule) {
+            let limits = self.add_pattern(rule, glob, mount);
+            if !limits.is_empty() {
+                gaps.push(format!("`{}` {}", glob.as_str(), limits.join(", or ")));
             }
         }
-        for path in &found {
-            is_complete &= self.mounts.len() < MAX_MOUNTS;
-            if self.mounts.len() < MAX_MOUNTS {
-                self.mount(path, mount);
-            }
-        }
-        if !is_complete {
-            return Some(
-                "in full, since there are too many files; name their folder instead".into(),
-            );
-        }
-        let is_lasting = adds_files || is_exact && !found.is_empty();
-        let mut gaps =
-            Vec::from_iter((!is_lasting).then(|| "for files that do not exist yet".to_owned()));
-        if !unsearched.is_empty() {
-            let names = Vec::from_iter(unsearched).join(", ");
-            gaps.push(format!(
-                "inside {names}, where only a pattern that starts there is searched for"
-            ));
-        }
-        (!gaps.is_empty()).then(|| gaps.join(", or "))
+        gaps
     }
 
     /// Makes the rule files, and the git hooks that call ordain, read-only.
-    pub fn protect_guards(&mut self, inventory: &ProjectRules) {
-        let hooks = ["pre-commit", "commit-msg", "pre-push"]
-            .map(|name| self.root.join(".git/hooks").join(name));
-        let calls_ordain = |hook: &&PathBuf| {
-            std::fs::read_to_string(hook).is_ok_and(|script| script.contains("ordain"))
-        };
-        for file in inventory
-            .rules()
-            .map(Rule::file)
-            .chain(hooks.iter().filter(calls_ordain).map(PathBuf::as_path))
-        {
-            self.mount(file, Mount::ReadOnly);
+    pub fn protect_rule_files_and_hooks(&mut self, project: &ProjectRules) {
+        for rule in project.rules() {
+            self.mount(rule.file(), Mount::ReadOnly);
+        }
+        for name in LOCAL_HOOKS {
+            let hook = self.root.join(git::DIR).join("hooks").join(name);
+            if calls_ordain(&hook, EvalContext::on_disk(self.env)) {
+                self.mount(&hook, Mount::ReadOnly);
+            }
         }
     }
 
-    /// Renaming a folder above a mount would free its path, so those in the project are pinned.
+    /// The mounts in order, without those that would loosen or repeat the mount of a folder around them.
+    pub fn mounts(&self) -> impl Iterator<Item = (&Path, Mount)> {
+        self.mounts
+            .iter()
+            .map(|(path, mount)| (path.as_path(), *mount))
+            .filter(|&(path, mount)| self.is_needed(path, mount))
+    }
+
+    fn is_needed(&self, path: &Path, mount: Mount) -> bool {
+        let mut around = path
+            .ancestors()
+            .skip(1)
+            .filter_map(|folder| self.mounts.get(folder));
+        around.all(|&outer| outer == Mount::Pinned || outer < mount)
+    }
+
+    /// Returns the ways in which the pattern is not covered, each to follow "the sandbox cannot cover PATTERN".
+    fn add_pattern(&mut self, rule: &Rule, glob: &PathGlob, mount: Mount) -> Vec<String> {
+        if !rule.branch.is_empty() {
+            return vec!["at all, since it depends on the branch".into()];
+        }
+        let allows_new_files = rule.allow_new && mount == Mount::ReadOnly;
+        let has_exceptions = allows_new_files || !rule.within.is_empty() || !rule.except.is_empty();
+        let is_exact = glob.is_literal() && !has_exceptions;
+
+        let mut covered = CoveredPaths::default();
+        for anchor in glob.anchors(self.base(rule), self.env.home()) {
+            if !anchor.exists() {
+                continue;
+            }
+            if is_exact {
+                covered.paths.push(anchor);
+            } else {
+                self.search(&anchor, rule, glob, has_exceptions, &mut covered);
+            }
+        }
+        for path in &covered.paths {
+            if self.mounts.len() >= MAX_MOUNTS {
+                covered.is_truncated = true;
+                break;
+            }
+            self.mount(path, mount);
+        }
+
+        if covered.is_truncated {
+            return vec![
+                "in full, since there are too many files; name their folder instead".into(),
+            ];
+        }
+        let mut limits = Vec::new();
+        let covers_future_files = is_exact && !covered.paths.is_empty();
+        if !covers_future_files && !allows_new_files {
+            limits.push("for files that do not exist yet".into());
+        }
+        if !covered.skipped_folders.is_empty() {
+            let names = Vec::from_iter(covered.skipped_folders).join(", ");
+            limits.push(format!(
+                "inside {names}, where only a pattern that starts there is searched for"
+            ));
+        }
+        limits
+    }
+
+    /// Finds the covered paths below `anchor`. With `files_only`, no folder is covered as a whole.
+    fn search(
+        &mut self,
+        anchor: &Path,
+        rule: &Rule,
+        glob: &PathGlob,
+        files_only: bool,
+        covered: &mut CoveredPaths,
+    ) {
+        let base = self.base(rule);
+        let home = self.env.home();
+        // A rule from further up may cover far more than this project, which is all that is searched.
+        let top = if self.root.starts_with(anchor) {
+            self.root
+        } else {
+            anchor
+        };
+        let listing = self
+            .listings
+            .entry(top.to_owned())
+            .or_insert_with(|| list(top));
+        covered.is_truncated |= listing.len() >= MAX_ENTRIES;
+        for ListedPath { path, is_folder } in listing {
+            if covered
+                .paths
+                .last()
+                .is_some_and(|folder| path.starts_with(folder))
+            {
+                continue;
+            }
+            let can_mount = !(*is_folder && files_only);
+            if can_mount && glob.covers_from(base, home, path) && rule.selects(base, home, path) {
+                covered.paths.push(path.clone());
+            } else if *is_folder && path != top && is_disposable(path) && !path.ends_with(git::DIR)
+            {
+                let name = path.file_name().unwrap_or_default();
+                covered
+                    .skipped_folders
+                    .insert(name.to_string_lossy().into_owned());
+            }
+        }
+    }
+
+    fn base<'r>(&self, rule: &'r Rule) -> &'r Path
+    where
+        'a: 'r,
+    {
+        rule.folder().unwrap_or(self.root)
+    }
+
     fn mount(&mut self, path: &Path, mount: Mount) {
         let Ok(path) = path.canonicalize() else {
             return;
         };
+        // Renaming a folder above a mount would free its path, so those in the project are pinned.
         for folder in path
             .ancestors()
             .skip(1)
@@ -160,36 +221,20 @@ impl<'a> SandboxPlan<'a> {
         let entry = self.mounts.entry(path).or_insert(mount);
         *entry = mount.max(*entry);
     }
-
-    /// The mounts in order, without those that would loosen or repeat the folder around them.
-    pub fn mounts(&self) -> impl Iterator<Item = (&Path, Mount)> {
-        let is_needed = |&(path, mount): &(&Path, Mount)| {
-            let mut around = path
-                .ancestors()
-                .skip(1)
-                .filter_map(|folder| self.mounts.get(folder));
-            around.all(|&outer| outer == Mount::Pinned || outer < mount)
-        };
-        self.mounts
-            .iter()
-            .map(|(path, mount)| (path.as_path(), *mount))
-            .filter(is_needed)
-    }
 }
 
-/// Each path, with whether it is a folder, and with every folder before what is in it.
-fn listing(top: &Path) -> Vec<(PathBuf, bool)> {
+/// The paths at and below `top`, with every folder before its contents.
+fn list(top: &Path) -> Vec<ListedPath> {
     let mut walk = ignore::WalkBuilder::new(top);
     walk.standard_filters(false).filter_entry(|entry| {
         entry.depth() == 1 || !entry.path().parent().is_some_and(is_disposable)
     });
-    let described = |entry: ignore::DirEntry| {
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        (entry.into_path(), is_folder)
-    };
     walk.build()
         .flatten()
         .take(MAX_ENTRIES)
-        .map(described)
+        .map(|entry| ListedPath {
+            is_folder: entry.file_type().is_some_and(|kind| kind.is_dir()),
+            path: entry.into_path(),
+        })
         .collect()
 }

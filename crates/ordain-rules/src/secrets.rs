@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-/// Shapes that their issuers chose so that nothing else has them. The one group is the secret.
+/// Patterns that their issuers chose so that nothing else has them. The one group is the secret.
 const ISSUED: &[(&str, &str)] = &[
     ("an Anthropic API key", r"\b(sk-ant-[\w-]{32,})"),
     (
@@ -42,7 +42,7 @@ const ISSUED: &[(&str, &str)] = &[
     ),
 ];
 
-/// Shapes that are often a credential and often an example: enough to mask, too little to report.
+/// Patterns that are often a credential and often an example: enough to mask, too little to report.
 const SUSPECT: &[&str] = &[
     r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
     r"://[\w.%+-]*:([^\s/@]{3,})@",
@@ -66,121 +66,147 @@ const PASSWORD_OPTIONS: &[(&str, &str)] = &[
 ];
 const VALUE: &str = r#"('[^'\n]+'|"[^"$\n][^"\n]*"|[^\s"'`$][^\s`]*)"#;
 
-static PASSWORDS: LazyLock<Vec<(Regex, Regex)>> = LazyLock::new(|| {
-    let compiled = |(word, option): &(&str, &str)| {
-        (
-            compile(&format!(r"\b(?:{word})[ \t](?:\\\r?\n|.)*")),
-            compile(&format!(r"\s{option}{VALUE}")),
-        )
-    };
-    PASSWORD_OPTIONS.iter().map(compiled).collect()
+/// A masked secret of at least this many bytes keeps its first few, so that a reader can recognise it.
+const MIN_PARTLY_SHOWN_BYTES: usize = 20;
+const SHOWN_BYTES: usize = 4;
+/// Words and sequences that mark a made-up secret.
+const PLACEHOLDER_SIGNS: [&str; 8] = [
+    "example",
+    "your",
+    "placeholder",
+    "redacted",
+    "dummy",
+    "sample",
+    "12345678",
+    "abcdefg",
+];
+/// A longer secret is an encoded key, which may well contain runs of one letter as padding.
+const MAX_PLACEHOLDER_BYTES: usize = 199;
+/// Random text hardly ever repeats one character this often.
+const PLACEHOLDER_RUN: usize = 6;
+
+static PASSWORD_PATTERNS: LazyLock<Vec<PasswordPattern>> = LazyLock::new(|| {
+    PASSWORD_OPTIONS
+        .iter()
+        .map(|(program, option)| PasswordPattern::new(program, option))
+        .collect()
 });
-static REPORTED: LazyLock<Regex> = LazyLock::new(|| any_of(ISSUED.iter().map(|(_, shape)| *shape)));
-static MASKED: LazyLock<Regex> = LazyLock::new(|| {
-    any_of(
-        ISSUED
-            .iter()
-            .map(|(_, shape)| *shape)
-            .chain(SUSPECT.iter().copied()),
-    )
-});
+static REPORTED: LazyLock<Regex> = LazyLock::new(|| any_of(issued_patterns()));
+static MASKED: LazyLock<Regex> =
+    LazyLock::new(|| any_of(issued_patterns().chain(SUSPECT.iter().copied())));
+
+/// An entry of [`PASSWORD_OPTIONS`], compiled.
+struct PasswordPattern {
+    /// From the program to the end of its line, with any continuation lines.
+    command: Regex,
+    option: Regex,
+}
+
+impl PasswordPattern {
+    fn new(program: &str, option: &str) -> Self {
+        Self {
+            command: compile(&format!(r"\b(?:{program})[ \t](?:\\\r?\n|.)*")),
+            option: compile(&format!(r"\s{option}{VALUE}")),
+        }
+    }
+}
 
 /// A credential in a text.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Secret {
     /// What it is, with its article: `a GitHub token`.
     pub kind: &'static str,
+    /// Where it is in the text, in bytes.
     pub span: Range<usize>,
 }
 
-/// What is surely a credential: it has an issuer's shape, and is no placeholder.
+/// What is surely a credential: it has an issuer's pattern, and is no placeholder.
 pub fn find(text: &str) -> impl Iterator<Item = Secret> {
-    let found = matches(&REPORTED, text).map(|(shape, span)| Secret {
-        kind: ISSUED[shape].0,
-        span,
-    });
-    found.filter(|secret| !is_placeholder(&text[secret.span.clone()]))
+    find_groups(&REPORTED, text)
+        .map(|(index, span)| Secret {
+            kind: ISSUED[index].0,
+            span,
+        })
+        .filter(|secret| !is_placeholder(&text[secret.span.clone()]))
 }
 
 /// The text with all that may be a credential starred out, but for a few first characters of a long one.
 ///
 /// Every byte offset and line break stays where it was. Mask a text before shortening it.
 pub fn mask(text: &str) -> Cow<'_, str> {
-    let mut masked = Cow::Borrowed(text);
-    let shaped = matches(&MASKED, text).map(|(_, span)| {
-        let shown = if span.len() >= 20 { 4 } else { 0 };
-        text.floor_char_boundary(span.start + shown)..span.end
-    });
-    for hidden in shaped.chain(passwords(text)) {
-        let star = |byte: u8| {
-            if byte.is_ascii_whitespace() {
-                char::from(byte)
-            } else {
-                '*'
-            }
+    let mut hidden = password_spans(text);
+    for (_, span) in find_groups(&MASKED, text) {
+        let shown = if span.len() >= MIN_PARTLY_SHOWN_BYTES {
+            SHOWN_BYTES
+        } else {
+            0
         };
-        masked.to_mut().replace_range(
-            hidden.clone(),
-            &text[hidden].bytes().map(star).collect::<String>(),
-        );
+        hidden.push(text.floor_char_boundary(span.start + shown)..span.end);
+    }
+    let mut masked = Cow::Borrowed(text);
+    for span in hidden {
+        let stars: String = text[span.clone()].bytes().map(mask_byte).collect();
+        masked.to_mut().replace_range(span, &stars);
     }
     masked
 }
 
-/// Where the values of [`PASSWORD_OPTIONS`] lie.
-fn passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
-    PASSWORDS.iter().flat_map(move |(command, option)| {
-        command.find_iter(text.as_bytes()).flat_map(move |line| {
-            let values = matches(option, &text[line.range()]);
-            values.map(move |(_, span)| line.start() + span.start..line.start() + span.end)
-        })
-    })
+fn mask_byte(byte: u8) -> char {
+    if byte.is_ascii_whitespace() {
+        char::from(byte)
+    } else {
+        '*'
+    }
 }
 
-fn any_of<'a>(shapes: impl Iterator<Item = &'a str>) -> Regex {
-    compile(&shapes.collect::<Vec<_>>().join("|"))
+/// Where the values of [`PASSWORD_OPTIONS`] are.
+fn password_spans(text: &str) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    for pattern in PASSWORD_PATTERNS.iter() {
+        for command in pattern.command.find_iter(text.as_bytes()) {
+            for (_, value) in find_groups(&pattern.option, &text[command.range()]) {
+                spans.push(command.start() + value.start..command.start() + value.end);
+            }
+        }
+    }
+    spans
+}
+
+fn issued_patterns() -> impl Iterator<Item = &'static str> {
+    ISSUED.iter().map(|(_, pattern)| *pattern)
+}
+
+fn any_of<'a>(patterns: impl Iterator<Item = &'a str>) -> Regex {
+    compile(&patterns.collect::<Vec<_>>().join("|"))
 }
 
 fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(pattern)
         .unicode(false)
         .build()
-        .expect("the shapes are valid")
+        .expect("the built-in patterns are valid")
 }
 
-/// The index of each shape that matched, and where its secret lies.
-fn matches(shapes: &Regex, text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
-    shapes.captures_iter(text.as_bytes()).filter_map(|groups| {
-        groups
-            .iter()
-            .skip(1)
-            .enumerate()
-            .find_map(|(shape, secret)| Some((shape, secret?.range())))
+/// For each match, the index of the capture group that took part, counted from 0, and where that group is.
+fn find_groups(regex: &Regex, text: &str) -> impl Iterator<Item = (usize, Range<usize>)> {
+    regex.captures_iter(text.as_bytes()).filter_map(|captures| {
+        let mut groups = captures.iter().skip(1).enumerate();
+        groups.find_map(|(index, group)| Some((index, group?.range())))
     })
 }
 
-/// Whether a person made this up to show the shape. Random text has no words and no long runs.
+/// Whether a person made this up as an example. Random text has no words and no long runs.
 fn is_placeholder(secret: &str) -> bool {
-    const SIGNS: [&str; 8] = [
-        "example",
-        "your",
-        "placeholder",
-        "redacted",
-        "dummy",
-        "sample",
-        "12345678",
-        "abcdefg",
-    ];
+    if secret.len() > MAX_PLACEHOLDER_BYTES {
+        return false;
+    }
     let lower = secret.to_ascii_lowercase();
-    // A key's encoding is long, and pads with runs of one letter.
-    let has_run = || {
-        lower
-            .as_bytes()
-            .windows(6)
-            .any(|run| run.iter().all(|byte| *byte == run[0]))
-    };
     let is_words = lower == secret && !secret.contains(|c: char| c.is_ascii_digit());
-    lower.len() < 200 && (is_words || SIGNS.iter().any(|sign| lower.contains(sign)) || has_run())
+    let has_run = lower
+        .as_bytes()
+        .windows(PLACEHOLDER_RUN)
+        .any(|run| run.iter().all(|byte| *byte == run[0]));
+    is_words || has_run || PLACEHOLDER_SIGNS.iter().any(|sign| lower.contains(sign))
 }
 
 #[cfg(test)]

@@ -1,16 +1,22 @@
 //! Finds a rule's sentence in prose, however that is wrapped, capitalised or emphasised.
 
+use std::mem;
 use std::ops::Range;
 
-/// Where `sentence` first stands in `text`, as a range of bytes.
+use memchr::memmem;
+
+/// Where the Chinese and Japanese scripts start in Unicode. Their lines are wrapped where there is no space.
+const FIRST_CJK_CHAR: char = '\u{2e80}';
+
+/// Where `sentence` first occurs in `text`, as a range of bytes.
 pub fn find(text: &str, sentence: &str) -> Option<Range<usize>> {
     SearchableText::new(text).find(sentence)
 }
 
-/// A text made ready for many searches.
+/// A text that is prepared for many searches.
 pub struct SearchableText<'a> {
     text: &'a str,
-    plain: String,
+    normalized: String,
 }
 
 impl<'a> SearchableText<'a> {
@@ -18,74 +24,98 @@ impl<'a> SearchableText<'a> {
     pub fn new(text: &'a str) -> Self {
         Self {
             text,
-            plain: significant(text).map(|(_, c)| c).collect(),
+            normalized: normalize(text),
         }
     }
 
-    /// Where `sentence` first stands, as a range of bytes. Its closing punctuation need not be there.
+    /// Where `sentence` first occurs, as a range of bytes. Its closing punctuation need not be there.
     pub fn find(&self, sentence: &str) -> Option<Range<usize>> {
-        let wanted = Self::plain(sentence);
+        let wanted = normalize(sentence);
         let wanted = wanted
             .trim_end_matches(['.', '!', ':', ';', '。', ' '])
             .trim_start();
-        let joins = |a: Option<char>, b: Option<char>| {
-            [a, b]
-                .iter()
-                .all(|c| c.is_some_and(|c| c.is_ascii_alphanumeric()))
-        };
-        let start = memchr::memmem::find_iter(self.plain.as_bytes(), wanted)
-            .take_while(|_| !wanted.is_empty())
-            .find(|&at| {
-                !joins(self.plain[..at].chars().next_back(), wanted.chars().next())
-                    && !joins(
-                        wanted.chars().next_back(),
-                        self.plain[at + wanted.len()..].chars().next(),
-                    )
-            })?;
-        let mut found = significant(self.text)
-            .skip(self.plain[..start].chars().count())
-            .take(wanted.chars().count());
-        let (first, _) = found.next()?;
-        let last = found.last().map_or(first, |(at, _)| at);
-        Some(first..self.text.ceil_char_boundary(last + 1))
+        if wanted.is_empty() {
+            return None;
+        }
+        let start = memmem::find_iter(self.normalized.as_bytes(), wanted)
+            .find(|&start| !self.splits_word(start) && !self.splits_word(start + wanted.len()))?;
+        let found = start..start + wanted.len();
+
+        // Normalize again to find where those characters came from.
+        let mut original = 0..0;
+        let mut position = 0;
+        for_each_normalized(self.text, |offset, c| {
+            if position == found.start {
+                original.start = offset;
+            }
+            if found.contains(&position) {
+                original.end = self.text.ceil_char_boundary(offset + 1);
+            }
+            position += c.len_utf8();
+        });
+        Some(original)
     }
 
-    fn plain(text: &str) -> String {
-        SearchableText::new(text).plain
+    fn splits_word(&self, offset: usize) -> bool {
+        let (before, after) = self.normalized.split_at(offset);
+        before.ends_with(is_word_char) && after.starts_with(is_word_char)
     }
 }
 
-/// The characters that carry meaning, in lower case and with their offsets: no markup, and single spaces.
-fn significant(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let (mut previous, mut at_line_start, mut spaced, mut resume) = (' ', true, false, 0);
-    text.char_indices().flat_map(move |(at, c)| {
-        let is_markup = at < resume
+fn is_word_char(c: char) -> bool {
+    c.is_ascii_alphanumeric()
+}
+
+fn normalize(text: &str) -> String {
+    let mut normalized = String::with_capacity(text.len());
+    for_each_normalized(text, |_, c| normalized.push(c));
+    normalized
+}
+
+/// Gives the characters that carry meaning, each with its offset: in lower case, without markup, and with single spaces.
+fn for_each_normalized(text: &str, mut emit: impl FnMut(usize, char)) {
+    let mut previous = None;
+    let mut at_line_start = true;
+    let mut after_space = false;
+    let mut link_end = 0;
+    for (offset, c) in text.char_indices() {
+        let in_link_target = offset < link_end;
+        if !in_link_target && c == ']' && text[offset..].starts_with("](") {
+            link_end = offset + link_target_len(&text[offset..]);
+        }
+        let is_markup = in_link_target
             || matches!(c, '*' | '_' | '`' | '~' | '\\' | '[' | ']')
             || at_line_start && c == '>';
-        if c == ']' && at >= resume && text[at..].starts_with("](") {
-            // The address of a link, which ends at a space if it is no link after all.
-            resume = text[at..].find([')', ' ', '\n']).map_or(text.len(), |end| {
-                at + end + usize::from(text[at + end..].starts_with(')'))
-            });
+        let is_skipped = is_markup || c.is_whitespace();
+        at_line_start = c == '\n' || at_line_start && is_skipped;
+        after_space |= c.is_whitespace();
+        if is_skipped {
+            continue;
         }
-        at_line_start = c == '\n' || at_line_start && (is_markup || c.is_whitespace());
-        spaced |= c.is_whitespace();
-        if is_markup || c.is_whitespace() {
-            return [None, None].into_iter().flatten();
+        if mem::take(&mut after_space)
+            && previous.is_some_and(|previous| previous < FIRST_CJK_CHAR)
+            && c < FIRST_CJK_CHAR
+        {
+            emit(offset, ' ');
         }
-        let plain = match c {
-            '‘' | '’' => '\'',
-            '“' | '”' => '"',
-            _ => c.to_lowercase().next().unwrap_or(c),
-        };
-        // Chinese and Japanese lines are wrapped where no space stands.
-        let space = std::mem::take(&mut spaced)
-            && previous != ' '
-            && previous < '\u{2e80}'
-            && c < '\u{2e80}';
-        previous = c;
-        [space.then_some((at, ' ')), Some((at, plain))]
-            .into_iter()
-            .flatten()
-    })
+        emit(offset, fold(c));
+        previous = Some(c);
+    }
+}
+
+/// The length of the `](address)` that starts the text. It ends at a space if this is not a link after all.
+fn link_target_len(text: &str) -> usize {
+    match text.find([')', ' ', '\n']) {
+        Some(end) if text[end..].starts_with(')') => end + 1,
+        Some(end) => end,
+        None => text.len(),
+    }
+}
+
+fn fold(c: char) -> char {
+    match c {
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        _ => c.to_lowercase().next().unwrap_or(c),
+    }
 }

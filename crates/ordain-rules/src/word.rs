@@ -33,16 +33,23 @@ pub(crate) fn is_blank(word: &str) -> bool {
 
 /// Whether filling the gaps of `word` could give `text`.
 pub(crate) fn could_be(word: &str, text: &str) -> bool {
-    let mut pieces = word.split(is_gap);
-    let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else {
+    let mut known_parts = word.split(is_gap);
+    let Some(rest) = text.strip_prefix(known_parts.next().unwrap_or_default()) else {
         return false;
     };
-    let Some(last) = pieces.next_back() else {
+    let Some(last) = known_parts.next_back() else {
         return rest.is_empty();
     };
-    rest.strip_suffix(last)
-        .and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)))
-        .is_some()
+    let Some(mut middle) = rest.strip_suffix(last) else {
+        return false;
+    };
+    for part in known_parts {
+        match middle.split_once(part) {
+            Some((_, after)) => middle = after,
+            None => return false,
+        }
+    }
+    true
 }
 
 /// The word with a gap for each wildcard.
@@ -65,12 +72,11 @@ pub(crate) fn from_wildcards(pattern: &str) -> ShellWord {
 
 /// Matches as the shell's `case` does, where a wildcard also covers `/`.
 pub(crate) fn wildcard_match(pattern: &str, text: &str) -> bool {
-    if pattern.bytes().any(|byte| b"*?[{\\".contains(&byte)) {
-        let flat = |text: &str| text.replace('/', "\0");
-        fast_glob::glob_match(flat(pattern), flat(text))
-    } else {
-        pattern == text
+    if !pattern.bytes().any(|byte| b"*?[{\\".contains(&byte)) {
+        return pattern == text;
     }
+    // A glob's wildcards stop at `/`, so it is replaced by a character that no word contains.
+    fast_glob::glob_match(pattern.replace('/', "\0"), text.replace('/', "\0"))
 }
 
 /// Whether `word` is one of the space-separated `list`.
@@ -82,10 +88,7 @@ pub(crate) fn among(word: &str, list: &str) -> bool {
 /// The last part of a path.
 pub(crate) fn base_name(path: &str) -> &str {
     let path = path.trim_end_matches('/');
-    &path[path
-        .bytes()
-        .rposition(|byte| byte == b'/')
-        .map_or(0, |slash| slash + 1)..]
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
 /// The word with `…` for each gap.

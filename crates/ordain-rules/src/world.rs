@@ -3,26 +3,37 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use ordain_system::fs::{
-    Disk, FileSystem, Kind, {self},
-};
-use ordain_system::{Env, paths, text};
+use ordain_system::fs::{self, Disk, FileSystem, Kind};
+use ordain_system::{Env, git, paths, text};
 
 use crate::word;
 
-/// Whether the folder is one of dependencies or build output, which searches for protected files stay out of.
-pub fn is_disposable(folder: &Path) -> bool {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    word::among(
-        &name,
-        ".git node_modules target .venv venv __pycache__ .next .tox .cache",
-    )
-}
-
 /// No system call takes a longer path.
 const MAX_PATH_BYTES: usize = 4096;
+const MAX_DANGLING_LINKS: usize = 8;
 
-/// The surroundings of a call.
+const UNSEARCHED_FOLDERS: &[&str] = &[
+    git::DIR,
+    "node_modules",
+    "target",
+    ".venv",
+    "venv",
+    "__pycache__",
+    ".next",
+    ".tox",
+    ".cache",
+];
+
+/// Whether the folder holds dependencies, build output or git's data. Searches for protected files skip these.
+pub(crate) fn is_disposable(folder: &Path) -> bool {
+    folder.file_name().is_some_and(|name| {
+        UNSEARCHED_FOLDERS
+            .iter()
+            .any(|unsearched| name == *unsearched)
+    })
+}
+
+/// The files and variables that the analysis of a call may consult.
 #[derive(Clone, Copy)]
 pub struct EvalContext<'a> {
     /// The files as the call finds them. With `None`, whatever depends on scripts, aliases, links or the
@@ -30,7 +41,7 @@ pub struct EvalContext<'a> {
     pub fs: Option<&'a dyn FileSystem>,
     /// The variables that a shell starts with.
     pub env: &'a Env,
-    /// Where a link points. A [`FileSystem`] does not tell that of a link whose target is missing.
+    /// Where a link points. A [`FileSystem`] does not report that for a link whose target is missing.
     read_link: fn(&Path) -> Option<PathBuf>,
 }
 
@@ -63,11 +74,14 @@ impl<'a> EvalContext<'a> {
 
     /// Whether something is at the path, if that can be known.
     pub(crate) fn exists(self, path: &Path) -> Option<bool> {
-        let fs = self.fs.filter(|_| word::is_known_path(path))?;
-        fs.stat(path).map_or_else(
-            |error| fs::is_absent(&error).then_some(false),
-            |_| Some(true),
-        )
+        if !word::is_known_path(path) {
+            return None;
+        }
+        match self.fs?.stat(path) {
+            Ok(_) => Some(true),
+            Err(error) if fs::is_absent(&error) => Some(false),
+            Err(_) => None,
+        }
     }
 
     pub(crate) fn is_folder(self, path: &Path) -> bool {
@@ -77,7 +91,8 @@ impl<'a> EvalContext<'a> {
 
     /// The text of a file of at most `limit` bytes.
     pub(crate) fn text(self, path: &Path, limit: usize) -> Option<String> {
-        Some(text::decode(&fs::read_whole(self.fs?, path, limit).ok()??).text)
+        let bytes = fs::read_whole(self.fs?, path, limit).ok().flatten()?;
+        Some(text::decode(&bytes).text)
     }
 
     /// The names in a folder that are valid text, sorted.
@@ -99,18 +114,16 @@ impl<'a> EvalContext<'a> {
         let Some(fs) = self.fs else {
             return (Vec::new(), false);
         };
-        let (mut found, mut pending) = (Vec::new(), VecDeque::from([top.to_owned()]));
+        let mut found = Vec::new();
+        let mut pending = VecDeque::from([top.to_owned()]);
         while found.len() < fs::MAX_WALK
             && let Some(path) = pending.pop_front()
         {
             let Ok(entry) = fs.stat(&path) else { continue };
             if entry.kind == Kind::Folder && !entry.linked && !is_disposable(&path) {
-                pending.extend(
-                    fs.list(&path)
-                        .unwrap_or_default()
-                        .iter()
-                        .map(|name| path.join(name)),
-                );
+                for name in fs.list(&path).unwrap_or_default() {
+                    pending.push_back(path.join(name));
+                }
             }
             found.push(path);
         }
@@ -119,26 +132,36 @@ impl<'a> EvalContext<'a> {
 
     /// The path with links followed as far as it exists.
     pub(crate) fn resolve(self, path: &Path) -> PathBuf {
-        const MAX_DANGLING_LINKS: usize = 8;
         let Some(fs) = self.fs else {
             return paths::absolute(path, "");
         };
         let mut path = path.to_owned();
         for _ in 0..MAX_DANGLING_LINKS {
-            let real = |start| Some((fs.resolve(start).ok()?, path.strip_prefix(start).ok()?));
-            let is_usable = |start: &&Path| start.as_os_str().len() <= MAX_PATH_BYTES;
-            let Some((start, rest)) = path.ancestors().filter(is_usable).find_map(real) else {
+            let Some((existing, missing)) = resolve_existing_part(fs, &path) else {
                 break;
             };
-            let mut missing = rest.iter();
-            match missing
+            // The first name that seems to be missing may be a link whose target is.
+            let mut names = missing.iter();
+            let Some(target) = names
                 .next()
-                .and_then(|name| (self.read_link)(&start.join(name)))
-            {
-                Some(target) => path = start.join(target).join(missing.as_path()),
-                None => return paths::absolute(&start, rest),
-            }
+                .and_then(|name| (self.read_link)(&existing.join(name)))
+            else {
+                return paths::absolute(&existing, missing);
+            };
+            path = existing.join(target).join(names.as_path());
         }
         paths::absolute(&path, "")
     }
+}
+
+/// The longest start of the path that exists, with its links followed, and the rest of the path.
+fn resolve_existing_part<'p>(fs: &dyn FileSystem, path: &'p Path) -> Option<(PathBuf, &'p Path)> {
+    for start in path.ancestors() {
+        if start.as_os_str().len() <= MAX_PATH_BYTES
+            && let Ok(resolved) = fs.resolve(start)
+        {
+            return Some((resolved, path.strip_prefix(start).ok()?));
+        }
+    }
+    None
 }

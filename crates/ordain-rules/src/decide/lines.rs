@@ -9,109 +9,116 @@ use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
 use ordain_system::paths;
 use regex::bytes::Regex;
 
-use super::Match;
-use crate::EvalContext;
 use crate::action::{FileChange, FileEffect};
-use crate::word::{
-    among, {self},
-};
+use crate::matching::Match;
+use crate::word;
+use crate::world::EvalContext;
 
 /// A larger file counts as having had none of the lines.
 const MAX_FILE_BYTES: usize = 64 << 20;
 
 pub(super) struct Diff<'a> {
     after: Cow<'a, str>,
+    /// If the change does not include the old text, it is read from `path` once a line matches.
     before: OnceCell<Cow<'a, str>>,
-    /// Where to read `before`, which is needed only once a line matches.
     path: &'a Path,
-    world: EvalContext<'a>,
-    certainty: Match,
+    context: EvalContext<'a>,
+    /// `Maybe` if the old text cannot be known.
+    pub certainty: Match,
 }
 
 impl<'a> Diff<'a> {
     /// `None` if the change is not seen to add any text.
-    pub fn of(change: &'a FileChange, world: EvalContext<'a>) -> Option<Self> {
+    pub fn of(change: &'a FileChange, context: EvalContext<'a>) -> Option<Self> {
         let path = &change.path;
         let (before, after): (Option<Cow<str>>, Cow<str>) = match &change.effect {
             FileEffect::Touch | FileEffect::Remove => return None,
             FileEffect::Overwrite(text) => (None, text.into()),
             FileEffect::Create(text) | FileEffect::Append(text) => (Some("".into()), text.into()),
             FileEffect::Lines { removed, added } => (Some(removed.into()), added.into()),
-            // A replacement may complete a match with the rest of its line.
-            FileEffect::Replace { old, new } => match world
-                .text(path, MAX_FILE_BYTES)
-                .and_then(|file| around(&file, old, new))
-            {
-                Some((before, after)) => (Some(before.into()), after.into()),
-                None => (Some(old.into()), new.into()),
-            },
+            FileEffect::Replace { old, new } => {
+                // A replacement may complete a match together with the rest of its line.
+                let file = context.text(path, MAX_FILE_BYTES).unwrap_or_default();
+                let (start, end) = rest_of_lines(&file, old);
+                (
+                    Some([start, old, end].concat().into()),
+                    [start, new, end].concat().into(),
+                )
+            }
         };
-        let certainty = if before.is_none() && world.fs.is_none() {
+        if after.is_empty() || word::is_blank(&after) {
+            return None;
+        }
+        let certainty = if before.is_none() && context.fs.is_none() {
             Match::Maybe
         } else {
             Match::Yes
         };
         let before = before.map_or_else(OnceCell::new, OnceCell::from);
-        (!after.is_empty() && !word::is_blank(&after)).then_some(Self {
+        Some(Self {
             after,
             before,
             path,
-            world,
+            context,
             certainty,
         })
     }
 
-    pub fn certainty(&self) -> Match {
-        self.certainty
-    }
-
+    /// The first added line that matches, trimmed.
     pub fn first_added(&self, regex: &Regex) -> Option<&str> {
-        // One pass over the whole text settles the usual case, in which nothing matches.
+        // One pass over the whole text settles the usual case, in which nothing matches. `\A` needs single lines.
         if !regex.is_match(self.after.as_bytes()) && !regex.as_str().contains(r"\A") {
             return None;
         }
-        let before = self.before.get_or_init(|| {
-            self.world
+        let mut old_counts = HashMap::<&str, usize>::new();
+        for line in matching_lines(self.before(), regex) {
+            *old_counts.entry(line).or_default() += 1;
+        }
+        for line in matching_lines(&self.after, regex) {
+            match old_counts.get_mut(line) {
+                Some(count) if *count > 0 => *count -= 1,
+                _ => return Some(line),
+            }
+        }
+        None
+    }
+
+    fn before(&self) -> &str {
+        self.before.get_or_init(|| {
+            self.context
                 .text(self.path, MAX_FILE_BYTES)
                 .unwrap_or_default()
                 .into()
-        });
-        let matches = |line: &&str| regex.is_match(line.as_bytes());
-        // Indenting a line, or moving it, does not add it.
-        let mut stock = HashMap::<&str, usize>::new();
-        for line in before.lines().filter(matches) {
-            *stock.entry(line.trim()).or_default() += 1;
-        }
-        let is_new = |line: &&str| {
-            stock
-                .get_mut(*line)
-                .filter(|left| **left > 0)
-                .map(|left| *left -= 1)
-                .is_none()
-        };
-        self.after
-            .lines()
-            .filter(matches)
-            .map(str::trim)
-            .find(is_new)
+        })
     }
 }
 
-/// The whole lines that hold the first `old` in `file`, before and after the replacement.
-fn around(file: &str, old: &str, new: &str) -> Option<(String, String)> {
-    let (head, tail) = file.split_once(old)?;
-    let (head, tail) = (head.rsplit('\n').next()?, tail.split('\n').next()?);
-    Some(([head, old, tail].concat(), [head, new, tail].concat()))
+/// The lines are trimmed, so that indenting one does not count as adding it.
+fn matching_lines<'t>(text: &'t str, regex: &Regex) -> impl Iterator<Item = &'t str> {
+    text.lines()
+        .filter(|line| regex.is_match(line.as_bytes()))
+        .map(str::trim)
 }
 
-/// Instruction and rule files have to be able to name what they forbid.
+/// The text before and after the first `part` of `file`, as far as the nearest line breaks. Empty if it is not there.
+fn rest_of_lines<'t>(file: &'t str, part: &str) -> (&'t str, &'t str) {
+    let (before, after) = file.split_once(part).unwrap_or_default();
+    (
+        before.rsplit('\n').next().unwrap_or_default(),
+        after.split('\n').next().unwrap_or_default(),
+    )
+}
+
+/// Whether it is an instruction file or a rule file. Those must be able to name what they forbid.
 pub(super) fn states_rules(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_instruction = among(
-        name.split('.').next().unwrap_or_default(),
-        "AGENTS CLAUDE GEMINI SKILL",
-    ) || path
-        .ancestors()
-        .any(|folder| folder.ends_with(".claude/rules"));
-    name == PROJECT_FILE || name == LOCAL_FILE || is_instruction && paths::is_markdown(path)
+    if name == PROJECT_FILE || name == LOCAL_FILE {
+        return true;
+    }
+    let stem = name.split('.').next().unwrap_or_default();
+    let is_instruction = matches!(stem, "AGENTS" | "CLAUDE" | "GEMINI" | "SKILL")
+        || path
+            .ancestors()
+            .any(|folder| folder.ends_with(".claude/rules"));
+    is_instruction && paths::is_markdown(path)
 }

@@ -1,54 +1,34 @@
 //! The one decision function, which every boundary and the audit call.
 
-mod case;
 mod lines;
-mod place;
+mod matcher;
+mod paths;
 
-use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
 use ordain_instructions::config::ConfigError;
 
-pub(crate) use self::case::Case;
-pub(crate) use self::place::AffectedPaths;
+pub(crate) use self::matcher::ActionMatcher;
+pub(crate) use self::paths::AffectedPaths;
 use crate::action::Action;
 use crate::actor::Actor;
+use crate::matching::Match;
 use crate::rule::{Decision, Rule, RuleFile};
-use crate::{EvalContext, RuleSet};
+use crate::rule_set::RuleSet;
+use crate::world::EvalContext;
 
-/// How well something matches. `min` is "and", and `max` is "or".
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Match {
-    #[default]
-    No,
-    Maybe,
-    Yes,
-}
-
-impl From<bool> for Match {
-    fn from(matches: bool) -> Self {
-        if matches { Self::Yes } else { Self::No }
-    }
-}
-
-impl From<Option<bool>> for Match {
-    fn from(matches: Option<bool>) -> Self {
-        matches.map_or(Self::Maybe, Self::from)
-    }
-}
-
-/// What the rules make of some actions.
+/// The result of checking some actions against the rules.
 #[derive(Debug, Default)]
 pub struct Evaluation {
     /// Each rule that an action breaks or may break, in the order of the actions.
     pub findings: Vec<RuleMatch>,
-    /// The rules whose `except` names a command or script that is run, with the index of that action.
-    pub excused: Vec<(Arc<Rule>, usize)>,
-    /// The `validate` rules that a committed change calls for.
+    /// The actions that a rule's `except` names.
+    pub(crate) exemptions: Vec<Exemption>,
+    /// The `validate` rules that a committed change triggers.
     pub validations: Vec<Arc<Rule>>,
     /// What is wrong with the rule files that apply. With any, the findings may be incomplete.
-    pub faults: Vec<ConfigError>,
+    pub errors: Vec<ConfigError>,
     /// Whether any rule file applies.
     pub governed: bool,
 }
@@ -66,8 +46,16 @@ pub struct RuleMatch {
     pub line: Option<String>,
 }
 
+/// A rule, and an action that is caused by a command or script in its `except`.
+#[derive(Debug)]
+pub(crate) struct Exemption {
+    pub rule: Arc<Rule>,
+    /// The index of the action.
+    pub action: usize,
+}
+
 impl RuleMatch {
-    /// What the rule says to do. Doubt is put to a person rather than refused.
+    /// What the rule says to do. An uncertain match is put to a person, not denied.
     pub fn decision(&self) -> Decision {
         if self.certain {
             self.rule.action
@@ -83,70 +71,73 @@ impl Evaluation {
         self.findings.iter().map(RuleMatch::decision).max()
     }
 
-    fn weigh(&mut self, rule: &Arc<Rule>, case: &Case, action: usize) {
-        match case.weigh(rule) {
-            Ok(weight) if weight.level != Match::No => {
-                let certain = weight.level == Match::Yes;
-                self.findings.push(RuleMatch {
-                    rule: rule.clone(),
-                    action,
-                    certain,
-                    line: weight.line,
-                });
+    fn check(&mut self, rule: &Arc<Rule>, matcher: &ActionMatcher, action: usize) {
+        match matcher.check(rule) {
+            Ok(result) => {
+                if result.is_exempt {
+                    self.exemptions.push(Exemption {
+                        rule: rule.clone(),
+                        action,
+                    });
+                } else if result.level != Match::No {
+                    self.findings.push(RuleMatch {
+                        rule: rule.clone(),
+                        action,
+                        certain: result.level == Match::Yes,
+                        line: result.line,
+                    });
+                }
             }
-            Ok(weight) if weight.excused => self.excused.push((rule.clone(), action)),
-            Ok(_) => {}
-            Err(fault) if self.faults.contains(&fault) => {}
-            Err(fault) => self.faults.push(fault),
+            Err(error) => {
+                if !self.errors.contains(&error) {
+                    self.errors.push(error);
+                }
+            }
         }
-        if case.calls_for_validation(rule)
-            && !self.validations.iter().any(|due| Arc::ptr_eq(due, rule))
-        {
-            self.validations.push(rule.clone());
+        if matcher.needs_validation(rule) {
+            push_new(&mut self.validations, rule);
         }
     }
 }
 
 impl RuleSet<'_> {
-    /// Judges actions by the rules of `project`, of the folders that they run in and of the paths that they name.
+    /// Checks actions against the rules of `project`, of the folders that they run in and of the paths that they name.
     pub fn decide(
         &self,
         actions: &[Action],
         project: &Path,
         actor: Actor,
-        world: EvalContext,
+        context: EvalContext,
     ) -> Evaluation {
-        let mut verdict = Evaluation::default();
-        let of_project = self.governing(project);
-        let mut seen = Cow::from(&of_project.files);
+        let mut evaluation = Evaluation::default();
+        let project_rules = self.folder_rules(project);
+        let mut all_files = project_rules.files.clone();
+        let mut files: Vec<Arc<RuleFile>> = Vec::new();
         for (index, action) in actions.iter().enumerate() {
-            let case = Case::new(action, project, world);
-            let mut files = Cow::from(&of_project.files);
-            for folder in case.folders().filter(|&folder| folder != project) {
-                add_new(&mut files, &self.governing(folder).files);
+            let matcher = ActionMatcher::new(action, project, context);
+            files.clone_from(&project_rules.files);
+            for folder in matcher.folders().filter(|&folder| folder != project) {
+                for file in &self.folder_rules(folder).files {
+                    push_new(&mut files, file);
+                    push_new(&mut all_files, file);
+                }
             }
-
-            for rule in files
-                .iter()
-                .flat_map(|file| &file.rules)
-                .filter(|rule| actor.is_bound_by(rule))
-            {
-                verdict.weigh(rule, &case, index);
+            for rule in files.iter().flat_map(|file| &file.rules) {
+                if rule.applies_to(actor) {
+                    evaluation.check(rule, &matcher, index);
+                }
             }
-            add_new(&mut seen, &files);
         }
-        verdict.governed = !seen.is_empty();
-        verdict
-            .faults
-            .extend(seen.iter().flat_map(|file| file.faults.iter().cloned()));
-        verdict
+        evaluation.governed = !all_files.is_empty();
+        for file in all_files {
+            evaluation.errors.extend_from_slice(&file.faults);
+        }
+        evaluation
     }
 }
 
-fn add_new(files: &mut Cow<[Arc<RuleFile>]>, more: &[Arc<RuleFile>]) {
-    for file in more {
-        if !files.iter().any(|known| Arc::ptr_eq(known, file)) {
-            files.to_mut().push(file.clone());
-        }
+fn push_new<T>(list: &mut Vec<Arc<T>>, item: &Arc<T>) {
+    if !list.iter().any(|known| Arc::ptr_eq(known, item)) {
+        list.push(item.clone());
     }
 }

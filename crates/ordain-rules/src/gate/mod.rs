@@ -1,3 +1,16 @@
-//! Judging commits and pushes.
+//! Applies the rules to what git is about to commit, push or accept.
+//!
+//! Open a [`Repository`], make a [`Gate`] for it, and call the `check_` method for the hook that is running.
 
+mod boundaries;
+mod checker;
+mod error;
+mod objects;
+mod report;
 pub mod repository;
+mod validate;
+
+pub use self::boundaries::{Gate, RefUpdate};
+pub use self::error::GateError;
+pub use self::report::{GateReport, PendingApproval, RuleCount};
+pub use self::repository::Repository;

@@ -1,100 +1,94 @@
-//! Asks git what a commit or a push holds. Only plumbing is used, so no setting or attribute can hide a change.
+//! Asks git what a commit or a push contains. Only plumbing is used, so no setting or attribute can hide a change.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, bail};
-use ordain_system::git;
+use ordain_system::{git, paths};
 
+use super::error::GateError;
+
+/// The file modes that have no content: a missing file, and a submodule.
+const MODES_WITHOUT_BLOB: [&str; 2] = ["000000", "160000"];
+
+/// A git repository, queried by running `git`.
 pub struct Repository {
     /// The top of the checkout, or the folder of a bare repository.
     pub root: PathBuf,
+    /// Whether git was called outside any checkout, as on a server.
     pub is_bare: bool,
-    /// Where git was called from, which its relative `GIT_DIR` and `GIT_INDEX_FILE` depend on.
+    /// Where git was called from, which a relative `GIT_DIR` or `GIT_INDEX_FILE` depends on.
     cwd: PathBuf,
 }
 
 /// One path that differs between two trees.
-pub struct Delta {
+pub(super) struct Delta {
     pub path: PathBuf,
-    /// Its content in each of the trees that it is compared with, as object names.
+    /// The object id of its content in each tree that it is compared with.
     pub old: Vec<String>,
-    /// Its new content; `None` if it is gone or is a submodule.
+    /// The object id of its new content; `None` if it is gone or is a submodule.
     pub new: Option<String>,
     pub kind: DeltaKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum DeltaKind {
+pub(super) enum DeltaKind {
     /// Also the new name of a renamed file, which has `old` content.
     Added,
     Changed,
     Removed,
 }
 
-/// The commits that lead to `tip` and are new.
-pub struct Span {
+/// The new commits that lead to `tip`.
+pub(super) struct CommitRange {
     tip: String,
-    /// The known commits that they build on.
+    /// The known commits that the new ones build on.
     pub bases: Vec<String>,
-    /// Revision arguments that leave out all that is known.
-    known: Vec<String>,
+    /// Revision arguments that exclude every known commit.
+    exclusions: Vec<String>,
+}
+
+pub(super) struct CommitMessage {
+    pub short_id: String,
+    pub text: String,
+}
+
+impl Delta {
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
 }
 
 impl Repository {
-    pub fn open(cwd: &Path) -> anyhow::Result<Self> {
+    /// Finds the repository that git would use in `cwd`.
+    pub fn open(cwd: &Path) -> Result<Self, GateError> {
         let mut repository = Self {
             root: cwd.into(),
             is_bare: false,
             cwd: cwd.into(),
         };
-        let inside = repository
+        let in_work_tree = repository
             .text(&["rev-parse", "--is-inside-work-tree"])
-            .context("this needs a git repository")?;
+            .map_err(|error| GateError::NoRepository(error.into()))?;
         // A `pre-receive` hook runs inside the git folder, even where there is a checkout.
-        repository.is_bare =
-            inside != "true" || cwd.join("objects").is_dir() && cwd.join("HEAD").is_file();
-        repository.root = repository.path(&[if repository.is_bare {
+        repository.is_bare = in_work_tree != "true" || is_git_folder(cwd);
+        let option = if repository.is_bare {
             "--absolute-git-dir"
         } else {
             "--show-toplevel"
-        }])?;
+        };
+        repository.root = repository.path(&[option])?;
         Ok(repository)
     }
 
-    pub fn command(&self) -> Command {
-        let mut git = git::command(&self.cwd);
-        // A pushed replacement could otherwise stand in for the commit that holds the rules.
-        git.arg("--no-replace-objects");
-        git
-    }
-
-    /// The path that `git rev-parse` gives for these arguments.
-    pub fn path(&self, arguments: &[&str]) -> anyhow::Result<PathBuf> {
-        let output = self.bytes(&[&["rev-parse"], arguments].concat())?;
+    /// The absolute path that `git rev-parse` gives for these arguments.
+    pub fn path(&self, arguments: &[&str]) -> Result<PathBuf, GateError> {
+        let output = self.run(&[&["rev-parse"], arguments].concat())?;
         let path = OsStr::from_bytes(output.strip_suffix(b"\n").unwrap_or(&output));
-        Ok(ordain_system::paths::absolute(&self.cwd, path))
-    }
-
-    pub fn text(&self, arguments: &[&str]) -> anyhow::Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(arguments)?)
-            .trim_end()
-            .into())
-    }
-
-    /// The commit that a name leads to, if there is one here.
-    pub fn commit(&self, name: &str) -> Option<String> {
-        self.text(&[
-            "rev-parse",
-            "--quiet",
-            "--verify",
-            "--end-of-options",
-            &format!("{name}^{{commit}}"),
-        ])
-        .ok()
+        Ok(paths::absolute(&self.cwd, path))
     }
 
     /// The branch that is checked out; empty if none is.
@@ -105,234 +99,266 @@ impl Repository {
         head.trim_start_matches("refs/heads/").into()
     }
 
-    pub fn is_ancestor(&self, old: &str, new: &str) -> bool {
-        self.bytes(&["merge-base", "--is-ancestor", old, new])
-            .is_ok()
+    pub(super) fn command(&self) -> Command {
+        let mut git = git::command(&self.cwd);
+        // Otherwise a pushed `refs/replace` entry could replace the commit that holds the rules.
+        git.arg("--no-replace-objects");
+        git
     }
 
-    /// The other parents of the commit that is being made.
-    pub fn merge_heads(&self) -> anyhow::Result<Vec<String>> {
-        let heads =
-            std::fs::read_to_string(self.path(&["--git-path", "MERGE_HEAD"])?).unwrap_or_default();
-        Ok(heads.lines().map(String::from).collect())
+    pub(super) fn text(&self, arguments: &[&str]) -> Result<String, GateError> {
+        let output = self.run(arguments)?;
+        Ok(String::from_utf8_lossy(&output).trim_end().into())
+    }
+
+    /// The id of the commit that a revision names, if this repository has it.
+    pub(super) fn commit_id(&self, revision: &str) -> Option<String> {
+        let commit = format!("{revision}^{{commit}}");
+        self.text(&[
+            "rev-parse",
+            "--quiet",
+            "--verify",
+            "--end-of-options",
+            &commit,
+        ])
+        .ok()
+    }
+
+    pub(super) fn is_ancestor(&self, old: &str, new: &str) -> bool {
+        self.run(&["merge-base", "--is-ancestor", old, new]).is_ok()
+    }
+
+    /// The parents of the commit that is being made.
+    pub(super) fn pending_parents(&self) -> Result<Vec<String>, GateError> {
+        let mut parents = Vec::from_iter(self.commit_id("HEAD"));
+        let merge_heads = self.path(&["--git-path", "MERGE_HEAD"])?;
+        let merge_heads = fs::read_to_string(merge_heads).unwrap_or_default();
+        parents.extend(merge_heads.lines().map(String::from));
+        Ok(parents)
     }
 
     /// What is staged, without what a merge only brings in from one of its `parents`.
-    pub fn staged(&self, parents: &[String]) -> anyhow::Result<Vec<Delta>> {
-        self.against_all(parents, |parent| {
+    pub(super) fn staged(&self, parents: &[String]) -> Result<Vec<Delta>, GateError> {
+        self.diff_against_all(parents, |parent| {
             self.diff(&["diff-index", "--cached", "--ita-invisible-in-index", parent])
         })
     }
 
-    /// The way from `previous`, where the branch stood, to `tip`, leaving out what `known` revisions hold.
-    pub fn span(&self, tip: &str, previous: Option<&str>, known: &[&str]) -> anyhow::Result<Span> {
-        let known: Vec<&str> = ["--not"]
-            .into_iter()
-            .chain(previous)
-            .chain(known.iter().copied())
-            .chain(["--"])
-            .collect();
-        let listed = self.text(&[&["rev-list", "--boundary", tip], &known[..]].concat())?;
-        let mut bases: Vec<&str> = listed
-            .lines()
-            .filter_map(|line| line.strip_prefix('-'))
-            .chain(previous)
-            .collect();
-        let independent;
-        if bases.len() > 1 {
-            independent = self.text(&[&["merge-base", "--independent"], &bases[..]].concat())?;
-            bases = independent.lines().collect();
-        } else if listed.is_empty() && bases.is_empty() {
-            bases.push(tip);
-        }
-        let owned = |names: &[&str]| names.iter().copied().map(String::from).collect();
-        Ok(Span {
+    /// The commits from `previous`, where the branch was, to `tip`, without those that `known` revisions contain.
+    pub(super) fn range(
+        &self,
+        tip: &str,
+        previous: Option<&str>,
+        known: &[&str],
+    ) -> Result<CommitRange, GateError> {
+        let exclusions = [&["--not"], previous.as_slice(), known, &["--"]].concat();
+        let listed = self.text(&[&["rev-list", "--boundary", tip], &exclusions[..]].concat())?;
+        // `--boundary` marks the known parents of new commits with `-`.
+        let boundary = listed.lines().filter_map(|line| line.strip_prefix('-'));
+        let candidates: Vec<&str> = boundary.chain(previous).collect();
+        let bases = match candidates[..] {
+            [] if listed.is_empty() => vec![tip.to_owned()],
+            [] => Vec::new(),
+            [only] => vec![only.to_owned()],
+            _ => {
+                let arguments = [&["merge-base", "--independent"], &candidates[..]].concat();
+                self.text(&arguments)?.lines().map(String::from).collect()
+            }
+        };
+        Ok(CommitRange {
             tip: tip.into(),
-            bases: owned(&bases),
-            known: owned(&known),
+            bases,
+            exclusions: exclusions.into_iter().map(String::from).collect(),
         })
     }
 
-    /// What the span changes on balance.
-    pub fn changes(&self, span: &Span) -> anyhow::Result<Vec<Delta>> {
-        self.against_all(&span.bases, |base| {
-            self.diff(&["diff-tree", "-r", base, &span.tip])
+    /// The net changes of the range.
+    pub(super) fn changes(&self, range: &CommitRange) -> Result<Vec<Delta>, GateError> {
+        self.diff_against_all(&range.bases, |base| {
+            self.diff(&["diff-tree", "-r", base, &range.tip])
         })
     }
 
-    /// The files that this branch added since it left every remote branch and the local trunk.
-    pub fn unshared_files(&self) -> anyhow::Result<HashSet<PathBuf>> {
-        let Some(head) = self.commit("HEAD") else {
+    /// The files that this branch has added since it left every remote branch and the local `main` or `master`.
+    pub(super) fn unshared_files(&self) -> Result<HashSet<PathBuf>, GateError> {
+        let Some(head) = self.commit_id("HEAD") else {
             return Ok(HashSet::new());
         };
-        // A trunk that is checked out is measured against its upstream, if it has one.
-        let own = self.commit("@{upstream}").map(|_| self.branch());
-        let trunks = ["main", "master"]
+        let tracking_branch = self.commit_id("@{upstream}").map(|_| self.branch());
+        let mut trunks = Vec::new();
+        for name in ["main", "master"] {
+            // A trunk that is checked out is compared with its upstream, if it has one.
+            if tracking_branch.as_deref() != Some(name) {
+                trunks.extend(self.commit_id(&format!("refs/heads/{name}")));
+            }
+        }
+        let mut known: Vec<&str> = trunks.iter().map(String::as_str).collect();
+        known.push("--remotes");
+        let range = self.range(&head, None, &known)?;
+        if range.bases.is_empty() {
+            return Ok(HashSet::new());
+        }
+        Ok(self
+            .changes(&range)?
             .into_iter()
-            .filter(|name| own.as_deref() != Some(name));
-        let trunks: Vec<_> = trunks
-            .filter_map(|name| self.commit(&format!("refs/heads/{name}")))
-            .collect();
-        let known: Vec<_> = trunks
-            .iter()
-            .map(String::as_str)
-            .chain(["--remotes"])
-            .collect();
-        let span = self.span(&head, None, &known)?;
-        let changes = if span.bases.is_empty() {
-            Vec::new()
-        } else {
-            self.changes(&span)?
-        };
-        let added = changes
-            .into_iter()
-            .filter(|delta| delta.kind == DeltaKind::Added && delta.old.is_empty());
-        Ok(added.map(|delta| delta.path).collect())
-    }
-
-    /// Every path that some commit of the span adds or changes, even if a later one removes it.
-    pub fn written(&self, span: &Span) -> anyhow::Result<Vec<PathBuf>> {
-        let names = self.log(
-            span,
-            &[
-                "--format=",
-                "--name-only",
-                "--root",
-                "--no-renames",
-                "--no-relative",
-                "--diff-filter=AM",
-            ],
-        )?;
-        Ok(fields(&names)
-            .map(|name| self.root.join(OsStr::from_bytes(name)))
+            .filter(|delta| delta.kind == DeltaKind::Added && delta.old.is_empty())
+            .map(|delta| delta.path)
             .collect())
     }
 
-    /// Each commit's short name, and its message.
-    pub fn messages(&self, span: &Span) -> anyhow::Result<Vec<(String, String)>> {
-        let commits = self.log(span, &["--format=%h %B", "--encoding=UTF-8"])?;
-        let split = |commit| {
-            String::from_utf8_lossy(commit)
-                .split_once(' ')
-                .map(|(name, message)| (name.into(), message.into()))
-        };
-        Ok(fields(&commits).filter_map(split).collect())
+    /// Every path that some commit of the range adds or changes, even if a later one removes it.
+    pub(super) fn written_paths(&self, range: &CommitRange) -> Result<Vec<PathBuf>, GateError> {
+        let options = [
+            "--format=",
+            "--name-only",
+            "--root",
+            "--no-renames",
+            "--no-relative",
+            "--diff-filter=AM",
+        ];
+        let names = self.log(range, &options)?;
+        Ok(nul_separated(&names)
+            .map(|name| self.absolute(name))
+            .collect())
     }
 
-    fn log(&self, span: &Span, options: &[&str]) -> anyhow::Result<Vec<u8>> {
-        let known: Vec<&str> = span.known.iter().map(String::as_str).collect();
-        self.bytes(
-            &[
-                &["log", "-z", "--no-merges", "--no-show-signature", &span.tip],
-                options,
-                &known,
-            ]
-            .concat(),
-        )
+    pub(super) fn messages(&self, range: &CommitRange) -> Result<Vec<CommitMessage>, GateError> {
+        let log = self.log(range, &["--format=%h %B", "--encoding=UTF-8"])?;
+        let mut messages = Vec::new();
+        for commit in nul_separated(&log) {
+            if let Some((short_id, text)) = String::from_utf8_lossy(commit).split_once(' ') {
+                messages.push(CommitMessage {
+                    short_id: short_id.into(),
+                    text: text.into(),
+                });
+            }
+        }
+        Ok(messages)
     }
 
-    /// The paths that differ from every one of `bases`. With none, everything is new.
-    fn against_all(
+    fn log(&self, range: &CommitRange, options: &[&str]) -> Result<Vec<u8>, GateError> {
+        let mut arguments = vec![
+            "log",
+            "-z",
+            "--no-merges",
+            "--no-show-signature",
+            &range.tip,
+        ];
+        arguments.extend(options);
+        arguments.extend(range.exclusions.iter().map(String::as_str));
+        self.run(&arguments)
+    }
+
+    /// The paths that differ from every one of `bases`. With no base, every path is new.
+    fn diff_against_all(
         &self,
         bases: &[String],
-        diff: impl Fn(&str) -> anyhow::Result<Vec<Delta>>,
-    ) -> anyhow::Result<Vec<Delta>> {
+        diff: impl Fn(&str) -> Result<Vec<Delta>, GateError>,
+    ) -> Result<Vec<Delta>, GateError> {
         let Some((first, others)) = bases.split_first() else {
-            return diff(&self.text(&["hash-object", "-t", "tree", "/dev/null"])?);
+            let empty_tree = self.text(&["hash-object", "-t", "tree", "/dev/null"])?;
+            return diff(&empty_tree);
         };
         let mut deltas = diff(first)?;
         for base in others {
-            let mut other: HashMap<_, _> = diff(base)?
-                .into_iter()
-                .map(|delta| (delta.path.clone(), delta))
-                .collect();
-            deltas.retain_mut(|delta| {
-                let Some(mut same) = other.remove(&delta.path) else {
-                    return false;
-                };
-                delta.old.append(&mut same.old);
-                if delta.kind == DeltaKind::Added {
-                    delta.kind = same.kind;
-                }
-                true
-            });
+            deltas = intersect(deltas, diff(base)?);
         }
         Ok(deltas)
     }
 
-    fn diff(&self, arguments: &[&str]) -> anyhow::Result<Vec<Delta>> {
-        let raw = self.bytes(
-            &[
-                arguments,
-                &[
-                    "-z",
-                    "--raw",
-                    "--no-abbrev",
-                    "-M",
-                    "--ignore-submodules=none",
-                    "--",
-                ],
-            ]
-            .concat(),
-        )?;
-        let (mut fields, mut deltas) = (fields(&raw), Vec::new());
+    fn diff(&self, arguments: &[&str]) -> Result<Vec<Delta>, GateError> {
+        let options = [
+            "-z",
+            "--raw",
+            "--no-abbrev",
+            "-M",
+            "--ignore-submodules=none",
+            "--",
+        ];
+        let output = self.run(&[arguments, &options].concat())?;
+        let mut fields = nul_separated(&output);
+        let mut deltas = Vec::new();
         while let Some(header) = fields.next() {
             let header = String::from_utf8_lossy(header);
-            let [old_mode, new_mode, old, new, status] = header
-                .trim_start_matches(':')
-                .split(' ')
-                .collect::<Vec<_>>()[..]
-            else {
-                bail!("git described a change as `{header}`, which ordain cannot read");
+            let parts: Vec<_> = header.trim_start_matches(':').split(' ').collect();
+            let [old_mode, new_mode, old_id, new_id, status] = parts[..] else {
+                return Err(GateError::UnknownDiffHeader(header.to_string()));
             };
-            let blob = |mode: &str, name: &str| {
-                (mode != "000000" && mode != "160000").then(|| name.to_owned())
-            };
-            let mut path = || {
-                self.root
-                    .join(OsStr::from_bytes(fields.next().unwrap_or_default()))
-            };
+            // A rename has two paths, and the old one comes first.
             if status.starts_with('R') {
                 deltas.push(Delta {
-                    path: path(),
+                    path: self.absolute(fields.next().unwrap_or_default()),
                     old: Vec::new(),
                     new: None,
                     kind: DeltaKind::Removed,
                 });
             }
-            let kind = match status.chars().next() {
-                Some('A' | 'R') => DeltaKind::Added,
-                Some('D') => DeltaKind::Removed,
-                _ => DeltaKind::Changed,
-            };
             deltas.push(Delta {
-                path: path(),
-                old: Vec::from_iter(blob(old_mode, old)),
-                new: blob(new_mode, new),
-                kind,
+                path: self.absolute(fields.next().unwrap_or_default()),
+                old: Vec::from_iter(blob_id(old_mode, old_id)),
+                new: blob_id(new_mode, new_id),
+                kind: match status.chars().next() {
+                    Some('A' | 'R') => DeltaKind::Added,
+                    Some('D') => DeltaKind::Removed,
+                    _ => DeltaKind::Changed,
+                },
             });
         }
         Ok(deltas)
     }
 
-    fn bytes(&self, arguments: &[&str]) -> anyhow::Result<Vec<u8>> {
+    fn absolute(&self, relative: &[u8]) -> PathBuf {
+        self.root.join(OsStr::from_bytes(relative))
+    }
+
+    fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, GateError> {
         let output = self
             .command()
             .args(arguments)
             .output()
-            .context("cannot start git; install it")?;
+            .map_err(GateError::StartGit)?;
         if !output.status.success() {
-            bail!(
-                "`git {}` failed: {}",
-                arguments[0],
-                String::from_utf8_lossy(&output.stderr).trim()
-            );
+            return Err(GateError::GitFailed {
+                subcommand: arguments[0].into(),
+                stderr: String::from_utf8_lossy(&output.stderr).trim().into(),
+            });
         }
         Ok(output.stdout)
     }
 }
 
-fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+fn is_git_folder(folder: &Path) -> bool {
+    folder.join("objects").is_dir() && folder.join("HEAD").is_file()
+}
+
+/// The paths that are in both diffs, each with the old content from both.
+fn intersect(first: Vec<Delta>, second: Vec<Delta>) -> Vec<Delta> {
+    let mut second: HashMap<_, _> = second
+        .into_iter()
+        .map(|delta| (delta.path.clone(), delta))
+        .collect();
+    let mut common = Vec::new();
+    for mut delta in first {
+        if let Some(other) = second.remove(&delta.path) {
+            delta.old.extend(other.old);
+            if delta.kind == DeltaKind::Added {
+                delta.kind = other.kind;
+            }
+            common.push(delta);
+        }
+    }
+    common
+}
+
+fn blob_id(mode: &str, id: &str) -> Option<String> {
+    if MODES_WITHOUT_BLOB.contains(&mode) {
+        None
+    } else {
+        Some(id.to_owned())
+    }
+}
+
+fn nul_separated(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output
         .split(|&byte| byte == 0)
         .filter(|field| !field.is_empty())

@@ -1,22 +1,24 @@
-//! Command patterns: a program, the operands that follow it in order, and flags that may stand anywhere.
+//! Command patterns: a program, the operands that follow it in order, and flags that may be anywhere.
 
-use std::cell::OnceCell;
 use std::sync::OnceLock;
 
-use super::spellings::{
-    FORCED, SWITCHES, SYNONYMS, Spelling, {self},
-};
+use ordain_system::glob;
+
+use super::arguments::{Command, GivenFlag, Operand, ParsedArguments, has_known_options};
+use super::glob::has_wildcard;
+use super::spellings::{self, Spelling};
 use crate::action::GitStage;
-use crate::decide::Match;
-use crate::shell::options::{
-    Argument, {self},
-};
-use crate::shell::programs::{
-    git, {self},
-};
-use crate::word::{
-    ShellWord, WORDS, among, wildcard_match, {self},
-};
+use crate::matching::Match;
+use crate::shell::{self, programs};
+use crate::word::{self, WORDS, wildcard_match};
+
+const SHELL_OPERATORS: &[&str] = &["|", "||", "&&", ";", "&", ">", ">>", "<"];
+/// The flags of a push that its hook can infer from the references that move.
+const VISIBLE_PUSH_FLAGS: &[&str] = &["-f", "--force", "--force*", "-d", "--delete"];
+/// The most letters that a flag in a pattern can have and still be read as a group, as `-rf` is and `-delete` is not.
+const MAX_GROUPED_LETTERS: usize = 4;
+/// The shortest abbreviation of a long flag that is recognised, with its dashes.
+const MIN_ABBREVIATION: usize = 5;
 
 /// A value of `command`.
 #[derive(Debug)]
@@ -24,47 +26,62 @@ pub struct CommandPattern {
     text: String,
     program: String,
     arguments: Vec<String>,
-    forms: OnceLock<Vec<Form>>,
+    variants: OnceLock<Vec<PatternVariant>>,
 }
 
+/// One way to write the command that a pattern names.
 #[derive(Debug)]
-struct Form {
+struct PatternVariant {
     program: String,
     operands: Vec<String>,
     /// How many of the operands are subcommands.
-    depth: usize,
+    subcommand_count: usize,
     flags: Vec<String>,
+}
+
+/// The words of a pattern, sorted under one assumption about which options take a value.
+#[derive(PartialEq)]
+struct PatternWords<'a> {
+    /// The program, then its operands.
+    positional: Vec<&'a str>,
+    /// Each as `name` or `name=value`.
+    flags: Vec<String>,
+}
+
+/// How well the first operands of a pattern have matched so far.
+#[derive(Clone, Copy, Default)]
+struct PrefixMatch {
+    /// With nothing but options' values between and after them.
+    adjacent: Match,
+    /// With any other operands between and after them.
+    scattered: Match,
 }
 
 impl CommandPattern {
     pub(super) fn parse(text: String) -> Result<Self, String> {
-        let words = crate::shell::split(&text).ok_or("a quote is not closed")?;
-        if let Some(operator) = words.iter().find(|word| among(word, "| || && ; & > >> <")) {
+        let words = shell::split(&text).ok_or("a quote is not closed")?;
+        if let Some(operator) = words
+            .iter()
+            .find(|word| SHELL_OPERATORS.contains(&word.as_str()))
+        {
             return Err(format!(
                 "it names one program, so `{operator}` has no meaning; use a list for several"
             ));
         }
-        words
-            .iter()
-            .try_for_each(|word| ordain_system::glob::validate(word))?;
+        for word in &words {
+            glob::validate(word)?;
+        }
         let mut words = words.into_iter();
         let program = words.next().unwrap_or_default();
         if program.contains('=') {
             return Err("it must start with a program, not with a variable".into());
         }
-        let program = word::base_name(&program).into();
         Ok(Self {
             text,
-            program,
+            program: word::base_name(&program).into(),
             arguments: words.collect(),
-            forms: OnceLock::new(),
+            variants: OnceLock::new(),
         })
-    }
-
-    /// The ways to write what it names, of which the first is its own.
-    fn forms(&self) -> &[Form] {
-        self.forms
-            .get_or_init(|| Form::all(&self.program, &self.arguments))
     }
 
     /// As written.
@@ -72,396 +89,288 @@ impl CommandPattern {
         &self.text
     }
 
-    /// Whether it is a commit or a push that git's hooks can recognise from what git tells them.
+    /// Whether it is a commit or a push that git's hooks can recognise from their input.
     pub(super) fn is_seen_at(&self, stage: GitStage) -> bool {
-        let (subcommand, flags) = match stage {
-            GitStage::Commit => ("commit", ""),
-            GitStage::Push => ("push", "-f --force --force* -d --delete"),
+        let (subcommand, visible_flags) = match stage {
+            GitStage::Commit => ("commit", &[][..]),
+            GitStage::Push => ("push", VISIBLE_PUSH_FLAGS),
         };
-        let own = &self.forms()[0];
-        own.program == "git"
-            && own.operands.first().is_none_or(|first| first == subcommand)
-            && own.flags.iter().all(|flag| among(flag, flags))
+        let written = &self.variants()[0];
+        written.program == "git"
+            && written
+                .operands
+                .first()
+                .is_none_or(|first| first == subcommand)
+            && written
+                .flags
+                .iter()
+                .all(|flag| visible_flags.contains(&flag.as_str()))
     }
 
-    /// Whether each of its plain words occurs somewhere in the text.
+    /// Whether each of its words without a wildcard occurs somewhere in the text.
     pub(crate) fn is_mentioned_in(&self, text: &str) -> bool {
-        self.forms().iter().any(|form| {
-            let words = form.operands.iter().chain([&form.program]);
-            words
-                .filter(|word| !word.contains(['*', '?', '[', '{']))
-                .all(|word| text.contains(word))
+        self.variants().iter().any(|variant| {
+            let mut words = variant.operands.iter().chain([&variant.program]);
+            words.all(|word| has_wildcard(word) || text.contains(word))
         })
     }
 
     pub(crate) fn matches(&self, command: &Command) -> Match {
-        if spellings::programs(&self.program).all(|program| command.runs(program) == Match::No) {
+        // Most commands run another program, and need no variants to be built.
+        if spellings::programs(&self.program)
+            .all(|program| match_program(program, command) == Match::No)
+        {
             return Match::No;
         }
-        self.forms()
-            .iter()
-            .map(|form| form.matches(command))
-            .max()
-            .unwrap_or_default()
+        Match::any(
+            self.variants()
+                .iter()
+                .map(|variant| variant.matches(command)),
+        )
+    }
+
+    /// The first variant is the pattern as written.
+    fn variants(&self) -> &[PatternVariant] {
+        self.variants
+            .get_or_init(|| PatternVariant::all(&self.program, &self.arguments))
     }
 }
 
-/// A pattern's program with its operands, and its flags with their values.
-fn sort_out<'a>(
-    program: &'a str,
-    mut arguments: &'a [String],
-    takes_value: impl Fn(&str) -> bool,
-) -> (Vec<&'a str>, Vec<String>) {
-    let is_flag = |word: &str| word.starts_with('-') && word != "-";
-    let (mut words, mut flags) = (vec![program], Vec::new());
-    while let Some(word) = arguments.split_off_first() {
-        match arguments {
-            _ if word == "--" => {
-                // Before a wildcard, only the `--` tells what is meant: files, say, and not a branch.
-                flags.extend(
-                    arguments
-                        .first()
-                        .is_none_or(|next| next == "*")
-                        .then(|| word.clone()),
-                );
-                words.extend(arguments.iter().map(String::as_str));
+impl<'a> PatternWords<'a> {
+    fn sort(
+        program: &'a str,
+        mut arguments: &'a [String],
+        takes_value: impl Fn(&str) -> bool,
+    ) -> Self {
+        let mut positional = vec![program];
+        let mut flags = Vec::new();
+        while let Some(word) = arguments.split_off_first() {
+            if word == "--" {
+                // Before a wildcard, only the `--` shows what is meant: files, say, and not a branch.
+                if arguments.first().is_none_or(|next| next == "*") {
+                    flags.push(word.clone());
+                }
+                positional.extend(arguments.iter().map(String::as_str));
                 break;
             }
-            _ if !is_flag(word) => words.push(word),
-            [value, rest @ ..] if takes_value(word) && !is_flag(value) => {
+            if !is_flag(word) {
+                positional.push(word);
+            } else if let [value, rest @ ..] = arguments
+                && takes_value(word)
+                && !is_flag(value)
+            {
                 flags.push(format!("{word}={value}"));
                 arguments = rest;
+            } else {
+                flags.push(word.clone());
             }
-            _ => flags.push(word.clone()),
         }
+        Self { positional, flags }
     }
-    (words, flags)
 }
 
-/// Whether an option that takes a value does so under every subcommand, so that the value is never an operand.
-fn has_known_options(program: &str) -> bool {
-    among(program, "npm pnpm yarn bun") || programs::takes_a_list(program)
-}
-
-fn is_switch(flag: &str) -> bool {
-    among(flag, SWITCHES) || flag.starts_with("--no-")
-}
-
-impl Form {
+impl PatternVariant {
     fn all(program: &str, arguments: &[String]) -> Vec<Self> {
         // The word after an option may be an operand or the option's value, so both readings are kept.
-        let valued = if has_known_options(program) {
-            programs::lookup(program).valued
-        } else {
-            ""
-        };
         let mut readings = vec![
-            sort_out(program, arguments, |flag| among(flag, valued)),
-            sort_out(program, arguments, |flag| {
-                !is_switch(flag) && !flag.contains('=')
+            PatternWords::sort(program, arguments, |flag| {
+                is_known_to_take_value(program, flag)
+            }),
+            PatternWords::sort(program, arguments, |flag| {
+                !spellings::is_switch(flag) && !flag.contains('=')
             }),
         ];
         readings.dedup();
-        let forms = readings.into_iter().flat_map(|(words, flags)| {
-            Spelling::all(words)
-                .into_iter()
-                .map(move |Spelling { words, depth }| Self {
-                    program: words[0].into(),
-                    operands: words[1..].iter().map(|&word| word.into()).collect(),
-                    depth,
-                    flags: flags.clone(),
-                })
-        });
-        forms.collect()
+        let mut variants = Vec::new();
+        for reading in readings {
+            for spelling in Spelling::all(reading.positional) {
+                variants.push(Self {
+                    program: spelling.words[0].into(),
+                    operands: spelling.words[1..]
+                        .iter()
+                        .map(|&word| word.into())
+                        .collect(),
+                    subcommand_count: spelling.subcommand_count,
+                    flags: reading.flags.clone(),
+                });
+            }
+        }
+        variants
     }
 
     fn matches(&self, command: &Command) -> Match {
-        let program = command.runs(&self.program);
-        if program == Match::No {
-            return Match::No;
-        }
-        let line = command.line.get_or_init(|| Line::read(command));
-        // With an unknown program, only the other words are evidence.
+        let mut level = match_program(&self.program, command);
+        // If the program is wholly unknown, only the other words are evidence.
         let is_bare = self.operands.is_empty() && self.flags.is_empty();
-        if program == Match::Maybe && is_bare && word::is_blank(command.name) {
+        if level == Match::No || level == Match::Maybe && is_bare && word::is_blank(command.name) {
             return Match::No;
         }
-        match program.min(self.matches_operands(line)) {
-            Match::No => Match::No,
-            level => self
-                .flags
-                .iter()
-                .map(|flag| self.matches_flag(flag, line))
-                .fold(level, Match::min),
+        let arguments = command.arguments();
+        level = level.min(self.match_operands(arguments));
+        for flag in &self.flags {
+            if level == Match::No {
+                break;
+            }
+            level = level.min(self.match_flag(flag, arguments));
         }
+        level
     }
 
     /// Subcommands must come first. Later operands may have others between them, but an option's value or an
     /// unknown word counts only where it could just as well be the next operand.
-    fn matches_operands(&self, line: &Line) -> Match {
-        // The best match so far of each count of operands: with nothing but values between them, and with anything.
-        let mut best = vec![(Match::No, Match::No); self.operands.len() + 1];
-        best[0] = (Match::Yes, line.is_a_list.into());
-        for Operand { text, after_option } in &line.operands {
-            let is_blank = word::is_blank(text);
-            for count in (0..best.len()).rev() {
-                let (tight, loose) = best[count];
-                let may_stray =
-                    !after_option && (line.is_a_list || count >= self.depth && !is_blank);
-                let reached = if may_stray { tight.max(loose) } else { tight };
-                let wanted = self.operands.get(count);
-                // A name between two subcommands, as of a workspace, is one word.
-                let is_name = count + 1 < self.depth && wanted.is_some_and(|wanted| wanted == "*");
-                if *text == WORDS && !after_option && !is_name {
-                    best[count..]
-                        .iter_mut()
-                        .for_each(|(_, loose)| *loose = reached.min(Match::Maybe).max(*loose));
-                } else if let Some(wanted) = wanted.filter(|_| !(*after_option && is_blank)) {
-                    let same = self
-                        .spellings(wanted)
-                        .map(|wanted| compare(wanted, text))
-                        .max()
-                        .unwrap_or(Match::No);
-                    let next = &mut best[count + 1];
-                    *next = (next.0.max(tight.min(same)), next.1.max(reached.min(same)));
+    fn match_operands(&self, arguments: &ParsedArguments) -> Match {
+        if self.operands.is_empty() {
+            return Match::Yes;
+        }
+        // `prefixes[n]` is the best match so far of the pattern's first `n` operands.
+        let mut prefixes = vec![PrefixMatch::default(); self.operands.len() + 1];
+        prefixes[0] = PrefixMatch {
+            adjacent: Match::Yes,
+            scattered: arguments.is_a_list.into(),
+        };
+        for operand in &arguments.operands {
+            self.advance(&mut prefixes, operand, arguments.is_a_list);
+        }
+        prefixes[self.operands.len()].scattered
+    }
+
+    /// Updates the matches with the command's next operand.
+    fn advance(&self, prefixes: &mut [PrefixMatch], operand: &Operand, is_a_list: bool) {
+        let &Operand { text, after_option } = operand;
+        let is_blank = word::is_blank(text);
+        // Longer prefixes go first, so that the operand extends each match only once.
+        for count in (0..prefixes.len()).rev() {
+            let PrefixMatch {
+                adjacent,
+                scattered,
+            } = prefixes[count];
+            let may_skip =
+                !after_option && (is_a_list || count >= self.subcommand_count && !is_blank);
+            let reached = if may_skip {
+                adjacent.max(scattered)
+            } else {
+                adjacent
+            };
+            let wanted = self.operands.get(count);
+            // A name between two subcommands, such as that of a workspace, is exactly one word.
+            let wants_name =
+                count + 1 < self.subcommand_count && wanted.is_some_and(|wanted| wanted == "*");
+            if text == WORDS && !after_option && !wants_name {
+                for longer in &mut prefixes[count..] {
+                    longer.scattered = longer.scattered.max(reached.min(Match::Maybe));
                 }
-                if !after_option {
-                    best[count].0 = Match::No;
-                }
+            } else if let Some(wanted) = wanted
+                && !(after_option && is_blank)
+            {
+                let same = Match::any(
+                    self.spellings(wanted)
+                        .map(|wanted| match_word(wanted, text)),
+                );
+                let next = &mut prefixes[count + 1];
+                next.adjacent = next.adjacent.max(adjacent.min(same));
+                next.scattered = next.scattered.max(reached.min(same));
+            }
+            if !after_option {
+                prefixes[count].adjacent = Match::No;
             }
         }
-        if self.operands.is_empty() {
-            Match::Yes
-        } else {
-            best[self.operands.len()].1
-        }
     }
 
-    fn matches_flag(&self, flag: &str, line: &Line) -> Match {
-        let (name, value) = flag
-            .split_once('=')
-            .map_or((flag, None), |(name, value)| (name, Some(value)));
-        let one = |name: &str| {
-            let given = |(actual, actual_value): &(String, Option<&str>)| {
-                let abbreviates = |full: &str| full != name || self.is_listed(name);
-                let is_short_for = |full: &str| {
-                    actual.len() > 4 && full.starts_with(actual.as_str()) && abbreviates(full)
-                };
-                let same = |wanted: &str| {
-                    if is_short_for(wanted) {
-                        Match::Yes
-                    } else {
-                        compare(wanted, actual)
-                    }
-                };
-                let named = self.spellings(name).map(same).max().unwrap_or(Match::No);
-                value.map_or(named, |value| {
-                    named.min(actual_value.map_or(Match::No, |actual| compare(value, actual)))
-                })
-            };
-            line.flags.iter().map(given).max().unwrap_or(Match::No)
+    fn match_flag(&self, flag: &str, arguments: &ParsedArguments) -> Match {
+        let (name, value) = match flag.split_once('=') {
+            Some((name, value)) => (name, Some(value)),
+            None => (flag, None),
         };
-        // `-rf` is two flags, and `-delete` is one.
-        let letters = name
-            .strip_prefix('-')
-            .filter(|letters| letters.len() <= 4 && letters.chars().all(char::is_alphabetic));
-        let apart = letters.and_then(|letters| {
-            letters
+        let mut level = self.find_flag(name, value, arguments);
+        if let Some(letters) = name.strip_prefix('-')
+            && letters.len() <= MAX_GROUPED_LETTERS
+            && letters.chars().all(char::is_alphabetic)
+        {
+            let each = letters
                 .chars()
-                .map(|letter| one(&format!("-{letter}")))
-                .min()
-        });
-        let may_be_hidden = line.may_hide_flags && !self.operands.is_empty() && name != "--";
-        one(name)
-            .max(apart.unwrap_or(Match::No))
-            .max(Match::from(may_be_hidden).min(Match::Maybe))
+                .map(|letter| self.find_flag(&format!("-{letter}"), value, arguments));
+            level = level.max(each.min().unwrap_or(Match::No));
+        }
+        let may_be_hidden = arguments.may_hide_flags && !self.operands.is_empty() && name != "--";
+        level.max(Match::maybe_if(may_be_hidden))
     }
 
+    fn find_flag(&self, name: &str, value: Option<&str>, arguments: &ParsedArguments) -> Match {
+        Match::any(arguments.flags.iter().map(|given| {
+            self.match_flag_name(name, &given.name)
+                .min(match_flag_value(value, given))
+        }))
+    }
+
+    fn match_flag_name(&self, wanted: &str, given: &str) -> Match {
+        // Only flags in the table of synonyms are known to allow abbreviation.
+        let is_abbreviation = given.len() >= MIN_ABBREVIATION
+            && self.spellings(wanted).any(|full| full.starts_with(given))
+            && self.synonyms(wanted).next().is_some();
+        if is_abbreviation {
+            return Match::Yes;
+        }
+        Match::any(
+            self.spellings(wanted)
+                .map(|wanted| match_word(wanted, given)),
+        )
+    }
+
+    /// The word and its synonyms.
     fn spellings<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
-        self.synonyms(word)
-            .flat_map(str::split_ascii_whitespace)
-            .chain([word])
-    }
-
-    fn is_listed(&self, word: &str) -> bool {
-        self.synonyms(word).next().is_some()
+        self.synonyms(word).chain([word])
     }
 
     fn synonyms<'a>(&'a self, word: &'a str) -> impl Iterator<Item = &'a str> {
-        let applies = |command: &str| {
-            let rest = command.strip_prefix(&self.program);
-            rest.is_some_and(|rest| {
-                rest.is_empty()
-                    || self
-                        .operands
-                        .first()
-                        .is_some_and(|own| rest.strip_prefix(' ') == Some(own))
-            })
-        };
-        SYNONYMS
-            .iter()
-            .filter(move |(command, same)| {
-                applies(command) && same.split(' ').any(|each| wildcard_match(word, each))
-            })
-            .map(|(_, same)| *same)
+        spellings::synonyms(
+            &self.program,
+            self.operands.first().map(String::as_str),
+            word,
+        )
     }
 }
 
-fn compare(wanted: &str, actual: &str) -> Match {
-    let trimmed = |path| {
-        Some(str::trim_end_matches(path, '/').trim_start_matches("./"))
-            .filter(|path| !path.is_empty())
-    };
-    if wildcard_match(wanted, actual)
-        || trimmed(wanted).is_some_and(|wanted| Some(wanted) == trimmed(actual))
-    {
-        Match::Yes
-    } else if !word::is_known(actual) && word::could_be(actual, wanted) {
-        Match::Maybe
+fn is_flag(word: &str) -> bool {
+    word.starts_with('-') && word != "-"
+}
+
+fn is_known_to_take_value(program: &str, flag: &str) -> bool {
+    has_known_options(program) && word::among(flag, programs::lookup(program).valued)
+}
+
+fn match_program(wanted: &str, command: &Command) -> Match {
+    let level = match_program_name(wanted, command.plain_name);
+    if command.name == command.plain_name {
+        return level;
+    }
+    level.max(match_program_name(wanted, command.name))
+}
+
+fn match_program_name(wanted: &str, given: &str) -> Match {
+    if word::is_known(given) {
+        wildcard_match(wanted, given).into()
     } else {
-        Match::No
+        match_word(wanted, given)
     }
 }
 
-/// A command to be matched. Its arguments are sorted out once, and only if some pattern names its program.
-pub(crate) struct Command<'a> {
-    /// The program without its folder.
-    name: &'a str,
-    /// And without its version.
-    plain: &'a str,
-    arguments: &'a [ShellWord],
-    line: OnceCell<Line<'a>>,
-}
-
-impl<'a> Command<'a> {
-    pub fn new(words: &'a [ShellWord]) -> Self {
-        let (program, arguments) = words
-            .split_first()
-            .map_or(("", words), |(first, rest)| (first, rest));
-        Self {
-            name: word::base_name(program),
-            plain: programs::plain_name(program),
-            arguments,
-            line: OnceCell::new(),
-        }
-    }
-
-    fn runs(&self, program: &str) -> Match {
-        let named = |name| match name {
-            _ if word::is_known(name) => wildcard_match(program, name).into(),
-            _ => compare(program, name),
-        };
-        named(self.plain).max(if self.name == self.plain {
-            Match::No
-        } else {
-            named(self.name)
-        })
+fn match_flag_value(wanted: Option<&str>, given: &GivenFlag) -> Match {
+    match (wanted, given.value) {
+        (None, _) => Match::Yes,
+        (Some(_), None) => Match::No,
+        (Some(wanted), Some(given)) => match_word(wanted, given),
     }
 }
 
-#[derive(Default)]
-struct Line<'a> {
-    flags: Vec<(String, Option<&'a str>)>,
-    operands: Vec<Operand<'a>>,
-    /// Whether unknown words stand where flags usually do: right after the subcommand.
-    may_hide_flags: bool,
-    /// Whether the first operand is no subcommand.
-    is_a_list: bool,
+fn match_word(wanted: &str, given: &str) -> Match {
+    if wildcard_match(wanted, given) || is_same_path(wanted, given) {
+        return Match::Yes;
+    }
+    Match::maybe_if(!word::is_known(given) && word::could_be(given, wanted))
 }
 
-struct Operand<'a> {
-    text: &'a str,
-    /// It follows an option that may take it as a value.
-    after_option: bool,
-}
-
-impl<'a> Line<'a> {
-    fn read(command: &Command<'a>) -> Self {
-        let (name, mut words) = (command.plain, command.arguments);
-        let subcommand = words.first().filter(|_| name == "git");
-        let valued = subcommand.map_or_else(
-            || programs::lookup(name).valued,
-            |subcommand| git::valued(subcommand),
-        );
-        let mut line = Self {
-            is_a_list: programs::takes_a_list(name),
-            ..Self::default()
-        };
-        let mut after_option = false;
-        while let Some((word, rest)) = words.split_first() {
-            if word == "--" {
-                line.flags.push((word.clone(), None));
-                line.operands.extend(rest.iter().map(|text| Operand {
-                    text,
-                    after_option: false,
-                }));
-                break;
-            }
-            let (was_after_option, next) = (
-                std::mem::take(&mut after_option),
-                rest.first().map(ShellWord::as_str),
-            );
-            options::take(&mut words, valued, |argument| match argument {
-                Argument::Flag(flag) => {
-                    let is_exact = name == "git" || line.is_a_list;
-                    after_option = flag.value.is_none() && !is_switch(&flag.name) && !is_exact;
-                    let value = flag
-                        .value
-                        .filter(|_| name != "git" && !has_known_options(name));
-                    line.operands.extend(value.map(|text| Operand {
-                        text,
-                        after_option: true,
-                    }));
-                    line.flags.push((flag.name, flag.value.or(next)));
-                }
-                // cargo's `+nightly` is no subcommand.
-                Argument::Operand(text) => {
-                    let after_option = was_after_option || name == "cargo" && text.starts_with('+');
-                    line.may_hide_flags |= text == WORDS && line.operands.len() <= 1;
-                    line.operands.push(Operand { text, after_option });
-                }
-            });
-            // `-auto-approve` and `-name` are single flags.
-            if word.len() > 2 && word.starts_with('-') && !word.starts_with("--") {
-                let (name, value) = word
-                    .split_once('=')
-                    .map_or((word.as_str(), next), |(name, value)| (name, Some(value)));
-                line.flags.push((name.into(), value));
-            }
-        }
-        match subcommand.map(ShellWord::as_str) {
-            Some("push") => line.spell_out_refspecs(),
-            Some("branch") => line.spell_out_force(),
-            _ => {}
-        }
-        line
-    }
-
-    /// `-D` is `-d` with `-f`, and the other way round.
-    fn spell_out_force(&mut self) {
-        for (forced, plain) in FORCED {
-            let has = |flag: &str| {
-                let mut own = SYNONYMS.iter().filter(|(command, same)| {
-                    matches!(*command, "git" | "git branch") && among(flag, same)
-                });
-                own.any(|(_, same)| self.flags.iter().any(|(name, _)| among(name, same)))
-            };
-            if self.flags.iter().any(|(name, _)| name == forced) || has(plain) && has("-f") {
-                self.flags
-                    .extend([forced, plain, "-f"].map(|flag| (flag.into(), None)));
-            }
-        }
-    }
-
-    /// In a push, `+main` forces, `:main` deletes, and `HEAD:main` names the branch `main`.
-    fn spell_out_refspecs(&mut self) {
-        for Operand { text, .. } in self.operands.iter_mut().skip(2) {
-            let implied = [('+', "--force"), (':', "--delete")]
-                .into_iter()
-                .filter(|(sign, _)| text.starts_with(*sign));
-            self.flags
-                .extend(implied.map(|(_, flag)| (flag.into(), None)));
-            *text = git::destination(text);
-        }
-    }
+/// Whether the words differ only by a leading `./` or a trailing `/`.
+fn is_same_path(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|path| path.trim_end_matches('/').trim_start_matches("./"));
+    !a.is_empty() && a == b
 }

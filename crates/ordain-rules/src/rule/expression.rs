@@ -3,10 +3,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use ordain_instructions::config::ConfigError;
+use ordain_instructions::config::{ConfigError, ConfigFile};
 use regex::bytes::{Regex, RegexBuilder};
-
-use super::Rule;
 
 const MAX_COMPILED_BYTES: usize = 4 << 20;
 
@@ -15,24 +13,24 @@ const MAX_COMPILED_BYTES: usize = 4 << 20;
 pub struct Expression {
     text: String,
     span: Range<usize>,
-    for_lines: bool,
+    subject: ExpressionSubject,
     compiled: OnceLock<Result<Regex, regex::Error>>,
 }
 
+/// The text that an expression is tested on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum ExpressionSubject {
+    Lines,
+    Message,
+}
+
 impl Expression {
-    pub(super) fn for_lines(text: String, span: Range<usize>) -> Self {
+    pub(super) fn new(text: String, span: Range<usize>, subject: ExpressionSubject) -> Self {
         Self {
             text,
             span,
-            for_lines: true,
+            subject,
             compiled: OnceLock::new(),
-        }
-    }
-
-    pub(super) fn for_message(text: String, span: Range<usize>) -> Self {
-        Self {
-            for_lines: false,
-            ..Self::for_lines(text, span)
         }
     }
 
@@ -41,37 +39,34 @@ impl Expression {
         &self.text
     }
 
-    pub(crate) fn regex(&self, rule: &Rule) -> Result<&Regex, ConfigError> {
-        self.compiled
-            .get_or_init(|| self.compile())
-            .as_ref()
-            .map_err(|error| {
-                let error = error.to_string();
-                let cause = error.rsplit("error: ").next().unwrap_or_default();
-                rule.config().error(
-                    self.span.clone(),
-                    format!("this is not a valid regular expression: {cause}"),
-                )
-            })
+    /// `file` is the one that the expression is written in.
+    pub(super) fn regex(&self, file: &ConfigFile) -> Result<&Regex, ConfigError> {
+        let compiled = self.compiled.get_or_init(|| self.compile());
+        compiled.as_ref().map_err(|error| {
+            let error = error.to_string();
+            let cause = error.rsplit("error: ").next().unwrap_or_default();
+            file.error(
+                self.span.clone(),
+                format!("this is not a valid regular expression: {cause}"),
+            )
+        })
     }
 
-    /// Unicode classes take milliseconds to compile, so lines get them only from a pattern that needs them.
+    /// Unicode classes take milliseconds to compile, so a pattern for lines gets them only if it needs them.
     fn compile(&self) -> Result<Regex, regex::Error> {
-        let build = |unicode| {
-            let mut builder = RegexBuilder::new(&self.text);
-            builder
-                .unicode(unicode)
-                .multi_line(self.for_lines)
-                .crlf(true)
-                .size_limit(MAX_COMPILED_BYTES)
-                .build()
-        };
-        // Read as bytes, these would count or name the wrong characters.
-        let needs_unicode = [".{", r"\x"].iter().any(|sign| self.text.contains(sign));
-        if self.for_lines && self.text.is_ascii() && !needs_unicode {
-            build(false).or_else(|_| build(true))
-        } else {
-            build(true)
+        // Read as bytes, `.{n}` would count the wrong thing and `\x` would name the wrong character.
+        let needs_unicode = self.subject == ExpressionSubject::Message
+            || !self.text.is_ascii()
+            || self.text.contains(".{")
+            || self.text.contains(r"\x");
+        let mut builder = RegexBuilder::new(&self.text);
+        builder
+            .multi_line(self.subject == ExpressionSubject::Lines)
+            .crlf(true)
+            .size_limit(MAX_COMPILED_BYTES);
+        if !needs_unicode && let Ok(regex) = builder.unicode(false).build() {
+            return Ok(regex);
         }
+        builder.unicode(true).build()
     }
 }

@@ -1,24 +1,32 @@
 //! A rule, as its file states it.
 
+mod arguments;
 mod command;
-mod examples;
 mod expression;
 mod file;
 mod glob;
+mod kind;
 mod spellings;
+mod table;
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use ordain_instructions::config::ConfigFile;
+use ordain_instructions::config::{ConfigError, ConfigFile};
+use regex::bytes::Regex;
 use serde::Serialize;
 
-pub(crate) use self::command::Command;
+pub(crate) use self::arguments::Command;
 pub use self::command::CommandPattern;
 pub use self::expression::Expression;
-pub use self::file::{KEYS, RuleFile};
+pub use self::file::RuleFile;
 pub use self::glob::PathGlob;
-use crate::action::GitStage;
+pub use self::kind::RuleKind;
+pub use self::table::KEYS;
+use crate::actor::Actor;
+use crate::matching::Match;
+use crate::word;
 
 /// What a rule does about an action that it matches, from the mildest to the strictest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -36,7 +44,7 @@ pub enum Decision {
 /// When a `write` or `validate` rule applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trigger {
-    /// To changes by an agent's own hand.
+    /// To changes by an agent's own tools.
     Edit,
     /// To changes by any program.
     Change,
@@ -46,7 +54,7 @@ pub enum Trigger {
     Push,
 }
 
-/// Whom a rule binds.
+/// Whom a rule applies to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum AppliesTo {
@@ -69,7 +77,7 @@ pub struct Rule {
     pub instead: Option<String>,
     /// What happens on a match.
     pub action: Decision,
-    /// Whom it binds.
+    /// Whom it applies to.
     pub who: AppliesTo,
     /// Commands that may not run.
     pub command: Vec<CommandPattern>,
@@ -93,12 +101,24 @@ pub struct Rule {
     pub branch: Vec<String>,
     /// Commands that must succeed.
     pub validate: Vec<String>,
-    /// What it leaves alone.
+    /// The commands, paths and branches that it does not apply to.
     pub except: Vec<Exception>,
-    examples: Vec<examples::Example>,
-    source: Arc<Source>,
-    /// Where its table and its `says` start in the file.
-    offsets: (usize, usize),
+    pub(crate) examples: Vec<Example>,
+    kinds: Vec<RuleKind>,
+    source: Arc<RuleSource>,
+    /// Where its table starts in the file, in bytes.
+    header_offset: usize,
+    /// Where its `says` starts in the file, in bytes.
+    says_offset: usize,
+}
+
+/// An entry of `catches` or `allows`.
+#[derive(Debug)]
+pub(crate) struct Example {
+    pub text: String,
+    pub span: Range<usize>,
+    /// True for `catches`.
+    pub should_match: bool,
 }
 
 /// An entry of `except`, in each of the ways that it can be read.
@@ -113,7 +133,7 @@ pub struct Exception {
 }
 
 #[derive(Debug)]
-struct Source {
+struct RuleSource {
     config: ConfigFile,
     folder: Option<Box<Path>>,
 }
@@ -126,12 +146,12 @@ impl Rule {
 
     /// The line of its `[[rule]]` header.
     pub fn line(&self) -> usize {
-        self.source.config.line_at(self.offsets.0)
+        self.source.config.line_at(self.header_offset)
     }
 
     /// The line of its `says` key.
     pub fn says_line(&self) -> usize {
-        self.source.config.line_at(self.offsets.1)
+        self.source.config.line_at(self.says_offset)
     }
 
     /// The folder that it governs and that its paths start from; `None` for a rule of the user's own,
@@ -145,84 +165,65 @@ impl Rule {
         self.id == other.id && self.says == other.says
     }
 
-    /// Whether it names only branches, and so is about every commit on them and every push to them.
-    pub fn is_about_branches(&self) -> bool {
-        let paths = self.write.len() + self.read.len();
-        !self.branch.is_empty()
-            && paths + self.command.len() + self.validate.len() == 0
-            && !self.reads_text()
+    /// Whether it applies to this actor.
+    pub fn applies_to(&self, actor: Actor) -> bool {
+        actor == Actor::Agent || self.who == AppliesTo::Everyone
     }
 
-    /// Whether its `write` paths are closed to an agent's own tools.
-    pub fn guards_edits(&self) -> bool {
-        !self.write.is_empty() && self.on != Some(Trigger::Commit)
-    }
-
-    /// Whether its `write` paths are closed to commits.
-    pub fn guards_commits(&self) -> bool {
-        !self.write.is_empty() && matches!(self.on, Some(Trigger::Change | Trigger::Commit))
-    }
-
-    /// Whether it can judge a commit by its changes or its message alone.
-    pub fn judges_content(&self) -> bool {
-        self.guards_commits() || self.reads_text()
-    }
-
-    /// When its `validate` commands run, if it has any.
-    pub fn validates_at(&self) -> Option<GitStage> {
-        (!self.validate.is_empty()).then_some(if self.on == Some(Trigger::Push) {
-            GitStage::Push
-        } else {
-            GitStage::Commit
-        })
-    }
-
-    /// Whether git's hooks at this stage can judge it.
-    pub fn has_git_hook(&self, stage: GitStage) -> bool {
-        self.is_about_branches()
-            || self.validates_at() == Some(stage)
-            || self.command.iter().any(|pattern| pattern.is_seen_at(stage))
-            || self.judges_content()
-                && (stage == GitStage::Commit || self.who == AppliesTo::Everyone)
-    }
-
-    /// Whether an agent's hook can judge it.
-    pub fn has_agent_hook(&self) -> bool {
-        self.is_about_effects() || self.reads_text()
-    }
-
-    /// Whether the path lies within its `in` and outside its `except`, with paths starting from `base`.
-    pub fn singles_out(&self, base: &Path, home: Option<&Path>, path: &Path) -> bool {
-        let covers = |glob: &PathGlob| glob.covers_from(base, home, path);
-        (self.within.is_empty() || self.within.iter().any(covers))
-            && !self
-                .except
+    /// Whether the path is within its `in` and outside its `except`, with patterns starting from `base`.
+    pub(crate) fn selects(&self, base: &Path, home: Option<&Path>, path: &Path) -> bool {
+        let is_within = self.within.is_empty()
+            || self
+                .within
                 .iter()
-                .filter_map(|entry| entry.path.as_ref())
-                .any(covers)
-    }
-
-    /// Whether unknown code could break it in a way that an agent's hook is meant to stop.
-    pub(crate) fn is_about_effects(&self) -> bool {
-        !self.command.is_empty()
-            || self.guards_edits()
-            || !self.read.is_empty()
-            || self.is_about_branches()
-    }
-
-    fn reads_text(&self) -> bool {
-        self.expressions().next().is_some()
-    }
-
-    fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        self.adds
+                .any(|glob| glob.covers_from(base, home, path));
+        let mut excepted = self
+            .except
             .iter()
-            .chain(&self.message)
-            .chain(&self.message_must)
+            .filter_map(|exception| exception.path.as_ref());
+        is_within && !excepted.any(|glob| glob.covers_from(base, home, path))
+    }
+
+    /// Compiles one of its expressions, on first use.
+    pub(crate) fn regex<'a>(&self, expression: &'a Expression) -> Result<&'a Regex, ConfigError> {
+        expression.regex(self.config())
     }
 
     pub(crate) fn config(&self) -> &ConfigFile {
         &self.source.config
+    }
+}
+
+impl Exception {
+    fn parse(text: String) -> Result<Self, String> {
+        // `docs/**` is meant as a path, not as every program.
+        let first_word = text.split(' ').next().unwrap_or_default();
+        let command = if glob::has_wildcard(first_word) {
+            None
+        } else {
+            CommandPattern::parse(text.clone()).ok()
+        };
+        let path = match PathGlob::parse(text.clone()) {
+            Ok(path) => Some(path),
+            Err(_) if command.is_some() => None,
+            Err(problem) => return Err(problem),
+        };
+        Ok(Self {
+            text,
+            command,
+            path,
+        })
+    }
+
+    pub(crate) fn names_command(&self, command: &Command) -> bool {
+        self.command
+            .as_ref()
+            .is_some_and(|pattern| pattern.matches(command) == Match::Yes)
+    }
+
+    pub(crate) fn names_branch(&self, branch: &str) -> bool {
+        // Text that is a valid path glob is also safe to use as a wildcard pattern.
+        self.path.is_some() && word::wildcard_match(&self.text, branch)
     }
 }
 

@@ -1,12 +1,16 @@
 //! Approvals, self-protection and broken rule files.
 
+use std::os::unix::fs::symlink;
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 
 use ordain_rules::approvals::{ApprovalStore, GitCheckpoint, RuleName};
 use ordain_rules::{Guard, GuardOutcome, PROBE, ToolCall};
+use ordain_system::Env;
 
 use crate::project::{Project, kind, rule};
 
+/// A project whose one rule asks, for an agent without a prompt of its own.
 fn asking() -> Project {
     let mut project = Project::with_rule("command = 'git push'\nwrite = 'gen'\naction = 'ask'");
     project.can_ask = false;
@@ -80,7 +84,7 @@ fn of_parallel_calls_only_one_gets_the_approval() {
 }
 
 #[test]
-fn an_approval_lapses() {
+fn an_approval_expires() {
     let project = asking();
     approve(
         &project,
@@ -173,17 +177,17 @@ fn a_patch_that_is_announced_twice_needs_one_approval() {
 }
 
 #[test]
-fn a_record_that_cannot_be_used_grants_nothing() {
-    const RECORD: &str = "../home/.local/state/ordain/approvals/requests.json";
+fn an_unusable_approval_file_grants_nothing() {
+    const REQUESTS: &str = "../home/.local/state/ordain/approvals/requests.json";
     let mut project = asking();
     project
-        .write(RECORD, "{\"version\": 1, \"entr")
+        .write(REQUESTS, "{\"version\": 1, \"entr")
         .judges("deny git push");
-    project.write(RECORD, "{\"version\": 2}");
+    project.write(REQUESTS, "{\"version\": 2}");
     assert!(
         matches!(project.shell("git push"), GuardOutcome::Deny(text) if text.contains("upgrade ordain"))
     );
-    project.env = ordain_system::Env::default();
+    project.env = Env::default();
     assert!(
         matches!(project.shell("git push"), GuardOutcome::Deny(text) if text.contains("set HOME"))
     );
@@ -201,44 +205,107 @@ fn rule_files_state_and_hooks_need_approval() {
         .write("pkg/deep/ordain.toml", "")
         .write(".git/hooks/pre-push", "ordain gate")
         .write(".git/hooks/pre-commit", "lint");
-    project.write("../home/.agent/settings.json", "").write(".pre-commit-config.yaml", "id: ordain").judges(
-        "ask echo > ordain.toml\nask touch new/ordain.local.toml\nask mv pkg old\nask rm *.toml\nask git checkout HEAD~ -- ordain.toml\n\
-         ask touch ~/.config/ordain/config.toml\nask touch ~/.local/state/ordain/approvals/requests.json\n\
-         ask sed -i /ordain/d ~/.agent/settings.json\nask rm -r ~/.agent\nask chmod -x .git/hooks/pre-push\nask rm -r .git/hooks\n\
-         ask touch pkg/.agent/local.json\nask echo >> .git/config\nask pre-commit uninstall\nask ordain uninstall\n\
-         allow cat ordain.toml\nallow git add ordain.toml\nallow touch ~/.agent/notes\nallow rm .git/hooks/pre-commit\nallow ordain rules",
-    );
+    project
+        .write("../home/.agent/settings.json", "")
+        .write(".pre-commit-config.yaml", "id: ordain")
+        .judges(
+            "
+        ask   echo > ordain.toml
+        ask   touch new/ordain.local.toml
+        ask   mv pkg old
+        ask   rm *.toml
+        ask   git checkout HEAD~ -- ordain.toml
+        ask   touch ~/.config/ordain/config.toml
+        ask   touch ~/.local/state/ordain/approvals/requests.json
+        ask   sed -i /ordain/d ~/.agent/settings.json
+        ask   rm -r ~/.agent
+        ask   chmod -x .git/hooks/pre-push
+        ask   rm -r .git/hooks
+        ask   touch pkg/.agent/local.json
+        ask   echo >> .git/config
+        ask   pre-commit uninstall
+        ask   ordain uninstall
+        allow cat ordain.toml
+        allow git add ordain.toml
+        allow touch ~/.agent/notes
+        allow rm .git/hooks/pre-commit
+        allow ordain rules
+        ",
+        );
 }
 
 #[test]
 fn clearing_untracked_files_needs_approval_where_it_takes_local_rules() {
     let project = Project::with_rule("command = 'a'");
-    project.judges("allow git clean -fdx\nallow git stash -u\nask git stash -u -- ordain.toml\nask git stash push ordain.toml");
-    project.write("pkg/ordain.local.toml", "").write("src/a", "").judges(
-        "ask git clean -fd\nask cd src; git stash -um work\nallow cd src; git clean -fdx\nallow git clean -fdx src\n\
-         allow git clean -ndx\nallow git clean -fdx -e ordain.local.toml\nallow git stash\nallow git stash show -u",
+    project.judges(
+        "
+        allow git clean -fdx
+        allow git stash -u
+        ask   git stash -u -- ordain.toml
+        ask   git stash push ordain.toml
+        ",
     );
     project
-        .write(".gitignore", "*.local.toml\n")
-        .judges("allow git clean -fd\nallow git stash -u\nask git clean -fdx\nask git stash --all");
+        .write("pkg/ordain.local.toml", "")
+        .write("src/a", "")
+        .judges(
+            "
+        ask   git clean -fd
+        ask   cd src; git stash -um work
+        allow cd src; git clean -fdx
+        allow git clean -fdx src
+        allow git clean -ndx
+        allow git clean -fdx -e ordain.local.toml
+        allow git stash
+        allow git stash show -u
+        ",
+        );
+    project.write(".gitignore", "*.local.toml\n").judges(
+        "
+        allow git clean -fd
+        allow git stash -u
+        ask   git clean -fdx
+        ask   git stash --all
+        ",
+    );
 }
 
 #[test]
-fn skipping_git_hooks_needs_approval_where_they_own_a_rule() {
+fn skipping_git_hooks_needs_approval_where_they_enforce_a_rule() {
     Project::with_rule("validate = 'make test'").judges(
-        "ask git commit --no-verify\nask git commit -nm x\nask HUSKY=0 git commit\nask export SKIP=ordain; git commit\n\
-         ask git -c core.hooksPath=/dev/null commit\nask git config core.hooksPath none\nask env -u CLAUDECODE make release\n\
-         ask env -i git commit\nallow git commit -m x\nallow git push --no-verify\nallow HUSKY=0 npm ci\nallow git config core.hooksPath",
+        "
+        ask   git commit --no-verify
+        ask   git commit -nm x
+        ask   HUSKY=0 git commit
+        ask   export SKIP=ordain; git commit
+        ask   git -c core.hooksPath=/dev/null commit
+        ask   git config core.hooksPath none
+        ask   env -u CLAUDECODE make release
+        ask   env -i git commit
+        allow git commit -m x
+        allow git push --no-verify
+        allow HUSKY=0 npm ci
+        allow git config core.hooksPath
+        ",
     );
     Project::with_rule("write = 'gen'").judges("allow git commit --no-verify");
 }
 
 #[test]
-fn a_broken_file_refuses_all_but_looking_and_mending() {
+fn a_broken_rule_file_allows_only_reading_and_fixing() {
     let project = Project::with_rule("comand = 'git push'");
     project.judges(
-        "deny git push\ndeny make\ndeny touch a\ndeny cat a > b\ndeny find . -delete\ndeny $x\n\
-         allow git status && cat ordain.toml a | grep x\nallow ordain check\nask sed -i s/comand/command/ ordain.toml",
+        "
+        deny  git push
+        deny  make
+        deny  touch a
+        deny  cat a > b
+        deny  find . -delete
+        deny  $x
+        allow git status && cat ordain.toml a | grep x
+        allow ordain check
+        ask   sed -i s/comand/command/ ordain.toml
+        ",
     );
     assert!(
         matches!(project.shell("make"), GuardOutcome::Deny(text) if text.contains("ordain.toml:4:1: unknown key `comand`"))
@@ -257,7 +324,7 @@ fn a_broken_file_refuses_all_but_looking_and_mending() {
 #[test]
 fn a_dangling_link_is_a_broken_rule_file() {
     let project = Project::new("");
-    std::os::unix::fs::symlink("moved.toml", project.path("ordain.local.toml")).unwrap();
+    symlink("moved.toml", project.path("ordain.local.toml")).unwrap();
     assert!(
         matches!(project.shell("make"), GuardOutcome::Deny(text) if text.contains("target is missing"))
     );
@@ -279,7 +346,7 @@ fn a_cloned_rule_file_cannot_run_a_program_or_hang_the_hook() {
     assert!(!project.path("ran").exists());
     project.write("pipe/keep", "");
     assert!(
-        std::process::Command::new("mkfifo")
+        Command::new("mkfifo")
             .arg(project.path("pipe/ordain.toml"))
             .status()
             .unwrap()
@@ -318,8 +385,19 @@ fn a_refusal_gives_away_no_secret() {
 #[test]
 fn these_get_past_the_agent_hook() {
     let project = Project::with_rule("command = 'git push'\nwrite = 'gen'\nread = '.env'");
-    project.write("Makefile", "release:\n\tgit push\n").write("gen/a", "").write(".env", "").judges(
-        "allow make release\nallow rm \"$(tool)\"\nallow tool --output gen/a .env\nallow grep -r x .\nallow git reset --hard\n\
-         allow cp /usr/bin/git g && ./g push\nallow gh repo sync",
-    );
+    project
+        .write("Makefile", "release:\n\tgit push\n")
+        .write("gen/a", "")
+        .write(".env", "")
+        .judges(
+            "
+        allow make release
+        allow rm \"$(tool)\"
+        allow tool --output gen/a .env
+        allow grep -r x .
+        allow git reset --hard
+        allow cp /usr/bin/git g && ./g push
+        allow gh repo sync
+        ",
+        );
 }

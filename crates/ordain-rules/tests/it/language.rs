@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ordain_instructions::config::ConfigFile;
-use ordain_rules::{GuardOutcome, RuleFile, ToolCall};
+use ordain_rules::{GitStage, GuardOutcome, RuleFile, RuleKind, ToolCall, sentence};
 
 use crate::project::{Project, kind, rule};
 
@@ -15,7 +15,7 @@ fn parsed(text: impl AsRef<[u8]>) -> RuleFile {
 }
 
 #[test]
-fn flags_match_wherever_they_stand_and_however_they_are_spelled() {
+fn flags_match_in_any_position_and_spelling() {
     Project::with_rule("command = ['git push --force', 'git commit --no-verify', 'rm -rf', 'terraform apply -auto-approve']").judges(
         r#"
         deny  git push origin main --force
@@ -119,15 +119,23 @@ fn paths_follow_gitignore() {
 fn paths_mean_what_they_look_like() {
     let rules = "write = ['$HOME/.ssh/**', 'app/[id]/*.{ts,tsx}', 'app/[[...my-slug]]', '{{name}}/a', 'routes/$id', 'v[12]']";
     Project::with_rule(rules).judges(
-        "deny touch ~/.ssh/a\ndeny touch 'app/[id]/p.tsx'\ndeny touch app/[id]/p.ts\nallow touch app/id/p.tsx\n\
-         deny touch 'app/[[...my-slug]]/p.tsx'\ndeny touch '{{name}}/a'\ndeny touch 'routes/$id/a'\ndeny touch v1",
+        "
+        deny  touch ~/.ssh/a
+        deny  touch 'app/[id]/p.tsx'
+        deny  touch app/[id]/p.ts
+        allow touch app/id/p.tsx
+        deny  touch 'app/[[...my-slug]]/p.tsx'
+        deny  touch '{{name}}/a'
+        deny  touch 'routes/$id/a'
+        deny  touch v1
+        ",
     );
-    let faults = parsed(rule("a", "read = '${XDG_CONFIG_HOME}/gh'")).faults;
+    let errors = parsed(rule("a", "read = '${XDG_CONFIG_HOME}/gh'")).faults;
     assert!(
-        faults[0]
+        errors[0]
             .to_string()
             .contains("4:8: `read` cannot be used: variables are not"),
-        "{faults:?}"
+        "{errors:?}"
     );
 }
 
@@ -180,8 +188,17 @@ fn read_covers_file_tools_and_the_shell() {
 fn allow_new_lets_files_be_added_but_not_altered() {
     let project = Project::with_rule("write = 'db/**'\nallow_new = true");
     project.write("db/1.sql", "a").judges(
-        "allow echo > db/2.sql\nallow cat > db/$(date +%s).sql\nallow touch db/$(date +%s).sql\nallow cp db/1.sql db/2.sql\nallow cp new.sql db\n\
-         deny echo >> db/1.sql\ndeny mv db/1.sql db/2.sql\ndeny rm -r db\ndeny sed -i s/a/b/ db/*",
+        "
+        allow echo > db/2.sql
+        allow cat > db/$(date +%s).sql
+        allow touch db/$(date +%s).sql
+        allow cp db/1.sql db/2.sql
+        allow cp new.sql db
+        deny  echo >> db/1.sql
+        deny  mv db/1.sql db/2.sql
+        deny  rm -r db
+        deny  sed -i s/a/b/ db/*
+        ",
     );
     let patch = |text: &str| {
         kind(&project.answer(&ToolCall::Patch {
@@ -194,7 +211,7 @@ fn allow_new_lets_files_be_added_but_not_altered() {
 }
 
 #[test]
-fn adds_judges_only_the_lines_that_are_new() {
+fn adds_checks_only_the_lines_that_are_new() {
     let project = Project::with_rule("adds = 'dbg!\\('\nin = 'src/**'\nexcept = '*_test.rs'");
     project.write("src/a.rs", "dbg!(old);\r\nlog!(x);\r\n");
     let write = |path, content: &str| {
@@ -219,8 +236,13 @@ fn adds_judges_only_the_lines_that_are_new() {
     assert_eq!(edit("dbg!(old);", "dbg!(old);\nmore();"), "allow");
     assert_eq!(edit("log", "dbg"), "deny");
     project.judges(
-        "deny cat >> src/a.rs <<E⏎dbg!($x)⏎E\ndeny echo 'dbg!(1)' | tee src/c.rs\nallow grep 'dbg!(' src/a.rs > src/found\n\
-         deny apply_patch '*** Update File: src/a.rs⏎+dbg!(1)'\nallow apply_patch '*** Update File: src/a.rs⏎-dbg!(1)⏎ dbg!(2)'",
+        "
+        deny  cat >> src/a.rs <<E⏎dbg!($x)⏎E
+        deny  echo 'dbg!(1)' | tee src/c.rs
+        allow grep 'dbg!(' src/a.rs > src/found
+        deny  apply_patch '*** Update File: src/a.rs⏎+dbg!(1)'
+        allow apply_patch '*** Update File: src/a.rs⏎-dbg!(1)⏎ dbg!(2)'
+        ",
     );
 }
 
@@ -265,10 +287,21 @@ fn in_and_except_narrow_a_command() {
     let project = Project::with_rule(
         "command = ['pytest', 'git push']\nin = 'api'\nexcept = ['uv run', 'git push --dry-run', 'api/ship.sh']",
     );
-    project.write("api/ship.sh", "git push").write("api/other.sh", "git push").judges(
-        "allow pytest\ndeny cd api && pytest\ndeny git -C api push\nallow cd api && uv run pytest\nallow git -C api push -n\n\
-         allow cd api; sh ship.sh\ndeny cd api; sh other.sh\ndeny cd api; sh ship.sh; git push",
-    );
+    project
+        .write("api/ship.sh", "git push")
+        .write("api/other.sh", "git push")
+        .judges(
+            "
+        allow pytest
+        deny  cd api && pytest
+        deny  git -C api push
+        allow cd api && uv run pytest
+        allow git -C api push -n
+        allow cd api; sh ship.sh
+        deny  cd api; sh other.sh
+        deny  cd api; sh ship.sh; git push
+        ",
+        );
 }
 
 #[test]
@@ -291,7 +324,7 @@ fn the_strictest_decision_wins_and_every_rule_is_named() {
 }
 
 #[test]
-fn every_fault_is_located() {
+fn every_error_has_a_line_and_column() {
     let text = [
         rule("a", "comand = 'x'\naction = 'block'"),
         rule("b", "write = ['[', 1]"),
@@ -302,10 +335,10 @@ fn every_fault_is_located() {
         "[[rule]]\nadds = \"\\bx\"".into(),
     ];
     let file = parsed(text.concat());
-    let faults: Vec<_> = file
+    let errors: Vec<_> = file
         .all_faults()
         .iter()
-        .map(|fault| fault.to_string().replace("/r/ordain.toml:", ""))
+        .map(|error| error.to_string().replace("/r/ordain.toml:", ""))
         .collect();
     let starts = [
         "4:1: unknown key `comand`; the nearest known one is `command`",
@@ -321,17 +354,42 @@ fn every_fault_is_located() {
         "13:8: this is not a valid regular expression: unclosed group",
     ];
     assert!(
-        faults.len() == starts.len()
-            && faults
+        errors.len() == starts.len()
+            && errors
                 .iter()
                 .zip(starts)
-                .all(|(fault, start)| fault.starts_with(start)),
-        "{faults:#?}"
+                .all(|(error, start)| error.starts_with(start)),
+        "{errors:#?}"
     );
     assert_eq!(
         parsed("[rule]\nid = 'a'").faults[0].message,
         "each rule must be a table that starts with `[[rule]]`"
     );
+}
+
+#[test]
+fn the_keys_of_a_rule_give_its_kinds() {
+    for (keys, kinds) in [
+        ("branch = 'main'", &[RuleKind::Branch][..]),
+        ("branch = 'main'\ncommand = 'a'", &[RuleKind::Command]),
+        ("write = 'a'", &[RuleKind::EditedPath]),
+        ("write = 'a'\non = 'commit'", &[RuleKind::CommittedPath]),
+        (
+            "write = 'a'\non = 'change'",
+            &[RuleKind::EditedPath, RuleKind::CommittedPath],
+        ),
+        (
+            "read = 'a'\nadds = 'b'",
+            &[RuleKind::ReadPath, RuleKind::AddedLine],
+        ),
+        ("message_must = 'a'", &[RuleKind::Message]),
+        (
+            "validate = 'a'\non = 'push'",
+            &[RuleKind::Validation(GitStage::Push)],
+        ),
+    ] {
+        assert_eq!(parsed(rule("a", keys)).rules[0].kinds(), kinds, "{keys}");
+    }
 }
 
 #[test]
@@ -362,7 +420,7 @@ fn examples_are_read_as_what_their_rule_is_about() {
         ("adds = 'dbg!'\nin = 'src'", "dbg!(x);", "debug!(x);"),
         (
             "message_must = '^fix: '",
-            "mend it",
+            "repair it",
             "git commit -m \"fix: it\"",
         ),
         ("branch = 'main'", "main", "git push origin fix"),
@@ -391,7 +449,7 @@ fn examples_are_read_as_what_their_rule_is_about() {
 #[test]
 fn a_sentence_is_found_through_wrapping_case_and_markup() {
     let text = "# Git\n\n> - **NEVER** run\r\n>   `git push` to [main](https://example.com/a), don’t.\n不要\n推送。";
-    let found = |sentence| ordain_rules::sentence::find(text, sentence).map(|range| &text[range]);
+    let found = |sentence| sentence::find(text, sentence).map(|range| &text[range]);
     assert_eq!(
         found("Never run git push."),
         Some("NEVER** run\r\n>   `git push")

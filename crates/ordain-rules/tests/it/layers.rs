@@ -28,8 +28,19 @@ fn every_layer_applies_and_none_loosens_another() {
         rule("theirs", "command = 'e'\nwrite = 'x'"),
     );
     project.judges(
-        "deny a\nwarn b\nallow c\ndeny cd pkg && c\ndeny touch pkg/gen/x\nallow touch gen/x\ndeny d\ndeny touch own\n\
-         allow e\ndeny cd ../other && e\ndeny touch ../other/x",
+        "
+        deny  a
+        warn  b
+        allow c
+        deny  cd pkg && c
+        deny  touch pkg/gen/x
+        allow touch gen/x
+        deny  d
+        deny  touch own
+        allow e
+        deny  cd ../other && e
+        deny  touch ../other/x
+        ",
     );
 }
 
@@ -73,8 +84,9 @@ fn rules_exist_where_a_file_has_one_or_is_broken() {
 }
 
 #[test]
-fn a_logged_call_is_not_judged_by_todays_disk() {
-    let (mut fs, env) = (Memory::default(), Env::default());
+fn a_logged_call_is_checked_without_the_disk() {
+    let env = Env::default();
+    let mut fs = Memory::default();
     fs.write(
         "/r/ordain.toml",
         rule("a", "command = 'git tag'\nwrite = 'src/gen'") + &rule("b", "branch = 'main'"),
@@ -83,16 +95,16 @@ fn a_logged_call_is_not_judged_by_todays_disk() {
         .write("/r/.git/HEAD", "ref: refs/heads/main")
         .link("/r/link", "src/gen")
         .folder("/r/src/gen");
-    let rulebook = RuleSet::new(&fs, &env);
+    let rule_set = RuleSet::new(&fs, &env);
     let certainty = |command: &str| {
-        let world = EvalContext::blind(&env);
+        let context = EvalContext::blind(&env);
         let actions = ToolCall::Shell {
             command: command.into(),
             cwd: "/r".into(),
         }
-        .actions(world);
-        rulebook
-            .decide(&actions, Path::new("/r"), Actor::Agent, world)
+        .actions(context);
+        rule_set
+            .decide(&actions, Path::new("/r"), Actor::Agent, context)
             .findings
             .iter()
             .map(|finding| finding.certain)

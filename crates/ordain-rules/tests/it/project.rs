@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use ordain_rules::{Guard, GuardOutcome, ToolCall};
-use ordain_system::Env;
+use ordain_system::{Env, paths};
 
 /// Two sibling folders, `home` and `repo`. Paths are given relative to `repo`.
 pub struct Project {
@@ -37,7 +38,7 @@ impl Project {
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        ordain_system::paths::absolute(&self.root, path)
+        paths::absolute(&self.root, path)
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -45,6 +46,23 @@ impl Project {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
         self
+    }
+
+    /// Runs git with the scratch home and no other settings, and returns its output.
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        let output = Command::new("git")
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+            .env("HOME", self.path("../home"))
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .current_dir(&self.root)
+            .args(["-c", "user.name=Test", "-c", "user.email=test@example.com"])
+            .args(arguments)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
     }
 
     pub fn answer(&self, call: &ToolCall) -> GuardOutcome {
@@ -76,19 +94,23 @@ impl Project {
             .lines()
             .map(str::trim)
             .filter(|row| !row.is_empty() && !row.starts_with('#'));
-        let misjudged = |row: &str| {
+        let mut wrong = Vec::new();
+        for row in rows {
             let (wanted, command) = row.split_once(' ').unwrap();
-            self.misjudged(wanted, &command.trim_start().replace('⏎', "\n"))
-        };
-        let wrong: Vec<_> = rows.filter_map(misjudged).collect();
+            wrong.extend(self.misjudged(wanted, &command.trim_start().replace('⏎', "\n")));
+        }
         assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
     }
 
+    /// Describes the mismatch, if the command does not get the wanted decision.
     pub fn misjudged(&self, wanted: &str, command: &str) -> Option<String> {
         let answer = self.shell(command);
         let got = kind(&answer);
         let is_right = got == wanted || wanted == "stop" && matches!(got, "deny" | "ask");
-        (!is_right).then(|| format!("{command:?}: wanted {wanted}, got {answer:?}"))
+        if is_right {
+            return None;
+        }
+        Some(format!("{command:?}: wanted {wanted}, got {answer:?}"))
     }
 }
 

@@ -25,11 +25,19 @@ fn a_later_word_is_not_taken_for_a_subcommand() {
 }
 
 #[test]
-fn two_dashes_count_where_nothing_else_tells() {
-    Project::with_rule("command = ['git checkout -- *', 'git restore -- .', 'npm test -- -u']").judges(
-        "allow git checkout main\nallow git checkout $branch\ndeny git checkout -- a\ndeny git checkout HEAD -- a\n\
-         deny git restore .\ndeny npm test -- a -u\nallow npm test",
-    );
+fn two_dashes_are_required_only_before_a_wildcard() {
+    Project::with_rule("command = ['git checkout -- *', 'git restore -- .', 'npm test -- -u']")
+        .judges(
+            "
+        allow git checkout main
+        allow git checkout $branch
+        deny  git checkout -- a
+        deny  git checkout HEAD -- a
+        deny  git restore .
+        deny  npm test -- a -u
+        allow npm test
+        ",
+        );
 }
 
 #[test]

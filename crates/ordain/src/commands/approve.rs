@@ -1,20 +1,18 @@
 //! `ordain approve`: a person lets a refused action through.
 
-use std::io::{
-    IsTerminal, Write, {self},
-};
+use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, SystemTime};
 
 use anstyle::Style;
-use anyhow::Context;
-use ordain_rules::approvals::{ApprovalState, ApprovalStore, Entry};
+use anyhow::bail;
+use jiff::SignedDuration;
+use ordain_agents::markers;
+use ordain_rules::approvals::{ApprovalEntry, ApprovalState, ApprovalStore};
 
 use super::{Here, Outcome};
-use crate::terminal::{
-    ACCENT, DIM, GOOD, WARN, paint, {self},
-};
+use crate::terminal::{self, ACCENT, DIM, GOOD, WARN, paint};
 
-const LONGEST: Duration = Duration::from_hours(24);
+const MAX_PERIOD: Duration = Duration::from_hours(24);
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -25,7 +23,7 @@ pub struct Args {
     /// The code that the refusal gave
     code: Option<String>,
     /// Cover the rule, in that session, for this long (at most 24h)
-    #[arg(long = "for", value_name = "TIME", requires = "code", value_parser = period)]
+    #[arg(long = "for", value_name = "TIME", requires = "code", value_parser = parse_period)]
     period: Option<Duration>,
 }
 
@@ -34,9 +32,9 @@ impl Args {
         let now = SystemTime::now();
         let approvals = ApprovalStore::open(&here.env, now)?;
         let Some(code) = self.code else {
-            return list(&approvals.entries()?, now);
+            return print_all(&approvals.entries()?, now);
         };
-        if let Some(marker) = ordain_agents::markers::find_in_ancestry(&here.env) {
+        if let Some(marker) = markers::find_in_ancestry(&here.env) {
             terminal::error(format_args!(
                 "only a person can approve, and {marker} shows that this runs under an agent; use a terminal of your own"
             ));
@@ -46,35 +44,32 @@ impl Args {
             terminal::error("only a person can approve, so type this command at a terminal");
             return Ok(Outcome::Findings);
         }
-        let entry = approvals.grant(code.trim(), self.period)?.with_context(|| format!("nothing is waiting under the code `{code}`; `ordain approve` shows what is, and a new try makes a new request"))?;
-        show(&mut terminal::stdout(), &entry, now)?;
+        let Some(entry) = approvals.grant(code.trim(), self.period)? else {
+            bail!(
+                "nothing is waiting under the code `{code}`; `ordain approve` shows what is, and a new try makes a new request"
+            );
+        };
+        print_entry(&mut terminal::stdout(), &entry, now)?;
         Ok(Outcome::Success)
     }
 }
 
-fn list(entries: &[Entry], now: SystemTime) -> anyhow::Result<Outcome> {
+fn print_all(entries: &[ApprovalEntry], now: SystemTime) -> anyhow::Result<Outcome> {
     let mut out = terminal::stdout();
     if entries.is_empty() {
         writeln!(out, "Nothing is waiting for approval.")?;
     }
     for entry in entries {
-        show(&mut out, entry, now)?;
+        print_entry(&mut out, entry, now)?;
     }
     Ok(Outcome::Success)
 }
 
-fn show(out: &mut impl Write, entry: &Entry, now: SystemTime) -> io::Result<()> {
-    let Entry {
-        request,
-        standing,
-        until,
-    } = entry;
-    let minutes = until
-        .duration_since(now)
-        .unwrap_or_default()
-        .as_secs()
-        .div_ceil(60);
-    let (style, state) = match standing {
+fn print_entry(out: &mut impl Write, entry: &ApprovalEntry, now: SystemTime) -> io::Result<()> {
+    let request = &entry.request;
+    let remaining = entry.until.duration_since(now).unwrap_or_default();
+    let minutes = remaining.as_secs().div_ceil(60);
+    let (style, state) = match entry.state {
         ApprovalState::Waiting => (WARN, "waiting".to_owned()),
         ApprovalState::Once => (
             GOOD,
@@ -94,27 +89,22 @@ fn show(out: &mut impl Write, entry: &Entry, now: SystemTime) -> io::Result<()> 
     for line in request.summary.lines() {
         writeln!(out, "  {}", paint(Style::new(), line))?;
     }
-    writeln!(
-        out,
-        "  {}",
-        paint(DIM, format_args!("in {}", request.project.display()))
-    )?;
+    let location = format!("in {}", request.project.display());
+    writeln!(out, "  {}", paint(DIM, location))?;
     for rule in &request.rules {
-        writeln!(
-            out,
-            "  {}",
-            paint(DIM, format_args!("{}: {}", rule.id, rule.says))
-        )?;
+        let rule = format!("{}: {}", rule.id, rule.says);
+        writeln!(out, "  {}", paint(DIM, rule))?;
     }
     Ok(())
 }
 
-fn period(text: &str) -> Result<Duration, String> {
-    let period = text
-        .parse::<jiff::SignedDuration>()
-        .ok()
-        .and_then(|period| Duration::try_from(period).ok());
-    period
-        .filter(|period| !period.is_zero() && *period <= LONGEST)
-        .ok_or_else(|| "give a time of up to 24h, such as 30m or 2h".into())
+fn parse_period(text: &str) -> Result<Duration, &'static str> {
+    if let Ok(signed) = text.parse::<SignedDuration>()
+        && let Ok(period) = Duration::try_from(signed)
+        && !period.is_zero()
+        && period <= MAX_PERIOD
+    {
+        return Ok(period);
+    }
+    Err("give a time of up to 24h, such as 30m or 2h")
 }

@@ -224,7 +224,7 @@ fn every_security_claim_names_a_test_that_exists() {
     let code: String = sources
         .map(|path| fs::read_to_string(path).unwrap())
         .collect();
-    let page = fs::read_to_string(root().join("docs/security.md")).unwrap();
+    let page = fs::read_to_string(root().join("crates/ordain/tests/security-claims.md")).unwrap();
     let tables = page.split("| Claim | Test |\n|---|---|\n").skip(1);
     let claims: Vec<_> = tables
         .flat_map(|table| table.lines().take_while(|row| row.starts_with('|')))

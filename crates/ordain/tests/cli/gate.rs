@@ -48,7 +48,7 @@ fn agent(sandbox: &Sandbox, script: &str) -> Ran {
     person(sandbox, &format!("export CLAUDECODE=1; {script}"))
 }
 
-/// What Claude Code's hook is told about a command.
+/// The decision and the reason that Claude Code's hook gives for a command.
 fn hook(sandbox: &Sandbox, command: &str, mode: &str) -> (String, String) {
     let event = json!({
         "hook_event_name": "PreToolUse", "session_id": "1", "cwd": sandbox.path("repo"), "permission_mode": mode,
@@ -94,21 +94,21 @@ fn approve(sandbox: &Sandbox, refusal: &str) {
 }
 
 #[track_caller]
-fn refused(ran: &Ran, text: &str) {
+fn assert_refused(ran: &Ran, text: &str) {
     assert!(
         ran.code != 0 && format!("{}{}", ran.stdout, ran.stderr).contains(text),
         "{text}: {ran:#?}"
     );
 }
 
-const MORE: &str = "git commit -q --allow-empty -m more";
+const EMPTY_COMMIT: &str = "git commit -q --allow-empty -m more";
 
 #[test]
 fn a_push_hidden_in_make_is_stopped_for_an_agent_and_allowed_for_a_person() {
     let sandbox = hooked(&rule("no-push", "command = 'git push'"));
-    agent(&sandbox, MORE).succeeds();
+    agent(&sandbox, EMPTY_COMMIT).succeeds();
     assert_eq!(hook(&sandbox, "make release", "default").0, "allow");
-    refused(&agent(&sandbox, "make release"), "Mind no-push.");
+    assert_refused(&agent(&sandbox, "make release"), "Mind no-push.");
     assert_eq!(
         sandbox
             .git(&["-C", "../remote.git", "log", "--format=%s"])
@@ -129,11 +129,11 @@ fn one_approval_lets_exactly_one_push_through() {
     let sandbox = hooked(&rule("ask", "command = 'git push'\naction = 'ask'"));
     approve(
         &sandbox,
-        &agent(&sandbox, &format!("{MORE}; make release")).stderr,
+        &agent(&sandbox, &format!("{EMPTY_COMMIT}; make release")).stderr,
     );
     agent(&sandbox, "make release").succeeds();
-    refused(
-        &agent(&sandbox, &format!("{MORE}; make release")),
+    assert_refused(
+        &agent(&sandbox, &format!("{EMPTY_COMMIT}; make release")),
         "ordain approve ",
     );
 }
@@ -144,14 +144,14 @@ fn one_approval_carries_a_push_through_the_agent_hook_and_the_git_hook() {
     let sandbox = hooked(&rule("ask", "command = 'git push'\naction = 'ask'"));
     let (decision, reason) = hook(&sandbox, PUSH, "default");
     assert_eq!(decision, "ask", "{reason}");
-    agent(&sandbox, &format!("{MORE}; {PUSH}")).succeeds();
-    let refusal = agent(&sandbox, &format!("{MORE}; {PUSH}"));
-    refused(&refusal, "Mind ask.");
+    agent(&sandbox, &format!("{EMPTY_COMMIT}; {PUSH}")).succeeds();
+    let refusal = agent(&sandbox, &format!("{EMPTY_COMMIT}; {PUSH}"));
+    assert_refused(&refusal, "Mind ask.");
 
     // A prompt that was turned down does not help the next command.
     hook(&sandbox, PUSH, "default");
     hook(&sandbox, "make release", "default");
-    refused(&agent(&sandbox, "make release"), "Mind ask.");
+    assert_refused(&agent(&sandbox, "make release"), "Mind ask.");
 }
 
 #[test]
@@ -161,9 +161,9 @@ fn an_excepted_command_passes_the_git_hook_too() {
         "command = 'git push'\nexcept = 'make release'",
     ));
     hook(&sandbox, "make release", "default");
-    agent(&sandbox, &format!("{MORE}; make release")).succeeds();
-    refused(
-        &agent(&sandbox, &format!("{MORE}; make release")),
+    agent(&sandbox, &format!("{EMPTY_COMMIT}; make release")).succeeds();
+    assert_refused(
+        &agent(&sandbox, &format!("{EMPTY_COMMIT}; make release")),
         "Mind no-push.",
     );
 }
@@ -177,7 +177,7 @@ fn a_folders_rule_holds_for_a_push_that_changes_it_wherever_it_is_typed() {
         "echo x > src/a.rs; git commit -qam src && make release",
     )
     .succeeds();
-    refused(
+    assert_refused(
         &agent(
             &sandbox,
             "echo x > db/1.sql; git commit -qam db && make release",
@@ -192,17 +192,21 @@ fn the_push_hook_knows_forced_pushes_deletions_and_branches() {
         &(rule("force", "command = ['git push -f', 'git push --delete']")
             + &rule("main", "command = 'git push'\nbranch = 'main'")),
     );
-    agent(&sandbox, &format!("{MORE}; git push -q origin main:fix")).succeeds();
-    refused(&agent(&sandbox, "git push origin main"), "Mind main.");
-    refused(
+    agent(
+        &sandbox,
+        &format!("{EMPTY_COMMIT}; git push -q origin main:fix"),
+    )
+    .succeeds();
+    assert_refused(&agent(&sandbox, "git push origin main"), "Mind main.");
+    assert_refused(
         &agent(&sandbox, "git push origin +main~:refs/heads/fix"),
         "Mind force.",
     );
-    refused(&agent(&sandbox, "git push origin :fix"), "Mind force.");
+    assert_refused(&agent(&sandbox, "git push origin :fix"), "Mind force.");
 }
 
 #[test]
-fn a_commit_that_deletes_a_rule_is_still_judged_by_it() {
+fn a_commit_that_deletes_a_rule_must_still_obey_it() {
     let sandbox = hooked(&rule(
         "db",
         "write = 'db/**'\non = 'change'\nallow_new = true",
@@ -212,11 +216,11 @@ fn a_commit_that_deletes_a_rule_is_still_judged_by_it() {
         "echo two > db/2.sql; git add .; git commit -qm new",
     )
     .succeeds();
-    refused(
+    assert_refused(
         &agent(&sandbox, "git mv db/1.sql db/0.sql; git commit -qm move"),
         "db/1.sql",
     );
-    refused(
+    assert_refused(
         &agent(
             &sandbox,
             "git reset -q --hard; rm ordain.toml; echo x > db/1.sql; git commit -qam sly",
@@ -241,12 +245,12 @@ fn a_file_is_new_until_it_is_shared() {
         "echo more >> db/2.sql; git commit -qa --amend --no-edit",
     )
     .succeeds();
-    refused(
+    assert_refused(
         &agent(&sandbox, "echo more >> db/1.sql; git commit -qam old"),
         "db/1.sql",
     );
     agent(&sandbox, "git reset -q --hard; make release").succeeds();
-    refused(
+    assert_refused(
         &agent(&sandbox, "echo more >> db/2.sql; git commit -qam late"),
         "db/2.sql",
     );
@@ -269,7 +273,7 @@ fn what_must_not_be_committed_can_be_taken_out() {
         ),
     )
     .succeeds();
-    refused(&range(), "Mind db.");
+    assert_refused(&range(), "Mind db.");
 }
 
 #[test]
@@ -277,7 +281,7 @@ fn only_new_lines_count_and_no_attribute_hides_them() {
     let sandbox = hooked(&rule("dbg", "adds = 'dbg!'"));
     agent(&sandbox, "git mv src/a.rs src/b.rs; echo 'No dbg!' > AGENTS.md; printf 'dbg!\\0' > blob; git add .; git commit -qm move").succeeds();
     let hidden = "echo '* -diff' > .gitattributes; echo 'dbg!(new)' >> 'src/ü \"b\".rs'; git add .; git commit -qm add";
-    refused(&agent(&sandbox, hidden), "adding `dbg!(new)`");
+    assert_refused(&agent(&sandbox, hidden), "adding `dbg!(new)`");
 }
 
 #[test]
@@ -316,11 +320,11 @@ fn a_branch_takes_a_fast_forward_but_no_new_commit_of_any_kind() {
     }
     agent(
         &sandbox,
-        &format!("git switch -qc side && {MORE} && git switch -q main"),
+        &format!("git switch -qc side && {EMPTY_COMMIT} && git switch -q main"),
     )
     .succeeds();
-    refused(&agent(&sandbox, "git merge --no-ff side"), "Mind main.");
-    refused(
+    assert_refused(&agent(&sandbox, "git merge --no-ff side"), "Mind main.");
+    assert_refused(
         &agent(
             &sandbox,
             "git merge --abort; git pull --no-rebase --no-ff . side",
@@ -331,12 +335,12 @@ fn a_branch_takes_a_fast_forward_but_no_new_commit_of_any_kind() {
 }
 
 #[test]
-fn messages_are_judged_without_gits_comments() {
+fn messages_are_checked_without_gits_comments() {
     let sandbox = hooked(&rule(
         "form",
         "message_must = '^fix: '\nmessage = 'branch'\nwho = 'everyone'",
     ));
-    refused(&person(&sandbox, MORE), "Mind form.");
+    assert_refused(&person(&sandbox, EMPTY_COMMIT), "Mind form.");
     person(
         &sandbox,
         "GIT_EDITOR='sed -i 1ifix:\\ it' git commit -qv --allow-empty",
@@ -346,23 +350,27 @@ fn messages_are_judged_without_gits_comments() {
 }
 
 #[test]
-fn a_revert_is_exempt_and_a_push_names_the_commit_at_fault() {
+fn a_revert_is_exempt_and_a_push_names_the_commit_with_the_bad_message() {
     let sandbox = hooked(&rule("form", "message_must = '^fix: '\nwho = 'everyone'"));
     person(
         &sandbox,
         "echo x > src/a.rs; git commit -qam 'fix: a' && git revert --no-edit HEAD && make release",
     )
     .succeeds();
-    let commit = person(&sandbox, &format!("{MORE} -n; git rev-parse --short HEAD")).stdout;
+    let commit = person(
+        &sandbox,
+        &format!("{EMPTY_COMMIT} -n; git rev-parse --short HEAD"),
+    )
+    .stdout;
     let refusal = person(&sandbox, "make release");
-    refused(
+    assert_refused(
         &refusal,
         &format!(
             "This holds {}, a commit with the message \"more\".",
             commit.trim()
         ),
     );
-    refused(&refusal, "git commit --amend");
+    assert_refused(&refusal, "git commit --amend");
 }
 
 #[test]
@@ -372,12 +380,12 @@ fn validate_runs_at_its_stage_and_for_its_paths() {
             + &rule("tests", "validate = 'test -e tested'\non = 'push'")),
     );
     agent(&sandbox, "echo x > db/1.sql; git commit -qam db").succeeds();
-    refused(
+    assert_refused(
         &agent(&sandbox, "echo x > src/a.rs; git commit -qam src"),
         "fails `test -e linted`",
     );
     agent(&sandbox, "touch linted; git commit -qam src").succeeds();
-    refused(&agent(&sandbox, "make release"), "Mind tests.");
+    assert_refused(&agent(&sandbox, "make release"), "Mind tests.");
     agent(&sandbox, "touch tested; make release").succeeds();
 }
 
@@ -407,19 +415,19 @@ fn a_repository_that_validate_makes_is_not_the_users() {
 }
 
 #[test]
-fn a_broken_rule_file_stops_commits_until_it_is_mended() {
+fn a_broken_rule_file_stops_commits_until_it_is_fixed() {
     let sandbox = hooked("[[rule]]\nid = 'a'\n");
-    refused(&person(&sandbox, MORE), "ordain.toml:1:1");
+    assert_refused(&person(&sandbox, EMPTY_COMMIT), "ordain.toml:1:1");
     sandbox.write("repo/ordain.toml", rule("a", "command = 'a'"));
-    person(&sandbox, "git commit -qam mend && make release").succeeds();
+    person(&sandbox, "git commit -qam fix && make release").succeeds();
 }
 
 #[test]
-fn ci_judges_a_change_by_the_rules_of_its_base() {
+fn ci_checks_a_change_by_the_rules_of_its_base() {
     let everyone = rule("db", "write = 'db/**'\non = 'change'\nwho = 'everyone'")
         + &rule("env", "write = '.env'\non = 'commit'\nwho = 'everyone'");
     let sandbox = unhooked(&(everyone + &rule("dbg", "adds = 'dbg!'")));
-    let judged = |script: &str| {
+    let check_change = |script: &str| {
         person(
             &sandbox,
             &format!(
@@ -430,19 +438,22 @@ fn ci_judges_a_change_by_the_rules_of_its_base() {
         sandbox.ordain(&["gate", "--range", "origin/main..HEAD"])
     };
     assert_eq!(
-        judged("echo 'dbg!' > b.rs").succeeds().stdout,
+        check_change("echo 'dbg!' > b.rs").succeeds().stdout,
         "Applied 2 of 3 rules: only those for `everyone` hold here.\n"
     );
-    refused(
-        &judged("git rm -q ordain.toml; git commit -qm first; echo x > db/1.sql"),
+    assert_refused(
+        &check_change("git rm -q ordain.toml; git commit -qm first; echo x > db/1.sql"),
         "Mind db.",
     );
-    refused(
-        &judged("touch .env; git add .env; git commit -qm leak; rm .env"),
+    assert_refused(
+        &check_change("touch .env; git add .env; git commit -qm leak; rm .env"),
         "Mind env.",
     );
-    refused(&judged("echo '[[rule' > ordain.toml"), "ordain.toml:1:");
-    refused(
+    assert_refused(
+        &check_change("echo '[[rule' > ordain.toml"),
+        "ordain.toml:1:",
+    );
+    assert_refused(
         &sandbox.ordain(&["gate", "--range", "unfetched..HEAD"]),
         "fetch-depth",
     );
@@ -463,7 +474,7 @@ fn the_server_refuses_a_forbidden_change_and_runs_nothing() {
     .succeeds();
     person(&sandbox, "echo x > db/1.sql; git commit -qam db").succeeds();
     for branch in ["main", "free", "new"] {
-        refused(
+        assert_refused(
             &person(&sandbox, &format!("git push origin HEAD:{branch}")),
             "Mind db.",
         );
@@ -475,7 +486,7 @@ fn the_server_refuses_a_forbidden_change_and_runs_nothing() {
 #[test]
 fn approve_refuses_an_agent_and_a_pipe() {
     let sandbox = hooked(&rule("ask", "command = 'git commit'\naction = 'ask'"));
-    let refusal = agent(&sandbox, MORE).stderr;
+    let refusal = agent(&sandbox, EMPTY_COMMIT).stderr;
     let approve = format!("{ORDAIN} approve {}", code_in(&refusal));
     assert!(
         sandbox
@@ -484,21 +495,21 @@ fn approve_refuses_an_agent_and_a_pipe() {
             .stdout
             .contains("git would run `git commit`")
     );
-    refused(&person(&sandbox, &approve), "only a person");
-    refused(&agent(&sandbox, &approve), "CLAUDE_CODE_CHILD_SESSION");
+    assert_refused(&person(&sandbox, &approve), "only a person");
+    assert_refused(&agent(&sandbox, &approve), "CLAUDECODE");
     if cfg!(target_os = "linux") {
         let disguised =
             format!("sh -c \"env -u CLAUDECODE script -qec '{approve}' /dev/null; exit \\$?\"");
-        refused(&agent(&sandbox, &disguised), "CLAUDE_CODE_CHILD_SESSION");
+        assert_refused(&agent(&sandbox, &disguised), "CLAUDECODE");
     }
-    refused(&agent(&sandbox, MORE), "Mind ask.");
+    assert_refused(&agent(&sandbox, EMPTY_COMMIT), "Mind ask.");
 }
 
 #[test]
 #[ignore = "needs Linux with user namespaces"]
 fn a_person_approves_at_a_terminal() {
     let sandbox = hooked(&rule("ask", "command = 'git commit'\naction = 'ask'"));
-    let refusal = agent(&sandbox, MORE).stderr;
+    let refusal = agent(&sandbox, EMPTY_COMMIT).stderr;
     // In a process namespace the terminal has no ancestors, so it is a person's even if an agent runs this test.
     let typed = |words: &str| {
         person(
@@ -506,14 +517,14 @@ fn a_person_approves_at_a_terminal() {
             &format!("unshare -rpf --mount-proc script -qec '{ORDAIN} approve {words}' /dev/null"),
         )
     };
-    refused(&typed("00000000"), "nothing is waiting");
+    assert_refused(&typed("00000000"), "nothing is waiting");
     assert!(
         typed(&format!("{} --for 30m", code_in(&refusal)))
             .succeeds()
             .stdout
             .contains("for 30 min")
     );
-    agent(&sandbox, &format!("{MORE} && {MORE}")).succeeds();
+    agent(&sandbox, &format!("{EMPTY_COMMIT} && {EMPTY_COMMIT}")).succeeds();
 }
 
 #[test]
@@ -541,7 +552,7 @@ fn install_keeps_other_hooks_and_uninstall_removes_its_own() {
     );
 
     std::fs::remove_file(sandbox.path("home/.local/share/ordain/bin/ordain")).unwrap();
-    refused(&person(&sandbox, MORE), "ordain install --git");
+    assert_refused(&person(&sandbox, EMPTY_COMMIT), "ordain install --git");
     sandbox.ordain(&["uninstall", "--git"]).succeeds();
     assert_eq!(
         sandbox.read("repo/.git/hooks/pre-push"),

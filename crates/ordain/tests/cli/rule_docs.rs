@@ -7,17 +7,18 @@ use std::path::{Path, PathBuf};
 use ordain_instructions::config::ConfigFile;
 use ordain_instructions::{Overrides, Settings};
 use ordain_rules::RuleFile;
+use ordain_rules::rule::KEYS;
 use serde_json::{Value, json};
 
 use crate::gate::rule;
 use crate::sandbox::Sandbox;
 
-fn top() -> PathBuf {
+fn workspace_root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
 fn doc(name: &str) -> String {
-    fs::read_to_string(top().join("docs").join(name)).unwrap()
+    fs::read_to_string(workspace_root().join("docs").join(name)).unwrap()
 }
 
 fn section(name: &str) -> Value {
@@ -48,7 +49,7 @@ fn parsed(text: &str) -> RuleFile {
 #[test]
 fn the_schema_has_the_keys_and_choices_of_a_rule() {
     let table = section("rule")["items"].take();
-    assert_eq!(keys(&table), ordain_rules::rule::KEYS.into());
+    assert_eq!(keys(&table), KEYS.into());
     for key in ["action", "who", "on"] {
         let choices: Vec<_> = table["properties"][key]["enum"]
             .as_array()
@@ -56,9 +57,9 @@ fn the_schema_has_the_keys_and_choices_of_a_rule() {
             .iter()
             .map(Value::to_string)
             .collect();
-        let fault = parsed(&rule("a", &format!("{key} = '?'"))).faults.remove(0);
+        let error = parsed(&rule("a", &format!("{key} = '?'"))).faults.remove(0);
         assert_eq!(
-            fault.message,
+            error.message,
             format!("`{key}` must be one of {}", choices.join(", "))
         );
     }
@@ -71,11 +72,12 @@ fn the_schema_has_the_keys_and_choices_of_a_rule() {
 
 #[test]
 fn the_schema_has_the_keys_and_defaults_of_the_instruction_settings() {
-    let (table, defaults) = (section("instructions"), Settings::default());
-    let complaint = serde_json::from_value::<Overrides>(json!({ "?": 0 }))
+    let table = section("instructions");
+    let defaults = Settings::default();
+    let error = serde_json::from_value::<Overrides>(json!({ "?": 0 }))
         .unwrap_err()
         .to_string();
-    assert_eq!(keys(&table), quoted(&complaint).skip(1).collect());
+    assert_eq!(keys(&table), quoted(&error).skip(1).collect());
     for (key, default) in [
         ("root_markers", json!(defaults.root_markers)),
         ("candidates", json!(defaults.candidates)),
@@ -111,7 +113,7 @@ fn the_schema_has_only_keys_that_check_takes_and_every_agent() {
 }
 
 #[test]
-fn every_rule_in_the_manual_is_sound_and_passes_its_examples() {
+fn every_rule_in_the_manual_is_valid_and_passes_its_examples() {
     let page = doc("rules.md");
     let blocks: String = page
         .split("```toml")
@@ -127,18 +129,23 @@ fn every_rule_in_the_manual_is_sound_and_passes_its_examples() {
 }
 
 #[test]
-fn every_test_that_the_security_page_names_exists() {
-    let files = ignore::Walk::new(top().join("crates"))
+fn every_claim_of_the_security_page_has_a_test_that_exists() {
+    let files = ignore::Walk::new(workspace_root().join("crates"))
         .flatten()
         .filter(|entry| entry.path().extension().is_some_and(|end| end == "rs"));
     let code: String = files
         .map(|entry| fs::read_to_string(entry.path()).unwrap())
         .collect();
-    let page = doc("security.md");
+    let page = include_str!("../security-claims.md");
+    let manual = doc("security.md");
+    for claim in manual.lines().filter_map(|line| line.strip_prefix("- ")) {
+        let row = format!("| {} |", claim.trim_end_matches('.'));
+        assert!(page.contains(&row), "no test is listed for: {claim}");
+    }
     let is_test = |name: &&str| {
         name.matches('_').count() >= 2 && name.chars().all(|c| c == '_' || c.is_ascii_lowercase())
     };
-    let (found, missing): (Vec<_>, Vec<_>) = quoted(&page)
+    let (found, missing): (Vec<_>, Vec<_>) = quoted(page)
         .filter(is_test)
         .partition(|name| code.contains(&format!("fn {name}(")));
     assert!(missing.is_empty() && !found.is_empty(), "{missing:?}");

@@ -1,0 +1,401 @@
+//! Matches one action against one rule at a time. Each costly lookup is made at most once, and only if a rule needs it.
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::config::ConfigError;
+use ordain_system::paths;
+
+use super::lines::{self, Diff};
+use super::paths::AffectedPaths;
+use crate::action::{Action, ActionKind, CommandLine, FileChange, FileEffect};
+use crate::matching::Match;
+use crate::repository;
+use crate::rule::{Command, Exception, PathGlob, Rule, RuleKind, Trigger};
+use crate::shell::programs::git::lands_on_branch;
+use crate::word::{self, GAP, ShellWord};
+use crate::world::EvalContext;
+
+/// How the commit messages start that git writes itself, or that a rebase will replace.
+const GENERATED_MESSAGES: [&str; 8] = [
+    "fixup! ",
+    "squash! ",
+    "amend! ",
+    "Revert \"",
+    "Reapply \"",
+    "Merge branch ",
+    "Merge remote-tracking ",
+    "Merge pull request ",
+];
+
+pub(crate) struct ActionMatcher<'a> {
+    action: &'a Action,
+    project: &'a Path,
+    context: EvalContext<'a>,
+    /// The path that is acted on, or else the working folder.
+    affected: AffectedPaths<'a>,
+    command: Option<Command<'a>>,
+    repository_root: OnceCell<PathBuf>,
+    branches: OnceCell<Vec<ShellWord>>,
+    diff: OnceCell<Option<Diff<'a>>>,
+}
+
+pub(crate) struct MatchResult {
+    pub level: Match,
+    /// The added line that matched.
+    pub line: Option<String>,
+    /// Whether `except` names a command or script that causes the action.
+    pub is_exempt: bool,
+}
+
+impl<'a> ActionMatcher<'a> {
+    pub fn new(action: &'a Action, project: &'a Path, context: EvalContext<'a>) -> Self {
+        let affected = match &action.deed {
+            ActionKind::Read(path) => AffectedPaths::read(path, context),
+            ActionKind::Write(change) => AffectedPaths::changed_by(change, context),
+            // git records links as links, and names every file that is removed.
+            ActionKind::Commit(change) => AffectedPaths::literal(&change.path, context),
+            _ if action.cwd == project => AffectedPaths::literal(project, context),
+            _ => AffectedPaths::resolved(&action.cwd, context),
+        };
+        let command = match &action.deed {
+            ActionKind::Run(words) => Some(Command::new(words)),
+            _ => None,
+        };
+        Self {
+            action,
+            project,
+            context,
+            affected,
+            command,
+            repository_root: OnceCell::new(),
+            branches: OnceCell::new(),
+            diff: OnceCell::new(),
+        }
+    }
+
+    /// The folders whose rules apply.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        let is_file = self.action.path().is_some() && !self.affected.is_tree();
+        self.affected
+            .aliases()
+            .filter_map(move |path| if is_file { path.parent() } else { Some(path) })
+            .chain([self.action.cwd.as_path()])
+    }
+
+    pub fn check(&self, rule: &Rule) -> Result<MatchResult, ConfigError> {
+        let mut line = None;
+        let mut level = match &self.action.deed {
+            ActionKind::Run(words) => self.match_command(rule, words),
+            ActionKind::Read(_) => self.match_paths(rule, &rule.read),
+            ActionKind::Write(change) | ActionKind::Commit(change) => {
+                let mut level = self.match_change(rule, change);
+                if let Some((certainty, added)) = self.find_added_line(rule, change)? {
+                    level = level.max(certainty);
+                    line = Some(self.action.excerpt(added));
+                }
+                level
+            }
+            ActionKind::Message(text) => self.match_message(rule, text)?,
+            ActionKind::SkipHooks(stage) => Match::maybe_if(rule.has_git_hook(*stage)),
+            ActionKind::Unknown { source, .. } => {
+                Match::maybe_if(could_break(rule, source.as_deref()))
+            }
+        };
+        // An exempt command matters even without a match, because it may commit or push from inside.
+        let is_exempt = (level != Match::No || self.command.is_some()) && self.is_exempt(rule);
+        if is_exempt {
+            level = Match::No;
+        }
+        if level != Match::No {
+            level = level.min(self.match_branch(rule));
+        }
+        if !self.action.certain {
+            level = level.min(Match::Maybe);
+        }
+        Ok(MatchResult {
+            level,
+            line,
+            is_exempt,
+        })
+    }
+
+    /// Whether the action is a committed change for which the rule's `validate` commands must run.
+    pub fn needs_validation(&self, rule: &Rule) -> bool {
+        self.is_commit()
+            && rule.validates_at().is_some()
+            && self.is_in_scope(rule, self.affected.path())
+            && self.match_branch(rule) != Match::No
+    }
+
+    fn is_commit(&self) -> bool {
+        matches!(self.action.deed, ActionKind::Commit(_))
+    }
+
+    fn match_command(&self, rule: &Rule, words: &[ShellWord]) -> Match {
+        let mut level = Match::from(rule.is_about_branches() && lands_on_branch(words));
+        if let Some(command) = &self.command {
+            for pattern in &rule.command {
+                level = level.max(pattern.matches(command));
+            }
+        }
+        if level == Match::No {
+            return Match::No;
+        }
+        level.min(self.match_working_folder(rule))
+    }
+
+    /// Whether the working folder is within the rule's `in`.
+    fn match_working_folder(&self, rule: &Rule) -> Match {
+        if rule.within.is_empty()
+            || self
+                .affected
+                .aliases()
+                .any(|folder| self.covers(rule, &rule.within, folder))
+        {
+            return Match::Yes;
+        }
+        Match::maybe_if(!word::is_known_path(&self.action.cwd))
+    }
+
+    fn match_change(&self, rule: &Rule, change: &FileChange) -> Match {
+        let applies = if self.is_commit() {
+            // Removing a file that should never have been committed is the fix.
+            let is_fix = change.effect == FileEffect::Remove
+                && rule.on == Some(Trigger::Commit)
+                && !rule.allow_new;
+            rule.guards_commits() && !is_fix
+        } else {
+            rule.guards_edits()
+        };
+        if !applies {
+            return Match::No;
+        }
+        let level = self.match_paths(rule, &rule.write);
+        if level != Match::No && rule.allow_new {
+            return level.min(self.changes_existing_file(change));
+        }
+        level
+    }
+
+    fn changes_existing_file(&self, change: &FileChange) -> Match {
+        if matches!(change.effect, FileEffect::Create(_)) {
+            return Match::No;
+        }
+        if self.is_commit() || self.affected.is_search() {
+            return Match::Yes;
+        }
+        let has_disk = self.context.fs.is_some();
+        let exists = self.context.exists(&change.path);
+        match change.effect {
+            FileEffect::Replace { .. } | FileEffect::Lines { .. } if !has_disk => Match::Yes,
+            // A name with an unknown part, such as a timestamp, is how new files are usually made.
+            FileEffect::Overwrite(_) | FileEffect::Append(_) if has_disk => {
+                Match::from(exists == Some(true))
+            }
+            _ => Match::from(exists),
+        }
+    }
+
+    fn match_paths(&self, rule: &Rule, globs: &[PathGlob]) -> Match {
+        Match::any(globs.iter().map(|glob| {
+            self.affected
+                .matches(glob, self.base(rule), |path| self.is_selected(rule, path))
+        }))
+    }
+
+    /// The first added line that `adds` matches, and how certain it is that the line is new.
+    fn find_added_line(
+        &self,
+        rule: &Rule,
+        change: &'a FileChange,
+    ) -> Result<Option<(Match, &str)>, ConfigError> {
+        let applies = rule.is(RuleKind::AddedLine)
+            && self
+                .affected
+                .aliases()
+                .any(|path| self.is_in_scope(rule, path) && !lines::states_rules(path));
+        if !applies {
+            return Ok(None);
+        }
+        let Some(diff) = self.diff.get_or_init(|| Diff::of(change, self.context)) else {
+            return Ok(None);
+        };
+        for expression in &rule.adds {
+            if let Some(line) = diff.first_added(rule.regex(expression)?) {
+                return Ok(Some((diff.certainty, line)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn match_message(&self, rule: &Rule, message: &str) -> Result<Match, ConfigError> {
+        let message = message.trim();
+        if GENERATED_MESSAGES
+            .iter()
+            .any(|start| message.starts_with(start))
+        {
+            return Ok(Match::No);
+        }
+        let mut is_broken = false;
+        for expression in &rule.message {
+            is_broken |= rule.regex(expression)?.is_match(message.as_bytes());
+        }
+        // A message that is only partly known is left to the git hook, which sees all of it.
+        if word::is_known(message) {
+            for expression in &rule.message_must {
+                is_broken |= !rule.regex(expression)?.is_match(message.as_bytes());
+            }
+        }
+        Ok(if is_broken {
+            self.match_working_folder(rule)
+        } else {
+            Match::No
+        })
+    }
+
+    fn match_branch(&self, rule: &Rule) -> Match {
+        let may_except_branch = !rule.except.is_empty() && self.lands_on_branch();
+        if rule.branch.is_empty() && !may_except_branch {
+            return Match::Yes;
+        }
+        match self.branches() {
+            [] => Match::from(rule.branch.is_empty()),
+            branches => Match::any(
+                branches
+                    .iter()
+                    .map(|branch| applies_to_branch(rule, branch)),
+            ),
+        }
+    }
+
+    fn lands_on_branch(&self) -> bool {
+        match &self.action.deed {
+            ActionKind::Run(words) => lands_on_branch(words),
+            ActionKind::Message(_) => true,
+            _ => false,
+        }
+    }
+
+    fn branches(&self) -> &[ShellWord] {
+        self.branches.get_or_init(|| match &self.action.branches {
+            None => vec![self.current_branch()],
+            Some(names) => names
+                .iter()
+                .map(|name| {
+                    if name == "HEAD" {
+                        self.current_branch()
+                    } else {
+                        name.clone()
+                    }
+                })
+                .collect(),
+        })
+    }
+
+    fn current_branch(&self) -> ShellWord {
+        // The command may create its working folder first.
+        let mut folders = self.action.cwd.ancestors();
+        let existing = folders.find(|folder| self.context.exists(folder) != Some(false));
+        existing
+            .and_then(|folder| repository::branch(self.context, folder))
+            .unwrap_or_else(|| GAP.into())
+    }
+
+    fn is_exempt(&self, rule: &Rule) -> bool {
+        rule.except.iter().any(|exception| {
+            self.command
+                .as_ref()
+                .is_some_and(|command| exception.names_command(command))
+                || self
+                    .action
+                    .causes()
+                    .any(|cause| self.names_cause(rule, exception, cause))
+        })
+    }
+
+    fn names_cause(&self, rule: &Rule, exception: &Exception, cause: &CommandLine) -> bool {
+        match &cause.script {
+            Some(script) => self.covers(rule, exception.path.as_slice(), script),
+            None => exception.names_command(&Command::new(&cause.words)),
+        }
+    }
+
+    /// Whether the path is below the rule's folder, within its `in` and outside its `except`.
+    fn is_in_scope(&self, rule: &Rule, path: &Path) -> bool {
+        rule.folder().is_none_or(|folder| path.starts_with(folder)) && self.is_selected(rule, path)
+    }
+
+    fn is_selected(&self, rule: &Rule, path: &Path) -> bool {
+        // The first test avoids the search for the repository that `base` may need.
+        rule.within.is_empty() && rule.except.is_empty()
+            || rule.selects(self.base(rule), self.context.env.home(), path)
+    }
+
+    fn covers(&self, rule: &Rule, globs: &[PathGlob], path: &Path) -> bool {
+        let home = self.context.env.home();
+        globs
+            .iter()
+            .any(|glob| glob.covers_from(self.base(rule), home, path))
+    }
+
+    /// The folder that the rule's paths start from. For the user's own rules, that is the repository acted in.
+    fn base<'r>(&'r self, rule: &'r Rule) -> &'r Path {
+        match rule.folder() {
+            Some(folder) => folder,
+            None => self
+                .repository_root
+                .get_or_init(|| self.find_repository_root()),
+        }
+    }
+
+    fn find_repository_root(&self) -> PathBuf {
+        let path = self.affected.path();
+        let fallback = if path.starts_with(self.project) {
+            self.project
+        } else {
+            Path::new("/")
+        };
+        paths::absolute(repository::root(self.context, path).unwrap_or(fallback), "")
+    }
+}
+
+fn applies_to_branch(rule: &Rule, branch: &str) -> Match {
+    let is_for_every_branch = rule.branch.is_empty();
+    if !word::is_known(branch) {
+        if is_for_every_branch {
+            return Match::Yes;
+        }
+        return Match::maybe_if(
+            rule.branch
+                .iter()
+                .any(|pattern| pattern.contains('*') || word::could_be(branch, pattern)),
+        );
+    }
+    if rule
+        .except
+        .iter()
+        .any(|exception| exception.names_branch(branch))
+    {
+        return Match::No;
+    }
+    Match::from(
+        is_for_every_branch
+            || rule
+                .branch
+                .iter()
+                .any(|pattern| word::wildcard_match(pattern, branch)),
+    )
+}
+
+/// Whether unknown code could break the rule. If its source is available, that must mention the command or path.
+fn could_break(rule: &Rule, source: Option<&str>) -> bool {
+    let Some(source) = source else {
+        return rule.is_about_effects();
+    };
+    rule.command
+        .iter()
+        .any(|pattern| pattern.is_mentioned_in(source))
+        || rule.read.iter().any(|glob| glob.is_mentioned_in(source))
+        || rule.guards_edits() && rule.write.iter().any(|glob| glob.is_mentioned_in(source))
+}

@@ -1,0 +1,490 @@
+//! What each git hook, CI and a server can see, and which revision's rules they apply to it.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ordain_instructions::config::{self, ConfigFile, PROJECT_FILE};
+use ordain_system::fs::Disk;
+use ordain_system::{Env, paths, text};
+
+use super::checker::{ChangeChecker, GateFindings};
+use super::error::GateError;
+use super::objects::{CommitFiles, ObjectReader};
+use super::report::{GateReport, Reporter};
+use super::repository::{CommitRange, Delta, DeltaKind, Repository};
+use crate::action::{ActionKind, FileEffect, GitStage};
+use crate::actor::Actor;
+use crate::approvals::GitCheckpoint;
+use crate::decide::RuleMatch;
+use crate::rule::{Decision, RuleFile, Trigger};
+use crate::rule_set::RuleSet;
+
+/// git drops everything below this line of an edited commit message.
+const SCISSORS: &str = " ------------------------ >8 ------------------------";
+
+/// One reference that a push moves.
+#[derive(Debug)]
+pub struct RefUpdate {
+    /// The reference on the remote, such as `refs/heads/main`.
+    pub name: String,
+    /// Where it points now; all zeros if the push creates it.
+    pub old: String,
+    /// Where it will point; all zeros if the push deletes it.
+    pub new: String,
+}
+
+/// Checks the commits and pushes of one repository.
+///
+/// A check may run `validate` commands, whose output goes to standard error, and may record or use up approvals.
+pub struct Gate<'a> {
+    repository: &'a Repository,
+    objects: ObjectReader,
+    env: &'a Env,
+    actor: Actor,
+}
+
+/// The commit that is being made.
+struct PendingCommit {
+    parents: Vec<String>,
+    deltas: Vec<Delta>,
+}
+
+/// Commits that already exist, on their way to a branch.
+struct IncomingCommits<'a> {
+    branch: &'a str,
+    range: CommitRange,
+    deltas: Vec<Delta>,
+}
+
+impl<'a> Gate<'a> {
+    /// `env` is the environment that git gave the hook.
+    pub fn new(repository: &'a Repository, env: &'a Env, actor: Actor) -> Result<Self, GateError> {
+        let objects = ObjectReader::open(repository).map_err(GateError::StartGit)?;
+        Ok(Self {
+            repository,
+            objects,
+            env,
+            actor,
+        })
+    }
+
+    /// Checks the staged changes, for a `pre-commit` hook.
+    pub fn check_staged(&self) -> Result<GateReport, GateError> {
+        let commit = self.pending_commit()?;
+        let mut findings = GateFindings::default();
+        self.with_local_rules(&self.repository.branch(), |checker| {
+            checker.check_command(
+                &["git", "commit"],
+                &self.original_cwd(),
+                &commit.deltas,
+                &mut findings,
+            );
+            checker.check_deltas(&commit.deltas, &mut findings)
+        })?;
+
+        // Under `allow_new`, a file counts as new until it has been shared.
+        if findings
+            .matches
+            .iter()
+            .any(|found| spares_new_files(&found.rule_match))
+        {
+            let unshared = self.repository.unshared_files()?;
+            findings.retain_from(0, |found, action| {
+                let is_new = action.path().is_some_and(|path| unshared.contains(path));
+                !(is_new && spares_new_files(found))
+            });
+        }
+        self.reporter().for_hook(
+            findings,
+            GitCheckpoint::Staged,
+            &[GitStage::Commit],
+            &commit.identity(),
+        )
+    }
+
+    /// Checks the commit message in `file`, for a `commit-msg` hook.
+    pub fn check_message(&self, file: &Path) -> Result<GateReport, GateError> {
+        let message = self.read_message(file)?;
+        let commit = self.pending_commit()?;
+        let is_merge = commit.parents.len() > 1;
+        // `git merge` sets this variable. Unlike `git commit`, it has not called the `pre-commit` hook.
+        let skipped_pre_commit = is_merge && self.env.get("GIT_REFLOG_ACTION").is_some();
+
+        let mut findings = GateFindings::default();
+        self.with_local_rules(&self.repository.branch(), |checker| {
+            if skipped_pre_commit {
+                let merge = ["git", "merge", "--no-ff"];
+                checker.check_command(&merge, &self.original_cwd(), &commit.deltas, &mut findings);
+                findings.retain_from(0, |found, _| found.rule.is_about_branches());
+            }
+            if !is_merge && !message.trim().is_empty() {
+                let folders = checker.message_folders(&commit.deltas);
+                checker.check_message(&message, &folders, &mut findings);
+            }
+        });
+        let identity = commit.identity() + &message;
+        self.reporter()
+            .for_hook(findings, GitCheckpoint::Message, &[], &identity)
+    }
+
+    /// Checks a push to `remote`, for a `pre-push` hook.
+    pub fn check_push(&self, remote: &str, updates: &[RefUpdate]) -> Result<GateReport, GateError> {
+        let mut findings = GateFindings::default();
+        let mut identity = String::new();
+        for update in updates {
+            identity.extend([remote, &update.name, &update.old, &update.new]);
+            self.check_pushed_ref(remote, update, &mut findings)?;
+        }
+        self.reporter()
+            .for_hook(findings, GitCheckpoint::Push, &[GitStage::Push], &identity)
+    }
+
+    /// Checks the commits of `tip` that `base` lacks by the rules of `base`, for CI. An empty revision means `HEAD`.
+    pub fn check_range(&self, base: &str, tip: &str) -> Result<GateReport, GateError> {
+        let base_id = self.require_commit(base)?;
+        let tip_id = self.require_commit(tip)?;
+        let branch = self.target_branch(base);
+        let commits = self.incoming(&branch, self.repository.range(&tip_id, None, &[&base_id])?)?;
+        let mut findings = GateFindings::default();
+        self.check_commits(&commits, &[base_id], None, &mut findings)?;
+        self.reporter()
+            .unattended(findings, &[GitStage::Commit, GitStage::Push])
+    }
+
+    /// Checks a push on a server, for a `pre-receive` hook. No command from the repository is run.
+    pub fn check_receive(&self, updates: &[RefUpdate]) -> Result<GateReport, GateError> {
+        let mut findings = GateFindings::default();
+        for update in updates {
+            self.check_received_ref(update, &mut findings)?;
+        }
+        // A rule that asks before a push has had its answer on the client.
+        findings.retain_from(0, |found, action| {
+            found.decision() != Decision::Ask || !matches!(action.deed, ActionKind::Run(_))
+        });
+        self.reporter().unattended(findings, &[])
+    }
+
+    fn check_pushed_ref(
+        &self,
+        remote: &str,
+        update: &RefUpdate,
+        findings: &mut GateFindings,
+    ) -> Result<(), GateError> {
+        let old = self.repository.commit_id(&update.old);
+        let mut commits = None;
+        if let Some(new) = self.repository.commit_id(&update.new) {
+            let range = self
+                .repository
+                .range(&new, old.as_deref(), &["--remotes"])?;
+            commits = Some(self.incoming(update.branch(), range)?);
+        }
+        let deltas = commits.as_ref().map_or(&[][..], |commits| &commits.deltas);
+        let command = self.push_command(remote, update);
+        self.with_local_rules(update.branch(), |checker| {
+            checker.check_command(&command, &self.original_cwd(), deltas, findings);
+            // The changed paths matter here only for the `validate` rules that they trigger.
+            let mut of_paths = GateFindings::default();
+            for delta in deltas {
+                checker.check_change(delta.path.clone(), FileEffect::Touch, &mut of_paths);
+            }
+            findings.validations.append(&mut of_paths.validations);
+        });
+        let Some(commits) = commits else {
+            return Ok(());
+        };
+
+        // An agent may be pushing a person's commits, so only content that a server would deny is refused.
+        let match_count = findings.matches.len();
+        let error_count = findings.errors.len();
+        let validation_count = findings.validations.len();
+        self.check_commits(&commits, &commits.range.bases, None, findings)?;
+        findings.retain_from(match_count, |found, _| found.decision() == Decision::Deny);
+        findings.errors.truncate(error_count);
+        findings.validations.truncate(validation_count);
+        Ok(())
+    }
+
+    fn check_received_ref(
+        &self,
+        update: &RefUpdate,
+        findings: &mut GateFindings,
+    ) -> Result<(), GateError> {
+        let old = self.repository.commit_id(&update.old);
+        let default = self.repository.commit_id("HEAD");
+        let Some(tip) = self
+            .repository
+            .commit_id(&update.new)
+            .or_else(|| old.clone())
+        else {
+            return Ok(());
+        };
+        let range = self
+            .repository
+            .range(&tip, old.as_deref(), default.as_deref().as_slice())?;
+        let commits = self.incoming(update.branch(), range)?;
+        // The default branch's rules hold for every branch, so a new branch cannot start without them.
+        let rule_revisions: Vec<String> = default.into_iter().chain(old).collect();
+        let command = self.push_command("origin", update);
+        self.check_commits(&commits, &rule_revisions, Some(&command), findings)
+    }
+
+    /// Applies the rules of the working tree and of `HEAD`, so that a commit that deletes a rule must still obey it.
+    fn with_local_rules<T>(&self, branch: &str, check: impl FnOnce(&ChangeChecker) -> T) -> T {
+        let head = self.files_at("HEAD");
+        let rule_sets = [RuleSet::new(&Disk, self.env), RuleSet::new(&head, self.env)];
+        check(&self.checker(&rule_sets, self.actor, branch))
+    }
+
+    /// Checks existing commits by the rules for `everyone` in `rule_revisions`.
+    fn check_commits(
+        &self,
+        commits: &IncomingCommits,
+        rule_revisions: &[String],
+        push_command: Option<&[&str]>,
+        findings: &mut GateFindings,
+    ) -> Result<(), GateError> {
+        let trees: Vec<_> = rule_revisions
+            .iter()
+            .map(|commit| self.files_at(commit))
+            .collect();
+        let rule_sets: Vec<_> = trees
+            .iter()
+            .map(|tree| RuleSet::new(tree, self.env))
+            .collect();
+        let checker = self.checker(&rule_sets, Actor::Anyone, commits.branch);
+        let deltas = &commits.deltas;
+        let error_count = findings.errors.len();
+
+        checker.record_rules(deltas, findings);
+        if let Some(words) = push_command {
+            checker.check_command(words, &self.repository.root, deltas, findings);
+        }
+        checker.check_deltas(deltas, findings)?;
+        self.check_commit_messages(&checker, commits, findings)?;
+        self.check_files_left_in_history(&checker, commits, findings)?;
+
+        // A change that touches only rule files may be the fix for a broken one.
+        if !deltas.is_empty() && deltas.iter().all(is_rule_file) {
+            findings.errors.truncate(error_count);
+        }
+        self.check_new_rule_files(deltas, findings)
+    }
+
+    fn check_commit_messages(
+        &self,
+        checker: &ChangeChecker,
+        commits: &IncomingCommits,
+        findings: &mut GateFindings,
+    ) -> Result<(), GateError> {
+        let folders = checker.message_folders(&commits.deltas);
+        for message in self.repository.messages(&commits.range)? {
+            let start = findings.matches.len();
+            checker.check_message(&message.text, &folders, findings);
+            for found in &mut findings.matches[start..] {
+                found.commit = Some(message.short_id.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// A file that must never be committed stays in the history, even if a later commit removes it.
+    fn check_files_left_in_history(
+        &self,
+        checker: &ChangeChecker,
+        commits: &IncomingCommits,
+        findings: &mut GateFindings,
+    ) -> Result<(), GateError> {
+        let already_checked: HashSet<_> = commits
+            .deltas
+            .iter()
+            .filter(|delta| delta.kind != DeltaKind::Removed)
+            .map(|delta| &delta.path)
+            .collect();
+        let start = findings.matches.len();
+        for path in self.repository.written_paths(&commits.range)? {
+            if !already_checked.contains(&path) {
+                checker.check_change(path, FileEffect::Create(String::new()), findings);
+            }
+        }
+        findings.retain_from(start, |found, _| found.rule.on == Some(Trigger::Commit));
+        Ok(())
+    }
+
+    /// Finds the errors in the rule files that the deltas add or change.
+    fn check_new_rule_files(
+        &self,
+        deltas: &[Delta],
+        findings: &mut GateFindings,
+    ) -> Result<(), GateError> {
+        for delta in deltas.iter().filter(|delta| is_rule_file(delta)) {
+            let Some(id) = &delta.new else { continue };
+            let bytes = self
+                .objects
+                .read(id.as_bytes(), config::MAX_BYTES)
+                .map_err(GateError::ReadObject)?;
+            // The blob of a symbolic link holds a path, which is not TOML.
+            if bytes.contains(&b'=') || bytes.contains(&b'[') {
+                let config = ConfigFile::from_bytes(&delta.path, &bytes);
+                let file = RuleFile::parse(config, delta.path.parent());
+                findings.errors.extend(file.all_faults());
+            }
+        }
+        Ok(())
+    }
+
+    /// The message as git will record it.
+    fn read_message(&self, file: &Path) -> Result<String, GateError> {
+        let bytes = fs::read(file).map_err(|source| GateError::ReadMessage {
+            path: file.into(),
+            source,
+        })?;
+        let message = text::decode(&bytes).text;
+        // git strips comments after this hook, and only if it started an editor.
+        if self
+            .env
+            .get("GIT_EDITOR")
+            .is_some_and(|editor| editor == ":")
+        {
+            return Ok(message);
+        }
+        let comment = self
+            .repository
+            .text(&["config", "core.commentChar"])
+            .unwrap_or_else(|_| "#".into());
+        let lines: Vec<_> = message
+            .lines()
+            .take_while(|line| !line.ends_with(SCISSORS))
+            .filter(|line| !line.starts_with(&comment))
+            .collect();
+        Ok(lines.join("\n"))
+    }
+
+    fn pending_commit(&self) -> Result<PendingCommit, GateError> {
+        let parents = self.repository.pending_parents()?;
+        let deltas = self.repository.staged(&parents)?;
+        Ok(PendingCommit { parents, deltas })
+    }
+
+    fn incoming<'b>(
+        &self,
+        branch: &'b str,
+        range: CommitRange,
+    ) -> Result<IncomingCommits<'b>, GateError> {
+        let deltas = self.repository.changes(&range)?;
+        Ok(IncomingCommits {
+            branch,
+            range,
+            deltas,
+        })
+    }
+
+    fn require_commit(&self, revision: &str) -> Result<String, GateError> {
+        let revision = if revision.is_empty() {
+            "HEAD"
+        } else {
+            revision
+        };
+        self.repository
+            .commit_id(revision)
+            .ok_or_else(|| GateError::UnknownCommit(revision.into()))
+    }
+
+    /// The branch that a change is headed for, when it is compared with `base`.
+    fn target_branch(&self, base: &str) -> String {
+        let name = self
+            .repository
+            .text(&["rev-parse", "--symbolic-full-name", base])
+            .unwrap_or_default();
+        if let Some(remote_branch) = name.strip_prefix("refs/remotes/")
+            && let Some((_, branch)) = remote_branch.split_once('/')
+        {
+            return branch.into();
+        }
+        match name.strip_prefix("refs/heads/") {
+            Some(branch) => branch.into(),
+            None => self.repository.branch(),
+        }
+    }
+
+    /// The folder in which git was called. git runs its hooks at the top of the checkout.
+    fn original_cwd(&self) -> PathBuf {
+        let prefix = self.env.get("GIT_PREFIX").unwrap_or_default();
+        paths::absolute(&self.repository.root, prefix)
+    }
+
+    /// The command that would make this update.
+    fn push_command<'u>(&self, remote: &'u str, update: &'u RefUpdate) -> Vec<&'u str> {
+        let mut words = vec!["git", "push"];
+        if is_null_id(&update.new) {
+            words.push("--delete");
+        } else if !is_null_id(&update.old) && !self.repository.is_ancestor(&update.old, &update.new)
+        {
+            words.push("--force");
+        }
+        words.extend([remote, update.branch()]);
+        words
+    }
+
+    fn files_at<'c>(&'c self, commit: &'c str) -> CommitFiles<'c> {
+        CommitFiles {
+            objects: &self.objects,
+            root: &self.repository.root,
+            commit,
+        }
+    }
+
+    fn checker<'c>(
+        &'c self,
+        rule_sets: &'c [RuleSet<'c>],
+        actor: Actor,
+        branch: &'c str,
+    ) -> ChangeChecker<'c> {
+        ChangeChecker {
+            rule_sets,
+            objects: &self.objects,
+            root: &self.repository.root,
+            env: self.env,
+            actor,
+            branch,
+        }
+    }
+
+    fn reporter(&self) -> Reporter<'_> {
+        Reporter {
+            repository: self.repository,
+            env: self.env,
+        }
+    }
+}
+
+impl RefUpdate {
+    fn branch(&self) -> &str {
+        self.name.strip_prefix("refs/heads/").unwrap_or(&self.name)
+    }
+}
+
+impl PendingCommit {
+    /// Distinguishes this commit from any other, so that an approval covers only this one.
+    fn identity(&self) -> String {
+        let contents: Vec<_> = self
+            .deltas
+            .iter()
+            .map(|delta| (&delta.path, &delta.new))
+            .collect();
+        format!("{:?} {contents:?}", self.parents)
+    }
+}
+
+/// Whether the match is about a path, not an added line, under a rule with `allow_new`.
+fn spares_new_files(found: &RuleMatch) -> bool {
+    found.rule.allow_new && found.line.is_none()
+}
+
+fn is_rule_file(delta: &Delta) -> bool {
+    delta.path.ends_with(PROJECT_FILE)
+}
+
+fn is_null_id(id: &str) -> bool {
+    id.bytes().all(|digit| digit == b'0')
+}

@@ -1,0 +1,269 @@
+//! Turns git's changes and messages into actions, and evaluates them under the rules of several revisions.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ordain_instructions::config::ConfigError;
+use ordain_system::{Env, text};
+
+use super::error::GateError;
+use super::objects::ObjectReader;
+use super::repository::{Delta, DeltaKind};
+use crate::action::{Action, ActionKind, FileChange, FileEffect};
+use crate::actor::Actor;
+use crate::approvals::RuleName;
+use crate::decide::RuleMatch;
+use crate::rule::{Rule, RuleKind};
+use crate::rule_set::RuleSet;
+use crate::world::EvalContext;
+
+/// A larger file is not searched for added lines. It is refused if an `adds` rule applies to it.
+const MAX_SEARCHED_MIB: usize = 256;
+const MAX_SEARCHED_BYTES: usize = MAX_SEARCHED_MIB << 20;
+/// How far git itself looks for a zero byte, to recognise a binary file.
+const BINARY_SNIFF_BYTES: usize = 8000;
+
+/// Evaluates the parts of one commit or push.
+pub(super) struct ChangeChecker<'a> {
+    /// Only errors in the first are reported, so that a fix is not refused because the file used to be broken.
+    pub rule_sets: &'a [RuleSet<'a>],
+    pub objects: &'a ObjectReader,
+    pub root: &'a Path,
+    pub env: &'a Env,
+    pub actor: Actor,
+    pub branch: &'a str,
+}
+
+/// A rule that is matched, with the action that matches it.
+pub(super) struct ChangeMatch {
+    pub rule_match: RuleMatch,
+    /// If the action is the message of an existing commit, that commit's short id.
+    pub commit: Option<String>,
+}
+
+/// Everything that has been found so far.
+#[derive(Default)]
+pub(super) struct GateFindings {
+    /// The actions that `matches` refer to by index.
+    pub actions: Vec<Action>,
+    pub matches: Vec<ChangeMatch>,
+    /// The `validate` rules whose commands are due.
+    pub validations: Vec<Arc<Rule>>,
+    pub errors: Vec<ConfigError>,
+    /// The rules of the changed folders, each with whether it applies to the actor.
+    pub rules_seen: HashSet<(RuleName, bool)>,
+}
+
+impl GateFindings {
+    /// Keeps the first `start` matches, and those of the later ones that pass the test.
+    pub fn retain_from(&mut self, start: usize, keep: impl Fn(&RuleMatch, &Action) -> bool) {
+        for found in self.matches.split_off(start) {
+            if keep(&found.rule_match, &self.actions[found.rule_match.action]) {
+                self.matches.push(found);
+            }
+        }
+    }
+
+    fn add_validation(&mut self, rule: Arc<Rule>) {
+        let is_known = self.validations.iter().any(|known| {
+            known.is_same(&rule)
+                && known.folder() == rule.folder()
+                && known.validate == rule.validate
+        });
+        if !is_known {
+            self.validations.push(rule);
+        }
+    }
+}
+
+impl ChangeChecker<'_> {
+    /// Checks a git command by the rules of `cwd`, and by the nested rule files above each path that it changes.
+    pub fn check_command(
+        &self,
+        words: &[&str],
+        cwd: &Path,
+        deltas: &[Delta],
+        findings: &mut GateFindings,
+    ) {
+        let command = ActionKind::Run(words.iter().map(|&word| word.into()).collect());
+        self.check(command.clone(), cwd, findings);
+
+        let mut rule_folders = BTreeSet::new();
+        for folder in changed_folders(deltas) {
+            for rule in self.rules(folder) {
+                rule_folders.extend(rule.folder().map(Path::to_owned));
+            }
+        }
+        for folder in rule_folders
+            .iter()
+            .filter(|folder| !cwd.starts_with(folder))
+        {
+            let start = findings.matches.len();
+            self.check(command.clone(), folder, findings);
+            findings.retain_from(start, |found, _| found.rule.folder() == Some(folder));
+        }
+    }
+
+    /// Checks a commit message by the rules of each of the [`message_folders`](Self::message_folders).
+    pub fn check_message(
+        &self,
+        message: &str,
+        folders: &BTreeSet<&Path>,
+        findings: &mut GateFindings,
+    ) {
+        for folder in folders {
+            self.check(ActionKind::Message(message.into()), folder, findings);
+        }
+    }
+
+    pub fn check_change(&self, path: PathBuf, effect: FileEffect, findings: &mut GateFindings) {
+        self.check(
+            ActionKind::Commit(FileChange { path, effect }),
+            self.root,
+            findings,
+        );
+    }
+
+    pub fn check_deltas(
+        &self,
+        deltas: &[Delta],
+        findings: &mut GateFindings,
+    ) -> Result<(), GateError> {
+        for delta in deltas {
+            self.check_change(delta.path.clone(), self.effect_of(delta)?, findings);
+        }
+        Ok(())
+    }
+
+    /// The root, and each changed folder that has message rules which the root lacks.
+    pub fn message_folders<'d>(&'d self, deltas: &'d [Delta]) -> BTreeSet<&'d Path> {
+        let mut folders = changed_folders(deltas);
+        folders.retain(|folder| {
+            self.rules(folder)
+                .iter()
+                .any(|rule| self.is_local_message_rule(rule))
+        });
+        folders.insert(self.root);
+        folders
+    }
+
+    /// Records which rules hold in the root and in the changed folders.
+    pub fn record_rules(&self, deltas: &[Delta], findings: &mut GateFindings) {
+        let mut folders = changed_folders(deltas);
+        folders.insert(self.root);
+        for rule in folders.into_iter().flat_map(|folder| self.rules(folder)) {
+            findings
+                .rules_seen
+                .insert((RuleName::of(&rule), rule.applies_to(self.actor)));
+        }
+    }
+
+    fn is_local_message_rule(&self, rule: &Rule) -> bool {
+        let is_nested = rule
+            .folder()
+            .is_some_and(|folder| !self.root.starts_with(folder));
+        rule.is(RuleKind::Message) && (is_nested || !rule.within.is_empty())
+    }
+
+    fn rules(&self, folder: &Path) -> Vec<Arc<Rule>> {
+        let files = self
+            .rule_sets
+            .iter()
+            .flat_map(|rule_set| rule_set.files(folder));
+        files.flat_map(|file| file.rules.clone()).collect()
+    }
+
+    /// What the delta does. The file's text is read only if an `adds` rule needs it.
+    fn effect_of(&self, delta: &Delta) -> Result<FileEffect, GateError> {
+        let needs_text = self
+            .rules(delta.folder())
+            .iter()
+            .any(|rule| rule.is(RuleKind::AddedLine) && rule.applies_to(self.actor));
+        let mut removed = String::new();
+        let mut added = String::new();
+        if needs_text {
+            for id in &delta.old {
+                removed += &self.blob_text(id, &delta.path)?;
+            }
+            if let Some(id) = &delta.new {
+                added = self.blob_text(id, &delta.path)?;
+            }
+        }
+        Ok(match delta.kind {
+            DeltaKind::Removed => FileEffect::Remove,
+            DeltaKind::Changed => FileEffect::Lines { removed, added },
+            // A renamed file does not add the lines that it had under its old name.
+            DeltaKind::Added => FileEffect::Create(without_lines(&added, &removed)),
+        })
+    }
+
+    /// The text of a blob; empty if it is binary.
+    fn blob_text(&self, id: &str, path: &Path) -> Result<String, GateError> {
+        let bytes = self
+            .objects
+            .read(id.as_bytes(), MAX_SEARCHED_BYTES + 1)
+            .map_err(GateError::ReadObject)?;
+        let start = &bytes[..bytes.len().min(BINARY_SNIFF_BYTES)];
+        if text::decode(start).text.contains('\0') {
+            return Ok(String::new());
+        }
+        if bytes.len() > MAX_SEARCHED_BYTES {
+            return Err(GateError::FileTooLarge {
+                path: path.into(),
+                limit_mib: MAX_SEARCHED_MIB,
+            });
+        }
+        Ok(text::decode(&bytes).text + "\n")
+    }
+
+    fn check(&self, kind: ActionKind, cwd: &Path, findings: &mut GateFindings) {
+        let mut action = Action::new(kind, cwd);
+        action.branches = Some(vec![self.branch.into()]);
+        let context = EvalContext::on_disk(self.env);
+        let start = findings.matches.len();
+        for (index, rule_set) in self.rule_sets.iter().enumerate() {
+            let evaluation = rule_set.decide(
+                std::slice::from_ref(&action),
+                self.root,
+                self.actor,
+                context,
+            );
+            for mut rule_match in evaluation.findings {
+                rule_match.action = findings.actions.len();
+                findings.matches.push(ChangeMatch {
+                    rule_match,
+                    commit: None,
+                });
+            }
+            for rule in evaluation.validations {
+                findings.add_validation(rule);
+            }
+            for error in evaluation.errors {
+                if index == 0 && !findings.errors.contains(&error) {
+                    findings.errors.push(error);
+                }
+            }
+        }
+        if findings.matches.len() > start {
+            // The file's text is no longer needed, and may be large.
+            if let ActionKind::Commit(change) = &mut action.deed {
+                change.effect = FileEffect::Touch;
+            }
+            findings.actions.push(action);
+        }
+    }
+}
+
+fn changed_folders(deltas: &[Delta]) -> BTreeSet<&Path> {
+    deltas.iter().map(Delta::folder).collect()
+}
+
+/// The lines of `text` that do not occur in `unwanted`.
+fn without_lines(text: &str, unwanted: &str) -> String {
+    let unwanted: HashSet<_> = unwanted.lines().collect();
+    text.lines()
+        .filter(|line| !unwanted.contains(line))
+        .flat_map(|line| [line, "\n"])
+        .collect()
+}

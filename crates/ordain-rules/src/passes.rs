@@ -1,0 +1,154 @@
+//! Decides what later hooks should let through, once an agent's hook has allowed a shell command.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::ptr;
+use std::sync::Arc;
+
+use crate::action::{Action, ActionKind, CommandLine, GitStage};
+use crate::approvals::{GitCheckpoint, Pass, RuleName};
+use crate::decide::{Evaluation, Exemption};
+use crate::rule::Rule;
+use crate::shell::programs::git;
+use crate::violation::RuleViolation;
+use crate::world::EvalContext;
+use crate::{repository, word};
+
+const GIT_HOOKS: [(GitCheckpoint, GitStage); 3] = [
+    (GitCheckpoint::Staged, GitStage::Commit),
+    (GitCheckpoint::Message, GitStage::Commit),
+    (GitCheckpoint::Push, GitStage::Push),
+];
+
+/// Passes for the rules that a person has approved, so that a git hook does not ask again.
+pub(crate) fn for_approval(
+    evaluation: &Evaluation,
+    actions: &[Action],
+    context: EvalContext,
+) -> Vec<Pass> {
+    let mut passes = Vec::new();
+    for found in &evaluation.findings {
+        let repository = repository_of(&actions[found.action].cwd, context);
+        for (checkpoint, stage) in GIT_HOOKS {
+            if found.rule.has_git_hook(stage) {
+                passes.push(Pass {
+                    rule: RuleName::of(&found.rule),
+                    checkpoint,
+                    repository: repository.clone(),
+                    excepted: false,
+                });
+            }
+        }
+    }
+    passes
+}
+
+/// Passes for the rules whose `except` names the command, which a git hook cannot see.
+pub(crate) fn for_exemptions(
+    exemptions: &[Exemption],
+    actions: &[Action],
+    context: EvalContext,
+) -> Vec<Pass> {
+    if exemptions.is_empty() {
+        return Vec::new();
+    }
+    let opaque = opaque_actions(actions);
+    let mut exempt_opaque_counts: HashMap<*const Rule, usize> = HashMap::new();
+    for exemption in exemptions {
+        let count = exempt_opaque_counts
+            .entry(Arc::as_ptr(&exemption.rule))
+            .or_default();
+        *count += usize::from(opaque.contains(&exemption.action));
+    }
+
+    let mut passes = Vec::new();
+    for Exemption {
+        rule,
+        action: index,
+    } in exemptions
+    {
+        // A git hook cannot see which program called git, so any other opaque program in the call could use the pass.
+        if exempt_opaque_counts[&Arc::as_ptr(rule)] < opaque.len() {
+            continue;
+        }
+        let action = &actions[*index];
+        let repository = repository_of(&action.cwd, context);
+        for (checkpoint, stage) in GIT_HOOKS {
+            let may_reach_hook = opaque.contains(index) || git_stage(action) == Some(stage);
+            if may_reach_hook && rule.has_git_hook(stage) {
+                passes.push(Pass {
+                    rule: RuleName::of(rule),
+                    checkpoint,
+                    repository: repository.clone(),
+                    excepted: true,
+                });
+            }
+        }
+    }
+    passes
+}
+
+/// Passes for the second event that an agent may send when an approved shell command runs `apply_patch`.
+pub(crate) fn for_nested_patch(violations: &[RuleViolation], actions: &[Action]) -> Vec<Pass> {
+    if !actions.iter().any(runs_apply_patch) {
+        return Vec::new();
+    }
+    violations
+        .iter()
+        .map(|violation| Pass {
+            rule: violation.name(),
+            checkpoint: GitCheckpoint::Patch,
+            repository: None,
+            excepted: false,
+        })
+        .collect()
+}
+
+fn runs_apply_patch(action: &Action) -> bool {
+    matches!(&action.deed, ActionKind::Run(words) if words[0].ends_with("apply_patch"))
+}
+
+fn git_stage(action: &Action) -> Option<GitStage> {
+    match &action.deed {
+        ActionKind::Run(words) => git::stage(words),
+        _ => None,
+    }
+}
+
+fn repository_of(folder: &Path, context: EvalContext) -> Option<String> {
+    if !word::is_known_path(folder) {
+        return None;
+    }
+    let folder = context.resolve(folder);
+    Some(
+        repository::root(context, &folder)?
+            .to_string_lossy()
+            .into_owned(),
+    )
+}
+
+/// The indices of the actions that may commit or push unseen. A wrapper or script that was analyzed is not one.
+fn opaque_actions(actions: &[Action]) -> HashSet<usize> {
+    let analyzed: HashSet<*const CommandLine> = actions
+        .iter()
+        .filter(|action| action.certain && matches!(action.deed, ActionKind::Run(_)))
+        .flat_map(|action| action.causes().skip(1))
+        .map(ptr::from_ref)
+        .collect();
+    (0..actions.len())
+        .filter(|&index| is_opaque(&actions[index], &analyzed))
+        .collect()
+}
+
+fn is_opaque(action: &Action, analyzed: &HashSet<*const CommandLine>) -> bool {
+    match &action.deed {
+        ActionKind::Run(words) => {
+            let is_analyzed = action.cause.as_ref().is_some_and(|cause| {
+                cause.words == *words && analyzed.contains(&Arc::as_ptr(cause))
+            });
+            git::may_run_within(&words[0]) && !is_analyzed
+        }
+        ActionKind::Unknown { .. } => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,78 @@
+//! `ordain run`: a command in a sandbox made from the rules.
+
+use std::ffi::OsString;
+
+use anyhow::{Context, bail};
+use ordain_rules::ProjectRules;
+use ordain_rules::actor::OWN_MARKER;
+use ordain_rules::sandbox::SandboxPlan;
+use ordain_system::Env;
+use ordain_system::process::bubblewrap;
+
+use super::{Here, Outcome};
+use crate::terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Paths under `read` rules are hidden. Paths under `write` rules with on = \"change\" are read-only,
+and so are rule files and git hooks. Examples:
+  ordain run -- claude       Start an agent in the sandbox
+  ordain run -- make test    Any other command works too")]
+pub struct Args {
+    /// The command and its arguments
+    #[arg(
+        required = true,
+        trailing_var_arg = true,
+        allow_hyphen_values = true,
+        value_name = "CMD"
+    )]
+    command: Vec<OsString>,
+    /// Set when ordain calls itself inside the sandbox
+    #[arg(long, hide = true)]
+    inside: bool,
+}
+
+impl Args {
+    /// Replaces this process, so it returns only with an error.
+    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+        if self.inside
+            && let Some((program, arguments)) = self.command.split_first()
+        {
+            let error = bubblewrap::exec_inside(program, arguments);
+            return Err(error).with_context(|| format!("cannot start `{}`", program.display()));
+        }
+        let bwrap = bubblewrap::find(&here.env)
+            .context("the sandbox needs Linux and bubblewrap; install the `bubblewrap` package")?;
+        let rules = here.rules();
+        if let Some(error) = rules.files.iter().find_map(|file| file.faults.first()) {
+            bail!("{error}; fix it first, since the sandbox is made from the rules");
+        }
+        let plan = plan_sandbox(&rules, &here.env);
+
+        let ordain = std::env::current_exe().context("cannot find ordain's own program")?;
+        let mut command = vec![ordain.into(), "run".into(), "--inside".into(), "--".into()];
+        command.extend(self.command);
+        let error = bubblewrap::exec(&bwrap, plan.mounts(), OWN_MARKER, &command);
+        Err(error).context("cannot start bubblewrap")
+    }
+}
+
+/// Plans the mounts, and tells the user what they leave out.
+fn plan_sandbox<'a>(rules: &'a ProjectRules, env: &'a Env) -> SandboxPlan<'a> {
+    let mut plan = SandboxPlan::new(&rules.root, env);
+    for rule in rules.rules() {
+        for gap in plan.add(rule) {
+            terminal::notice(format_args!(
+                "rule `{}`: the sandbox cannot cover {gap}",
+                rule.id
+            ));
+        }
+    }
+    if plan.is_empty() {
+        terminal::notice(
+            "the sandbox covers no path of any rule; it takes `read`, and `write` with on = \"change\"",
+        );
+    }
+    plan.protect_rule_files_and_hooks(rules);
+    plan
+}
