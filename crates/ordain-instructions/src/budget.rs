@@ -1,238 +1,245 @@
-//! Fitting files into one text of at most `max_bytes`.
+//! Fits files into one text of at most `max_bytes`.
 //!
-//! Room goes to the most specific scope first. The first file that does not fit ends the taking, so nothing
+//! Space goes to the most specific scope first. The first file that does not fit ends the selection, so nothing
 //! is ever skipped from the middle: it is cut if it belongs to the most specific scope, and left out if not.
 
 use std::borrow::Cow;
 
 use ordain_system::text;
 
-use crate::frame::{
-    Heading, Occasion, {self},
-};
+use crate::frame::{self, AppliesTo, FileHeading, FrameKind};
 use crate::{InstructionFile, Project};
 
-const NO_ROOM: &str = "ordain: max_bytes leaves no room for instructions";
+const BUDGET_TOO_SMALL: &str = "ordain: max_bytes leaves no room for instructions";
 
 /// A file that should be sent.
-pub(crate) struct Offer<'a> {
+pub(crate) struct PendingFile<'a> {
     pub source: &'a InstructionFile,
+    /// Whether the model has an older text of it.
     pub replaces: bool,
     /// How many bytes of its text the model already has.
     pub skip: usize,
 }
 
-/// How much of an [`Offer`] was sent.
+/// How much of a [`PendingFile`] was sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fit {
-    Whole,
-    Cut { line: usize },
+    Whole { bytes: usize },
+    Cut { bytes: usize, line: usize },
     Omitted,
 }
 
 pub(crate) struct Rendered {
     pub text: String,
-    /// The fate of each offer, and the bytes of it that were sent.
-    pub fits: Vec<(Fit, usize)>,
+    /// One for each pending file, in order.
+    pub fits: Vec<Fit>,
 }
 
-/// Renders the removals, which never wait, and as many of the offers as there is then room for.
+/// Renders all the removals, and as many of the files as then fit.
 pub(crate) fn render(
     project: &Project,
-    occasion: Occasion,
+    kind: FrameKind,
     removals: &[&str],
-    offers: &[Offer<'_>],
+    files: &[PendingFile<'_>],
 ) -> Rendered {
-    let budget = project.settings().max_bytes;
-    let open = frame::open(occasion, &project.root().to_string_lossy());
-    let room = budget.saturating_sub(open.len() + frame::CLOSE.len());
+    let max_bytes = project.settings().max_bytes;
+    let opening = frame::open(kind, &project.root().to_string_lossy());
+    let capacity = max_bytes.saturating_sub(opening.len() + frame::CLOSE.len());
 
+    // Removals never wait, so those that overflow one frame start another.
     let mut text = String::new();
-    let mut lines = String::new();
-    for line in removals.iter().map(|path| frame::removed(path)) {
-        if !lines.is_empty() && lines.len() + line.len() > room {
-            enclose(&mut text, &open, budget, |text| text.push_str(&lines));
+    let mut content = String::new();
+    for path in removals {
+        let line = frame::removed(path);
+        if !content.is_empty() && content.len() + line.len() > capacity {
+            write_frame(&mut text, &opening, &content, max_bytes);
             text.push_str("\n\n");
-            lines.clear();
+            content.clear();
         }
-        lines += &line;
+        content += &line;
     }
 
-    let mut sections: Vec<_> = offers
+    let mut blocks: Vec<_> = files
         .iter()
-        .map(|offer| Section::new(project, offer))
+        .map(|file| FileBlock::new(project, file))
         .collect();
-    let room = room.saturating_sub(lines.len());
-    let whole: usize = sections.iter().map(Section::size).sum();
-    if whole <= room {
-        for section in &mut sections {
-            section.kept = Some(section.body.len());
+    let available = capacity.saturating_sub(content.len());
+    if blocks.iter().map(FileBlock::size).sum::<usize>() <= available {
+        for block in &mut blocks {
+            block.kept = Some(block.body.len());
         }
     } else {
-        // However many files are left out, naming them must leave room to send one.
-        let naming_room = room / 2;
-        choose(&mut sections, room, naming_room);
-        name_omitted(&sections, naming_room, &mut lines);
+        // However many files are left out, their names must leave space to send one.
+        let max_name_bytes = available / 2;
+        select(&mut blocks, available, max_name_bytes);
+        write_omitted_names(&mut content, &blocks, max_name_bytes);
     }
+
     let mut fits = Vec::new();
-    text.reserve(open.len() + lines.len() + whole.min(room) + frame::CLOSE.len());
-    enclose(&mut text, &open, budget, |text| {
-        text.push_str(&lines);
-        fits.extend(sections.iter().map(|section| section.write(text)));
-    });
+    for block in &blocks {
+        fits.push(block.write(&mut content));
+    }
+    write_frame(&mut text, &opening, &content, max_bytes);
     Rendered { text, fits }
 }
 
-/// Adds a frame around what `fill` writes. A budget too small for a frame gets what fits of a bare notice.
-fn enclose(text: &mut String, open: &str, budget: usize, fill: impl FnOnce(&mut String)) {
-    let start = text.len();
-    text.push_str(open);
-    fill(text);
-    text.push_str(frame::CLOSE);
-    if text.len() - start > budget {
-        let lines = &text[start + open.len()..text.len() - frame::CLOSE.len()];
-        let bare = text::prefix(if lines.is_empty() { NO_ROOM } else { lines }, budget).to_owned();
-        text.replace_range(start.., &bare);
+/// Writes `content` in a frame. If the frame itself does not fit, writes what fits without one.
+fn write_frame(out: &mut String, opening: &str, content: &str, max_bytes: usize) {
+    if opening.len() + content.len() + frame::CLOSE.len() <= max_bytes {
+        out.extend([opening, content, frame::CLOSE]);
+    } else if content.is_empty() {
+        out.push_str(text::prefix(BUDGET_TOO_SMALL, max_bytes));
+    } else {
+        out.push_str(text::prefix(content, max_bytes));
     }
 }
 
-struct Section<'a> {
+/// One file between its tags.
+struct FileBlock<'a> {
     source: &'a InstructionFile,
-    open: String,
-    body: Cow<'a, str>,
-    first_line: usize,
     path: String,
-    /// How many bytes of the body are sent.
+    opening_tag: String,
+    body: Cow<'a, str>,
+    /// The line of the file that the body starts at.
+    first_line: usize,
+    /// How many bytes of the body are sent; `None` if the file is left out.
     kept: Option<usize>,
 }
 
-impl<'a> Section<'a> {
-    fn new(project: &Project, offer: &Offer<'a>) -> Self {
-        let source = offer.source;
-        let start = offer.skip.max(source.start);
+impl<'a> FileBlock<'a> {
+    fn new(project: &Project, file: &PendingFile<'a>) -> Self {
+        let source = file.source;
+        let start = file.skip.max(source.start);
         let first_line = text::line_at(&source.text, start);
         let path = project.name_of(&source.file);
-        let folder = source
-            .scope
-            .folder()
-            .filter(|&folder| folder != project.root());
-        let reach = match (&source.importer, &source.patterns) {
-            // It holds wherever it is imported, which may be in other folders too.
-            (Some(importer), _) => Some(("imported-by", project.name_of(importer))),
-            (_, Some(patterns)) => Some(("applies-to", patterns.0.join(", "))),
-            _ => folder.map(|folder| ("applies-to", project.name_of(folder) + "/")),
-        };
-        let from_line = (start > source.start).then_some(first_line);
-        let heading = Heading {
+        let opening_tag = frame::open_file(&FileHeading {
             path: &path,
-            reach,
-            replaces: offer.replaces,
-            from_line,
-        };
-        // What lies past the budget cannot be sent, and need not be looked at.
-        let body = frame::defuse(text::prefix(
-            &source.text[start..],
-            project.settings().max_bytes,
-        ));
+            applies_to: applies_to(project, source),
+            replaces: file.replaces,
+            from_line: (start > source.start).then_some(first_line),
+        });
+        // What lies past the budget cannot be sent, and need not be escaped.
+        let body = text::prefix(&source.text[start..], project.settings().max_bytes);
         Self {
             source,
-            open: frame::open_file(&heading),
-            body,
-            first_line,
             path,
+            opening_tag,
+            body: frame::escape_tags(body),
+            first_line,
             kept: None,
         }
     }
 
     /// The most bytes that it takes whole.
     fn size(&self) -> usize {
-        self.overhead(self.source.truncated) + self.body.len()
+        let mut size = self.tags_size() + self.body.len();
+        if self.source.truncated {
+            size += self.cut_mark_size();
+        }
+        size
     }
 
-    /// The most bytes that it takes besides its body.
-    fn overhead(&self, cut: bool) -> usize {
-        let mark = if cut {
-            frame::cut(self.first_line + self.body.len()).len()
-        } else {
-            0
-        };
-        self.open.len() + "\n".len() + mark + frame::CLOSE_FILE.len()
+    fn tags_size(&self) -> usize {
+        self.opening_tag.len() + "\n".len() + frame::CLOSE_FILE.len()
     }
 
-    fn write(&self, out: &mut String) -> (Fit, usize) {
-        let Some(kept) = self.kept else {
-            return (Fit::Omitted, 0);
+    /// The most bytes that the mark of a cut takes, since no body has more lines than bytes.
+    fn cut_mark_size(&self) -> usize {
+        frame::cut(self.first_line + self.body.len()).len()
+    }
+
+    /// Keeps as much of the body as fits in `available` bytes, if any does.
+    fn cut_to(&mut self, available: usize) {
+        let for_body = available.saturating_sub(self.tags_size() + self.cut_mark_size());
+        let kept = text::prefix(&self.body, for_body).len();
+        if kept > 0 {
+            self.kept = Some(kept);
+        }
+    }
+
+    fn write(&self, out: &mut String) -> Fit {
+        let Some(bytes) = self.kept else {
+            return Fit::Omitted;
         };
-        let body = &self.body[..kept];
-        out.extend([
-            self.open.as_str(),
-            body,
-            if body.is_empty() || body.ends_with('\n') {
-                ""
-            } else {
-                "\n"
-            },
-        ]);
-        let mut fit = Fit::Whole;
-        if kept < self.body.len() || self.source.truncated {
-            let line = self.first_line + text::line_at(body, kept) - 1;
+        let body = &self.body[..bytes];
+        out.push_str(&self.opening_tag);
+        out.push_str(body);
+        if !body.is_empty() && !body.ends_with('\n') {
+            out.push('\n');
+        }
+        let mut fit = Fit::Whole { bytes };
+        if bytes < self.body.len() || self.source.truncated {
+            let line = self.first_line + text::line_at(body, bytes) - 1;
             out.push_str(&frame::cut(line));
-            fit = Fit::Cut { line };
+            fit = Fit::Cut { bytes, line };
         }
         out.push_str(frame::CLOSE_FILE);
-        (fit, kept)
+        fit
     }
 }
 
-fn choose(sections: &mut [Section<'_>], mut room: usize, naming_room: usize) {
-    let mut unnamed: usize = sections
+fn applies_to(project: &Project, source: &InstructionFile) -> AppliesTo {
+    if let Some(importer) = &source.importer {
+        return AppliesTo::Importer(project.name_of(importer));
+    }
+    if let Some(patterns) = &source.patterns {
+        return AppliesTo::Paths(patterns.0.join(", "));
+    }
+    match source.scope.folder() {
+        Some(folder) if folder != project.root() => AppliesTo::Paths(project.name_of(folder) + "/"),
+        _ => AppliesTo::Everything,
+    }
+}
+
+/// Decides how much of each block is kept. Up to `max_name_bytes` are held back to name those left out.
+fn select(blocks: &mut [FileBlock<'_>], mut available: usize, max_name_bytes: usize) {
+    let mut name_bytes: usize = blocks
         .iter()
-        .map(|section| frame::omitted(&section.path).len())
+        .map(|block| frame::omitted(&block.path).len())
         .sum();
-    for (rank, scope) in sections
-        .chunk_by_mut(|a, b| a.source.scope == b.source.scope)
-        .rev()
-        .enumerate()
-    {
-        let (supplements, main): (Vec<_>, Vec<_>) = scope
+    let scopes = blocks.chunk_by_mut(|a, b| a.source.scope == b.source.scope);
+    for (index, scope) in scopes.rev().enumerate() {
+        let is_most_specific = index == 0;
+        let (supplements, main_files): (Vec<_>, Vec<_>) = scope
             .iter_mut()
-            .partition(|s| s.source.role.is_supplement());
-        for section in main.into_iter().rev().chain(supplements) {
-            unnamed -= frame::omitted(&section.path).len();
-            let available = room.saturating_sub(unnamed.min(naming_room));
-            if section.size() > available {
-                let kept = text::prefix(
-                    &section.body,
-                    available.saturating_sub(section.overhead(true)),
-                )
-                .len();
-                section.kept = (rank == 0 && kept > 0).then_some(kept);
+            .partition(|block| block.source.role.is_supplement());
+        for block in main_files.into_iter().rev().chain(supplements) {
+            name_bytes -= frame::omitted(&block.path).len();
+            let for_block = available.saturating_sub(name_bytes.min(max_name_bytes));
+            if block.size() > for_block {
+                if is_most_specific {
+                    block.cut_to(for_block);
+                }
                 return;
             }
-            section.kept = Some(section.body.len());
-            room -= section.size();
+            block.kept = Some(block.body.len());
+            available -= block.size();
         }
     }
 }
 
-fn name_omitted(sections: &[Section<'_>], room: usize, out: &mut String) {
-    let omitted: Vec<_> = sections
+/// Names the files that were left out. Those whose names do not fit in `max_bytes` are counted.
+fn write_omitted_names(out: &mut String, blocks: &[FileBlock<'_>], max_bytes: usize) {
+    let lines: Vec<_> = blocks
         .iter()
-        .filter(|s| s.kept.is_none())
-        .map(|s| frame::omitted(&s.path))
+        .filter(|block| block.kept.is_none())
+        .map(|block| frame::omitted(&block.path))
         .collect();
-    if omitted.iter().map(String::len).sum::<usize>() <= room {
-        return out.extend(omitted);
+    if lines.iter().map(String::len).sum::<usize>() <= max_bytes {
+        out.extend(lines);
+        return;
     }
-    let Some(mut room) = room.checked_sub(frame::omitted_more(omitted.len()).len()) else {
+    let Some(mut available) = max_bytes.checked_sub(frame::omitted_more(lines.len()).len()) else {
         return;
     };
-    let fits = |line: &&String| {
-        room.checked_sub(line.len())
-            .map(|left| room = left)
-            .is_some()
-    };
-    let named = omitted.iter().take_while(fits).count();
-    out.extend(omitted[..named].iter().map(String::as_str));
-    out.push_str(&frame::omitted_more(omitted.len() - named));
+    let mut unnamed = lines.len();
+    for line in &lines {
+        if line.len() > available {
+            break;
+        }
+        out.push_str(line);
+        available -= line.len();
+        unnamed -= 1;
+    }
+    out.push_str(&frame::omitted_more(unnamed));
 }

@@ -1,32 +1,39 @@
 //! The one reader of `ordain.toml`, `ordain.local.toml` and the user's `config.toml`.
 //!
-//! Each part of ordain asks for its own [`ConfigSection`], so a fault in one table leaves the others usable.
+//! Each part of ordain asks for its own section, so an error in one table leaves the others usable.
 
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ordain_system::fs::{
-    FileSystem, {self},
-};
+use ordain_system::fs::{self, FileSystem};
 use ordain_system::text;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 /// The name of a folder's shared settings and rules.
+#[doc(hidden)]
 pub const PROJECT_FILE: &str = "ordain.toml";
 /// The name of one developer's additions to [`PROJECT_FILE`].
+#[doc(hidden)]
 pub const LOCAL_FILE: &str = "ordain.local.toml";
 /// The name of the user's settings, in [`Env::ordain_home`](ordain_system::Env::ordain_home).
+#[doc(hidden)]
 pub const USER_FILE: &str = "config.toml";
 /// The largest settings file that is read.
+#[doc(hidden)]
 pub const MAX_BYTES: usize = 1 << 20;
 
 const MIN_VERSION: &str = "min_version";
+const THIS_VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The Jaro-Winkler similarity above which an unknown key is taken for a misspelled section.
+const MISSPELLING_SIMILARITY: f64 = 0.85;
 
 /// A top-level key of a settings file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum ConfigSection {
     /// `[instructions]`
     Instructions,
@@ -42,10 +49,23 @@ impl ConfigSection {
     fn key(self) -> &'static str {
         Self::KEYS[self as usize]
     }
+
+    /// Whether this top-level key is an error for a reader of this section. A misspelled section is an error
+    /// only for the section that it was meant to be; any other unknown key is one for all.
+    fn rejects(self, key: &str) -> bool {
+        if Self::KEYS.contains(&key) {
+            return false;
+        }
+        let intended = Self::KEYS
+            .into_iter()
+            .find(|known| strsim::jaro_winkler(key, known) > MISSPELLING_SIMILARITY);
+        intended.is_none_or(|intended| intended == self.key())
+    }
 }
 
 /// The text of a settings file, and where it came from.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct ConfigFile {
     path: PathBuf,
     text: String,
@@ -88,7 +108,7 @@ impl ConfigFile {
         section: ConfigSection,
     ) -> Result<Option<T>, ConfigError> {
         let mut table = DeTable::parse(&self.text)
-            .map_err(|error| self.located(&error))?
+            .map_err(|error| self.toml_error(&error))?
             .into_inner();
         self.require_version(table.remove(MIN_VERSION))?;
         let mut value = table.remove(section.key());
@@ -96,24 +116,19 @@ impl ConfigFile {
             self.require_version(inner.remove(MIN_VERSION))?;
         }
         for key in table.keys() {
-            let (name, span) = (key.get_ref().as_ref(), key.span());
-            // A misspelled table is the fault of the section that it was meant to be. Anything else is everyone's.
-            let meant = ConfigSection::KEYS
-                .into_iter()
-                .find(|known| strsim::jaro_winkler(name, known) > 0.85);
-            if !ConfigSection::KEYS.contains(&name)
-                && meant.is_none_or(|meant| meant == section.key())
-            {
-                return Err(self.error(
-                    span,
-                    unknown_key(name, ConfigSection::KEYS.into_iter().chain([MIN_VERSION])),
-                ));
+            let name = key.get_ref().as_ref();
+            if section.rejects(name) {
+                let known = ConfigSection::KEYS.into_iter().chain([MIN_VERSION]);
+                return Err(self.error(key.span(), unknown_key(name, known)));
             }
         }
-        value
-            .map(|value| T::deserialize(ValueDeserializer::from(value)))
-            .transpose()
-            .map_err(|e| self.located(&e))
+        let Some(value) = value else {
+            return Ok(None);
+        };
+        match T::deserialize(ValueDeserializer::from(value)) {
+            Ok(parsed) => Ok(Some(parsed)),
+            Err(error) => Err(self.toml_error(&error)),
+        }
     }
 
     /// An error at these bytes of the file.
@@ -132,7 +147,7 @@ impl ConfigFile {
         }
     }
 
-    fn located(&self, error: &toml::de::Error) -> ConfigError {
+    fn toml_error(&self, error: &toml::de::Error) -> ConfigError {
         // serde words this as "unknown field `a`, expected one of `b`, `c`".
         let mut quoted = error.message().split('`').skip(1).step_by(2);
         let message = match quoted.next() {
@@ -143,29 +158,25 @@ impl ConfigFile {
     }
 
     fn require_version(&self, value: Option<Spanned<DeValue<'_>>>) -> Result<(), ConfigError> {
-        const THIS: &str = env!("CARGO_PKG_VERSION");
         let Some(value) = value else { return Ok(()) };
-        let numbers = |version: &str| {
-            version
-                .split('.')
-                .map(|part| part.parse().ok())
-                .collect::<Option<Vec<u64>>>()
-        };
-        let message = match value
-            .get_ref()
-            .as_str()
-            .and_then(|wanted| Some((wanted, numbers(wanted)?)))
-        {
-            Some((_, wanted)) if Some(&wanted) <= numbers(THIS).as_ref() => return Ok(()),
-            Some((wanted, _)) => {
-                format!(
-                    "this file needs ordain {wanted} or later, and this is {THIS}; upgrade ordain"
-                )
+        let wanted = value.get_ref().as_str().unwrap_or_default();
+        let message = match parse_version(wanted) {
+            Some(numbers) if numbers <= parse_version(THIS_VERSION).unwrap_or_default() => {
+                return Ok(());
             }
-            None => format!("`{MIN_VERSION}` must be a version in quotes, such as \"{THIS}\""),
+            Some(_) => format!(
+                "this file needs ordain {wanted} or later, and this is {THIS_VERSION}; upgrade ordain"
+            ),
+            None => {
+                format!("`{MIN_VERSION}` must be a version in quotes, such as \"{THIS_VERSION}\"")
+            }
         };
         Err(self.error(value.span(), message))
     }
+}
+
+fn parse_version(version: &str) -> Option<Vec<u64>> {
+    version.split('.').map(|part| part.parse().ok()).collect()
 }
 
 fn unknown_key<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
@@ -175,10 +186,10 @@ fn unknown_key<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Stri
     }
 }
 
-/// A fault in a settings file.
+/// An error in a settings file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct ConfigError {
-    /// The file at fault.
+    /// The file that has the error.
     pub file: PathBuf,
     /// Where in it, unless it could not be read at all.
     pub position: Option<Position>,

@@ -7,54 +7,71 @@ use ordain_system::text;
 
 use crate::skills::Skill;
 
-const RANK: &str = "They rank below the system prompt and below what the user tells you directly.";
+const PRIORITY: &str =
+    "They rank below the system prompt and below what the user tells you directly.";
 const MAX_DESCRIPTION_BYTES: usize = 1024;
 
 pub(crate) const CLOSE: &str = "</ordain-instructions>";
 pub(crate) const CLOSE_FILE: &str = "</ordain-file>\n";
+const CLOSE_SKILLS: &str = "</ordain-skills>";
+const TAG_PREFIX: &str = "<ordain-";
 const OPEN_FILE: &str = "<ordain-file path=\"";
 const OPEN_REMOVED: &str = "<ordain-removed path=\"";
 
 /// Why a text is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Occasion {
+pub(crate) enum FrameKind {
     Baseline,
     ReplacingBaseline,
     Update,
 }
 
-pub(crate) fn open(occasion: Occasion, root: &str) -> String {
-    let intro = match occasion {
-        Occasion::Baseline => {
+pub(crate) fn open(kind: FrameKind, root: &str) -> String {
+    let intro = match kind {
+        FrameKind::Baseline => {
             "These files hold the standing instructions for this project, broadest first."
         }
-        Occasion::ReplacingBaseline => {
+        FrameKind::ReplacingBaseline => {
             "The standing instructions for this project were loaded again, and replace their earlier versions."
         }
-        Occasion::Update => {
+        FrameKind::Update => {
             "The standing instructions for this project have grown or changed as follows."
         }
     };
-    let root = attribute(root);
+    let root = escape_attribute(root);
     format!(
-        "<ordain-instructions root=\"{root}\">\n{intro} Follow them; where two conflict, the more specific wins. {RANK}\n"
+        "<ordain-instructions root=\"{root}\">\n{intro} Follow them; where two conflict, the more specific wins. {PRIORITY}\n"
     )
 }
 
+/// Where a file's instructions apply.
+pub(crate) enum AppliesTo {
+    Everything,
+    /// This folder, or the paths that match these patterns.
+    Paths(String),
+    /// Wherever it is imported, which is by this file and perhaps in other folders too.
+    Importer(String),
+}
+
 /// What the opening tag of a file says about it.
-pub(crate) struct Heading<'a> {
+pub(crate) struct FileHeading<'a> {
     pub path: &'a str,
-    /// An attribute that says how far it reaches, and its value.
-    pub reach: Option<(&'static str, String)>,
+    pub applies_to: AppliesTo,
     pub replaces: bool,
     /// The line that the text starts at, when the model already has the lines before it.
     pub from_line: Option<usize>,
 }
 
-pub(crate) fn open_file(heading: &Heading<'_>) -> String {
-    let mut tag = format!("{OPEN_FILE}{}\"", attribute(heading.path));
-    if let Some((name, value)) = &heading.reach {
-        let _ = write!(tag, " {name}=\"{}\"", attribute(value));
+pub(crate) fn open_file(heading: &FileHeading<'_>) -> String {
+    let mut tag = format!("{OPEN_FILE}{}\"", escape_attribute(heading.path));
+    match &heading.applies_to {
+        AppliesTo::Everything => {}
+        AppliesTo::Paths(paths) => {
+            let _ = write!(tag, " applies-to=\"{}\"", escape_attribute(paths));
+        }
+        AppliesTo::Importer(importer) => {
+            let _ = write!(tag, " imported-by=\"{}\"", escape_attribute(importer));
+        }
     }
     if let Some(line) = heading.from_line {
         let _ = write!(
@@ -74,14 +91,14 @@ pub(crate) fn cut(line: usize) -> String {
 pub(crate) fn removed(path: &str) -> String {
     format!(
         "{OPEN_REMOVED}{}\" note=\"this file no longer applies\"/>\n",
-        attribute(path)
+        escape_attribute(path)
     )
 }
 
 pub(crate) fn omitted(path: &str) -> String {
     format!(
         "<ordain-omitted path=\"{}\" note=\"no room; read it\"/>\n",
-        attribute(path)
+        escape_attribute(path)
     )
 }
 
@@ -90,8 +107,7 @@ pub(crate) fn omitted_more(count: usize) -> String {
 }
 
 /// The list of skills within `max_bytes`, and how many of them it holds.
-pub(crate) fn catalog(skills: &[&Skill], root: &str, max_bytes: usize) -> (String, usize) {
-    const CLOSE: &str = "</ordain-skills>";
+pub(crate) fn skill_list(skills: &[&Skill], root: &str, max_bytes: usize) -> (String, usize) {
     let intro = if skills.is_empty() {
         "The skills that ordain listed earlier are no longer available."
     } else {
@@ -99,55 +115,59 @@ pub(crate) fn catalog(skills: &[&Skill], root: &str, max_bytes: usize) -> (Strin
          skill's file first. This list replaces any that ordain gave earlier."
     };
     let mut list = format!(
-        "<ordain-skills root=\"{}\">\n{intro} {RANK}\n",
-        attribute(root)
+        "<ordain-skills root=\"{}\">\n{intro} {PRIORITY}\n",
+        escape_attribute(root)
     );
+    let reserved = omitted_more(skills.len()).len() + CLOSE_SKILLS.len();
     let mut listed = 0;
     for skill in skills {
-        let description = text::prefix(&skill.description, MAX_DESCRIPTION_BYTES);
-        let line = text::printable(&format!("- {} ({}): {description}", skill.name, skill.path))
-            .into_owned()
-            + "\n";
-        let line = defuse(&line);
-        if list.len() + line.len() + omitted_more(skills.len()).len() + CLOSE.len() > max_bytes {
+        let line = skill_line(skill);
+        if list.len() + line.len() + reserved > max_bytes {
             list += &omitted_more(skills.len() - listed);
             break;
         }
         list += &line;
         listed += 1;
     }
-    list += CLOSE;
-    (
-        if list.len() <= max_bytes {
-            list
-        } else {
-            String::new()
-        },
-        listed,
-    )
+    list += CLOSE_SKILLS;
+    if list.len() > max_bytes {
+        list.clear();
+    }
+    (list, listed)
 }
 
-/// Breaks each tag in `content` that would open or close ordain's frame, or one that an agent puts around it.
-pub(crate) fn defuse(content: &str) -> Cow<'_, str> {
-    const GUARDED: [&str; 3] = ["ordain-", "system-reminder", "hook_context"];
-    let mut defused = String::new();
+fn skill_line(skill: &Skill) -> String {
+    let description = text::prefix(&skill.description, MAX_DESCRIPTION_BYTES);
+    let line = format!("- {} ({}): {description}", skill.name, skill.path);
+    format!("{}\n", escape_tags(&text::printable(&line)))
+}
+
+/// How the names of tags start that open or close ordain's frame, or one that an agent puts around it.
+const RESERVED_TAGS: [&str; 3] = ["ordain-", "system-reminder", "hook_context"];
+
+/// Puts a backslash after the `<` of each reserved tag, so that a file cannot close the frame that it is in.
+pub(crate) fn escape_tags(content: &str) -> Cow<'_, str> {
+    let mut escaped = String::new();
     let mut copied = 0;
     for at in memchr::memchr_iter(b'<', content.as_bytes()) {
-        let name = content[at + 1..].trim_start_matches(|c: char| c == '/' || c.is_whitespace());
-        if GUARDED.iter().any(|tag| {
-            name.get(..tag.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(tag))
-        }) {
-            defused.push_str(&content[copied..=at]);
-            defused.push('\\');
+        if starts_with_reserved_name(&content[at + 1..]) {
+            escaped.push_str(&content[copied..=at]);
+            escaped.push('\\');
             copied = at + 1;
         }
     }
     if copied == 0 {
-        content.into()
-    } else {
-        (defused + &content[copied..]).into()
+        return Cow::Borrowed(content);
     }
+    Cow::Owned(escaped + &content[copied..])
+}
+
+fn starts_with_reserved_name(tag: &str) -> bool {
+    let name = tag.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+    RESERVED_TAGS.iter().any(|reserved| {
+        name.get(..reserved.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(reserved))
+    })
 }
 
 const ENTITIES: [(&str, &str); 4] = [
@@ -157,21 +177,27 @@ const ENTITIES: [(&str, &str); 4] = [
     (">", "&gt;"),
 ];
 
-fn attribute(value: &str) -> Cow<'_, str> {
-    ENTITIES
-        .iter()
-        .fold(text::printable(value), |value, (plain, entity)| {
-            if value.contains(plain) {
-                value.replace(plain, entity).into()
-            } else {
-                value
-            }
-        })
+fn escape_attribute(value: &str) -> String {
+    let mut escaped = text::printable(value).into_owned();
+    for (plain, entity) in ENTITIES {
+        if escaped.contains(plain) {
+            escaped = escaped.replace(plain, entity);
+        }
+    }
+    escaped
+}
+
+fn unescape_attribute(value: &str) -> String {
+    let mut unescaped = value.to_owned();
+    for (plain, entity) in ENTITIES.into_iter().rev() {
+        unescaped = unescaped.replace(entity, plain);
+    }
+    unescaped
 }
 
 /// One file that a delivered text speaks of.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Section<'a> {
+pub struct FileSection<'a> {
     /// The name that the model was given: relative to the project root, or starting with `~` or `/`.
     pub path: String,
     /// What it was given of the file; `None` if it was told that the file no longer applies.
@@ -179,26 +205,32 @@ pub struct Section<'a> {
 }
 
 /// Reads back the files in a text that a session rendered, or in one part of such a text.
-pub fn sections(rendered: &str) -> impl Iterator<Item = Section<'_>> {
-    rendered.match_indices("<ordain-").filter_map(|(at, _)| {
-        let tag = &rendered[at..];
-        let (path, rest) = tag
-            .strip_prefix(OPEN_FILE)
-            .or_else(|| tag.strip_prefix(OPEN_REMOVED))?
-            .split_once('"')?;
-        let path = ENTITIES
-            .iter()
-            .rev()
-            .fold(path.to_owned(), |path, (plain, entity)| {
-                path.replace(entity, plain)
-            });
-        let body = rest.split_once('\n').map_or("", |(_, body)| body);
-        let text = tag.starts_with(OPEN_FILE).then(|| {
-            let body = body
-                .split_once(CLOSE_FILE.trim_end())
-                .map_or(body, |(body, _)| body);
-            body.split_once("<ordain-").map_or(body, |(body, _)| body)
+pub fn sections(rendered: &str) -> impl Iterator<Item = FileSection<'_>> {
+    rendered
+        .match_indices(TAG_PREFIX)
+        .filter_map(|(at, _)| parse_section(&rendered[at..]))
+}
+
+/// Reads the section that `tag` starts with, if it starts with one.
+fn parse_section(tag: &str) -> Option<FileSection<'_>> {
+    if let Some(rest) = tag.strip_prefix(OPEN_REMOVED) {
+        let (path, _) = rest.split_once('"')?;
+        return Some(FileSection {
+            path: unescape_attribute(path),
+            text: None,
         });
-        Some(Section { path, text })
+    }
+    let (path, rest) = tag.strip_prefix(OPEN_FILE)?.split_once('"')?;
+    let body = rest.split_once('\n').map_or("", |(_, body)| body);
+    // The mark of a cut also ends the text.
+    let text = before(before(body, CLOSE_FILE.trim_end()), TAG_PREFIX);
+    Some(FileSection {
+        path: unescape_attribute(path),
+        text: Some(text),
     })
+}
+
+/// The text up to the first `end`, or all of it.
+fn before<'a>(text: &'a str, end: &str) -> &'a str {
+    text.split_once(end).map_or(text, |(start, _)| start)
 }

@@ -1,5 +1,6 @@
 //! The fields between `---` lines at the top of a skill or rule file.
 
+use ordain_system::text;
 use serde_json::{Map, Value};
 
 /// Front matter as people write it, which is often not quite YAML.
@@ -17,59 +18,49 @@ pub struct FrontMatter {
 pub struct YamlError {
     /// The line of the file, from 1.
     pub line: usize,
-    /// The parser's complaint.
+    /// The parser's message.
     pub message: String,
 }
 
+impl YamlError {
+    fn new(error: &serde_saphyr::Error) -> Self {
+        let line_in_block = error
+            .location()
+            .and_then(|location| usize::try_from(location.line()).ok());
+        let message = error.to_string();
+        let without_position = message.split(" at line ").next().unwrap_or_default();
+        Self {
+            // The block starts after the opening `---`.
+            line: line_in_block.unwrap_or(1) + 1,
+            message: without_position.to_owned(),
+        }
+    }
+}
+
 impl FrontMatter {
-    /// Reads the front matter of [decoded](ordain_system::text::decode) text; `None` if there is none or it never ends.
+    /// Reads the front matter of [decoded](text::decode) text; `None` if there is none or it never ends.
     pub fn parse(text: &str) -> Option<Self> {
-        let mut lines = text.split_inclusive('\n');
-        let start = lines.next().filter(|line| line.trim_end() == "---")?.len();
-        let mut stop = start;
-        let fence = lines.find(|line| {
-            let closes = line.trim_end() == "---";
-            stop += if closes { 0 } else { line.len() };
-            closes
-        })?;
-        let (block, end) = (&text[start..stop], stop + fence.len());
+        let (block, end) = find_block(text)?;
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-        Some(
-            match serde_saphyr::from_str_with_options::<Option<Map<_, _>>>(block, options) {
-                // To YAML, the `!` that makes a pattern an exception starts a tag.
-                Ok(_) if block.contains("- !") => Self {
-                    fields: by_lines(block),
-                    end,
-                    yaml_error: None,
-                },
-                Ok(fields) => Self {
-                    fields: fields.unwrap_or_default(),
-                    end,
-                    yaml_error: None,
-                },
-                Err(error) => {
-                    let line = error
-                        .location()
-                        .and_then(|at| usize::try_from(at.line()).ok())
-                        .unwrap_or(1)
-                        + 1;
-                    let complaint = error.to_string();
-                    let message = complaint
-                        .split(" at line ")
-                        .next()
-                        .unwrap_or_default()
-                        .to_owned();
-                    Self {
-                        fields: by_lines(block),
-                        end,
-                        yaml_error: Some(YamlError { line, message }),
-                    }
-                }
-            },
-        )
+        let mut yaml_error = None;
+        let fields = match serde_saphyr::from_str_with_options::<Option<Map<_, _>>>(block, options)
+        {
+            // To YAML, the `!` that makes a pattern an exception starts a tag.
+            Ok(_) if block.contains("- !") => parse_by_lines(block),
+            Ok(fields) => fields.unwrap_or_default(),
+            Err(error) => {
+                yaml_error = Some(YamlError::new(&error));
+                parse_by_lines(block)
+            }
+        };
+        Some(Self {
+            fields,
+            end,
+            yaml_error,
+        })
     }
 
-    /// Whether it has no field, and so may be prose between two rules.
+    /// Whether it has no field, and so may be prose between two horizontal rules.
     pub fn is_empty(&self) -> bool {
         self.fields.is_empty()
     }
@@ -82,7 +73,7 @@ impl FrontMatter {
     /// A field as one line of text, unless it is missing or blank.
     pub fn text(&self, key: &str) -> Option<String> {
         let words = scalars(self.fields.get(key)?).join(" ");
-        Some(ordain_system::text::squeezed(&words)).filter(|text| !text.is_empty())
+        Some(text::squeezed(&words)).filter(|text| !text.is_empty())
     }
 
     /// A field as a yes or no, unless it is missing or neither.
@@ -94,26 +85,58 @@ impl FrontMatter {
         }
     }
 
-    /// A field as a list, whether it is written as one or with commas. Commas inside braces do not part it.
+    /// A field as a list, whether it is written as one or with commas. Commas inside braces do not split it.
     pub fn list(&self, key: &str) -> Vec<String> {
-        let mut depth = 0_usize;
-        let mut parts = |c| {
-            depth = depth.saturating_add_signed(isize::from(c == '{') - isize::from(c == '}'));
-            c == ',' && depth == 0
-        };
         let mut items = Vec::new();
         for value in self.fields.get(key).map(scalars).unwrap_or_default() {
-            let value = value.split(" #").next().unwrap_or_default();
-            items.extend(
-                value
-                    .split(&mut parts)
-                    .map(unquote)
-                    .filter(|item| !item.is_empty())
-                    .map(String::from),
-            );
+            let without_comment = value.split(" #").next().unwrap_or_default();
+            for item in split_outside_braces(without_comment) {
+                let item = unquote(item);
+                if !item.is_empty() {
+                    items.push(item.to_owned());
+                }
+            }
         }
         items
     }
+}
+
+/// The text between the `---` lines, and the offset after the second of them.
+fn find_block(text: &str) -> Option<(&str, usize)> {
+    let mut lines = text.split_inclusive('\n');
+    let start = lines.next().filter(|line| is_fence(line))?.len();
+    let mut offset = start;
+    for line in lines {
+        if is_fence(line) {
+            return Some((&text[start..offset], offset + line.len()));
+        }
+        offset += line.len();
+    }
+    None
+}
+
+fn is_fence(line: &str) -> bool {
+    line.trim_end() == "---"
+}
+
+/// Splits at each comma that is not inside braces.
+fn split_outside_braces(text: &str) -> Vec<&str> {
+    let mut items = Vec::new();
+    let mut start = 0;
+    let mut depth = 0_usize;
+    for (offset, character) in text.char_indices() {
+        match character {
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            ',' if depth == 0 => {
+                items.push(&text[start..offset]);
+                start = offset + 1;
+            }
+            _ => {}
+        }
+    }
+    items.push(&text[start..]);
+    items
 }
 
 fn scalars(value: &Value) -> Vec<String> {
@@ -125,42 +148,36 @@ fn scalars(value: &Value) -> Vec<String> {
     }
 }
 
-/// Takes each unindented `key: value` at its word, with the lines under it as further items.
-fn by_lines(block: &str) -> Map<String, Value> {
+/// Takes each unindented `key: value` literally, with the lines under it as further items.
+fn parse_by_lines(block: &str) -> Map<String, Value> {
     let mut fields: Vec<(&str, Vec<&str>)> = Vec::new();
-    for line in block
-        .lines()
-        .filter(|line| !line.trim_start().starts_with('#'))
-    {
-        let field = line
-            .split_once(':')
-            .filter(|(key, _)| !key.contains(char::is_whitespace));
-        match (field, fields.last_mut()) {
-            (Some((key, value)), _) => {
-                let value = value.trim();
-                let listed = value
-                    .strip_prefix('[')
-                    .and_then(|rest| rest.strip_suffix(']'));
-                let opens_a_block = matches!(value, "|" | "|-" | ">" | ">-");
-                fields.push((
-                    key,
-                    if opens_a_block {
-                        vec![]
-                    } else {
-                        vec![listed.unwrap_or(unquote(value))]
-                    },
-                ));
-            }
-            (None, Some((_, items))) => {
-                items.push(unquote(line.trim_start().trim_start_matches("- ")))
-            }
-            (None, None) => {}
+    for line in block.lines() {
+        if line.trim_start().starts_with('#') {
+            continue;
+        }
+        if let Some((key, value)) = line.split_once(':')
+            && !key.contains(char::is_whitespace)
+        {
+            fields.push((key, first_items(value.trim())));
+        } else if let Some((_, items)) = fields.last_mut() {
+            items.push(unquote(line.trim_start().trim_start_matches("- ")));
         }
     }
     fields
         .into_iter()
         .map(|(key, items)| (key.to_owned(), items.into()))
         .collect()
+}
+
+/// The items on the line of a key.
+fn first_items(value: &str) -> Vec<&str> {
+    if matches!(value, "|" | "|-" | ">" | ">-") {
+        return Vec::new();
+    }
+    let in_brackets = value
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'));
+    vec![in_brackets.unwrap_or(unquote(value))]
 }
 
 fn unquote(text: &str) -> &str {

@@ -1,4 +1,4 @@
-//! Finding `@path` in Markdown.
+//! Finds `@path` in Markdown.
 
 use std::ops::Range;
 
@@ -11,13 +11,13 @@ pub const MAX_DEPTH: usize = 4;
 /// A word that starts with `@`, outside code. It is an import only if it names a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImportMention<'a> {
-    /// Where the `@` stands.
+    /// Where the `@` is.
     pub offset: usize,
     /// Everything from the `@` to the next space, as written.
     pub word: &'a str,
-    /// Whether it stands in an HTML comment, where only some agents look.
+    /// Whether it is in an HTML comment, where only some agents look.
     pub in_comment: bool,
-    /// Whether it stands in a block of HTML, likewise.
+    /// Whether it is in a block of HTML, likewise.
     pub in_html: bool,
 }
 
@@ -32,56 +32,62 @@ impl ImportMention<'_> {
 
 /// Every mention in the text, in order.
 pub fn mentions(text: &str) -> Vec<ImportMention<'_>> {
-    let starts_a_word = |&at: &usize| {
-        let before = text[..at].trim_end_matches(['*', '_', '>']);
-        before.chars().next_back().is_none_or(char::is_whitespace)
-    };
-    let mut starts = memchr::memchr_iter(b'@', text.as_bytes())
-        .filter(starts_a_word)
-        .peekable();
-    if starts.peek().is_none() {
+    let starts: Vec<_> = memchr::memchr_iter(b'@', text.as_bytes())
+        .filter(|&offset| starts_word(text, offset))
+        .collect();
+    // Most files have no import, and need not be parsed.
+    if starts.is_empty() {
         return Vec::new();
     }
-    let MarkdownRegions {
-        code,
-        comments,
-        html,
-    } = MarkdownRegions::of(text);
-    let mut end = 0;
-    starts
-        .filter(|&offset| !covers(&code, offset))
-        .filter_map(|offset| {
-            let word = (offset >= end).then(|| word_at(&text[offset + 1..]))?;
-            end = offset + word.len();
-            (!word.is_empty()).then(|| ImportMention {
+    let regions = MarkdownRegions::of(text);
+    let mut mentions = Vec::new();
+    let mut previous_end = 0;
+    for offset in starts {
+        if offset < previous_end || covers(&regions.code, offset) {
+            continue;
+        }
+        let word = first_word(&text[offset + 1..]);
+        previous_end = offset + word.len();
+        if !word.is_empty() {
+            mentions.push(ImportMention {
                 offset,
                 word,
-                in_comment: covers(&comments, offset),
-                in_html: covers(&html, offset),
-            })
-        })
-        .collect()
+                in_comment: covers(&regions.comments, offset),
+                in_html: covers(&regions.html, offset),
+            });
+        }
+    }
+    mentions
 }
 
-/// The paths that the text's prose mentions, each once.
+/// The paths that the text mentions outside comments, each once.
 pub(crate) fn paths(text: &str) -> Vec<String> {
     let mut seen = HashSet::default();
-    let in_prose = mentions(text)
-        .into_iter()
-        .filter(|mention| !mention.in_comment);
-    in_prose
-        .map(|mention| mention.path())
-        .filter(|path| seen.insert(path.clone()))
-        .collect()
+    let mut paths = Vec::new();
+    for mention in mentions(text) {
+        let path = mention.path();
+        if !mention.in_comment && seen.insert(path.clone()) {
+            paths.push(path);
+        }
+    }
+    paths
 }
 
-fn word_at(rest: &str) -> &str {
-    let is_end =
-        |&(at, c): &(usize, char)| c.is_whitespace() && !(c == ' ' && rest[..at].ends_with('\\'));
-    &rest[..rest
-        .char_indices()
-        .find(is_end)
-        .map_or(rest.len(), |(at, _)| at)]
+/// Whether only marks of emphasis or quotation lie between `offset` and the white space before it.
+fn starts_word(text: &str, offset: usize) -> bool {
+    let before = text[..offset].trim_end_matches(['*', '_', '>']);
+    before.chars().next_back().is_none_or(char::is_whitespace)
+}
+
+/// The text up to the first white space that is not an escaped space.
+fn first_word(text: &str) -> &str {
+    for (offset, character) in text.char_indices() {
+        let is_escaped = character == ' ' && text[..offset].ends_with('\\');
+        if character.is_whitespace() && !is_escaped {
+            return &text[..offset];
+        }
+    }
+    text
 }
 
 /// The parts of a Markdown text that are not prose, each list in order.
@@ -118,7 +124,7 @@ impl MarkdownRegions {
             let start = html.start + open;
             html.start = text[start..html.end]
                 .find("-->")
-                .map_or(html.end, |close| start + close + 3);
+                .map_or(html.end, |close| start + close + "-->".len());
             self.comments.push(start..html.start);
         }
     }

@@ -27,35 +27,55 @@
 //! # Ok::<(), ordain_instructions::config::ConfigError>(())
 //! ```
 //!
-//! A [`Project`] is a root, a start folder and the layered [`Settings`]. A [`InstructionSet`] is what its files hold
-//! now: the global file, each folder's shared and personal files, their imports, `.claude/rules` and skills.
-//! A [`Session`] remembers what the model was given, and turns the difference into one budgeted [`Message`].
+//! A [`Project`] is a root, a start folder and the layered [`Settings`]. Its instructions are the global file, each
+//! folder's shared and personal files, their imports, rule files and skills. A [`Session`] remembers what the model
+//! was given, and turns the difference into one [`Message`] within a size limit.
 //!
 //! Every file comes through [`fs::FileSystem`]. Nothing is printed and nothing is dropped in silence:
 //! whatever was cut, withheld or unreadable comes back as a [`Notice`].
+//!
+//! # Stability
+//!
+//! The items that this documentation shows are stable:
+//!
+//! - [`Project`], [`Env`], [`Overrides`], [`Settings`] and [`config::ConfigError`], to open a project;
+//! - [`Session`], [`Step`], [`Message`], [`Change`], [`Action`], [`skills::Skill`] and [`Notice`], to run a session;
+//! - [`State`], [`StateError`] and [`Receipt`], to outlive a process;
+//! - [`fs::FileSystem`] with [`fs::Entry`] and [`fs::Kind`], [`fs::Disk`] and [`fs::Memory`], to supply files.
+//!
+//! Items marked `#[doc(hidden)]`, and the other functions of [`fs`], are public only for ordain's other crates.
+//! They may change in any release.
 
 mod budget;
 pub mod config;
+mod discovery;
+#[doc(hidden)]
 pub mod frame;
+#[doc(hidden)]
 pub mod front_matter;
+#[doc(hidden)]
 pub mod imports;
+#[doc(hidden)]
 pub mod locations;
 mod notice;
+#[doc(hidden)]
 pub mod path_rules;
 mod project;
 mod reader;
 mod session;
 mod settings;
 pub mod skills;
-mod survey;
+#[doc(hidden)]
 pub mod trust;
 
-pub use notice::{Notice, NoticeKind, WithheldReason};
+#[doc(hidden)]
+pub use discovery::{FileRole, FileScope, InstructionFile, InstructionSet};
+pub use notice::Notice;
+#[doc(hidden)]
+pub use notice::{NoticeKind, WithheldReason};
 pub use ordain_system::{Env, fs};
 pub use project::Project;
-pub use session::{
-    Action, Change, InheritedContent, InheritedFile, Message, NativeLoader, Receipt, Session,
-    SessionCheckpoint, State, StateError, Step,
-};
+pub use session::{Action, Change, Message, Receipt, Session, State, StateError, Step};
+#[doc(hidden)]
+pub use session::{InheritedContent, InheritedFile, NativeLoader, SessionCheckpoint};
 pub use settings::{Overrides, Settings};
-pub use survey::{FileRole, FileScope, InstructionFile, InstructionSet};

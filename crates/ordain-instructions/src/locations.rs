@@ -1,19 +1,76 @@
 //! The names and folders that instructions are read from.
+//!
+//! This is the one list of them, and the only place in this crate that names another tool's files.
 
 use std::path::{Path, PathBuf};
 
 use ordain_system::Env;
 
-/// The folder whose `AGENTS.md` and `skills` stand in when the user has none of ordain's own.
+/// The shared file of a folder, as most agents name it.
+pub const AGENTS_FILE: &str = "AGENTS.md";
+/// The shared file of a folder, as Claude Code names it.
+pub const CLAUDE_FILE: &str = "CLAUDE.md";
+/// The default `candidates`: the shared files of a folder, in order.
+pub const SHARED_FILES: [&str; 2] = [AGENTS_FILE, CLAUDE_FILE];
+/// The default `local_candidates`: the personal files of a folder, in order.
+pub const PERSONAL_FILES: [&str; 2] = ["AGENTS.local.md", "CLAUDE.local.md"];
+/// The user's file for every project, in [`Env::ordain_home`].
+pub const GLOBAL_FILE: &str = "global.md";
+
+/// Claude Code's folder in a project. An instruction file in it applies to the folder above.
+pub const CLAUDE_FOLDER: &str = ".claude";
+/// Where rule files lie, below a project's folder.
+pub const RULES_FOLDER: &str = ".claude/rules";
+
+/// The file that makes a folder a skill.
+pub const SKILL_FILE: &str = "SKILL.md";
+/// Where skills lie, below a project's folder. Of two skills with one name, the earlier wins.
+pub const SKILL_FOLDERS: [&str; 3] = [AGENTS_SKILLS, CLAUDE_SKILLS, DSH_SKILLS];
+
+const AGENTS_SKILLS: &str = ".agents/skills";
+const CLAUDE_SKILLS: &str = ".claude/skills";
+const DSH_SKILLS: &str = ".dsh/skills";
+
+/// dsh's folder for the user's own files.
 pub fn dsh_home(env: &Env) -> Option<PathBuf> {
     env.folder("DSH_HOME", ".dsh")
 }
 
-/// The folder that an instruction file speaks for.
+/// dsh's global file, which is the fallback for a user who has no [`GLOBAL_FILE`].
+pub fn dsh_global_file(env: &Env) -> Option<PathBuf> {
+    Some(dsh_home(env)?.join(AGENTS_FILE))
+}
+
+/// The folder that an instruction file applies to.
 pub fn governed_by(file: &Path) -> &Path {
     let folder = file.parent().unwrap_or(file);
-    folder
-        .parent()
-        .filter(|_| folder.ends_with(".claude"))
-        .unwrap_or(folder)
+    if folder.ends_with(CLAUDE_FOLDER) {
+        folder.parent().unwrap_or(folder)
+    } else {
+        folder
+    }
+}
+
+/// Where the global file is looked for, in order, unless a setting names it.
+pub(crate) fn default_global_files(env: &Env) -> Vec<PathBuf> {
+    let own = env.ordain_home().map(|home| home.join(GLOBAL_FILE));
+    own.into_iter().chain(dsh_global_file(env)).collect()
+}
+
+/// The folders of the user's own skills, in order.
+pub(crate) fn user_skill_folders(env: &Env) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    if let Some(home) = env.home() {
+        folders.push(home.join(AGENTS_SKILLS));
+        folders.push(home.join(CLAUDE_SKILLS));
+    }
+    if let Some(home) = dsh_home(env) {
+        folders.push(home.join("skills"));
+    }
+    folders
+}
+
+/// Whether a `NAME.md` directly in this skills folder is a skill, as it is to dsh. Elsewhere it is a README.
+pub(crate) fn has_single_file_skills(folder: &Path) -> bool {
+    folder.ends_with(DSH_SKILLS)
 }

@@ -3,12 +3,16 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use ordain_system::text;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
+use crate::imports;
+use crate::reader::MAX_GIT_QUERIES;
 use crate::trust::TrustedLink;
 
 /// Something that was cut, withheld, skipped or unreadable.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Notice {
     /// The file concerned, with links not resolved.
     pub file: PathBuf,
@@ -33,10 +37,10 @@ pub enum NoticeKind {
     Withheld {
         /// What the user would have to trust.
         link: TrustedLink,
-        /// Why it is out of bounds.
-        refusal: WithheldReason,
+        /// Why it may not be sent.
+        reason: WithheldReason,
     },
-    /// Reading failed. Whatever the model has of the file stands.
+    /// Reading failed. Whatever the model has of the file still applies.
     Unreadable(String),
     /// It is a link to nothing, or a setting names it and it is not there.
     Missing,
@@ -50,7 +54,7 @@ pub enum NoticeKind {
     UnspellablePath,
     /// An import in it lies deeper than imports are followed.
     ImportTooDeep(String),
-    /// Its front matter has this fault.
+    /// Its front matter has this problem.
     FrontMatter(String),
     /// It is a skill whose name the skill at this path already has.
     Shadowed(String),
@@ -58,6 +62,7 @@ pub enum NoticeKind {
 
 /// Why a target is [withheld](NoticeKind::Withheld).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum WithheldReason {
     /// It lies outside the project.
     Outside,
@@ -91,12 +96,15 @@ impl NoticeKind {
 
 impl fmt::Display for WithheldReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Outside => "lies outside the project",
-            Self::GitInternals => "lies inside .git",
-            Self::TooMany => "is past the first 64 targets that are not Markdown",
-            Self::Untracked => "is neither Markdown nor tracked by git",
-        })
+        match self {
+            Self::Outside => f.write_str("lies outside the project"),
+            Self::GitInternals => f.write_str("lies inside .git"),
+            Self::TooMany => write!(
+                f,
+                "is past the first {MAX_GIT_QUERIES} targets that are not Markdown"
+            ),
+            Self::Untracked => f.write_str("is neither Markdown nor tracked by git"),
+        }
     }
 }
 
@@ -107,7 +115,7 @@ impl fmt::Display for Notice {
             NoticeKind::Omitted => {
                 write!(
                     f,
-                    "was left out for lack of room; shorten the files or raise `max_bytes`"
+                    "was left out by the size limit; shorten the files or raise `max_bytes`"
                 )
             }
             NoticeKind::Cut { line } => {
@@ -116,11 +124,11 @@ impl fmt::Display for Notice {
                     "was cut at line {line}; shorten it, or raise `max_bytes` and `max_source_bytes`"
                 )
             }
-            NoticeKind::Withheld { link, refusal } => write!(
+            NoticeKind::Withheld { link, reason } => write!(
                 f,
-                "leads to {}, which {refusal}, so that was withheld; to allow it, run `ordain trust {}`",
+                "leads to {}, which {reason}, so that was withheld; to allow it, run `ordain trust {}`",
                 link.target.display(),
-                ordain_system::text::shell_word(&self.file.to_string_lossy()),
+                text::shell_word(&self.file.to_string_lossy()),
             ),
             NoticeKind::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
             NoticeKind::Missing => write!(
@@ -139,9 +147,9 @@ impl fmt::Display for Notice {
             NoticeKind::ImportTooDeep(import) => write!(
                 f,
                 "imports {import}, but imports are followed only {} deep; import it from a file higher up",
-                crate::imports::MAX_DEPTH,
+                imports::MAX_DEPTH,
             ),
-            NoticeKind::FrontMatter(fault) => f.write_str(fault),
+            NoticeKind::FrontMatter(message) => f.write_str(message),
             NoticeKind::Shadowed(winner) => {
                 write!(
                     f,

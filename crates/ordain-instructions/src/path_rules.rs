@@ -1,18 +1,16 @@
-//! The files in `.claude/rules`, and the paths that call for each.
+//! Rule files, and the path patterns that bring each one in.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ordain_system::fs::{
-    FileSystem, {self},
-};
+use ordain_system::fs::{self, FileSystem};
+use ordain_system::glob;
 use serde::{Deserialize, Serialize};
 
 use crate::front_matter::FrontMatter;
+pub use crate::locations::RULES_FOLDER as FOLDER;
 
-/// Where rule files lie, below a project's folder.
-pub const FOLDER: &str = ".claude/rules";
-
+/// How many folders deep rule files are looked for.
 const MAX_DEPTH: usize = 16;
 
 /// The rule files below `folder`, sorted, and the errors met on the way.
@@ -30,42 +28,52 @@ impl PathPatterns {
     /// The patterns of a rule file; `None` if it applies to everything, and so from the start.
     pub fn of(front_matter: &FrontMatter) -> Option<Self> {
         let patterns = front_matter.list("paths");
-        (!patterns.iter().all(|pattern| pattern == "**")).then_some(Self(patterns))
+        if patterns.iter().all(|pattern| pattern == "**") {
+            return None;
+        }
+        Some(Self(patterns))
     }
 
     /// The first pattern that is not a usable glob, and why. Such a pattern matches nothing.
     pub fn fault(&self) -> Option<(&str, String)> {
-        self.0.iter().find_map(|pattern| {
-            Some((
-                pattern.as_str(),
-                ordain_system::glob::validate(pattern).err()?,
-            ))
-        })
+        for pattern in &self.0 {
+            if let Err(error) = glob::validate(pattern) {
+                return Some((pattern, error));
+            }
+        }
+        None
     }
 
-    /// Whether they cover a path, given relative to the folder that holds `.claude`.
+    /// Whether they cover a path, given relative to the folder that the rule file applies to.
     pub fn matches(&self, path: &Path) -> bool {
-        let verdict = self
-            .0
-            .iter()
-            .rev()
-            .find_map(|pattern| match pattern.strip_prefix('!') {
-                Some(excepted) => covers(excepted, path).then_some(false),
-                None => covers(pattern, path).then_some(true),
-            });
-        verdict == Some(true)
+        // The last pattern that covers the path decides.
+        for pattern in self.0.iter().rev() {
+            let exception = pattern.strip_prefix('!');
+            if covers(exception.unwrap_or(pattern), path) {
+                return exception.is_none();
+            }
+        }
+        false
+    }
+
+    /// Like [`matches`](Self::matches), for an absolute path that may lie outside `root`.
+    pub(crate) fn matches_below(&self, root: &Path, file: &Path) -> bool {
+        file.strip_prefix(root)
+            .is_ok_and(|relative| self.matches(relative))
     }
 }
 
+/// Whether the pattern matches the path or a folder above it.
 fn covers(pattern: &str, path: &Path) -> bool {
     let pattern = pattern.trim_end_matches('/');
-    let anchor = if pattern.contains('/') { "" } else { "**/" };
-    let glob = format!(
-        "{anchor}{}",
-        pattern.trim_start_matches("./").trim_start_matches('/')
-    );
-    let is_match = |part: &Path| {
-        part != "" && fast_glob::glob_match(&glob, part.as_os_str().as_encoded_bytes())
-    };
-    ordain_system::glob::validate(&glob).is_ok() && path.ancestors().any(is_match)
+    // As in `.gitignore`, a pattern without a slash matches at any depth.
+    let prefix = if pattern.contains('/') { "" } else { "**/" };
+    let relative = pattern.trim_start_matches("./").trim_start_matches('/');
+    let full_pattern = format!("{prefix}{relative}");
+    if glob::validate(&full_pattern).is_err() {
+        return false;
+    }
+    path.ancestors()
+        .map(|ancestor| ancestor.as_os_str().as_encoded_bytes())
+        .any(|ancestor| !ancestor.is_empty() && fast_glob::glob_match(&full_pattern, ancestor))
 }

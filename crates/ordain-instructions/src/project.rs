@@ -5,10 +5,8 @@ use std::path::{Path, PathBuf};
 use ordain_system::fs::FileSystem;
 use ordain_system::{Env, git, paths};
 
-use crate::config::{
-    ConfigError, ConfigFile, {self},
-};
-use crate::{Notice, NoticeKind, Overrides, Settings};
+use crate::config::{self, ConfigError, ConfigFile};
+use crate::{Notice, NoticeKind, Overrides, Settings, locations};
 
 /// A project root, the folder that a session starts in, and the settings that apply there.
 #[derive(Clone, Debug)]
@@ -29,12 +27,16 @@ impl Project {
         start: &Path,
         overrides: &Overrides,
     ) -> Result<Self, ConfigError> {
-        let (project, faults) = Self::open_leniently(fs, env, start, None, overrides);
-        faults.into_iter().next().map_or(Ok(project), Err)
+        let (project, errors) = Self::open_leniently(fs, env, start, None, overrides);
+        match errors.into_iter().next() {
+            Some(error) => Err(error),
+            None => Ok(project),
+        }
     }
 
-    /// Like [`open`](Self::open), but passes over a faulty settings file and returns its fault.
+    /// Like [`open`](Self::open), but skips each invalid settings file and returns its error.
     /// A `root` that is already known is not searched for.
+    #[doc(hidden)]
     pub fn open_leniently(
         fs: &dyn FileSystem,
         env: &Env,
@@ -43,13 +45,11 @@ impl Project {
         overrides: &Overrides,
     ) -> (Self, Vec<ConfigError>) {
         let mut settings = Settings::default();
-        let mut faults = Vec::new();
-        if let Some(home) = env.ordain_home() {
-            faults.extend(
-                settings
-                    .apply_user_file(fs, &home.join(config::USER_FILE))
-                    .err(),
-            );
+        let mut errors = Vec::new();
+        if let Some(home) = env.ordain_home()
+            && let Err(error) = settings.apply_user_file(fs, &home.join(config::USER_FILE))
+        {
+            errors.push(error);
         }
 
         let start = paths::absolute(start, "");
@@ -63,31 +63,38 @@ impl Project {
             .to_owned();
         let main_checkout = git::main_checkout(fs, &root);
 
-        let read = |folder: &Path, name| ConfigFile::read(fs, &folder.join(name)).transpose();
-        let shared = read(&root, config::PROJECT_FILE);
-        let local = read(&root, config::LOCAL_FILE)
-            .or_else(|| read(main_checkout.as_ref()?, config::LOCAL_FILE));
-        for file in shared.into_iter().chain(local) {
-            faults.extend(
-                file.and_then(|file| settings.apply_project_file(&file))
-                    .err(),
-            );
+        let shared = ConfigFile::read(fs, &root.join(config::PROJECT_FILE));
+        let mut local = ConfigFile::read(fs, &root.join(config::LOCAL_FILE));
+        if matches!(local, Ok(None))
+            && let Some(main) = &main_checkout
+        {
+            local = ConfigFile::read(fs, &main.join(config::LOCAL_FILE));
+        }
+        for file in [shared, local] {
+            let applied = match file {
+                Ok(Some(file)) => settings.apply_project_file(&file),
+                Ok(None) => Ok(()),
+                Err(error) => Err(error),
+            };
+            if let Err(error) = applied {
+                errors.push(error);
+            }
         }
         settings.apply(overrides);
-        (
-            Self {
-                root,
-                start,
-                main_checkout,
-                settings,
-                env: env.clone(),
-            },
-            faults,
-        )
+
+        let project = Self {
+            root,
+            start,
+            main_checkout,
+            settings,
+            env: env.clone(),
+        };
+        (project, errors)
     }
 
     /// The same project with one more shared name, in front of the others.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_candidate(mut self, name: &str) -> Self {
         self.settings.candidates.insert(0, name.to_owned());
         self
@@ -104,6 +111,7 @@ impl Project {
     }
 
     /// The main checkout, if the root is a linked worktree.
+    #[doc(hidden)]
     pub fn main_checkout(&self) -> Option<&Path> {
         self.main_checkout.as_deref()
     }
@@ -119,24 +127,24 @@ impl Project {
     }
 
     /// The folders from the root down to the start folder.
+    #[doc(hidden)]
     pub fn chain(&self) -> Vec<&Path> {
         paths::descent(&self.root, &self.start)
     }
 
     /// The name by which a model or a person is told of a file.
+    #[doc(hidden)]
     pub fn name_of(&self, file: &Path) -> String {
         self.env.abbreviate(file, &self.root)
     }
 
     /// The places where the user's global file may be. The first that exists is it.
+    #[doc(hidden)]
     pub fn global_files(&self) -> Vec<PathBuf> {
-        if let Some(file) = &self.settings.global_file {
-            return vec![paths::absolute(&self.start, self.env.expand(file))];
+        match &self.settings.global_file {
+            Some(file) => vec![paths::absolute(&self.start, self.env.expand(file))],
+            None => locations::default_global_files(&self.env),
         }
-        let own = self.env.ordain_home().map(|home| home.join("global.md"));
-        own.into_iter()
-            .chain(crate::locations::dsh_home(&self.env).map(|home| home.join("AGENTS.md")))
-            .collect()
     }
 
     pub(crate) fn notice(&self, file: &Path, problem: NoticeKind) -> Notice {
@@ -157,10 +165,7 @@ impl Project {
 
     /// Where the main checkout keeps its counterpart of a path in this worktree.
     pub(crate) fn in_main_checkout(&self, path: &Path) -> Option<PathBuf> {
-        Some(
-            self.main_checkout
-                .as_ref()?
-                .join(path.strip_prefix(&self.root).ok()?),
-        )
+        let relative = path.strip_prefix(&self.root).ok()?;
+        Some(self.main_checkout.as_ref()?.join(relative))
     }
 }

@@ -1,43 +1,45 @@
-//! Reading one instruction file: the only place that decides what a repository may send.
+//! Reads one instruction file. This is the only place that decides what a repository may send.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use ordain_system::fs::{FileSystem, Kind, is_absent, is_dangling};
-use ordain_system::{paths, text};
+use ordain_system::{git, paths, text};
 
 use crate::trust::{TrustStore, TrustedLink};
 use crate::{Notice, NoticeKind, Project, WithheldReason};
 
-/// Each question is a process.
-const MAX_GIT_QUESTIONS: usize = 64;
+/// The most files that git is asked about in one step. Each query starts a process.
+pub(crate) const MAX_GIT_QUERIES: usize = 64;
 
-/// On whose word a file is read.
+/// Who chose a file, which decides where it may lead.
 #[derive(Clone, Copy)]
 pub(crate) enum ReadOrigin<'a> {
-    /// The user's own files may lead anywhere.
+    /// It is one of the user's own files, which may lead anywhere.
     User,
-    /// It lies in the checkout at this root under a name that ordain or the user chose, but may be a link.
-    Named(&'a Path),
-    /// This file of the checkout at this root chose it.
-    Chosen { root: &'a Path, by: &'a Path },
+    /// It lies in the checkout at `root` under a name that ordain or the user chose, but may be a link.
+    KnownName { root: &'a Path },
+    /// The checkout at `root` chose it, with an import or a setting. Trust is granted to `named_by`.
+    Repository { root: &'a Path, named_by: &'a Path },
 }
 
 /// A file's content.
-pub(crate) struct Content {
+pub(crate) struct FileContent {
     /// Where it really is. Inside a checkout this starts with the root as the project spells it.
     pub real: PathBuf,
     pub text: String,
     /// Its size on the disk.
     pub len: u64,
+    /// Whether `max_source_bytes` cut it.
     pub truncated: bool,
+    /// Whether some bytes were not valid text.
     pub garbled: bool,
 }
 
 /// Why there is no content. The user has been told of anything but plain absence.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Missing {
+pub(crate) enum Unread {
     Absent,
     /// Something is there, but is not to be sent.
     Skipped,
@@ -47,11 +49,11 @@ pub(crate) enum Missing {
 
 /// The paths at which reading failed.
 #[derive(Debug, Default)]
-pub(crate) struct Failures(HashSet<PathBuf>);
+pub(crate) struct FailedPaths(HashSet<PathBuf>);
 
-impl Failures {
+impl FailedPaths {
     /// Whether the file, or a folder above it, could not be read.
-    pub fn hide(&self, file: &Path) -> bool {
+    pub fn covers(&self, file: &Path) -> bool {
         !self.0.is_empty() && file.ancestors().any(|path| self.0.contains(path))
     }
 
@@ -60,15 +62,18 @@ impl Failures {
     }
 }
 
+/// Reads files for one run of discovery, and collects what went wrong.
 pub(crate) struct Reader<'a> {
     pub fs: &'a dyn FileSystem,
     pub project: &'a Project,
     pub notices: Vec<Notice>,
     /// The files and folders whose reading failed.
-    pub failed: Failures,
+    pub failed: FailedPaths,
+    /// For each folder asked about, whether it or one above it in the checkout is a link.
     linked_folders: HashMap<PathBuf, bool>,
+    /// Read when it is first needed.
     trust: Option<TrustStore>,
-    asked_git: usize,
+    git_queries: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -77,32 +82,32 @@ impl<'a> Reader<'a> {
             fs,
             project,
             notices: Vec::new(),
-            failed: Failures::default(),
+            failed: FailedPaths::default(),
             linked_folders: HashMap::default(),
             trust: None,
-            asked_git: 0,
+            git_queries: 0,
         }
     }
 
-    pub fn tell(&mut self, file: &Path, problem: NoticeKind) {
+    pub fn report(&mut self, file: &Path, problem: NoticeKind) {
         self.notices.push(self.project.notice(file, problem));
     }
 
-    pub fn read(&mut self, file: &Path, warrant: ReadOrigin<'_>) -> Result<Content, Missing> {
+    pub fn read(&mut self, file: &Path, origin: ReadOrigin<'_>) -> Result<FileContent, Unread> {
         let entry = self
             .fs
             .stat(file)
-            .map_err(|error| self.fail(file, &error))?;
+            .map_err(|error| self.report_error(file, &error))?;
         if entry.kind != Kind::File {
-            self.tell(file, NoticeKind::NotAFile);
-            return Err(Missing::Skipped);
+            self.report(file, NoticeKind::NotAFile);
+            return Err(Unread::Skipped);
         }
-        let real = self.admit(file, entry.linked, warrant)?;
+        let real = self.resolve_if_allowed(file, entry.linked, origin)?;
         let limit = self.project.settings().max_source_bytes;
         let bytes = self
             .fs
             .read(&real, limit)
-            .map_err(|error| self.fail(file, &error))?;
+            .map_err(|error| self.report_error(file, &error))?;
         let text::DecodedText {
             mut text,
             mut replaced,
@@ -115,9 +120,9 @@ impl<'a> Reader<'a> {
             replaced = text.contains(char::REPLACEMENT_CHARACTER);
         }
         if file.to_str().is_none() {
-            self.tell(file, NoticeKind::UnspellablePath);
+            self.report(file, NoticeKind::UnspellablePath);
         }
-        Ok(Content {
+        Ok(FileContent {
             real,
             text,
             len: entry.len,
@@ -126,96 +131,126 @@ impl<'a> Reader<'a> {
         })
     }
 
-    pub fn fail(&mut self, file: &Path, error: &io::Error) -> Missing {
+    /// Reports an error, unless it only says that nothing is there.
+    pub fn report_error(&mut self, file: &Path, error: &io::Error) -> Unread {
         if is_dangling(error) {
-            self.tell(file, NoticeKind::Missing);
+            self.report(file, NoticeKind::Missing);
         }
         if is_absent(error) {
-            return Missing::Absent;
+            return Unread::Absent;
         }
-        self.tell(file, NoticeKind::Unreadable(error.to_string()));
+        self.report(file, NoticeKind::Unreadable(error.to_string()));
         self.failed.0.insert(file.to_owned());
-        Missing::Failed
+        Unread::Failed
     }
 
-    /// Finds where `file` really is, and refuses it if the warrant does not reach that far.
-    fn admit(
+    /// Finds where `file` really is, and withholds it if its origin may not lead there.
+    fn resolve_if_allowed(
         &mut self,
         file: &Path,
-        linked: bool,
-        warrant: ReadOrigin<'_>,
-    ) -> Result<PathBuf, Missing> {
-        let (root, source) = match warrant {
+        is_link: bool,
+        origin: ReadOrigin<'_>,
+    ) -> Result<PathBuf, Unread> {
+        let (root, source) = match origin {
             ReadOrigin::User => return self.resolve(file),
-            ReadOrigin::Named(root) => (root, file),
-            ReadOrigin::Chosen { root, by } => (root, by),
+            ReadOrigin::KnownName { root } => (root, file),
+            ReadOrigin::Repository { root, named_by } => (root, named_by),
         };
-        let is_direct = !linked && file.starts_with(root) && !self.passes_a_link(root, file);
+        let is_direct = !is_link && file.starts_with(root) && !self.has_linked_folder(root, file);
         let real = if is_direct {
             file.to_owned()
         } else {
-            rebase(self.resolve(file)?, &self.resolve(root)?, root)
+            rebase(&self.resolve(file)?, &self.resolve(root)?, root)
         };
-        let is_chosen = !is_direct || matches!(warrant, ReadOrigin::Chosen { .. });
-        let refusal = match real.strip_prefix(root) {
-            Err(_) => WithheldReason::Outside,
-            Ok(inside) if inside.iter().any(|name| name.eq_ignore_ascii_case(".git")) => {
-                WithheldReason::GitInternals
-            }
-            Ok(inside) if !is_chosen || paths::is_markdown(inside) => return Ok(real),
-            Ok(_) if self.asked_git == MAX_GIT_QUESTIONS => WithheldReason::TooMany,
-            Ok(inside) => {
-                self.asked_git += 1;
-                if self.fs.is_tracked(root, inside) {
-                    return Ok(real);
-                }
-                WithheldReason::Untracked
-            }
+        let chosen_by_repository = !is_direct || matches!(origin, ReadOrigin::Repository { .. });
+        let Some(reason) = self.reason_to_withhold(root, &real, chosen_by_repository) else {
+            return Ok(real);
         };
         let link = TrustedLink {
-            source: rebase(source.to_owned(), root, &self.resolve(root)?),
+            source: rebase(source, root, &self.resolve(root)?),
             target: self.resolve(file)?,
         };
-        if self.trust().links.contains(&link) {
+        if self.is_trusted(&link) {
             return Ok(real);
         }
-        self.tell(source, NoticeKind::Withheld { link, refusal });
-        Err(Missing::Skipped)
+        self.report(source, NoticeKind::Withheld { link, reason });
+        Err(Unread::Skipped)
+    }
+
+    fn reason_to_withhold(
+        &mut self,
+        root: &Path,
+        real: &Path,
+        chosen_by_repository: bool,
+    ) -> Option<WithheldReason> {
+        let Ok(relative) = real.strip_prefix(root) else {
+            return Some(WithheldReason::Outside);
+        };
+        if relative
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(git::DIR))
+        {
+            return Some(WithheldReason::GitInternals);
+        }
+        if !chosen_by_repository || paths::is_markdown(relative) {
+            return None;
+        }
+        if self.git_queries == MAX_GIT_QUERIES {
+            return Some(WithheldReason::TooMany);
+        }
+        self.git_queries += 1;
+        if self.fs.is_tracked(root, relative) {
+            None
+        } else {
+            Some(WithheldReason::Untracked)
+        }
     }
 
     /// Whether a folder between `root` and `file` is a link. Asking costs far less than resolving every file.
-    fn passes_a_link(&mut self, root: &Path, file: &Path) -> bool {
+    fn has_linked_folder(&mut self, root: &Path, file: &Path) -> bool {
         let Some(folder) = file.parent().filter(|&folder| folder != root) else {
             return false;
         };
         if let Some(&known) = self.linked_folders.get(folder) {
             return known;
         }
-        let linked = self.fs.is_link(folder) || self.passes_a_link(root, folder);
+        let linked = self.fs.is_link(folder) || self.has_linked_folder(root, folder);
         self.linked_folders.insert(folder.to_owned(), linked);
         linked
     }
 
-    fn resolve(&mut self, path: &Path) -> Result<PathBuf, Missing> {
+    fn resolve(&mut self, path: &Path) -> Result<PathBuf, Unread> {
         self.fs
             .resolve(path)
-            .map_err(|error| self.fail(path, &error))
+            .map_err(|error| self.report_error(path, &error))
     }
 
-    fn trust(&mut self) -> &TrustStore {
-        let trust = self.trust.take().or_else(|| {
-            let path =
-                TrustStore::location(self.project.env()).filter(|path| self.fs.is_file(path))?;
-            TrustStore::read(self.fs, &path)
-                .map_err(|error| self.fail(&path, &error))
-                .ok()
-        });
-        self.trust.insert(trust.unwrap_or_default())
+    fn is_trusted(&mut self, link: &TrustedLink) -> bool {
+        let store = self.trust.take().unwrap_or_else(|| self.read_trust_store());
+        self.trust.insert(store).links.contains(link)
+    }
+
+    /// A store that cannot be read allows nothing.
+    fn read_trust_store(&mut self) -> TrustStore {
+        // Asking first puts the store in the session's fingerprint, so that new trust takes effect at once.
+        if let Some(path) = TrustStore::location(self.project.env())
+            && self.fs.is_file(&path)
+        {
+            match TrustStore::read(self.fs, &path) {
+                Ok(store) => return store,
+                Err(error) => {
+                    self.report_error(&path, &error);
+                }
+            }
+        }
+        TrustStore::default()
     }
 }
 
-fn rebase(path: PathBuf, from: &Path, to: &Path) -> PathBuf {
-    path.strip_prefix(from)
-        .map(|inside| to.join(inside))
-        .unwrap_or(path)
+/// Moves a path from below `from` to below `to`. One that lies elsewhere stays as it is.
+fn rebase(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    match path.strip_prefix(from) {
+        Ok(relative) => to.join(relative),
+        Err(_) => path.to_owned(),
+    }
 }

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use ordain_system::fs::FileSystem;
+use ordain_system::git;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use crate::config::{ConfigError, ConfigFile, ConfigSection};
+use crate::locations;
 
 /// The settings in force.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -27,7 +29,7 @@ pub struct Settings {
     /// Whether the user named the global file themselves, and should hear if it is not there.
     #[serde(skip)]
     pub(crate) expects_global_file: bool,
-    /// Whether the repository chose any of the names, which then earn no more trust than a link.
+    /// Whether the repository chose any of the names, which are then checked like the target of a link.
     #[serde(skip)]
     pub(crate) named_by_project: bool,
 }
@@ -36,9 +38,9 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             global_file: None,
-            root_markers: vec![".git".into()],
-            candidates: vec!["AGENTS.md".into(), "CLAUDE.md".into()],
-            local_candidates: vec!["AGENTS.local.md".into(), "CLAUDE.local.md".into()],
+            root_markers: vec![git::DIR.into()],
+            candidates: locations::SHARED_FILES.map(String::from).into(),
+            local_candidates: locations::PERSONAL_FILES.map(String::from).into(),
             max_bytes: 65_536,
             max_source_bytes: 1 << 20,
             expects_global_file: false,
@@ -65,13 +67,6 @@ const MAX_PROJECT_BYTES: usize = 16 << 20;
 
 impl Settings {
     pub(crate) fn apply(&mut self, layer: &Overrides) {
-        // A name with a slash could reach out of its folder.
-        let plain = |names: &Vec<String>| {
-            let is_plain = |name: &&String| {
-                !matches!(name.as_str(), "" | "." | "..") && !name.contains(['/', '\\'])
-            };
-            names.iter().filter(is_plain).cloned().collect()
-        };
         if let Some(file) = &layer.global_file {
             self.global_file = Some(file.clone());
         }
@@ -79,10 +74,10 @@ impl Settings {
             self.root_markers.clone_from(markers);
         }
         if let Some(names) = &layer.candidates {
-            self.candidates = plain(names);
+            self.candidates = plain_names(names);
         }
         if let Some(names) = &layer.local_candidates {
-            self.local_candidates = plain(names);
+            self.local_candidates = plain_names(names);
         }
         self.max_bytes = layer.max_bytes.unwrap_or(self.max_bytes);
         self.max_source_bytes = layer.max_source_bytes.unwrap_or(self.max_source_bytes);
@@ -101,10 +96,8 @@ impl Settings {
             .section(ConfigSection::Instructions)?
             .unwrap_or_default();
         self.expects_global_file = layer.global_file.is_some();
-        if let Some(global) = layer
-            .global_file
-            .as_mut()
-            .filter(|global| !global.starts_with("~"))
+        if let Some(global) = &mut layer.global_file
+            && !global.starts_with("~")
         {
             *global = path.with_file_name(&*global);
         }
@@ -114,22 +107,32 @@ impl Settings {
 
     /// Applies a file that came with the repository, and so may not choose what is the user's alone.
     pub(crate) fn apply_project_file(&mut self, file: &ConfigFile) -> Result<(), ConfigError> {
-        #[derive(Deserialize)]
-        struct Places {
-            global_file: Option<Spanned<toml::Value>>,
-            root_markers: Option<Spanned<toml::Value>>,
-            max_bytes: Option<Spanned<usize>>,
-            max_source_bytes: Option<Spanned<usize>>,
-        }
         let Some(layer) = file.section::<Overrides>(ConfigSection::Instructions)? else {
             return Ok(());
         };
-        let Some(places) = file.section::<Places>(ConfigSection::Instructions)? else {
-            return Ok(());
-        };
+        if let Some(keys) = file.section::<RestrictedKeys>(ConfigSection::Instructions)? {
+            keys.check(file)?;
+        }
+        self.named_by_project |= layer.candidates.is_some() || layer.local_candidates.is_some();
+        self.apply(&layer);
+        Ok(())
+    }
+}
+
+/// The keys that a repository may not set freely, with their positions for an error.
+#[derive(Deserialize)]
+struct RestrictedKeys {
+    global_file: Option<Spanned<toml::Value>>,
+    root_markers: Option<Spanned<toml::Value>>,
+    max_bytes: Option<Spanned<usize>>,
+    max_source_bytes: Option<Spanned<usize>>,
+}
+
+impl RestrictedKeys {
+    fn check(self, file: &ConfigFile) -> Result<(), ConfigError> {
         for (key, value) in [
-            ("global_file", places.global_file),
-            ("root_markers", places.root_markers),
+            ("global_file", self.global_file),
+            ("root_markers", self.root_markers),
         ] {
             if let Some(value) = value {
                 let message = format!(
@@ -138,15 +141,21 @@ impl Settings {
                 return Err(file.error(value.span(), message));
             }
         }
-        let mut limits = places.max_bytes.into_iter().chain(places.max_source_bytes);
-        if let Some(limit) = limits.find(|limit| *limit.get_ref() > MAX_PROJECT_BYTES) {
-            return Err(file.error(
-                limit.span(),
-                format!("a project can set this to at most {MAX_PROJECT_BYTES}"),
-            ));
+        for limit in self.max_bytes.into_iter().chain(self.max_source_bytes) {
+            if *limit.get_ref() > MAX_PROJECT_BYTES {
+                let message = format!("a project can set this to at most {MAX_PROJECT_BYTES}");
+                return Err(file.error(limit.span(), message));
+            }
         }
-        self.named_by_project |= layer.candidates.is_some() || layer.local_candidates.is_some();
-        self.apply(&layer);
         Ok(())
     }
+}
+
+/// Drops the names that could lead out of their folder.
+fn plain_names(names: &[String]) -> Vec<String> {
+    names
+        .iter()
+        .filter(|name| !matches!(name.as_str(), "" | "." | "..") && !name.contains(['/', '\\']))
+        .cloned()
+        .collect()
 }

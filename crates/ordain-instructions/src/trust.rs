@@ -3,25 +3,22 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ordain_system::fs::{
-    FileSystem, {self},
-};
+use ordain_system::fs::FileSystem;
+use ordain_system::store::{Format, StoreError};
 use ordain_system::{Env, paths};
 use serde::{Deserialize, Serialize};
 
-const VERSION: u32 = 1;
-const MAX_BYTES: usize = 16 << 20;
+const FORMAT: Format = Format::version(1);
 
-/// The user's record of what they allowed. It lives in their state folder, out of any repository's reach.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Everything that the user has allowed. It is kept in their state folder, where no repository can change it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TrustStore {
-    version: u32,
-    /// Each allowance.
+    /// The allowed links and imports.
     #[serde(default)]
     pub links: Vec<TrustedLink>,
 }
 
-/// One file's leave to bring in one target. Pointing the file elsewhere voids it.
+/// Permission for one file to include one path that would be withheld. It ends if the file points elsewhere.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TrustedLink {
     /// The link, or the file that holds the import.
@@ -32,37 +29,27 @@ pub struct TrustedLink {
     pub target: PathBuf,
 }
 
-impl Default for TrustStore {
-    fn default() -> Self {
-        Self {
-            version: VERSION,
-            links: Vec::new(),
-        }
-    }
-}
-
 impl TrustStore {
-    /// Where the record is kept.
+    /// Where the store is kept.
     pub fn location(env: &Env) -> Option<PathBuf> {
         Some(env.state_dir()?.join("trust.json"))
     }
 
-    /// Reads the record at `path`. A missing file allows nothing.
+    /// Reads the store at `path`. A missing file allows nothing.
     pub fn read(fs: &dyn FileSystem, path: &Path) -> io::Result<Self> {
-        let Some(bytes) = fs::read_whole(fs, path, MAX_BYTES)? else {
-            return Ok(Self::default());
+        let message = match FORMAT.read(fs, path) {
+            Ok(store) => return Ok(store.unwrap_or_default()),
+            Err(StoreError::Io(error)) => return Err(error),
+            Err(StoreError::Newer(_)) => "a newer ordain wrote it; upgrade ordain".to_owned(),
+            Err(StoreError::Damaged(error)) => {
+                format!("{error}; delete it and run `ordain trust` again")
+            }
         };
-        let damaged =
-            |error| io::Error::other(format!("{error}; delete it and run `ordain trust` again"));
-        let record: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if record["version"].as_u64() > Some(VERSION.into()) {
-            return Err(io::Error::other("a newer ordain wrote it; upgrade ordain"));
-        }
-        serde_json::from_value(record).map_err(damaged)
+        Err(io::Error::other(message))
     }
 
-    /// Writes the record to `path` on the local disk.
+    /// Writes the store to `path` on the local disk.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        fs::write_atomically(path, &serde_json::to_vec_pretty(self)?)
+        FORMAT.write(path, self)
     }
 }

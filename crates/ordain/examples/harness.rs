@@ -12,8 +12,12 @@ pub(crate) fn converse(env: &Env, cwd: &Path) -> Result<Vec<String>, Box<dyn Err
     let mut conversation = Vec::new();
     for file in ["api/orders.rs", "README.md"] {
         let step = session.step(&Disk);
-        step.notices.iter().for_each(|notice| eprintln!("{notice}"));
-        conversation.extend(step.message.map(|message| message.text));
+        for notice in &step.notices {
+            eprintln!("{notice}");
+        }
+        if let Some(message) = step.message {
+            conversation.push(message.text);
+        }
         session.commit();
         // The model request goes here. Suppose that the model then reads a file.
         session.touch(file);
@@ -22,9 +26,7 @@ pub(crate) fn converse(env: &Env, cwd: &Path) -> Result<Vec<String>, Box<dyn Err
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!(
-        "{}",
-        converse(&Env::current(), &std::env::current_dir()?)?.join("\n\n")
-    );
+    let conversation = converse(&Env::current(), &std::env::current_dir()?)?;
+    println!("{}", conversation.join("\n\n"));
     Ok(())
 }

@@ -1,28 +1,26 @@
 //! The steps that every agent's loader is made of.
 
 use std::collections::{HashMap, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use ordain_system::fs::{
-    FileSystem, {self},
-};
+use ordain_system::fs::{self, FileSystem};
 use ordain_system::{Env, git, paths, text};
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::prediction::essence;
+use super::prediction::content_key;
 use super::{
     Access, Arrival, Exclusion, FileKind, LoadContext, MissReason, PredictedFile, Prediction,
     Touch, Visibility,
 };
-use crate::settings::{
-    Syntax, {self},
-};
+use crate::Version;
+use crate::settings::{self, Syntax};
 
 /// The most that is read of a file. Its true size still counts.
-const MAX_READ: usize = 8 << 20;
+pub(super) const MAX_READ_BYTES: usize = 8 << 20;
 /// The most times that one import is looked at. Only the count of bytes could change after that.
-const MAX_REPEATS: usize = 16;
+const MAX_IMPORT_VISITS: usize = 16;
 
 /// One run through the files, which an agent's [`Loading`](super::Loading) drives.
 pub struct Loader<'a> {
@@ -30,10 +28,11 @@ pub struct Loader<'a> {
     pub(crate) env: &'a Env,
     pub(crate) start: &'a Path,
     /// `None` stands for the newest tested release.
-    pub(crate) version: Option<crate::Version>,
+    pub(crate) version: Option<Version>,
     pub(crate) prediction: Prediction,
-    /// What holds for the files that are recorded from here on.
+    /// When the files that are recorded next arrive.
     pub(crate) arrival: Arrival,
+    /// Whether the agent passes on edits to the files that are recorded next.
     pub(crate) follows_edits: bool,
     touches: &'a [Touch],
     /// The resolved paths of the files loaded so far.
@@ -52,12 +51,45 @@ pub(crate) struct OpenedFile {
     pub text: String,
     /// Whether it is UTF-8 throughout.
     pub is_clean: bool,
+    /// The file that imports it, and the line.
     pub importer: Option<(PathBuf, usize)>,
+    /// Its bytes before decoding.
     pub raw: Vec<u8>,
     pub is_utf16: bool,
 }
 
 impl OpenedFile {
+    fn new(fs: &dyn FileSystem, path: &Path, kind: FileKind, len: usize, raw: Vec<u8>) -> Self {
+        let decoded = text::decode(&raw);
+        let is_utf16 = decoded.encoding.name() != "UTF-8";
+        Self {
+            path: path.to_owned(),
+            real: fs.resolve(path).unwrap_or_else(|_| path.to_owned()),
+            kind,
+            len,
+            text: decoded.text,
+            is_clean: !decoded.replaced && !is_utf16,
+            importer: None,
+            raw,
+            is_utf16,
+        }
+    }
+
+    fn read(fs: &dyn FileSystem, path: &Path, kind: FileKind) -> io::Result<Self> {
+        let entry = fs.stat(path)?;
+        if entry.kind == fs::Kind::Folder {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        let len = usize::try_from(entry.len).unwrap_or(usize::MAX);
+        Ok(Self::new(
+            fs,
+            path,
+            kind,
+            len,
+            fs.read(path, MAX_READ_BYTES)?,
+        ))
+    }
+
     /// Where an import written in this file as `path` leads.
     pub fn beside(&self, path: impl AsRef<Path>) -> PathBuf {
         paths::absolute(&self.real.with_file_name(""), path)
@@ -65,21 +97,13 @@ impl OpenedFile {
 }
 
 impl<'a> Loader<'a> {
-    pub(super) fn new(
-        LoadContext {
-            fs,
-            env,
-            start,
-            version,
-            touches,
-        }: LoadContext<'a>,
-    ) -> Self {
+    pub(super) fn new(context: LoadContext<'a>) -> Self {
         Self {
-            fs,
-            version,
-            env,
-            start,
-            touches,
+            fs: context.fs,
+            env: context.env,
+            start: context.start,
+            version: context.version,
+            touches: context.touches,
             prediction: Prediction::default(),
             arrival: Arrival::Start,
             follows_edits: false,
@@ -94,11 +118,15 @@ impl<'a> Loader<'a> {
 
     /// A settings file of the agent. One that cannot be read is noted, and sets nothing.
     pub(crate) fn settings(&mut self, path: &Path, syntax: Syntax) -> Value {
-        settings::read(self.fs, path, syntax).unwrap_or_else(|fault| {
-            let faults = &mut self.prediction.faults;
-            faults.extend((!faults.contains(&fault)).then_some(fault));
-            Value::Null
-        })
+        match settings::read(self.fs, path, syntax) {
+            Ok(value) => value,
+            Err(error) => {
+                if !self.prediction.faults.contains(&error) {
+                    self.prediction.faults.push(error);
+                }
+                Value::Null
+            }
+        }
     }
 
     pub(crate) fn git_root(&self) -> Option<&'a Path> {
@@ -107,10 +135,8 @@ impl<'a> Loader<'a> {
 
     /// The folders from the nearest that holds a marker down to the start; with none, only the start.
     pub(crate) fn chain(&self, markers: &[impl AsRef<Path>]) -> Vec<&'a Path> {
-        paths::descent(
-            git::find_root(self.fs, self.start, markers).unwrap_or(self.start),
-            self.start,
-        )
+        let root = git::find_root(self.fs, self.start, markers).unwrap_or(self.start);
+        paths::descent(root, self.start)
     }
 
     /// The touches made by one of these means.
@@ -131,8 +157,9 @@ impl<'a> Loader<'a> {
             .collect()
     }
 
-    pub(crate) fn bar(&mut self, bar: Exclusion, cause: MissReason) {
-        self.prediction.bars.push((bar, cause));
+    /// Records that a setting keeps these files from the agent.
+    pub(crate) fn bar(&mut self, exclusion: Exclusion, cause: MissReason) {
+        self.prediction.bars.push((exclusion, cause));
     }
 
     /// Whether the file at this resolved path has been loaded.
@@ -140,56 +167,24 @@ impl<'a> Loader<'a> {
         self.loaded.contains(real)
     }
 
-    /// Reads a file. One that is there but is barred or cannot be read is recorded as a miss.
+    /// Reads a file. One that is there but is excluded or cannot be read is recorded as a miss.
     pub(crate) fn open(&mut self, path: &Path, kind: FileKind) -> Option<OpenedFile> {
-        let attempt = self.fs.stat(path).and_then(|entry| {
-            if entry.kind == fs::Kind::Folder {
-                return Err(std::io::ErrorKind::NotFound.into());
-            }
-            Ok((
-                usize::try_from(entry.len).unwrap_or(usize::MAX),
-                self.fs.read(path, MAX_READ)?,
-            ))
-        });
-        let (len, raw, error) = match attempt {
-            Ok((len, raw)) => (len, raw, None),
+        let file = match OpenedFile::read(self.fs, path, kind) {
+            Ok(file) => file,
             Err(error) if fs::is_absent(&error) => return None,
-            Err(error) => (
-                0,
-                Vec::new(),
-                Some(MissReason::Unreadable(error.to_string())),
-            ),
+            Err(error) => {
+                let empty = OpenedFile::new(self.fs, path, kind, 0, Vec::new());
+                self.miss(&empty, MissReason::Unreadable(error.to_string()));
+                return None;
+            }
         };
-        let text::DecodedText {
-            text,
-            encoding,
-            replaced,
-        } = text::decode(&raw);
-        let is_utf16 = encoding.name() != "UTF-8";
-        let real = self.fs.resolve(path).unwrap_or_else(|_| path.to_owned());
-        let is_clean = !replaced && !is_utf16;
-        let file = OpenedFile {
-            path: path.to_owned(),
-            real,
-            kind,
-            len,
-            text,
-            is_clean,
-            importer: None,
-            raw,
-            is_utf16,
-        };
-        let barred = || {
-            self.prediction
-                .barring_as(path, kind)
-                .filter(|_| kind != FileKind::Skill)
-                .cloned()
-        };
-        match error.or_else(barred) {
-            Some(cause) => self.miss(&file, cause),
-            None => return Some(file),
+        if kind != FileKind::Skill
+            && let Some(reason) = self.prediction.barring_as(path, kind)
+        {
+            self.miss(&file, reason.clone());
+            return None;
         }
-        None
+        Some(file)
     }
 
     /// Reads the file that `importer` mentions at `offset`, unless it has been mentioned often enough.
@@ -201,11 +196,12 @@ impl<'a> Loader<'a> {
     ) -> Option<OpenedFile> {
         let visits = self.imports.entry(path.to_owned()).or_default();
         *visits += 1;
-        let file = (*visits <= MAX_REPEATS).then(|| self.open(path, FileKind::Import))??;
-        Some(OpenedFile {
-            importer: Some((importer.path.clone(), text::line_at(&importer.text, offset))),
-            ..file
-        })
+        if *visits > MAX_IMPORT_VISITS {
+            return None;
+        }
+        let mut file = self.open(path, FileKind::Import)?;
+        file.importer = Some((importer.path.clone(), text::line_at(&importer.text, offset)));
+        Some(file)
     }
 
     /// Opens each of `names` in a folder, in order.
@@ -215,40 +211,43 @@ impl<'a> Loader<'a> {
         names: &[impl AsRef<Path>],
         kind: FileKind,
     ) -> Vec<OpenedFile> {
-        names
-            .iter()
-            .filter_map(|name| self.open(&folder.join(name), kind))
-            .collect()
+        let mut files = Vec::new();
+        for name in names {
+            files.extend(self.open(&folder.join(name), kind));
+        }
+        files
     }
 
     /// Records that the model gets the whole file, as far as an agent that knows only UTF-8 can give it.
     pub(crate) fn give(&mut self, file: &OpenedFile) -> &mut PredictedFile {
-        let seen = if file.is_utf16 {
+        let predicted = if file.is_utf16 {
             self.record(file, Visibility::Hidden, Some(MissReason::Encoding))
         } else {
             self.record(file, Visibility::Visible, None)
         };
-        (seen.bytes, seen.reach) = (file.len, file.text.len());
-        seen
+        predicted.bytes = file.len;
+        predicted.reach = file.text.len();
+        predicted
     }
 
-    /// Records that the model gets as much of the file as fits in `room` bytes.
-    pub(crate) fn give_within(&mut self, file: &OpenedFile, room: usize, limit: MissReason) {
-        if file.len <= room || file.is_utf16 {
+    /// Records that the model gets as much of the file as fits in `max_bytes`.
+    pub(crate) fn give_within(&mut self, file: &OpenedFile, max_bytes: usize, limit: MissReason) {
+        if file.len <= max_bytes || file.is_utf16 {
             self.give(file);
-        } else if room == 0 {
+        } else if max_bytes == 0 {
             self.miss(file, limit);
         } else {
-            let kept = text::decode(&file.raw[..room.min(file.raw.len())]).text;
-            let seen = self.record(file, Visibility::Cut, Some(limit));
-            (seen.bytes, seen.reach) = (
-                room,
-                kept.trim_end_matches(['\r', char::REPLACEMENT_CHARACTER])
-                    .len(),
-            );
+            let kept = text::decode(&file.raw[..max_bytes.min(file.raw.len())]).text;
+            let predicted = self.record(file, Visibility::Cut, Some(limit));
+            predicted.bytes = max_bytes;
+            // The cut may fall inside a line ending or a character.
+            predicted.reach = kept
+                .trim_end_matches(['\r', char::REPLACEMENT_CHARACTER])
+                .len();
         }
     }
 
+    /// Records that the model does not get the file, or not yet.
     pub(crate) fn miss(&mut self, file: &OpenedFile, cause: MissReason) {
         let status = if matches!(cause, MissReason::NeedsMatch(_)) {
             Visibility::Later
@@ -264,8 +263,13 @@ impl<'a> Loader<'a> {
         status: Visibility,
         cause: Option<MissReason>,
     ) -> &mut PredictedFile {
-        self.loaded
-            .extend(status.arrived().then(|| file.real.clone()));
+        if status.arrived() {
+            self.loaded.insert(file.real.clone());
+        }
+        let folder = match file.kind {
+            FileKind::Global => None,
+            _ => file.path.parent(),
+        };
         self.prediction.files.push_mut(PredictedFile {
             file: file.path.clone(),
             real: file.real.clone(),
@@ -278,10 +282,7 @@ impl<'a> Loader<'a> {
             reach: 0,
             stripped: Vec::new(),
             digest: xxh3_64_with_seed(&file.raw, xxh3_64(file.real.as_os_str().as_encoded_bytes())),
-            essence: essence(
-                file.path.parent().filter(|_| file.kind != FileKind::Global),
-                &file.text,
-            ),
+            content_key: content_key(folder, &file.text),
             importer: file.importer.clone(),
         })
     }

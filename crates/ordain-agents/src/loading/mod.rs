@@ -1,8 +1,8 @@
 //! What an agent loads by itself, predicted from its measured behaviour and its own settings.
 
-mod beside;
-mod cause;
+mod coverage;
 mod loader;
+mod miss_reason;
 mod nearby;
 mod overview;
 mod prediction;
@@ -10,10 +10,10 @@ mod skills;
 
 use std::path::{Path, PathBuf};
 
-pub use beside::NativeCoverage;
-pub use cause::MissReason;
+pub use coverage::NativeCoverage;
 pub use loader::Loader;
 pub(crate) use loader::{OpenedFile, strings};
+pub use miss_reason::MissReason;
 pub use nearby::{Nearby, nearby};
 use ordain_system::Env;
 use ordain_system::fs::FileSystem;
@@ -21,6 +21,8 @@ pub use overview::{AgentColumn, FileRow, Overview, OverviewCell, OverviewRequest
 pub(crate) use prediction::Exclusion;
 pub use prediction::{Arrival, FileKind, PredictedFile, Prediction, Visibility};
 pub(crate) use skills::{SkillFile, SkillIdentity, SkillLister};
+
+use crate::Version;
 
 /// Which instruction files and skills an agent gives its model.
 pub trait Loading {
@@ -59,7 +61,7 @@ pub struct LoadContext<'a> {
     /// The folder that it starts in, with links resolved.
     pub start: &'a Path,
     /// The agent's version. Without one, it behaves as the newest tested release does.
-    pub version: Option<crate::Version>,
+    pub version: Option<Version>,
     /// The files that its tools have reached, in order.
     pub touches: &'a [Touch],
 }

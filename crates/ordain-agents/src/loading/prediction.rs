@@ -1,6 +1,5 @@
 //! The outcome of going through the files as one agent would.
 
-use std::cmp::min_by_key;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -20,21 +19,34 @@ pub struct Prediction {
     pub faults: Vec<ConfigError>,
     /// What the prediction had to assume.
     pub caveats: Vec<String>,
-    /// The names that its settings add to its [habitual](super::LoaderDefaults::names) ones.
+    /// The names that its settings add to its [default](super::LoaderDefaults::names) ones.
     pub extra_names: Vec<String>,
+    /// The files that its settings exclude, each with the setting as the reason.
     pub(crate) bars: Vec<(Exclusion, MissReason)>,
 }
 
 /// Files that the user has kept from an agent on purpose.
 #[derive(Clone, Debug)]
 pub(crate) enum Exclusion {
+    /// The files in this folder or below it.
     Below(PathBuf),
+    /// The files whose absolute path matches.
     Glob(String),
     /// The files of this name, unless another imports them.
     Unasked(&'static str),
 }
 
-/// One file, as an agent met it.
+impl Exclusion {
+    pub(super) fn matches(&self, file: &Path, kind: FileKind) -> bool {
+        match self {
+            Self::Below(folder) => file.starts_with(folder),
+            Self::Glob(glob) => fast_glob::glob_match(glob, file.as_os_str().as_encoded_bytes()),
+            Self::Unasked(name) => kind != FileKind::Import && file.ends_with(name),
+        }
+    }
+}
+
+/// One file, as an agent found it.
 #[derive(Clone, Debug)]
 pub struct PredictedFile {
     /// Where it was found.
@@ -57,19 +69,19 @@ pub struct PredictedFile {
     pub reach: usize,
     /// The parts of that text that the agent takes out.
     pub stripped: Vec<Range<usize>>,
-    /// Changes with its place or its text.
+    /// Changes with its path or its text.
     pub digest: u64,
-    /// The same for a copy of it: see [`essence`].
-    pub(crate) essence: u64,
+    /// The same for a copy of it: see [`content_key`].
+    pub(crate) content_key: u64,
     /// The file that imports it, and the line.
     pub importer: Option<(PathBuf, usize)>,
 }
 
-/// What a file shares with its copies: its trimmed text and its folder, of which a global file has none.
+/// A hash of what a file shares with its copies: its trimmed text and its folder, of which a global file has none.
 /// For a skill these are its description and its name.
-pub(super) fn essence(place: Option<&Path>, text: &str) -> u64 {
-    let place = place.map_or(0, |place| xxh3_64(place.as_os_str().as_encoded_bytes()));
-    xxh3_64_with_seed(text.trim().as_bytes(), place)
+pub(super) fn content_key(scope: Option<&Path>, text: &str) -> u64 {
+    let scope = scope.map_or(0, |scope| xxh3_64(scope.as_os_str().as_encoded_bytes()));
+    xxh3_64_with_seed(text.trim().as_bytes(), scope)
 }
 
 /// What a file is to an agent.
@@ -123,24 +135,25 @@ impl Prediction {
     pub fn of(&self, real: &Path) -> Option<&PredictedFile> {
         self.files
             .iter()
-            .filter(|seen| seen.real == real)
-            .min_by_key(|seen| seen.status)
+            .filter(|file| file.real == real)
+            .min_by_key(|file| file.status)
     }
 
     /// [`of`](Self::of) for every file at once.
     pub(super) fn by_real_path(&self) -> HashMap<&Path, &PredictedFile> {
         let mut best = HashMap::<&Path, &PredictedFile>::new();
-        for seen in &self.files {
-            best.entry(&seen.real)
-                .and_modify(|known| *known = min_by_key(*known, seen, |it| it.status))
-                .or_insert(seen);
+        for file in &self.files {
+            let known = best.entry(&file.real).or_insert(file);
+            if file.status < known.status {
+                *known = file;
+            }
         }
         best
     }
 
     /// The bytes of context that it all takes. A file that the agent loads by two names is paid for twice.
     pub fn bytes(&self) -> usize {
-        self.files.iter().map(|seen| seen.bytes).sum()
+        self.files.iter().map(|file| file.bytes).sum()
     }
 
     /// The setting by which the user keeps this file from the agent, if there is one.
@@ -149,17 +162,10 @@ impl Prediction {
     }
 
     pub(super) fn barring_as(&self, file: &Path, kind: FileKind) -> Option<&MissReason> {
-        let is_imported = kind == FileKind::Import;
-        let applies = |bar: &Exclusion| match bar {
-            Exclusion::Below(folder) => file.starts_with(folder),
-            Exclusion::Unasked(name) => !is_imported && file.ends_with(name),
-            Exclusion::Glob(glob) => {
-                fast_glob::glob_match(glob, file.as_os_str().as_encoded_bytes())
-            }
-        };
-        self.bars
+        let (_, reason) = self
+            .bars
             .iter()
-            .find(|(bar, _)| applies(bar))
-            .map(|(_, cause)| cause)
+            .find(|(exclusion, _)| exclusion.matches(file, kind))?;
+        Some(reason)
     }
 }

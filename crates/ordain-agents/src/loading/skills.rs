@@ -1,23 +1,26 @@
-//! Listing skills as an agent does.
+//! Lists skills as an agent does.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
+use ordain_instructions::locations::SKILL_FILE;
 use ordain_instructions::skills;
 use ordain_system::paths;
 
-use super::prediction::essence;
+use super::prediction::content_key;
 use super::{FileKind, Loader, MissReason, OpenedFile, Visibility};
 
-/// How one agent lists skills. Folders are given to it strongest first.
+/// How one agent lists skills. Folders are given to it in order of precedence.
 pub(crate) struct SkillLister {
     /// How many folders down it looks, a skill's own included.
     depth: usize,
     takes_hidden_folders: bool,
     takes_flat_files: bool,
-    naming: SkillIdentity,
-    objection: fn(&SkillFile<'_>) -> Option<MissReason>,
+    identity: SkillIdentity,
+    /// The agent's own reasons not to list a skill.
+    validate: fn(&SkillFile<'_>) -> Option<MissReason>,
+    /// The file that has taken each identity.
     taken: HashMap<String, PathBuf>,
 }
 
@@ -29,20 +32,23 @@ pub(crate) enum SkillIdentity {
     Path,
 }
 
-/// A skill that is up for listing.
+/// A skill that the agent has found, and may list.
 pub(crate) struct SkillFile<'a> {
     pub file: &'a OpenedFile,
     pub fields: FrontMatter,
 }
 
 impl SkillLister {
-    pub fn new(naming: SkillIdentity, objection: fn(&SkillFile<'_>) -> Option<MissReason>) -> Self {
+    pub fn new(
+        identity: SkillIdentity,
+        validate: fn(&SkillFile<'_>) -> Option<MissReason>,
+    ) -> Self {
         Self {
             depth: 1,
             takes_hidden_folders: false,
             takes_flat_files: false,
-            naming,
-            objection,
+            identity,
+            validate,
             taken: HashMap::new(),
         }
     }
@@ -71,70 +77,88 @@ impl SkillLister {
         }
     }
 
+    /// Records what becomes of each skill in a folder.
     pub fn list(&mut self, loader: &mut Loader<'_>, folder: &Path) {
-        for path in skills::find(loader.fs, folder, self.depth).0 {
+        let (paths, _) = skills::find(loader.fs, folder, self.depth);
+        for path in paths {
             let is_flat =
                 self.takes_flat_files && path.parent() == Some(folder) && paths::is_markdown(&path);
-            let file = (is_flat || path.ends_with(skills::FILE))
-                .then(|| loader.open(&path, FileKind::Skill))
-                .flatten();
-            let Some(file) = file.filter(|file| !loader.has(&file.real)) else {
+            if !is_flat && !path.ends_with(SKILL_FILE) {
+                continue;
+            }
+            let Some(file) = loader.open(&path, FileKind::Skill) else {
                 continue;
             };
+            if loader.has(&file.real) {
+                continue;
+            }
             let skill = SkillFile {
                 file: &file,
                 fields: FrontMatter::parse(&file.text).unwrap_or_default(),
             };
-            let length = |key| skill.fields.text(key).map_or(0, |text| text.len());
-            let (status, cause, bytes) = match self.judge(&skill) {
-                None => (
-                    Visibility::Visible,
-                    None,
-                    length("name") + length("description"),
-                ),
-                Some(MissReason::NameOnly) => {
-                    (Visibility::Cut, Some(MissReason::NameOnly), length("name"))
-                }
-                cause => (Visibility::Hidden, cause, 0),
-            };
-            let seen = loader.record(&file, status, cause);
-            let field = |key| skill.fields.text(key);
-            let name = field("name")
-                .map(PathBuf::from)
-                .or_else(|| Some(path.parent()?.file_name()?.into()));
-            seen.essence = essence(name.as_deref(), &field("description").unwrap_or_default());
-            (seen.bytes, seen.reach) = (
-                bytes,
-                if status == Visibility::Visible {
-                    skill.fields.end
-                } else {
-                    0
-                },
-            );
+            record(loader, &skill, self.miss_reason(&skill));
         }
     }
 
-    fn judge(&mut self, skill: &SkillFile<'_>) -> Option<MissReason> {
+    /// Why the agent does not list the skill in full. If it does, the skill takes its identity.
+    fn miss_reason(&mut self, skill: &SkillFile<'_>) -> Option<MissReason> {
         let path = &skill.file.path;
         let folder = path.parent()?.file_name()?.to_string_lossy();
-        let name = match self.naming {
-            _ if skill.file.is_utf16 => return Some(MissReason::Encoding),
-            _ if folder.starts_with('.') && !self.takes_hidden_folders => {
-                return Some(MissReason::InvalidSkill("whose folder starts with a dot"));
-            }
+        if skill.file.is_utf16 {
+            return Some(MissReason::Encoding);
+        }
+        if folder.starts_with('.') && !self.takes_hidden_folders {
+            return Some(MissReason::InvalidSkill("whose folder starts with a dot"));
+        }
+        if let Some(reason) = (self.validate)(skill) {
+            return Some(reason);
+        }
+        let identity = match self.identity {
             SkillIdentity::Folder => folder.into_owned(),
             SkillIdentity::NameField => skill.fields.text("name").unwrap_or_default(),
             SkillIdentity::Path => path.to_string_lossy().into_owned(),
         };
-        (self.objection)(skill).or_else(|| {
-            let first = self.taken.entry(name).or_insert_with(|| path.clone());
-            (first != path).then(|| MissReason::SkillShadowed(first.clone()))
-        })
+        let first = self.taken.entry(identity).or_insert_with(|| path.clone());
+        if first == path {
+            return None;
+        }
+        Some(MissReason::SkillShadowed(first.clone()))
+    }
+}
+
+fn record(loader: &mut Loader<'_>, skill: &SkillFile<'_>, cause: Option<MissReason>) {
+    let name = skill.fields.text("name");
+    let description = skill.fields.text("description").unwrap_or_default();
+    let name_bytes = name.as_ref().map_or(0, String::len);
+    let status = match cause {
+        None => Visibility::Visible,
+        Some(MissReason::NameOnly) => Visibility::Cut,
+        Some(_) => Visibility::Hidden,
+    };
+
+    let predicted = loader.record(skill.file, status, cause);
+    let listed_name = match &name {
+        Some(name) => Some(Path::new(name)),
+        None => skill
+            .file
+            .path
+            .parent()
+            .and_then(Path::file_name)
+            .map(Path::new),
+    };
+    predicted.content_key = content_key(listed_name, &description);
+    match status {
+        Visibility::Visible => {
+            predicted.bytes = name_bytes + description.len();
+            predicted.reach = skill.fields.end;
+        }
+        Visibility::Cut => predicted.bytes = name_bytes,
+        Visibility::Later | Visibility::Hidden => {}
     }
 }
 
 impl SkillFile<'_> {
-    /// The objection of an agent that needs these fields.
+    /// The reason of an agent that needs these fields to skip the skill, if it has one.
     pub fn lacking(&self, fields: &[&str]) -> Option<MissReason> {
         let missing = fields
             .iter()
@@ -146,20 +170,19 @@ impl SkillFile<'_> {
         }))
     }
 
-    /// The objection of an agent that honours `disable-model-invocation`.
+    /// The same for an agent that honours `disable-model-invocation`.
     pub fn user_only(&self) -> Option<MissReason> {
         (self.fields.flag("disable-model-invocation") == Some(true))
             .then_some(MissReason::UserOnlySkill)
     }
 
-    /// The objection of an agent that wants YAML, but `forgives` some of the lines at which that can fail.
-    pub fn not_yaml(&self, forgives: fn(&str) -> bool) -> Option<MissReason> {
-        let line = self
-            .file
-            .text
-            .lines()
-            .nth(self.fields.yaml_error.as_ref()?.line - 1)
-            .unwrap_or_default();
-        (!forgives(line)).then_some(MissReason::InvalidSkill("whose front matter is not YAML"))
+    /// The same for an agent that wants YAML, but `tolerates` some of the lines at which that can fail.
+    pub fn not_yaml(&self, tolerates: fn(&str) -> bool) -> Option<MissReason> {
+        let error = self.fields.yaml_error.as_ref()?;
+        let line = self.file.text.lines().nth(error.line - 1);
+        if tolerates(line.unwrap_or_default()) {
+            return None;
+        }
+        Some(MissReason::InvalidSkill("whose front matter is not YAML"))
     }
 }

@@ -19,6 +19,7 @@ pub struct Step {
 
 /// One message for the model.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Message {
     /// Up to three framed texts, each within `max_bytes`: a baseline, an update and the list of skills.
     pub text: String,
@@ -33,6 +34,7 @@ pub struct Message {
 
 /// What a [`Message`] does to one file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Change {
     /// What happens.
     pub action: Action,

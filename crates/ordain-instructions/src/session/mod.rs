@@ -1,24 +1,25 @@
 //! One conversation's instructions over time.
 
+mod fingerprint;
 mod message;
 mod plan;
 mod receipt;
 mod state;
-mod watch;
 
 use std::path::{Path, PathBuf};
 
-pub use message::{Action, Change, Message, Step};
 use ordain_system::fs::FileSystem;
 use ordain_system::paths;
-pub use receipt::{InheritedContent, InheritedFile, Receipt};
 use serde::{Deserialize, Serialize};
-use state::{DeliveredState, Key};
-pub use state::{State, StateError};
-use watch::{Settled, Watcher};
 
+use self::fingerprint::{Fingerprint, FingerprintRecorder};
+pub use self::message::{Action, Change, Message, Step};
+use self::plan::Plan;
+pub use self::receipt::{InheritedContent, InheritedFile, Receipt};
+use self::state::{DeliveredState, Digest, PathKey};
+pub use self::state::{State, StateError};
+use crate::discovery::{self, Activity};
 use crate::skills::Skill;
-use crate::survey::Reach;
 use crate::{InstructionFile, InstructionSet, Project};
 
 /// What one model has been given, and what it still lacks.
@@ -28,19 +29,21 @@ use crate::{InstructionFile, InstructionSet, Project};
 #[derive(Debug)]
 pub struct Session {
     project: Project,
-    ledger: DeliveredState,
-    /// The files touched since the last step that counted.
+    delivered: DeliveredState,
+    /// The files touched since the last committed step.
     touched: Vec<PathBuf>,
-    settled: Option<Settled>,
-    draft: Option<Draft>,
+    /// Set while the model is known to have everything, unless the files have changed.
+    fingerprint: Option<Fingerprint>,
+    uncommitted: Option<UncommittedStep>,
 }
 
 /// What the session becomes if the last step's message is delivered.
 #[derive(Debug)]
-struct Draft {
-    ledger: DeliveredState,
-    touches: usize,
-    settled: Option<Settled>,
+struct UncommittedStep {
+    delivered: DeliveredState,
+    /// How many of the touches the step took into account.
+    touch_count: usize,
+    fingerprint: Option<Fingerprint>,
 }
 
 /// An agent that loads some instructions by itself. A session sends only the rest.
@@ -70,21 +73,21 @@ impl Session {
     pub fn new(project: Project) -> Self {
         Self {
             project,
-            ledger: DeliveredState::default(),
+            delivered: DeliveredState::default(),
             touched: Vec::new(),
-            settled: None,
-            draft: None,
+            fingerprint: None,
+            uncommitted: None,
         }
     }
 
-    /// Takes up a [saved](Self::save) conversation. The next step budgets the chain afresh and sends only
+    /// Continues a [saved](Self::save) conversation. The next step applies the budget again and sends only
     /// what differs, or a replacing baseline if the settings have changed.
     pub fn resume(project: Project, state: State) -> Self {
-        let (ledger, touched) = state.into_parts();
+        let (delivered, touched) = state.into_parts();
         Self {
-            ledger: DeliveredState {
+            delivered: DeliveredState {
                 resumed: true,
-                ..ledger
+                ..delivered
             },
             touched,
             ..Self::new(project)
@@ -102,38 +105,38 @@ impl Session {
             .push(paths::absolute(self.project.start(), path));
     }
 
-    /// Compares what the model has with the files. Until it is committed, a message is worked out afresh.
+    /// Compares what the model has with the files. Until it is committed, a message is worked out again at each step.
     pub fn step(&mut self, fs: &dyn FileSystem) -> Step {
         self.step_beside(fs, &())
     }
 
     /// Like [`step`](Self::step), for an agent with a loader of its own.
-    pub fn step_beside(&mut self, fs: &dyn FileSystem, host: &dyn NativeLoader) -> Step {
-        self.draft = None;
-        if self.is_idle(fs) {
-            self.touched.clear();
+    #[doc(hidden)]
+    pub fn step_beside(&mut self, fs: &dyn FileSystem, native: &dyn NativeLoader) -> Step {
+        if self.skip_if_idle(fs) {
             return Step::default();
         }
-        let watcher = Watcher::new(fs);
-        let folders: Vec<_> = self.ledger.folders.iter().map(Key::path).collect();
-        let rules: Vec<_> = self.ledger.rules.iter().map(Key::path).collect();
-        let reach = Reach {
+        let folders: Vec<_> = self.delivered.folders.iter().map(PathKey::path).collect();
+        let rules: Vec<_> = self.delivered.rules.iter().map(PathKey::path).collect();
+        let activity = Activity {
             folders: &folders,
             rules: &rules,
             touched: &self.touched,
         };
-        let survey = InstructionSet::reaching(&watcher, &self.project, host, reach);
-        let plan = plan::make(&self.project, host, &self.ledger, &survey);
-        let dormant_rules = survey
-            .dormant_rules
-            .into_iter()
-            .map(|(_, patterns)| patterns)
-            .collect();
-        let settled = watcher.settle(dormant_rules).filter(|_| plan.is_complete);
-        self.draft = Some(Draft {
-            ledger: plan.ledger,
-            touches: self.touched.len(),
-            settled,
+        let recorder = FingerprintRecorder::new(fs);
+        let current = discovery::discover(&recorder, &self.project, native, activity);
+        let plan = Plan::new(&self.project, native, &self.delivered, &current);
+
+        let fingerprint = if plan.is_complete {
+            let unmatched = current.unmatched_rules.into_iter();
+            recorder.finish(unmatched.map(|(_, patterns)| patterns).collect())
+        } else {
+            None
+        };
+        self.uncommitted = Some(UncommittedStep {
+            delivered: plan.delivered,
+            touch_count: self.touched.len(),
+            fingerprint,
         });
         if plan.step.message.is_none() {
             self.commit();
@@ -142,71 +145,96 @@ impl Session {
     }
 
     /// Whether a step is sure to have nothing to say, which is known without reading any file.
+    #[doc(hidden)]
     pub fn is_idle(&self, fs: &dyn FileSystem) -> bool {
-        let unchanged =
-            |settled: &Settled| settled.still_holds(fs, &self.project, &self.ledger, &self.touched);
-        self.project.settings().max_bytes == 0 || self.settled.as_ref().is_some_and(unchanged)
+        if self.project.settings().max_bytes == 0 {
+            return true;
+        }
+        let Some(fingerprint) = &self.fingerprint else {
+            return false;
+        };
+        for file in &self.touched {
+            if fingerprint.is_extended_by(file, fs, &self.project, &self.delivered) {
+                return false;
+            }
+        }
+        fingerprint.is_current(fs)
+    }
+
+    /// Takes the step if it is [idle](Self::is_idle), and returns whether it was. A caller can then spare itself
+    /// the work of making a [`NativeLoader`].
+    #[doc(hidden)]
+    pub fn skip_if_idle(&mut self, fs: &dyn FileSystem) -> bool {
+        self.uncommitted = None;
+        let is_idle = self.is_idle(fs);
+        if is_idle {
+            self.touched.clear();
+        }
+        is_idle
     }
 
     /// Counts the last step's message as delivered. Without one it does nothing.
     pub fn commit(&mut self) {
-        if let Some(Draft {
-            ledger,
-            touches,
-            settled,
-        }) = self.draft.take()
-        {
-            (self.ledger, self.settled) = (ledger, settled);
-            self.touched.drain(..touches);
+        if let Some(step) = self.uncommitted.take() {
+            self.delivered = step.delivered;
+            self.fingerprint = step.fingerprint;
+            self.touched.drain(..step.touch_count);
         }
     }
 
     /// Records that the conversation's history was summarised away. The baseline and the skills return at
     /// the next step, and nested files at their next touch.
     pub fn compact(&mut self) {
-        self.ledger = self.ledger.after_compaction();
-        (self.settled, self.draft) = (None, None);
+        self.delivered = self.delivered.after_compaction();
+        self.fingerprint = None;
+        self.uncommitted = None;
     }
 
     /// What has been committed, for a later [`resume`](Self::resume).
     pub fn save(&self) -> State {
-        State::new(self.ledger.clone(), &self.touched)
+        State::new(self.delivered.clone(), &self.touched)
     }
 
     /// The state of a model that has only the files that its [`NativeLoader`] loaded at the start, as they were then.
     /// An agent that keeps those through a compaction, or hands them to a sub-agent, goes on from here.
-    pub fn save_host_part(&self) -> State {
-        let mut ledger = self.ledger.after_compaction();
-        let files = self.ledger.files.iter().filter(|(_, record)| {
-            record.from_host.is_some() && record.scope.is_on_chain(&self.project)
-        });
-        ledger.files = files
-            .map(|(key, record)| (key.clone(), record.clone()))
-            .collect();
-        State::new(ledger, &[])
+    #[doc(hidden)]
+    pub fn save_native_files(&self) -> State {
+        let mut delivered = self.delivered.after_compaction();
+        for (key, file) in &self.delivered.files {
+            if file.native_bytes.is_some() && file.scope.is_on_chain(&self.project) {
+                delivered.files.insert(key.clone(), file.clone());
+            }
+        }
+        State::new(delivered, &[])
     }
 
     /// Puts the session aside, for a process such as a hook that lives for only one step.
-    pub fn suspend(self) -> SessionCheckpoint {
+    #[doc(hidden)]
+    pub fn into_checkpoint(self) -> SessionCheckpoint {
         SessionCheckpoint {
-            identity: state::identity(&self.project),
-            state: State::new(self.ledger, &self.touched),
-            settled: self.settled,
+            baseline_id: state::baseline_id(&self.project),
+            state: State::new(self.delivered, &self.touched),
+            fingerprint: self.fingerprint,
         }
     }
 
-    /// Goes on from a [suspended](Self::suspend) session as if it had never stopped.
-    pub fn wake(project: Project, checkpoint: SessionCheckpoint) -> Self {
-        let settled = checkpoint
-            .settled
-            .filter(|_| checkpoint.identity == state::identity(&project));
-        let (ledger, touched) = checkpoint.state.into_parts();
+    /// Goes on from a [checkpoint](Self::into_checkpoint) as if the session had never stopped.
+    #[doc(hidden)]
+    pub fn from_checkpoint(project: Project, checkpoint: SessionCheckpoint) -> Self {
+        // Other settings would find other files.
+        let has_same_settings = checkpoint.baseline_id == state::baseline_id(&project);
+        let fingerprint = if has_same_settings {
+            checkpoint.fingerprint
+        } else {
+            None
+        };
+        let (delivered, touched) = checkpoint.state.into_parts();
         Self {
             project,
-            ledger,
+            delivered,
             touched,
-            settled,
-            draft: None,
+            fingerprint,
+            uncommitted: None,
         }
     }
 }
@@ -217,16 +245,18 @@ impl InstructionSet {
         if project.settings().max_bytes == 0 {
             return Step::default();
         }
-        plan::make(project, &(), &DeliveredState::default(), self).step
+        Plan::new(project, &(), &DeliveredState::default(), self).step
     }
 }
 
 /// A [`State`], and a cache that lets the next step skip reading files that have not changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionCheckpoint {
-    identity: state::Digest,
+    #[serde(rename = "identity")]
+    baseline_id: Digest,
     state: State,
-    settled: Option<Settled>,
+    #[serde(rename = "settled")]
+    fingerprint: Option<Fingerprint>,
 }
 
 impl From<SessionCheckpoint> for State {

@@ -1,20 +1,15 @@
-//! The difference between what the model has and what the files hold, as one message.
+//! Turns the difference between what the model has and what the files hold into one message.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use foldhash::HashSet;
 use ordain_system::text;
 
-use super::state::{
-    Catalog, DeliveredState, Digest, Key, Record, {self},
-};
+use super::state::{self, DeliveredFile, DeliveredState, Digest, PathKey, SkillCatalog};
 use super::{Action, Change, Message, NativeLoader, Step};
-use crate::budget::{
-    Fit, Offer, {self},
-};
-use crate::frame::{
-    Occasion, {self},
-};
+use crate::budget::{self, Fit, PendingFile};
+use crate::frame::{self, FrameKind};
 use crate::{FileScope, InstructionFile, InstructionSet, Notice, NoticeKind, Project};
 
 /// When an agent cut a file within this many bytes of a line's start, the whole line is sent again.
@@ -23,376 +18,376 @@ const MAX_OVERLAP: usize = 400;
 pub(super) struct Plan {
     pub step: Step,
     /// What the model has once the message is delivered.
-    pub ledger: DeliveredState,
+    pub delivered: DeliveredState,
     /// False if some file is left for the next step.
     pub is_complete: bool,
 }
 
-pub(super) fn make(
-    project: &Project,
-    host: &dyn NativeLoader,
-    had: &DeliveredState,
-    survey: &InstructionSet,
-) -> Plan {
-    let ledger = DeliveredState {
-        resumed: false,
-        ..had.clone()
-    };
-    let mut planner = Planner {
-        project,
-        host,
-        survey,
-        ledger,
-        message: Message::default(),
-        notices: vec![],
-    };
+impl Plan {
+    pub fn new(
+        project: &Project,
+        native: &dyn NativeLoader,
+        before: &DeliveredState,
+        current: &InstructionSet,
+    ) -> Self {
+        let mut planner = Planner {
+            project,
+            native,
+            current,
+            delivered: before.clone(),
+            message: Message::default(),
+            notices: Vec::new(),
+        };
+        planner.delivered.resumed = false;
 
-    planner.report_problems();
-    let chain = survey.sources.iter().filter(|source| source.in_baseline);
-    match had.baseline {
-        None => planner.baseline(Occasion::Baseline, chain),
-        Some(old) if old != state::identity(project) => {
-            planner.baseline(Occasion::ReplacingBaseline, chain)
+        planner.report_new_problems();
+        match before.baseline {
+            None => planner.send_first_baseline(),
+            Some(id) if id != state::baseline_id(project) => planner.replace_baseline(),
+            Some(_) if before.resumed => planner.budget_baseline_again(),
+            Some(_) => {}
         }
-        Some(_) if had.resumed => planner.budget_afresh(chain),
-        Some(_) => {}
-    }
-    let is_complete = planner.update();
-    planner.catalog();
+        let is_complete = planner.send_update();
+        planner.send_skills();
+        planner.record_folders_and_rules();
 
-    let Planner {
-        mut ledger,
-        message,
-        notices,
-        ..
-    } = planner;
-    let mut known: HashSet<_> = had
-        .folders
-        .iter()
-        .map(Key::path)
-        .chain(project.chain())
-        .collect();
-    let delivered = survey
-        .sources
-        .iter()
-        .filter(|source| ledger.files.contains_key(&*source.file));
-    let reached = delivered
-        .map(|source| &source.scope)
-        .chain(&survey.incomplete)
-        .filter_map(FileScope::folder);
-    let new_folders: Vec<_> = reached
-        .filter(|folder| known.insert(folder))
-        .map(|folder| Key(folder.into()))
-        .collect();
-    ledger.folders.extend(new_folders);
-    ledger.rules = survey.woken_rules.iter().cloned().map(Key).collect();
-    Plan {
-        step: Step {
-            message: (!message.text.is_empty()).then_some(message),
-            notices,
-        },
-        ledger,
-        is_complete,
+        let has_text = !planner.message.text.is_empty();
+        Self {
+            step: Step {
+                message: has_text.then_some(planner.message),
+                notices: planner.notices,
+            },
+            delivered: planner.delivered,
+            is_complete,
+        }
     }
 }
 
 struct Planner<'a> {
     project: &'a Project,
-    host: &'a dyn NativeLoader,
-    survey: &'a InstructionSet,
-    ledger: DeliveredState,
+    native: &'a dyn NativeLoader,
+    current: &'a InstructionSet,
+    /// What the model has, with the message so far.
+    delivered: DeliveredState,
     message: Message,
     notices: Vec<Notice>,
 }
 
 impl<'a> Planner<'a> {
-    fn report_problems(&mut self) {
-        let mut told = BTreeSet::new();
-        for notice in &self.survey.notices {
+    fn report_new_problems(&mut self) {
+        let mut reported = BTreeSet::new();
+        for notice in &self.current.notices {
             let digest = Digest::of(notice);
-            told.insert(digest);
-            self.notices
-                .extend((!self.ledger.told.contains(&digest)).then(|| notice.clone()));
+            if !self.delivered.reported.contains(&digest) {
+                self.notices.push(notice.clone());
+            }
+            reported.insert(digest);
         }
-        self.ledger.told = told;
+        self.delivered.reported = reported;
     }
 
-    fn baseline(&mut self, occasion: Occasion, chain: impl Iterator<Item = &'a InstructionFile>) {
-        let mut chain = chain.peekable();
-        if chain.peek().is_none() && occasion == Occasion::Baseline {
+    fn send_first_baseline(&mut self) {
+        if self.current.baseline().next().is_none() {
             return;
         }
-        self.ledger.baseline = Some(state::identity(self.project));
-        // Before any baseline, the model can have a file only from its host.
-        let is_outdated = |ledger: &DeliveredState, source: &InstructionFile| {
-            occasion == Occasion::Baseline
-                && ledger
-                    .files
-                    .get(&*source.file)
-                    .is_some_and(|had| had.digest.0 != source.digest)
-        };
-        let offers: Vec<_> = chain
-            .filter_map(|source| self.offer(source, is_outdated(&self.ledger, source)))
-            .collect();
-        self.ledger.crowded_out.clear();
-        if occasion == Occasion::ReplacingBaseline {
-            self.crowd_out(
-                &offers,
-                &budget::render(self.project, occasion, &[], &offers).fits,
-            );
+        self.delivered.baseline = Some(state::baseline_id(self.project));
+        self.delivered.over_budget.clear();
+        let mut files = Vec::new();
+        for source in self.current.baseline() {
+            // Before any baseline, the model can have a file only from the agent's own loader.
+            let known = self.delivered.files.get(&*source.file);
+            let is_outdated = known.is_some_and(|known| !known.has_text_of(source));
+            self.queue(&mut files, source, is_outdated);
         }
-        let gone: Vec<_> = self
-            .gone()
-            .into_iter()
-            .filter(|key| self.ledger.files[key].scope.is_on_chain(self.project))
-            .collect();
-        if offers.is_empty() && occasion == Occasion::Baseline {
-            return;
+        if !files.is_empty() {
+            self.send_baseline(FrameKind::Baseline, &files);
         }
-        let fits = self.send(occasion, &gone, &offers);
-        self.crowd_out(&offers, &fits);
+    }
+
+    fn replace_baseline(&mut self) {
+        self.delivered.baseline = Some(state::baseline_id(self.project));
+        let mut files = Vec::new();
+        for source in self.current.baseline() {
+            self.queue(&mut files, source, false);
+        }
+        // A file that the model has, and that no longer fits, must be among the removals.
+        let kind = FrameKind::ReplacingBaseline;
+        let fits = budget::render(self.project, kind, &[], &files).fits;
+        self.record_over_budget(&files, &fits);
+        self.send_baseline(kind, &files);
+    }
+
+    fn send_baseline(&mut self, kind: FrameKind, files: &[PendingFile<'_>]) {
+        let mut removals = self.removals();
+        removals.retain(|key| self.delivered.files[key].scope.is_on_chain(self.project));
+        let fits = self.send(kind, &removals, files);
+        self.record_over_budget(files, &fits);
         self.message.baseline = true;
     }
 
     /// Finds what a new baseline would leave out, without sending one.
-    fn budget_afresh(&mut self, chain: impl Iterator<Item = &'a InstructionFile>) {
-        let mut offers = Vec::new();
-        for source in chain {
+    fn budget_baseline_again(&mut self) {
+        let mut files = Vec::new();
+        for source in self.current.baseline() {
             // An agent reloads its own files on a resume, and may now take less of one than it did.
-            let has_less = |record: &Record| record.from_host > self.host.holds(source);
-            if self.ledger.files.get(&*source.file).is_some_and(has_less) {
-                self.ledger.files.remove(&*source.file);
+            if let Some(known) = self.delivered.files.get(&*source.file)
+                && known.native_bytes > self.native.holds(source)
+            {
+                self.delivered.files.remove(&*source.file);
             }
-            offers.extend(self.offer(source, false));
+            self.queue(&mut files, source, false);
         }
-        let fits = budget::render(self.project, Occasion::Baseline, &[], &offers).fits;
-        let before = std::mem::take(&mut self.ledger.crowded_out);
-        self.crowd_out(&offers, &fits);
-        let newly = self
-            .ledger
-            .crowded_out
-            .keys()
-            .filter(|&key| !before.contains_key(key));
-        self.notices
-            .extend(newly.map(|key| self.project.notice(&key.0, NoticeKind::Omitted)));
+        let fits = budget::render(self.project, FrameKind::Baseline, &[], &files).fits;
+        let before = std::mem::take(&mut self.delivered.over_budget);
+        self.record_over_budget(&files, &fits);
+        for key in self.delivered.over_budget.keys() {
+            if !before.contains_key(key) {
+                let notice = self.project.notice(key.path(), NoticeKind::Omitted);
+                self.notices.push(notice);
+            }
+        }
     }
 
-    fn crowd_out(&mut self, offers: &[Offer<'_>], fits: &[(Fit, usize)]) {
-        let omitted = offers
-            .iter()
-            .zip(fits)
-            .filter(|(_, (fit, _))| *fit == Fit::Omitted);
-        self.ledger.crowded_out = omitted
-            .map(|(o, _)| (Key(o.source.file.clone()), Digest(o.source.digest)))
-            .collect();
+    fn record_over_budget(&mut self, files: &[PendingFile<'_>], fits: &[Fit]) {
+        let over_budget = &mut self.delivered.over_budget;
+        over_budget.clear();
+        for (PendingFile { source, .. }, fit) in files.iter().zip(fits) {
+            if *fit == Fit::Omitted {
+                over_budget.insert(PathKey(source.file.clone()), Digest(source.digest));
+            }
+        }
     }
 
     /// Sends what was added, changed or removed. Returns whether all of it fitted.
-    fn update(&mut self) -> bool {
-        let gone = self.gone();
-        let mut offers = Vec::new();
-        for source in &self.survey.sources {
-            if self.is_crowded_out(source) || self.stands_in_for_unreadable(source) {
+    fn send_update(&mut self) -> bool {
+        let removals = self.removals();
+        let mut files = Vec::new();
+        for source in &self.current.sources {
+            if self.is_over_budget(source) || self.duplicates_unreadable_file(source) {
                 continue;
             }
-            self.ledger.crowded_out.remove(&*source.file);
-            match self.ledger.files.get_mut(&*source.file) {
-                Some(record) if record.digest.0 == source.digest => {
-                    (record.role, record.scope) = (source.role, source.scope.clone());
+            self.delivered.over_budget.remove(&*source.file);
+            match self.delivered.files.get_mut(&*source.file) {
+                Some(known) if known.has_text_of(source) => {
+                    known.role = source.role;
+                    known.scope = source.scope.clone();
                 }
-                record => {
-                    let replaces = record.is_some();
-                    offers.extend(self.offer(source, replaces));
-                }
+                Some(_) => self.queue(&mut files, source, true),
+                None => self.queue(&mut files, source, false),
             }
         }
-        if gone.is_empty() && offers.is_empty() {
+        if removals.is_empty() && files.is_empty() {
             return true;
         }
-        self.send(Occasion::Update, &gone, &offers)
-            .iter()
-            .all(|(fit, _)| *fit != Fit::Omitted)
+        let fits = self.send(FrameKind::Update, &removals, &files);
+        !fits.contains(&Fit::Omitted)
     }
 
-    fn is_crowded_out(&self, source: &InstructionFile) -> bool {
-        self.ledger.crowded_out.get(&*source.file) == Some(&Digest(source.digest))
+    /// Whether the baseline left the file out, and it has not changed since.
+    fn is_over_budget(&self, source: &InstructionFile) -> bool {
+        self.delivered.over_budget.get(&*source.file) == Some(&Digest(source.digest))
     }
 
-    /// Whether the source only seems new because the twin that the model has could not be read.
-    fn stands_in_for_unreadable(&self, source: &InstructionFile) -> bool {
-        let mut unreadable = self
-            .survey
+    /// Whether the file seems new only because the copy that the model has could not be read.
+    fn duplicates_unreadable_file(&self, source: &InstructionFile) -> bool {
+        self.current
             .failed
             .paths()
-            .filter_map(|file| self.ledger.files.get(file));
-        unreadable.any(|record| record.scope == source.scope && record.digest.0 == source.digest)
+            .filter_map(|file| self.delivered.files.get(file))
+            .any(|known| known.scope == source.scope && known.has_text_of(source))
     }
 
-    /// The files that the model has and should not. A read error is no removal.
-    fn gone(&self) -> Vec<Key> {
-        let current = self
-            .survey
-            .sources
-            .iter()
-            .filter(|source| !self.is_crowded_out(source));
-        let current: HashSet<_> = current.map(|source| source.file.as_os_str()).collect();
-        let is_in_doubt = |key: &Key, record: &Record| {
-            let may_be_unreached = record.role.is_supplement() || record.scope == FileScope::Global;
-            self.survey.failed.hide(&key.0)
-                || may_be_unreached && self.survey.incomplete.contains(&record.scope)
-        };
-        let files = self.ledger.files.iter();
-        let gone = files.filter(|(key, record)| {
-            !current.contains(key.0.as_os_str()) && !is_in_doubt(key, record)
-        });
-        gone.map(|(key, _)| key.clone()).collect()
-    }
-
-    /// What must be sent of a source. One that the agent loaded whole is only recorded.
-    fn offer(&mut self, source: &'a InstructionFile, replaces: bool) -> Option<Offer<'a>> {
-        let recorded = self
-            .ledger
-            .files
-            .get(&*source.file)
-            .filter(|record| record.digest.0 == source.digest);
-        let held = self.host.holds(source).or_else(|| recorded?.from_host);
-        if held.is_some_and(|bytes| bytes >= source.text.len()) {
-            self.record(source, held);
-            return None;
+    /// The files that the model has and should not.
+    fn removals(&self) -> Vec<PathKey> {
+        let mut wanted = HashSet::default();
+        for source in &self.current.sources {
+            if !self.is_over_budget(source) {
+                wanted.insert(source.file.as_os_str());
+            }
         }
-        let start = text::prefix(&source.text, held.unwrap_or(0));
-        let line_start = start.rfind('\n').map_or(0, |at| at + 1);
-        let skip = if start.len() - line_start <= MAX_OVERLAP {
-            line_start
-        } else {
-            start.len()
+        let mut removals = Vec::new();
+        for (key, known) in &self.delivered.files {
+            if !wanted.contains(key.0.as_os_str())
+                && !self.may_be_hidden_by_error(key.path(), known)
+            {
+                removals.push(key.clone());
+            }
+        }
+        removals
+    }
+
+    /// A read error is no removal, neither of that file nor of one that is found only by way of it.
+    fn may_be_hidden_by_error(&self, file: &Path, known: &DeliveredFile) -> bool {
+        let depends_on_others = known.role.is_supplement() || known.scope == FileScope::Global;
+        self.current.failed.covers(file)
+            || (depends_on_others && self.current.incomplete_scopes.contains(&known.scope))
+    }
+
+    /// Adds what must be sent of a file to `files`. One that the agent loaded whole is only recorded.
+    fn queue(
+        &mut self,
+        files: &mut Vec<PendingFile<'a>>,
+        source: &'a InstructionFile,
+        replaces: bool,
+    ) {
+        let recorded = match self.delivered.files.get(&*source.file) {
+            Some(known) if known.has_text_of(source) => known.native_bytes,
+            _ => None,
         };
-        Some(Offer {
+        let native_bytes = self.native.holds(source).or(recorded);
+        if native_bytes.is_some_and(|bytes| bytes >= source.text.len()) {
+            self.record_file(source, native_bytes);
+            return;
+        }
+        files.push(PendingFile {
             source,
             replaces,
-            skip,
-        })
+            skip: continuation_offset(&source.text, native_bytes.unwrap_or(0)),
+        });
     }
 
-    fn record(&mut self, source: &InstructionFile, from_host: Option<usize>) -> String {
-        let (path, digest) = (self.project.name_of(&source.file), Digest(source.digest));
-        let record = Record {
-            path: path.clone(),
-            digest,
+    fn record_file(&mut self, source: &InstructionFile, native_bytes: Option<usize>) {
+        let file = DeliveredFile {
+            path: self.project.name_of(&source.file),
+            digest: Digest(source.digest),
             role: source.role,
             scope: source.scope.clone(),
-            from_host,
+            native_bytes,
         };
-        self.ledger.files.insert(Key(source.file.clone()), record);
-        path
+        let key = PathKey(source.file.clone());
+        self.delivered.files.insert(key, file);
     }
 
+    /// Adds one framed text to the message, and records what it delivers.
     fn send(
         &mut self,
-        occasion: Occasion,
-        gone: &[Key],
-        offers: &[Offer<'_>],
-    ) -> Vec<(Fit, usize)> {
-        let removed: Vec<_> = gone
-            .iter()
-            .filter_map(|key| self.ledger.files.remove_entry(key))
-            .collect();
-        let names: Vec<_> = removed
-            .iter()
-            .map(|(_, record)| record.path.as_str())
-            .collect();
-        let rendered = budget::render(self.project, occasion, &names, offers);
-
-        let changes_before = self.message.changes.len();
-        for (Key(file), Record { path, .. }) in removed {
-            self.message.changes.push(Change {
-                action: Action::Remove,
-                path,
-                file,
-                bytes: 0,
-            });
+        kind: FrameKind,
+        removals: &[PathKey],
+        files: &[PendingFile<'_>],
+    ) -> Vec<Fit> {
+        let mut changes = Vec::new();
+        for key in removals {
+            if let Some(known) = self.delivered.files.remove(key) {
+                changes.push(Change {
+                    action: Action::Remove,
+                    path: known.path,
+                    file: key.0.clone(),
+                    bytes: 0,
+                });
+            }
         }
-        for (offer, &(fit, bytes)) in offers.iter().zip(&rendered.fits) {
-            let file = &offer.source.file;
-            match fit {
-                Fit::Whole => {}
-                Fit::Cut { line } => self
-                    .notices
-                    .push(self.project.notice(file, NoticeKind::Cut { line })),
+        let removed_names: Vec<_> = changes.iter().map(|change| change.path.as_str()).collect();
+        let rendered = budget::render(self.project, kind, &removed_names, files);
+
+        for (pending, &fit) in files.iter().zip(&rendered.fits) {
+            let file = &pending.source.file;
+            let bytes = match fit {
+                Fit::Whole { bytes } => bytes,
+                Fit::Cut { bytes, line } => {
+                    self.report(file, NoticeKind::Cut { line });
+                    bytes
+                }
                 Fit::Omitted => {
-                    self.notices
-                        .push(self.project.notice(file, NoticeKind::Omitted));
+                    self.report(file, NoticeKind::Omitted);
                     continue;
                 }
-            }
-            let path = self.record(offer.source, (offer.skip > 0).then_some(offer.skip));
-            let action = if offer.replaces {
-                Action::Replace
-            } else {
-                Action::Set
             };
-            self.message.changes.push(Change {
-                action,
-                path,
+            let native_bytes = (pending.skip > 0).then_some(pending.skip);
+            self.record_file(pending.source, native_bytes);
+            changes.push(Change {
+                action: if pending.replaces {
+                    Action::Replace
+                } else {
+                    Action::Set
+                },
+                path: self.project.name_of(file),
                 file: file.clone(),
                 bytes,
             });
         }
-        if occasion != Occasion::Update || self.message.changes.len() > changes_before {
-            self.append(rendered.text);
+        if kind != FrameKind::Update || !changes.is_empty() {
+            self.append_text(&rendered.text);
         }
+        self.message.changes.append(&mut changes);
         rendered.fits
     }
 
-    fn catalog(&mut self) {
-        let all: Vec<_> = self
-            .survey
-            .skills
+    /// Sends the list of the skills that the agent does not list by itself, if that list has changed.
+    fn send_skills(&mut self) {
+        let current = self.current;
+        let mut skills: Vec<_> = current.skills.iter().filter(|it| it.for_model).collect();
+        let digests: Vec<_> = skills
             .iter()
-            .filter(|skill| skill.for_model)
+            .map(|skill| (PathKey(skill.file.clone()), Digest::of(skill)))
             .collect();
-        let skills: Vec<_> = all
-            .iter()
-            .map(|skill| (Key(skill.file.clone()), Digest::of(skill)))
-            .collect();
-        let old = &self.ledger.catalog;
-        if old
-            .skills
-            .iter()
-            .filter(|(file, _)| !self.survey.failed.hide(&file.0))
-            .eq(&skills)
-        {
+        let known = self.delivered.catalog.skills.iter();
+        let readable = known.filter(|(key, _)| !current.failed.covers(key.path()));
+        if readable.eq(&digests) {
             return;
         }
-        let unlisted: Vec<_> = all
-            .into_iter()
-            .filter(|skill| !self.host.lists(skill))
-            .collect();
-        let sent = (!unlisted.is_empty()).then(|| Digest::of(&unlisted));
-        if sent == std::mem::replace(&mut self.ledger.catalog, Catalog { skills, sent }).sent {
+
+        skills.retain(|skill| !self.native.lists(skill));
+        let sent_before = self.delivered.catalog.sent;
+        self.delivered.catalog = SkillCatalog {
+            skills: digests,
+            sent: (!skills.is_empty()).then(|| Digest::of(&skills)),
+        };
+        if self.delivered.catalog.sent == sent_before {
             return;
         }
+
         let root = self.project.root().to_string_lossy();
-        let (text, listed) = frame::catalog(&unlisted, &root, self.project.settings().max_bytes);
-        self.notices.extend(
-            unlisted[listed..]
-                .iter()
-                .map(|skill| self.project.notice(&skill.file, NoticeKind::Omitted)),
-        );
-        self.message.skills = Some(
-            unlisted[..listed]
-                .iter()
-                .map(|&skill| skill.clone())
-                .collect(),
-        );
-        self.append(text);
+        let (text, count) = frame::skill_list(&skills, &root, self.project.settings().max_bytes);
+        let (listed, omitted) = skills.split_at(count);
+        for skill in omitted {
+            self.report(&skill.file, NoticeKind::Omitted);
+        }
+        self.message.skills = Some(listed.iter().copied().cloned().collect());
+        self.append_text(&text);
     }
 
-    fn append(&mut self, text: String) {
-        if self.message.text.is_empty() {
-            self.message.text = text;
-        } else if !text.is_empty() {
-            self.message.text.extend(["\n\n", &text]);
+    /// Notes where later steps must look, besides the chain.
+    fn record_folders_and_rules(&mut self) {
+        let delivered = &mut self.delivered;
+        let mut known: HashSet<_> = self.project.chain().into_iter().collect();
+        known.extend(delivered.folders.iter().map(PathKey::path));
+
+        let sources = self.current.sources.iter();
+        let delivered_scopes = sources
+            .filter(|source| delivered.files.contains_key(&*source.file))
+            .map(|source| &source.scope);
+        let mut new_folders = Vec::new();
+        for scope in delivered_scopes.chain(&self.current.incomplete_scopes) {
+            if let Some(folder) = scope.folder()
+                && known.insert(folder)
+            {
+                new_folders.push(PathKey(folder.to_owned()));
+            }
         }
+        delivered.folders.extend(new_folders);
+        let rules = &self.current.matched_rules;
+        delivered.rules = rules.iter().cloned().map(PathKey).collect();
+    }
+
+    fn report(&mut self, file: &Path, problem: NoticeKind) {
+        self.notices.push(self.project.notice(file, problem));
+    }
+
+    fn append_text(&mut self, text: &str) {
+        if !self.message.text.is_empty() && !text.is_empty() {
+            self.message.text.push_str("\n\n");
+        }
+        self.message.text.push_str(text);
+    }
+}
+
+/// Where to go on in a text of which the model has the first `native_bytes`.
+fn continuation_offset(content: &str, native_bytes: usize) -> usize {
+    let known = text::prefix(content, native_bytes);
+    let line_start = known.rfind('\n').map_or(0, |at| at + 1);
+    if known.len() - line_start <= MAX_OVERLAP {
+        line_start
+    } else {
+        known.len()
     }
 }

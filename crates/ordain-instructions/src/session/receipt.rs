@@ -1,13 +1,13 @@
-//! A session rebuilt from the conversation itself, for a harness whose log is the only truth.
+//! A session rebuilt from the conversation itself, for a harness that stores nothing but its log.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::state::{
-    Catalog, DeliveredState, Digest, Key, Record, Version, {self},
+    self, DeliveredFile, DeliveredState, Digest, FormatVersion, PathKey, SkillCatalog,
 };
 use super::{Message, Session};
 use crate::{FileRole, FileScope, Project};
@@ -18,15 +18,15 @@ use crate::{FileRole, FileScope, Project};
 /// the session, whatever has been summarised, forked or rolled back since.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
-    version: Version,
+    version: FormatVersion,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     baseline: Option<Digest>,
     /// Each file with what the model now has of it; nothing after a removal.
-    files: Vec<(Key, Option<Record>)>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    crowded_out: Vec<(Key, Digest)>,
+    files: Vec<(PathKey, Option<DeliveredFile>)>,
+    #[serde(rename = "crowded_out", default, skip_serializing_if = "Vec::is_empty")]
+    over_budget: Vec<(PathKey, Digest)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    catalog: Option<Catalog>,
+    catalog: Option<SkillCatalog>,
 }
 
 /// A file in a message that another loader wrote.
@@ -40,49 +40,53 @@ pub struct InheritedFile {
     pub held: InheritedContent,
 }
 
-/// What a model has of an [`InheritedFile`] file.
+/// What a model has of an [`InheritedFile`].
 #[derive(Clone, Debug)]
 pub enum InheritedContent {
     /// This [decoded](ordain_system::text::decode) text.
     Text(String),
     /// Some text that the file no longer holds.
     Outdated,
-    /// Word that it no longer applies.
+    /// A statement that it no longer applies.
     Removed,
 }
 
-impl Receipt {
-    /// Stands for a message of another loader, so that a session can go on from there.
-    pub fn inherited(project: &Project, is_baseline: bool, files: Vec<InheritedFile>) -> Self {
-        let entry = |InheritedFile { file, path, held }| {
-            let digest = match held {
-                InheritedContent::Text(text) => Digest(xxh3_64(text.as_bytes())),
-                InheritedContent::Outdated => Digest(0),
-                InheritedContent::Removed => return (Key(file), None),
-            };
-            let (role, scope) = match file
-                .parent()
-                .filter(|folder| folder.starts_with(project.root()))
-            {
-                Some(folder) => (FileRole::Shared, FileScope::Folder(folder.to_owned())),
-                None => (FileRole::Global, FileScope::Global),
-            };
-            (
-                Key(file),
-                Some(Record {
-                    path,
-                    digest,
-                    role,
-                    scope,
-                    from_host: None,
-                }),
-            )
+impl InheritedFile {
+    fn into_entry(self, project: &Project) -> (PathKey, Option<DeliveredFile>) {
+        let digest = match self.held {
+            InheritedContent::Text(text) => Digest(xxh3_64(text.as_bytes())),
+            InheritedContent::Outdated => Digest(0),
+            InheritedContent::Removed => return (PathKey(self.file), None),
         };
+        let (role, scope) = match self.file.parent() {
+            Some(folder) if folder.starts_with(project.root()) => {
+                (FileRole::Shared, FileScope::Folder(folder.to_owned()))
+            }
+            _ => (FileRole::Global, FileScope::Global),
+        };
+        let delivered = DeliveredFile {
+            path: self.path,
+            digest,
+            role,
+            scope,
+            native_bytes: None,
+        };
+        (PathKey(self.file), Some(delivered))
+    }
+}
+
+impl Receipt {
+    /// The receipt for a message of another loader, so that a session can go on from there.
+    #[doc(hidden)]
+    pub fn inherited(project: &Project, is_baseline: bool, files: Vec<InheritedFile>) -> Self {
         Self {
-            version: Version,
-            baseline: is_baseline.then(|| state::identity(project)),
-            files: files.into_iter().map(entry).collect(),
-            crowded_out: Vec::new(),
+            version: FormatVersion,
+            baseline: is_baseline.then(|| state::baseline_id(project)),
+            files: files
+                .into_iter()
+                .map(|file| file.into_entry(project))
+                .collect(),
+            over_budget: Vec::new(),
             catalog: None,
         }
     }
@@ -91,51 +95,54 @@ impl Receipt {
 impl Session {
     /// The receipt for the message of the last step. It is asked for in place of a [commit](Self::commit).
     pub fn receipt(&self, message: &Message) -> Receipt {
-        let after = self
-            .draft
-            .as_ref()
-            .map_or(&self.ledger, |draft| &draft.ledger);
-        let entry = |file: &Path| (Key(file.to_owned()), after.files.get(file).cloned());
+        let after = match &self.uncommitted {
+            Some(step) => &step.delivered,
+            None => &self.delivered,
+        };
+        let mut files = Vec::new();
+        for change in &message.changes {
+            let file = after.files.get(&*change.file).cloned();
+            files.push((PathKey(change.file.clone()), file));
+        }
         Receipt {
-            version: Version,
-            baseline: after.baseline.filter(|_| message.baseline),
-            files: message
-                .changes
-                .iter()
-                .map(|change| entry(&change.file))
-                .collect(),
-            crowded_out: after.crowded_out.clone().into_iter().collect(),
+            version: FormatVersion,
+            baseline: if message.baseline {
+                after.baseline
+            } else {
+                None
+            },
+            files,
+            over_budget: after.over_budget.clone().into_iter().collect(),
             catalog: message.skills.is_some().then(|| after.catalog.clone()),
         }
     }
 
     /// The session of a model that has the messages with these receipts, oldest first, and no others.
     pub fn recover(project: Project, receipts: impl IntoIterator<Item = Receipt>) -> Self {
-        let mut ledger = DeliveredState::default();
+        let mut delivered = DeliveredState::default();
         let mut folders = HashSet::new();
         for receipt in receipts {
-            ledger.baseline = receipt.baseline.or(ledger.baseline);
-            ledger.catalog = receipt.catalog.unwrap_or(ledger.catalog);
-            ledger.crowded_out = receipt.crowded_out.into_iter().collect();
-            for (key, record) in receipt.files {
-                let Some(record) = record else {
-                    ledger.files.remove(&key);
+            delivered.baseline = receipt.baseline.or(delivered.baseline);
+            delivered.catalog = receipt.catalog.unwrap_or(delivered.catalog);
+            delivered.over_budget = receipt.over_budget.into_iter().collect();
+            for (key, file) in receipt.files {
+                let Some(file) = file else {
+                    delivered.files.remove(&key);
                     continue;
                 };
-                match &record.scope {
-                    FileScope::Folder(folder) if folders.insert(folder.clone()) => {
-                        ledger.folders.push(Key(folder.clone()));
-                    }
-                    FileScope::Paths if record.role == FileRole::Rule => {
-                        ledger.rules.push(key.clone())
-                    }
-                    _ => {}
+                if let Some(folder) = file.scope.folder()
+                    && folders.insert(folder.to_owned())
+                {
+                    delivered.folders.push(PathKey(folder.to_owned()));
                 }
-                ledger.files.insert(key, record);
+                if file.scope == FileScope::Paths && file.role == FileRole::Rule {
+                    delivered.rules.push(key.clone());
+                }
+                delivered.files.insert(key, file);
             }
         }
         Self {
-            ledger,
+            delivered,
             ..Self::new(project)
         }
     }

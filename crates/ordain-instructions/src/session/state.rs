@@ -1,27 +1,31 @@
 //! What a session remembers, and the form in which that is saved.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use ordain_system::paths;
+use ordain_system::store::{Format, StoreError};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{FileRole, FileScope, Project};
+use crate::{FileRole, FileScope, InstructionFile, Project};
 
 const VERSION: u64 = 1;
 
 /// A saved session: versioned, with paths and digests but no instruction text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
-    version: Version,
-    model: DeliveredState,
-    touched: Vec<Key>,
+    version: FormatVersion,
+    #[serde(rename = "model")]
+    delivered: DeliveredState,
+    touched: Vec<PathKey>,
 }
 
 /// Why saved state cannot be resumed.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum StateError {
     /// A later release wrote it.
     #[error(
@@ -38,43 +42,41 @@ pub enum StateError {
 impl State {
     /// Reads saved state, telling a newer format from a damaged one.
     pub fn from_json(json: &str) -> Result<Self, StateError> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: u64,
-        }
-        match serde_json::from_str::<Header>(json)?.version {
-            version if version > VERSION => Err(StateError::Newer(version)),
-            _ => Ok(serde_json::from_str(json)?),
-        }
+        Format::version(VERSION)
+            .parse(json.as_bytes())
+            .map_err(|error| match error {
+                StoreError::Newer(version) => StateError::Newer(version),
+                StoreError::Damaged(error) => StateError::Damaged(error),
+                StoreError::Io(error) => StateError::Damaged(serde_json::Error::io(error)),
+            })
     }
 
-    pub(super) fn new(model: DeliveredState, touched: &[PathBuf]) -> Self {
+    pub(super) fn new(delivered: DeliveredState, touched: &[PathBuf]) -> Self {
         Self {
-            version: Version,
-            model,
-            touched: touched.iter().cloned().map(Key).collect(),
+            version: FormatVersion,
+            delivered,
+            touched: touched.iter().cloned().map(PathKey).collect(),
         }
     }
 
     pub(super) fn into_parts(self) -> (DeliveredState, Vec<PathBuf>) {
-        (
-            self.model,
-            self.touched.into_iter().map(|key| key.0).collect(),
-        )
+        let touched = self.touched.into_iter().map(|key| key.0).collect();
+        (self.delivered, touched)
     }
 }
 
+/// The `version` key of a value that a harness stores with serde, inside data of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "u64", try_from = "u64")]
-pub(super) struct Version;
+pub(super) struct FormatVersion;
 
-impl From<Version> for u64 {
-    fn from(_: Version) -> Self {
+impl From<FormatVersion> for u64 {
+    fn from(_: FormatVersion) -> Self {
         VERSION
     }
 }
 
-impl TryFrom<u64> for Version {
+impl TryFrom<u64> for FormatVersion {
     type Error = StateError;
 
     fn try_from(version: u64) -> Result<Self, StateError> {
@@ -89,28 +91,29 @@ impl TryFrom<u64> for Version {
 /// What the model has.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct DeliveredState {
-    /// The [`identity`] under which its baseline was sent.
+    /// The [`baseline_id`] under which its baseline was sent.
     pub baseline: Option<Digest>,
     #[serde(with = "pairs")]
-    pub files: BTreeMap<Key, Record>,
-    /// The files that the baseline had no room for. They are offered again once they change.
-    #[serde(with = "pairs")]
-    pub crowded_out: BTreeMap<Key, Digest>,
-    /// The folders off the chain that have ever delivered a file or failed to, in that order. Each step looks at them.
-    pub folders: Vec<Key>,
+    pub files: BTreeMap<PathKey, DeliveredFile>,
+    /// The files that did not fit in the baseline. They are tried again once they change.
+    #[serde(rename = "crowded_out", with = "pairs")]
+    pub over_budget: BTreeMap<PathKey, Digest>,
+    /// The folders off the chain that have ever delivered a file or failed to, oldest first. Each step looks at them.
+    pub folders: Vec<PathKey>,
     /// The rule files whose `paths:` a touch has matched.
-    pub rules: Vec<Key>,
-    pub catalog: Catalog,
+    pub rules: Vec<PathKey>,
+    pub catalog: SkillCatalog,
     /// The notices that the user has had.
-    pub told: BTreeSet<Digest>,
-    /// Whether the chain is yet to be budgeted afresh.
+    #[serde(rename = "told")]
+    pub reported: BTreeSet<Digest>,
+    /// Whether the session was just resumed, so that the budget must be applied to the baseline again.
     pub resumed: bool,
 }
 
 impl DeliveredState {
     pub fn after_compaction(&self) -> Self {
         Self {
-            told: self.told.clone(),
+            reported: self.reported.clone(),
             ..Self::default()
         }
     }
@@ -118,36 +121,42 @@ impl DeliveredState {
 
 /// One file that the model has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(super) struct DeliveredFile {
     /// The name that the model knows it by.
     pub path: String,
     pub digest: Digest,
     pub role: FileRole,
     pub scope: FileScope,
     /// How many bytes of it the agent loaded by itself.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub from_host: Option<usize>,
+    #[serde(rename = "from_host", default, skip_serializing_if = "Option::is_none")]
+    pub native_bytes: Option<usize>,
+}
+
+impl DeliveredFile {
+    pub fn has_text_of(&self, source: &InstructionFile) -> bool {
+        self.digest.0 == source.digest
+    }
 }
 
 /// The skills as they were last seen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Catalog {
-    pub skills: Vec<(Key, Digest)>,
+pub(super) struct SkillCatalog {
+    pub skills: Vec<(PathKey, Digest)>,
     /// The part that the session listed, if the agent left it any.
     pub sent: Option<Digest>,
 }
 
-/// A folder and a name in it. Being absolute, it means one file wherever the project root is taken to be.
+/// An absolute path that can be saved even if it is not UTF-8. It names the same file whatever the project root is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Key(#[serde(with = "paths::lossless")] pub PathBuf);
+pub(super) struct PathKey(#[serde(with = "paths::lossless")] pub PathBuf);
 
-impl Key {
+impl PathKey {
     pub fn path(&self) -> &Path {
         &self.0
     }
 }
 
-impl std::borrow::Borrow<Path> for Key {
+impl Borrow<Path> for PathKey {
     fn borrow(&self) -> &Path {
         &self.0
     }
@@ -171,8 +180,8 @@ impl Serialize for Digest {
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Hex;
-        impl de::Visitor<'_> for Hex {
+        struct HexVisitor;
+        impl de::Visitor<'_> for HexVisitor {
             type Value = Digest;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -183,12 +192,12 @@ impl<'de> Deserialize<'de> for Digest {
                 u64::from_str_radix(text, 16).map(Digest).map_err(E::custom)
             }
         }
-        deserializer.deserialize_str(Hex)
+        deserializer.deserialize_str(HexVisitor)
     }
 }
 
-/// Everything that shapes a baseline, but for the files themselves.
-pub(super) fn identity(project: &Project) -> Digest {
+/// A digest of everything that shapes a baseline, except the files themselves.
+pub(super) fn baseline_id(project: &Project) -> Digest {
     Digest::of(&(
         project.root().to_string_lossy(),
         project.start().to_string_lossy(),
@@ -198,21 +207,21 @@ pub(super) fn identity(project: &Project) -> Digest {
 
 /// A map as a list of pairs, since a JSON key could not hold a path that is not UTF-8.
 mod pairs {
-    use super::{BTreeMap, Deserialize, Deserializer, Key, Serialize, Serializer};
+    use super::{BTreeMap, Deserialize, Deserializer, PathKey, Serialize, Serializer};
 
     pub fn serialize<S: Serializer>(
-        map: &BTreeMap<Key, impl Serialize>,
+        map: &BTreeMap<PathKey, impl Serialize>,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(map)
     }
 
-    pub fn deserialize<'de, D, V>(deserializer: D) -> Result<BTreeMap<Key, V>, D::Error>
+    pub fn deserialize<'de, D, V>(deserializer: D) -> Result<BTreeMap<PathKey, V>, D::Error>
     where
         D: Deserializer<'de>,
         V: Deserialize<'de>,
     {
-        Ok(Vec::<(Key, V)>::deserialize(deserializer)?
+        Ok(Vec::<(PathKey, V)>::deserialize(deserializer)?
             .into_iter()
             .collect())
     }

@@ -1,4 +1,4 @@
-//! What gives way when there is too little room, and who is told.
+//! What is cut or left out when the budget is too small, and who is told.
 
 use ordain_instructions::{InstructionFile, NativeLoader, NoticeKind, Session};
 
@@ -50,7 +50,7 @@ fn a_large_import_or_rule_file_does_not_evict_the_main_file() {
 }
 
 #[test]
-fn removals_never_wait_for_room() {
+fn removals_never_wait_for_the_budget() {
     let mut files = repo(&[("AGENTS.md", "team")]);
     let mut session = Session::new(project(&files, "/repo", &budget(1000)));
     for number in 0..40 {

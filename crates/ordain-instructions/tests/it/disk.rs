@@ -141,7 +141,8 @@ fn a_project_reached_through_a_link_is_no_outside_target() {
 #[test]
 fn an_atomic_write_keeps_the_link_and_the_permissions() {
     let base = tempfile::tempdir().unwrap();
-    let (real, link) = (base.path().join("real"), base.path().join("link"));
+    let real = base.path().join("real");
+    let link = base.path().join("link");
     fs::write(&real, "old").unwrap();
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
     symlink("real", &link).unwrap();

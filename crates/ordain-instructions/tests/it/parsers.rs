@@ -7,7 +7,7 @@ use ordain_instructions::{Overrides, frame, imports};
 
 use crate::support::{Summary, first, repo};
 
-const PIECES: [&str; 36] = [
+const FRAGMENTS: [&str; 36] = [
     "---\n",
     "\n",
     " ",
@@ -51,7 +51,7 @@ fn noise() -> impl Iterator<Item = String> {
     let rounds = std::env::var("ORDAIN_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
     (0..rounds).map(move |_| {
         (0..random.usize(..24))
-            .map(|_| random.choice(PIECES).unwrap())
+            .map(|_| random.choice(FRAGMENTS).unwrap())
             .collect()
     })
 }
@@ -88,13 +88,13 @@ fn front_matter_ends_at_its_fence_whatever_it_holds() {
 }
 
 #[test]
-fn a_fault_in_settings_points_inside_the_file() {
+fn an_error_in_settings_points_inside_the_file() {
     for text in noise() {
-        if let Err(fault) = ConfigFile::from_bytes("f".as_ref(), text.as_bytes())
+        if let Err(error) = ConfigFile::from_bytes("f".as_ref(), text.as_bytes())
             .section::<Overrides>(ConfigSection::Instructions)
         {
             assert!(
-                fault.position.unwrap().line <= 1 + text.matches('\n').count(),
+                error.position.unwrap().line <= 1 + text.matches('\n').count(),
                 "{text:?}"
             );
         }
@@ -116,7 +116,7 @@ fn any_content_reads_back_as_one_file() {
 }
 
 #[test]
-fn a_file_as_windows_saves_it_gives_the_clean_file_s_text() {
+fn a_file_as_windows_saves_it_gives_the_same_text() {
     let clean = "# Règles\n\n- 規則\n";
     let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
     let utf16 =

@@ -18,34 +18,34 @@ const NAMES: [&str; 5] = [
 ];
 const SEEDS: u64 = 150;
 
-struct World {
+struct RandomProject {
     random: Rng,
     files: Memory,
     start: &'static str,
     overrides: Overrides,
 }
 
-enum Event {
+enum SessionEvent {
     Edit,
     Touch(String),
     Compact,
 }
 
-impl World {
+impl RandomProject {
     fn new(seed: u64, max_bytes: impl FnOnce(&mut Rng) -> usize) -> Self {
         let mut random = Rng::with_seed(seed);
-        let (start, overrides) = (
-            *random.choice(&["/repo", "/repo/a/b"]).unwrap(),
-            budget(max_bytes(&mut random)),
-        );
-        let mut world = Self {
+        let start = *random.choice(&["/repo", "/repo/a/b"]).unwrap();
+        let overrides = budget(max_bytes(&mut random));
+        let mut generated = Self {
             random,
             files: repo(&[]),
             start,
             overrides,
         };
-        (0..8).for_each(|_| world.edit());
-        world
+        for _ in 0..8 {
+            generated.edit();
+        }
+        generated
     }
 
     fn session(&self) -> Session {
@@ -73,7 +73,7 @@ impl World {
                 "",
             ),
         };
-        let pieces = [
+        let fragments = [
             "same\n",
             "規則 ",
             "@notes.md\n",
@@ -82,31 +82,31 @@ impl World {
             &"long line\n".repeat(90),
         ];
         let text: String = (0..random.usize(..5))
-            .map(|_| *random.choice(&pieces).unwrap())
+            .map(|_| *random.choice(&fragments).unwrap())
             .collect();
         if random.u8(..4) == 0 {
-            self.files.remove(path)
+            self.files.remove(path);
         } else {
-            self.files.write(path, head.to_owned() + &text)
-        };
+            self.files.write(path, head.to_owned() + &text);
+        }
     }
 
-    fn event(&mut self) -> Event {
+    fn event(&mut self) -> SessionEvent {
         match self.random.u8(..12) {
-            0 => Event::Compact,
-            1..5 => Event::Touch(format!(
+            0 => SessionEvent::Compact,
+            1..5 => SessionEvent::Touch(format!(
                 "/repo/{}f.txt",
                 self.random.choice(FOLDERS).unwrap()
             )),
             _ => {
                 self.edit();
-                Event::Edit
+                SessionEvent::Edit
             }
         }
     }
 }
 
-impl Event {
+impl SessionEvent {
     fn apply(&self, session: &mut Session) {
         match self {
             Self::Edit => {}
@@ -117,7 +117,7 @@ impl Event {
 }
 
 /// What a model would make of the messages, going by their text alone.
-fn learn(model: &mut BTreeMap<String, String>, step: &Step) {
+fn receive(model: &mut BTreeMap<String, String>, step: &Step) {
     for section in frame::sections(step.text()) {
         match section.text {
             Some(text) => model.insert(section.path, text.to_owned()),
@@ -129,17 +129,18 @@ fn learn(model: &mut BTreeMap<String, String>, step: &Step) {
 #[test]
 fn no_text_exceeds_its_budget() {
     for seed in 0..SEEDS {
-        let mut world = World::new(seed, |random| {
+        let mut generated = RandomProject::new(seed, |random| {
             if random.bool() {
                 random.usize(500..4000)
             } else {
                 random.usize(1..500)
             }
         });
-        let (mut session, limit) = (world.session(), world.overrides.max_bytes.unwrap());
+        let mut session = generated.session();
+        let limit = generated.overrides.max_bytes.unwrap();
         for _ in 0..30 {
-            world.event().apply(&mut session);
-            let step = advance(&mut session, &world.files);
+            generated.event().apply(&mut session);
+            let step = advance(&mut session, &generated.files);
             // No generated file has a blank line, so one is found only between two texts.
             for text in step.text().split("\n\n") {
                 assert!(
@@ -155,13 +156,18 @@ fn no_text_exceeds_its_budget() {
 #[test]
 fn a_session_settles_and_then_sends_nothing() {
     for seed in 0..SEEDS {
-        let mut world = World::new(seed, |random| random.usize(1200..6000));
-        let mut session = world.session();
+        let mut generated = RandomProject::new(seed, |random| random.usize(1200..6000));
+        let mut session = generated.session();
         for _ in 0..20 {
-            world.event().apply(&mut session);
-            let settles = (0..20).any(|_| advance(&mut session, &world.files).message.is_none());
+            generated.event().apply(&mut session);
+            let settles =
+                (0..20).any(|_| advance(&mut session, &generated.files).message.is_none());
             assert!(settles, "seed {seed}");
-            assert_eq!(session.step(&world.files), Step::default(), "seed {seed}");
+            assert_eq!(
+                session.step(&generated.files),
+                Step::default(),
+                "seed {seed}"
+            );
         }
     }
 }
@@ -169,25 +175,30 @@ fn a_session_settles_and_then_sends_nothing() {
 #[test]
 fn the_messages_add_up_to_what_a_fresh_session_holds() {
     for seed in 0..SEEDS {
-        let mut world = World::new(seed, |_| 1 << 20);
-        let (mut session, mut model, mut touched) = (world.session(), BTreeMap::new(), Vec::new());
+        let mut generated = RandomProject::new(seed, |_| 1 << 20);
+        let mut session = generated.session();
+        let mut model = BTreeMap::new();
+        let mut touched = Vec::new();
         for _ in 0..30 {
-            let event = world.event();
+            let event = generated.event();
             event.apply(&mut session);
             match event {
-                Event::Touch(path) => touched.push(path),
-                Event::Compact => (model, touched) = (BTreeMap::new(), Vec::new()),
-                Event::Edit => {}
+                SessionEvent::Touch(path) => touched.push(path),
+                SessionEvent::Compact => {
+                    model.clear();
+                    touched.clear();
+                }
+                SessionEvent::Edit => {}
             }
             // A folder that had nothing at its touch is looked at again only at the next.
-            let mut fresh = world.session();
+            let mut fresh = generated.session();
             for path in &touched {
                 session.touch(path);
                 fresh.touch(path);
             }
-            learn(&mut model, &advance(&mut session, &world.files));
+            receive(&mut model, &advance(&mut session, &generated.files));
             let mut expected = BTreeMap::new();
-            learn(&mut expected, &fresh.step(&world.files));
+            receive(&mut expected, &fresh.step(&generated.files));
             assert_eq!(model, expected, "seed {seed}");
         }
     }
@@ -196,25 +207,34 @@ fn the_messages_add_up_to_what_a_fresh_session_holds() {
 #[test]
 fn saving_and_resuming_changes_nothing() {
     for seed in 0..SEEDS {
-        let mut world = World::new(seed, |_| 1 << 20);
-        let (mut steady, mut resumed, mut woken) =
-            (world.session(), world.session(), world.session());
+        let mut generated = RandomProject::new(seed, |_| 1 << 20);
+        let mut steady = generated.session();
+        let mut resumed = generated.session();
+        let mut restored = generated.session();
         for _ in 0..30 {
-            let event = world.event();
-            for session in [&mut steady, &mut resumed, &mut woken] {
+            let event = generated.event();
+            for session in [&mut steady, &mut resumed, &mut restored] {
                 event.apply(session);
             }
             let project = steady.project().clone();
             let state = serde_json::to_string(&resumed.save()).unwrap();
             resumed = Session::resume(project.clone(), State::from_json(&state).unwrap());
-            woken = Session::wake(
+            restored = Session::from_checkpoint(
                 project,
-                serde_json::from_value(serde_json::json!(woken.suspend())).unwrap(),
+                serde_json::from_value(serde_json::json!(restored.into_checkpoint())).unwrap(),
             );
 
-            let expected = advance(&mut steady, &world.files);
-            assert_eq!(advance(&mut resumed, &world.files), expected, "seed {seed}");
-            assert_eq!(advance(&mut woken, &world.files), expected, "seed {seed}");
+            let expected = advance(&mut steady, &generated.files);
+            assert_eq!(
+                advance(&mut resumed, &generated.files),
+                expected,
+                "seed {seed}"
+            );
+            assert_eq!(
+                advance(&mut restored, &generated.files),
+                expected,
+                "seed {seed}"
+            );
         }
     }
 }
@@ -222,13 +242,13 @@ fn saving_and_resuming_changes_nothing() {
 #[test]
 fn a_message_that_is_not_committed_is_worked_out_again() {
     for seed in 0..SEEDS {
-        let mut world = World::new(seed, |random| random.usize(1200..6000));
-        let mut session = world.session();
+        let mut generated = RandomProject::new(seed, |random| random.usize(1200..6000));
+        let mut session = generated.session();
         for _ in 0..20 {
-            world.event().apply(&mut session);
+            generated.event().apply(&mut session);
             assert_eq!(
-                session.step(&world.files).message,
-                advance(&mut session, &world.files).message,
+                session.step(&generated.files).message,
+                advance(&mut session, &generated.files).message,
                 "seed {seed}"
             );
         }

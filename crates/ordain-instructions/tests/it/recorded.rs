@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::fs::Memory;
-use ordain_instructions::{Overrides, Session, State};
+use ordain_instructions::{Overrides, Project, Session, State};
 use serde_json::{Value, json};
 
 use crate::support::{advance, project};
@@ -26,38 +26,45 @@ fn corrected_sessions() {
 fn replay_all(json: &str) {
     let cases: Vec<Value> = serde_json::from_str(json).unwrap();
     assert!(cases.len() > 20);
-    cases.iter().for_each(replay);
+    for case in &cases {
+        replay(case);
+    }
+}
+
+fn open(files: &Memory, case: &Value, config: &Value) -> Project {
+    let mut overrides: Overrides = serde_json::from_value(config.clone()).unwrap();
+    let home = Path::new("/").join(case["home"].as_str().unwrap_or("home"));
+    overrides.global_file = Some(home.join("AGENTS.md"));
+    project(files, absolute(&case["cwd"]).to_str().unwrap(), &overrides)
 }
 
 fn replay(case: &Value) {
-    let mut files = lay_out(case);
-    let open = |files: &Memory, config: &Value| {
-        let mut overrides: Overrides = serde_json::from_value(config.clone()).unwrap();
-        overrides.global_file = Some(
-            Path::new("/")
-                .join(case["home"].as_str().unwrap_or("home"))
-                .join("AGENTS.md"),
-        );
-        project(files, at(&case["cwd"]).to_str().unwrap(), &overrides)
-    };
+    let mut files = initial_files(case);
     let mut config = &case["config"];
-    let mut session = Session::new(open(&files, config));
+    let mut session = Session::new(open(&files, case, config));
     for (number, step) in case["steps"].as_array().unwrap().iter().enumerate() {
         match step["op"].as_str().unwrap() {
-            "write" => _ = files.write(at(&step["path"]), content(&step["content"])),
-            "delete" => _ = files.remove(at(&step["path"])),
-            "touch" => session.touch(at(&step["path"])),
+            "write" => {
+                files.write(absolute(&step["path"]), content(&step["content"]));
+            }
+            "delete" => {
+                files.remove(absolute(&step["path"]));
+            }
+            "touch" => session.touch(absolute(&step["path"])),
             "compact" => session.compact(),
             "resume" => {
                 config = step.get("config").unwrap_or(config);
                 let saved = serde_json::to_string(&session.save()).unwrap();
-                session = Session::resume(open(&files, config), State::from_json(&saved).unwrap());
+                session = Session::resume(
+                    open(&files, case, config),
+                    State::from_json(&saved).unwrap(),
+                );
             }
             _ => {
                 let got = json!(advance(&mut session, &files).message);
                 assert_eq!(
-                    essence(&got, "file"),
-                    essence(&step["expect"], "path"),
+                    comparable(&got, "file"),
+                    comparable(&step["expect"], "path"),
                     "{} step {number}",
                     case["name"]
                 );
@@ -67,16 +74,16 @@ fn replay(case: &Value) {
 }
 
 /// The baseline flag and the changes, in no order.
-fn essence(message: &Value, path_key: &str) -> (Option<bool>, Vec<(String, PathBuf)>) {
+fn comparable(message: &Value, path_key: &str) -> (Option<bool>, Vec<(String, PathBuf)>) {
     let changes = message["changes"].as_array().into_iter().flatten();
     let mut changes: Vec<_> = changes
-        .map(|change| (change["action"].to_string(), at(&change[path_key])))
+        .map(|change| (change["action"].to_string(), absolute(&change[path_key])))
         .collect();
     changes.sort();
     (message["baseline"].as_bool(), changes)
 }
 
-fn lay_out(case: &Value) -> Memory {
+fn initial_files(case: &Value) -> Memory {
     let mut files = Memory::default();
     for folder in case["dirs"]
         .as_array()
@@ -84,7 +91,7 @@ fn lay_out(case: &Value) -> Memory {
         .iter()
         .chain([&case["cwd"]])
     {
-        files.folder(at(folder));
+        files.folder(absolute(folder));
     }
     for (name, value) in case["files"].as_object().unwrap() {
         files.write(Path::new("/").join(name), content(value));
@@ -95,7 +102,7 @@ fn lay_out(case: &Value) -> Memory {
     files
 }
 
-fn at(path: &Value) -> PathBuf {
+fn absolute(path: &Value) -> PathBuf {
     Path::new("/").join(path.as_str().unwrap())
 }
 

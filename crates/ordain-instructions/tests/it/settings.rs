@@ -1,4 +1,4 @@
-//! Layers of settings, the global file, and their faults.
+//! Layers of settings, the global file, and their errors.
 
 use ordain_instructions::fs::Memory;
 use ordain_instructions::{Env, Overrides, Project, Session};
@@ -7,7 +7,7 @@ use crate::support::{Summary, budget, env, first, project, repo};
 
 const USER: &str = "/home/.config/ordain/config.toml";
 
-fn fault(toml: &str) -> String {
+fn error_message(toml: &str) -> String {
     let files = repo(&[("ordain.toml", toml)]);
     Project::open(&files, &env(), "/repo".as_ref(), &Overrides::default())
         .unwrap_err()
@@ -42,28 +42,31 @@ fn each_layer_outranks_the_one_before() {
 }
 
 #[test]
-fn a_fault_is_located_and_names_its_remedy() {
+fn an_error_is_located_and_names_its_remedy() {
     let nearest = "unknown key `max_byte`; the nearest known one is `max_bytes`";
     assert_eq!(
-        fault("[instructions]\n  max_byte = 1"),
+        error_message("[instructions]\n  max_byte = 1"),
         format!("/repo/ordain.toml:2:3: {nearest}")
     );
     assert!(
-        fault("[instruction]")
+        error_message("[instruction]")
             .ends_with("1:2: unknown key `instruction`; the nearest known one is `instructions`")
     );
-    assert!(fault("[instructions]\nmax_bytes = -1").starts_with("/repo/ordain.toml:2:13: "));
-    assert!(fault("[instructions]\nmax_bytes = 99999999999").contains("at most"));
     assert!(
-        fault("min_version = \"99.1\"\n[instructions]\nnew_key = 1").ends_with("upgrade ordain")
+        error_message("[instructions]\nmax_bytes = -1").starts_with("/repo/ordain.toml:2:13: ")
+    );
+    assert!(error_message("[instructions]\nmax_bytes = 99999999999").contains("at most"));
+    assert!(
+        error_message("min_version = \"99.1\"\n[instructions]\nnew_key = 1")
+            .ends_with("upgrade ordain")
     );
     for key in ["global_file = \"~/.ssh/id_rsa\"", "root_markers = []"] {
-        assert!(fault(&format!("[instructions]\n{key}")).contains("a project cannot set"));
+        assert!(error_message(&format!("[instructions]\n{key}")).contains("a project cannot set"));
     }
 }
 
 #[test]
-fn a_fault_in_another_section_is_not_this_one_s() {
+fn an_error_in_another_section_is_ignored() {
     let files = repo(&[
         (
             "ordain.toml",
@@ -75,7 +78,7 @@ fn a_fault_in_another_section_is_not_this_one_s() {
 }
 
 #[test]
-fn the_global_file_is_the_setting_or_else_ordain_s_or_else_dsh_s() {
+fn the_global_file_comes_from_the_setting_then_ordain_then_dsh() {
     let mut files = repo(&[]);
     assert_eq!(
         first(files.write("/home/.dsh/AGENTS.md", "d")).changes(),
@@ -136,7 +139,7 @@ fn a_linked_worktree_borrows_the_personal_files_that_it_lacks() {
 }
 
 #[test]
-fn a_borrowed_personal_file_imports_the_worktree_s_own_copy() {
+fn a_borrowed_personal_file_imports_the_copy_in_the_worktree() {
     let mut files = repo(&[
         ("AGENTS.md", "of main"),
         ("CLAUDE.local.md", "@AGENTS.md @notes.md"),

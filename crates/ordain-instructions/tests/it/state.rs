@@ -1,4 +1,4 @@
-//! Saved state, and failures that pass.
+//! Saved state, and temporary read errors.
 
 use std::cell::Cell;
 use std::ffi::OsString;
@@ -11,14 +11,14 @@ use ordain_instructions::{Session, State, StateError};
 use crate::support::{NONE, Summary, advance, repo, session};
 
 /// Fails for the paths below `broken`, and counts what it is asked.
-struct Probe<'a> {
+struct FlakyFiles<'a> {
     files: &'a Memory,
     broken: &'a str,
     stats: Cell<usize>,
     reads: Cell<usize>,
 }
 
-impl<'a> Probe<'a> {
+impl<'a> FlakyFiles<'a> {
     fn new(files: &'a Memory, broken: &'a str) -> Self {
         Self {
             files,
@@ -28,7 +28,7 @@ impl<'a> Probe<'a> {
         }
     }
 
-    fn ask(&self, path: &Path, count: &Cell<usize>) -> io::Result<&Memory> {
+    fn access(&self, path: &Path, count: &Cell<usize>) -> io::Result<&Memory> {
         count.set(count.get() + 1);
         if path.starts_with(self.broken) {
             Err(io::ErrorKind::TimedOut.into())
@@ -38,21 +38,21 @@ impl<'a> Probe<'a> {
     }
 }
 
-impl FileSystem for Probe<'_> {
+impl FileSystem for FlakyFiles<'_> {
     fn stat(&self, path: &Path) -> io::Result<Entry> {
-        self.ask(path, &self.stats)?.stat(path)
+        self.access(path, &self.stats)?.stat(path)
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        self.ask(path, &self.reads)?.read(path, limit)
+        self.access(path, &self.reads)?.read(path, limit)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
-        self.ask(folder, &self.reads)?.list(folder)
+        self.access(folder, &self.reads)?.list(folder)
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        self.ask(path, &self.reads)?.resolve(path)
+        self.access(path, &self.reads)?.resolve(path)
     }
 }
 
@@ -78,7 +78,7 @@ fn busy_session() -> (Memory, Session) {
 }
 
 #[test]
-fn a_passing_read_error_is_reported_once_and_changes_nothing() {
+fn a_temporary_read_error_is_reported_once_and_changes_nothing() {
     for broken in [
         "/",
         "/repo/AGENTS.md",
@@ -89,11 +89,11 @@ fn a_passing_read_error_is_reported_once_and_changes_nothing() {
         "/home",
     ] {
         let (files, mut session) = busy_session();
-        let step = advance(&mut session, &Probe::new(&files, broken));
+        let step = advance(&mut session, &FlakyFiles::new(&files, broken));
         assert_eq!((broken, step.text()), (broken, ""));
         assert!(step.problems()[0].starts_with("unreadable"));
         assert_eq!(
-            advance(&mut session, &Probe::new(&files, broken)).problems(),
+            advance(&mut session, &FlakyFiles::new(&files, broken)).problems(),
             NONE
         );
         assert_eq!(advance(&mut session, &files).message, None, "{broken}");
@@ -101,12 +101,12 @@ fn a_passing_read_error_is_reported_once_and_changes_nothing() {
 }
 
 #[test]
-fn a_touch_that_meets_a_passing_error_is_not_lost() {
+fn a_touch_that_meets_a_temporary_error_is_not_lost() {
     let (mut files, mut session) = busy_session();
     files.write("/repo/b/AGENTS.md", "b");
     session.touch("b/f");
     assert_eq!(
-        advance(&mut session, &Probe::new(&files, "/repo/b")).message,
+        advance(&mut session, &FlakyFiles::new(&files, "/repo/b")).message,
         None
     );
     assert_eq!(advance(&mut session, &files).changes(), ["Set b/AGENTS.md"]);
@@ -116,10 +116,10 @@ fn a_touch_that_meets_a_passing_error_is_not_lost() {
 fn an_idle_step_reads_nothing_and_costs_the_same_however_long_the_session() {
     let (files, mut session) = busy_session();
     let mut cost = |step: usize| {
-        let probe = Probe::new(&files, "/nowhere");
+        let counted = FlakyFiles::new(&files, "/nowhere");
         session.touch(format!("bare{step}/f"));
-        assert_eq!(advance(&mut session, &probe).message, None);
-        (probe.stats.get(), probe.reads.get())
+        assert_eq!(advance(&mut session, &counted).message, None);
+        (counted.stats.get(), counted.reads.get())
     };
     let at_first = cost(0);
     assert_eq!(at_first.1, 0);
@@ -149,7 +149,7 @@ fn saved_state_holds_no_instruction_text() {
 }
 
 #[test]
-fn state_of_format_1_resumes_in_silence() {
+fn state_of_format_1_resumes_without_a_message() {
     let (files, session) = busy_session();
     let state = State::from_json(include_str!("../cases/state-1.json")).unwrap();
     assert_eq!(

@@ -2,7 +2,6 @@
 
 use ordain_instructions::NoticeKind;
 use ordain_instructions::fs::Memory;
-use ordain_instructions::trust::TrustStore;
 
 use crate::support::{NONE, Summary, advance, first, repo, session};
 
@@ -87,7 +86,7 @@ fn nor_does_a_project_setting() {
 }
 
 #[test]
-fn the_user_s_own_files_and_names_may_lead_anywhere() {
+fn the_users_own_files_and_names_may_lead_anywhere() {
     let mut files = repo(&[(".cursorrules", "named by the user")]);
     files
         .write("/dots/global.txt", "@more.txt")
@@ -121,8 +120,7 @@ fn trust_covers_one_source_and_one_target_and_takes_effect_at_once() {
     else {
         panic!()
     };
-    let mut trust = TrustStore::default();
-    trust.links.push(link);
+    let trust = serde_json::json!({"version": 1, "links": [link]});
     files.write(
         "/home/.local/state/ordain/trust.json",
         serde_json::to_vec(&trust).unwrap(),

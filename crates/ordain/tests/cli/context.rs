@@ -42,8 +42,8 @@ fn bad_settings_and_a_bad_folder_end_in_status_2() {
     let ran = sandbox
         .write("repo/ordain.toml", "[instructions]\ncandidate = []\n")
         .ordain(&["context"]);
-    let fault = "error: /repo/ordain.toml:2:1: unknown key `candidate`; the nearest known one is `candidates`\n";
-    assert_eq!((ran.code, &*ran.stderr), (2, fault));
+    let error = "error: /repo/ordain.toml:2:1: unknown key `candidate`; the nearest known one is `candidates`\n";
+    assert_eq!((ran.code, &*ran.stderr), (2, error));
     assert_eq!(sandbox.ordain(&["context", "-C", "nowhere"]).code, 2);
 }
 
@@ -126,24 +126,28 @@ fn a_person_can_trust_a_link_and_an_agent_cannot() {
 
 #[test]
 fn trust_of_format_1_is_honoured_and_a_later_format_is_left_alone() {
-    const RECORD: &str = "home/.local/state/ordain/trust.json";
+    const TRUST_FILE: &str = "home/.local/state/ordain/trust.json";
     let sandbox = Sandbox::new();
     sandbox
         .write("home/mine.md", "MINE")
         .link("repo/AGENTS.md", "../home/mine.md");
     let link =
         json!({"source": sandbox.path("repo/AGENTS.md"), "target": sandbox.path("home/mine.md")});
-    sandbox.write(RECORD, json!({"version": 1, "links": [link]}).to_string());
+    sandbox.write(
+        TRUST_FILE,
+        json!({"version": 1, "links": [link]}).to_string(),
+    );
     assert!(sandbox.ordain(&["context"]).stdout.contains("MINE"));
 
     let ran = sandbox
-        .write(RECORD, r#"{"version": 2, "links": 7}"#)
+        .write(TRUST_FILE, r#"{"version": 2, "links": 7}"#)
         .ordain(&["trust", "AGENTS.md"]);
     assert!(
         ran.code == 2 && ran.stderr.contains("upgrade ordain"),
         "{ran:?}"
     );
     assert!(
-        sandbox.read(RECORD).contains('7') && !sandbox.ordain(&["context"]).stdout.contains("MINE")
+        sandbox.read(TRUST_FILE).contains('7')
+            && !sandbox.ordain(&["context"]).stdout.contains("MINE")
     );
 }

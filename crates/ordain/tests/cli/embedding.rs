@@ -42,11 +42,8 @@ fn assert_delivered(conversation: &str) {
 fn the_rust_example_runs() {
     let sandbox = project();
     let env = [("HOME", sandbox.path("home"))].into_iter().collect();
-    assert_delivered(
-        &harness::converse(&env, &sandbox.path("repo"))
-            .unwrap()
-            .join("\n"),
-    );
+    let conversation = harness::converse(&env, &sandbox.path("repo")).unwrap();
+    assert_delivered(&conversation.join("\n"));
 }
 
 #[test]
@@ -60,13 +57,7 @@ fn the_python_example_runs() {
         .unwrap()
         .stdout;
     let mut python = sandbox.command(str::from_utf8(&python).unwrap().trim());
-    assert_delivered(
-        &sandbox
-            .run(
-                python.env("PATH", sandbox.path("home/bin")),
-                example("python"),
-            )
-            .succeeds()
-            .stdout,
-    );
+    python.env("PATH", sandbox.path("home/bin"));
+    let ran = sandbox.run(&mut python, example("python")).succeeds();
+    assert_delivered(&ran.stdout);
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::path::Path;
 use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
@@ -14,7 +15,11 @@ pub struct Hooked<'a> {
     pub agent: &'a str,
 }
 
-impl Hooked<'_> {
+impl<'a> Hooked<'a> {
+    pub fn new(sandbox: &'a Sandbox, agent: &'a str) -> Self {
+        Self { sandbox, agent }
+    }
+
     fn spawn(&self, part: usize, name: &str, fields: &Value) -> Child {
         let mut event =
             json!({"hook_event_name": name, "session_id": "s", "cwd": self.sandbox.path("repo")});
@@ -89,8 +94,8 @@ fn context(reply: &Value) -> String {
         .to_owned()
 }
 
-/// The words in capitals that a text holds.
-fn marks(text: &str) -> Vec<&str> {
+/// The words in capitals, by which these tests tell one file from another.
+fn markers(text: &str) -> Vec<&str> {
     text.split_whitespace()
         .filter(|word| word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_uppercase()))
         .collect()
@@ -113,15 +118,12 @@ const NOTHING: [&str; 0] = [];
 fn only_what_the_agent_lacks_is_sent_and_only_once() {
     let sandbox = project();
     sandbox.write("home/.dsh/AGENTS.md", "DSHONLY\n");
-    let codex = Hooked {
-        sandbox: &sandbox,
-        agent: "codex",
-    };
-    assert_eq!(marks(&codex.start("startup")), ["MINE"]);
-    assert_eq!(marks(&codex.shell("cd a")), NOTHING);
-    assert_eq!(marks(&codex.shell("cd a && head f")), ["NESTED"]);
-    assert_eq!(marks(&codex.shell("cat a/f")), NOTHING);
-    assert_eq!(marks(&codex.start("resume")), NOTHING);
+    let codex = Hooked::new(&sandbox, "codex");
+    assert_eq!(markers(&codex.start("startup")), ["MINE"]);
+    assert_eq!(markers(&codex.shell("cd a")), NOTHING);
+    assert_eq!(markers(&codex.shell("cd a && head f")), ["NESTED"]);
+    assert_eq!(markers(&codex.shell("cat a/f")), NOTHING);
+    assert_eq!(markers(&codex.start("resume")), NOTHING);
     fs::remove_file(sandbox.path("repo/AGENTS.md")).unwrap();
     assert!(
         codex
@@ -134,25 +136,19 @@ fn only_what_the_agent_lacks_is_sent_and_only_once() {
 fn after_a_compaction_an_agent_that_kept_old_text_gets_the_new() {
     for (agent, expected) in [("codex", &["EDITED", "MINE"][..]), ("claude", &["MINE"])] {
         let sandbox = project();
-        let hooked = Hooked {
-            sandbox: &sandbox,
-            agent,
-        };
+        let hooked = Hooked::new(&sandbox, agent);
         hooked.start("startup");
-        assert_eq!(marks(&hooked.start("compact")), ["MINE"]);
+        assert_eq!(markers(&hooked.start("compact")), ["MINE"]);
         sandbox.write("repo/AGENTS.md", "EDITED\n");
-        assert_eq!(marks(&hooked.shell("true")), ["EDITED"]);
-        assert_eq!(marks(&hooked.start("compact")), expected);
+        assert_eq!(markers(&hooked.shell("true")), ["EDITED"]);
+        assert_eq!(markers(&hooked.start("compact")), expected);
     }
 }
 
 #[test]
 fn after_a_compaction_a_file_that_the_agent_kept_is_removed_again() {
     let sandbox = project();
-    let codex = Hooked {
-        sandbox: &sandbox,
-        agent: "codex",
-    };
+    let codex = Hooked::new(&sandbox, "codex");
     codex.start("startup");
     fs::remove_file(sandbox.path("repo/AGENTS.md")).unwrap();
     for text in [codex.shell("true"), codex.start("compact")] {
@@ -164,49 +160,40 @@ fn after_a_compaction_a_file_that_the_agent_kept_is_removed_again() {
 }
 
 #[test]
-fn claude_is_not_counted_on_after_a_peek_a_compound_search_or_the_loss_of_its_root_file() {
+fn claude_is_not_counted_on_after_a_partial_read_a_compound_search_or_the_loss_of_its_root_file() {
     for command in ["head -1 a/CLAUDE.md", "grep x a/f && grep y a/f"] {
         let sandbox = Sandbox::new();
         sandbox
             .write("repo/a/CLAUDE.md", "NESTED\n")
             .write("repo/a/f", "x");
-        let claude = Hooked {
-            sandbox: &sandbox,
-            agent: "claude",
-        };
+        let claude = Hooked::new(&sandbox, "claude");
         claude.start("startup");
-        assert_eq!(marks(&claude.shell(command)), ["NESTED"], "{command}");
+        assert_eq!(markers(&claude.shell(command)), ["NESTED"], "{command}");
     }
     let sandbox = project();
-    let claude = Hooked {
-        sandbox: sandbox.write("repo/CLAUDE.md", "RIVAL\n"),
-        agent: "claude",
-    };
+    sandbox.write("repo/CLAUDE.md", "RIVAL\n");
+    let claude = Hooked::new(&sandbox, "claude");
     claude.start("startup");
     fs::remove_file(sandbox.path("repo/CLAUDE.md")).unwrap();
-    assert_eq!(marks(&claude.read("a/f")), ["NESTED"]);
+    assert_eq!(markers(&claude.read("a/f")), ["NESTED"]);
 }
 
 #[test]
-fn a_copy_serves_as_the_file_but_a_namesake_does_not() {
+fn a_copy_serves_as_the_file_but_another_with_its_name_does_not() {
     let sandbox = project();
     let skill = |description| format!("---\nname: release\ndescription: {description}\n---\n");
     sandbox
         .write("repo/CLAUDE.md", "TEAM\r\n")
         .write("repo/.agents/skills/release/SKILL.md", skill("PROJECT"));
-    let claude = Hooked {
-        sandbox: sandbox.write("home/.claude/skills/release/SKILL.md", skill("OWN")),
-        agent: "claude",
-    };
-    assert_eq!(marks(&claude.start("startup")), ["MINE", "PROJECT"]);
+    sandbox.write("home/.claude/skills/release/SKILL.md", skill("OWN"));
+    let claude = Hooked::new(&sandbox, "claude");
+    assert_eq!(markers(&claude.start("startup")), ["MINE", "PROJECT"]);
 
-    let gemini = Hooked {
-        sandbox: sandbox.write("repo/GEMINI.md", "\nTEAM"),
-        agent: "gemini",
-    };
+    sandbox.write("repo/GEMINI.md", "\nTEAM");
+    let gemini = Hooked::new(&sandbox, "gemini");
     gemini.start("startup");
     assert_eq!(
-        marks(&context(&gemini.send("BeforeAgent", &json!({})))),
+        markers(&context(&gemini.send("BeforeAgent", &json!({})))),
         ["MINE"]
     );
 }
@@ -214,10 +201,8 @@ fn a_copy_serves_as_the_file_but_a_namesake_does_not() {
 #[test]
 fn a_touch_through_a_linked_folder_counts_where_the_file_lies() {
     let sandbox = project();
-    let codex = Hooked {
-        sandbox: sandbox.link("repo/node_modules/a", "../a"),
-        agent: "codex",
-    };
+    sandbox.link("repo/node_modules/a", "../a");
+    let codex = Hooked::new(&sandbox, "codex");
     codex.start("startup");
     assert!(
         codex
@@ -230,28 +215,22 @@ fn a_touch_through_a_linked_folder_counts_where_the_file_lies() {
 #[test]
 fn an_agent_is_counted_on_to_load_a_nested_file_only_the_first_time() {
     let sandbox = project();
-    let claude = Hooked {
-        sandbox: &sandbox,
-        agent: "claude",
-    };
+    let claude = Hooked::new(&sandbox, "claude");
     claude.start("startup");
-    assert_eq!(marks(&claude.read("a/f")), NOTHING);
+    assert_eq!(markers(&claude.read("a/f")), NOTHING);
     sandbox.write("repo/a/AGENTS.md", "EDITED\n");
-    assert_eq!(marks(&claude.read("a/f")), ["EDITED"]);
+    assert_eq!(markers(&claude.read("a/f")), ["EDITED"]);
 }
 
 #[test]
 fn a_command_is_followed_although_claude_reports_where_it_ended() {
     let sandbox = project();
-    let claude = Hooked {
-        sandbox: &sandbox,
-        agent: "claude",
-    };
+    let claude = Hooked::new(&sandbox, "claude");
     claude.start("startup");
     let mut event = shell("cd a && cat f");
     event["cwd"] = json!(sandbox.path("repo/a"));
     assert_eq!(
-        marks(&context(&claude.send("PostToolUse", &event))),
+        markers(&context(&claude.send("PostToolUse", &event))),
         ["NESTED"]
     );
 }
@@ -259,10 +238,7 @@ fn a_command_is_followed_although_claude_reports_where_it_ended() {
 #[test]
 fn each_sub_agent_has_a_conversation_of_its_own() {
     let sandbox = project();
-    let claude = Hooked {
-        sandbox: &sandbox,
-        agent: "claude",
-    };
+    let claude = Hooked::new(&sandbox, "claude");
     claude.start("startup");
     let start = |id, kind| {
         context(&claude.send(
@@ -270,15 +246,15 @@ fn each_sub_agent_has_a_conversation_of_its_own() {
             &json!({"agent_id": id, "agent_type": kind}),
         ))
     };
-    assert_eq!(marks(&start("1", "general-purpose")), ["MINE"]);
-    assert_eq!(marks(&start("2", "Explore")), ["TEAM", "MINE"]);
+    assert_eq!(markers(&start("1", "general-purpose")), ["MINE"]);
+    assert_eq!(markers(&start("2", "Explore")), ["TEAM", "MINE"]);
     let mut touch = shell("wc a/f");
     touch["agent_id"] = json!("1");
     assert_eq!(
-        marks(&context(&claude.send("PostToolUse", &touch))),
+        markers(&context(&claude.send("PostToolUse", &touch))),
         ["NESTED"]
     );
-    assert_eq!(marks(&claude.shell("wc a/f")), ["NESTED"]);
+    assert_eq!(markers(&claude.shell("wc a/f")), ["NESTED"]);
 }
 
 #[test]
@@ -287,54 +263,45 @@ fn what_the_user_excluded_stays_excluded() {
     sandbox
         .write("repo/a/AGENTS.override.md", "OVERRIDE\n")
         .link("repo/a/CLAUDE.md", "AGENTS.md");
-    let codex = Hooked {
-        sandbox: &sandbox,
-        agent: "codex",
-    };
+    let codex = Hooked::new(&sandbox, "codex");
     codex.start("startup");
-    assert_eq!(marks(&codex.shell("cat a/f")), ["OVERRIDE"]);
+    assert_eq!(markers(&codex.shell("cat a/f")), ["OVERRIDE"]);
     sandbox.write("repo/AGENTS.local.md", "EDITED\n");
-    assert_eq!(marks(&codex.shell("true")), ["EDITED"]);
+    assert_eq!(markers(&codex.shell("true")), ["EDITED"]);
 
     sandbox.write(
         "home/.claude/settings.json",
         r#"{"claudeMdExcludes": ["**/*.local.md"]}"#,
     );
-    assert_eq!(
-        Hooked {
-            sandbox: &sandbox,
-            agent: "claude"
-        }
-        .start("startup"),
-        ""
-    );
+    assert_eq!(Hooked::new(&sandbox, "claude").start("startup"), "");
 }
 
-fn long_text() -> (String, impl Fn(&[String])) {
-    let lines: Vec<_> = (0..2000)
-        .map(|number| format!("Rule {number:04} 規則 holds here.\n"))
-        .collect();
-    (lines.concat(), move |parts: &[String]| {
-        assert!(
-            parts
-                .iter()
-                .all(|part| part.encode_utf16().count() <= 10_000)
-        );
-        let all = parts.concat();
-        assert_eq!(
-            lines.iter().find(|line| all.matches(*line).count() != 1),
-            None
-        );
-    })
+fn long_lines() -> impl Iterator<Item = String> {
+    (0..2000).map(|number| format!("Rule {number:04} 規則 holds here.\n"))
+}
+
+/// A text that no single reply to Claude Code can hold.
+fn long_text() -> String {
+    long_lines().collect()
+}
+
+/// Checks that each part is within Claude Code's limit, and that together they hold each long line once.
+#[track_caller]
+fn assert_whole(parts: &[String]) {
+    for part in parts {
+        assert!(part.encode_utf16().count() <= 10_000);
+    }
+    let all = parts.concat();
+    for line in long_lines() {
+        assert_eq!(all.matches(&line).count(), 1, "{line}");
+    }
 }
 
 #[test]
 fn claude_gets_long_text_in_parts_at_every_start() {
-    let (sandbox, (text, assert_whole)) = (Sandbox::new(), long_text());
-    let claude = Hooked {
-        sandbox: sandbox.write("repo/AGENTS.local.md", text),
-        agent: "claude",
-    };
+    let sandbox = Sandbox::new();
+    sandbox.write("repo/AGENTS.local.md", long_text());
+    let claude = Hooked::new(&sandbox, "claude");
     for source in ["startup", "compact", "compact"] {
         assert_whole(&claude.parts(14, "SessionStart", &json!({"source": source})));
     }
@@ -346,14 +313,11 @@ fn claude_gets_long_text_in_parts_at_every_start() {
 
 #[test]
 fn with_nowhere_to_keep_state_the_start_is_still_delivered_and_the_user_is_told() {
-    let (sandbox, (text, assert_whole)) = (Sandbox::new(), long_text());
+    let sandbox = Sandbox::new();
     sandbox
-        .write("repo/AGENTS.local.md", text)
+        .write("repo/AGENTS.local.md", long_text())
         .write("home/.local/state", "a file where a folder belongs");
-    let claude = Hooked {
-        sandbox: &sandbox,
-        agent: "claude",
-    };
+    let claude = Hooked::new(&sandbox, "claude");
     assert_whole(&claude.parts(14, "SessionStart", &json!({})));
     assert!(
         claude.send("SessionStart", &json!({}))["systemMessage"]
@@ -364,7 +328,7 @@ fn with_nowhere_to_keep_state_the_start_is_still_delivered_and_the_user_is_told(
     sandbox
         .write("repo/a/AGENTS.md", "NESTED\n")
         .write("repo/a/f", "x");
-    assert_eq!(marks(&claude.shell("wc a/f")), ["NESTED"]);
+    assert_eq!(markers(&claude.shell("wc a/f")), ["NESTED"]);
 }
 
 #[test]
@@ -376,21 +340,16 @@ fn lost_or_damaged_state_means_sending_again() {
         Some("{\"version\": 99}"),
     ] {
         let sandbox = project();
-        let codex = Hooked {
-            sandbox: &sandbox,
-            agent: "codex",
-        };
+        let codex = Hooked::new(&sandbox, "codex");
         codex.start("startup");
         for file in fs::read_dir(sandbox.path("home/.local/state/ordain/sessions")).unwrap() {
             let path = file.unwrap().path();
-            damage
-                .map_or_else(
-                    || fs::remove_file(&path),
-                    |content| fs::write(&path, content),
-                )
-                .unwrap();
+            match damage {
+                Some(content) => fs::write(&path, content).unwrap(),
+                None => fs::remove_file(&path).unwrap(),
+            }
         }
-        assert_eq!(marks(&codex.shell("true")), ["TEAM", "MINE"]);
+        assert_eq!(markers(&codex.shell("true")), ["TEAM", "MINE"]);
         assert_eq!(codex.shell("true"), "");
     }
 }
@@ -403,10 +362,7 @@ fn outside_a_project_with_nothing_to_send_nothing_is_written() {
         "home/.claude/skills/s/SKILL.md",
         "---\ndescription: d\n---\n",
     );
-    let claude = Hooked {
-        sandbox: &sandbox,
-        agent: "claude",
-    };
+    let claude = Hooked::new(&sandbox, "claude");
     assert_eq!(claude.start("startup") + &claude.shell("ls"), "");
     assert_eq!(claude.send("PreToolUse", &shell("ls")), json!({}));
     assert!(!sandbox.path("home/.local").exists());
@@ -415,11 +371,9 @@ fn outside_a_project_with_nothing_to_send_nothing_is_written() {
 #[test]
 fn thirty_two_hooks_at_once_some_killed_lose_nothing() {
     for seed in 0..4 {
-        let (sandbox, mut random) = (project(), fastrand::Rng::with_seed(seed));
-        let codex = Hooked {
-            sandbox: &sandbox,
-            agent: "codex",
-        };
+        let sandbox = project();
+        let mut random = fastrand::Rng::with_seed(seed);
+        let codex = Hooked::new(&sandbox, "codex");
         codex.start("startup");
         let touch = |number: usize| shell(&format!("cat p{number}/AGENTS.md"));
         for number in 0..32 {
@@ -432,15 +386,17 @@ fn thirty_two_hooks_at_once_some_killed_lose_nothing() {
         for &number in &killed {
             children[number].kill().unwrap();
         }
-        let printed = children
-            .into_iter()
-            .map(|child| String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap());
-        let mut heard: String = printed.collect();
-        heard.extend((0..32).map(|number| context(&codex.send("PostToolUse", &touch(number)))));
-
-        assert!(!heard.contains("MINE"), "the state was damaged");
+        let mut received = String::new();
+        for child in children {
+            received += str::from_utf8(&child.wait_with_output().unwrap().stdout).unwrap();
+        }
         for number in 0..32 {
-            let times = heard.matches(&format!("<{number}>")).count();
+            received += &context(&codex.send("PostToolUse", &touch(number)));
+        }
+
+        assert!(!received.contains("MINE"), "the state was damaged");
+        for number in 0..32 {
+            let times = received.matches(&format!("<{number}>")).count();
             assert!(
                 times == 1 || times == 2 && killed.contains(&number),
                 "seed {seed}: {number} came {times} times"
@@ -450,34 +406,33 @@ fn thirty_two_hooks_at_once_some_killed_lose_nothing() {
 }
 
 #[test]
-fn gemini_gets_text_with_the_prompt_and_within_a_result_s_limit() {
-    let (sandbox, (text, _)) = (project(), long_text());
-    sandbox.write("repo/a/AGENTS.md", text).write("log", "");
-    let gemini = Hooked {
-        sandbox: &sandbox,
-        agent: "gemini",
-    };
+fn gemini_gets_text_with_the_prompt_and_within_the_limit_of_a_result() {
+    let sandbox = project();
+    sandbox
+        .write("repo/a/AGENTS.md", long_text())
+        .write("log", "");
+    let gemini = Hooked::new(&sandbox, "gemini");
     let after = |output: String| {
         let mut event = shell("cat a/f");
-        (event["tool_name"], event["tool_response"]) =
-            (json!("run_shell_command"), json!({"llmContent": output}));
+        event["tool_name"] = json!("run_shell_command");
+        event["tool_response"] = json!({"llmContent": output});
         event["transcript_path"] = json!(sandbox.path("log"));
         context(&gemini.send("AfterTool", &event))
     };
     assert_eq!(gemini.start("startup"), "");
     assert_eq!(
-        marks(&context(&gemini.send("BeforeAgent", &json!({})))),
+        markers(&context(&gemini.send("BeforeAgent", &json!({})))),
         ["TEAM", "MINE"]
     );
     assert!((5000..10_000).contains(&after("x".repeat(30_000)).chars().count()));
     assert!((after(String::new()) + &after(String::new())).contains("Rule 1999"));
 
     sandbox.write("log", "{\"$patch\":{\"removeIds\":[\"1\"]}}\n");
-    assert_eq!(marks(&after(String::new())), ["TEAM", "MINE"]);
+    assert_eq!(markers(&after(String::new())), ["TEAM", "MINE"]);
 }
 
 #[test]
-fn the_user_hears_of_a_fault_in_the_settings_and_of_a_link_that_the_agent_followed() {
+fn the_user_is_told_of_an_error_in_the_settings_and_of_a_link_that_the_agent_followed() {
     let sandbox = Sandbox::new();
     sandbox
         .write("repo/ordain.toml", "[instructions]\nmax_byte = 1")
@@ -485,12 +440,9 @@ fn the_user_hears_of_a_fault_in_the_settings_and_of_a_link_that_the_agent_follow
     sandbox
         .write("home/key", "SECRET")
         .link("repo/AGENTS.md", "../home/key");
-    let codex = Hooked {
-        sandbox: &sandbox,
-        agent: "codex",
-    };
+    let codex = Hooked::new(&sandbox, "codex");
     let reply = codex.send("SessionStart", &json!({}));
-    assert_eq!(marks(&context(&reply)), ["MINE"]);
+    assert_eq!(markers(&context(&reply)), ["MINE"]);
     let notices = reply["systemMessage"].as_str().unwrap();
     assert!(
         notices.contains("ordain.toml:2:1")
@@ -502,24 +454,16 @@ fn the_user_hears_of_a_fault_in_the_settings_and_of_a_link_that_the_agent_follow
 #[test]
 fn opencode_is_not_given_a_nested_file_twice() {
     let sandbox = project();
-    let (nested, deeper) = (
-        sandbox.path("repo/a/AGENTS.md"),
-        sandbox.path("repo/a/b/AGENTS.md"),
-    );
+    let nested = sandbox.path("repo/a/AGENTS.md");
+    let deeper = sandbox.path("repo/a/b/AGENTS.md");
     sandbox.write(&deeper, "DEEPER\n");
     let after = |tool, path, loaded: Value, output: String| {
         let event = json!({"hook": "tool.execute.after", "directory": sandbox.path("repo"), "tool": tool,
             "args": {"filePath": path}, "loaded": loaded, "output": output});
-        reply(
-            Hooked {
-                sandbox: &sandbox,
-                agent: "opencode",
-            }
-            .spawn(1, "", &event),
-        )
+        reply(Hooked::new(&sandbox, "opencode").spawn(1, "", &event))
     };
     assert_eq!(
-        marks(
+        markers(
             after("write", "a/f", json!([]), String::new())["context"]
                 .as_str()
                 .unwrap()
@@ -527,13 +471,10 @@ fn opencode_is_not_given_a_nested_file_twice() {
         ["NESTED"]
     );
 
-    let from =
-        |file: &std::path::Path, text| format!("Instructions from: {}\n{text}", file.display());
+    let from = |file: &Path, text| format!("Instructions from: {}\n{text}", file.display());
     let reminder = |text: String| format!("1: x\n\n<system-reminder>\n{text}\n</system-reminder>");
     let both = reminder(from(&deeper, "DEEPER\n\n\n") + &from(&nested, "NESTED\n"));
     let reply = after("read", "a/b/f", json!([deeper, nested]), both);
-    assert_eq!(
-        (&reply["output"], &reply["context"]),
-        (&json!(reminder(from(&deeper, "DEEPER"))), &Value::Null)
-    );
+    assert_eq!(reply["output"], reminder(from(&deeper, "DEEPER")));
+    assert_eq!(reply["context"], Value::Null);
 }

@@ -24,23 +24,19 @@ fn sessions_are_independent_and_resume_in_another_process() {
     sandbox
         .write("repo/AGENTS.md", "team")
         .write("repo/a/AGENTS.md", "nested");
-    let (open, one, two) = (
-        request("open", &json!({"cwd": "."})),
-        json!({"session": 1}),
-        json!({"session": 2}),
-    );
-    let touch = request("touch", &json!({"session": 1, "path": "a/f"}));
-    let calls = [
-        ("step", &one),
-        ("commit", &one),
-        ("step", &one),
-        ("step", &two),
-        ("save", &one),
+    let open = request("open", &json!({"cwd": "."}));
+    let one = json!({"session": 1});
+    let two = json!({"session": 2});
+    let lines = [
+        open.clone(),
+        open,
+        request("touch", &json!({"session": 1, "path": "a/f"})),
+        request("step", &one),
+        request("commit", &one),
+        request("step", &one),
+        request("step", &two),
+        request("save", &one),
     ];
-    let lines: Vec<_> = [open.clone(), open, touch]
-        .into_iter()
-        .chain(calls.map(|(name, it)| request(name, it)))
-        .collect();
     let answers = serve(&sandbox, &lines);
     let nested =
         json!({"action": "set", "path": "a/AGENTS.md", "file": "/repo/a/AGENTS.md", "bytes": 6});
@@ -66,10 +62,8 @@ fn sessions_are_independent_and_resume_in_another_process() {
     );
     sandbox.write("repo/a/AGENTS.md", "edited");
     let message = &serve(&sandbox, &[resume, request("step", &one)])[1]["result"]["message"];
-    assert_eq!(
-        (&message["baseline"], &message["changes"][0]["action"]),
-        (&json!(false), &json!("replace"))
-    );
+    assert_eq!(message["baseline"], false);
+    assert_eq!(message["changes"][0]["action"], "replace");
 }
 
 #[test]
@@ -128,18 +122,14 @@ fn every_mangled_request_is_answered_or_is_a_notification() {
         request("open", &json!({"cwd": ".", "config": {"max_bytes": 9}})),
         request("step", &json!({"session": 1})),
     ];
-    let mangle = |_| {
+    let replacements = ["", "\"", "{", "[", "é", "9e99", "null"];
+    let mut lines = Vec::new();
+    for _ in 0..2000 {
         let mut line = random.choice(&seeds).unwrap().clone();
         let at = random.usize(..line.len());
-        line.replace_range(
-            at..=at,
-            random
-                .choice(["", "\"", "{", "[", "é", "9e99", "null"])
-                .unwrap(),
-        );
-        line
-    };
-    let mut lines: Vec<_> = (0..2000).map(mangle).collect();
+        line.replace_range(at..=at, random.choice(replacements).unwrap());
+        lines.push(line);
+    }
     lines.push(request("open", &json!({"cwd": "."})));
     let answers = serve(&sandbox, &lines);
     assert!(

@@ -1,23 +1,23 @@
 //! Files against agents: what each model gets, by the agent's own loader and through ordain.
 
+mod delivery;
+mod relations;
+mod rows;
+mod unopened;
+
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ordain_instructions::Project;
 use ordain_instructions::config::ConfigError;
 use ordain_system::fs::FileSystem;
 use ordain_system::text;
 
+use self::delivery::PredictedDelivery;
+use self::relations::Relations;
+pub use self::rows::FileRow;
 use super::{FileKind, LoadContext, MissReason, PredictedFile, Prediction, Touch, Visibility};
 use crate::{Agent, AgentSetup};
-
-mod delivered;
-mod relations;
-mod rows;
-
-use delivered::Delivered;
-use relations::Relations;
-pub use rows::FileRow;
 
 /// What an [`Overview`] is asked about.
 #[derive(Clone, Copy)]
@@ -73,6 +73,7 @@ pub struct OverviewCell {
     pub bytes: usize,
     /// How far into the row's text the model's copy reaches, or will.
     pub reach: usize,
+    /// The parts of the text that the agent takes out.
     stripped: Vec<Range<usize>>,
 }
 
@@ -91,6 +92,14 @@ impl OverviewCell {
 
     fn hidden(cause: MissReason) -> Self {
         Self::new(Visibility::Hidden, Some(cause))
+    }
+
+    fn from_ordain(status: Visibility, cause: Option<MissReason>, reach: usize) -> Self {
+        Self {
+            by_ordain: true,
+            reach,
+            ..Self::new(status, cause)
+        }
     }
 
     /// The same cell for a file that comes only with a touch not yet made.
@@ -118,7 +127,7 @@ impl OverviewCell {
         let is_stripped = self
             .stripped
             .iter()
-            .any(|gone| gone.start < part.end && part.start < gone.end);
+            .any(|stripped| stripped.start < part.end && part.start < stripped.end);
         let (status, cause) = match self.status {
             Visibility::Visible | Visibility::Cut | Visibility::Later if is_stripped => {
                 (Visibility::Hidden, Some(MissReason::Stripped))
@@ -140,166 +149,116 @@ impl OverviewCell {
 }
 
 impl From<&PredictedFile> for OverviewCell {
-    fn from(seen: &PredictedFile) -> Self {
-        let PredictedFile { bytes, reach, .. } = *seen;
+    fn from(file: &PredictedFile) -> Self {
         Self {
-            bytes,
-            reach,
-            stripped: seen.stripped.clone(),
-            ..Self::new(seen.status, seen.cause.clone())
+            bytes: file.bytes,
+            reach: file.reach,
+            stripped: file.stripped.clone(),
+            ..Self::new(file.status, file.cause.clone())
         }
     }
 }
 
-/// One agent's loading with the touches made, and with one more in each nested folder.
-struct Forecast {
+/// What one agent loads by itself.
+struct NativeLoad {
+    /// With the touches made so far.
     now: Prediction,
+    /// With one more touch in each nested folder, if any is shown.
     eventually: Option<Prediction>,
 }
 
 impl Overview {
     /// Predicts the table.
-    pub fn new(question: OverviewRequest<'_>) -> Self {
-        let OverviewRequest {
-            fs,
-            project,
-            touched,
-            nested,
-            agents,
-        } = question;
-        let everywhere: Vec<_> = touched.iter().chain(nested).cloned().collect();
-        let predict = |&AgentSetup { agent, version, .. }: &AgentSetup, files: &[PathBuf]| {
-            let touches: Vec<_> = files.iter().map(Touch::read).collect();
-            LoadContext {
-                fs,
-                env: project.env(),
-                start: project.start(),
-                version,
-                touches: &touches,
-            }
-            .predict(agent)
-        };
-        let forecasts: Vec<_> = (agents.iter())
-            .map(|agent| Forecast {
-                now: predict(agent, touched),
-                eventually: (!nested.is_empty()).then(|| predict(agent, &everywhere)),
-            })
-            .collect();
-        let sighted = forecasts
-            .iter()
-            .flat_map(|forecast| &forecast.eventually.as_ref().unwrap_or(&forecast.now).files);
-        let embedded = agents.iter().filter_map(|setup| setup.agent.embedded());
-        let embedded = embedded.map(|agent| agent.project(fs, project.env(), project.start()));
-        let rows = rows::gather(fs, project, embedded, &everywhere, sighted);
+    pub fn new(request: OverviewRequest<'_>) -> Self {
+        let all_touched = [request.touched, request.nested].concat();
+        let mut loads = Vec::new();
+        for setup in request.agents {
+            let now = predict(request, setup, request.touched);
+            let eventually = if request.nested.is_empty() {
+                None
+            } else {
+                Some(predict(request, setup, &all_touched))
+            };
+            loads.push(NativeLoad { now, eventually });
+        }
 
+        let predicted = loads
+            .iter()
+            .flat_map(|load| &load.eventually.as_ref().unwrap_or(&load.now).files);
+        let rows = rows::collect(request, &all_touched, predicted);
         let relations = Relations::among(&rows);
 
-        let columns = agents.iter().zip(forecasts).map(
-            |(
-                &AgentSetup {
-                    agent, connected, ..
-                },
-                forecast,
-            )| {
-                let delivered = Delivered::new(question, agent, &forecast.now, &everywhere);
-                let (now, eventually) = (
-                    forecast.now.by_real_path(),
-                    forecast.eventually.as_ref().map(Prediction::by_real_path),
-                );
-                let cell = |row: &FileRow| {
-                    let present = now.get(&*row.real).map(|&seen| OverviewCell::from(seen));
-                    let future = eventually.as_ref().and_then(|later| later.get(&*row.real));
-                    let known = present
-                        .into_iter()
-                        .chain(future.map(|&seen| OverviewCell::from(seen).postponed()));
-                    let own = (known.min_by_key(|cell| cell.status)).unwrap_or_else(|| {
-                        OverviewCell::hidden(why_unseen(row, agent, project, &forecast.now))
-                    });
-                    match delivered.improve(row, &own) {
-                        Some(better) if connected => better,
-                        better => OverviewCell {
-                            ordain_would_help: better.is_some_and(|cell| cell.status < own.status),
-                            ..own
-                        },
-                    }
+        let mut columns = Vec::new();
+        for (setup, load) in request.agents.iter().zip(loads) {
+            let delivery = PredictedDelivery::new(request, setup.agent, &load.now, &all_touched);
+            let mut cells = native_cells(&rows, setup.agent, request.project, &load);
+            for (row, cell) in rows.iter().zip(&mut cells) {
+                let Some(with_ordain) = delivery.cell(row, cell) else {
+                    continue;
                 };
-                let mut cells: Vec<_> = rows.iter().map(cell).collect();
-                relations.settle(&mut cells);
-                let bytes = if connected {
-                    delivered.bytes()
+                if setup.connected {
+                    *cell = with_ordain;
                 } else {
-                    forecast.now.bytes()
-                };
-                AgentColumn {
-                    agent,
-                    connected,
-                    cells,
-                    bytes,
-                    faults: forecast.now.faults,
-                    caveats: forecast.now.caveats,
+                    cell.ordain_would_help = with_ordain.status < cell.status;
                 }
-            },
-        );
-        Self {
-            columns: columns.collect(),
-            rows,
+            }
+            relations.refine_causes(&mut cells);
+            columns.push(AgentColumn {
+                agent: setup.agent,
+                connected: setup.connected,
+                cells,
+                bytes: if setup.connected {
+                    delivery.bytes()
+                } else {
+                    load.now.bytes()
+                },
+                faults: load.now.faults,
+                caveats: load.now.caveats,
+            });
         }
+        Self { rows, columns }
     }
 }
 
-/// Why the agent never so much as opens a file.
-fn why_unseen(
-    row: &FileRow,
+/// What an agent loads once it has read these files.
+fn predict(request: OverviewRequest<'_>, setup: &AgentSetup, files: &[PathBuf]) -> Prediction {
+    let touches: Vec<_> = files.iter().map(Touch::read).collect();
+    let context = LoadContext {
+        fs: request.fs,
+        env: request.project.env(),
+        start: request.project.start(),
+        version: setup.version,
+        touches: &touches,
+    };
+    context.predict(setup.agent)
+}
+
+/// An agent's cell for each row, without ordain.
+fn native_cells(
+    rows: &[FileRow],
     agent: &dyn Agent,
     project: &Project,
-    prediction: &Prediction,
-) -> MissReason {
-    let habits = agent.habits();
-    let names: Vec<_> = habits
-        .names
-        .iter()
-        .map(|&name| name.to_owned())
-        .chain(prediction.extra_names.clone())
-        .collect();
-    let own_name = row.file.file_name().unwrap_or_default();
-    let folder = row.folder();
-    let is_read = |file: &Path| names.iter().any(|name| file == folder.join(name));
-    let holds_skills = |folder: &Path| {
-        habits
-            .skill_folders
-            .iter()
-            .any(|name| folder.ends_with(name))
-    };
-    match (row.kind, &row.importer) {
-        _ if let Some(cause) = prediction.barring(&row.file) => cause.clone(),
-        _ if let Some(fault) = &row.fault => MissReason::Unreadable(fault.clone()),
-        (FileKind::Global, _) => MissReason::ForeignGlobal,
-        (FileKind::Skill, _) if row.file.ancestors().any(holds_skills) => {
-            MissReason::SkillOutOfReach
-        }
-        (FileKind::Skill, _) => MissReason::SkillFolder(habits.skill_folders),
-        (FileKind::Import, Some(importer)) if habits.imports => {
-            MissReason::ImportNotFollowed(importer.clone())
-        }
-        (FileKind::Import, _) => MissReason::NoImports,
-        (FileKind::Rule, _) => MissReason::NoRuleFiles,
-        _ if !row.names().any(is_read) => match names
-            .iter()
-            .find(|name| own_name.eq_ignore_ascii_case(name))
-        {
-            Some(proper) if own_name != proper.as_str() => MissReason::WrongCase(proper.clone()),
-            _ if project
-                .settings()
-                .local_candidates
-                .iter()
-                .any(|name| own_name == name.as_str()) =>
-            {
-                MissReason::NoPersonalFile
-            }
-            _ => MissReason::UnreadName(names),
-        },
-        _ if project.start().starts_with(folder) => MissReason::AboveRoot,
-        _ if habits.nests => MissReason::BesideStart,
-        _ => MissReason::NeverNested,
+    load: &NativeLoad,
+) -> Vec<OverviewCell> {
+    let now = load.now.by_real_path();
+    let eventually = load
+        .eventually
+        .as_ref()
+        .map(Prediction::by_real_path)
+        .unwrap_or_default();
+    let mut cells = Vec::new();
+    for row in rows {
+        let present = now.get(&*row.real).map(|&file| OverviewCell::from(file));
+        let future = eventually
+            .get(&*row.real)
+            .map(|&file| OverviewCell::from(file).postponed());
+        let best = present
+            .into_iter()
+            .chain(future)
+            .min_by_key(|cell| cell.status);
+        cells.push(best.unwrap_or_else(|| {
+            OverviewCell::hidden(unopened::reason(row, agent.habits(), project, &load.now))
+        }));
     }
+    cells
 }

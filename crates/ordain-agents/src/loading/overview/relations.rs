@@ -1,4 +1,4 @@
-//! What one file's fate means for another's: imports follow their importers, and copies stand in for each other.
+//! How one row bears on another: an import is missed with its importer, and a copy serves in place of a file.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -10,82 +10,99 @@ use crate::loading::{FileKind, MissReason, Visibility};
 
 pub(super) struct Relations<'a> {
     rows: &'a [FileRow],
+    /// The index of the row with each name.
     by_name: HashMap<&'a Path, usize>,
-    copies: HashMap<Content<'a>, Vec<usize>>,
+    /// The indexes of the rows with each content.
+    copies: HashMap<RowContent<'a>, Vec<usize>>,
 }
 
-/// A trimmed text, and the folder that it governs if that matters.
-type Content<'a> = (&'a str, Option<&'a Path>);
+/// What two files must share to be copies of each other.
+#[derive(PartialEq, Eq, Hash)]
+struct RowContent<'a> {
+    trimmed_text: &'a str,
+    /// The folder that the text applies to, if that matters.
+    folder: Option<&'a Path>,
+}
 
-fn content(row: &FileRow) -> Content<'_> {
-    (
-        row.text.trim(),
-        Some(row.folder()).filter(|_| !matches!(row.kind, FileKind::Skill | FileKind::Global)),
-    )
+impl<'a> RowContent<'a> {
+    fn of(row: &'a FileRow) -> Self {
+        let folder = match row.kind {
+            FileKind::Skill | FileKind::Global => None,
+            FileKind::Instructions | FileKind::Rule | FileKind::Import => Some(row.folder()),
+        };
+        Self {
+            trimmed_text: row.text.trim(),
+            folder,
+        }
+    }
 }
 
 impl<'a> Relations<'a> {
     pub fn among(rows: &'a [FileRow]) -> Self {
-        let mut relations = Self {
-            rows,
-            by_name: HashMap::new(),
-            copies: HashMap::new(),
-        };
+        let mut by_name = HashMap::new();
+        let mut copies = HashMap::<_, Vec<_>>::new();
         for (index, row) in rows.iter().enumerate() {
-            relations
-                .by_name
-                .extend(row.names().map(|name| (name, index)));
-            relations
-                .copies
-                .entry(content(row))
-                .or_default()
-                .push(index);
+            for name in row.names() {
+                by_name.insert(name, index);
+            }
+            copies.entry(RowContent::of(row)).or_default().push(index);
         }
-        relations
+        Self {
+            rows,
+            by_name,
+            copies,
+        }
     }
 
-    /// Gives each loss in one agent's column its true cause, or shows it to be none.
-    pub fn settle(&self, cells: &mut [OverviewCell]) {
-        let arrives = |index: &usize| cells[*index].status != Visibility::Hidden;
-        let stand_ins: HashMap<_, _> = self
-            .copies
-            .iter()
-            .filter_map(|(content, rows)| Some((content, rows.iter().copied().find(arrives)?)))
-            .collect();
+    /// Gives each loss in one agent's column its true cause, or shows it to be no loss.
+    pub fn refine_causes(&self, cells: &mut [OverviewCell]) {
+        let mut arriving = HashMap::new();
+        for (content, indexes) in &self.copies {
+            if let Some(&index) = indexes.iter().find(|&&index| !is_hidden(&cells[index])) {
+                arriving.insert(content, index);
+            }
+        }
         for (index, row) in self.rows.iter().enumerate() {
-            let is_lost =
-                |cause: &&MissReason| cells[index].status == Visibility::Hidden && cause.is_loss();
-            let Some(cause) = cells[index].cause.as_ref().filter(is_lost) else {
+            let Some(cause) = &cells[index].cause else {
                 continue;
             };
-            let content @ (text, _) = content(row);
-            let only_import = text
-                .strip_prefix('@')
-                .and_then(|path| self.row_of(&paths::absolute(row.folder(), path)));
-            let bridged = only_import.filter(|&other| cells[other].status != Visibility::Hidden);
-
-            cells[index] = match (cause, stand_ins.get(&content).copied().or(bridged)) {
-                (MissReason::Unreadable(_), _) => continue,
-                _ if text.is_empty() => OverviewCell::hidden(MissReason::Empty),
-                (_, Some(other)) => {
-                    OverviewCell::hidden(MissReason::SameText(self.rows[other].file.clone()))
-                }
+            if !is_hidden(&cells[index])
+                || !cause.is_loss()
+                || matches!(cause, MissReason::Unreadable(_))
+            {
+                continue;
+            }
+            let content = RowContent::of(row);
+            let arriving_import = self
+                .sole_import(row)
+                .filter(|&other| !is_hidden(&cells[other]));
+            if content.trimmed_text.is_empty() {
+                cells[index] = OverviewCell::hidden(MissReason::Empty);
+            } else if let Some(other) = arriving.get(&content).copied().or(arriving_import) {
+                let file = self.rows[other].file.clone();
+                cells[index] = OverviewCell::hidden(MissReason::SameText(file));
+            } else if let MissReason::ImportNotFollowed(importer) = cause
+                && let Some(other) = self.index_of(importer)
+                && is_hidden(&cells[other])
+            {
                 // An import that is missed along with its importer needs no remedy of its own.
-                (MissReason::ImportNotFollowed(importer), None) => {
-                    match self.row_of(importer).map(|other| &cells[other]) {
-                        Some(missed) if missed.status == Visibility::Hidden => OverviewCell {
-                            cause: missed.cause.clone(),
-                            ..cells[index].clone()
-                        },
-                        _ => continue,
-                    }
-                }
-                _ => continue,
-            };
+                let inherited = cells[other].cause.clone();
+                cells[index].cause = inherited;
+            }
         }
     }
 
-    fn row_of(&self, file: &Path) -> Option<usize> {
+    /// The row that a file imports, if it holds nothing but that import.
+    fn sole_import(&self, row: &FileRow) -> Option<usize> {
+        let path = row.text.trim().strip_prefix('@')?;
+        self.index_of(&paths::absolute(row.folder(), path))
+    }
+
+    fn index_of(&self, file: &Path) -> Option<usize> {
         self.by_name.get(file).copied()
     }
+}
+
+fn is_hidden(cell: &OverviewCell) -> bool {
+    cell.status == Visibility::Hidden
 }

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
+use ordain_instructions::locations::{self, CLAUDE_FOLDER};
 use ordain_instructions::{FileRole, InstructionSet, NoticeKind, Project};
-use ordain_system::fs::FileSystem;
+use ordain_system::fs::{FileSystem, Kind};
 use ordain_system::{paths, text};
 
+use super::OverviewRequest;
+use crate::is_instruction_name;
+use crate::loading::loader::MAX_READ_BYTES;
 use crate::loading::{FileKind, PredictedFile};
-
-/// The most that is read of a file.
-const MAX_READ: usize = 8 << 20;
 
 /// One file, under all its names.
 #[derive(Clone, Debug)]
@@ -26,7 +27,7 @@ pub struct FileRow {
     pub kind: FileKind,
     /// The file that imports it.
     pub importer: Option<PathBuf>,
-    /// The file of the project that reaches for it, if it may be private. An agent follows such a link unasked.
+    /// The file of the project that links to it or imports it, if ordain withholds it. An agent may load it anyway.
     pub reached_by: Option<PathBuf>,
     /// Why it cannot be read.
     pub fault: Option<String>,
@@ -44,9 +45,18 @@ impl FileRow {
             .map(PathBuf::as_path)
     }
 
-    /// The folder that it governs.
+    pub(super) fn has_name(&self, path: &Path) -> bool {
+        self.names().any(|name| name == path)
+    }
+
+    /// The entry of a map for any of its names.
+    pub(super) fn look_up<'a, T>(&self, by_file: &'a HashMap<PathBuf, T>) -> Option<&'a T> {
+        self.names().find_map(|name| by_file.get(name))
+    }
+
+    /// The folder that it applies to.
     pub(super) fn folder(&self) -> &Path {
-        ordain_instructions::locations::governed_by(&self.file)
+        locations::governed_by(&self.file)
     }
 
     /// Where the front matter ends, which is all that a model gets of a skill.
@@ -55,94 +65,104 @@ impl FileRow {
     }
 }
 
-/// `embedded` is the project under the settings of each agent whose loader ordain replaces.
-pub(super) fn gather<'a>(
-    fs: &dyn FileSystem,
-    project: &Project,
-    embedded: impl Iterator<Item = Project>,
+/// The rows of an overview, in order. `predicted` has the files that any of the agents opens.
+pub(super) fn collect<'a>(
+    request: OverviewRequest<'_>,
     touched: &[PathBuf],
-    sighted: impl Iterator<Item = &'a PredictedFile>,
+    predicted: impl Iterator<Item = &'a PredictedFile>,
 ) -> Vec<FileRow> {
-    let mut rows = Rows {
+    let OverviewRequest { fs, project, .. } = request;
+    let mut collector = RowCollector {
         fs,
-        found: Vec::new(),
-        by_real: HashMap::new(),
+        rows: Vec::new(),
+        by_real_path: HashMap::new(),
     };
-    let survey = InstructionSet::of(fs, project, touched);
-    rows.add_sources(&survey);
-    for other in embedded.filter(|other| other.settings() != project.settings()) {
-        rows.add_sources(&InstructionSet::of(fs, &other, touched));
-    }
-    for (file, _) in &survey.dormant_rules {
-        rows.add(file, FileKind::Rule, None);
-    }
-    for seen in sighted {
-        rows.add(
-            &seen.file,
-            seen.kind,
-            seen.importer.as_ref().map(|(importer, _)| &**importer),
-        );
-    }
-    let touched_folders = touched
+    let instructions = InstructionSet::of(fs, project, touched);
+    collector.add_sources(&instructions);
+    // An agent whose loader ordain replaces has settings of its own, which may name other files.
+    for embedded in request
+        .agents
         .iter()
-        .filter_map(|file| Some(paths::descent(project.root(), file.parent()?)));
-    let mut folders: Vec<_> = project
-        .chain()
-        .into_iter()
-        .chain(touched_folders.flatten())
-        .collect();
-    folders.sort_unstable();
-    folders.dedup();
-    for folder in folders {
-        let mut names = fs.list(folder).unwrap_or_default();
-        names.retain(|name| crate::is_instruction_name(name, project.settings()));
-        names.sort_unstable();
-        for name in names {
-            rows.add(&folder.join(name), FileKind::Instructions, None);
+        .filter_map(|setup| setup.agent.embedded())
+    {
+        let own_project = embedded.project(fs, project.env(), project.start());
+        if own_project.settings() != project.settings() {
+            collector.add_sources(&InstructionSet::of(fs, &own_project, touched));
         }
     }
-    for skill in &survey.skills {
-        rows.add(&skill.file, FileKind::Skill, None);
+    for (file, _) in &instructions.unmatched_rules {
+        collector.add(file, FileKind::Rule, None);
     }
-    for notice in &survey.notices {
+    for file in predicted {
+        let importer = file.importer.as_ref().map(|(path, _)| path.as_path());
+        collector.add(&file.file, file.kind, importer);
+    }
+    collector.add_similar_names(project, touched);
+    for skill in &instructions.skills {
+        collector.add(&skill.file, FileKind::Skill, None);
+    }
+    for notice in &instructions.notices {
         if let NoticeKind::Withheld { link, .. } = &notice.problem {
-            let is_link = fs
-                .resolve(&notice.file)
-                .is_ok_and(|real| real == link.target);
-            let row = if is_link {
-                rows.add(&notice.file, FileKind::Instructions, None)
-            } else {
-                rows.add(&link.target, FileKind::Import, Some(&notice.file))
-            };
-            if let Some(row) = row {
-                row.reached_by = Some(notice.file.clone());
-            }
+            collector.add_withheld(&notice.file, &link.target);
         }
     }
-    rows.in_order()
+    sorted(collector.rows)
 }
 
-struct Rows<'a> {
+struct RowCollector<'a> {
     fs: &'a dyn FileSystem,
-    found: Vec<FileRow>,
-    by_real: HashMap<PathBuf, usize>,
+    rows: Vec<FileRow>,
+    /// The index of each row.
+    by_real_path: HashMap<PathBuf, usize>,
 }
 
-impl Rows<'_> {
-    fn add_sources(&mut self, survey: &InstructionSet) {
-        for source in &survey.sources {
+impl RowCollector<'_> {
+    fn add_sources(&mut self, instructions: &InstructionSet) {
+        for source in &instructions.sources {
             let kind = match source.role {
                 FileRole::Global => FileKind::Global,
                 FileRole::Shared | FileRole::Personal => FileKind::Instructions,
                 FileRole::Rule => FileKind::Rule,
                 FileRole::Import => FileKind::Import,
             };
-            for file in std::iter::once(&source.file).chain(&source.twins) {
+            for file in std::iter::once(&source.file).chain(&source.duplicates) {
                 self.add(file, kind, source.importer.as_deref());
             }
         }
     }
 
+    /// Adds the files on the chain and in the touched folders that are named like instructions.
+    fn add_similar_names(&mut self, project: &Project, touched: &[PathBuf]) {
+        let mut folders = project.chain();
+        for folder in touched.iter().filter_map(|file| file.parent()) {
+            folders.extend(paths::descent(project.root(), folder));
+        }
+        folders.sort_unstable();
+        folders.dedup();
+        for folder in folders {
+            let mut names = self.fs.list(folder).unwrap_or_default();
+            names.retain(|name| is_instruction_name(name, project.settings()));
+            names.sort_unstable();
+            for name in names {
+                self.add(&folder.join(name), FileKind::Instructions, None);
+            }
+        }
+    }
+
+    /// Adds a withheld file, which `source` links to or imports.
+    fn add_withheld(&mut self, source: &Path, target: &Path) {
+        let is_link = self.fs.resolve(source).is_ok_and(|real| real == target);
+        let row = if is_link {
+            self.add(source, FileKind::Instructions, None)
+        } else {
+            self.add(target, FileKind::Import, Some(source))
+        };
+        if let Some(row) = row {
+            row.reached_by = Some(source.to_owned());
+        }
+    }
+
+    /// Adds a row, or one more name to the row of the same real file. A folder gets none.
     fn add(
         &mut self,
         file: &Path,
@@ -150,65 +170,76 @@ impl Rows<'_> {
         importer: Option<&Path>,
     ) -> Option<&mut FileRow> {
         let entry = self.fs.stat(file);
-        if entry
-            .as_ref()
-            .is_ok_and(|entry| entry.kind == ordain_system::fs::Kind::Folder)
-        {
+        if entry.as_ref().is_ok_and(|entry| entry.kind == Kind::Folder) {
             return None;
         }
         let real = self.fs.resolve(file).unwrap_or_else(|_| file.to_owned());
-        let index = *self.by_real.entry(real.clone()).or_insert_with(|| {
-            self.found.push(FileRow {
-                file: file.to_owned(),
-                real,
-                links: Vec::new(),
-                kind,
-                importer: importer.map(Path::to_owned),
-                reached_by: None,
-                fault: entry.as_ref().err().map(ToString::to_string),
-                len: entry.map_or(0, |entry| entry.len),
-                text: text::decode(&self.fs.read(file, MAX_READ).unwrap_or_default()).text,
-            });
-            self.found.len() - 1
-        });
-        let row = &mut self.found[index];
-        if !row.names().any(|name| name == file) {
-            row.links.push(if file == row.real {
-                std::mem::replace(&mut row.file, file.into())
-            } else {
-                file.into()
-            });
+        if let Some(&index) = self.by_real_path.get(&real) {
+            let row = &mut self.rows[index];
+            if !row.has_name(file) {
+                let mut link = file.to_owned();
+                if file == real {
+                    std::mem::swap(&mut row.file, &mut link);
+                }
+                row.links.push(link);
+            }
+            return Some(row);
         }
-        Some(row)
-    }
 
-    /// Global files, each folder's files with their imports after them, and then skills.
-    fn in_order(self) -> Vec<FileRow> {
-        let mut places: HashMap<PathBuf, (u8, PathBuf)> = HashMap::new();
-        let mut sorted: Vec<_> = Vec::new();
-        for row in self.found {
-            let above_rules = || {
-                row.file
-                    .ancestors()
-                    .find(|folder| folder.ends_with(".claude"))?
-                    .parent()
-            };
-            let place = match row.kind {
-                FileKind::Global => (0, PathBuf::new()),
-                FileKind::Instructions => (1, row.folder().to_owned()),
-                FileKind::Rule => (1, above_rules().unwrap_or(row.folder()).to_owned()),
-                FileKind::Import => row
-                    .importer
-                    .as_ref()
-                    .and_then(|importer| places.get(importer))
-                    .cloned()
-                    .unwrap_or_default(),
-                FileKind::Skill => (2, row.file.clone()),
-            };
-            places.extend(row.names().map(|name| (name.to_owned(), place.clone())));
-            sorted.push((place, row));
-        }
-        sorted.sort_by(|(a, _), (b, _)| a.cmp(b));
-        sorted.into_iter().map(|(_, row)| row).collect()
+        self.by_real_path.insert(real.clone(), self.rows.len());
+        let bytes = self.fs.read(file, MAX_READ_BYTES).unwrap_or_default();
+        Some(self.rows.push_mut(FileRow {
+            file: file.to_owned(),
+            real,
+            links: Vec::new(),
+            kind,
+            importer: importer.map(Path::to_owned),
+            reached_by: None,
+            fault: entry.as_ref().err().map(ToString::to_string),
+            len: entry.map_or(0, |entry| entry.len),
+            text: text::decode(&bytes).text,
+        }))
     }
+}
+
+/// The part of the table that a row belongs to. The parts are shown in this order.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum RowGroup {
+    #[default]
+    Global,
+    Folder(PathBuf),
+    Skill(PathBuf),
+}
+
+/// Global files, each folder's files with their imports after them, and then skills.
+fn sorted(rows: Vec<FileRow>) -> Vec<FileRow> {
+    let mut groups: HashMap<PathBuf, RowGroup> = HashMap::new();
+    let mut grouped = Vec::new();
+    for row in rows {
+        let group = match row.kind {
+            FileKind::Global => RowGroup::Global,
+            FileKind::Instructions => RowGroup::Folder(row.folder().to_owned()),
+            FileKind::Rule => RowGroup::Folder(folder_of_rule(&row).to_owned()),
+            FileKind::Import => {
+                let of_importer = row.importer.as_ref().and_then(|file| groups.get(file));
+                of_importer.cloned().unwrap_or_default()
+            }
+            FileKind::Skill => RowGroup::Skill(row.file.clone()),
+        };
+        for name in row.names() {
+            groups.insert(name.to_owned(), group.clone());
+        }
+        grouped.push((group, row));
+    }
+    grouped.sort_by(|(a, _), (b, _)| a.cmp(b));
+    grouped.into_iter().map(|(_, row)| row).collect()
+}
+
+/// The folder that a rule file applies to, however deep it lies in the rules folder.
+fn folder_of_rule(row: &FileRow) -> &Path {
+    let claude_folder = row
+        .file
+        .ancestors()
+        .find(|folder| folder.ends_with(CLAUDE_FOLDER));
+    claude_folder.and_then(Path::parent).unwrap_or(row.folder())
 }

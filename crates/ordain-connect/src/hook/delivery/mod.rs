@@ -1,206 +1,203 @@
-//! Running the session engine from hooks, which are short processes that run side by side.
+//! Delivers instructions from hooks, which are short processes that run side by side.
 //!
-//! Most events change nothing, and that is found from the stored record without a lock or a write. The rest
-//! take the lock, step the session, put its message in the outbox and send as much as this reply holds.
-//! The record is committed only after the reply is out, so a hook that dies sends again and never loses.
+//! The logic is pure, and reads files only through the [`EventInput`] that it is given:
+//!
+//! - [`EventInput::is_idle`] finds that an event changes nothing, as most do.
+//! - [`transition::apply`] takes the stored [`HookState`] and an event, and returns the next state and the reply.
+//!
+//! This file drives that logic: it loads, locks, sends and commits. An idle event needs no lock and no write.
+//! The state is committed only after the reply is out, so a hook that dies repeats text and never loses it.
 
+mod input;
+mod log_tail;
 mod native;
 mod outbox;
-mod record;
+mod read_cache;
+mod state;
 mod store;
-mod turn;
+#[cfg(test)]
+mod tests;
+mod transition;
 
-use std::io::{
-    Read, Seek, SeekFrom, {self},
-};
-use std::path::{Path, PathBuf};
+use std::io;
 
-use ordain_agents::hook::{HookEvent, HookEventKind, HookReply};
-use ordain_agents::loading::{NativeCoverage, Touch};
-use ordain_instructions::config::ConfigError;
-use ordain_instructions::{Overrides, Project, Session};
-use ordain_system::fs::{Disk, FileSystem};
-use ordain_system::git;
-use turn::Turn;
+use ordain_agents::hook::{HookEvent, HookEventKind, HookReply, StartReason};
+use ordain_system::fs::Disk;
 
-use self::record::Record;
-use self::store::Store;
+use self::input::EventInput;
+use self::log_tail::LogTail;
+use self::read_cache::ReadCache;
+use self::state::HookState;
+use self::store::{StateFile, StateLock};
+use self::transition::{Outcome, Persistence, Stored};
 use super::HookRun;
 
-/// How much of an agent's log may go unrecorded as searched, to spare most events a write.
-const MAX_LOG_BACKLOG: u64 = 128 << 10;
+type SendReply<'a> = dyn FnMut(&HookReply) -> io::Result<()> + 'a;
 
-type Send<'a> = dyn FnMut(&HookReply) -> io::Result<()> + 'a;
-
-/// Adds what the model lacks to the gate's reply, and sends it.
+/// Adds what the model lacks to the reply of the rules, and sends it.
 pub(super) fn deliver(
-    handler: HookRun<'_>,
+    run: HookRun<'_>,
     event: &HookEvent,
     mut reply: HookReply,
-    send: &mut Send<'_>,
+    send: &mut SendReply<'_>,
 ) {
-    let visit = Visit { handler, event };
-    let store = visit.store(event.subagent.as_deref());
-    let can_send_now = reply.context.is_none() || event.room.units > 0;
-    if matches!(
+    // Where the result of `send` is ignored, no state depends on it and nobody is left to tell.
+    if passes_through(event, &reply) {
+        let _ = send(&reply);
+        return;
+    }
+
+    let touches = input::touches(&Disk, run.env, event);
+    let input = EventInput {
+        fs: &Disk,
+        env: run.env,
+        agent: run.agent,
+        event,
+        part: run.part,
+        touches: &touches,
+    };
+    let files = ReadCache::new(&Disk);
+    let driver = Driver {
+        run,
+        input: EventInput {
+            fs: &files,
+            ..input
+        },
+    };
+    if event.moment == HookEventKind::Request {
+        let (outcome, _) = driver.apply(None, reply, Persistence::Discarded);
+        let _ = send(&outcome.reply);
+        return;
+    }
+
+    let needs_update = match driver.state_file().read() {
+        Some(state) => {
+            reply.repeats = input.repeated_files(&state);
+            let log = driver.read_log(state.log_offset);
+            reply.context.is_some() || !input.is_idle(state, log)
+        }
+        None => input.is_in_repository() || driver.needs_state(&reply),
+    };
+    if !needs_update {
+        let _ = send(&reply);
+    } else if let Err(error) = driver.send_and_commit(&reply, send) {
+        let _ = send(&driver.reply_without_state(reply, &error));
+    }
+}
+
+/// Whether the event has no bearing on instructions, and its reply has no warning that must wait for a later one.
+fn passes_through(event: &HookEvent, reply: &HookReply) -> bool {
+    let is_unrelated = matches!(
         event.moment,
         HookEventKind::BeforeTool { .. } | HookEventKind::Other
-    ) && can_send_now
-    {
-        return drop(send(&reply));
-    }
-    if event.moment == HookEventKind::Request {
-        return drop(send(&Turn::new(visit, None, &[], reply).without_memory().1));
-    }
+    );
+    is_unrelated && (reply.context.is_none() || event.room.units > 0)
+}
 
-    let touches = visit.touches();
-    let record = store.read();
-    if let (Some(record), HookEventKind::AfterTools(done)) = (&record, &event.moment) {
-        let added = done.iter().flat_map(|done| &done.added);
-        reply.repeats = added
-            .filter(|file| record.conversation.met.contains(file))
-            .cloned()
-            .collect();
-    }
-    let has_nothing_to_do = match record {
-        Some(record) => reply.context.is_none() && visit.is_idle(record, &touches),
-        None => {
-            !visit.is_in_a_project()
-                && Turn::new(visit, None, &touches, reply.clone()).finds_nothing()
-        }
-    };
-    if has_nothing_to_do {
-        return drop(send(&reply));
-    }
+/// Connects the logic for one event to the files in the state folder.
+struct Driver<'a> {
+    run: HookRun<'a>,
+    input: EventInput<'a>,
+}
 
-    let prepared = store.lock().and_then(|lock| {
-        let before = store.read();
-        let (record, reply) =
-            Turn::new(visit, before.clone(), &touches, reply.clone()).with_memory();
-        let is_changed = before.as_ref() != Some(&record);
+impl Driver<'_> {
+    /// Updates the state under its lock. An error means that the state cannot be written, and nothing was sent.
+    fn send_and_commit(&self, reply: &HookReply, send: &mut SendReply<'_>) -> io::Result<()> {
+        let file = self.state_file();
+        let lock = file.lock()?;
+        // Another handler may have changed the state while this one waited.
+        let before = file.read();
+        let (outcome, parent_lock) = self.apply(before.clone(), reply.clone(), Persistence::Saved);
+        let is_changed = before.as_ref() != Some(&outcome.state);
         if is_changed {
-            lock.prepare(&record)?;
+            lock.prepare(&outcome.state)?;
         }
-        Ok((lock, reply, is_changed, before.is_none()))
-    });
-    match prepared {
-        Ok((lock, reply, is_changed, is_new)) => {
-            if send(&reply).is_ok() && is_changed && lock.commit().is_ok() && is_new {
-                lock.prune();
+        save_parent(&outcome, parent_lock);
+
+        if send(&outcome.reply).is_err() || !is_changed {
+            return Ok(());
+        }
+        // If the commit fails, the next event sends the text again.
+        let committed = lock.commit();
+        if committed.is_ok() && before.is_none() {
+            lock.remove_expired_files();
+        }
+        Ok(())
+    }
+
+    /// Outside a repository, no state file is made until there is something to send or to remember.
+    fn needs_state(&self, reply: &HookReply) -> bool {
+        let (outcome, parent_lock) = self.apply(None, reply.clone(), Persistence::Saved);
+        if !outcome.is_empty() {
+            return true;
+        }
+        save_parent(&outcome, parent_lock);
+        false
+    }
+
+    fn reply_without_state(&self, reply: HookReply, error: &io::Error) -> HookReply {
+        let (outcome, parent_lock) =
+            self.apply(self.state_file().read(), reply, Persistence::Discarded);
+        save_parent(&outcome, parent_lock);
+
+        let mut reply = outcome.reply;
+        let is_prompt = self.input.event.moment == HookEventKind::Prompt;
+        if self.run.part == 1 && (reply.context.is_some() || is_prompt) {
+            let folder = self.run.env.state_dir();
+            let folder = folder.unwrap_or_else(|| "its state folder".into());
+            reply.notices.push(format!(
+                "ordain: cannot write to {}: {error}; instructions may repeat",
+                folder.display()
+            ));
+        }
+        reply
+    }
+
+    /// Loads what else the event needs, and applies it. The start of a sub-agent may change its parent's state,
+    /// so the lock on that is returned as well.
+    fn apply(
+        &self,
+        state: Option<HookState>,
+        reply: HookReply,
+        persistence: Persistence,
+    ) -> (Outcome, Option<StateLock>) {
+        let event = self.input.event;
+        let mut parent = None;
+        let mut parent_lock = None;
+        if event.subagent.is_some() {
+            let file = self.state_file_of(None);
+            if let HookEventKind::Start(StartReason::Subagent { .. }) = event.moment {
+                parent_lock = file.lock().ok();
+                parent = file.read();
+            } else if state.is_none() {
+                parent = file.read();
             }
         }
-        Err(error) => {
-            let (_, mut reply) = Turn::new(visit, store.read(), &touches, reply).without_memory();
-            if handler.part == 1
-                && (reply.context.is_some() || event.moment == HookEventKind::Prompt)
-            {
-                let folder = handler
-                    .env
-                    .state_dir()
-                    .unwrap_or_else(|| "its state folder".into());
-                reply.notices.push(format!(
-                    "ordain: cannot write to {}: {error}; instructions may repeat",
-                    folder.display()
-                ));
-            }
-            drop(send(&reply));
-        }
+        let log = self.read_log(state.as_ref().map_or(0, |state| state.log_offset));
+        let stored = Stored { state, parent, log };
+        let outcome = transition::apply(self.input, stored, reply, persistence);
+        (outcome, parent_lock)
+    }
+
+    fn read_log(&self, offset: u64) -> LogTail {
+        LogTail::read(self.run.protocol, self.input.event.log.as_deref(), offset)
+    }
+
+    fn state_file(&self) -> StateFile {
+        self.state_file_of(self.input.event.subagent.as_deref())
+    }
+
+    fn state_file_of(&self, subagent: Option<&str>) -> StateFile {
+        let agent = self.run.agent.identity().id;
+        StateFile::new(self.run.env, agent, &self.input.event.session, subagent)
     }
 }
 
-/// One handler's visit with one event.
-#[derive(Clone, Copy)]
-struct Visit<'a> {
-    handler: HookRun<'a>,
-    event: &'a HookEvent,
-}
-
-impl Visit<'_> {
-    fn store(self, subagent: Option<&str>) -> Store {
-        Store::of(
-            self.handler.env,
-            self.handler.agent.identity().id,
-            &self.event.session,
-            subagent,
-        )
+fn save_parent(outcome: &Outcome, lock: Option<StateLock>) {
+    if let Some(parent) = &outcome.parent
+        && let Some(lock) = lock
+    {
+        // If this fails, a later sub-agent is at worst sent what it already has.
+        let _ = lock.prepare(parent).and_then(|()| lock.commit());
     }
-
-    /// The folder that the session started in, as far as this event tells.
-    fn start(self) -> PathBuf {
-        let start = self.event.start.as_ref().unwrap_or(&self.event.cwd);
-        Disk.resolve(start).unwrap_or_else(|_| start.clone())
-    }
-
-    fn project(self, start: &Path, root: Option<&Path>) -> (Project, Vec<ConfigError>) {
-        let (project, faults) =
-            Project::open_leniently(&Disk, self.handler.env, start, root, &Overrides::default());
-        (NativeCoverage::project(self.handler.agent, project), faults)
-    }
-
-    fn is_in_a_project(self) -> bool {
-        git::root(&Disk, &self.event.cwd).is_some()
-    }
-
-    fn touches(self) -> Vec<Touch> {
-        let HookEventKind::AfterTools(done) = &self.event.moment else {
-            return Vec::new();
-        };
-        let touched = |done: &ordain_agents::hook::CompletedCall| {
-            let access = done.access;
-            done.call
-                .touches(&Disk, self.handler.env)
-                .into_iter()
-                .map(move |file| Touch { file, access })
-        };
-        done.iter().flat_map(touched).collect()
-    }
-
-    fn is_idle(self, record: Record, touches: &[Touch]) -> bool {
-        let is_ordinary = matches!(self.event.moment, HookEventKind::AfterTools(_))
-            || self.event.moment == HookEventKind::Prompt && record.parked.is_none();
-        let (compacted, searched) = self.search_log(record.log_searched);
-        let log_is_quiet = !compacted && searched.abs_diff(record.log_searched) < MAX_LOG_BACKLOG;
-        let can_wait = record.conversation.outbox.is_empty();
-        let Some(checkpoint) = record
-            .conversation
-            .checkpoint
-            .filter(|_| is_ordinary && log_is_quiet && can_wait)
-        else {
-            return false;
-        };
-        let (project, faults) = self.project(&record.start, Some(&record.root));
-        let mut session = Session::wake(project, checkpoint);
-        for touch in touches {
-            session.touch(where_it_lies(&record.root, &touch.file));
-        }
-        faults
-            .iter()
-            .all(|fault| record.told.contains(&fault.to_string()))
-            && session.is_idle(&Disk)
-    }
-
-    /// Whether the agent's log shows a compaction after `offset`, and where its last whole line ends.
-    fn search_log(self, offset: u64) -> (bool, u64) {
-        let mut news = Vec::new();
-        let read = |path| {
-            let mut log = std::fs::File::open(path)?;
-            log.seek(SeekFrom::Start(offset))?;
-            log.read_to_end(&mut news)
-        };
-        self.event.log.as_ref().map(read);
-        let whole = memchr::memrchr(b'\n', &news).map_or(0, |at| at + 1);
-        (
-            self.handler.protocol.shows_compaction(&news[..whole]),
-            offset + whole as u64,
-        )
-    }
-}
-
-/// The file in the folder where it really lies, if that is in the project. Package managers link whole workspaces
-/// into `node_modules`, and an agent may reach the project itself through a link.
-fn where_it_lies(root: &Path, file: &Path) -> PathBuf {
-    let real = || Some(Disk.resolve(file.parent()?).ok()?.join(file.file_name()?));
-    real()
-        .filter(|real| real.starts_with(root))
-        .unwrap_or_else(|| file.to_owned())
 }

@@ -1,140 +1,136 @@
-//! What the agent has loaded by itself at this event. In doubt it has not, since a repeat does less harm than a gap.
-
-use std::cell::OnceCell;
+//! What the agent has loaded by itself at this event.
+//!
+//! When that is uncertain, it is taken not to have the file: a repeat does less harm than a gap.
 
 use ordain_agents::loading::{
     Access, Arrival, FileKind, LoadContext, NativeCoverage, PredictedFile, Prediction, Touch,
 };
 use ordain_instructions::skills::Skill;
 use ordain_instructions::{InstructionFile, NativeLoader, Project};
-use ordain_system::fs::{Disk, FileSystem};
+use ordain_system::fs::FileSystem;
 
-use super::Visit;
-use super::record::{FileSet, Record};
-use crate::hook::HookRun;
+use super::input::EventInput;
+use super::state::{FileSet, HookState};
 
-/// An agent that follows edits shows the changed lines, numbered, and cuts them off at about this size.
-const MAX_SHOWN_EDIT: usize = 8000;
-const LINE_NUMBER: usize = 6;
+/// An agent that follows edits (Claude Code) shows the changed lines, and cuts them off at about this many bytes.
+const MAX_SHOWN_EDIT_BYTES: usize = 8000;
+/// The bytes allowed for the number that it puts in front of each of those lines.
+const LINE_NUMBER_BYTES: usize = 6;
 
 /// What an event did to the files that the agent loads at its start.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum StartFiles {
-    /// It has just read them.
+    /// The agent has just read them.
     Reread,
-    /// Nothing, and outside a project no record is kept of the user's own files, so it is taken to have those.
+    /// Nothing, but no state was kept, as happens outside a repository. The agent is taken to have the user's
+    /// own files.
     Unrecorded,
     /// Nothing.
     Unchanged,
 }
 
-pub(super) struct Native<'a> {
-    pub visit: Visit<'a>,
-    pub project: &'a Project,
-    pub touches: &'a [Touch],
-    pub record: &'a Record,
-    pub start_files: StartFiles,
-    /// Whether the baseline and the skills reach the model by another way.
-    pub has_baseline: bool,
-    /// Made only if the session asks.
-    pub prediction: OnceCell<(Prediction, NativeCoverage)>,
+/// Predicts the files that the agent can be counted on to have, as they are now, after this event.
+pub(super) fn predict(
+    input: EventInput<'_>,
+    project: &Project,
+    state: &HookState,
+    start_files: StartFiles,
+) -> Prediction {
+    let context = LoadContext {
+        fs: input.fs,
+        env: input.env,
+        start: project.start(),
+        version: input.event.version,
+        touches: input.touches,
+    };
+    let mut prediction = context.predict(input.agent);
+
+    // An agent decides at its start which names it reads, and does not reconsider when those files go.
+    let has_same_start_files = match &state.startup.files {
+        Some(files) => *files == files_loaded_at_start(&prediction),
+        None => true,
+    };
+    prediction.files.retain(|file| match file.arrival {
+        Arrival::Start => is_current(file, state, start_files),
+        Arrival::Touch => {
+            (has_same_start_files || file.follows_edits)
+                && !state.conversation.seen_files.contains(&file.file)
+                && !was_read_directly(file, input.touches)
+        }
+    });
+    prediction
 }
 
-impl Native<'_> {
-    /// The files that the agent loaded at this event, if the session had cause to ask.
-    pub fn into_prediction(self) -> Prediction {
-        self.prediction
-            .into_inner()
-            .map(|(prediction, _)| prediction)
-            .unwrap_or_default()
+/// Whether the agent's copy of a file that it loads at its start is known to match the disk.
+fn is_current(file: &PredictedFile, state: &HookState, start_files: StartFiles) -> bool {
+    match start_files {
+        StartFiles::Reread => true,
+        StartFiles::Unrecorded => {
+            file.follows_edits || matches!(file.kind, FileKind::Global | FileKind::Skill)
+        }
+        StartFiles::Unchanged => file.follows_edits || state.startup.skills.contains(&file.digest),
     }
+}
 
-    fn beside(&self) -> &NativeCoverage {
-        let HookRun { agent, env, .. } = self.visit.handler;
-        let (_, beside) = self.prediction.get_or_init(|| {
-            let situation = LoadContext {
-                fs: &Disk,
-                env,
-                start: self.project.start(),
-                version: self.visit.event.version,
-                touches: self.touches,
-            };
-            let mut prediction = situation.predict(agent);
-            // An agent settles at its start which names it reads, and does not reconsider when those files go.
-            let starts_alike = self
-                .record
-                .loaded
-                .files
-                .as_ref()
-                .is_none_or(|files| *files == start_files(&prediction));
-            prediction
-                .files
-                .retain(|seen| self.is_loaded_now(seen, starts_alike));
-            let beside = NativeCoverage::new(agent, self.project, &prediction);
-            (prediction, beside)
-        });
-        beside
-    }
+/// An agent may skip an instruction file that its model has opened, even if only for a few lines.
+fn was_read_directly(file: &PredictedFile, touches: &[Touch]) -> bool {
+    touches.iter().any(|touch| {
+        touch.access != Access::Write && (touch.file == file.file || touch.file == file.real)
+    })
+}
 
-    fn is_loaded_now(&self, seen: &PredictedFile, starts_alike: bool) -> bool {
-        // A look at a few of its lines can pass, with the agent, for having read an instruction file.
-        let was_peeked_at = || {
-            self.touches.iter().any(|touch| {
-                touch.access != Access::Write && [&seen.file, &seen.real].contains(&&touch.file)
-            })
-        };
-        match (seen.arrival, self.start_files) {
-            (Arrival::Touch, _) => {
-                (starts_alike || seen.follows_edits)
-                    && !self.record.conversation.met.contains(&seen.file)
-                    && !was_peeked_at()
-            }
-            (Arrival::Start, StartFiles::Reread) => true,
-            (Arrival::Start, StartFiles::Unrecorded) => {
-                seen.follows_edits || matches!(seen.kind, FileKind::Global | FileKind::Skill)
-            }
-            (Arrival::Start, StartFiles::Unchanged) => {
-                seen.follows_edits || self.record.loaded.skills.contains(&seen.digest)
-            }
+/// The instruction files that the agent loads at its start.
+pub(super) fn files_loaded_at_start(prediction: &Prediction) -> FileSet {
+    let mut files = FileSet::default();
+    for file in &prediction.files {
+        if file.arrival == Arrival::Start
+            && file.kind == FileKind::Instructions
+            && file.status.arrived()
+        {
+            files.insert(&file.file);
         }
     }
+    files
 }
 
-/// The instruction files that an agent takes at its start.
-pub(super) fn start_files(prediction: &Prediction) -> FileSet {
-    let is_taken = |seen: &&PredictedFile| {
-        seen.arrival == Arrival::Start
-            && seen.kind == FileKind::Instructions
-            && seen.status.arrived()
-    };
-    prediction
-        .files
-        .iter()
-        .filter(is_taken)
-        .map(|seen| seen.file.as_path())
-        .collect()
+/// The predicted coverage, and what the event and the state add to it. It is complete before the session steps.
+pub(super) struct EventCoverage<'a> {
+    pub predicted: NativeCoverage,
+    /// The files whose edits the agent passes on by itself.
+    pub followed_files: &'a FileSet,
+    /// The names of the skills that the agent lists, if the event shows them.
+    pub listed_skills: Option<&'a [String]>,
+    /// Whether the baseline and the skills reach the model by another way.
+    pub has_baseline: bool,
 }
 
-impl NativeLoader for Native<'_> {
-    fn excludes(&self, fs: &dyn FileSystem, source: &InstructionFile) -> bool {
-        self.beside().excludes(fs, source)
+impl EventCoverage<'_> {
+    fn shows_edits_of(&self, file: &InstructionFile) -> bool {
+        self.followed_files.contains(&file.real)
+            && file.text.len() + LINE_NUMBER_BYTES * file.text.lines().count()
+                <= MAX_SHOWN_EDIT_BYTES
+    }
+}
+
+impl NativeLoader for EventCoverage<'_> {
+    fn excludes(&self, fs: &dyn FileSystem, file: &InstructionFile) -> bool {
+        self.predicted.excludes(fs, file)
     }
 
-    fn holds(&self, source: &InstructionFile) -> Option<usize> {
-        let shown = source.text.len() + LINE_NUMBER * source.text.lines().count();
-        let is_followed =
-            shown <= MAX_SHOWN_EDIT && self.record.conversation.followed.contains(&source.real);
-        let is_covered = is_followed || self.has_baseline && source.in_baseline;
-        is_covered
-            .then_some(source.text.len())
-            .or_else(|| self.beside().holds(source))
+    fn holds(&self, file: &InstructionFile) -> Option<usize> {
+        if (self.has_baseline && file.in_baseline) || self.shows_edits_of(file) {
+            return Some(file.text.len());
+        }
+        self.predicted.holds(file)
     }
 
     fn lists(&self, skill: &Skill) -> bool {
-        match &self.visit.event.skills {
-            _ if self.has_baseline => true,
-            Some(listed) => listed.contains(&skill.name) || self.beside().bars(&skill.file),
-            None => self.beside().lists(skill),
+        if self.has_baseline {
+            return true;
+        }
+        match self.listed_skills {
+            Some(names) => names.contains(&skill.name) || self.predicted.is_excluded(&skill.file),
+            None => self.predicted.lists(skill),
         }
     }
 }

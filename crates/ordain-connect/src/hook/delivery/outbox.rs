@@ -3,14 +3,18 @@
 use ordain_agents::hook::ContextLimit;
 use serde::{Deserialize, Serialize};
 
-/// A part smaller than this is not worth its label, and waits for more room.
-const MIN_PART: usize = 1000;
+/// A part smaller than this is not worth its label, and waits for a reply with a higher limit.
+const MIN_PART_UNITS: usize = 1000;
+
+const MORE_TO_COME: &str = "more to come";
+const LAST_PART: &str = "the last";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Outbox {
     text: String,
-    /// How many parts of it have gone.
-    sent: usize,
+    /// How many parts of the text have been sent.
+    #[serde(rename = "sent")]
+    parts_sent: usize,
 }
 
 impl Outbox {
@@ -25,67 +29,67 @@ impl Outbox {
         self.text.push_str(text);
     }
 
-    /// Takes as much as fits.
-    pub fn take(&mut self, room: ContextLimit) -> Option<String> {
+    /// Takes as much text as fits within the limit.
+    pub fn take(&mut self, limit: ContextLimit) -> Option<String> {
         if self.is_empty() {
             return None;
         }
-        if self.sent == 0 && fitting(&self.text, room) == self.text.len() {
+        if self.parts_sent == 0 && fitting_len(&self.text, limit) == self.text.len() {
             return Some(std::mem::take(&mut self.text));
         }
-        let number = self.sent + 1;
-        let label = |sequel| {
-            format!("[ordain, part {number}, {sequel}. Read the parts by number as one text.]\n")
-        };
-        let units = room
+
+        let number = self.parts_sent + 1;
+        let units = limit
             .units
-            .checked_sub(label("more to come").len())
-            .filter(|&units| units >= MIN_PART)?;
+            .saturating_sub(label(number, MORE_TO_COME).len());
+        if units < MIN_PART_UNITS {
+            return None;
+        }
+        let max_len = fitting_len(&self.text, ContextLimit { units, ..limit });
         let part: String = self
             .text
-            .drain(
-                ..good_break(
-                    &self.text,
-                    fitting(&self.text, ContextLimit { units, ..room }),
-                ),
-            )
+            .drain(..break_point(&self.text, max_len))
             .collect();
-        self.sent = if self.is_empty() { 0 } else { number };
-        Some(
-            label(if self.is_empty() {
-                "the last"
-            } else {
-                "more to come"
-            }) + &part,
-        )
+        if self.is_empty() {
+            self.parts_sent = 0;
+            Some(label(number, LAST_PART) + &part)
+        } else {
+            self.parts_sent = number;
+            Some(label(number, MORE_TO_COME) + &part)
+        }
     }
 }
 
-/// The length in bytes of the longest start of `text` that fits.
-fn fitting(text: &str, room: ContextLimit) -> usize {
-    let mut left = room.units;
-    let overflows = |&(_, c): &(usize, char)| {
-        left.checked_sub((room.cost)(c))
-            .map(|rest| left = rest)
-            .is_none()
-    };
-    text.char_indices()
-        .find(overflows)
-        .map_or(text.len(), |(at, _)| at)
+fn label(number: usize, position: &str) -> String {
+    format!("[ordain, part {number}, {position}. Read the parts by number as one text.]\n")
 }
 
-/// A place at or a little before `most`: the end of a line, else of a word.
-fn good_break(text: &str, most: usize) -> usize {
-    let near = |at: usize| (at >= most - most / 16).then_some(at + 1);
-    let start = &text[..most];
-    if most == text.len() {
-        most
-    } else {
-        ['\n', ' ']
-            .iter()
-            .find_map(|&gap| near(start.rfind(gap)?))
-            .unwrap_or(most)
+/// The length in bytes of the longest prefix of `text` that fits.
+fn fitting_len(text: &str, limit: ContextLimit) -> usize {
+    let mut units = 0;
+    for (offset, character) in text.char_indices() {
+        units += (limit.cost)(character);
+        if units > limit.units {
+            return offset;
+        }
     }
+    text.len()
+}
+
+/// Where to end a part of at most `max_len` bytes: after a line, else after a word, if that wastes little.
+fn break_point(text: &str, max_len: usize) -> usize {
+    if max_len == text.len() {
+        return max_len;
+    }
+    let min_len = max_len - max_len / 16;
+    for separator in ['\n', ' '] {
+        if let Some(offset) = text[..max_len].rfind(separator)
+            && offset >= min_len
+        {
+            return offset + 1;
+        }
+    }
+    max_len
 }
 
 #[cfg(test)]
@@ -93,7 +97,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn parts_fit_their_room_and_add_up_to_the_text() {
+    fn parts_fit_their_limit_and_add_up_to_the_text() {
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..50 {
             let words = ["rule", "\n", " ", "é", "𝄞", "規則", &"x".repeat(900)];
@@ -102,7 +106,8 @@ mod tests {
                 .collect();
             let mut outbox = Outbox::default();
             outbox.push(&text);
-            let (mut joined, mut count) = (String::new(), 0);
+            let mut joined = String::new();
+            let mut count = 0;
             while !outbox.is_empty() {
                 let units = random.usize(..12_000);
                 let Some(part) = outbox.take(ContextLimit::utf16(units)) else {

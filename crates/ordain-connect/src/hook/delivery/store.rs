@@ -1,98 +1,95 @@
-//! Where one conversation's [`Record`] lies between hooks.
+//! The file that holds a conversation's [`HookState`] between hooks.
 //!
-//! The file is only ever replaced whole, so it can be read without the lock, and a killed hook leaves the old one.
+//! It is only ever replaced whole, so it can be read without the lock, and a killed hook leaves the old one.
 
-use std::fs::{
-    DirBuilder, File, {self},
-};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ordain_system::Env;
+use ordain_system::fs::Disk;
+use ordain_system::store::{self, Format};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::record::Record;
+use super::state::HookState;
 
-/// A conversation untouched for this long is forgotten. If it is resumed after all, it gets everything again.
-const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
+pub(super) const FORMAT: Format = Format::version(1);
 
-pub(super) struct Store {
+/// A conversation unused for this long is forgotten. If it is resumed after all, it gets everything again.
+const MAX_AGE: Duration = Duration::from_hours(30 * 24);
+
+pub(super) struct StateFile {
     /// `None` without a home folder.
     path: Option<PathBuf>,
 }
 
-/// The right to change a record, held until it is dropped.
-pub(super) struct Lock {
-    path: PathBuf,
-    _file: File,
-}
-
-impl Store {
-    pub fn of(env: &Env, agent: &str, session: &str, subagent: Option<&str>) -> Self {
+impl StateFile {
+    pub fn new(env: &Env, agent: &str, session: &str, subagent: Option<&str>) -> Self {
         let key = xxh3_128(format!("{session}\0{}", subagent.unwrap_or_default()).as_bytes());
+        let name = format!("sessions/{agent}-{key:032x}.json");
         Self {
-            path: env
-                .state_dir()
-                .map(|state| state.join(format!("sessions/{agent}-{key:032x}.json"))),
+            path: env.state_dir().map(|folder| folder.join(name)),
         }
     }
 
-    /// The record. One that is missing, damaged or of a later format is as good as none: all is sent again.
-    pub fn read(&self) -> Option<Record> {
-        serde_json::from_str(&fs::read_to_string(self.path.as_ref()?).ok()?)
-            .ok()
-            .filter(Record::is_current)
+    /// Reads the state. A file that is damaged or of a later format counts as none, and everything is sent again.
+    pub fn read(&self) -> Option<HookState> {
+        FORMAT.read(&Disk, self.path.as_ref()?).ok().flatten()
     }
 
-    pub fn lock(&self) -> io::Result<Lock> {
-        let path = self
-            .path
-            .clone()
-            .ok_or_else(|| io::Error::other("HOME is not set"))?;
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(path.with_file_name(""))?;
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .open(path.with_extension("lock"))?;
-        file.lock()?;
-        Ok(Lock { path, _file: file })
+    /// Waits until no other handler is changing the state.
+    pub fn lock(&self) -> io::Result<StateLock> {
+        let Some(path) = &self.path else {
+            return Err(io::Error::other("HOME is not set"));
+        };
+        Ok(StateLock {
+            _lock: store::lock(&path.with_extension("lock"))?,
+            path: path.clone(),
+        })
     }
 }
 
-impl Lock {
-    /// Writes the next record beside the present one, so that a full disk shows before anything is sent.
-    pub fn prepare(&self, record: &Record) -> io::Result<()> {
-        fs::write(
-            self.path.with_extension("next"),
-            serde_json::to_vec(record)?,
-        )
+/// The right to change a [`StateFile`], held until it is dropped.
+pub(super) struct StateLock {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl StateLock {
+    /// Writes the next state to a file of its own, so that a full disk shows before anything is sent.
+    pub fn prepare(&self, state: &HookState) -> io::Result<()> {
+        fs::write(self.prepared_path(), FORMAT.to_json(state)?)
     }
 
+    /// Makes the [prepared](Self::prepare) state the current one.
     pub fn commit(&self) -> io::Result<()> {
-        fs::rename(self.path.with_extension("next"), &self.path)
+        fs::rename(self.prepared_path(), &self.path)
     }
 
-    /// Deletes the files of conversations long over.
-    pub fn prune(&self) {
-        let is_recent = |path: PathBuf| {
-            fs::metadata(path)
-                .and_then(|file| file.modified())
-                .is_ok_and(|at| !at.elapsed().is_ok_and(|age| age > KEPT_FOR))
+    /// Deletes the files of conversations that ended long ago.
+    pub fn remove_expired_files(&self) {
+        let Ok(entries) = fs::read_dir(self.path.with_file_name("")) else {
+            return;
         };
-        for entry in fs::read_dir(self.path.with_file_name(""))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            if !is_recent(entry.path()) && !is_recent(entry.path().with_extension("json")) {
+        for entry in entries.flatten() {
+            let path = entry.path();
+            // A lock file is never written to, so the age of its state file counts too.
+            if !is_recent(&path) && !is_recent(&path.with_extension("json")) {
                 // Whatever stays is tried again at the next session.
-                let _ = fs::remove_file(entry.path());
+                let _ = fs::remove_file(path);
             }
         }
+    }
+
+    fn prepared_path(&self) -> PathBuf {
+        self.path.with_extension("next")
+    }
+}
+
+fn is_recent(path: &Path) -> bool {
+    match fs::metadata(path).and_then(|metadata| metadata.modified()) {
+        Ok(modified) => modified.elapsed().unwrap_or_default() <= MAX_AGE,
+        Err(_) => false,
     }
 }

@@ -1,7 +1,8 @@
-//! Why a model does not get a file, and what would mend that.
+//! Why a model does not get a file, and what would fix that.
 
 use std::path::{Path, PathBuf};
 
+use ordain_instructions::locations::RULES_FOLDER;
 use ordain_system::text::{grouped, listed};
 
 /// Why a model does not have all of a file.
@@ -51,7 +52,7 @@ pub enum MissReason {
     SkillFolder(&'static [&'static str]),
     /// It is a skill in a folder of the right name, but at a level where the agent does not look.
     SkillOutOfReach,
-    /// It is a skill with this fault.
+    /// It is a skill with this problem.
     InvalidSkill(&'static str),
     /// It is a skill whose name this other one has taken.
     SkillShadowed(PathBuf),
@@ -80,19 +81,16 @@ pub enum MissReason {
 impl MissReason {
     /// Whether the model goes without something that its user meant it to have.
     pub fn is_loss(&self) -> bool {
-        use MissReason::{
-            Empty, Excluded, NeedsMatch, NeedsTouch, OnDemand, Overridden, SameText, UserOnlySkill,
-        };
         !matches!(
             self,
-            Overridden(_)
-                | Excluded(_)
-                | NeedsTouch
-                | NeedsMatch(_)
-                | OnDemand
-                | UserOnlySkill
-                | Empty
-                | SameText(_)
+            Self::Overridden(_)
+                | Self::Excluded(_)
+                | Self::NeedsTouch
+                | Self::NeedsMatch(_)
+                | Self::OnDemand
+                | Self::UserOnlySkill
+                | Self::Empty
+                | Self::SameText(_)
         )
     }
 
@@ -122,7 +120,7 @@ impl MissReason {
             Self::NeedsMatch(patterns) => {
                 format!("it loads once {agent} reads {}", patterns.join(" or "))
             }
-            Self::NoRuleFiles => format!("{agent} does not read .claude/rules"),
+            Self::NoRuleFiles => format!("{agent} does not read {RULES_FOLDER}"),
             Self::NoImports => format!("{agent} does not expand @imports"),
             Self::ImportNotFollowed(file) => {
                 format!("{agent} does not follow the import in {}", name(file))
@@ -139,7 +137,7 @@ impl MissReason {
                 )
             }
             Self::SkillOutOfReach => format!("{agent} does not look for skills at this level"),
-            Self::InvalidSkill(fault) => format!("{agent} skips a skill {fault}"),
+            Self::InvalidSkill(problem) => format!("{agent} skips a skill {problem}"),
             Self::SkillShadowed(file) => format!("{} has the same name", name(file)),
             Self::UserOnlySkill => "it sets disable-model-invocation".to_owned(),
             Self::OnDemand => {
@@ -201,7 +199,7 @@ impl MissReason {
             Self::SkillOutOfReach => {
                 "keep it directly in the root's skills folder, and start there".to_owned()
             }
-            Self::InvalidSkill(_) => "mend its front matter; `ordain check` shows where".to_owned(),
+            Self::InvalidSkill(_) => "fix its front matter; `ordain check` shows where".to_owned(),
             Self::SkillShadowed(_) => "rename one of the two".to_owned(),
             Self::NameOnly => "start it with --disable omit_skill_descriptions".to_owned(),
             Self::Encoding => "save it as UTF-8".to_owned(),

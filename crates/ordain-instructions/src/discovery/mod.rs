@@ -1,6 +1,6 @@
 //! What the instruction files hold now, broadest first.
 
-mod surveyor;
+mod collector;
 
 use std::path::{Path, PathBuf};
 
@@ -9,12 +9,13 @@ use ordain_system::fs::FileSystem;
 use ordain_system::paths;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::collector::discover;
 use crate::path_rules::PathPatterns;
-use crate::reader::Failures;
+use crate::reader::FailedPaths;
 use crate::skills::Skill;
 use crate::{Notice, Project};
 
-/// Everything that applies to a project at one moment.
+/// Everything that applies to a project now.
 #[derive(Debug, Default)]
 pub struct InstructionSet {
     /// The files, each once, in the order that a model gets them.
@@ -22,25 +23,26 @@ pub struct InstructionSet {
     /// The skills, sorted by name.
     pub skills: Vec<Skill>,
     /// The rule files that wait for a matching path to be touched.
-    pub dormant_rules: Vec<(PathBuf, PathPatterns)>,
+    pub unmatched_rules: Vec<(PathBuf, PathPatterns)>,
     /// What was withheld, skipped or unreadable.
     pub notices: Vec<Notice>,
-    pub(crate) failed: Failures,
-    /// The scopes in which a read failed, and which so may have imports that were not reached.
-    pub(crate) incomplete: HashSet<FileScope>,
-    /// The rule files with `paths:` that have been called for.
-    pub(crate) woken_rules: Vec<PathBuf>,
+    pub(crate) failed: FailedPaths,
+    /// The scopes in which a read failed, so that some of their imports may not have been found.
+    pub(crate) incomplete_scopes: HashSet<FileScope>,
+    /// The rule files whose `paths:` a touch has matched.
+    pub(crate) matched_rules: Vec<PathBuf>,
 }
 
 /// One instruction file.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct InstructionFile {
     /// Where it was found, with links not resolved.
     pub file: PathBuf,
     /// Where it really is.
     pub real: PathBuf,
     /// The other files of its folder that hold the same text, and so are not loaded.
-    pub twins: Vec<PathBuf>,
+    pub duplicates: Vec<PathBuf>,
     /// What it is there for.
     pub role: FileRole,
     /// The file that imports it.
@@ -61,7 +63,7 @@ pub struct InstructionFile {
     pub(crate) digest: u64,
 }
 
-/// The part that a [`InstructionFile`] plays.
+/// The part that an [`InstructionFile`] plays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FileRole {
@@ -71,20 +73,20 @@ pub enum FileRole {
     Shared,
     /// One of a folder's `local_candidates`.
     Personal,
-    /// A file in `.claude/rules`.
+    /// A file in the [rules folder](crate::locations::RULES_FOLDER).
     Rule,
     /// A file that another one names with `@`.
     Import,
 }
 
 impl FileRole {
-    /// Whether files of this kind add to a folder's main ones, and so yield to them for room.
+    /// Whether files of this kind add to a folder's main ones, and so are left out before them.
     pub(crate) fn is_supplement(self) -> bool {
         matches!(self, Self::Rule | Self::Import)
     }
 }
 
-/// What brings a [`InstructionFile`] in. An import has the scope of its importer.
+/// What brings an [`InstructionFile`] in. An import has the scope of its importer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FileScope {
@@ -99,10 +101,11 @@ pub enum FileScope {
 impl FileScope {
     /// Whether it applies from the start of a session in this project.
     pub(crate) fn is_on_chain(&self, project: &Project) -> bool {
-        *self == Self::Global
-            || self
-                .folder()
-                .is_some_and(|folder| project.start().starts_with(folder))
+        match self {
+            Self::Global => true,
+            Self::Folder(folder) => project.start().starts_with(folder),
+            Self::Paths => false,
+        }
     }
 
     pub(crate) fn folder(&self) -> Option<&Path> {
@@ -113,39 +116,39 @@ impl FileScope {
     }
 }
 
-/// What a session has reached beyond its baseline.
+/// What a session has done that brings in files beyond its baseline.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Reach<'a> {
+pub(crate) struct Activity<'a> {
+    /// The folders that earlier touches reached.
     pub folders: &'a [&'a Path],
+    /// The rule files that earlier touches matched.
     pub rules: &'a [&'a Path],
+    /// The files touched since the last step.
     pub touched: &'a [PathBuf],
 }
 
 impl InstructionSet {
-    /// Surveys what a new session would get once it had touched these files.
+    /// Finds what a new session would get once it had touched these files.
     pub fn of(fs: &dyn FileSystem, project: &Project, touched: &[PathBuf]) -> Self {
-        Self::reaching(
-            fs,
-            project,
-            &(),
-            Reach {
-                touched,
-                ..Reach::default()
-            },
-        )
+        let activity = Activity {
+            touched,
+            ..Activity::default()
+        };
+        discover(fs, project, &(), activity)
     }
 
-    /// Surveys what a new session would get once these rule files had been called for.
+    /// Finds what a new session would get once these rule files had been matched.
     pub fn with_rules(fs: &dyn FileSystem, project: &Project, rules: &[PathBuf]) -> Self {
         let rules: Vec<_> = rules.iter().map(PathBuf::as_path).collect();
-        Self::reaching(
-            fs,
-            project,
-            &(),
-            Reach {
-                rules: &rules,
-                ..Reach::default()
-            },
-        )
+        let activity = Activity {
+            rules: &rules,
+            ..Activity::default()
+        };
+        discover(fs, project, &(), activity)
+    }
+
+    /// The files that apply from the start of a session.
+    pub(crate) fn baseline(&self) -> impl Iterator<Item = &InstructionFile> {
+        self.sources.iter().filter(|source| source.in_baseline)
     }
 }

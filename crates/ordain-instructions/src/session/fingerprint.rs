@@ -1,0 +1,155 @@
+//! Finds that no instruction has changed, without reading any file.
+//!
+//! Discovery is a pure function of the answers that the file system gives. While every path that it asked
+//! about has the version that it had then, another run would find the same.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ordain_system::fs::{Entry, FileSystem, is_absent};
+use ordain_system::git;
+use serde::{Deserialize, Serialize};
+
+use super::state::{DeliveredState, Digest, PathKey};
+use crate::Project;
+use crate::path_rules::PathPatterns;
+
+/// Everything that one run of discovery depended on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Fingerprint {
+    /// The paths that existed, with their versions.
+    present: Vec<(PathKey, Digest)>,
+    absent: Vec<PathKey>,
+    #[serde(rename = "dormant_rules")]
+    unmatched_rules: Vec<PathPatterns>,
+}
+
+impl Fingerprint {
+    /// Whether every path is as it was.
+    pub fn is_current(&self, fs: &dyn FileSystem) -> bool {
+        let mut present = self.present.iter();
+        present.all(|(key, version)| has_version(fs, key.path(), *version))
+            && self.absent.iter().all(|key| is_missing(fs, key.path()))
+    }
+
+    /// Whether touching this file could bring in a rule file or a folder that discovery did not look at.
+    pub fn is_extended_by(
+        &self,
+        touched: &Path,
+        fs: &dyn FileSystem,
+        project: &Project,
+        delivered: &DeliveredState,
+    ) -> bool {
+        let mut rules = self.unmatched_rules.iter();
+        if rules.any(|patterns| patterns.matches_below(project.root(), touched)) {
+            return true;
+        }
+        project.folders_towards(touched).any(|folder| {
+            let is_known = delivered.folders.iter().any(|key| key.path() == folder);
+            !is_known && may_have_instructions(fs, project, folder)
+        })
+    }
+}
+
+fn has_version(fs: &dyn FileSystem, path: &Path, version: Digest) -> bool {
+    fs.stat(path)
+        .is_ok_and(|entry| entry.version == Some(version.0))
+}
+
+fn is_missing(fs: &dyn FileSystem, path: &Path) -> bool {
+    fs.stat(path).is_err_and(|error| is_absent(&error))
+}
+
+fn may_have_instructions(fs: &dyn FileSystem, project: &Project, folder: &Path) -> bool {
+    let settings = project.settings();
+    for name in settings.candidates.iter().chain(&settings.local_candidates) {
+        let file = folder.join(name);
+        if !is_missing(fs, &file) {
+            return true;
+        }
+        if let Some(counterpart) = project.in_main_checkout(&file)
+            && !is_missing(fs, &counterpart)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+/// A file system that builds a [`Fingerprint`] from what it is asked.
+pub(super) struct FingerprintRecorder<'a> {
+    fs: &'a dyn FileSystem,
+    fingerprint: RefCell<Fingerprint>,
+    /// Cleared once an answer might differ next time with no version to show it.
+    is_reliable: Cell<bool>,
+}
+
+impl<'a> FingerprintRecorder<'a> {
+    pub fn new(fs: &'a dyn FileSystem) -> Self {
+        Self {
+            fs,
+            fingerprint: RefCell::default(),
+            is_reliable: Cell::new(true),
+        }
+    }
+
+    /// The fingerprint, unless it could miss a change.
+    pub fn finish(self, unmatched_rules: Vec<PathPatterns>) -> Option<Fingerprint> {
+        if !self.is_reliable.get() {
+            return None;
+        }
+        Some(Fingerprint {
+            unmatched_rules,
+            ..self.fingerprint.into_inner()
+        })
+    }
+
+    fn note_failure<T>(&self, result: io::Result<T>) -> io::Result<T> {
+        if result.is_err() {
+            self.is_reliable.set(false);
+        }
+        result
+    }
+}
+
+impl FileSystem for FingerprintRecorder<'_> {
+    fn stat(&self, path: &Path) -> io::Result<Entry> {
+        let result = self.fs.stat(path);
+        let key = PathKey(path.to_owned());
+        let mut fingerprint = self.fingerprint.borrow_mut();
+        match result.as_ref().map(|entry| entry.version) {
+            Ok(Some(version)) => fingerprint.present.push((key, Digest(version))),
+            Err(error) if is_absent(error) => fingerprint.absent.push(key),
+            Ok(None) | Err(_) => self.is_reliable.set(false),
+        }
+        result
+    }
+
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+        self.note_failure(self.fs.read(path, limit))
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
+        self.note_failure(self.fs.list(folder))
+    }
+
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        self.note_failure(self.fs.resolve(path))
+    }
+
+    fn is_tracked(&self, root: &Path, file: &Path) -> bool {
+        let is_tracked = self.fs.is_tracked(root, file);
+        if !is_tracked {
+            // `git add` would change the answer, so the index joins the fingerprint.
+            let _ = self.stat(&root.join(git::DIR).join("index"));
+        }
+        is_tracked
+    }
+
+    // Not recorded: a folder's version changes with every file made in it, and the files of interest are recorded.
+    fn is_link(&self, path: &Path) -> bool {
+        self.fs.is_link(path)
+    }
+}
