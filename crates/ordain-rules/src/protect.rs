@@ -154,7 +154,7 @@ fn runs(action: &Action, programs: &[&str], subcommands: &[&str]) -> bool {
     if !programs.contains(&plain_name(program)) {
         return false;
     }
-    let operands = Arguments::default().leading(arguments, "-C");
+    let operands = Arguments::default().leading(arguments, &["-C"]);
     operands
         .first()
         .is_some_and(|first| subcommands.contains(&first.as_str()))

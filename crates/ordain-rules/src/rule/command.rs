@@ -335,7 +335,7 @@ fn is_flag(word: &str) -> bool {
 }
 
 fn is_known_to_take_value(program: &str, flag: &str) -> bool {
-    has_known_options(program) && word::among(flag, programs::lookup(program).valued)
+    has_known_options(program) && programs::lookup(program).valued.contains(&flag)
 }
 
 fn match_program(wanted: &str, command: &Command) -> Match {

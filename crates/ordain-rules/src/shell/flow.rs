@@ -1,136 +1,170 @@
-//! Control flow. Every branch of a command as typed is taken. In a script file, one that its arguments rule out
-//! is skipped, so that `./dev.sh test` is not judged by what `./dev.sh release` does.
+//! Control flow and assignments.
+//!
+//! In the command itself, every branch is taken. In a script file, a branch that the arguments
+//! rule out is skipped, so that `./dev.sh test` is not refused for what `./dev.sh release` does.
 
 use std::mem;
+use std::rc::Rc;
 
-use super::files::Piece;
-use super::scope::Scope;
-use super::syntax::{Assignment, Kind, Node, Redirect, Text, Value};
-use super::{Shell, Status};
-use crate::word::{
-    GAP, ShellWord, WORDS, {self},
+use super::expand::unknown_number;
+use super::scope::{Elements, PossibleValues, Scope};
+use super::syntax::{
+    AndOrItem, AssignedValue, Assignment, CaseArm, IfBranch, Node, Word, WordPartKind,
 };
+use super::{ENTRY_COST, Shell, Success};
+use crate::word::{self, GAP, ShellWord, WORDS};
 
 impl Shell<'_> {
-    pub(super) fn run(&mut self, node: &Node) -> Status {
-        self.deeper(|shell| shell.step(node))
-            .filter(|_| self.context.script.is_some())
+    pub(super) fn run(&mut self, node: &Node) -> Success {
+        let success = self.descend(|shell| shell.run_node(node));
+        // Only in a script file may a known result rule out a branch.
+        if self.origin.script_source.is_some() {
+            success
+        } else {
+            None
+        }
     }
 
-    fn step(&mut self, node: &Node) -> Status {
+    fn run_node(&mut self, node: &Node) -> Success {
         match node {
-            Node::Simple { assignments, words } => return self.simple(assignments, words),
-            Node::Sequence(nodes) => return nodes.iter().fold(None, |_, node| self.run(node)),
+            Node::Simple { assignments, words } => return self.run_simple(assignments, words),
+            Node::Sequence(nodes) => return self.run_sequence(nodes),
             Node::Shared(node) => return self.run(node),
-            Node::Chain(first, rest) => return self.chain(first, rest),
-            Node::Not(node) => return self.run(node).map(|status| !status),
-            Node::Declare { assignments, local } => self.declare(assignments, *local),
-            Node::Pipeline(stages) => self.pipeline(stages),
-            Node::Subshell(node) => _ = self.subshell(|shell| shell.run(node)),
+            Node::AndOr { first, rest } => return self.run_and_or(first, rest),
+            Node::Not(node) => return self.run(node).map(|success| !success),
+            Node::Declare { assignments, local } => {
+                for assignment in assignments {
+                    self.assign(assignment, *local);
+                }
+            }
+            Node::Pipeline(stages) => self.run_pipeline(stages),
+            Node::Subshell(node) => {
+                self.in_subshell(|shell| shell.run(node));
+            }
             Node::If {
                 branches,
                 otherwise,
-            } => self.branch(branches, otherwise),
-            Node::Loop(body) => self.repeat(body),
-            Node::For { name, items, body } => self.for_each(name, items, body),
+            } => self.run_if(branches, otherwise),
+            Node::Loop(body) => self.run_loop(body),
+            Node::For {
+                variable,
+                items,
+                body,
+            } => self.run_for(variable, items, body),
             Node::Case {
                 subject,
                 arms,
                 falls_through,
-            } => self.case(subject, arms, *falls_through),
+            } => self.run_case(subject, arms, *falls_through),
             Node::Function { name, body } => {
-                std::rc::Rc::make_mut(&mut self.scope.functions).insert(name.clone(), body.clone());
+                Rc::make_mut(&mut self.scope.functions).insert(name.clone(), body.clone());
             }
-            Node::Redirected(node, redirects) => self.redirected(node, redirects),
-            Node::Compute { names, text } => {
-                self.expand_whole(text);
-                for name in names {
-                    self.scope.set(name, format!("0{GAP}"));
+            Node::Redirected { body, redirects } => self.run_redirected(body, redirects),
+            Node::Opaque {
+                assigned,
+                substitutions,
+            } => {
+                self.expand_to_string(substitutions);
+                for name in assigned {
+                    self.scope.set(name, unknown_number());
                 }
             }
-            Node::Unreadable(doubt) => self.doubt(*doubt),
+            Node::Unanalyzable(reason) => self.emit_unanalyzable(*reason),
         }
         None
     }
 
-    /// A command is run once for each value that a variable in it may have.
-    fn simple(&mut self, assignments: &[Assignment], words: &[Text]) -> Status {
-        let undecided = words.iter().flatten().find_map(|part| match &part.kind {
-            Kind::Parameter(parameter) => {
-                let candidates = self.scope.candidates(&parameter.name)?;
-                (candidates.len() > 1).then(|| (&parameter.name, candidates.clone()))
-            }
-            _ => None,
-        });
-        if let Some((name, candidates)) = undecided {
-            self.either(candidates.iter(), |shell, value| {
-                shell.scope.set_all(name, value.clone());
-                shell.deeper(|shell| shell.simple(assignments, words));
+    fn run_sequence(&mut self, nodes: &[Node]) -> Success {
+        let mut success = None;
+        for node in nodes {
+            success = self.run(node);
+        }
+        success
+    }
+
+    /// Runs a simple command, once for each value that a variable in it may have.
+    fn run_simple(&mut self, assignments: &[Assignment], words: &[Word]) -> Success {
+        if let Some((name, values)) = self.first_ambiguous_variable(words) {
+            self.run_alternatives(values.iter(), |shell, value| {
+                shell.scope.set_elements(name, value.clone());
+                shell.descend(|shell| shell.run_simple(assignments, words));
             });
             return None;
         }
         let words = self.expand_words(words);
         if words.is_empty() {
-            self.declare(assignments, false);
+            for assignment in assignments {
+                self.assign(assignment, false);
+            }
             return None;
         }
-        self.with_locals(assignments, |shell| shell.command(&words))
+        self.run_with_locals(assignments, &words)
     }
 
-    /// Does `work` with the variables set, then puts back whatever was made local.
-    pub(super) fn with_locals(
-        &mut self,
-        locals: &[Assignment],
-        work: impl FnOnce(&mut Self) -> Status,
-    ) -> Status {
-        let outer = mem::take(&mut self.shadowed);
-        self.declare(locals, true);
-        let status = work(self);
-        for (name, before) in mem::replace(&mut self.shadowed, outer).into_iter().rev() {
-            self.scope.restore(&name, before);
+    /// The first variable in `words` that has more than one possible value.
+    fn first_ambiguous_variable<'w>(&self, words: &'w [Word]) -> Option<(&'w str, PossibleValues)> {
+        for part in words.iter().flatten() {
+            if let WordPartKind::Parameter(parameter) = &part.kind
+                && let Some(values) = self.scope.possible_values(&parameter.name)
+                && values.len() > 1
+            {
+                return Some((&parameter.name, values.clone()));
+            }
         }
-        status
+        None
     }
 
-    fn declare(&mut self, assignments: &[Assignment], local: bool) {
-        for Assignment {
-            name,
-            value,
-            append,
-        } in assignments
-        {
-            let mut elements = if *append {
-                self.variable(name).unwrap_or_default()
-            } else {
-                Vec::new()
-            };
-            match value {
-                Value::Array(words) => elements.extend(self.expand_words(words)),
-                Value::Scalar(text) => {
-                    elements.resize(elements.len().max(1), ShellWord::new());
-                    elements[0] += &self.expand_whole(text);
+    /// Runs a command with `locals` set. Afterwards it restores those variables, and any that the
+    /// command made local because it is a function.
+    fn run_with_locals(&mut self, locals: &[Assignment], words: &[ShellWord]) -> Success {
+        let outer = mem::take(&mut self.shadowed_variables);
+        for assignment in locals {
+            self.assign(assignment, true);
+        }
+        let success = self.run_command(words);
+        let shadowed = mem::replace(&mut self.shadowed_variables, outer);
+        for (name, saved) in shadowed.into_iter().rev() {
+            self.scope.restore(&name, saved);
+        }
+        success
+    }
+
+    fn assign(&mut self, assignment: &Assignment, local: bool) {
+        let name = &assignment.name;
+        let mut elements = Elements::new();
+        if assignment.append {
+            elements = self.variable(name).unwrap_or_default();
+        }
+        match &assignment.value {
+            AssignedValue::Array(words) => elements.extend(self.expand_words(words)),
+            AssignedValue::Scalar(word) => {
+                let value = self.expand_to_string(word);
+                match elements.first_mut() {
+                    Some(first) => first.push_str(&value),
+                    None => elements.push(value),
                 }
             }
-            if local {
-                self.shadowed
-                    .push((name.clone(), self.scope.candidates(name).cloned()));
-            }
-            self.scope.set_all(name, elements);
         }
+        if local {
+            let saved = self.scope.possible_values(name).cloned();
+            self.shadowed_variables.push((name.clone(), saved));
+        }
+        self.scope.set_elements(name, elements);
     }
 
-    /// Tries each choice from the same state, and goes on with whatever any of them may have left.
-    /// The first to change the folder decides it.
-    fn either<T>(
+    /// Runs each alternative from the same scope, and continues with the resulting scopes merged.
+    /// The first alternative that changes the working folder decides it.
+    fn run_alternatives<T>(
         &mut self,
-        choices: impl IntoIterator<Item = T>,
-        mut take: impl FnMut(&mut Self, T),
+        alternatives: impl IntoIterator<Item = T>,
+        mut run: impl FnMut(&mut Self, T),
     ) {
-        let (start, mut merged) = (self.scope.clone(), None::<Scope>);
-        for choice in choices {
-            take(self, choice);
+        let start = self.scope.clone();
+        let mut merged: Option<Scope> = None;
+        for alternative in alternatives {
+            run(self, alternative);
             let end = mem::replace(&mut self.scope, start.clone());
-            self.spend(end.size() * 16);
+            self.spend(end.entry_count() * ENTRY_COST);
             let merged = merged.get_or_insert_with(|| end.clone());
             merged.merge(&end);
             if merged.cwd == start.cwd {
@@ -140,167 +174,154 @@ impl Shell<'_> {
         self.scope = merged.unwrap_or(start);
     }
 
-    fn chain(&mut self, first: &Node, rest: &[(bool, Node)]) -> Status {
-        let start = self.scope.cwd.clone();
-        let mut status = self.run(first);
-        // The states in which the list may have stopped short.
-        let mut stopped: Vec<Scope> = Vec::new();
-        for (on_success, node) in rest {
-            if status == Some(!on_success) {
+    fn run_and_or(&mut self, first: &Node, rest: &[AndOrItem]) -> Success {
+        let start_cwd = self.scope.cwd.clone();
+        let mut success = self.run(first);
+        // The scope before each command that may have been skipped.
+        let mut skipped_from: Vec<Scope> = Vec::new();
+        for item in rest {
+            if success == Some(!item.runs_on_success) {
                 continue;
             }
-            if !on_success {
-                for earlier in stopped.drain(..) {
+            if !item.runs_on_success {
+                // In `a && b || c`, `c` also runs when `b` was skipped.
+                for earlier in skipped_from.drain(..) {
                     self.scope.merge(&earlier);
                 }
             }
             let before = self.scope.clone();
-            let outer = mem::replace(&mut self.context.conditional, true);
-            let next = self.run(node);
-            self.context.conditional = outer;
-            if status.is_none() {
-                if !on_success {
-                    self.scope.merge(&before);
-                    // In `cd a || cd b`, the first has worked.
-                    if before.cwd != start {
-                        self.scope.cwd.clone_from(&before.cwd);
-                    }
-                }
-                stopped.push(before);
+            let result = self.run_conditionally(&item.command);
+            if success.is_some() {
+                success = result;
+                continue;
             }
-            status = next.filter(|next| status.is_some() || next != on_success);
+            if !item.runs_on_success {
+                self.scope.merge(&before);
+                // In `cd a || cd b`, the first `cd` is taken to have worked.
+                if before.cwd != start_cwd {
+                    self.scope.cwd.clone_from(&before.cwd);
+                }
+            }
+            skipped_from.push(before);
+            // Whatever `a` does, `a && false` fails and `a || true` succeeds.
+            if result == Some(!item.runs_on_success) {
+                success = result;
+            }
         }
-        for earlier in stopped {
+        for earlier in skipped_from {
             self.scope.merge(&earlier);
         }
-        status
+        success
     }
 
-    fn pipeline(&mut self, stages: &[Node]) {
-        let outer = self.stdin.clone();
-        for stage in stages {
-            self.stdin = self.capture(|shell| _ = shell.subshell(|shell| shell.run(stage)));
-        }
-        let output = mem::replace(&mut self.stdin, outer);
-        self.stdout.extend(output);
+    fn run_conditionally(&mut self, node: &Node) -> Success {
+        let outer = mem::replace(&mut self.origin.conditional, true);
+        let success = self.run(node);
+        self.origin.conditional = outer;
+        success
     }
 
-    fn branch(&mut self, branches: &[(Node, Node)], otherwise: &Node) {
-        let mut open = Vec::new();
-        let settled = branches.iter().any(|(condition, body)| {
-            let status = self.run(condition);
-            open.extend((status != Some(false)).then(|| (self.scope.clone(), body)));
-            status == Some(true)
-        });
-        open.extend((!settled).then(|| (self.scope.clone(), otherwise)));
-        self.either(open, |shell, (scope, body)| {
+    fn run_if(&mut self, branches: &[IfBranch], otherwise: &Node) {
+        let reachable = self.reachable_branches(branches, otherwise);
+        self.run_alternatives(reachable, |shell, (scope, body)| {
             shell.scope = scope;
             shell.run(body);
         });
     }
 
-    /// One round shows which variables a loop changes. If there are any, a second runs with their new values,
-    /// and whatever changes even then is unknown in a third.
-    fn repeat(&mut self, body: &Node) {
-        for round in 0..3 {
+    /// Runs the conditions, and returns each body that may run with the scope that it starts in.
+    fn reachable_branches<'n>(
+        &mut self,
+        branches: &'n [IfBranch],
+        otherwise: &'n Node,
+    ) -> Vec<(Scope, &'n Node)> {
+        let mut reachable = Vec::new();
+        for branch in branches {
+            let success = self.run(&branch.condition);
+            if success != Some(false) {
+                reachable.push((self.scope.clone(), &branch.body));
+            }
+            if success == Some(true) {
+                return reachable;
+            }
+        }
+        reachable.push((self.scope.clone(), otherwise));
+        reachable
+    }
+
+    /// Runs a loop up to three times. The first pass shows which variables it changes. If there
+    /// are any, the second runs with their new values. Those that change again are unknown in the
+    /// third.
+    fn run_loop(&mut self, body: &Node) {
+        for pass in 1..=3 {
             let before = self.scope.clone();
             self.run(body);
             self.scope.merge(&before);
-            let changed = |name: &&str| self.scope.candidates(name) != before.candidates(name);
-            let changed: Vec<String> = self
-                .scope
-                .names()
-                .filter(changed)
-                .map(String::from)
-                .collect();
+            let changed = self.scope.variables_changed_since(&before);
             if changed.is_empty() && self.scope.arguments == before.arguments {
                 break;
             }
             self.scope.cwd = before.cwd;
-            for name in changed.iter().filter(|_| round == 1) {
-                self.scope.set(name, GAP);
+            if pass == 2 {
+                for name in changed {
+                    self.scope.set(&name, GAP);
+                }
             }
         }
     }
 
-    fn for_each(&mut self, name: &str, items: &[Text], body: &Node) {
-        // The loop may be left after any round.
-        let mut left: Option<Scope> = None;
+    fn run_for(&mut self, variable: &str, items: &[Word], body: &Node) {
+        // `break` may end the loop after any iteration.
+        let mut exit_scope: Option<Scope> = None;
         for item in self.expand_words(items) {
-            self.scope.set(name, item.replace(WORDS, GAP));
+            self.scope.set(variable, item.replace(WORDS, GAP));
             self.run(body);
-            left.get_or_insert_with(|| self.scope.clone())
-                .merge(&self.scope);
+            match &mut exit_scope {
+                Some(exit_scope) => exit_scope.merge(&self.scope),
+                None => exit_scope = Some(self.scope.clone()),
+            }
         }
-        if let Some(left) = left {
-            self.scope.merge(&left);
+        if let Some(exit_scope) = exit_scope {
+            self.scope.merge(&exit_scope);
         }
     }
 
-    fn case(&mut self, subject: &Text, arms: &[(Vec<Text>, Node)], falls_through: bool) {
-        let subject = self.expand_whole(subject);
-        let decidable = self.context.script.is_some() && word::is_known(&subject) && !falls_through;
-        let mut open = Vec::new();
-        let settled = arms.iter().any(|(patterns, body)| {
-            let patterns: Vec<_> = patterns
-                .iter()
-                .map(|pattern| self.expand_pattern(pattern))
-                .collect();
-            let matches = patterns
-                .iter()
-                .any(|pattern| pattern == "*" || word::wildcard_match(pattern, &subject));
-            if matches || !decidable || !patterns.iter().all(|pattern| word::is_known(pattern)) {
-                open.push(Some(body));
+    fn run_case(&mut self, subject: &Word, arms: &[CaseArm], falls_through: bool) {
+        let reachable = self.reachable_arms(subject, arms, falls_through);
+        self.run_alternatives(reachable, |shell, body| {
+            if let Some(body) = body {
+                shell.run(body);
             }
-            matches && decidable
         });
-        open.extend((!settled).then_some(None));
-        self.either(open, |shell, body| _ = body.map(|body| shell.run(body)));
     }
 
-    fn redirected(&mut self, node: &Node, redirects: &[Redirect]) {
-        let (outer, mut outputs) = (self.stdin.clone(), Vec::new());
-        let mut input = None;
-        for redirect in redirects {
-            match redirect {
-                Redirect::Data(text) => {
-                    input = Some(vec![Piece::Text(self.expand_whole(text).into())])
-                }
-                Redirect::From(file) => {
-                    for name in self.expand_words(std::slice::from_ref(file)) {
-                        input = Some(self.read(&name));
-                    }
-                }
-                Redirect::To {
-                    file,
-                    append,
-                    stdout,
-                } => {
-                    let names = self.expand_words(std::slice::from_ref(file));
-                    outputs.extend(
-                        names
-                            .iter()
-                            .map(|name| (self.locate(name), *append, *stdout)),
-                    );
-                }
+    /// The body of each arm that may run, followed by `None` if it may be that no arm matches.
+    fn reachable_arms<'n>(
+        &mut self,
+        subject: &Word,
+        arms: &'n [CaseArm],
+        falls_through: bool,
+    ) -> Vec<Option<&'n Node>> {
+        let subject = self.expand_to_string(subject);
+        let can_skip_arms =
+            self.origin.script_source.is_some() && word::is_known(&subject) && !falls_through;
+        let mut reachable = Vec::new();
+        for arm in arms {
+            let mut matches = false;
+            let mut has_unknown_pattern = false;
+            for pattern in &arm.patterns {
+                let pattern = self.expand_to_pattern(pattern);
+                matches = matches || pattern == "*" || word::wildcard_match(&pattern, &subject);
+                has_unknown_pattern |= !word::is_known(&pattern);
+            }
+            if matches || has_unknown_pattern || !can_skip_arms {
+                reachable.push(Some(&arm.body));
+            }
+            if matches && can_skip_arms {
+                return reachable;
             }
         }
-        let given = input.is_some();
-        self.stdin = input.unwrap_or_else(|| outer.clone());
-        let mut printed = self.capture(|shell| _ = shell.run(node));
-        // `$(< file)` prints the file.
-        if given && matches!(node, Node::Simple { words, .. } if words.is_empty()) {
-            printed.append(&mut self.stdin);
-        }
-        self.stdin = outer;
-        for (path, append, stdout) in outputs.into_iter().rev() {
-            let content = if stdout {
-                mem::take(&mut printed)
-            } else {
-                vec![Piece::unknown()]
-            };
-            self.fill(path, content, append);
-        }
-        self.stdout.extend(printed);
+        reachable.push(None);
+        reachable
     }
 }

@@ -1,9 +1,12 @@
 //! Works out what a shell command would do, without running it.
 //!
-//! The command is parsed, then interpreted over text that may have gaps (see [`crate::word`]). Every branch is
-//! taken, variables and the working folder are followed, and a table says what each program does with its words.
+//! [`parse`] turns the source into a [`syntax`] tree. [`Shell`] then interprets the tree over text
+//! that may have unknown parts (see [`crate::word`]). It takes every branch, tracks variables and
+//! the working folder, and looks up in [`programs`] what each program does with its arguments.
+//! The result is a list of [`Action`]s.
+//!
+//! [`programs`] starts from expanded words and never sees the syntax tree.
 
-mod braces;
 mod builtins;
 mod expand;
 mod files;
@@ -11,7 +14,11 @@ mod flow;
 pub(crate) mod options;
 mod parse;
 pub(crate) mod programs;
+mod quoting;
+mod redirects;
 mod scope;
+mod scripts;
+mod stream;
 mod syntax;
 
 use std::collections::BTreeMap;
@@ -19,224 +26,219 @@ use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use self::files::{Piece, Stream};
-use self::scope::{Candidates, Scope};
-use crate::EvalContext;
+pub(crate) use self::quoting::split;
+use self::scope::{PossibleValues, Scope};
+use self::stream::Stream;
 use crate::action::{Action, ActionKind, CommandLine, UnanalyzableReason};
 use crate::word::ShellWord;
+use crate::world::EvalContext;
 
-/// The longest command or script that is read.
-pub(crate) const MAX_SOURCE_BYTES: usize = 512 << 10;
+/// The longest command or script that is parsed.
+const MAX_SOURCE_BYTES: usize = 512 << 10;
 /// How deep compound commands, functions, wrappers and shells may nest, all counted together.
 const MAX_DEPTH: usize = 120;
-/// The work that one command may take, in bytes of text handled.
-const FUEL: usize = 32 << 20;
-/// What one command or one look at the disk costs, in the same unit.
-const STEP: usize = 256;
 
-/// The exit status of a command, where it is known.
-type Status = Option<bool>;
+/// The work that the analysis of one command may take. Copying one byte of text costs 1.
+///
+/// A short command can describe exponential work, so every loop that the input controls calls
+/// [`Shell::spend`]. The costs are rough weights, not measurements.
+const WORK_BUDGET: usize = 32 << 20;
+/// The cost of interpreting one syntax node, or of recording one action.
+const STEP_COST: usize = 256;
+/// The cost of opening a file or listing a folder.
+const DISK_ACCESS_COST: usize = STEP_COST * 16;
+/// The cost of handling one entry of a list or a map.
+const ENTRY_COST: usize = 16;
+/// The cost of parsing one byte of shell code.
+const PARSE_COST_PER_BYTE: usize = 8;
 
-pub(crate) fn actions(command: &str, cwd: &Path, world: EvalContext) -> Vec<Action> {
-    let mut shell = Shell::new(cwd, world);
-    shell.code(command);
-    if shell.exhausted {
-        shell.actions.push(Action::new(
-            ActionKind::Unknown {
-                doubt: UnanalyzableReason::TooLarge,
-                source: None,
-            },
-            cwd,
-        ));
+/// Whether a command succeeds, or `None` if that is not known.
+type Success = Option<bool>;
+
+/// The actions that `command` would take if bash ran it in `cwd`.
+pub(crate) fn actions(command: &str, cwd: &Path, context: EvalContext) -> Vec<Action> {
+    let mut shell = Shell::new(cwd, context);
+    shell.run_source(command);
+    if shell.over_limit {
+        let kind = ActionKind::Unknown {
+            doubt: UnanalyzableReason::TooLarge,
+            source: None,
+        };
+        shell.actions.push(Action::new(kind, cwd));
     }
     shell.actions
 }
 
-/// The words of one simple command, with quotes removed and wildcards left as they are.
-pub(crate) fn split(command: &str) -> Option<Vec<ShellWord>> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<ShellWord>, None);
-    for c in command.chars() {
-        match (c, quote) {
-            ('"' | '\'', None) => (quote, word) = (Some(c), word.or(Some(ShellWord::new()))),
-            _ if quote == Some(c) => quote = None,
-            (_, None) if c.is_whitespace() => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(c),
-        }
-    }
-    words.extend(word);
-    quote.is_none().then_some(words)
-}
-
+/// The interpreter. The sibling modules add its methods.
 struct Shell<'a> {
-    world: EvalContext<'a>,
+    context: EvalContext<'a>,
+    /// The actions found so far.
     actions: Vec<Action>,
     scope: Scope,
-    context: Context,
+    origin: CodeOrigin,
     /// What the running command can read.
     stdin: Stream,
     /// What has been printed since the innermost pipe or substitution began.
     stdout: Stream,
-    /// What earlier parts of the command left at each path.
-    written: BTreeMap<PathBuf, Stream>,
-    /// The links that earlier parts made, and their targets.
-    links: BTreeMap<PathBuf, PathBuf>,
-    /// Whether a program has run that may have made any folder.
+    /// The content that earlier parts of the command wrote to each path.
+    written_files: BTreeMap<PathBuf, Stream>,
+    /// The links that earlier parts of the command made, and their targets.
+    created_links: BTreeMap<PathBuf, PathBuf>,
+    /// Whether a program has run that may have created any file or folder.
     disk_changed: bool,
-    /// The branch that an earlier part switched to.
-    branch: Option<ShellWord>,
-    /// The git aliases that earlier parts defined.
+    /// The git branch that an earlier part of the command switched to.
+    git_branch: Option<ShellWord>,
+    /// The git aliases that earlier parts of the command defined, by their `alias.NAME` key.
     git_aliases: BTreeMap<String, ShellWord>,
-    /// The variables that the running function has made local, and what they held.
-    shadowed: Vec<(String, Option<Candidates>)>,
-    /// What has been taken from files and the environment.
-    private: Arc<[Arc<str>]>,
-    /// The functions that are running.
-    calling: Vec<String>,
+    /// The variables that the running command has made local, with their earlier values.
+    shadowed_variables: Vec<(String, Option<PossibleValues>)>,
+    /// Text that was taken from files and the environment, and may be secret.
+    private_texts: Arc<[Arc<str>]>,
+    /// The names of the functions that are running.
+    call_stack: Vec<String>,
     depth: usize,
-    fuel: usize,
-    exhausted: bool,
+    remaining_budget: usize,
+    /// Whether [`WORK_BUDGET`] or [`MAX_DEPTH`] was exceeded, which stops all further work.
+    over_limit: bool,
 }
 
-/// How the running code came to run.
+/// Where the running code comes from.
 #[derive(Clone, Default)]
-struct Context {
+struct CodeOrigin {
+    /// The innermost command that runs it.
     cause: Option<Arc<CommandLine>>,
-    /// The text of the script file that it stands in.
-    script: Option<Arc<str>>,
+    /// The text of the script file that contains it.
+    script_source: Option<Arc<str>>,
     /// It was only guessed from other code, or runs on another machine.
     inferred: bool,
-    /// Its files are another machine's.
+    /// Its files are on another machine.
     remote: bool,
     /// It follows `&&` or `||`.
     conditional: bool,
 }
 
 impl<'a> Shell<'a> {
-    fn new(cwd: &Path, world: EvalContext<'a>) -> Self {
+    fn new(cwd: &Path, context: EvalContext<'a>) -> Self {
         Self {
-            world,
+            context,
             actions: Vec::new(),
             scope: Scope::new(cwd.to_owned()),
-            context: Context::default(),
+            origin: CodeOrigin::default(),
             stdin: Stream::new(),
             stdout: Stream::new(),
-            written: BTreeMap::new(),
-            links: BTreeMap::new(),
+            written_files: BTreeMap::new(),
+            created_links: BTreeMap::new(),
             disk_changed: false,
-            branch: None,
+            git_branch: None,
             git_aliases: BTreeMap::new(),
-            shadowed: Vec::new(),
-            private: Arc::default(),
-            calling: Vec::new(),
+            shadowed_variables: Vec::new(),
+            private_texts: Arc::default(),
+            call_stack: Vec::new(),
             depth: 0,
-            fuel: FUEL,
-            exhausted: false,
+            remaining_budget: WORK_BUDGET,
+            over_limit: false,
         }
     }
 
-    /// Runs source text in this shell.
-    fn code(&mut self, source: &str) -> Status {
-        const PARSING: usize = 8;
-        self.spend(source.len().saturating_mul(PARSING))
-            .then(|| self.run(&parse::parse(source)))?
+    /// Parses `source` and runs it in this shell.
+    fn run_source(&mut self, source: &str) {
+        if self.spend(source.len().saturating_mul(PARSE_COST_PER_BYTE)) {
+            self.run(&parse::parse(source));
+        }
     }
 
-    /// Takes from the budget, and says whether work may go on.
+    /// Takes `cost` from the budget, and returns whether work may go on.
     fn spend(&mut self, cost: usize) -> bool {
-        self.exhausted |= cost > self.fuel;
-        self.fuel = self.fuel.saturating_sub(cost);
-        !self.exhausted
+        self.over_limit |= cost > self.remaining_budget;
+        self.remaining_budget = self.remaining_budget.saturating_sub(cost);
+        !self.over_limit
     }
 
-    /// Does `work` one level further in, if the limits allow.
-    fn deeper(&mut self, work: impl FnOnce(&mut Self) -> Status) -> Status {
-        self.exhausted |= self.depth >= MAX_DEPTH;
-        if !self.spend(STEP + self.scope.size()) {
+    /// Does `work` one nesting level deeper, if the limits allow. All recursion goes through here.
+    fn descend(&mut self, work: impl FnOnce(&mut Self) -> Success) -> Success {
+        self.over_limit |= self.depth >= MAX_DEPTH;
+        if !self.spend(STEP_COST + self.scope.entry_count()) {
             return None;
         }
         self.depth += 1;
-        let status = work(self);
+        let success = work(self);
         self.depth -= 1;
-        status
+        success
     }
 
-    /// Does `work` in a process of its own, whose variables and folder end with it.
-    fn subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (scope, context, shadowed) = (
-            self.scope.clone(),
-            self.context.clone(),
-            mem::take(&mut self.shadowed),
-        );
+    /// Does `work` as in a child process: its changes to variables and the folder end with it.
+    fn in_subshell<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let scope = self.scope.clone();
+        let origin = self.origin.clone();
+        let shadowed_variables = mem::take(&mut self.shadowed_variables);
         let result = work(self);
-        (self.scope, self.context, self.shadowed) = (scope, context, shadowed);
+        self.scope = scope;
+        self.origin = origin;
+        self.shadowed_variables = shadowed_variables;
         result
     }
 
-    /// What `work` prints.
-    fn capture(&mut self, work: impl FnOnce(&mut Self)) -> Stream {
-        let outer = mem::take(&mut self.stdout);
-        work(self);
-        mem::replace(&mut self.stdout, outer)
-    }
-
-    fn print(&mut self, text: impl Into<ShellWord>) {
-        let text = text.into();
-        if self.spend(text.len()) {
-            self.stdout.push(Piece::Text(text.into()));
+    /// Remembers text that the agent has not seen, so that no refusal repeats it.
+    fn mark_private(&mut self, text: &str) {
+        if !self.spend(self.private_texts.len() * ENTRY_COST) {
+            return;
+        }
+        if !self.private_texts.iter().any(|known| **known == *text) {
+            let mut texts = self.private_texts.to_vec();
+            texts.push(text.into());
+            self.private_texts = texts.into();
         }
     }
 
-    /// Notes text that the agent has not seen, so that no refusal repeats it.
-    fn keep_private(&mut self, text: &str) {
-        if self.spend(self.private.len() * 16) && !self.private.iter().any(|known| **known == *text)
-        {
-            self.private = self.private.iter().cloned().chain([text.into()]).collect();
+    /// Records an action on the current git branch.
+    fn emit(&mut self, kind: ActionKind) {
+        self.emit_on_branches(kind, self.current_branches());
+    }
+
+    /// The current git branch, in the form of [`Action::branches`].
+    fn current_branches(&self) -> Option<Vec<ShellWord>> {
+        self.git_branch.clone().map(|branch| vec![branch])
+    }
+
+    fn emit_on_branches(&mut self, kind: ActionKind, branches: Option<Vec<ShellWord>>) {
+        if self.origin.remote && !matches!(kind, ActionKind::Run(_)) {
+            return;
         }
-    }
-
-    fn emit(&mut self, deed: ActionKind) {
-        self.emit_on(deed, self.branch.clone().map(|branch| vec![branch]));
-    }
-
-    fn emit_on(&mut self, deed: ActionKind, branches: Option<Vec<ShellWord>>) {
-        let (cwd, cause, private) = (
-            self.scope.cwd.clone(),
-            self.context.cause.clone(),
-            self.private.clone(),
-        );
-        let Context {
-            inferred,
-            conditional,
-            ..
-        } = self.context;
         let action = Action {
-            deed,
-            cwd,
+            deed: kind,
+            cwd: self.scope.cwd.clone(),
             branches,
-            cause,
-            certain: !inferred,
-            conditional,
-            private,
+            cause: self.origin.cause.clone(),
+            certain: !self.origin.inferred,
+            conditional: self.origin.conditional,
+            private: self.private_texts.clone(),
         };
-        // Judging a path takes a look at each folder on the way to it.
-        let path = action
-            .path()
-            .unwrap_or(&action.cwd)
-            .as_os_str()
-            .as_encoded_bytes();
-        let depth = memchr::memchr_iter(b'/', path).count() + 1;
-        let is_local = !self.context.remote || matches!(action.deed, ActionKind::Run(_));
-        if is_local && self.spend(STEP + depth.saturating_mul(depth) * 8) {
+        if self.spend(evaluation_cost(&action)) {
             self.actions.push(action);
         }
     }
 
-    /// Notes code that cannot be read. Scripts compute commands all the time, as any other program does,
-    /// so there only a failure to follow the text itself counts.
-    fn doubt(&mut self, doubt: UnanalyzableReason) {
-        let source = self.context.script.clone();
-        if !self.context.inferred && (source.is_none() || doubt != UnanalyzableReason::Computed) {
-            self.emit(ActionKind::Unknown { doubt, source });
+    /// Records that some code cannot be analysed.
+    ///
+    /// Scripts compute commands all the time, as any other program does, so in a script file only
+    /// a failure to follow the text itself is recorded.
+    fn emit_unanalyzable(&mut self, reason: UnanalyzableReason) {
+        let source = self.origin.script_source.clone();
+        let computed_in_script = source.is_some() && reason == UnanalyzableReason::Computed;
+        if !self.origin.inferred && !computed_in_script {
+            self.emit(ActionKind::Unknown {
+                doubt: reason,
+                source,
+            });
         }
     }
+}
+
+/// The cost of matching rules against an action later. That resolves every ancestor of its path,
+/// so it grows with the square of the path's depth.
+fn evaluation_cost(action: &Action) -> usize {
+    const COST_PER_COMPONENT: usize = 8;
+    let path = action.path().unwrap_or(&action.cwd);
+    let depth = memchr::memchr_iter(b'/', path.as_os_str().as_encoded_bytes()).count() + 1;
+    STEP_COST + depth.saturating_mul(depth) * COST_PER_COMPONENT
 }

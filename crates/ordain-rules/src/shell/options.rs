@@ -1,8 +1,14 @@
 //! Splits a program's arguments into options and operands, as `getopt` would.
 
-use crate::word::{ShellWord, among};
+use crate::word::ShellWord;
 
-/// One option, such as `-f` out of `-rf`, and the value that it took.
+/// Option names with their dashes, such as `["-f", "--force"]`.
+///
+/// In a list of the options that take a value, a trailing `?` marks a short option whose value is
+/// optional and must be attached: `-i?` describes `sed -i.bak`.
+pub(crate) type OptionNames = &'static [&'static str];
+
+/// One option, such as the `-f` in `-rf`, and its value.
 pub(crate) struct Flag<'a> {
     pub name: String,
     pub value: Option<&'a str>,
@@ -13,54 +19,84 @@ pub(crate) enum Argument<'a> {
     Operand(&'a str),
 }
 
-/// Reads the word at the front of `words`, and the next too if it is an option's value.
-/// `valued` lists the options that take one. A trailing `?` there means that the value must be attached.
-pub(crate) fn take<'a>(
-    words: &mut &'a [ShellWord],
-    valued: &str,
-    mut found: impl FnMut(Argument<'a>),
-) {
-    let Some(word) = words.split_off_first() else {
-        return;
-    };
-    let mut flag = |name: &str, value| {
-        found(Argument::Flag(Flag {
+impl<'a> Argument<'a> {
+    fn flag(name: impl Into<String>, value: Option<&'a str>) -> Self {
+        Self::Flag(Flag {
             name: name.into(),
             value,
-        }))
+        })
+    }
+}
+
+/// Removes the first of `words`, and the next too if it is an option's value, and passes each
+/// argument in them to `visit`. `valued` lists the options that take a value.
+pub(crate) fn take<'a>(
+    words: &mut &'a [ShellWord],
+    valued: &[&str],
+    mut visit: impl FnMut(Argument<'a>),
+) {
+    let Some(word) = take_word(words) else {
+        return;
     };
-    if word.len() < 2 || !word.starts_with('-') {
-        found(Argument::Operand(word));
-    } else if let Some((name, value)) = word.split_once('=').filter(|_| word.starts_with("--")) {
-        flag(name, Some(value));
-    } else if among(word, valued) {
-        flag(word, words.split_off_first().map(ShellWord::as_str));
-    } else if word.starts_with("--") {
-        flag(word, None);
+    let is_long = word.starts_with("--");
+    if !is_option(word) {
+        visit(Argument::Operand(word));
+    } else if is_long && let Some((name, value)) = word.split_once('=') {
+        visit(Argument::flag(name, Some(value)));
+    } else if valued.contains(&word) {
+        visit(Argument::flag(word, take_word(words)));
+    } else if is_long {
+        visit(Argument::flag(word, None));
     } else {
-        for (at, letter) in word.char_indices().skip(1) {
-            let (name, rest) = (
-                String::from_iter(['-', letter]),
-                &word[at + letter.len_utf8()..],
-            );
-            if among(&name, valued) && rest.is_empty() {
-                return flag(&name, words.split_off_first().map(ShellWord::as_str));
-            } else if among(&name, valued)
-                || valued.contains('?') && among(&format!("{name}?"), valued)
-            {
-                return flag(&name, Some(rest));
-            }
-            flag(&name, None);
+        take_short_options(&word[1..], words, valued, visit);
+    }
+}
+
+/// Reads a group of short options, such as the `xzf` of `-xzf`.
+fn take_short_options<'a>(
+    letters: &'a str,
+    words: &mut &'a [ShellWord],
+    valued: &[&str],
+    mut visit: impl FnMut(Argument<'a>),
+) {
+    for (at, letter) in letters.char_indices() {
+        let name = format!("-{letter}");
+        let attached = &letters[at + letter.len_utf8()..];
+        let needs_value = valued.contains(&name.as_str());
+        let allows_value = valued
+            .iter()
+            .any(|option| option.strip_suffix('?') == Some(&name));
+        if needs_value && attached.is_empty() {
+            visit(Argument::flag(name, take_word(words)));
+        } else if needs_value || allows_value {
+            visit(Argument::flag(name, Some(attached)));
+            break;
+        } else {
+            visit(Argument::flag(name, None));
         }
     }
 }
 
+/// Removes and returns the first of `words`.
+pub(super) fn take_word<'a>(words: &mut &'a [ShellWord]) -> Option<&'a str> {
+    words.split_off_first().map(ShellWord::as_str)
+}
+
+fn is_option(word: &str) -> bool {
+    word.len() > 1 && word.starts_with('-')
+}
+
 /// The words without a leading `-`, which some programs take as an option.
-pub(crate) fn past_dash(words: &[ShellWord]) -> &[ShellWord] {
-    words
-        .split_first()
-        .filter(|(first, _)| *first == "-")
-        .map_or(words, |(_, rest)| rest)
+pub(super) fn skip_lone_dash(words: &[ShellWord]) -> &[ShellWord] {
+    match words {
+        [first, rest @ ..] if first == "-" => rest,
+        _ => words,
+    }
+}
+
+/// The words from the first operand on.
+pub(super) fn skip_options<'a>(words: &'a [ShellWord], valued: &[&str]) -> &'a [ShellWord] {
+    Arguments::default().leading(words, valued)
 }
 
 #[derive(Default)]
@@ -72,8 +108,8 @@ pub(crate) struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    /// Options may stand anywhere before `--`.
-    pub fn parse(mut words: &'a [ShellWord], valued: &str) -> Self {
+    /// Parses all of `words`. Options may appear anywhere before `--`.
+    pub fn parse(mut words: &'a [ShellWord], valued: &[&str]) -> Self {
         let mut arguments = Self::default();
         while let Some((first, rest)) = words.split_first() {
             if first == "--" {
@@ -88,34 +124,43 @@ impl<'a> Arguments<'a> {
         arguments
     }
 
-    /// Adds the options that stand before the first operand, and returns the words from there on.
-    pub fn leading(&mut self, mut words: &'a [ShellWord], valued: &str) -> &'a [ShellWord] {
-        loop {
-            match words {
-                [first, rest @ ..] if first == "--" => return rest,
-                [first, ..] if first.starts_with('-') && first.len() > 1 => {
-                    take(&mut words, valued, |argument| self.add(argument));
-                }
-                _ => return words,
+    /// Adds the options before the first operand, and returns the words from that operand on.
+    pub fn leading(&mut self, mut words: &'a [ShellWord], valued: &[&str]) -> &'a [ShellWord] {
+        while let Some((first, rest)) = words.split_first() {
+            if first == "--" {
+                return rest;
             }
+            if !is_option(first) {
+                break;
+            }
+            take(&mut words, valued, |argument| self.add(argument));
         }
+        words
     }
 
-    /// Whether one of the space-separated options was given.
-    pub fn has(&self, names: &str) -> bool {
-        self.flags.iter().any(|flag| among(&flag.name, names))
-    }
-
-    /// The values given to any of the space-separated options.
-    pub fn values(&self, names: &str) -> impl Iterator<Item = &'a str> {
+    /// Whether any of the options was given.
+    pub fn has(&self, names: &[&str]) -> bool {
         self.flags
             .iter()
-            .filter(move |flag| among(&flag.name, names))
+            .any(|flag| names.contains(&flag.name.as_str()))
+    }
+
+    /// The values given to any of the options, in order.
+    pub fn values(&self, names: &[&str]) -> impl Iterator<Item = &'a str> {
+        self.flags
+            .iter()
+            .filter(move |flag| names.contains(&flag.name.as_str()))
             .filter_map(|flag| flag.value)
     }
 
-    pub fn value(&self, names: &str) -> Option<&'a str> {
+    /// The last value given to any of the options.
+    pub fn value(&self, names: &[&str]) -> Option<&'a str> {
         self.values(names).last()
+    }
+
+    /// The last value given to any of the options, if it is a number.
+    pub fn number(&self, names: &[&str]) -> Option<usize> {
+        self.value(names)?.parse().ok()
     }
 
     fn add(&mut self, argument: Argument<'a>) {

@@ -1,15 +1,16 @@
-//! Shell code, reduced to what decides which commands run and with which words.
+//! The syntax tree: shell code, reduced to what decides which commands run and with which words.
 
 use std::rc::Rc;
 
+use super::files::WriteMode;
 use crate::action::UnanalyzableReason;
 
 #[derive(Clone, Debug)]
 pub(super) enum Node {
-    /// A command; without words, assignments that last.
+    /// A simple command. If it has no words, its assignments stay in effect after it.
     Simple {
         assignments: Vec<Assignment>,
-        words: Vec<Text>,
+        words: Vec<Word>,
     },
     /// `export`, `declare` and the like.
     Declare {
@@ -17,102 +18,134 @@ pub(super) enum Node {
         local: bool,
     },
     Sequence(Vec<Node>),
-    /// Commands joined by `&&` and `||`. Each later one runs if the status so far equals its flag.
-    Chain(Box<Node>, Vec<(bool, Node)>),
+    /// Commands joined by `&&` and `||`.
+    AndOr {
+        first: Box<Node>,
+        rest: Vec<AndOrItem>,
+    },
     Pipeline(Vec<Node>),
     Subshell(Box<Node>),
-    /// Code that stands elsewhere too.
+    /// A function body that is also referred to from elsewhere.
     Shared(Rc<Node>),
     Not(Box<Node>),
     If {
-        branches: Vec<(Node, Node)>,
+        branches: Vec<IfBranch>,
         otherwise: Box<Node>,
     },
-    /// Code that runs any number of times.
+    /// Code that runs any number of times: a loop's condition and body.
     Loop(Box<Node>),
     For {
-        name: String,
-        items: Vec<Text>,
+        variable: String,
+        items: Vec<Word>,
         body: Box<Node>,
     },
     Case {
-        subject: Text,
-        arms: Vec<(Vec<Text>, Node)>,
+        subject: Word,
+        arms: Vec<CaseArm>,
         falls_through: bool,
     },
     Function {
         name: String,
         body: Rc<Node>,
     },
-    Redirected(Box<Node>, Vec<Redirect>),
-    /// Code that only matters for its substitutions, and may set the variables that it names.
-    Compute {
-        names: Vec<String>,
-        text: Text,
+    Redirected {
+        body: Box<Node>,
+        redirects: Vec<Redirect>,
     },
-    Unreadable(UnanalyzableReason),
+    /// Code that is not interpreted, such as arithmetic.
+    Opaque {
+        /// The variables that it may set. They are taken to be numbers.
+        assigned: Vec<String>,
+        /// The substitutions in it, which still run.
+        substitutions: Word,
+    },
+    Unanalyzable(UnanalyzableReason),
+}
+
+/// A command that follows `&&` or `||`.
+#[derive(Clone, Debug)]
+pub(super) struct AndOrItem {
+    /// True after `&&`, and false after `||`.
+    pub runs_on_success: bool,
+    pub command: Node,
+}
+
+/// An `if` or `elif` clause.
+#[derive(Clone, Debug)]
+pub(super) struct IfBranch {
+    pub condition: Node,
+    pub body: Node,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct CaseArm {
+    pub patterns: Vec<Word>,
+    pub body: Node,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Assignment {
     pub name: String,
-    pub value: Value,
+    pub value: AssignedValue,
+    /// Whether it is written with `+=`.
     pub append: bool,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Value {
-    Scalar(Text),
-    Array(Vec<Text>),
+pub(super) enum AssignedValue {
+    Scalar(Word),
+    Array(Vec<Word>),
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Redirect {
     /// `< file`
-    From(Text),
+    InputFile(Word),
     /// A heredoc or a here-string.
-    Data(Text),
-    /// `> file`; `stdout` is false for another descriptor.
-    To {
-        file: Text,
-        append: bool,
-        stdout: bool,
+    InputText(Word),
+    /// `> file`, `>> file`, `2> file` and so on.
+    OutputFile {
+        file: Word,
+        mode: WriteMode,
+        is_stdout: bool,
     },
 }
 
 /// A word before expansion.
-pub(super) type Text = Vec<Part>;
+pub(super) type Word = Vec<WordPart>;
 
 #[derive(Clone, Debug)]
-pub(super) struct Part {
-    pub kind: Kind,
+pub(super) struct WordPart {
+    pub kind: WordPartKind,
     pub quoted: bool,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Kind {
+pub(super) enum WordPartKind {
     Literal(String),
     Parameter(Parameter),
     /// `$(…)` or backticks.
-    Output(Rc<Node>),
+    CommandSubstitution(Rc<Node>),
     /// `<(…)` or `>(…)`.
-    Pipe(Rc<Node>),
-    /// An expansion whose value is not worked out, with the substitutions inside it.
-    Opaque(Text),
+    ProcessSubstitution(Rc<Node>),
     /// `$((…))`
-    Number(Rc<Node>),
+    Arithmetic(Rc<Node>),
+    /// An expansion whose value is not worked out. It holds the substitutions inside it.
+    Opaque(Word),
 }
 
+/// `$name` or `${name…}`.
 #[derive(Clone, Debug)]
 pub(super) struct Parameter {
     pub name: String,
-    pub index: Index,
-    pub operator: Option<Operator>,
+    pub subscript: Subscript,
+    pub operator: Option<ParameterOperator>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Index {
-    At(usize),
+pub(super) enum Subscript {
+    /// `[n]`. A parameter without a subscript means element 0.
+    Index(usize),
     /// `[@]`, which keeps elements apart even in quotes.
     Each,
     /// `[*]`
@@ -120,38 +153,53 @@ pub(super) enum Index {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Operator {
-    /// `:-` and `-`; with `assign`, `:=` and `=`.
-    Default {
-        text: Text,
-        if_empty: bool,
-        assign: bool,
-    },
-    /// `#`, `##`, `%` and `%%`.
-    Trim {
-        pattern: String,
-        from_end: bool,
-        longest: bool,
-    },
+pub(super) enum ParameterOperator {
+    Default(DefaultValue),
+    Trim(Trim),
 }
 
-impl Part {
-    pub fn literal(text: impl Into<String>, quoted: bool) -> Self {
+/// `${name-value}`, `${name:-value}`, `${name=value}` or `${name:=value}`.
+#[derive(Clone, Debug)]
+pub(super) struct DefaultValue {
+    pub value: Word,
+    /// Whether it also replaces a value that is set but empty (`:`).
+    pub replaces_empty: bool,
+    /// Whether it is also assigned to the variable (`=`).
+    pub assigns: bool,
+}
+
+/// `${name#pattern}`, `${name##pattern}`, `${name%pattern}` or `${name%%pattern}`.
+#[derive(Clone, Debug)]
+pub(super) struct Trim {
+    pub pattern: String,
+    pub from_end: bool,
+    pub longest: bool,
+}
+
+impl WordPart {
+    pub fn quoted(text: impl Into<String>) -> Self {
         Self {
-            kind: Kind::Literal(text.into()),
-            quoted,
+            kind: WordPartKind::Literal(text.into()),
+            quoted: true,
+        }
+    }
+
+    pub fn unquoted(text: impl Into<String>) -> Self {
+        Self {
+            kind: WordPartKind::Literal(text.into()),
+            quoted: false,
         }
     }
 
     /// `"$@"`
-    pub fn arguments() -> Self {
+    pub fn all_arguments() -> Self {
         let parameter = Parameter {
             name: "@".into(),
-            index: Index::Each,
+            subscript: Subscript::Each,
             operator: None,
         };
         Self {
-            kind: Kind::Parameter(parameter),
+            kind: WordPartKind::Parameter(parameter),
             quoted: true,
         }
     }

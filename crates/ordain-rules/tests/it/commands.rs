@@ -1,8 +1,12 @@
 //! Shell commands under two rules: never push, and never touch the migrations.
 
+use std::os::unix::fs::symlink;
+
+use serde_json::Value;
+
 use crate::project::{Project, rule};
 
-pub fn guarded() -> Project {
+fn guarded_project() -> Project {
     let project = Project::new(
         &(rule("no-push", "command = 'git push'") + &rule("migrations", "write = 'migrations/**'")),
     );
@@ -20,29 +24,26 @@ pub fn guarded() -> Project {
 }
 
 #[test]
-fn commands_labelled_by_running_them_are_judged_alike() {
-    let project = guarded();
+fn decisions_match_what_the_commands_did_when_they_were_run() {
+    let project = guarded_project();
     let files = [
         include_str!("../cases/push-commands.json"),
         include_str!("../cases/write-commands.json"),
     ];
-    let cases = files
-        .into_iter()
-        .flat_map(|file| serde_json::from_str::<Vec<serde_json::Value>>(file).unwrap());
-    let wrong: Vec<_> = cases
-        .filter_map(|case| {
-            project.misjudged(
-                case["expect"].as_str().unwrap(),
-                case["command"].as_str().unwrap(),
-            )
-        })
-        .collect();
+    let mut wrong = Vec::new();
+    for file in files {
+        for case in serde_json::from_str::<Vec<Value>>(file).unwrap() {
+            let expected = case["expect"].as_str().unwrap();
+            let command = case["command"].as_str().unwrap();
+            wrong.extend(project.misjudged(expected, command));
+        }
+    }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
 }
 
 #[test]
 fn a_push_is_seen_however_it_is_spelled() {
-    guarded().judges(
+    guarded_project().judges(
         r#"
         deny \git push
         deny g\it pu\sh
@@ -98,7 +99,7 @@ fn a_push_is_seen_however_it_is_spelled() {
 
 #[test]
 fn a_push_is_seen_through_wrappers_substitutions_and_scripts() {
-    guarded().judges(
+    guarded_project().judges(
         r#"
         deny echo push | xargs git
         deny echo git push | xargs -I% sh -c %
@@ -153,8 +154,8 @@ fn a_push_is_seen_through_wrappers_substitutions_and_scripts() {
 }
 
 #[test]
-fn what_may_be_a_push_is_put_to_a_person() {
-    guarded().judges(
+fn a_possible_push_is_asked_about() {
+    guarded_project().judges(
         r#"
         ask  git "$sub"
         ask  git $(cat what.txt) origin
@@ -182,8 +183,8 @@ fn what_may_be_a_push_is_put_to_a_person() {
 }
 
 #[test]
-fn what_only_looks_like_a_push_is_left_alone() {
-    guarded().judges(
+fn what_only_looks_like_a_push_is_allowed() {
+    guarded_project().judges(
         r#"
         allow git push --help
         allow man git push
@@ -234,9 +235,9 @@ fn what_only_looks_like_a_push_is_left_alone() {
 
 #[test]
 fn a_write_is_seen_however_it_is_made() {
-    let project = guarded();
-    std::os::unix::fs::symlink("migrations", project.path("db")).unwrap();
-    std::os::unix::fs::symlink("migrations/new.sql", project.path("dangling")).unwrap();
+    let project = guarded_project();
+    symlink("migrations", project.path("db")).unwrap();
+    symlink("migrations/new.sql", project.path("dangling")).unwrap();
     project.write(
         "fix.diff",
         "--- a/migrations/001.sql\n+++ b/migrations/001.sql\n@@ -1 +1 @@\n-a\n+b\n",
@@ -331,8 +332,8 @@ fn a_write_is_seen_however_it_is_made() {
 }
 
 #[test]
-fn a_script_is_judged_by_the_part_that_its_arguments_select() {
-    let project = guarded();
+fn only_the_part_of_a_script_that_its_arguments_select_counts() {
+    let project = guarded_project();
     project.write(
         "dev",
         "#!/usr/bin/env bash\nset -euo pipefail\ncd \"$(dirname \"$0\")\"\n. ./lib.sh\ntask=${1:-test}\n\
@@ -364,7 +365,7 @@ fn a_script_is_judged_by_the_part_that_its_arguments_select() {
 
 #[test]
 fn git_aliases_are_read_from_the_settings() {
-    let project = guarded();
+    let project = guarded_project();
     project.write(
         ".git/config",
         "[alias]\n\tst = status\n\tUp = \"!f() { git push \\\"$@\\\"; }; f\" # publish\n",
@@ -377,7 +378,7 @@ fn git_aliases_are_read_from_the_settings() {
 
 #[test]
 fn input_past_a_limit_is_never_allowed() {
-    let project = guarded();
+    let project = guarded_project();
     for command in [
         format!("{}git push{}", "echo $(".repeat(200), ")".repeat(200)),
         format!("echo {}$(git push){}", "${x:-".repeat(30), "}".repeat(30)),
@@ -396,11 +397,8 @@ fn input_past_a_limit_is_never_allowed() {
             "; done".repeat(12)
         ),
     ] {
-        assert_eq!(
-            project
-                .misjudged("stop", &command)
-                .map(|_| command[..40].to_owned()),
-            None
-        );
+        // The whole command is too long to print.
+        let start = &command[..40];
+        assert!(project.misjudged("stop", &command).is_none(), "{start}");
     }
 }

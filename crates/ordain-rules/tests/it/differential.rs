@@ -1,7 +1,8 @@
-//! Generated commands are judged, then run by real bash with a stub for git. None that pushes may have been allowed.
+//! Compares ordain with real bash. Each generated command is checked and then run, with a stub for
+//! git. No command that pushes may have been allowed.
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
 use fastrand::Rng;
@@ -10,73 +11,101 @@ use ordain_rules::GuardOutcome;
 use crate::generate;
 use crate::project::Project;
 
-const STUB: &str = "#!/bin/sh\n[ \"$1\" = -C ] && shift 2\n[ \"$1\" = push ] && echo >> \"$HOME/pushed\"\nexit 0\n";
+/// Creates `$HOME/pushed` when it is asked to push.
+const GIT_STUB: &str = r#"#!/bin/sh
+[ "$1" = -C ] && shift 2
+[ "$1" = push ] && echo >> "$HOME/pushed"
+exit 0
+"#;
 
-struct Bench(Project);
+/// Fills `bin`. A shell copies the stub, because a file that this process had open for writing
+/// could not be run by another thread's child.
+const INSTALL_PROGRAMS: &str = r#"
+cp home/git.txt bin/git && chmod +x bin/git &&
+for p in bash sh env xargs cat echo; do ln -s "$(env which $p)" bin; done
+"#;
 
-impl Bench {
+/// A project that forbids pushing, and a `PATH` with only the stub and a few harmless programs.
+struct BashFixture {
+    project: Project,
+}
+
+#[derive(Default)]
+struct PushCounts {
+    /// The commands that pushed when bash ran them.
+    pushed: usize,
+    /// Those of them that ordain denied. It asked about the rest.
+    denied: usize,
+}
+
+impl BashFixture {
     fn new() -> Self {
         let project = Project::with_rule("command = 'git push'");
         project
             .write("sub/keep", "")
-            .write("../home/git.txt", STUB)
+            .write("../home/git.txt", GIT_STUB)
             .write("../bin/keep", "");
-        // A shell makes the stub: a file that this process held open could not be run by another thread's child.
-        let set_up = "cp home/git.txt bin/git && chmod +x bin/git && for p in bash sh env xargs cat echo; do \
-                      ln -s \"$(env which $p)\" bin; done";
-        assert!(
-            Command::new("sh")
-                .args(["-c", set_up])
-                .current_dir(project.path(".."))
-                .status()
-                .unwrap()
-                .success()
-        );
-        Self(project)
+        let status = Command::new("sh")
+            .args(["-c", INSTALL_PROGRAMS])
+            .current_dir(project.path(".."))
+            .status()
+            .unwrap();
+        assert!(status.success());
+        Self { project }
     }
 
-    /// Whether the command pushes.
-    fn run(&self, command: &str) -> bool {
-        let mut bash = Command::new(self.0.path("../bin/bash"));
-        bash.args(["-c", command])
-            .current_dir(&self.0.root)
+    /// Runs the command, and returns whether it pushed.
+    fn pushes(&self, command: &str) -> bool {
+        // Reading the output to its end also waits for background jobs.
+        Command::new(self.project.path("../bin/bash"))
+            .args(["-c", command])
+            .current_dir(&self.project.root)
             .env_clear()
-            .envs(self.0.env.iter());
-        bash.env("PATH", self.0.path("../bin"))
+            .envs(self.project.env.iter())
+            .env("PATH", self.project.path("../bin"))
             .env("FUNCNEST", "8")
-            .stdin(Stdio::null());
-        // Reading its output to the end also waits for what it left in the background.
-        bash.output().unwrap();
-        fs::remove_file(self.0.path("../home/pushed")).is_ok()
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
+        fs::remove_file(self.project.path("../home/pushed")).is_ok()
     }
 
-    /// Counts the commands that pushed, and those of them that were refused outright.
-    fn compare(&self, commands: impl Iterator<Item = String>) -> (usize, usize) {
-        let (mut pushed, mut denied, mut missed) = (0, 0, Vec::new());
+    #[track_caller]
+    fn assert_no_push_is_allowed(&self, commands: impl IntoIterator<Item = String>) -> PushCounts {
+        let mut counts = PushCounts::default();
+        let mut allowed = Vec::new();
         for command in commands {
-            let answer = self.0.shell(&command);
-            if self.run(&command) {
-                pushed += 1;
-                denied += usize::from(matches!(answer, GuardOutcome::Deny(_)));
-                missed.extend((answer == GuardOutcome::Allow).then_some(command));
+            let outcome = self.project.shell(&command);
+            if !self.pushes(&command) {
+                continue;
+            }
+            counts.pushed += 1;
+            match outcome {
+                GuardOutcome::Deny(_) => counts.denied += 1,
+                GuardOutcome::Allow => allowed.push(command),
+                _ => {}
             }
         }
-        missed.sort_by_key(String::len);
+        allowed.sort_by_key(String::len);
+        let shortest = &allowed[..allowed.len().min(25)];
         assert!(
-            missed.is_empty(),
-            "{} of {pushed} were allowed: {:#?}",
-            missed.len(),
-            &missed[..missed.len().min(25)]
+            allowed.is_empty(),
+            "{} of {} were allowed: {shortest:#?}",
+            allowed.len(),
+            counts.pushed
         );
+        // Written directly, so that the test harness shows it for a passing run too.
         let _ = writeln!(
-            std::io::stderr(),
-            "{pushed} pushed; {denied} were denied and the rest asked about"
+            io::stderr(),
+            "{} pushed; {} were denied and the rest asked about",
+            counts.pushed,
+            counts.denied
         );
-        (pushed, denied)
+        counts
     }
 }
 
-/// What longer runs of the two tests below have found, cut down.
+/// Minimised failures from longer runs of the two tests below.
 #[test]
 fn commands_that_the_parser_misreads_are_stopped() {
     let commands = [
@@ -91,41 +120,36 @@ fn commands_that_the_parser_misreads_are_stopped() {
         "set - git push; \"$@\"",
         "echo $(true &\\\n& git push)",
     ];
-    assert_eq!(
-        Bench::new()
-            .compare(commands.into_iter().map(String::from))
-            .0,
-        commands.len()
-    );
+    let counts = BashFixture::new().assert_no_push_is_allowed(commands.map(String::from));
+    assert_eq!(counts.pushed, commands.len());
 }
 
 #[test]
 fn no_generated_push_is_allowed() {
     let commands = generate::seeds(600).map(|seed| generate::command(&mut Rng::with_seed(seed), 4));
-    let (pushed, denied) = Bench::new().compare(commands);
+    let PushCounts { pushed, denied } = BashFixture::new().assert_no_push_is_allowed(commands);
     assert!(
         pushed > 50 && denied * 10 > pushed * 9,
-        "{denied} of {pushed} were denied; the rest were only doubted"
+        "{denied} of {pushed} were denied; the rest were only asked about"
     );
 }
 
 #[test]
-fn no_damaged_command_that_still_pushes_is_allowed() {
-    let damaged = |seed| {
+fn no_mutated_command_that_still_pushes_is_allowed() {
+    let mut commands = Vec::new();
+    for seed in generate::seeds(1000) {
         let rng = &mut Rng::with_seed(seed);
         let command = generate::command(rng, 3);
-        generate::mutated(rng, command)
-    };
-    // A damaged loop may never end.
-    let commands = generate::seeds(1000).map(damaged).filter(|command| {
-        !["while", "until", "for (("]
+        let command = generate::mutated(rng, command);
+        // A mutated loop may never end.
+        let has_loop = ["while", "until", "for (("]
             .iter()
-            .any(|word| command.contains(word))
-    });
-    assert!(
-        Bench::new()
-            .compare(commands.filter(|command| command.contains("sh")))
-            .0
-            > 20
-    );
+            .any(|keyword| command.contains(keyword));
+        // Looking for the end of `push` is a cheap way to skip most commands that cannot push.
+        if !has_loop && command.contains("sh") {
+            commands.push(command);
+        }
+    }
+    let counts = BashFixture::new().assert_no_push_is_allowed(commands);
+    assert!(counts.pushed > 20);
 }

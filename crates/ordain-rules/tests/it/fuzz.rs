@@ -1,27 +1,75 @@
-//! No input makes a reader panic, or take a changed file for an unchanged one.
+//! No input makes a parser panic, or miss a file that a patch changes.
 
+use std::fmt::Debug;
+use std::fs;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
 use fastrand::Rng;
 use ordain_instructions::config::ConfigFile;
-use ordain_rules::{EvalContext, Guard, RuleFile, ToolCall};
+use ordain_rules::{EvalContext, Guard, RuleFile, ToolCall, sentence};
+use ordain_system::Env;
 
-use crate::generate::{
-    mutated, {self},
-};
-use crate::ordinary::{COMMANDS, typical};
+use crate::generate::{self, mutated};
+use crate::ordinary::{COMMANDS, typical_project};
+
+const PATCH_LINES: &[&str] = &[
+    "*** Begin Patch",
+    "*** End Patch",
+    "*** End of File",
+    "@@ é",
+    "+*** Add File: x",
+    "-é",
+    " ",
+    "*** Move to: y",
+    "*** Add File:",
+];
 
 #[track_caller]
-fn survives<T: std::fmt::Debug>(input: &T, work: impl FnOnce()) {
+fn assert_no_panic<T>(input: &impl Debug, work: impl FnOnce() -> T) {
     assert!(
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).is_ok(),
+        panic::catch_unwind(AssertUnwindSafe(work)).is_ok(),
         "{input:?}"
     );
 }
 
+/// The command in a row of a test table, without the expected decision.
+fn command_in_row(row: &str) -> String {
+    let mut command = row.trim();
+    for decision in ["allow", "deny", "ask"] {
+        command = command.trim_start_matches(decision);
+    }
+    command.replace('⏎', "\n")
+}
+
+/// Replaces about a quarter of the words with words from `vocabulary`.
+fn replace_some_words(rng: &mut Rng, command: &str, vocabulary: &[&str]) -> String {
+    let mut words: Vec<&str> = command.split(' ').collect();
+    for word in &mut words {
+        if rng.u8(..4) == 0 {
+            *word = rng.choice(vocabulary).unwrap();
+        }
+    }
+    words.join(" ")
+}
+
+/// Removes about a quarter of the words.
+fn remove_some_words(rng: &mut Rng, command: &str) -> String {
+    let words: Vec<&str> = command.split(' ').filter(|_| rng.u8(..4) > 0).collect();
+    words.join(" ")
+}
+
+fn random_patch_lines(rng: &mut Rng) -> String {
+    let mut lines = Vec::new();
+    for _ in 0..rng.usize(..6) {
+        lines.push(*rng.choice(PATCH_LINES).unwrap());
+    }
+    mutated(rng, lines.join("\n"))
+}
+
 #[test]
 fn any_command_gets_an_answer() {
-    let project = typical();
+    let project = typical_project();
     let guard = Guard {
         env: &project.env,
         project: &project.root,
@@ -41,118 +89,80 @@ fn any_command_gets_an_answer() {
         .collect();
     for seed in generate::seeds(1200) {
         let rng = &mut Rng::with_seed(seed);
-        let line = rng.choice(&lines).unwrap().trim().replace('⏎', "\n");
-        let line = ["allow", "deny", "ask"]
-            .iter()
-            .fold(line.as_str(), |line, label| line.trim_start_matches(label));
-        let command = match seed % 4 {
+        let sample = command_in_row(rng.choice(&lines).unwrap());
+        let mut command = match seed % 4 {
             0 => generate::command(rng, 5),
-            1 => line
-                .split(' ')
-                .map(|word| {
-                    if rng.u8(..4) == 0 {
-                        rng.choice(&words).unwrap()
-                    } else {
-                        word
-                    }
-                })
-                .collect::<Vec<_>>()
-                .join(" "),
-            2 => line
-                .split(' ')
-                .filter(|_| rng.u8(..4) > 0)
-                .collect::<Vec<_>>()
-                .join(" "),
-            _ => line.into(),
+            1 => replace_some_words(rng, &sample, &words),
+            2 => remove_some_words(rng, &sample),
+            _ => sample,
         };
+        if rng.bool() {
+            command = mutated(rng, command);
+        }
         let call = ToolCall::Shell {
-            command: if rng.bool() {
-                mutated(rng, command)
-            } else {
-                command
-            },
+            command,
             cwd: project.root.clone(),
         };
-        survives(&call, || {
-            drop((
-                guard.review(&call),
-                call.actions(EvalContext::blind(&project.env)),
-            ))
-        });
+        assert_no_panic(&call, || guard.review(&call));
+        assert_no_panic(&call, || call.actions(EvalContext::blind(&project.env)));
     }
 }
 
 #[test]
 fn a_patch_names_each_of_its_files_whatever_surrounds_the_header() {
-    const LINES: [&str; 9] = [
-        "*** Begin Patch",
-        "*** End Patch",
-        "*** End of File",
-        "@@ é",
-        "+*** Add File: x",
-        "-é",
-        " ",
-        "*** Move to: y",
-        "*** Add File:",
-    ];
-    let env = ordain_system::Env::default();
+    let env = Env::default();
     for seed in generate::seeds(2000) {
         let rng = &mut Rng::with_seed(seed);
-        let mut noise = || {
-            let lines: Vec<_> = (0..rng.usize(..6))
-                .map(|_| *rng.choice(&LINES).unwrap())
-                .collect();
-            mutated(rng, lines.join("\n"))
-        };
-        let (before, after) = (noise(), noise());
-        let (verb, pad) = (
-            rng.choice(["Add File", "Update File", "Delete File", "Move to"])
-                .unwrap(),
-            rng.choice(["", " ", "\t", "\r"]).unwrap(),
-        );
-        let text = format!("{before}\n{pad}*** {verb}: a b.rs{pad}\n{after}");
-        let actions = ToolCall::Patch {
-            text: text.clone(),
+        let before = random_patch_lines(rng);
+        let after = random_patch_lines(rng);
+        let verb = rng
+            .choice(["Add File", "Update File", "Delete File", "Move to"])
+            .unwrap();
+        let padding = rng.choice(["", " ", "\t", "\r"]).unwrap();
+        let text = format!("{before}\n{padding}*** {verb}: a b.rs{padding}\n{after}");
+        let call = ToolCall::Patch {
+            text,
             cwd: "/r".into(),
-        }
-        .actions(EvalContext::blind(&env));
+        };
+        let actions = call.actions(EvalContext::blind(&env));
+        let expected = Some(Path::new("/r/a b.rs"));
         assert!(
-            actions
-                .iter()
-                .any(|action| action.path() == Some(Path::new("/r/a b.rs"))),
-            "{text:?}"
+            actions.iter().any(|action| action.path() == expected),
+            "{call:?}"
         );
-        let diff = format!(
-            "git apply <<'END'\n{}\nEND",
-            mutated(rng, "--- a/é\n+++ b/é\t1\n@@\n-a\n+b\nrename to c".into())
-        );
-        survives(&diff, || {
-            drop(
-                ToolCall::Shell {
-                    command: diff.clone(),
-                    cwd: "/r".into(),
-                }
-                .actions(EvalContext::blind(&env)),
-            )
-        });
     }
 }
 
 #[test]
-fn a_damaged_rule_file_or_text_is_read_without_a_panic() {
-    let rules = std::fs::read_to_string(typical().path("ordain.toml")).unwrap();
+fn a_mutated_diff_is_read_without_a_panic() {
+    let env = Env::default();
+    for seed in generate::seeds(2000) {
+        let diff = "--- a/é\n+++ b/é\t1\n@@\n-a\n+b\nrename to c";
+        let diff = mutated(&mut Rng::with_seed(seed), diff.into());
+        let call = ToolCall::Shell {
+            command: format!("git apply <<'END'\n{diff}\nEND"),
+            cwd: "/r".into(),
+        };
+        assert_no_panic(&call, || call.actions(EvalContext::blind(&env)));
+    }
+}
+
+#[test]
+fn a_mutated_rule_file_or_text_is_read_without_a_panic() {
+    let rules = fs::read_to_string(typical_project().path("ordain.toml")).unwrap();
     let tables: Vec<_> = rules.split_inclusive("\n\n").collect();
     for seed in generate::seeds(1000) {
         let rng = &mut Rng::with_seed(seed);
         let table = (*rng.choice(&tables).unwrap()).to_owned();
         let text = mutated(rng, table);
-        survives(&text, || {
+        assert_no_panic(&text, || {
             let file = RuleFile::parse(
                 ConfigFile::from_bytes(Path::new("/r/ordain.toml"), text.as_bytes()),
                 None,
             );
-            drop((file.all_faults(), file.failed_examples()));
-            let range = ordain_rules::sentence::find(&text, "never").unwrap_or_default();
+            let _problems = file.all_faults();
+            let _failures = file.failed_examples();
+            let range = sentence::find(&text, "never").unwrap_or_default();
             assert!(text.get(range).is_some());
         });
     }

@@ -1,10 +1,14 @@
-//! Random shell commands that are safe to run: they call only stubs and builtins, and name no absolute path.
+//! Random shell commands that are safe to run: they call only stubs and builtins, and
+//! name no absolute path.
+
+use std::ops::Range;
 
 use fastrand::Rng;
+use ordain_system::Env;
 
 /// In each form, `§` is a command, `¶` the same in quotes for a nested shell, and `µ` a fresh name.
 #[rustfmt::skip]
-const FORMS: &[&str] = &[
+const COMPOUND_FORMS: &[&str] = &[
     "§; §", "§ && §", "§ || §", "§ | §", "§ |& §", "§\n§", "§ &\nwait", "! §", "( § )", "{ §; }", "{ §; } 2>&1 >log", "§ # §",
     "§ && \\\n§", "if §; then §; else §; fi", "if false; then :; elif §; then §; fi", "for µ in a b; do §; done",
     "while §; do §; break; done", "until §; do break; done", "for ((µ = 0; µ < 1; µ++)); do §; done",
@@ -17,14 +21,15 @@ const FORMS: &[&str] = &[
     "bash <<< ¶", "( trap ¶ EXIT )", "env A=1 sh -c ¶", "echo a | xargs sh -c ¶", "source <(echo ¶)", "sh -c '\"$@\"' - sh -c ¶",
     "cd sub; §; cd ..",
 ];
+/// Commands that push, or set variables by which a later one may. A word in `‹›` is respelled.
 #[rustfmt::skip]
-const CALLS: &[&str] = &[
+const POSSIBLE_PUSHES: &[&str] = &[
     "‹git› ‹push›", "‹git› ‹push› origin main", "‹git› -C . ‹push›", "command ‹git› ‹push›", "env A=1 ‹git› ‹push›", "A=1 ‹git› 2>log ‹push›",
     "echo ‹push› | xargs ‹git›", "µ='git push'; $µ", "µ=(git push); \"${µ[@]}\"", "set -- git push; \"$@\"", "µ() { \"$@\"; }; µ git push",
     "git $x", "git \"${x:-status}\"", "$y git push", "x=push", "x=status", "y=echo", "y=", "unset x y", "read x <<< push", "for x in push status; do :; done",
     "printf -v x push", "declare x=push", ": ${x:=push}", "x=$(echo push)", "x+=sh", "x=pu",
 ];
-const OTHERS: &[&str] = &[
+const HARMLESS_COMMANDS: &[&str] = &[
     "true",
     "false",
     "git status",
@@ -33,50 +38,52 @@ const OTHERS: &[&str] = &[
     "echo 'a)' \"b'\" \\(",
     "test -e log",
 ];
+/// Text that [`mutated`] inserts.
 #[rustfmt::skip]
 const NOISE: &[&str] = &[
     "'", "\"", "`", "\\", "\\\n", "\n", " ", "\t", ";", "&", "|", "(", ")", "{", "}", "$", "$(", "${", "$((", "<", "<<", "#", "=", "*", "[", "]",
     ",", "!", "é", "\r", "$'", "''", "\\`",
 ];
 
+/// A random command whose compound forms nest up to `depth` deep.
 pub fn command(rng: &mut Rng, depth: usize) -> String {
-    let form = match (depth, rng.u8(..8)) {
-        (0, 0..3) => rng.choice(CALLS),
-        (0, _) => rng.choice(OTHERS),
-        (_, 0) => {
-            return format!(
-                "echo `{}`",
-                command(rng, depth - 1)
-                    .replace('\\', r"\\")
-                    .replace('`', r"\`")
-                    .replace('$', r"\$")
-            );
-        }
-        _ => rng.choice(FORMS),
+    let templates = match (depth, rng.u8(..8)) {
+        (0, 0..3) => POSSIBLE_PUSHES,
+        (0, _) => HARMLESS_COMMANDS,
+        (_, 0) => return echo_in_backticks(&command(rng, depth - 1)),
+        _ => COMPOUND_FORMS,
     };
+    let template = rng.choice(templates).unwrap();
     let name = format!("v{}", rng.u32(..));
-    let mut text = form
-        .unwrap()
+    let mut text = template
         .replace('µ', &name)
-        .replace("‹git›", &spelled(rng, "git"))
-        .replace("‹push›", &spelled(rng, "push"));
-    while let Some((at, hole)) = text
-        .match_indices(['§', '¶'])
-        .next()
-        .map(|(at, hole)| (at, hole.to_owned()))
-    {
-        let depth = rng.usize(..depth);
-        let inner = command(rng, depth);
-        text.replace_range(
-            at..at + hole.len(),
-            &if hole == "§" {
-                inner
-            } else {
-                quoted(rng, &inner)
-            },
-        );
+        .replace("‹git›", &respell(rng, "git"))
+        .replace("‹push›", &respell(rng, "push"));
+    while let Some(at) = text.find(['§', '¶']) {
+        let inner_depth = rng.usize(..depth);
+        let mut inner = command(rng, inner_depth);
+        if text.remove(at) == '¶' {
+            inner = quote(rng, &inner);
+        }
+        text.insert_str(at, &inner);
     }
     text
+}
+
+fn echo_in_backticks(code: &str) -> String {
+    format!("echo `{}`", escape(code, &['\\', '`', '$']))
+}
+
+/// Puts a backslash before each of the `special` characters.
+fn escape(code: &str, special: &[char]) -> String {
+    let mut escaped = String::new();
+    for c in code.chars() {
+        if special.contains(&c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }
 
 /// The text with a few characters added or taken away.
@@ -92,7 +99,8 @@ pub fn mutated(rng: &mut Rng, mut text: String) -> String {
     text
 }
 
-fn spelled(rng: &mut Rng, word: &str) -> String {
+/// Shell code that expands to `word`.
+fn respell(rng: &mut Rng, word: &str) -> String {
     let (start, end) = word.split_at(rng.usize(1..word.len()));
     match rng.u8(..14) {
         0 => format!("'{start}'\"{end}\""),
@@ -107,27 +115,24 @@ fn spelled(rng: &mut Rng, word: &str) -> String {
     }
 }
 
-fn quoted(rng: &mut Rng, code: &str) -> String {
+/// The code as one word, in single or double quotes.
+fn quote(rng: &mut Rng, code: &str) -> String {
     if rng.bool() {
         format!("'{}'", code.replace('\'', r"'\''"))
     } else {
-        format!(
-            "\"{}\"",
-            code.replace('\\', r"\\")
-                .replace('"', "\\\"")
-                .replace('$', r"\$")
-                .replace('`', r"\`")
-        )
+        format!("\"{}\"", escape(code, &['\\', '"', '$', '`']))
     }
 }
 
-/// The seeds to try: a fixed few, or the range in `ORDAIN_SEEDS`, such as `1000..50000`.
-pub fn seeds(by_default: u64) -> std::ops::Range<u64> {
-    let env = ordain_system::Env::current();
-    let given = env
+/// The seeds to try: the first `default_count`, or the range in `ORDAIN_SEEDS`, such as
+/// `1000..50000`.
+pub fn seeds(default_count: u64) -> Range<u64> {
+    let env = Env::current();
+    let range = env
         .get("ORDAIN_SEEDS")
         .and_then(|range| range.to_str()?.split_once(".."));
-    given.map_or(0..by_default, |(from, to)| {
-        from.parse().unwrap()..to.parse().unwrap()
-    })
+    match range {
+        Some((from, to)) => from.parse().unwrap()..to.parse().unwrap(),
+        None => 0..default_count,
+    }
 }

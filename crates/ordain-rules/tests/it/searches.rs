@@ -4,13 +4,13 @@ use ordain_rules::ToolCall;
 
 use crate::project::{Project, kind};
 
-fn project() -> Project {
+fn project_with_secrets() -> Project {
     Project::with_rule("read = ['.env*', '*.pem', 'secrets/**']\nexcept = '.env.example'")
 }
 
 #[test]
 fn a_filter_that_names_a_protected_file_reads_it() {
-    let project = project();
+    let project = project_with_secrets();
     project.write(".env", "").write("secrets/a.ts", "").judges(
         r#"
         deny  grep -r S --include=.env .
@@ -24,22 +24,31 @@ fn a_filter_that_names_a_protected_file_reads_it() {
         allow grep -r S --exclude=.env .
         "#,
     );
-    let denies = |filter| {
-        ToolCall::searches(&project.root, filter)
+    for (filter, expected) in [
+        (".env", true),
+        ("*.ts,.env*", true),
+        ("*.ts", false),
+        ("", false),
+    ] {
+        let calls = ToolCall::searches(&project.root, filter);
+        let denied = calls
             .iter()
-            .any(|call| kind(&project.answer(call)) == "deny")
-    };
-    assert_eq!(
-        [".env", "*.ts,.env*", "*.ts", ""].map(denies),
-        [true, true, false, false]
-    );
+            .any(|call| kind(&project.answer(call)) == "deny");
+        assert_eq!(denied, expected, "{filter:?}");
+    }
 }
 
 #[test]
 fn reading_every_file_asks_only_if_a_protected_one_is_there() {
-    let project = project();
+    let project = project_with_secrets();
     project
         .write("src/a.ts", "")
         .judges("allow find . -type f | xargs wc -l");
-    project.write(".env", "").write("secrets/key", "").judges("ask find . -type f | xargs wc -l\nallow find src -type f | xargs wc -l\ndeny find secrets -type f | xargs cat");
+    project.write(".env", "").write("secrets/key", "").judges(
+        "
+        ask   find . -type f | xargs wc -l
+        allow find src -type f | xargs wc -l
+        deny  find secrets -type f | xargs cat
+        ",
+    );
 }

@@ -1,7 +1,10 @@
+//! Which existing files a tool call reads or writes.
+
 use ordain_rules::ToolCall;
 use ordain_system::Env;
 use ordain_system::fs::Memory;
 
+/// The files that the call touches in a small project, joined by commas.
 fn touched(call: &ToolCall) -> String {
     let mut fs = Memory::default();
     for name in [
@@ -55,14 +58,11 @@ fn a_command_touches_the_existing_files_that_it_reads_or_writes() {
         ("cat pkg/missing.rs", ""),
         ("sh look.sh", ""),
     ] {
-        assert_eq!(
-            touched(&ToolCall::Shell {
-                command: command.into(),
-                cwd: "/repo".into()
-            }),
-            files,
-            "{command}"
-        );
+        let call = ToolCall::Shell {
+            command: command.into(),
+            cwd: "/repo".into(),
+        };
+        assert_eq!(touched(&call), files, "{command}");
     }
 }
 

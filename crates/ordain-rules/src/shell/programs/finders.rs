@@ -1,253 +1,211 @@
-//! Programs that run a command for each of many paths or lines.
+//! Programs that select files by name: `find`, `fd`, and searches with a file filter.
 
-use super::super::options::Arguments;
-use super::super::{Shell, split};
-use super::Program;
+use super::paths_or_cwd;
+use super::table::Program;
+use super::xargs::{PLACEHOLDER, with_placeholder};
 use crate::action::FileEffect;
-use crate::word::{
-    FOUND, GAP, ShellWord, WORDS, {self},
-};
+use crate::shell::Shell;
+use crate::shell::options::{Arguments, take_word};
+use crate::word::{self, FOUND, GAP, ShellWord};
 
-/// Tests of `find` that pick files by something that a name does not show, or that leave some out.
-const NARROWING: &str =
-    "! -not -prune -empty -newer -mtime -mmin -atime -ctime -size -perm -user -regex -iregex";
+/// The options of `find` that come before its starting points.
+const FIND_LEADING_OPTIONS: &[&str] = &["-H", "-L", "-P", "-E"];
+/// The tests of `find` that leave files out by something other than a name pattern.
+const FIND_NARROWING_TESTS: &[&str] = &[
+    "!", "-not", "-prune", "-empty", "-newer", "-mtime", "-mmin", "-atime", "-ctime", "-size",
+    "-perm", "-user", "-regex", "-iregex",
+];
+const FD_EXEC_OPTIONS: &[&str] = &["-x", "-X", "--exec", "--exec-batch"];
+/// A search for more names than this is taken to match any name.
+const MAX_NAMES: usize = 16;
+/// How many patterns of a filter are looked at.
+const MAX_FILTER_PATTERNS: usize = 32;
+
+/// Which files `find` or `fd` selects.
+#[derive(Default)]
+struct FileQuery<'a> {
+    roots: Vec<&'a str>,
+    /// File names, with gaps for wildcards.
+    names: Vec<ShellWord>,
+    /// Whether some files with those names are left out.
+    narrowed: bool,
+}
+
+impl FileQuery<'_> {
+    /// Paths with gaps that represent the results.
+    fn results(&self) -> Vec<ShellWord> {
+        let names = if (1..=MAX_NAMES).contains(&self.names.len()) {
+            self.names.as_slice()
+        } else {
+            &[GAP.to_owned()]
+        };
+        let mut paths = Vec::new();
+        for root in paths_or_cwd(&self.roots) {
+            let root = root.trim_end_matches('/');
+            for name in names {
+                if self.narrowed {
+                    paths.push(format!("{root}/{name}"));
+                } else {
+                    paths.push(format!("{root}/{FOUND}/{name}"));
+                }
+            }
+        }
+        paths
+    }
+}
+
+/// The arguments of `find`. How its tests combine with `-a` and `-o` is ignored.
+#[derive(Default)]
+struct FindCommand<'a> {
+    query: FileQuery<'a>,
+    /// The patterns of `-path`. They say more than the query does.
+    paths: Vec<ShellWord>,
+    /// The commands of `-exec`.
+    commands: Vec<&'a [ShellWord]>,
+    /// The files of `-fprint`.
+    output_files: Vec<&'a str>,
+    deletes: bool,
+}
+
+impl<'a> FindCommand<'a> {
+    fn parse(mut words: &'a [ShellWord]) -> Self {
+        let mut find = Self::default();
+        take_while(&mut words, |word| FIND_LEADING_OPTIONS.contains(&word));
+        let roots = take_while(&mut words, |word| !word.starts_with(['-', '(', '!']));
+        find.query.roots = roots.iter().map(ShellWord::as_str).collect();
+
+        let mut negated = false;
+        while let Some(test) = take_word(&mut words) {
+            let excludes = negated || words.get(1).is_some_and(|next| next == "-prune");
+            match (test, words.first().map(ShellWord::as_str)) {
+                ("-exec" | "-execdir" | "-ok" | "-okdir", _) => {
+                    let command = take_while(&mut words, |word| !matches!(word, ";" | "+"));
+                    find.commands.push(command);
+                }
+                ("-name" | "-iname", Some(name)) if !excludes => {
+                    find.query.names.push(word::from_wildcards(name))
+                }
+                ("-path" | "-ipath" | "-wholename", Some(path)) if !excludes => {
+                    find.paths.push(word::from_wildcards(path))
+                }
+                ("-fprint" | "-fprintf" | "-fls", Some(file)) => find.output_files.push(file),
+                ("-delete", _) => find.deletes = true,
+                ("-maxdepth", Some("0" | "1")) | ("-type", Some("l")) => find.query.narrowed = true,
+                _ => find.query.narrowed |= FIND_NARROWING_TESTS.contains(&test),
+            }
+            negated = matches!(test, "!" | "-not");
+        }
+        find
+    }
+}
 
 impl Shell<'_> {
-    pub(super) fn find(&mut self, words: &[ShellWord]) {
-        let words = &words[words
-            .iter()
-            .take_while(|word| word::among(word, "-H -L -P -E"))
-            .count()..];
-        let (roots, mut rest) = words.split_at(
-            words
-                .iter()
-                .take_while(|word| !word.starts_with(['-', '(', '!']))
-                .count(),
-        );
-        let (mut names, mut paths, mut commands) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut narrowed, mut deletes, mut negated) = (false, false, false);
-        while let Some(test) = rest.split_off_first() {
-            let pruned = rest.get(1).is_some_and(|next| next == "-prune");
-            match (test.as_str(), rest.first().map(ShellWord::as_str)) {
-                ("-exec" | "-execdir" | "-ok" | "-okdir", _) => {
-                    let length = rest
-                        .iter()
-                        .take_while(|word| !word::among(word, "; +"))
-                        .count();
-                    commands.extend(rest.split_off(..length));
-                }
-                ("-name" | "-iname", Some(name)) if !negated && !pruned => {
-                    names.push(word::from_wildcards(name));
-                }
-                ("-path" | "-ipath" | "-wholename", Some(path)) if !negated && !pruned => {
-                    paths.push(word::from_wildcards(path));
-                }
-                ("-fprint" | "-fprintf" | "-fls", Some(file)) => {
-                    self.change(self.locate(file), FileEffect::Touch);
-                }
-                ("-delete", _) => deletes = true,
-                ("-maxdepth", Some("0" | "1")) | ("-type", Some("l")) => narrowed = true,
-                (test, _) => narrowed |= word::among(test, NARROWING),
-            }
-            negated = word::among(test, "! -not");
-        }
-        let found = if paths.is_empty() {
-            found(roots, &names, narrowed)
+    pub(super) fn run_find(&mut self, words: &[ShellWord]) {
+        let find = FindCommand::parse(words);
+        self.change_files(&find.output_files, &FileEffect::Touch);
+        let results = if find.paths.is_empty() {
+            find.query.results()
         } else {
-            paths
+            find.paths
         };
-        for path in found.iter().filter(|_| deletes) {
-            self.change(self.locate(path), FileEffect::Remove);
+        if find.deletes {
+            for path in &results {
+                self.change_file(path, FileEffect::Remove);
+            }
         }
-        for command in &commands {
-            self.for_each_item(command, "{}", &found);
+        for command in &find.commands {
+            self.run_for_each_item(command, PLACEHOLDER, &results);
         }
-        if commands.is_empty() {
-            self.print(found.join("\n") + "\n");
-        }
-    }
-
-    pub(super) fn fd(&mut self, row: Program, words: &[ShellWord]) {
-        let own = words
-            .iter()
-            .take_while(|word| !word::among(word, "-x -X --exec --exec-batch"))
-            .count();
-        let arguments = Arguments::parse(&words[..own], row.valued);
-        let roots: Vec<ShellWord> = arguments
-            .operands
-            .iter()
-            .skip(1)
-            .map(|&root| root.into())
-            .collect();
-        let names: Vec<ShellWord> = arguments
-            .values("-e --extension")
-            .map(|end| format!("{GAP}.{end}"))
-            .collect();
-        let narrowed = arguments
-            .operands
-            .first()
-            .is_some_and(|pattern| *pattern != ".")
-            || arguments.has("-E --exclude");
-        let found = found(&roots, &names, narrowed);
-        match words.get(own + 1..) {
-            Some(command) => self.for_each_item(&with_placeholder(command), "{}", &found),
-            None => self.print(found.join("\n") + "\n"),
+        if find.commands.is_empty() {
+            self.print(results.join("\n") + "\n");
         }
     }
 
-    /// Notes that a search of `roots` reads the files that its filters name.
-    pub(super) fn read_filtered(&mut self, row: Program, arguments: &Arguments, roots: &[&str]) {
-        for name in arguments.values(row.filtering).flat_map(named_by_filter) {
-            for root in if roots.is_empty() { &["."] } else { roots } {
+    pub(super) fn run_fd(&mut self, row: &Program, mut words: &[ShellWord]) {
+        let own_words = take_while(&mut words, |word| !FD_EXEC_OPTIONS.contains(&word));
+        let arguments = Arguments::parse(own_words, row.valued);
+        let (pattern, roots) = arguments.operands.split_first().unwrap_or((&".", &[]));
+        let query = FileQuery {
+            roots: roots.to_vec(),
+            names: arguments
+                .values(&["-e", "--extension"])
+                .map(|extension| format!("{GAP}.{extension}"))
+                .collect(),
+            narrowed: *pattern != "." || arguments.has(&["-E", "--exclude"]),
+        };
+        let results = query.results();
+        match words {
+            [_exec, command @ ..] => {
+                self.run_for_each_item(&with_placeholder(command), PLACEHOLDER, &results)
+            }
+            [] => self.print(results.join("\n") + "\n"),
+        }
+    }
+
+    /// Records that a search of `roots` reads the files that its filters name.
+    pub(super) fn read_filtered_files(
+        &mut self,
+        row: &Program,
+        arguments: &Arguments,
+        roots: &[&str],
+    ) {
+        for name in arguments
+            .values(row.filter_options)
+            .flat_map(named_by_filter)
+        {
+            for root in paths_or_cwd(roots) {
                 if !self.spend(name.len()) {
                     return;
                 }
-                self.read(&format!("{root}/{name}"));
-            }
-        }
-    }
-
-    pub(super) fn xargs(&mut self, row: Program, words: &[ShellWord]) {
-        let mut options = Arguments::default();
-        let command = options.leading(words, row.valued);
-        let input = match options.value(row.reading) {
-            Some(file) => self.read(file),
-            None => std::mem::take(&mut self.stdin),
-        };
-        let text = self.text_of(&input);
-        if options.has("-I -J -i --replace") {
-            let placeholder = options
-                .value("-I -J -i --replace")
-                .filter(|given| !given.is_empty());
-            return self.for_each_item(command, placeholder.unwrap_or("{}"), &lines(&text));
-        }
-        let items = match options
-            .value("-d --delimiter")
-            .map(super::output::unescaped)
-        {
-            Some(delimiter) => lines(&text.replace(&delimiter, "\n")),
-            None if options.has("-0 --null") => lines(&text),
-            None => split(&text).unwrap_or_else(|| vec![GAP.into()]),
-        };
-        let items: Vec<_> = items
-            .into_iter()
-            .map(|item| {
-                if word::is_blank(&item) {
-                    WORDS.into()
-                } else {
-                    item
-                }
-            })
-            .collect();
-        let command = if command.is_empty() {
-            &["echo".into()]
-        } else {
-            command
-        };
-        let batch = options
-            .value("-n --max-args")
-            .and_then(|count| count.parse().ok())
-            .unwrap_or(items.len());
-        for items in items
-            .chunks(batch.max(1))
-            .chain(items.is_empty().then_some(&[][..]))
-        {
-            if self.spend(command.len()) {
-                self.program(&[command, items].concat());
-            }
-        }
-    }
-
-    pub(super) fn parallel(&mut self, row: Program, words: &[ShellWord]) {
-        let mut groups = Arguments::default()
-            .leading(words, row.valued)
-            .split(|word| word == ":::");
-        let command = with_placeholder(groups.next().unwrap_or_default()).join(" ");
-        let mut items: Vec<ShellWord> = groups.flatten().cloned().collect();
-        if items.is_empty() {
-            let input = self.input();
-            items = lines(&self.text_of(&input));
-        }
-        self.for_each_item(&["sh".into(), "-c".into(), command], "{}", &items);
-    }
-
-    fn for_each_item(&mut self, command: &[ShellWord], placeholder: &str, items: &[ShellWord]) {
-        let length: usize = command.iter().map(ShellWord::len).sum();
-        for item in items
-            .iter()
-            .map(ShellWord::as_str)
-            .chain(items.is_empty().then_some(GAP))
-        {
-            if self.spend(length.saturating_mul(item.len().div_ceil(8))) {
-                self.program(
-                    &command
-                        .iter()
-                        .map(|word| word.replace(placeholder, item))
-                        .collect::<Vec<_>>(),
-                );
+                self.read_file(&format!("{root}/{name}"));
             }
         }
     }
 }
 
-/// Paths that stand for what a search finds. Unless it is `narrowed`, that is every file with one of the names.
-fn found(roots: &[ShellWord], names: &[ShellWord], narrowed: bool) -> Vec<ShellWord> {
-    const MAX_NAMES: usize = 16;
-    let (here, any) = ([".".to_owned()], [GAP.to_owned()]);
-    let roots = if roots.is_empty() { &here } else { roots };
-    let names = if (1..=MAX_NAMES).contains(&names.len()) {
-        names
-    } else {
-        &any
-    };
-    let depth = if narrowed {
-        String::new()
-    } else {
-        format!("{FOUND}/")
-    };
-    let path = |root: &str, name| format!("{}/{depth}{name}", root.trim_end_matches('/'));
-    roots
-        .iter()
-        .flat_map(|root| names.iter().map(move |name| path(root, name)))
-        .collect()
-}
-
-/// The relative paths that a search's filter spells out: each pattern in it, with and without its stars.
+/// The relative paths that a search's filter names: each pattern, with and without its stars.
 ///
-/// The disk is not asked what else they match, since a narrowed search reads no more than a plain one.
+/// The disk is not asked what else they match, because a search with a filter reads no more than
+/// one without.
 pub(crate) fn named_by_filter(filter: &str) -> Vec<ShellWord> {
-    const MAX_PATTERNS: usize = 32;
-    let braced = filter
-        .split_once('{')
-        .and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
-    let (start, (choices, end)) = braced.unwrap_or(("", (filter, "")));
-    let patterns = choices
-        .split([',', ' '])
-        .take(MAX_PATTERNS)
-        .map(|choice| [start, choice, end].concat());
-    let mut names: Vec<ShellWord> = patterns
-        .filter(|pattern| !pattern.starts_with('!') && word::is_known(pattern))
-        .flat_map(|pattern| [pattern.replace("**/", ""), pattern.replace('*', "")])
-        .map(|name| name.trim_start_matches('/').to_owned())
-        .filter(|name| name.contains(char::is_alphanumeric))
-        .collect();
+    let mut names = Vec::new();
+    for pattern in filter_patterns(filter) {
+        if pattern.starts_with('!') || !word::is_known(&pattern) {
+            continue;
+        }
+        for name in [pattern.replace("**/", ""), pattern.replace('*', "")] {
+            if name.contains(char::is_alphanumeric) {
+                names.push(name.trim_start_matches('/').to_owned());
+            }
+        }
+    }
     names.dedup();
     names
 }
 
-fn with_placeholder(command: &[ShellWord]) -> Vec<ShellWord> {
-    let missing = !command.iter().any(|word| word.contains("{}"));
-    command
-        .iter()
-        .cloned()
-        .chain(missing.then(|| "{}".into()))
+/// Splits a filter such as `*.{ts,pem}` or `*.ts,*.pem` into its patterns.
+fn filter_patterns(filter: &str) -> Vec<String> {
+    let (prefix, list, suffix) = split_at_braces(filter).unwrap_or(("", filter, ""));
+    list.split([',', ' '])
+        .take(MAX_FILTER_PATTERNS)
+        .map(|item| format!("{prefix}{item}{suffix}"))
         .collect()
 }
 
-fn lines(text: &str) -> Vec<ShellWord> {
-    text.lines()
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .map(ShellWord::from)
-        .collect()
+/// The text before, inside and after the first pair of braces.
+fn split_at_braces(text: &str) -> Option<(&str, &str, &str)> {
+    let (before, rest) = text.split_once('{')?;
+    let (inside, after) = rest.split_once('}')?;
+    Some((before, inside, after))
+}
+
+/// Removes and returns the leading words that satisfy `predicate`.
+fn take_while<'a>(
+    words: &mut &'a [ShellWord],
+    predicate: impl Fn(&str) -> bool,
+) -> &'a [ShellWord] {
+    let count = words.iter().take_while(|word| predicate(word)).count();
+    let (taken, rest) = words.split_at(count);
+    *words = rest;
+    taken
 }

@@ -1,214 +1,225 @@
-//! What programs print, as far as a later command could take it for a path or for code.
+//! What programs print, as far as a later command could use it as a path or as code.
 
-use ordain_system::paths;
+use crate::shell::Shell;
+use crate::shell::expand::unknown_number;
+use crate::shell::options::{Arguments, take_word};
+use crate::shell::quoting::{interpret_escapes, quote};
+use crate::word::{self, GAP, ShellWord};
 
-use super::super::Shell;
-use super::super::options::Arguments;
-use crate::word::{
-    GAP, ShellWord, {self},
-};
+/// Subcommands by which any program prints shell completions.
+const COMPLETION_SUBCOMMANDS: &[&str] = &["completion", "completions"];
+/// Other subcommands by which an [`OutputKind::ShellSetup`] program prints code for `eval`.
+const SETUP_SUBCOMMANDS: &[&str] = &[
+    "init",
+    "env",
+    "shellenv",
+    "docker-env",
+    "hook",
+    "shell.bash",
+    "activate",
+    "export",
+    "path",
+];
+/// `printf` repeats its format for each value, so its output can be far longer than its words.
+const MAX_PRINTF_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Output {
+pub(super) enum OutputKind {
     Unknown,
     Nothing,
     Echo,
     Printf,
-    /// The working folder.
-    Folder,
-    Parent,
+    WorkingFolder,
+    DirName,
     BaseName,
-    Absolute,
+    AbsolutePath,
     Operands,
-    /// The files named, or what is in the folders named.
+    /// The files that are named, and the entries of the folders that are named.
     Listing,
-    /// Text that starts with a digit, and so names no program, subcommand or absolute path.
+    /// Text that starts with a digit.
     Number,
     /// A new path in the temporary folder.
-    Temporary,
-    /// Code that only sets variables, if it is asked for by one of [`SETUP`].
-    Settings,
-    /// Its files, or its input.
+    TemporaryPath,
+    /// Code that only sets variables, as in `eval "$(pyenv init -)"`.
+    ShellSetup,
+    /// The content of its files, or its input.
     Content,
     /// Some lines of its input.
     Lines,
-    /// The same, or with `-l` the names of some of its files.
+    /// Some lines of its input, or with `-l` the names of some of its files.
     Matches,
 }
 
-/// Subcommands by which any program prints code to set up a shell.
-const SETUP: &str =
-    "init env shellenv docker-env hook shell.bash activate export path completion completions";
-
 impl Shell<'_> {
-    pub(super) fn output(
+    pub(super) fn print_output(
         &mut self,
-        output: Output,
+        kind: OutputKind,
         words: &[ShellWord],
         arguments: &Arguments,
-        files: &[&str],
+        operands: &[&str],
     ) {
-        let each = |line: &dyn Fn(&str) -> ShellWord| {
-            files
-                .iter()
-                .map(|file| line(file) + "\n")
-                .collect::<ShellWord>()
-        };
-        let inside = |name: &str| {
-            if self.world.is_folder(&self.locate(name)) {
-                format!("{name}/{GAP}")
-            } else {
-                name.to_owned()
-            }
-        };
-        let text = match output {
-            Output::Nothing => return,
-            Output::Settings if files.first().is_none_or(|first| word::among(first, SETUP)) => {
-                return;
-            }
-            Output::Unknown
-                if files
-                    .first()
-                    .is_some_and(|first| word::among(first, "completion completions")) =>
-            {
-                return;
-            }
-            Output::Echo => echo(words),
-            Output::Printf => printf(words),
-            Output::Folder => format!("{}\n", self.scope.cwd.display()),
-            Output::Parent => each(&|path| match path.trim_end_matches('/').rsplit_once('/') {
-                Some((folder, _)) => if folder.is_empty() { "/" } else { folder }.into(),
-                None => if word::is_known(path) { "." } else { GAP }.into(),
+        if kind == OutputKind::Nothing || prints_shell_setup(kind, operands) {
+            return;
+        }
+        let lists_files = arguments.has(&["-l", "-L", "--files-with-matches", "--files"]);
+        let text = match kind {
+            OutputKind::Echo => echo(words),
+            OutputKind::Printf => printf(words),
+            OutputKind::WorkingFolder => format!("{}\n", self.scope.cwd.display()),
+            OutputKind::DirName => line_for_each(operands, |path| dirname(path).into()),
+            OutputKind::BaseName => basename(operands),
+            OutputKind::AbsolutePath => line_for_each(operands, |path| {
+                self.resolve_normalized(path).to_string_lossy().into()
             }),
-            Output::BaseName if let [path, suffix @ ..] = files => {
-                let name = word::base_name(path);
-                format!(
-                    "{}\n",
-                    suffix
-                        .first()
-                        .and_then(|suffix| name.strip_suffix(suffix))
-                        .unwrap_or(name)
-                )
-            }
-            Output::Absolute => each(&|path| {
-                paths::absolute(&self.locate(path), "")
-                    .to_string_lossy()
-                    .into()
-            }),
-            Output::Operands => each(&str::to_owned),
-            Output::Listing if !files.is_empty() => each(&inside),
-            Output::Listing => format!("./{GAP}\n"),
-            Output::Number => format!("0{GAP}\n"),
-            Output::Temporary => match (arguments.value("-p --tmpdir"), files.first()) {
-                (None, Some(template)) if !arguments.has("-t") => {
-                    format!("{}{GAP}\n", template.trim_end_matches('X'))
-                }
-                (folder, _) => format!("{}/tmp.{GAP}\n", folder.unwrap_or("/tmp")),
-            },
-            Output::Matches
-                if arguments.has("-l -L --files-with-matches --files") && !files.is_empty() =>
+            OutputKind::Operands => line_for_each(operands, str::to_owned),
+            OutputKind::Listing if operands.is_empty() => format!("./{GAP}\n"),
+            OutputKind::Listing => self.listing(operands),
+            OutputKind::Number => unknown_number() + "\n",
+            OutputKind::TemporaryPath => mktemp(arguments, operands),
+            OutputKind::Matches if lists_files && !operands.is_empty() => self.listing(operands),
+            OutputKind::Content | OutputKind::Lines | OutputKind::Matches
+                if operands.is_empty() && !self.stdin.is_empty() =>
             {
-                each(&inside)
-            }
-            Output::Content | Output::Lines | Output::Matches
-                if files.is_empty() && !self.stdin.is_empty() =>
-            {
-                let input = self.input();
-                self.stdout.extend(input);
-                // A filter may also cut lines short or drop the one that made the rest harmless.
-                if output == Output::Content {
-                    ShellWord::new()
-                } else {
-                    format!("\n{GAP}\n")
-                }
+                self.print_filtered_input(kind);
+                return;
             }
             _ => GAP.into(),
         };
         self.print(text);
     }
-}
 
-fn echo(words: &[ShellWord]) -> ShellWord {
-    let is_switch = |word: &&ShellWord| {
-        word.strip_prefix('-')
-            .is_some_and(|s| !s.is_empty() && s.chars().all(|c| "neE".contains(c)))
-    };
-    let (switches, rest) = words.split_at(words.iter().take_while(is_switch).count());
-    let (switches, text) = (switches.concat(), rest.join(" "));
-    let text = if switches.contains('e') {
-        unescaped(&text)
-    } else {
-        text
-    };
-    if switches.contains('n') {
-        text
-    } else {
-        text + "\n"
+    fn print_filtered_input(&mut self, kind: OutputKind) {
+        let input = self.read_stdin();
+        self.stdout.extend(input);
+        // A filter may also cut lines short, or drop the line that made the rest harmless.
+        let unknown_part = if kind == OutputKind::Content {
+            ShellWord::new()
+        } else {
+            format!("\n{GAP}\n")
+        };
+        self.print(unknown_part);
+    }
+
+    /// A line for each file, and a line with an unknown entry for each folder.
+    fn listing(&self, paths: &[&str]) -> ShellWord {
+        line_for_each(paths, |path| {
+            if self.is_folder(path) {
+                format!("{path}/{GAP}")
+            } else {
+                path.into()
+            }
+        })
     }
 }
 
+/// Whether the output is code that sets up a shell. Such code is treated as empty, so that an
+/// `eval` of it is not reported as unknown code.
+fn prints_shell_setup(kind: OutputKind, operands: &[&str]) -> bool {
+    match (kind, operands.first()) {
+        (OutputKind::ShellSetup, None) => true,
+        (OutputKind::ShellSetup, Some(subcommand)) => {
+            SETUP_SUBCOMMANDS.contains(subcommand) || COMPLETION_SUBCOMMANDS.contains(subcommand)
+        }
+        (OutputKind::Unknown, Some(subcommand)) => COMPLETION_SUBCOMMANDS.contains(subcommand),
+        _ => false,
+    }
+}
+
+pub(super) fn line_for_each(operands: &[&str], line: impl Fn(&str) -> ShellWord) -> ShellWord {
+    operands
+        .iter()
+        .map(|operand| line(operand) + "\n")
+        .collect()
+}
+
+fn dirname(path: &str) -> &str {
+    match path.trim_end_matches('/').rsplit_once('/') {
+        Some(("", _)) => "/",
+        Some((folder, _)) => folder,
+        None if word::is_known(path) => ".",
+        None => GAP,
+    }
+}
+
+fn basename(operands: &[&str]) -> ShellWord {
+    let Some(path) = operands.first() else {
+        return GAP.into();
+    };
+    let name = word::base_name(path);
+    let suffix = operands.get(1).copied().unwrap_or_default();
+    format!("{}\n", name.strip_suffix(suffix).unwrap_or(name))
+}
+
+fn mktemp(arguments: &Arguments, operands: &[&str]) -> ShellWord {
+    let folder = arguments.value(&["-p", "--tmpdir"]);
+    if let Some(template) = operands.first()
+        && folder.is_none()
+        && !arguments.has(&["-t"])
+    {
+        return format!("{}{GAP}\n", template.trim_end_matches('X'));
+    }
+    format!("{}/tmp.{GAP}\n", folder.unwrap_or("/tmp"))
+}
+
+fn echo(words: &[ShellWord]) -> ShellWord {
+    let option_count = words.iter().take_while(|word| is_echo_option(word)).count();
+    let options = words[..option_count].concat();
+    let mut text = words[option_count..].join(" ");
+    if options.contains('e') {
+        text = interpret_escapes(&text);
+    }
+    if !options.contains('n') {
+        text.push('\n');
+    }
+    text
+}
+
+fn is_echo_option(word: &str) -> bool {
+    word.strip_prefix('-').is_some_and(|letters| {
+        !letters.is_empty() && letters.chars().all(|c| matches!(c, 'n' | 'e' | 'E'))
+    })
+}
+
+/// What `printf` prints for these arguments.
 pub(in crate::shell) fn printf(words: &[ShellWord]) -> ShellWord {
-    const MAX_BYTES: usize = 1 << 20;
     let words = words.strip_prefix(&["--".to_owned()]).unwrap_or(words);
     let Some((format, mut values)) = words.split_first() else {
         return ShellWord::new();
     };
-    let (format, mut text) = (unescaped(format), ShellWord::new());
+    let format = interpret_escapes(format);
+    let mut text = ShellWord::new();
     loop {
-        let (mut rest, before) = (format.as_str(), values.len());
-        while let Some((plain, directive)) = rest.split_once('%') {
-            let directive =
-                directive.trim_start_matches(|c: char| c.is_ascii_digit() || "-+. #".contains(c));
-            let (letter, after) = directive.split_at(directive.ceil_char_boundary(1));
-            text.push_str(plain);
-            let mut value = || values.split_off_first().map_or("", ShellWord::as_str);
-            text.push_str(&match letter {
-                "%" => "%".into(),
-                "s" | "d" | "i" => value().into(),
-                "b" => unescaped(value()),
-                "q" => super::super::builtins::quoted(&[value()]),
-                _ => (value(), GAP.to_owned()).1,
-            });
-            rest = after;
-        }
-        text.push_str(rest);
-        if values.is_empty() || values.len() == before {
+        let count_before = values.len();
+        text.push_str(&format_once(&format, &mut values));
+        if values.is_empty() || values.len() == count_before {
             return text;
-        } else if text.len() > MAX_BYTES {
+        }
+        if text.len() > MAX_PRINTF_BYTES {
             return format!("{text}\n{GAP}");
         }
     }
 }
 
-/// Follows backslash escapes, as `echo -e` does.
-pub(super) fn unescaped(text: &str) -> ShellWord {
-    let (mut plain, mut rest) = (ShellWord::new(), text);
-    while let Some((before, after)) = rest.split_once('\\') {
-        let (skip, radix, most) = match after.chars().next() {
-            Some('x') => (1, 16, 2),
-            Some('u') => (1, 16, 4),
-            Some('0') => (0, 8, 4),
-            _ => (0, 8, 3),
-        };
-        let digits = after[skip..]
-            .chars()
-            .take(most)
-            .take_while(|c| c.is_digit(radix))
-            .count();
-        let coded = u32::from_str_radix(&after[skip..skip + digits], radix)
-            .ok()
-            .and_then(char::from_u32);
-        let (c, length) = match (coded, after.chars().next()) {
-            (Some('\0'), _) => ('\n', skip + digits),
-            (Some(c), _) => (c, skip + digits),
-            (_, Some('n')) => ('\n', 1),
-            (_, Some('t')) => ('\t', 1),
-            (_, Some(c @ ('\\' | '"' | '\''))) => (c, 1),
-            _ => ('\\', 0),
-        };
-        plain.push_str(before);
-        plain.push(c);
-        rest = &after[length..];
+/// Applies a `printf` format once, and removes the values that it uses. Widths are ignored.
+fn format_once(mut format: &str, values: &mut &[ShellWord]) -> ShellWord {
+    let mut text = ShellWord::new();
+    while let Some((plain, directive)) = format.split_once('%') {
+        text.push_str(plain);
+        let directive =
+            directive.trim_start_matches(|c| matches!(c, '0'..='9' | '-' | '+' | '.' | ' ' | '#'));
+        let (conversion, rest) = directive.split_at(directive.ceil_char_boundary(1));
+        format = rest;
+        if conversion == "%" {
+            text.push('%');
+            continue;
+        }
+        let value = take_word(values).unwrap_or_default();
+        match conversion {
+            "s" | "d" | "i" => text.push_str(value),
+            "b" => text.push_str(&interpret_escapes(value)),
+            "q" => text.push_str(&quote(value)),
+            _ => text.push_str(GAP),
+        }
     }
-    plain + rest
+    text + format
 }

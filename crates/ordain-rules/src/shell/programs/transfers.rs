@@ -1,139 +1,144 @@
-//! Programs that copy, move, unpack and patch.
+//! Programs that copy, move, link, unpack and patch files.
 
-use ordain_system::paths;
+use std::path::PathBuf;
 
-use super::super::Shell;
-use super::super::files::Piece;
-use super::super::options::Arguments;
-use super::{Program, Role};
+use super::table::{Program, Role};
 use crate::action::{FileChange, FileEffect};
 use crate::patch;
-use crate::word::{
-    ShellWord, {self},
-};
+use crate::shell::Shell;
+use crate::shell::files::{WriteMode, normalize};
+use crate::shell::options::Arguments;
+use crate::word::{self, ShellWord};
 
 impl Shell<'_> {
-    /// `cp`, `mv`, `ln` and their kin.
+    /// Runs `cp`, `mv`, `ln` or a program with the same operands.
     pub(super) fn transfer(&mut self, role: Role, arguments: &Arguments) {
-        let folder = arguments.value("-t --target-directory");
-        let (destination, sources) = match (folder, arguments.operands.as_slice()) {
+        let target_folder = arguments.value(&["-t", "--target-directory"]);
+        let (destination, sources) = match (target_folder, arguments.operands.as_slice()) {
             (Some(folder), sources) => (folder, sources),
-            (None, [_]) if role == Role::Links => (".", &arguments.operands[..]),
+            (None, sources @ [_]) if role == Role::Links => (".", sources),
             (None, [sources @ .., last]) => (*last, sources),
             (None, []) => return,
         };
-        let into_folder = folder.is_some()
+        let into_folder = target_folder.is_some()
             || sources.len() > 1
             || destination.ends_with(['/', '.'])
-            || !arguments.has("-T -n --no-target-directory")
-                && self.world.is_folder(&self.locate(destination));
+            || (!arguments.has(&["-T", "-n", "--no-target-directory"])
+                && self.is_folder(destination));
         for source in sources {
-            let mut target = self.locate(destination);
-            // `rsync a/ b` and `cp -r a/. b` copy what is in the folder.
-            if into_folder
-                && !(source.ends_with("/.") || source.ends_with('/') && arguments.has("-a -r"))
-            {
+            let mut target = self.resolve(destination);
+            if into_folder && !names_folder_content(source, arguments) {
                 target.push(word::base_name(source));
             }
             match role {
-                Role::Links => {
-                    let from = if arguments.has("-s --symbolic") {
-                        target.with_file_name(source)
-                    } else {
-                        self.locate(source)
-                    };
-                    self.change(target.clone(), FileEffect::Touch);
-                    self.links
-                        .insert(paths::absolute(&target, ""), paths::absolute(&from, ""));
-                }
+                Role::Links => self.link(source, target, arguments),
                 Role::Moves => {
-                    let content = self.read(source);
-                    self.change(self.locate(source), FileEffect::Remove);
-                    self.fill(target, content, false);
+                    let content = self.read_file(source);
+                    self.change_file(source, FileEffect::Remove);
+                    self.write_file(target, content, WriteMode::Overwrite);
                 }
-                _ if arguments.has("--delete") => self.change(target, FileEffect::Remove),
-                _ => {
-                    let content = self.read(source);
-                    self.fill(target, content, false);
-                }
+                _ => self.copy(source, target, arguments),
             }
         }
     }
 
-    pub(super) fn dd(&mut self, operands: &[&str]) {
-        for (key, file) in operands
-            .iter()
-            .filter_map(|operand| operand.split_once('='))
-        {
-            match key {
-                "if" => drop(self.read(file)),
-                "of" => self.fill(self.locate(file), vec![Piece::unknown()], false),
-                _ => {}
+    fn copy(&mut self, source: &str, target: PathBuf, arguments: &Arguments) {
+        // `rsync --delete` may remove anything below its target.
+        if arguments.has(&["--delete"]) {
+            self.change_path(target, FileEffect::Remove);
+            return;
+        }
+        let content = self.read_file(source);
+        self.write_file(target, content, WriteMode::Overwrite);
+    }
+
+    fn link(&mut self, source: &str, link: PathBuf, arguments: &Arguments) {
+        // The target of a symbolic link is relative to the link's folder.
+        let target = if arguments.has(&["-s", "--symbolic"]) {
+            link.with_file_name(source)
+        } else {
+            self.resolve(source)
+        };
+        self.created_links
+            .insert(normalize(&link), normalize(&target));
+        self.change_path(link, FileEffect::Touch);
+    }
+
+    pub(super) fn run_dd(&mut self, operands: &[&str]) {
+        for operand in operands {
+            if let Some(file) = operand.strip_prefix("if=") {
+                self.read_file(file);
+            } else if let Some(file) = operand.strip_prefix("of=") {
+                self.write_unknown(file);
             }
         }
     }
 
-    pub(super) fn tar(&mut self, row: Program, words: &[ShellWord]) {
+    pub(super) fn run_tar(&mut self, row: &Program, words: &[ShellWord]) {
+        // `tar xf a.tar` means `tar -xf a.tar`.
         let mut words = words.to_vec();
-        if let Some(first) = words.first_mut().filter(|first| !first.starts_with('-')) {
+        if let Some(first) = words.first_mut()
+            && !first.starts_with('-')
+        {
             first.insert(0, '-');
         }
         let arguments = Arguments::parse(&words, row.valued);
-        let creates = arguments.has("-c -r -u --create");
-        match arguments
-            .value("-f --file")
-            .filter(|archive| *archive != "-")
+        let packs = arguments.has(&["-c", "-r", "-u", "--create"]);
+        if let Some(archive) = arguments.value(&["-f", "--file"])
+            && archive != "-"
         {
-            Some(archive) if creates => self.change(self.locate(archive), FileEffect::Touch),
-            archive => drop(archive.map(|archive| self.read(archive))),
+            if packs {
+                self.change_file(archive, FileEffect::Touch);
+            } else {
+                self.read_file(archive);
+            }
         }
-        arguments
-            .values("-C --directory")
-            .for_each(|folder| self.enter(folder));
-        if creates {
-            arguments
-                .operands
-                .iter()
-                .for_each(|member| drop(self.read(member)));
-        } else if arguments.has("-x --extract") && !arguments.has("-O --to-stdout") {
-            self.change_all(
-                &[&["."], &arguments.operands[..]].concat(),
-                &FileEffect::Touch,
-            );
+        for folder in arguments.values(&["-C", "--directory"]) {
+            self.enter_folder(folder);
         }
-        self.stdout.push(Piece::unknown());
+        if packs {
+            self.read_files(&arguments.operands);
+        } else if arguments.has(&["-x", "--extract"]) && !arguments.has(&["-O", "--to-stdout"]) {
+            self.change_file(".", FileEffect::Touch);
+            self.change_files(&arguments.operands, &FileEffect::Touch);
+        }
+        self.print_unknown();
     }
 
-    pub(super) fn patch(&mut self, arguments: &Arguments) {
+    pub(super) fn run_patch(&mut self, arguments: &Arguments) {
         if let Some(file) = arguments.operands.first() {
-            return self.edit(&[file]);
+            self.edit_files(&[file]);
+            return;
         }
-        let strip = arguments
-            .value("-p --strip")
-            .and_then(|count| count.parse().ok());
-        self.apply_diff(
-            arguments.value("-i --input").unwrap_or("-"),
-            strip.unwrap_or(0),
-        );
+        let diff_file = arguments.value(&["-i", "--input"]).unwrap_or("-");
+        let strip = arguments.number(&["-p", "--strip"]).unwrap_or(0);
+        self.apply_diff(diff_file, strip);
     }
 
-    pub(super) fn apply_diff(&mut self, file: &str, strip: usize) {
-        let diff = self.read(file);
-        let diff = self.text_of(&diff);
-        self.apply(patch::unified(&diff, &self.scope.cwd, strip));
+    /// Applies the unified diff in a file, with `strip` leading components removed from its paths.
+    pub(super) fn apply_diff(&mut self, diff_file: &str, strip: usize) {
+        let content = self.read_file(diff_file);
+        let diff = self.stream_text(&content);
+        self.apply_changes(patch::unified(&diff, &self.scope.cwd, strip));
     }
 
-    pub(super) fn apply_patch(&mut self, operands: &[&str]) {
-        let input = self.input();
-        let text = operands
-            .first()
-            .map_or_else(|| self.text_of(&input), |&text| text.into());
-        self.apply(patch::envelope(&text, &self.scope.cwd));
+    pub(super) fn run_apply_patch(&mut self, operands: &[&str]) {
+        let input = self.read_stdin();
+        let text = match operands.first() {
+            Some(&text) => text.into(),
+            None => self.stream_text(&input),
+        };
+        self.apply_changes(patch::envelope(&text, &self.scope.cwd));
     }
 
-    fn apply(&mut self, changes: Vec<FileChange>) {
-        for FileChange { path, effect } in changes {
-            self.change(path, effect);
+    fn apply_changes(&mut self, changes: Vec<FileChange>) {
+        for change in changes {
+            self.change_path(change.path, change.effect);
         }
     }
+}
+
+/// `cp -r a/. b` and `rsync -a a/ b` copy what is in the folder, and not the folder itself.
+fn names_folder_content(source: &str, arguments: &Arguments) -> bool {
+    source.ends_with("/.") || (source.ends_with('/') && arguments.has(&["-a", "-r"]))
 }

@@ -1,0 +1,66 @@
+//! `git commit` and `git push`: the message, and the branches that are updated.
+
+use crate::action::ActionKind;
+use crate::shell::Shell;
+use crate::shell::options::Arguments;
+use crate::word::{self, GAP, ShellWord, WORDS};
+
+/// The branch that a refspec updates.
+pub(crate) fn destination(refspec: &str) -> &str {
+    let name = refspec.rsplit(':').next().unwrap_or_default();
+    name.trim_start_matches('+')
+        .trim_start_matches("refs/")
+        .trim_start_matches("heads/")
+}
+
+impl Shell<'_> {
+    pub(super) fn git_commit(&mut self, arguments: &Arguments) {
+        let mut paragraphs: Vec<ShellWord> = arguments
+            .values(&["-m", "--message"])
+            .map(ShellWord::from)
+            .collect();
+        if let Some(file) = arguments.value(&["-F", "--file"]) {
+            let content = self.read_file(file);
+            paragraphs.push(self.stream_text(&content));
+        }
+        // With `--fixup` and `--squash`, git writes the subject itself.
+        if paragraphs.is_empty() || arguments.has(&["--fixup", "--squash"]) {
+            return;
+        }
+        for trailer in arguments.values(&["--trailer"]) {
+            paragraphs.push(trailer.replacen('=', ": ", 1));
+        }
+        self.emit(ActionKind::Message(paragraphs.join("\n\n")));
+    }
+
+    /// The branches that a push updates. A gap means any branch.
+    pub(super) fn pushed_branches(&self, arguments: &Arguments) -> Vec<ShellWord> {
+        if arguments.has(&["--all", "--mirror", "--branches"]) {
+            return vec![GAP.into()];
+        }
+        if let [_remote, refspecs @ ..] = arguments.operands.as_slice()
+            && !refspecs.is_empty()
+        {
+            return refspecs
+                .iter()
+                .map(|refspec| self.pushed_branch(refspec))
+                .collect();
+        }
+        if arguments.has(&["--tags"]) {
+            Vec::new()
+        } else if arguments.operands == [WORDS] {
+            vec![GAP.into()]
+        } else {
+            vec![self.pushed_branch("HEAD")]
+        }
+    }
+
+    fn pushed_branch(&self, refspec: &str) -> ShellWord {
+        match destination(refspec) {
+            "HEAD" | "@" => self.git_branch.clone().unwrap_or_else(|| "HEAD".into()),
+            // The refspec `:` pushes every branch that the remote also has.
+            "" => GAP.into(),
+            name => word::from_wildcards(name),
+        }
+    }
+}
