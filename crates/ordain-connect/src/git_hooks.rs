@@ -1,5 +1,7 @@
 //! The git hooks that call `ordain gate`.
 
+use ordain_rules::{HOOK_MANAGER_FILES, HookManager};
+use ordain_rules::gate::GateError;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -49,21 +51,6 @@ const PRE_RECEIVE: GitHook = GitHook {
     pre_commit_id: None,
 };
 
-/// A program that owns the repository's hooks.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum HookManager {
-    PreCommit,
-    Lefthook,
-    Husky,
-}
-
-const MANAGERS: [(&str, HookManager); 5] = [
-    (".pre-commit-config.yaml", HookManager::PreCommit),
-    ("lefthook.yml", HookManager::Lefthook),
-    ("lefthook.yaml", HookManager::Lefthook),
-    (".lefthook.yml", HookManager::Lefthook),
-    (".husky", HookManager::Husky),
-];
 
 /// Where a repository's hooks are, and who keeps them.
 pub struct GitHooks {
@@ -149,9 +136,9 @@ exec {command} >&2
 
 impl GitHooks {
     /// The hooks of the repository around `cwd`.
-    pub fn of(cwd: &Path) -> anyhow::Result<Self> {
+    pub fn of(cwd: &Path) -> Result<Self, GateError> {
         let repository = Repository::open(cwd)?;
-        let mut managers = MANAGERS
+        let mut managers = HOOK_MANAGER_FILES
             .into_iter()
             .map(|(name, manager)| (repository.root.join(name), manager));
         Ok(Self {

@@ -4,12 +4,14 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_system::Env;
+use ordain_system::{Env, paths};
 
 /// The shared file of a folder, as most agents name it.
 pub const AGENTS_FILE: &str = "AGENTS.md";
 /// The shared file of a folder, as Claude Code names it.
 pub const CLAUDE_FILE: &str = "CLAUDE.md";
+/// The shared file of a folder, as Gemini CLI names it. ordain does not send it to other agents.
+pub const GEMINI_FILE: &str = "GEMINI.md";
 /// The default `candidates`: the shared files of a folder, in order.
 pub const SHARED_FILES: [&str; 2] = [AGENTS_FILE, CLAUDE_FILE];
 /// The default `local_candidates`: the personal files of a folder, in order.
@@ -39,6 +41,13 @@ pub fn dsh_home(env: &Env) -> Option<PathBuf> {
 /// dsh's global file, which is the fallback for a user who has no [`GLOBAL_FILE`].
 pub fn dsh_global_file(env: &Env) -> Option<PathBuf> {
     Some(dsh_home(env)?.join(AGENTS_FILE))
+}
+
+/// Whether ordain or some agent takes the file for instructions, going by its path alone.
+pub fn is_instruction_file(path: &Path) -> bool {
+let stem = path.file_prefix();
+let has_known_stem = [AGENTS_FILE, CLAUDE_FILE, GEMINI_FILE, SKILL_FILE].iter().any(|name| Path::new(name).file_prefix() == stem);
+paths::is_markdown(path) && (has_known_stem || path.ancestors().any(|folder| folder.ends_with(RULES_FOLDER)))
 }
 
 /// The folder that an instruction file applies to.

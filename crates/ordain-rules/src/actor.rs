@@ -3,15 +3,6 @@
 /// The variable that `ordain run` sets, and that any other harness can set to be known as an agent.
 pub const OWN_MARKER: &str = "ORDAIN_AGENT";
 
-/// The variables that agents set for the commands that they run.
-pub const MARKERS: [&str; 6] = [
-    "CLAUDECODE",
-    "CODEX_THREAD_ID",
-    "GEMINI_CLI",
-    "OPENCODE",
-    "DSH_SHELL",
-    OWN_MARKER,
-];
 
 /// Who is acting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

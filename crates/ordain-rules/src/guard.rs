@@ -35,6 +35,8 @@ pub struct Guard<'a> {
     /// Gives the files and folders that hold the agents' hooks; a relative one counts in any folder.
     /// It is called only for a call that writes.
     pub hook_files: &'a dyn Fn() -> Vec<PathBuf>,
+    /// The variables by which git hooks tell an agent from a person.
+    pub agent_markers: &'a [&'a str],
     /// Whether the agent can put a question to its user, and runs the call only on a yes.
     pub can_ask: bool,
 }
@@ -71,7 +73,11 @@ pub fn rules_exist(folder: &Path, env: &Env) -> bool {
 impl Guard<'_> {
     /// Checks the call, and records or uses up the approvals that it needs.
     pub fn answer(&self, call: &ToolCall) -> GuardOutcome {
-        let review = self.review(call);
+self.answer_reviewed(call, &self.review(call))
+}
+
+/// [`answer`](Self::answer), for a caller that has the [`review`](Self::review) of the call already.
+pub fn answer_reviewed(&self, call: &ToolCall, review: &CallReview) -> GuardOutcome {
         let listed = RuleViolation::listed(&review.objections);
         let outcome = match review.decision() {
             None => GuardOutcome::Allow,
@@ -79,7 +85,7 @@ impl Guard<'_> {
                 "{}\n{listed}",
                 refusal::call_heading(Decision::Warn)
             )),
-            Some(Decision::Ask) => self.seek_approval(call, &review, &listed),
+            Some(Decision::Ask) => self.seek_approval(call, review, &listed),
             Some(Decision::Deny) => deny(
                 Decision::Deny,
                 &listed,
@@ -89,7 +95,7 @@ impl Guard<'_> {
         if matches!(call, ToolCall::Shell { .. }) && review.verdict.governed {
             // A failure is safe: without its pass the git hook asks again, and a pass that cannot be removed cannot
             // be used up either.
-            let _ = self.replace_passes(&review, &outcome);
+            let _ = self.replace_passes(review, &outcome);
         }
         outcome
     }
@@ -207,7 +213,9 @@ impl Guard<'_> {
     }
 
     fn context(&self) -> EvalContext<'_> {
-        EvalContext::on_disk(self.env)
+        let mut context = EvalContext::on_disk(self.env);
+context.agent_markers = self.agent_markers;
+context
     }
 
     fn approvals(&self) -> io::Result<ApprovalStore> {

@@ -1,5 +1,6 @@
 //! All the rule files of one project.
 
+use ordain_system::walk::Walk;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -60,17 +61,15 @@ impl ProjectRules {
 ///
 /// Ignored folders are searched too, since their rules hold all the same.
 fn folders_with_rules(root: &Path) -> (Vec<PathBuf>, bool) {
-    let mut walk = ignore::WalkBuilder::new(root);
-    walk.standard_filters(false)
-        .filter_entry(|entry| !is_disposable(entry.path()) && !tree::is_foreign(entry.file_name()));
-    let mut entries = walk.build().flatten();
-    let mut folders = Vec::new();
-    for entry in entries.by_ref().take(MAX_ENTRIES) {
-        if entry.file_name() == PROJECT_FILE || entry.file_name() == LOCAL_FILE {
-            folders.extend(entry.path().parent().map(Path::to_owned));
-        }
-    }
-    let is_complete = entries.next().is_none();
+let mut walk = Walk::new(&Disk, root).max_entries(MAX_ENTRIES).enter_if(|folder| folder == root || !is_disposable(folder) && !folder.file_name().is_some_and(tree::is_foreign));
+let mut folders = Vec::new();
+for mut entry in &mut walk {
+if entry.path.ends_with(PROJECT_FILE) || entry.path.ends_with(LOCAL_FILE) {
+entry.path.pop();
+folders.push(entry.path);
+}
+}
+let is_complete = walk.is_complete();
     folders.sort_unstable();
     (folders, is_complete)
 }

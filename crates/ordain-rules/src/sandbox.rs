@@ -1,5 +1,7 @@
 //! Turns path rules into mounts. A mount needs an existing path, so what it cannot cover is reported as a gap.
 
+use ordain_system::walk::{Walk, WalkEntry};
+use ordain_system::fs::Disk;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -23,13 +25,9 @@ pub struct SandboxPlan<'a> {
     env: &'a Env,
     mounts: BTreeMap<PathBuf, Mount>,
     /// What is at and below each folder that has been searched.
-    listings: HashMap<PathBuf, Vec<ListedPath>>,
+    listings: HashMap<PathBuf, Vec<WalkEntry>>,
 }
 
-struct ListedPath {
-    path: PathBuf,
-    is_folder: bool,
-}
 
 /// The existing paths that one pattern covers.
 #[derive(Default)]
@@ -178,7 +176,7 @@ impl<'a> SandboxPlan<'a> {
             .entry(top.to_owned())
             .or_insert_with(|| list(top));
         covered.is_truncated |= listing.len() >= MAX_ENTRIES;
-        for ListedPath { path, is_folder } in listing {
+        for WalkEntry { path, is_folder } in listing {
             if covered
                 .paths
                 .last()
@@ -224,17 +222,8 @@ impl<'a> SandboxPlan<'a> {
 }
 
 /// The paths at and below `top`, with every folder before its contents.
-fn list(top: &Path) -> Vec<ListedPath> {
-    let mut walk = ignore::WalkBuilder::new(top);
-    walk.standard_filters(false).filter_entry(|entry| {
-        entry.depth() == 1 || !entry.path().parent().is_some_and(is_disposable)
-    });
-    walk.build()
-        .flatten()
-        .take(MAX_ENTRIES)
-        .map(|entry| ListedPath {
-            is_folder: entry.file_type().is_some_and(|kind| kind.is_dir()),
-            path: entry.into_path(),
-        })
-        .collect()
+fn list(top: &Path) -> Vec<WalkEntry> {
+let mut entries = vec![WalkEntry { path: top.to_owned(), depth: 0, is_folder: top.is_dir(), is_link: top.is_symlink() }];
+entries.extend(Walk::new(&Disk, top).max_entries(MAX_ENTRIES - 1).enter_if(|folder| folder == top || !is_disposable(folder)));
+entries
 }

@@ -79,11 +79,6 @@ pub(crate) fn wildcard_match(pattern: &str, text: &str) -> bool {
     fast_glob::glob_match(pattern.replace('/', "\0"), text.replace('/', "\0"))
 }
 
-/// Whether `word` is one of the space-separated `list`.
-pub(crate) fn among(word: &str, list: &str) -> bool {
-    // The search is far quicker than the split, and mostly says no.
-    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
-}
 
 /// The last part of a path.
 pub(crate) fn base_name(path: &str) -> &str {

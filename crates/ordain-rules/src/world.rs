@@ -1,6 +1,6 @@
 //! What may be looked up while a call is read.
 
-use std::collections::VecDeque;
+use ordain_system::walk::Walk;
 use std::path::{Path, PathBuf};
 
 use ordain_system::fs::{self, Disk, FileSystem, Kind};
@@ -41,6 +41,8 @@ pub struct EvalContext<'a> {
     pub fs: Option<&'a dyn FileSystem>,
     /// The variables that a shell starts with.
     pub env: &'a Env,
+    /// The variables by which git hooks tell an agent from a person.
+    pub agent_markers: &'a [&'a str],
     /// Where a link points. A [`FileSystem`] does not report that for a link whose target is missing.
     read_link: fn(&Path) -> Option<PathBuf>,
 }
@@ -58,8 +60,7 @@ impl<'a> EvalContext<'a> {
     pub fn on_disk(env: &'a Env) -> Self {
         Self {
             fs: Some(&Disk),
-            env,
-            read_link: |path| std::fs::read_link(path).ok(),
+read_link: |path| std::fs::read_link(path).ok(), ..Self::blind(env)
         }
     }
 
@@ -68,7 +69,8 @@ impl<'a> EvalContext<'a> {
         Self {
             fs: None,
             env,
-            read_link: |_| None,
+agent_markers: &[],
+read_link: |_| None,
         }
     }
 
@@ -114,20 +116,14 @@ impl<'a> EvalContext<'a> {
         let Some(fs) = self.fs else {
             return (Vec::new(), false);
         };
-        let mut found = Vec::new();
-        let mut pending = VecDeque::from([top.to_owned()]);
-        while found.len() < fs::MAX_WALK
-            && let Some(path) = pending.pop_front()
-        {
-            let Ok(entry) = fs.stat(&path) else { continue };
-            if entry.kind == Kind::Folder && !entry.linked && !is_disposable(&path) {
-                for name in fs.list(&path).unwrap_or_default() {
-                    pending.push_back(path.join(name));
-                }
-            }
-            found.push(path);
-        }
-        (found, pending.is_empty())
+let Ok(entry) = fs.stat(top) else { return (Vec::new(), true) };
+let mut found = vec![top.to_owned()];
+if entry.linked {
+return (found, true);
+}
+let mut walk = Walk::new(fs, top).shallowest_first().max_entries(fs::MAX_WALK).enter_if(|folder| !is_disposable(folder));
+found.extend(walk.by_ref().map(|entry| entry.path));
+(found, walk.is_complete())
     }
 
     /// The path with links followed as far as it exists.

@@ -1,5 +1,6 @@
 //! What git's ignore files exclude.
 
+use std::borrow::Borrow;
 use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -17,10 +18,7 @@ pub struct IgnoreFile(Gitignore);
 impl IgnoreFile {
     /// Reads `file`, whose patterns are relative to `folder`. As in git, a missing file or a bad line excludes nothing.
     pub fn read(files: &dyn FileSystem, folder: &Path, file: &Path) -> Self {
-        let bytes = fs::read_whole(files, file, MAX_BYTES)
-            .ok()
-            .flatten()
-            .unwrap_or_default();
+        let bytes = fs::read_whole(files, file, MAX_BYTES).ok().flatten().unwrap_or_default();
         let mut builder = GitignoreBuilder::new(folder);
         for line in text::decode(&bytes).text.lines() {
             let _ = builder.add_line(None, &escape_braces(line));
@@ -36,9 +34,9 @@ impl IgnoreFile {
 
 /// Whether the innermost of `files` that matches the path excludes it. They are given broadest first.
 /// The folders above the path are not looked at.
-pub fn is_excluded(files: &[&IgnoreFile], path: &Path, is_folder: bool) -> bool {
-    for IgnoreFile(patterns) in files.iter().rev() {
-        let found = patterns.matched(path, is_folder);
+pub fn is_excluded(files: &[impl Borrow<IgnoreFile>], path: &Path, is_folder: bool) -> bool {
+    for file in files.iter().rev() {
+        let found = file.borrow().0.matched(path, is_folder);
         if !found.is_none() {
             return found.is_ignore();
         }

@@ -14,7 +14,7 @@ pub use gate::hook_files;
 pub use input::HookInput;
 use ordain_agents::Agent;
 use ordain_agents::hook::{CallDecision, HookEvent, HookEventKind, HookProtocol, HookReply};
-use ordain_rules::rules_exist;
+use ordain_rules::{refusal, rules_exist};
 use ordain_system::Env;
 use serde_json::Value;
 
@@ -147,9 +147,7 @@ impl<'a> HookRun<'a> {
     fn failure(self, event: Option<&HookEvent>, cause: &str, refuse: bool) -> HookOutput {
         let mut reply = HookReply::default();
         if refuse {
-            reply.verdict = CallDecision::Deny(format!(
-                "ordain could not judge this call, so it is refused: {cause}."
-            ));
+            reply.verdict = CallDecision::Deny(refusal::hook_failure(cause));
         } else if self.part == 1 {
             reply.notices.push(format!(
                 "ordain: instructions may be missing, because the hook failed: {cause}"

@@ -1,5 +1,6 @@
 //! The lines that a change adds: those that occur more often after it than before.
 
+use ordain_instructions::locations;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -115,10 +116,5 @@ pub(super) fn states_rules(path: &Path) -> bool {
     if name == PROJECT_FILE || name == LOCAL_FILE {
         return true;
     }
-    let stem = name.split('.').next().unwrap_or_default();
-    let is_instruction = matches!(stem, "AGENTS" | "CLAUDE" | "GEMINI" | "SKILL")
-        || path
-            .ancestors()
-            .any(|folder| folder.ends_with(".claude/rules"));
-    is_instruction && paths::is_markdown(path)
+locations::is_instruction_file(path)
 }

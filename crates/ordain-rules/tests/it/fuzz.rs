@@ -75,7 +75,7 @@ fn any_command_gets_an_answer() {
         project: &project.root,
         session: "",
         hook_files: &Vec::new,
-        can_ask: true,
+        agent_markers: &["AI_AGENT"], can_ask: true,
     };
     let tables = [
         COMMANDS,

@@ -280,7 +280,7 @@ fn skipping_git_hooks_needs_approval_where_they_enforce_a_rule() {
         ask   export SKIP=ordain; git commit
         ask   git -c core.hooksPath=/dev/null commit
         ask   git config core.hooksPath none
-        ask   env -u CLAUDECODE make release
+        ask   env -u AI_AGENT make release
         ask   env -i git commit
         allow git commit -m x
         allow git push --no-verify

@@ -2,7 +2,6 @@
 
 use super::config::{ConfigOverride, HOOKS_PATH_KEY};
 use crate::action::{ActionKind, GitStage};
-use crate::actor;
 use crate::shell::Shell;
 use crate::shell::options::Arguments;
 use crate::shell::programs::plain_name;
@@ -52,7 +51,7 @@ impl Shell<'_> {
 
     /// Whether the command may have emptied a variable by which git hooks recognise an agent.
     pub(in crate::shell::programs) fn hides_agent_marker(&self) -> bool {
-        actor::MARKERS
+        self.context.agent_markers
             .iter()
             .filter_map(|name| self.scope.possible_values(name))
             .any(|values| values.iter().any(|value| value.concat().is_empty()))
