@@ -6,19 +6,26 @@ use std::path::{Path, PathBuf};
 
 use ordain_system::Env;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::Claude;
 use crate::Agent;
 use crate::log::{
-    CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap, LogReader,
-    LogRecorder, LoggedSession, Many, Name, SessionHeader, Str, TextChannel, key, {self},
+    self, CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap, LogReader,
+    LogRecorder, LoggedSession, Many, Name, SessionHeader, Str, TextChannel, key,
 };
 
 /// Beyond this length, the name of a project's folder is cut and given a hash.
 const MAX_FOLDER_NAME: usize = 200;
 
+/// What starts each part of a message that ordain had to split.
+const PART_LABEL: &str = "[ordain, part ";
+
+/// How the result of a refused call starts, in releases that log no permission decision.
+const REFUSAL_PREFIXES: &[&str] = &["PreToolUse", "Permission to", "The user doesn't want"];
+
 /// The types of record that say nothing about the context or the tools. `api-request…` repeat what others say.
-const BOOKKEEPING: &[&str] = &[
+const IGNORED_RECORD_TYPES: &[&str] = &[
     "agent-color",
     "agent-name",
     "agent-setting",
@@ -59,32 +66,22 @@ impl LogReader for Claude {
     }
 
     fn recognise(&self, _: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Names {
-            session_id: String,
-            agent_id: Option<String>,
-            cwd: PathBuf,
-        }
-        let header = |Names {
-                          session_id,
-                          agent_id,
-                          cwd,
-                      }| match agent_id {
-            Some(id) => SessionHeader {
-                id,
-                parent: Some(session_id),
-                folder: cwd,
+        let Ok(ids) = serde_json::from_slice::<SessionIds>(line) else {
+            return Ok(None);
+        };
+        let header = match ids.agent_id {
+            Some(agent_id) => SessionHeader {
+                id: agent_id,
+                parent: Some(ids.session_id),
+                folder: ids.cwd,
             },
             None => SessionHeader {
-                id: session_id,
+                id: ids.session_id,
                 parent: None,
-                folder: cwd,
+                folder: ids.cwd,
             },
         };
-        Ok(serde_json::from_slice(line)
-            .ok()
-            .map(|names| vec![header(names)]))
+        Ok(Some(vec![header]))
     }
 
     fn read_log(&self, session: &LoggedSession, recorder: &mut LogRecorder<'_>) -> io::Result<()> {
@@ -99,25 +96,32 @@ impl LogReader for Claude {
     }
 }
 
-/// A start folder, as the name of the folder for its logs begins.
+/// How the name of the log folder begins, for sessions that start in `start`.
 fn folder_name(start: &Path) -> String {
-    let plain = |unit| {
-        u8::try_from(unit)
-            .ok()
-            .filter(u8::is_ascii_alphanumeric)
-            .map_or('-', char::from)
-    };
-    start
-        .to_string_lossy()
-        .encode_utf16()
-        .map(plain)
-        .take(MAX_FOLDER_NAME)
-        .collect()
+    let mut name = String::new();
+    // Claude Code replaces each UTF-16 unit, so an emoji becomes two hyphens.
+    for unit in start.to_string_lossy().encode_utf16().take(MAX_FOLDER_NAME) {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii_alphanumeric() => name.push(byte.into()),
+            _ => name.push('-'),
+        }
+    }
+    name
+}
+
+/// The fields by which a record identifies its session.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SessionIds {
+    session_id: String,
+    /// Set only for a sub-agent.
+    agent_id: Option<String>,
+    cwd: PathBuf,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Record<'a> {
+struct TranscriptRecord<'a> {
     r#type: Name<'a>,
     subtype: Name<'a>,
     uuid: Name<'a>,
@@ -139,12 +143,12 @@ struct Record<'a> {
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Message<'a> {
     id: Name<'a>,
-    content: Many<'a, Block<'a>>,
+    content: Many<'a, ContentBlock<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct Block<'a> {
+struct ContentBlock<'a> {
     r#type: Name<'a>,
     text: Json<'a>,
     id: Name<'a>,
@@ -167,14 +171,28 @@ struct Attachment<'a> {
     system_prompt: Json<'a>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct PermissionDecision<'a> {
+    decision: Name<'a>,
+    source: Name<'a>,
+}
+
+/// A record that is in the model's context.
+struct ContextRecord {
+    uuid: u64,
+    line: LineNumber,
+}
+
+/// What must be remembered from one record to the next.
 #[derive(Default)]
 struct Transcript {
     cwd: PathBuf,
     /// The id of the latest reply, whose blocks are logged one by one, with results in between.
-    reply: u64,
-    /// The id and the line of each record in the context, in order.
-    lines: Vec<(u64, LineNumber)>,
-    /// The line of each prompt, by its parent.
+    reply_id: u64,
+    /// In the order of the log.
+    context: Vec<ContextRecord>,
+    /// The line of each prompt, by the id of its parent.
     prompts: HashMap<u64, LineNumber>,
     /// The parts of ordain's latest message, by number.
     parts: BTreeMap<u8, String>,
@@ -182,9 +200,9 @@ struct Transcript {
 }
 
 impl LogFormat for Transcript {
-    type Record<'a> = Record<'a>;
+    type Record<'a> = TranscriptRecord<'a>;
 
-    fn take(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
+    fn take(&mut self, record: &TranscriptRecord<'_>, log: &mut LogRecorder<'_>) {
         if !record.cwd.is_empty() && self.cwd.as_os_str() != &*record.cwd {
             self.cwd = PathBuf::from(&*record.cwd);
         }
@@ -194,29 +212,37 @@ impl LogFormat for Transcript {
             "assistant" | "user" if !has_content && message.id.is_empty() => {
                 log.fault(LogErrorKind::Damaged)
             }
-            "assistant" => self.reply(record, message, log),
-            "user" => self.user(record, message, log),
-            "attachment" => match record.attachment.parse() {
-                Some(attached) => self.attach(record, &attached, log),
-                None => log.fault(LogErrorKind::Damaged),
-            },
-            "system" if &*record.subtype == "compact_boundary" => return self.compact(record, log),
-            other if BOOKKEEPING.contains(&other) => return,
-            other => return log.unknown(other),
+            "assistant" => self.read_assistant(record, log),
+            "user" => self.read_user(record, log),
+            "attachment" => self.read_attachment(record, log),
+            "system" if &*record.subtype == "compact_boundary" => {
+                self.read_compaction(record, log);
+                return;
+            }
+            other => {
+                if !IGNORED_RECORD_TYPES.contains(&other) {
+                    log.unknown(other);
+                }
+                return;
+            }
         }
-        self.lines.push((key(&record.uuid), log.line));
+        self.context.push(ContextRecord {
+            uuid: key(&record.uuid),
+            line: log.line,
+        });
     }
 }
 
 impl Transcript {
-    fn reply(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut LogRecorder<'_>) {
+    fn read_assistant(&mut self, record: &TranscriptRecord<'_>, log: &mut LogRecorder<'_>) {
         if !log.has_replied() && !self.logs_start_files && is_older_than_measured(&record.version) {
             log.tell(LogEvent::Unlogged(LogGap::StartFiles));
         }
+        let message = &record.message;
         let time = record.timestamp.time();
-        if std::mem::replace(&mut self.reply, key(&message.id)) != self.reply
-            || message.id.is_empty()
-        {
+        let reply_id = key(&message.id);
+        if reply_id != self.reply_id || message.id.is_empty() {
+            self.reply_id = reply_id;
             log.replied(time);
         }
         for block in &message.content.blocks {
@@ -228,11 +254,12 @@ impl Transcript {
         }
     }
 
-    fn user(&mut self, record: &Record<'_>, message: &Message<'_>, log: &mut LogRecorder<'_>) {
+    fn read_user(&mut self, record: &TranscriptRecord<'_>, log: &mut LogRecorder<'_>) {
+        let message = &record.message;
         let blocks = &message.content.blocks;
         let is_prompt =
             !record.is_meta.is_set() && blocks.iter().all(|block| block.tool_use_id.is_empty());
-        // After a rewind, the new prompt hangs where the one that it replaces did.
+        // After a rewind, the new prompt has the same parent as the one that it replaces.
         if is_prompt
             && !record.parent_uuid.is_empty()
             && let Some(replaced) = self.prompts.insert(key(&record.parent_uuid), log.line)
@@ -251,46 +278,42 @@ impl Transcript {
         }
     }
 
-    fn attach(
-        &mut self,
-        record: &Record<'_>,
-        attached: &Attachment<'_>,
-        log: &mut LogRecorder<'_>,
-    ) {
-        match &*attached.r#type {
+    fn read_attachment(&mut self, record: &TranscriptRecord<'_>, log: &mut LogRecorder<'_>) {
+        let Some(attachment) = record.attachment.parse::<Attachment<'_>>() else {
+            log.fault(LogErrorKind::Damaged);
+            return;
+        };
+        match &*attachment.r#type {
             "instructions" => {
                 self.logs_start_files = true;
-                for file in attached
-                    .files
-                    .parse::<Vec<Attachment<'_>>>()
-                    .unwrap_or_default()
-                {
+                let files: Vec<Attachment<'_>> = attachment.files.parse().unwrap_or_default();
+                for file in files {
                     log.loaded(&file.path);
                     log.shown(TextChannel::Instructions, file.content);
                 }
             }
             "nested_memory" => {
-                log.loaded(&attached.path);
-                log.shown(TextChannel::Instructions, attached.content);
+                log.loaded(&attachment.path);
+                log.shown(TextChannel::Instructions, attachment.content);
             }
-            "hook_additional_context" if &*attached.hook_name == "tool.call" => {
-                log.loaded_under(attached.content, "Contents of ", ":");
-                log.shown(TextChannel::Instructions, attached.content);
+            "hook_additional_context" if &*attachment.hook_name == "tool.call" => {
+                log.loaded_under(attachment.content, "Contents of ", ":");
+                log.shown(TextChannel::Instructions, attachment.content);
             }
             "hook_additional_context" => {
-                log.shown(TextChannel::Hook, attached.content);
-                self.join_parts(attached.content, log);
+                log.shown(TextChannel::Hook, attachment.content);
+                self.join_parts(attachment.content, log);
             }
             // Its `stdout` is what the hook printed, which is more than the model got.
             "hook_success" => log.shown(TextChannel::Hook, record.rendered),
-            "prompt_snapshot" => log.shown(TextChannel::Instructions, attached.system_prompt),
+            "prompt_snapshot" => log.shown(TextChannel::Instructions, attachment.system_prompt),
             other => {
-                // This one stands beside the start files, and is there even when there are none.
+                // A log that has start files also has this attachment, which is there even when there are none.
                 self.logs_start_files |= other == "session_context";
                 let text = if record.rendered.is_set() {
                     record.rendered
                 } else {
-                    attached.content
+                    attachment.content
                 };
                 log.shown(TextChannel::Conversation, text);
             }
@@ -299,67 +322,55 @@ impl Transcript {
 
     /// ordain sends a long message in numbered parts, which arrive in any order. A sentence may cross two.
     fn join_parts(&mut self, texts: Json<'_>, log: &mut LogRecorder<'_>) {
-        const LABEL: &str = "[ordain, part ";
-        let texts: Vec<Str<'_>> = texts
-            .mentions(LABEL)
-            .then(|| texts.parse())
-            .flatten()
-            .unwrap_or_default();
-        for text in &texts {
-            let Some((label, body)) = text
-                .strip_prefix(LABEL)
-                .and_then(|rest| rest.split_once('\n'))
-            else {
-                continue;
-            };
-            let Some(number) = label
-                .split(',')
-                .next()
-                .and_then(|number| number.parse::<u8>().ok())
-            else {
-                continue;
-            };
+        if !texts.mentions(PART_LABEL) {
+            return;
+        }
+        let texts: Vec<Str<'_>> = texts.parse().unwrap_or_default();
+        for (number, body) in texts.iter().filter_map(|text| parse_part(text)) {
+            // A number that comes again belongs to a new message.
             if self.parts.contains_key(&number) {
                 self.parts.clear();
             }
             self.parts.insert(number, body.to_owned());
-            let neighbours = self
+            let neighbours = number.saturating_sub(1)..=number.saturating_add(1);
+            let joined: String = self
                 .parts
-                .range(number.saturating_sub(1)..=number.saturating_add(1));
-            let joined =
-                serde_json::Value::from(neighbours.map(|(_, part)| &**part).collect::<String>());
-            log.shown(TextChannel::Hook, Json::new(&joined.to_string()));
+                .range(neighbours)
+                .map(|(_, part)| part.as_str())
+                .collect();
+            log.shown(
+                TextChannel::Hook,
+                Json::new(&Value::from(joined).to_string()),
+            );
         }
     }
 
-    fn compact(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
-        let metadata: serde_json::Value = record.compact_metadata.parse().unwrap_or_default();
-        let preserved = metadata["preservedMessages"]["uuids"]
-            .as_array()
-            .into_iter()
-            .flatten();
-        let preserved: HashSet<_> = preserved
-            .filter_map(|uuid| uuid.as_str().map(key))
-            .collect();
-        self.lines.retain(|(uuid, _)| preserved.contains(uuid));
+    fn read_compaction(&mut self, record: &TranscriptRecord<'_>, log: &mut LogRecorder<'_>) {
+        let metadata: Value = record.compact_metadata.parse().unwrap_or_default();
+        let mut preserved = HashSet::new();
+        if let Some(uuids) = metadata["preservedMessages"]["uuids"].as_array() {
+            preserved.extend(uuids.iter().filter_map(Value::as_str).map(key));
+        }
+        self.context.retain(|kept| preserved.contains(&kept.uuid));
         self.prompts.clear();
         self.parts.clear();
         log.tell(LogEvent::Dropped(&|line| {
-            self.lines
-                .binary_search_by_key(&line, |&(_, kept)| kept)
+            self.context
+                .binary_search_by_key(&line, |kept| kept.line)
                 .is_err()
         }));
     }
 }
 
-fn outcome(record: &Record<'_>, result: &Block<'_>) -> CallOutcome {
-    #[derive(Default, Deserialize)]
-    #[serde(default, bound(deserialize = "'de: 'a"))]
-    struct Permission<'a> {
-        decision: Name<'a>,
-        source: Name<'a>,
-    }
-    let permission: Permission<'_> = record.permission_decision.parse().unwrap_or_default();
+/// The number and the body of one part of a message from ordain.
+fn parse_part(text: &str) -> Option<(u8, &str)> {
+    let (label, body) = text.strip_prefix(PART_LABEL)?.split_once('\n')?;
+    let number = label.split(',').next()?.parse().ok()?;
+    Some((number, body))
+}
+
+fn outcome(record: &TranscriptRecord<'_>, result: &ContentBlock<'_>) -> CallOutcome {
+    let permission: PermissionDecision<'_> = record.permission_decision.parse().unwrap_or_default();
     if record.tool_denial_kind.is_set() || &*permission.decision == "reject" {
         return CallOutcome::Blocked;
     }
@@ -370,8 +381,9 @@ fn outcome(record: &Record<'_>, result: &Block<'_>) -> CallOutcome {
         }
         // Older releases log no decision, so only a command's status shows that it ran.
         if permission.decision.is_empty() && !text.starts_with("Exit code") {
-            let refusals = ["PreToolUse", "Permission to", "The user doesn't want"];
-            let is_refusal = refusals.iter().any(|start| text.starts_with(start));
+            let is_refusal = REFUSAL_PREFIXES
+                .iter()
+                .any(|prefix| text.starts_with(prefix));
             return if is_refusal {
                 CallOutcome::Blocked
             } else {
@@ -387,11 +399,12 @@ fn outcome(record: &Record<'_>, result: &Block<'_>) -> CallOutcome {
 }
 
 fn is_older_than_measured(version: &str) -> bool {
-    let numbers = |version: &str| {
-        version
-            .split('.')
-            .map(|n| n.parse::<u32>().ok())
-            .collect::<Vec<_>>()
-    };
-    numbers(version) < numbers(&Claude.releases().newest().to_string())
+    version_numbers(version) < version_numbers(&Claude.releases().newest().to_string())
+}
+
+fn version_numbers(version: &str) -> Vec<Option<u32>> {
+    version
+        .split('.')
+        .map(|number| number.parse().ok())
+        .collect()
 }

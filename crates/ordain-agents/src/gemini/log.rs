@@ -3,9 +3,7 @@
 //! A message is written again each time it changes, and `$patch` lines rewrite or remove earlier ones.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use ordain_system::Env;
@@ -15,55 +13,54 @@ use serde::Deserialize;
 use super::Gemini;
 use crate::Agent;
 use crate::log::{
-    CallOutcome, Json, LineNumber, LogEvent, LogFormat, LogGap, LogReader, LogRecorder,
-    LoggedSession, Many, Name, SessionHeader, Str, TextChannel, key, {self},
+    self, CallOutcome, Json, LineNumber, LogEvent, LogFormat, LogGap, LogReader, LogRecorder,
+    LoggedSession, Many, Name, SessionHeader, Str, TextChannel, key,
 };
 
 /// The file, in a project's folder of logs, that holds the path of its start folder.
-const PROJECT_ROOT: &str = ".project_root";
-/// What stands before that path in the first message.
-const WORKSPACE: &str = "**Workspace Directories:**\n  - ";
+const PROJECT_ROOT_FILE: &str = ".project_root";
+/// What comes before that path in the first message.
+const WORKSPACE_LABEL: &str = "**Workspace Directories:**\n  - ";
+/// The most that is read of [`PROJECT_ROOT_FILE`]: `PATH_MAX` on Linux.
+const MAX_PATH_BYTES: usize = 4096;
+/// How much of a log is searched for [`WORKSPACE_LABEL`].
+const WORKSPACE_SEARCH_BYTES: u64 = 64 << 10;
+/// What the result of a refused call contains.
+const REFUSAL_PHRASES: &[&str] = &["Tool execution blocked", "denied by policy", "User denied"];
 
 impl LogReader for Gemini {
     fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
         let Some(home) = self.home(env) else {
             return Vec::new();
         };
-        let is_ours = |project: &PathBuf| {
-            project_root(project)
-                .is_none_or(|start| roots.iter().any(|root| start.starts_with(root)))
-        };
-        let projects = log::entries(&home.join("tmp"), |_| true)
-            .into_iter()
-            .filter(is_ours);
-        projects.map(|project| project.join("chats")).collect()
+        let mut chats = Vec::new();
+        for project in log::entries(&home.join("tmp"), |_| true) {
+            let may_be_ours = project_root(&project)
+                .is_none_or(|start| roots.iter().any(|root| start.starts_with(root)));
+            if may_be_ours {
+                chats.push(project.join("chats"));
+            }
+        }
+        chats
     }
 
     fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>> {
-        let Ok(Some(first)) = log::parse::<Record<'_>>(line) else {
+        let Ok(Some(first)) = log::parse::<ChatRecord<'_>>(line) else {
             return Ok(None);
         };
         if first.project_hash.is_empty() {
             return Ok(None);
         }
-        let stated = first
-            .directories
-            .parse::<Vec<PathBuf>>()
-            .and_then(|all| all.into_iter().next());
-        let folder =
-            match stated.or_else(|| file.ancestors().skip(2).take(2).find_map(project_root)) {
-                Some(folder) => folder,
-                None => workspace(file)?,
-            };
-        let above = file
-            .parent()
-            .and_then(Path::file_name)
-            .filter(|_| &*first.kind == "subagent");
-        let parent = above.map(|name| name.to_string_lossy().into_owned());
+        // A sub-agent's log is in a folder that is named after its parent session.
+        let mut parent = None;
+        if &*first.kind == "subagent" {
+            let folder_name = file.parent().and_then(Path::file_name);
+            parent = folder_name.map(|name| name.to_string_lossy().into_owned());
+        }
         Ok(Some(vec![SessionHeader {
             id: first.session_id.to_string(),
             parent,
-            folder,
+            folder: start_folder(file, &first)?,
         }]))
     }
 
@@ -78,33 +75,47 @@ impl LogReader for Gemini {
     }
 }
 
+fn start_folder(file: &Path, first: &ChatRecord<'_>) -> io::Result<PathBuf> {
+    let directories: Vec<PathBuf> = first.directories.parse().unwrap_or_default();
+    if let Some(folder) = directories.into_iter().next() {
+        return Ok(folder);
+    }
+    // The log is in `PROJECT/chats/` or, for a sub-agent, one folder deeper.
+    match file.ancestors().skip(2).take(2).find_map(project_root) {
+        Some(folder) => Ok(folder),
+        None => workspace_in_prompt(file),
+    }
+}
+
 fn project_root(project: &Path) -> Option<PathBuf> {
-    Some(
-        String::from_utf8(Disk.read(&project.join(PROJECT_ROOT), 4096).ok()?)
-            .ok()?
-            .trim()
-            .into(),
-    )
+    let bytes = Disk
+        .read(&project.join(PROJECT_ROOT_FILE), MAX_PATH_BYTES)
+        .ok()?;
+    let path = String::from_utf8(bytes).ok()?;
+    Some(path.trim().into())
 }
 
 /// The start folder as the model was told it, for a log that was copied out of its folder.
-fn workspace(file: &Path) -> io::Result<PathBuf> {
+fn workspace_in_prompt(file: &Path) -> io::Result<PathBuf> {
     let mut start = Vec::new();
-    log::open(file)?.take(64 << 10).read_to_end(&mut start)?;
+    log::open(file)?
+        .take(WORKSPACE_SEARCH_BYTES)
+        .read_to_end(&mut start)?;
     let start = String::from_utf8_lossy(&start);
-    let folder = log::unescape(&start)
-        .split_once(WORKSPACE)
-        .and_then(|(_, rest)| Some(rest.lines().next()?.into()));
-    folder.ok_or_else(|| {
-        io::Error::other(format!(
-            "it names no folder, and has no `{PROJECT_ROOT}` above it"
-        ))
-    })
+    if let Some((_, rest)) = log::unescape(&start).split_once(WORKSPACE_LABEL)
+        && let Some(folder) = rest.lines().next()
+    {
+        return Ok(folder.into());
+    }
+    Err(io::Error::other(format!(
+        "it names no folder, and has no `{PROJECT_ROOT_FILE}` above it"
+    )))
 }
 
+/// A session's header, a message or a change to earlier messages.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Record<'a> {
+struct ChatRecord<'a> {
     session_id: Str<'a>,
     project_hash: Str<'a>,
     kind: Name<'a>,
@@ -112,7 +123,7 @@ struct Record<'a> {
     id: Name<'a>,
     r#type: Name<'a>,
     timestamp: Json<'a>,
-    content: Option<Many<'a, Part<'a>>>,
+    content: Option<Many<'a, ContentPart<'a>>>,
     tool_calls: Vec<LoggedCall<'a>>,
     #[serde(rename = "$set")]
     set: Option<Box<Self>>,
@@ -127,14 +138,14 @@ struct Record<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-struct Part<'a> {
+struct ContentPart<'a> {
     text: Json<'a>,
-    function_response: Option<Response<'a>>,
+    function_response: Option<FunctionResponse<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct Response<'a> {
+struct FunctionResponse<'a> {
     id: Name<'a>,
     response: Json<'a>,
 }
@@ -149,41 +160,41 @@ struct LoggedCall<'a> {
     result: Json<'a>,
 }
 
+/// What must be remembered from one record to the next.
 #[derive(Default)]
 struct Chat {
     cwd: PathBuf,
     /// The line on which each message in the context was first written, by id.
     messages: HashMap<u64, LineNumber>,
+    /// The ids of the calls so far. A message repeats its calls each time it is written.
     calls: HashSet<u64>,
     logs_start_files: bool,
 }
 
 impl LogFormat for Chat {
-    type Record<'a> = Record<'a>;
+    type Record<'a> = ChatRecord<'a>;
 
-    fn take(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
+    fn take(&mut self, record: &ChatRecord<'_>, log: &mut LogRecorder<'_>) {
         if let Some(patch) = &record.patch {
-            self.patch(patch, log);
+            self.read_patch(patch, log);
         } else if let Some(target) = &record.rewind_to {
-            self.rewind(
-                self.messages.get(&key(target)).copied().unwrap_or_default(),
-                log,
-            );
+            let line = self.messages.get(&key(target)).copied().unwrap_or_default();
+            self.rewind(line, log);
         } else if let Some(set) = &record.set {
             if let Some(messages) = &set.messages {
                 self.rewind(0, log);
                 for message in messages {
-                    self.message(message, log);
+                    self.read_message(message, log);
                 }
             }
         } else if record.session_id.is_empty() {
-            self.message(record, log);
+            self.read_message(record, log);
         }
     }
 }
 
 impl Chat {
-    fn message(&mut self, message: &Record<'_>, log: &mut LogRecorder<'_>) {
+    fn read_message(&mut self, message: &ChatRecord<'_>, log: &mut LogRecorder<'_>) {
         let is_new = !self.messages.contains_key(&key(&message.id));
         match &*message.r#type {
             "gemini" if is_new => {
@@ -195,11 +206,14 @@ impl Chat {
             "gemini" | "user" => {}
             // These are shown to the user alone.
             "info" | "warning" | "error" => return,
-            other => return log.unknown(other),
+            other => {
+                log.unknown(other);
+                return;
+            }
         }
         if is_new {
             self.messages.insert(key(&message.id), log.line);
-            self.content(message, log);
+            self.read_content(message, log);
         }
         for call in &message.tool_calls {
             if self.calls.insert(key(&call.id)) {
@@ -217,60 +231,58 @@ impl Chat {
         }
     }
 
-    fn content(&mut self, message: &Record<'_>, log: &mut LogRecorder<'_>) {
+    fn read_content(&mut self, message: &ChatRecord<'_>, log: &mut LogRecorder<'_>) {
         let Some(content) = &message.content else {
             return;
         };
         log.shown(TextChannel::Conversation, content.bare);
-        for Part {
-            text,
-            function_response,
-        } in &content.blocks
-        {
+        for part in &content.blocks {
+            let text = part.text;
             let opening = text.raw().trim_start_matches('"').trim_start_matches("\\n");
             let channel = if opening.starts_with("<session_context>")
                 || opening.starts_with("<loaded_context>")
             {
                 self.logs_start_files = true;
-                files(*text, log);
+                record_loaded_files(text, log);
                 TextChannel::Instructions
             } else if opening.starts_with("<hook_context>") {
                 TextChannel::Hook
             } else {
                 TextChannel::Conversation
             };
-            log.shown(channel, *text);
-            if let Some(Response { id, response }) = function_response {
-                files(*response, log);
+            log.shown(channel, text);
+            if let Some(FunctionResponse { id, response }) = &part.function_response {
+                record_loaded_files(*response, log);
                 log.exited(id, response.reports_failure("Exit Code: "));
                 log.answered(id, *response, |call| call.outcome);
             }
         }
     }
 
-    fn patch(&mut self, patch: &Record<'_>, log: &mut LogRecorder<'_>) {
-        let removed = patch
-            .remove_ids
-            .iter()
-            .filter_map(|id| self.messages.remove(&key(id)));
-        let mut lines: HashSet<_> = removed.collect();
-        let updates = patch
-            .updates
-            .iter()
-            .chain([patch])
-            .filter(|update| update.content.is_some());
-        let updates: Vec<_> = updates
-            .filter_map(|update| Some((*self.messages.get(&key(&update.id))?, update)))
-            .collect();
-        lines.extend(updates.iter().map(|&(line, _)| line));
-        log.tell(LogEvent::Dropped(&|line| lines.contains(&line)));
-        // Each keeps its own line, so that a later patch can remove one and leave the others.
-        let here = log.line;
+    fn read_patch(&mut self, patch: &ChatRecord<'_>, log: &mut LogRecorder<'_>) {
+        let mut dropped = HashSet::new();
+        for id in &patch.remove_ids {
+            if let Some(line) = self.messages.remove(&key(id)) {
+                dropped.insert(line);
+            }
+        }
+        let mut updates = Vec::new();
+        for update in patch.updates.iter().chain([patch]) {
+            if update.content.is_some()
+                && let Some(&line) = self.messages.get(&key(&update.id))
+            {
+                dropped.insert(line);
+                updates.push((line, update));
+            }
+        }
+        log.tell(LogEvent::Dropped(&|line| dropped.contains(&line)));
+        // An updated message keeps its own line, so that a later patch can remove one and leave the others.
+        let current_line = log.line;
         for (line, update) in updates {
             log.line = line;
-            self.content(update, log);
+            self.read_content(update, log);
         }
-        log.line = here;
+        log.line = current_line;
     }
 
     fn rewind(&mut self, from: LineNumber, log: &mut LogRecorder<'_>) {
@@ -279,18 +291,15 @@ impl Chat {
     }
 }
 
-/// Tells of the instruction files in a text.
-fn files(text: Json<'_>, log: &mut LogRecorder<'_>) {
+/// Records the instruction files that a text holds.
+fn record_loaded_files(text: Json<'_>, log: &mut LogRecorder<'_>) {
     log.loaded_under(text, "--- Context from: ", " ---");
 }
 
 fn outcome(call: &LoggedCall<'_>) -> CallOutcome {
-    let refusals = ["Tool execution blocked", "denied by policy", "User denied"];
     match &*call.status {
         "success" => CallOutcome::Ran,
-        "error" | "cancelled" if refusals.iter().any(|words| call.result.mentions(words)) => {
-            CallOutcome::Blocked
-        }
+        "error" | "cancelled" if call.result.mentions_any(REFUSAL_PHRASES) => CallOutcome::Blocked,
         "error" => CallOutcome::Failed,
         _ => CallOutcome::Unknown,
     }

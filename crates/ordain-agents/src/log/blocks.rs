@@ -1,22 +1,23 @@
-//! Reads JSON Lines a few at a time, in bounded memory however long one of them is.
+//! Reads JSON Lines in blocks of whole lines, in bounded memory however long a line is.
 
-use std::io::{
-    BufRead, BufReader, Read, {self},
-};
+use std::io::{self, BufRead, BufReader, Read};
 
 /// The longest line that is read whole. No model takes this much text in one message, so a longer line is
 /// made of images, or of output that the model never got.
 pub const MAX_LINE_BYTES: usize = 8 << 20;
 /// How much of each string in a longer line is kept.
-const KEPT_OF_A_STRING: usize = 256 << 10;
+const MAX_STRING_BYTES: usize = 256 << 10;
+
+/// The length of the longest JSON escape, `\uXXXX`.
+const MAX_ESCAPE_BYTES: usize = 6;
 
 pub(crate) struct Blocks<R> {
     source: BufReader<R>,
     size: usize,
 }
 
-/// How the filling of a block went.
-pub(crate) struct Filled {
+/// What happened while a block was read.
+pub(crate) struct FillResult {
     /// Whether its last line was too long, and was shortened.
     pub abridged: bool,
     /// An error that came after the bytes in the block.
@@ -27,7 +28,7 @@ impl<R: Read> Blocks<R> {
     /// Each block will have `size` bytes, and the rest of the line that they end in.
     pub fn new(source: R, size: usize) -> Self {
         Self {
-            source: BufReader::with_capacity(8 << 10, source),
+            source: BufReader::new(source),
             size,
         }
     }
@@ -37,19 +38,24 @@ impl<R: Read> Blocks<R> {
     }
 
     /// Replaces the content of `block` with the next lines, or with nothing at the end.
-    pub fn fill(&mut self, block: &mut Vec<u8>) -> Filled {
-        let mut abridged = false;
-        let end = self.read_lines(block).and_then(|is_whole| {
-            abridged = !is_whole;
-            if is_whole {
-                Ok(())
-            } else {
-                self.abridge_last_line(block)
-            }
-        });
-        Filled { abridged, end }
+    pub fn fill(&mut self, block: &mut Vec<u8>) -> FillResult {
+        match self.read_lines(block) {
+            Ok(true) => FillResult {
+                abridged: false,
+                end: Ok(()),
+            },
+            Ok(false) => FillResult {
+                abridged: true,
+                end: self.truncate_last_line(block),
+            },
+            Err(error) => FillResult {
+                abridged: false,
+                end: Err(error),
+            },
+        }
     }
 
+    /// Returns whether the last line is complete. It is not if it is too long.
     fn read_lines(&mut self, block: &mut Vec<u8>) -> io::Result<bool> {
         self.read_start(block)?;
         if block.ends_with(b"\n") {
@@ -82,19 +88,20 @@ impl<R: Read> Blocks<R> {
         end
     }
 
-    fn abridge_last_line(&mut self, block: &mut Vec<u8>) -> io::Result<()> {
+    /// Reads the rest of the last line, and replaces that line with a copy whose long strings are cut.
+    fn truncate_last_line(&mut self, block: &mut Vec<u8>) -> io::Result<()> {
         let start = memchr::memrchr(b'\n', block).map_or(0, |at| at + 1);
-        let mut abridger = Abridger::default();
-        abridger.feed(&block[start..]);
+        let mut truncator = StringTruncator::default();
+        truncator.feed(&block[start..]);
         block.truncate(start);
         loop {
             let bytes = self.source.fill_buf()?;
             let end = memchr::memchr(b'\n', bytes);
             let taken = end.map_or(bytes.len(), |at| at + 1);
-            abridger.feed(&bytes[..end.unwrap_or(taken)]);
+            truncator.feed(&bytes[..end.unwrap_or(taken)]);
             self.source.consume(taken);
             if end.is_some() || taken == 0 {
-                block.extend(abridger.kept);
+                block.extend(truncator.kept);
                 block.push(b'\n');
                 return Ok(());
             }
@@ -104,55 +111,65 @@ impl<R: Read> Blocks<R> {
 
 /// Copies JSON and cuts each long string short, so that the record keeps its shape.
 #[derive(Default)]
-struct Abridger {
+struct StringTruncator {
     kept: Vec<u8>,
-    /// Where the string that is being copied starts in `kept`.
-    string: Option<usize>,
-    is_cut: bool,
-    after_backslash: bool,
+    /// Where the string that is being copied starts in `kept`; `None` between strings.
+    string_start: Option<usize>,
+    is_string_cut: bool,
+    is_after_backslash: bool,
 }
 
-impl Abridger {
+impl StringTruncator {
     fn feed(&mut self, mut bytes: &[u8]) {
-        // What is still too long stays unfinished, and so counts as damaged.
+        // A line that is still too long stays unfinished, and so counts as damaged.
         while !bytes.is_empty() && self.kept.len() < MAX_LINE_BYTES {
-            let plain = if std::mem::take(&mut self.after_backslash) {
-                1
+            let mut length = 1;
+            if self.is_after_backslash {
+                self.is_after_backslash = false;
+                self.copy(&bytes[..1]);
+            } else if bytes[0] == b'\\' {
+                self.is_after_backslash = true;
+                self.copy(&bytes[..1]);
+            } else if bytes[0] == b'"' {
+                self.open_or_close_string();
             } else {
-                memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len())
-            };
-            match bytes[0] {
-                b'"' if plain == 0 => self.quote(),
-                _ => self.copy(&bytes[..plain.max(1)]),
+                length = memchr::memchr2(b'"', b'\\', bytes).unwrap_or(bytes.len());
+                self.copy(&bytes[..length]);
             }
-            self.after_backslash = plain == 0 && bytes[0] == b'\\';
-            bytes = &bytes[plain.max(1)..];
+            bytes = &bytes[length..];
         }
     }
 
     fn copy(&mut self, bytes: &[u8]) {
-        let room = self
-            .string
-            .map_or(MAX_LINE_BYTES, |start| start + KEPT_OF_A_STRING)
-            - self.kept.len();
-        self.is_cut |= bytes.len() > room;
-        self.kept.extend_from_slice(&bytes[..bytes.len().min(room)]);
+        let limit = match self.string_start {
+            Some(start) => start + MAX_STRING_BYTES,
+            None => MAX_LINE_BYTES,
+        };
+        let length = bytes.len().min(limit - self.kept.len());
+        self.is_string_cut |= length < bytes.len();
+        self.kept.extend_from_slice(&bytes[..length]);
     }
 
-    fn quote(&mut self) {
-        let closed = self.string.take();
-        if let Some(start) = closed.filter(|_| std::mem::take(&mut self.is_cut)) {
-            // The cut must fall inside neither an escape nor a character.
-            let is_safe = |last: &[u8]| !last.contains(&b'\\') && last[5].is_ascii();
-            let safe = self.kept[start..]
-                .windows(6)
-                .rposition(is_safe)
-                .map_or(0, |at| at + 6);
-            self.kept.truncate(start + safe);
+    fn open_or_close_string(&mut self) {
+        let Some(start) = self.string_start.take() else {
+            self.kept.push(b'"');
+            self.string_start = Some(self.kept.len());
+            return;
+        };
+        if self.is_string_cut {
+            self.is_string_cut = false;
+            self.kept.truncate(start + safe_length(&self.kept[start..]));
         }
         self.kept.push(b'"');
-        self.string = closed.is_none().then_some(self.kept.len());
     }
+}
+
+/// A length, near the end of the cut string, that ends inside neither an escape nor a character.
+fn safe_length(string: &[u8]) -> usize {
+    string
+        .windows(MAX_ESCAPE_BYTES)
+        .rposition(|end| !end.contains(&b'\\') && end[MAX_ESCAPE_BYTES - 1].is_ascii())
+        .map_or(0, |at| at + MAX_ESCAPE_BYTES)
 }
 
 #[cfg(test)]
@@ -163,16 +180,17 @@ mod tests {
 
     #[test]
     fn a_long_line_keeps_its_shape_and_its_neighbours() {
-        for piece in ["0123456789", "say \"é\"\n\\ and \u{1}😀 on", "\"", "é"] {
-            let long = piece.repeat((MAX_LINE_BYTES + 100) / piece.len());
+        for fragment in ["0123456789", "say \"é\"\n\\ and \u{1}😀 on", "\"", "é"] {
+            let long = fragment.repeat((MAX_LINE_BYTES + 100) / fragment.len());
             let file = format!("1\n{}\n3", json!({"a": long, "b": "after"}));
-            let (mut blocks, mut block) = (Blocks::new(file.as_bytes(), 5), Vec::new());
+            let mut blocks = Blocks::new(file.as_bytes(), 5);
+            let mut block = Vec::new();
 
             assert!(blocks.fill(&mut block).abridged);
             let record: Value =
                 serde_json::from_slice(block.strip_prefix(b"1\n").unwrap()).unwrap();
             assert!(
-                block.len() < 2 * KEPT_OF_A_STRING
+                block.len() < 2 * MAX_STRING_BYTES
                     && long.starts_with(record["a"].as_str().unwrap())
             );
             assert_eq!(record["b"], "after");

@@ -1,4 +1,4 @@
-//! What happens in a session, in terms that no agent owns.
+//! What happens in a session, in the same terms for every agent.
 
 use std::path::{Path, PathBuf};
 
@@ -8,13 +8,13 @@ use serde::Serialize;
 
 use super::Json;
 
-/// The place of a record in its log, from 1. In a database it counts the session's rows.
+/// The position of a record in its log, from 1. In a database it counts the session's rows.
 pub type LineNumber = usize;
 
-/// One thing that a record tells.
+/// One thing that a log records.
 #[derive(Clone, Copy)]
 pub enum LogEvent<'a> {
-    /// So many more bytes of the log were read.
+    /// This many more bytes of the log were read.
     Progress(u64),
     /// The model answered a request.
     Replied(Option<Timestamp>),
@@ -33,7 +33,7 @@ pub enum LogEvent<'a> {
     Dropped(&'a dyn Fn(LineNumber) -> bool),
     /// From here on the context holds something that the log does not.
     Unlogged(LogGap),
-    /// A tool call came to its end.
+    /// A tool call ended.
     Used {
         /// What the model asked for.
         tool: &'a ToolUse,
@@ -72,10 +72,10 @@ pub enum LogGap {
     Summary,
 }
 
-/// A call of a tool that rules can speak of.
+/// A call of a tool that rules can apply to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolUse {
-    /// The agent's name for the call. A fork repeats it, with its time.
+    /// The agent's id for the call. A fork repeats it, with its time.
     pub id: String,
     /// Where the reply that asked for it starts. The model had seen only the records before that.
     pub asked_at: LineNumber,

@@ -1,4 +1,4 @@
-//! Pieces of a record that borrow from its line, so that most of a log is never copied or decoded.
+//! Parts of a record that borrow from its line, so that most of a log is never copied or decoded.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -11,12 +11,12 @@ use smallvec::SmallVec;
 
 use super::scanner;
 
-/// A JSON value of any shape, still as the log spells it. One that is absent is empty.
+/// A JSON value of any shape, as undecoded source text. An absent value is empty.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Json<'a>(&'a str);
 
 impl<'a> Json<'a> {
-    /// Takes the source of a value on trust.
+    /// Wraps the source of a value, without checking it.
     pub fn new(source: &'a str) -> Self {
         Self(source)
     }
@@ -38,6 +38,7 @@ impl<'a> Json<'a> {
             .unwrap_or(self.0)
     }
 
+    /// Whether it is present, and neither `null` nor `false`.
     pub(crate) fn is_set(self) -> bool {
         !matches!(self.0, "" | "null" | "false")
     }
@@ -47,13 +48,20 @@ impl<'a> Json<'a> {
         self.0.contains(words)
     }
 
+    pub(crate) fn mentions_any(self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.mentions(phrase))
+    }
+
     /// Whether it gives an exit status after this label, and none of them is 0.
     pub(crate) fn reports_failure(self, label: &str) -> bool {
         self.mentions(label) && !self.mentions(&format!("{label}0"))
     }
 
     pub(crate) fn parse<T: Deserialize<'a>>(self) -> Option<T> {
-        self.is_set().then(|| scanner::parse(self.0))?
+        if !self.is_set() {
+            return None;
+        }
+        scanner::parse(self.0)
     }
 
     /// A time given in RFC 3339 or in milliseconds.
@@ -67,9 +75,9 @@ impl<'a> Json<'a> {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Source;
+        struct SourceVisitor;
 
-        impl<'de> Visitor<'de> for Source {
+        impl<'de> Visitor<'de> for SourceVisitor {
             type Value = Json<'de>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -81,11 +89,11 @@ impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
             }
         }
 
-        deserializer.deserialize_newtype_struct("Json", Source)
+        deserializer.deserialize_newtype_struct("Json", SourceVisitor)
     }
 }
 
-/// A type, a status or an id, as the log spells it: it is only compared. One that is absent or null is empty.
+/// A type, a status or an id, left undecoded because it is only compared. One that is absent or null is empty.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Name<'a>(&'a str);
 
@@ -99,8 +107,12 @@ impl Deref for Name<'_> {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Name<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Json::deserialize(deserializer)
-            .map(|json| Self(if json.is_set() { json.unquoted() } else { "" }))
+        let json = Json::deserialize(deserializer)?;
+        Ok(if json.is_set() {
+            Self(json.unquoted())
+        } else {
+            Self::default()
+        })
     }
 }
 
@@ -118,20 +130,20 @@ impl Deref for Str<'_> {
 
 impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Json::deserialize(deserializer).map(|json| {
-            Self(if json.is_set() {
-                json.text()
-            } else {
-                "".into()
-            })
+        let json = Json::deserialize(deserializer)?;
+        Ok(if json.is_set() {
+            Self(json.text())
+        } else {
+            Self::default()
         })
     }
 }
 
 /// The content of a message, which agents log as a list of blocks or as one bare string.
 pub(crate) struct Many<'a, T> {
-    /// There is mostly one.
+    /// Most messages have one block.
     pub blocks: SmallVec<[T; 1]>,
+    /// The content, if it is not a list.
     pub bare: Json<'a>,
 }
 
@@ -146,9 +158,9 @@ impl<T> Default for Many<'_, T> {
 
 impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Many<'a, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either<T>(PhantomData<T>);
+        struct ListOrStringVisitor<T>(PhantomData<T>);
 
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Either<T> {
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for ListOrStringVisitor<T> {
             type Value = Many<'de, T>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -174,18 +186,18 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Many<'a, T> {
             }
         }
 
-        deserializer.deserialize_bytes(Either(PhantomData))
+        deserializer.deserialize_bytes(ListOrStringVisitor(PhantomData))
     }
 }
 
-/// Decodes the backslash escapes in any stretch of JSON or JavaScript source. It never fails.
+/// Decodes the backslash escapes in any part of JSON or JavaScript source. It never fails.
 pub fn unescape(source: &str) -> Cow<'_, str> {
     let mut text = String::new();
     let mut rest = source;
     while let Some(at) = memchr::memchr(b'\\', rest.as_bytes()) {
         text.reserve(rest.len());
         text.push_str(&rest[..at]);
-        let (character, after) = escaped(&rest[at + 1..]);
+        let (character, after) = decode_escape(&rest[at + 1..]);
         text.push(character);
         rest = after;
     }
@@ -196,16 +208,18 @@ pub fn unescape(source: &str) -> Cow<'_, str> {
     }
 }
 
-/// The character that the text after a backslash stands for, and what follows it.
-fn escaped(source: &str) -> (char, &str) {
-    let unit =
-        |at: usize| u16::from_str_radix(source.get(at..)?.strip_prefix('u')?.get(..4)?, 16).ok();
-    if let Some(first) = unit(0) {
-        let second = source[5..].starts_with('\\').then(|| unit(6)).flatten();
-        return match char::decode_utf16([first].into_iter().chain(second)).next() {
-            Some(Ok(character)) => (character, &source[6 * character.len_utf16() - 1..]),
-            _ => (char::REPLACEMENT_CHARACTER, &source[5..]),
-        };
+/// Decodes the escape that `source` starts with, after its backslash. Returns the character and the rest.
+fn decode_escape(source: &str) -> (char, &str) {
+    if let Some((unit, rest)) = split_utf16_unit(source) {
+        if let Some(character) = char::from_u32(unit.into()) {
+            return (character, rest);
+        }
+        if let Some((low, rest)) = rest.strip_prefix('\\').and_then(split_utf16_unit)
+            && let Some(Ok(character)) = char::decode_utf16([unit, low]).next()
+        {
+            return (character, rest);
+        }
+        return (char::REPLACEMENT_CHARACTER, rest);
     }
     let mut characters = source.chars();
     let character = match characters.next() {
@@ -219,7 +233,13 @@ fn escaped(source: &str) -> (char, &str) {
     (character, characters.as_str())
 }
 
-/// Stands for an id in a table that may grow with the log.
+/// Splits `uXXXX` from the start of `source`.
+fn split_utf16_unit(source: &str) -> Option<(u16, &str)> {
+    let (digits, rest) = source.strip_prefix('u')?.split_at_checked(4)?;
+    Some((u16::from_str_radix(digits, 16).ok()?, rest))
+}
+
+/// A hash that replaces an id in tables that grow with the log.
 pub(crate) fn key(id: &str) -> u64 {
     xxhash_rust::xxh3::xxh3_64(id.as_bytes())
 }
@@ -235,7 +255,7 @@ mod tests {
 
     #[test]
     fn unescaping_agrees_with_a_json_parser() {
-        let pieces = [
+        let fragments = [
             "a",
             "é",
             "😀",
@@ -251,7 +271,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
             let source: String = (0..8)
-                .map(|_| pieces[random.usize(..pieces.len())])
+                .map(|_| fragments[random.usize(..fragments.len())])
                 .collect();
             assert_eq!(
                 unescape(&source),

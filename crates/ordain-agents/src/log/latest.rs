@@ -16,27 +16,8 @@ pub struct SessionStart {
 }
 
 /// The session, other than a sub-agent's, whose log was made last. Only logs made after `since` are opened.
-pub(super) fn among_files(mut folders: Vec<PathBuf>, since: SystemTime) -> Option<SessionStart> {
-    let mut logs = Vec::new();
-    while let Some(folder) = folders.pop() {
-        // Making a file changes its folder, so the files of an unchanged folder are all older.
-        let has_changed = fs::metadata(&folder)
-            .and_then(|found| found.modified())
-            .is_ok_and(|time| time > since);
-        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.push(entry.path());
-            } else if has_changed
-                && is_log_name(&entry.path())
-                && let Ok(time) = entry
-                    .metadata()
-                    .and_then(|found| found.created().or(found.modified()))
-                && time > since
-            {
-                logs.push((time, entry.path()));
-            }
-        }
-    }
+pub(super) fn among_files(folders: Vec<PathBuf>, since: SystemTime) -> Option<SessionStart> {
+    let mut logs = logs_created_after(folders, since);
     logs.sort_unstable();
     for (time, file) in logs.into_iter().rev() {
         for session in sessions_in(&file).unwrap_or_default() {
@@ -49,4 +30,32 @@ pub(super) fn among_files(mut folders: Vec<PathBuf>, since: SystemTime) -> Optio
         }
     }
     None
+}
+
+/// The logs below the folders that were made after `since`, each with that time.
+fn logs_created_after(mut folders: Vec<PathBuf>, since: SystemTime) -> Vec<(SystemTime, PathBuf)> {
+    let mut logs = Vec::new();
+    while let Some(folder) = folders.pop() {
+        let Ok(entries) = fs::read_dir(&folder) else {
+            continue;
+        };
+        // Making a file changes its folder, so the files of an unchanged folder are all older.
+        let has_changed = fs::metadata(&folder)
+            .and_then(|metadata| metadata.modified())
+            .is_ok_and(|time| time > since);
+        for entry in entries.flatten() {
+            let path = entry.path();
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(path);
+            } else if has_changed
+                && is_log_name(&path)
+                && let Ok(metadata) = entry.metadata()
+                && let Ok(time) = metadata.created().or(metadata.modified())
+                && time > since
+            {
+                logs.push((time, path));
+            }
+        }
+    }
+    logs
 }

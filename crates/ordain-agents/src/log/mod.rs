@@ -1,31 +1,27 @@
-//! How an agent's session logs read.
+//! Reads the agents' session logs.
 //!
-//! [`sessions_in`] recognises a file by its content. [`LoggedSession::replay`] then turns it into [`LogEvent`]s that no
-//! agent owns: what entered the model's context, what left it, and which tools the model used. Logs are only
-//! read, in bounded memory, and whatever cannot be understood comes back as a [`LogError`].
+//! [`sessions_in`] recognises a file by its content. [`LoggedSession::replay`] then turns it into [`LogEvent`]s that
+//! are the same for every agent: what entered the model's context, what left it, and which tools the model used.
+//! Logs are only read, in bounded memory, and whatever cannot be understood comes back as a [`LogError`].
 
 mod blocks;
+mod delimiters;
+mod error;
 mod event;
-mod fault;
 mod json;
 mod latest;
-mod marks;
 mod recorder;
 mod scanner;
 
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    Read, {self},
-};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 pub(crate) use blocks::Blocks;
 pub use blocks::MAX_LINE_BYTES;
+pub use error::{LogError, LogErrorKind};
 pub use event::{CallOutcome, LineNumber, LogEvent, LogGap, TextChannel, ToolUse};
-pub use fault::{LogError, LogErrorKind};
 pub use json::{Json, unescape, with_brackets};
 pub(crate) use json::{Many, Name, Str, key};
 pub use latest::SessionStart;
@@ -34,10 +30,13 @@ pub use recorder::LogRecorder;
 pub(crate) use recorder::{LogFormat, parse};
 use serde::de::IgnoredAny;
 
-use crate::Agent;
+use crate::{ALL, Agent};
 
 /// How many lines of a file are looked at for a record that names its session.
-const OPENING_LINES: usize = 200;
+const MAX_HEADER_LINES: usize = 200;
+/// The first bytes of a zstd frame (RFC 8878, section 3.1.1).
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+const LOG_SUFFIXES: &[&str] = &[".jsonl", ".jsonl.zst", ".jsonl.zstd", ".db"];
 
 /// Where an agent keeps its session logs, and what they mean.
 pub trait LogReader: Sync {
@@ -47,7 +46,7 @@ pub trait LogReader: Sync {
     /// The sessions in `file`, if `line`, one of its first, shows that this agent wrote it.
     fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>>;
 
-    /// Tells the recorder what happened in a session, in order.
+    /// Gives the recorder the events of a session, in order.
     fn read_log(&self, session: &LoggedSession, recorder: &mut LogRecorder<'_>) -> io::Result<()>;
 
     /// The bytes that [`read_log`](Self::read_log) will go through.
@@ -69,7 +68,7 @@ pub trait LogReader: Sync {
 /// What a log says about itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SessionHeader {
-    /// The agent's name for the session. A sub-agent has a session of its own.
+    /// The agent's id for the session. A sub-agent has a session of its own.
     pub id: String,
     /// The session that started this one as a sub-agent.
     pub parent: Option<String>,
@@ -82,23 +81,20 @@ pub struct SessionHeader {
 pub struct LoggedSession {
     /// The agent that logged it.
     pub agent: &'static dyn Agent,
-    /// How that agent's logs read.
+    /// The reader for that agent's logs.
     pub reader: &'static dyn LogReader,
     /// The log.
     pub file: PathBuf,
-    /// Its names and its folder.
+    /// Its ids and its folder.
     pub header: SessionHeader,
 }
 
 impl LoggedSession {
-    /// Gives the observer each event with the line that tells of it, and returns what was wrong with the log.
-    pub fn replay(
-        &self,
-        observer: &mut (dyn FnMut(LineNumber, LogEvent<'_>) + Send),
-    ) -> Vec<LogError> {
+    /// Gives the observer each event with the line of its record, and returns what was wrong with the log.
+    pub fn replay(&self, observer: &mut dyn FnMut(LineNumber, LogEvent<'_>)) -> Vec<LogError> {
         let mut recorder = LogRecorder::new(self, observer);
         if let Err(error) = self.reader.read_log(self, &mut recorder) {
-            recorder.fault(LogErrorKind::unreadable(&error));
+            recorder.fault(error.into());
         }
         recorder.finish()
     }
@@ -106,88 +102,99 @@ impl LoggedSession {
 
 /// The sessions that a file holds, whichever agent wrote it. Only its start is read.
 pub fn sessions_in(file: &Path) -> Result<Vec<LoggedSession>, LogErrorKind> {
-    let unreadable = |error| LogErrorKind::unreadable(&error);
-    let mut blocks = Blocks::new(open(file).map_err(unreadable)?, 1);
-    let (mut line, mut is_json) = (Vec::new(), true);
-    for _ in 0..OPENING_LINES {
-        blocks.fill(&mut line).end.map_err(unreadable)?;
+    let mut lines = Blocks::new(open(file)?, 1);
+    let mut line = Vec::new();
+    let mut is_all_json = true;
+    for _ in 0..MAX_HEADER_LINES {
+        lines.fill(&mut line).end?;
         if line.is_empty() {
-            return Err(if is_json {
-                LogErrorKind::Empty
-            } else {
-                LogErrorKind::NotALog
-            });
-        }
-        for &agent in crate::ALL {
-            let Some(reader) = agent.logs() else { continue };
-            if let Some(headers) = reader
-                .recognise(file, text::without_mark(&line))
-                .map_err(unreadable)?
-            {
-                let session = |header| LoggedSession {
-                    agent,
-                    reader,
-                    file: file.to_owned(),
-                    header,
-                };
-                return Ok(headers.into_iter().map(session).collect());
+            if is_all_json {
+                return Err(LogErrorKind::Empty);
             }
+            break;
         }
-        is_json &= serde_json::from_slice::<IgnoredAny>(&line).is_ok();
+        if let Some(sessions) = recognise(file, text::without_mark(&line))? {
+            return Ok(sessions);
+        }
+        is_all_json &= serde_json::from_slice::<IgnoredAny>(&line).is_ok();
     }
     Err(LogErrorKind::NotALog)
+}
+
+/// The sessions in `file`, if any agent's reader recognises this line of it.
+fn recognise(file: &Path, line: &[u8]) -> io::Result<Option<Vec<LoggedSession>>> {
+    for &agent in ALL {
+        if let Some(reader) = agent.logs()
+            && let Some(headers) = reader.recognise(file, line)?
+        {
+            let sessions = headers.into_iter().map(|header| LoggedSession {
+                agent,
+                reader,
+                file: file.to_owned(),
+                header,
+            });
+            return Ok(Some(sessions.collect()));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether a file in a folder of logs is worth opening. Agents keep other things there too.
 pub fn is_log_name(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    [".jsonl", ".jsonl.zst", ".jsonl.zstd", ".db"]
-        .iter()
-        .any(|ending| name.ends_with(ending))
+    LOG_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
         || (name.starts_with("session-") && name.ends_with(".json"))
 }
 
-/// The entries of `store` whose names pass `wanted`. A store that is there but cannot be listed is
-/// returned itself, so that whoever opens it learns why.
-pub(crate) fn entries(store: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    match fs::read_dir(store) {
-        Ok(entries) => {
-            let entries = entries
-                .flatten()
-                .filter(|entry| wanted(&entry.file_name().to_string_lossy()));
-            entries.map(|entry| entry.path()).collect()
-        }
-        Err(_) => vec![store.to_owned()],
-    }
+/// The entries of `folder` whose names pass `is_wanted`. A folder that cannot be listed is returned itself, so
+/// that whoever opens it learns why.
+pub(crate) fn entries(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return vec![folder.to_owned()];
+    };
+    entries
+        .flatten()
+        .filter(|entry| is_wanted(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.path())
+        .collect()
 }
 
-/// The bytes of a log, and the file that they are drawn from.
-pub(crate) struct Opened {
-    bytes: Box<dyn Read + Send>,
-    /// Shares its position with the reader.
+/// An open log, which reads as its decompressed content.
+pub(crate) struct LogFile {
+    content: Box<dyn Read>,
+    /// Shares its position with the file behind `content`.
     file: File,
 }
 
-impl Read for Opened {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.bytes.read(buffer)
+impl LogFile {
+    /// How many bytes of the file on disk have been read.
+    fn position(&self) -> io::Result<u64> {
+        (&self.file).stream_position()
     }
 }
 
-/// Opens a log, through zstd if it starts with that format's mark.
-pub(crate) fn open(path: &Path) -> io::Result<Opened> {
+impl Read for LogFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.content.read(buffer)
+    }
+}
+
+/// Opens a log, and decompresses it if it is in zstd's format.
+pub(crate) fn open(path: &Path) -> io::Result<LogFile> {
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a regular file"));
     }
     let file = File::open(path)?;
     let mut start = Vec::new();
-    (&file).take(4).read_to_end(&mut start)?;
-    let is_compressed = start == [0x28, 0xb5, 0x2f, 0xfd];
-    let whole = io::Cursor::new(start).chain(file.try_clone()?);
-    let bytes: Box<dyn Read + Send> = if is_compressed {
-        Box::new(zstd::Decoder::new(whole)?)
+    (&file)
+        .take(ZSTD_MAGIC.len() as u64)
+        .read_to_end(&mut start)?;
+    let is_compressed = start == ZSTD_MAGIC;
+    let bytes = io::Cursor::new(start).chain(file.try_clone()?);
+    let content: Box<dyn Read> = if is_compressed {
+        Box::new(zstd::Decoder::new(bytes)?)
     } else {
-        Box::new(whole)
+        Box::new(bytes)
     };
-    Ok(Opened { bytes, file })
+    Ok(LogFile { content, file })
 }

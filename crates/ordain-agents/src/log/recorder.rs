@@ -1,11 +1,9 @@
-//! What the readers share: the line being read, the calls that wait for a result, and the faults so far.
+//! The state that every reader needs: the current line, the calls that wait for a result, and the errors so far.
 
 use std::collections::VecDeque;
-use std::io::{
-    Seek, {self},
-};
+use std::io;
 use std::path::Path;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use memchr::memmem::Finder;
@@ -16,23 +14,22 @@ use serde::Deserialize;
 
 use super::{
     Blocks, CallOutcome, Json, LineNumber, LogError, LogErrorKind, LogEvent, LogGap, LoggedSession,
-    Opened, TextChannel, ToolUse, json, scanner,
+    TextChannel, ToolUse, open, scanner, with_brackets,
 };
 
 const BLOCK_BYTES: usize = 256 << 10;
-const USUAL_LINE_BYTES: usize = 1 << 10;
-/// From this size on, a second thread helps with one log.
-const LARGE_LOG_BYTES: u64 = 16 << 20;
-/// The most calls that wait for their result. Beyond that the oldest is taken to have none.
-const MAX_WAITING: usize = 256;
-/// The most faults of one log that are told apart by a name from it.
-const MAX_FAULTS: usize = 32;
+/// The most calls that wait for their result. Beyond that, the oldest is taken to have none.
+const MAX_WAITING_CALLS: usize = 256;
+/// Beyond this many errors in one log, new unknown record types and tools are counted together.
+const MAX_DISTINCT_ERRORS: usize = 32;
+/// How much of a name from a log is quoted in an error.
+const MAX_NAME_BYTES: usize = 60;
 
-/// What starts a file that ordain delivered. Every text is searched for it.
-static FRAME: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("ordain-file path="));
+/// Finds the start of a file that ordain delivered. Every text is searched for it.
+static DELIVERED_FILE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("ordain-file path="));
 
-/// The meaning of a log that has one JSON record a line.
-pub(crate) trait LogFormat: Send {
+/// Interprets a log that has one JSON record on each line.
+pub(crate) trait LogFormat {
     type Record<'a>: Deserialize<'a>;
 
     fn take(&mut self, record: &Self::Record<'_>, log: &mut LogRecorder<'_>);
@@ -41,26 +38,26 @@ pub(crate) trait LogFormat: Send {
 /// Passes what a reader finds on to the observer of a [replay](LoggedSession::replay).
 pub struct LogRecorder<'a> {
     session: &'a LoggedSession,
-    observer: &'a mut (dyn FnMut(LineNumber, LogEvent<'_>) + Send),
+    observer: &'a mut dyn FnMut(LineNumber, LogEvent<'_>),
     pub(crate) line: LineNumber,
     /// Where the model's latest reply starts.
-    reply: Option<LineNumber>,
+    reply_line: Option<LineNumber>,
     waiting: VecDeque<ToolUse>,
-    faults: Vec<LogError>,
+    errors: Vec<LogError>,
 }
 
 impl<'a> LogRecorder<'a> {
     pub(super) fn new(
         session: &'a LoggedSession,
-        observer: &'a mut (dyn FnMut(LineNumber, LogEvent<'_>) + Send),
+        observer: &'a mut dyn FnMut(LineNumber, LogEvent<'_>),
     ) -> Self {
         Self {
             session,
             observer,
             line: 0,
-            reply: None,
+            reply_line: None,
             waiting: VecDeque::new(),
-            faults: Vec::new(),
+            errors: Vec::new(),
         }
     }
 
@@ -70,22 +67,22 @@ impl<'a> LogRecorder<'a> {
 
     /// A reply of the model starts at this line.
     pub(crate) fn replied(&mut self, time: Option<Timestamp>) {
-        self.reply = Some(self.line);
+        self.reply_line = Some(self.line);
         self.tell(LogEvent::Replied(time));
     }
 
     pub(crate) fn has_replied(&self) -> bool {
-        self.reply.is_some()
+        self.reply_line.is_some()
     }
 
-    /// Text entered the context. The files that ordain put in it are told too.
+    /// Text entered the context. Any files that ordain delivered in it are reported too.
     pub(crate) fn shown(&mut self, channel: TextChannel, text: Json<'_>) {
         if !text.is_set() {
             return;
         }
         self.tell(LogEvent::Shown(channel, text));
-        if FRAME.find(text.raw().as_bytes()).is_some() {
-            let text = json::with_brackets(&text.text());
+        if DELIVERED_FILE.find(text.raw().as_bytes()).is_some() {
+            let text = with_brackets(&text.text());
             for section in frame::sections(&text).filter(|section| section.text.is_some()) {
                 self.tell(LogEvent::Loaded {
                     file: section.path.as_ref(),
@@ -105,34 +102,31 @@ impl<'a> LogRecorder<'a> {
 
     /// The agent loaded each file that `text` names on a line between `before` and `after`.
     pub(crate) fn loaded_under(&mut self, text: Json<'_>, before: &str, after: &str) {
-        if text.mentions(before) {
-            // The first line of a string follows its quote.
-            for line in text
-                .text()
-                .lines()
-                .map(|line| line.rsplit_once('"').map_or(line, |(_, rest)| rest))
+        if !text.mentions(before) {
+            return;
+        }
+        for line in text.text().lines() {
+            // If the text is a list or an object, a string's first line follows its opening quote.
+            let line = line.rsplit_once('"').map_or(line, |(_, rest)| rest);
+            if let Some(rest) = line.strip_prefix(before)
+                && let Some(file) = rest.strip_suffix(after)
             {
-                if let Some(file) = line
-                    .strip_prefix(before)
-                    .and_then(|rest| rest.strip_suffix(after))
-                {
-                    self.loaded(file);
-                }
+                self.loaded(file);
             }
         }
     }
 
-    /// What a call of one of the agent's tools does; nothing, for a tool that no rule can speak of.
+    /// What a call of one of the agent's tools does; nothing, for a tool that no rule applies to.
     pub(crate) fn calls(&mut self, tool: &str, input: &str, cwd: &Path) -> Vec<ToolCall> {
         let Some(hooks) = self.session.agent.hooks() else {
             return Vec::new();
         };
-        hooks.call(tool, input, cwd).unwrap_or_else(|_| {
-            self.fault(LogErrorKind::UnreadableCall(
-                text::prefix(tool, 60).to_owned(),
-            ));
-            Vec::new()
-        })
+        if let Ok(calls) = hooks.call(tool, input, cwd) {
+            return calls;
+        }
+        let name = text::prefix(tool, MAX_NAME_BYTES);
+        self.fault(LogErrorKind::UnreadableCall(name.to_owned()));
+        Vec::new()
     }
 
     /// A tool use of the latest reply, with no outcome yet.
@@ -143,7 +137,7 @@ impl<'a> LogRecorder<'a> {
         cwd: &Path,
         calls: Vec<ToolCall>,
     ) -> ToolUse {
-        let asked_at = self.reply.unwrap_or(self.line);
+        let asked_at = self.reply_line.unwrap_or(self.line);
         ToolUse {
             id: id.to_owned(),
             asked_at,
@@ -168,8 +162,8 @@ impl<'a> LogRecorder<'a> {
         if !calls.is_empty() {
             self.waiting.push_back(self.tool_use(id, time, cwd, calls));
         }
-        if self.waiting.len() > MAX_WAITING {
-            self.end(0, Json::default());
+        if self.waiting.len() > MAX_WAITING_CALLS {
+            self.end_call(0, Json::default());
         }
     }
 
@@ -185,7 +179,7 @@ impl<'a> LogRecorder<'a> {
         }
     }
 
-    /// The result of a call entered the context. `outcome` is given the call as it stands.
+    /// The result of a call entered the context. `outcome` gets the call as recorded so far.
     pub(crate) fn answered(
         &mut self,
         id: &str,
@@ -195,11 +189,11 @@ impl<'a> LogRecorder<'a> {
         self.shown(TextChannel::ToolResult, result);
         if let Some(index) = self.waiting.iter().rposition(|tool| tool.id == id) {
             self.waiting[index].outcome = outcome(&self.waiting[index]);
-            self.end(index, result);
+            self.end_call(index, result);
         }
     }
 
-    fn end(&mut self, index: usize, result: Json<'_>) {
+    fn end_call(&mut self, index: usize, result: Json<'_>) {
         if let Some(tool) = self.waiting.remove(index) {
             self.tell(LogEvent::Used {
                 tool: &tool,
@@ -208,31 +202,36 @@ impl<'a> LogRecorder<'a> {
         }
     }
 
-    pub(crate) fn unknown(&mut self, kind: &str) {
-        self.fault(match kind {
-            "" => LogErrorKind::Damaged,
-            _ => LogErrorKind::UnknownRecord(text::prefix(kind, 60).to_owned()),
-        });
+    /// The current record has a type that the reader does not know. With no type at all, it is damaged.
+    pub(crate) fn unknown(&mut self, record_type: &str) {
+        if record_type.is_empty() {
+            self.fault(LogErrorKind::Damaged);
+        } else {
+            let name = text::prefix(record_type, MAX_NAME_BYTES);
+            self.fault(LogErrorKind::UnknownRecord(name.to_owned()));
+        }
     }
 
+    /// Records an error at the current line. Repetitions are only counted.
     pub(crate) fn fault(&mut self, mut problem: LogErrorKind) {
         if matches!(problem, LogErrorKind::Damaged | LogErrorKind::Long) {
             self.tell(LogEvent::Unlogged(LogGap::Damage));
         }
-        let is_new = self.faults.iter().all(|fault| fault.problem != problem);
-        if let LogErrorKind::UnknownRecord(name) | LogErrorKind::UnreadableCall(name) = &mut problem
-            && is_new
-            && self.faults.len() >= MAX_FAULTS
+        let is_new = self.errors.iter().all(|error| error.problem != problem);
+        if is_new
+            && self.errors.len() >= MAX_DISTINCT_ERRORS
+            && let LogErrorKind::UnknownRecord(name) | LogErrorKind::UnreadableCall(name) =
+                &mut problem
         {
             "…".clone_into(name);
         }
         match self
-            .faults
+            .errors
             .iter_mut()
-            .find(|fault| fault.problem == problem)
+            .find(|error| error.problem == problem)
         {
-            Some(fault) => fault.count += 1,
-            None => self.faults.push(LogError {
+            Some(error) => error.count += 1,
+            None => self.errors.push(LogError {
                 problem,
                 line: Some(self.line.max(1)),
                 count: 1,
@@ -240,102 +239,53 @@ impl<'a> LogRecorder<'a> {
         }
     }
 
+    /// Ends the calls that never got a result, and returns the errors.
     pub(super) fn finish(mut self) -> Vec<LogError> {
         while !self.waiting.is_empty() {
-            self.end(0, Json::default());
+            self.end_call(0, Json::default());
         }
-        self.faults
-            .extend(self.reply.is_none().then(|| LogErrorKind::Empty.into()));
-        self.faults
+        if !self.has_replied() {
+            self.errors.push(LogErrorKind::Empty.into());
+        }
+        self.errors
     }
 
-    /// Gives each line of the session's file to `format`, in order.
+    /// Gives each record of the session's file to `format`, in order.
     pub(crate) fn read_lines<F: LogFormat>(&mut self, format: &mut F) -> io::Result<()> {
-        let opened = super::open(&self.session.file)?;
-        let is_large = opened.file.metadata()?.len() >= LARGE_LOG_BYTES;
-        let stages = Stages {
-            reading: Mutex::new(Reading {
-                blocks: Some(Blocks::new(opened, BLOCK_BYTES)),
-                position: 0,
-            }),
-            parsing: Mutex::new(()),
-            taking: Mutex::new((format, self)),
-        };
-        std::thread::scope(|scope| {
-            if is_large {
-                // Without a second thread the first does all the work.
-                drop(std::thread::Builder::new().spawn_scoped(scope, || stages.work()));
+        let mut blocks = Blocks::new(open(&self.session.file)?, BLOCK_BYTES);
+        let mut block = Vec::new();
+        let mut position = 0;
+        loop {
+            let filled = blocks.fill(&mut block);
+            for line in lines(&block) {
+                self.line += 1;
+                match &parse::<F::Record<'_>>(line) {
+                    Ok(Some(record)) => format.take(record, self),
+                    Ok(None) => {}
+                    // The error that cut the line short is reported instead.
+                    Err(LogErrorKind::Torn) if filled.end.is_err() => {}
+                    Err(problem) => self.fault(problem.clone()),
+                }
             }
-            stages.work();
-        });
-        Ok(())
-    }
-}
-
-/// The three steps of a block. A thread takes the next lock before it lets go of the last, so blocks stay in
-/// order while one is parsed and another is taken.
-struct Stages<'s, 'a, F> {
-    reading: Mutex<Reading>,
-    parsing: Mutex<()>,
-    taking: Mutex<(&'s mut F, &'s mut LogRecorder<'a>)>,
-}
-
-struct Reading {
-    /// `None` after the end or an error.
-    blocks: Option<Blocks<Opened>>,
-    position: u64,
-}
-
-impl<F: LogFormat> Stages<'_, '_, F> {
-    fn work(&self) {
-        // With room for the rest of the last line.
-        let mut block = Vec::with_capacity(2 * BLOCK_BYTES);
-        while self.advance(&mut block).is_some() {}
-    }
-
-    /// Takes one block through the steps; `None` at the end, or once the other thread has panicked.
-    fn advance(&self, block: &mut Vec<u8>) -> Option<()> {
-        let mut reading = self.reading.lock().ok()?;
-        let blocks = reading.blocks.as_mut()?;
-        let filled = blocks.fill(block);
-        let position = (&blocks.source().file)
-            .stream_position()
-            .unwrap_or(reading.position);
-        let progress = position.saturating_sub(std::mem::replace(&mut reading.position, position));
-        reading
-            .blocks
-            .take_if(|_| block.is_empty() || filled.end.is_err());
-
-        let parsing = self.parsing.lock().ok()?;
-        drop(reading);
-        let mut records = Vec::with_capacity(BLOCK_BYTES / USUAL_LINE_BYTES);
-        records.extend(lines(block).map(parse::<F::Record<'_>>));
-
-        let mut taking = self.taking.lock().ok()?;
-        drop(parsing);
-        let (format, log) = &mut *taking;
-        for record in &records {
-            log.line += 1;
-            match record {
-                Ok(Some(record)) => format.take(record, log),
-                Ok(None) => {}
-                // The error that cut the line short is told instead.
-                Err(LogErrorKind::Torn) if filled.end.is_err() => {}
-                Err(problem) => log.fault(problem.clone()),
+            if filled.abridged {
+                self.fault(LogErrorKind::Long);
+            }
+            if let Ok(new_position) = blocks.source().position() {
+                self.tell(LogEvent::Progress(new_position.saturating_sub(position)));
+                position = new_position;
+            }
+            if let Err(error) = filled.end {
+                self.fault(error.into());
+                return Ok(());
+            }
+            if block.is_empty() {
+                return Ok(());
             }
         }
-        if filled.abridged {
-            log.fault(LogErrorKind::Long);
-        }
-        if let Err(error) = filled.end {
-            log.fault(LogErrorKind::unreadable(&error));
-        }
-        log.tell(LogEvent::Progress(progress));
-        Some(())
     }
 }
 
-/// The lines of a block, with their ends.
+/// The lines of a block, with their line ends. `memchr` makes this much faster than `split_inclusive`.
 fn lines(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let end = memchr::memchr(b'\n', block).map_or(block.len(), |at| at + 1);
@@ -343,20 +293,22 @@ fn lines(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-/// The record on a line; none if it is blank.
+/// The record on a line; `None` if the line is blank.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<Option<T>, LogErrorKind> {
-    let problem = if line.ends_with(b"\n") {
-        LogErrorKind::Damaged
+    let content = text::without_mark(line).trim_ascii();
+    if content.is_empty() {
+        return Ok(None);
+    }
+    // The scanner would read any value other than an object as a record with no fields.
+    if content.starts_with(b"{")
+        && let Ok(source) = simdutf8::basic::from_utf8(content)
+        && let Some(record) = scanner::parse(source)
+    {
+        return Ok(Some(record));
+    }
+    if line.ends_with(b"\n") {
+        Err(LogErrorKind::Damaged)
     } else {
-        LogErrorKind::Torn
-    };
-    match text::without_mark(line).trim_ascii() {
-        [] => Ok(None),
-        // Anything else would pass for a record with no fields.
-        line @ [b'{', ..] => simdutf8::basic::from_utf8(line)
-            .ok()
-            .and_then(scanner::parse)
-            .ok_or(problem),
-        _ => Err(problem),
+        Err(LogErrorKind::Torn)
     }
 }

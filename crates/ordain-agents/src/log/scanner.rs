@@ -1,46 +1,48 @@
-//! A JSON deserializer that is quick to pass over what nobody asked for, which is most of a log.
+//! A JSON deserializer that is quick to skip the values that are not read, which are most of a log.
 //!
 //! A general parser checks every escape of every string. This one only finds where a value ends, so a record
-//! counts as sound if its quotes and brackets pair up and the fields that are read make sense.
+//! counts as valid if its quotes and brackets pair up and the fields that are read make sense.
 
 use std::borrow::Cow;
 
 use serde::de::value::{BorrowedStrDeserializer, MapDeserializer};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::marks::Marks;
+use super::delimiters::Delimiters;
 use super::unescape;
 
-/// How deep the values that are read may nest. Those that are passed over take no stack.
+/// How deep the values that are read may nest. Those that are skipped take no stack.
 const MAX_DEPTH: usize = 32;
 
 /// The value that is the whole of `source`.
 pub(super) fn parse<'a, T: Deserialize<'a>>(source: &'a str) -> Option<T> {
     let mut scanner = Scanner {
         source,
-        at: 0,
-        marks: Marks::new(source.as_bytes()),
+        position: 0,
+        delimiters: Delimiters::new(source.as_bytes()),
         depth: 0,
     };
-    T::deserialize(&mut scanner)
-        .ok()
-        .filter(|_| scanner.peek().is_none())
+    let value = T::deserialize(&mut scanner).ok()?;
+    match scanner.peek() {
+        None => Some(value),
+        Some(_) => None,
+    }
 }
 
 struct Scanner<'a> {
     source: &'a str,
-    at: usize,
-    /// Those from `at` on.
-    marks: Marks<'a>,
+    position: usize,
+    /// The delimiters from `position` on.
+    delimiters: Delimiters<'a>,
     depth: usize,
 }
 
-/// Holds no message, which nobody would read, so that results fit in registers.
+/// Has no message, because none is ever shown, and so results stay small.
 #[derive(Debug, thiserror::Error)]
 #[error("the record is damaged")]
-struct Broken;
+struct InvalidJson;
 
-impl serde::de::Error for Broken {
+impl serde::de::Error for InvalidJson {
     fn custom<T>(_: T) -> Self {
         Self
     }
@@ -51,116 +53,128 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn peek(&mut self) -> Option<u8> {
         loop {
-            match *self.source.as_bytes().get(self.at)? {
-                b' ' | b'\t' | b'\r' | b'\n' => self.at += 1,
+            match *self.source.as_bytes().get(self.position)? {
+                b' ' | b'\t' | b'\r' | b'\n' => self.position += 1,
                 byte => return Some(byte),
             }
         }
     }
 
-    /// Passes over `byte`, if it comes next.
+    /// Skips `byte` if it comes next, and returns whether it did.
     #[inline]
-    fn eat(&mut self, byte: u8) -> Option<()> {
-        (self.peek()? == byte).then(|| self.at += 1)
+    fn eat(&mut self, byte: u8) -> bool {
+        let is_next = self.peek() == Some(byte);
+        if is_next {
+            self.position += 1;
+        }
+        is_next
     }
 
-    /// Passes over the string or the bracket that starts here.
+    /// Skips the string or the bracket that starts here.
     #[inline]
-    fn pass_mark(&mut self) -> Option<()> {
-        self.at = self.marks.next()? + 1;
-        Some(())
+    fn skip_delimiter(&mut self) -> Result<(), InvalidJson> {
+        self.position = self.delimiters.next().ok_or(InvalidJson)? + 1;
+        Ok(())
     }
 
-    /// Passes over the object or list that starts here.
-    fn pass_container(&mut self) -> Option<()> {
+    /// Skips the object or list that starts here.
+    fn skip_container(&mut self) -> Result<(), InvalidJson> {
         let mut depth = 0_usize;
         loop {
-            self.pass_mark()?;
-            match self.source.as_bytes()[self.at - 1] {
+            self.skip_delimiter()?;
+            match self.source.as_bytes()[self.position - 1] {
                 b'"' => {}
                 b'{' | b'[' => depth += 1,
                 b'}' | b']' if depth > 1 => depth -= 1,
-                last => return (last != b'\\').then_some(()),
+                b'}' | b']' => return Ok(()),
+                _ => return Err(InvalidJson),
             }
         }
     }
 
-    fn pass_scalar(&mut self) -> Option<()> {
-        let is_in_scalar =
-            |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
-        let length = self.source.as_bytes()[self.at..]
+    /// Skips the number, `true`, `false` or `null` that starts here.
+    fn skip_scalar(&mut self) -> Result<(), InvalidJson> {
+        let length = self.source.as_bytes()[self.position..]
             .iter()
-            .copied()
-            .take_while(is_in_scalar)
+            .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.'))
             .count();
-        (length > 0).then(|| self.at += length)
+        if length == 0 {
+            return Err(InvalidJson);
+        }
+        self.position += length;
+        Ok(())
     }
 
-    /// Passes over one value, and returns its source.
+    /// Skips one value, and returns its source.
     #[inline]
-    fn value(&mut self) -> Result<&'a str, Broken> {
-        let (first, start) = (self.peek(), self.at);
-        let passed = match first {
-            Some(b'"') => self.pass_mark(),
-            Some(b'{' | b'[') => self.pass_container(),
-            _ => self.pass_scalar(),
-        };
-        passed
-            .and_then(|()| self.source.get(start..self.at))
-            .ok_or(Broken)
+    fn value(&mut self) -> Result<&'a str, InvalidJson> {
+        let first = self.peek();
+        let start = self.position;
+        match first {
+            Some(b'"') => self.skip_delimiter()?,
+            Some(b'{' | b'[') => self.skip_container()?,
+            _ => self.skip_scalar()?,
+        }
+        self.source.get(start..self.position).ok_or(InvalidJson)
     }
 
-    /// Passes over a key and its colon, and returns what stands between the quotes.
+    /// Skips a key and its colon, and returns the text between the quotes.
     #[inline]
-    fn key(&mut self) -> Option<&'a str> {
-        self.eat(b'"')?;
-        let start = self.at;
-        self.pass_mark()?;
-        let key = self.source.get(start..self.at - 1);
-        self.eat(b':').and(key)
+    fn key(&mut self) -> Result<&'a str, InvalidJson> {
+        if !self.eat(b'"') {
+            return Err(InvalidJson);
+        }
+        let start = self.position;
+        self.skip_delimiter()?;
+        let end = self.position - 1;
+        if !self.eat(b':') {
+            return Err(InvalidJson);
+        }
+        self.source.get(start..end).ok_or(InvalidJson)
     }
 
-    /// Reads the members of the object or list that starts here.
+    /// Reads the members of the object or list that starts here, and ends with `close`.
     fn members<T>(
         &mut self,
         close: u8,
-        read: impl FnOnce(Members<'_, 'a>) -> Result<T, Broken>,
-    ) -> Result<T, Broken> {
+        read: impl FnOnce(Members<'_, 'a>) -> Result<T, InvalidJson>,
+    ) -> Result<T, InvalidJson> {
+        if self.depth == MAX_DEPTH {
+            return Err(InvalidJson);
+        }
+        self.skip_delimiter()?;
         self.depth += 1;
-        self.pass_mark()
-            .filter(|()| self.depth <= MAX_DEPTH)
-            .ok_or(Broken)?;
         let value = read(Members {
             scanner: self,
             close,
             is_first: true,
         })?;
         self.depth -= 1;
-        self.peek()
-            .filter(|&next| next == close)
-            .and_then(|_| self.pass_mark())
-            .ok_or(Broken)?;
+        if self.peek() != Some(close) {
+            return Err(InvalidJson);
+        }
+        self.skip_delimiter()?;
         Ok(value)
     }
 }
 
 impl<'de> Deserializer<'de> for &mut Scanner<'de> {
-    type Error = Broken;
+    type Error = InvalidJson;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Broken> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InvalidJson> {
         match self.peek() {
             Some(b'{') => self.members(b'}', |members| visitor.visit_map(members)),
             Some(b'[') => self.members(b']', |members| visitor.visit_seq(members)),
-            Some(b'"') => match self
-                .value()
-                .map(|string| unescape(&string[1..string.len() - 1]))?
-            {
-                Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
-                Cow::Owned(text) => visitor.visit_string(text),
-            },
+            Some(b'"') => {
+                let quoted = self.value()?;
+                match unescape(&quoted[1..quoted.len() - 1]) {
+                    Cow::Borrowed(text) => visitor.visit_borrowed_str(text),
+                    Cow::Owned(text) => visitor.visit_string(text),
+                }
+            }
             _ => serde_json::Deserializer::from_str(self.value()?)
                 .deserialize_any(visitor)
-                .map_err(|_| Broken),
+                .map_err(|_| InvalidJson),
         }
     }
 
@@ -170,7 +184,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
         _: &str,
         _: &[&str],
         visitor: V,
-    ) -> Result<V::Value, Broken> {
+    ) -> Result<V::Value, InvalidJson> {
         if self.peek() == Some(b'{') {
             return self.members(b'}', |members| visitor.visit_map(members));
         }
@@ -178,9 +192,10 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
         visitor.visit_map(MapDeserializer::new(std::iter::empty::<((), ())>()))
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Broken> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InvalidJson> {
         if self.peek() == Some(b'n') {
-            self.value().and_then(|_| visitor.visit_none())
+            self.value()?;
+            visitor.visit_none()
         } else {
             visitor.visit_some(self)
         }
@@ -191,12 +206,12 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
         self,
         _: &str,
         visitor: V,
-    ) -> Result<V::Value, Broken> {
+    ) -> Result<V::Value, InvalidJson> {
         visitor.visit_borrowed_str(self.value()?)
     }
 
     /// Gives the items of a list, or the source of anything else: this is how a [`Many`](super::Many) is read.
-    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Broken> {
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InvalidJson> {
         if self.peek() == Some(b'[') {
             self.deserialize_any(visitor)
         } else {
@@ -204,7 +219,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
         }
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Broken> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InvalidJson> {
         self.value()?;
         visitor.visit_unit()
     }
@@ -227,41 +242,45 @@ impl Members<'_, '_> {
         if std::mem::take(&mut self.is_first) {
             self.scanner.peek() != Some(self.close)
         } else {
-            self.scanner.eat(b',').is_some()
+            self.scanner.eat(b',')
         }
     }
 }
 
 impl<'de> SeqAccess<'de> for Members<'_, 'de> {
-    type Error = Broken;
+    type Error = InvalidJson;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(
         &mut self,
         seed: T,
-    ) -> Result<Option<T::Value>, Broken> {
-        self.has_next()
-            .then(|| seed.deserialize(&mut *self.scanner))
-            .transpose()
+    ) -> Result<Option<T::Value>, InvalidJson> {
+        if !self.has_next() {
+            return Ok(None);
+        }
+        seed.deserialize(&mut *self.scanner).map(Some)
     }
 }
 
 impl<'de> MapAccess<'de> for Members<'_, 'de> {
-    type Error = Broken;
+    type Error = InvalidJson;
 
-    /// A key is given as it is spelled. No agent writes the name of a field with an escape.
+    /// Keys are not decoded. No agent writes the name of a field with an escape.
     fn next_key_seed<K: DeserializeSeed<'de>>(
         &mut self,
         seed: K,
-    ) -> Result<Option<K::Value>, Broken> {
+    ) -> Result<Option<K::Value>, InvalidJson> {
         if !self.has_next() {
             return Ok(None);
         }
-        let key = self.scanner.key().ok_or(Broken)?;
+        let key = self.scanner.key()?;
         seed.deserialize(BorrowedStrDeserializer::new(key))
             .map(Some)
     }
 
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Broken> {
+    fn next_value_seed<V: DeserializeSeed<'de>>(
+        &mut self,
+        seed: V,
+    ) -> Result<V::Value, InvalidJson> {
         seed.deserialize(&mut *self.scanner)
     }
 }
@@ -274,7 +293,7 @@ mod tests {
     use crate::log::Json;
 
     fn any_value(random: &mut fastrand::Rng, depth: usize) -> Value {
-        let pieces = [
+        let fragments = [
             "\"",
             "\\",
             "}",
@@ -289,7 +308,7 @@ mod tests {
                 .choice([json!(null), json!(true), json!(-1.5e30), json!(7)])
                 .unwrap(),
             1 | 2 => (0..random.usize(..6))
-                .map(|_| pieces[random.usize(..pieces.len())])
+                .map(|_| fragments[random.usize(..fragments.len())])
                 .collect::<String>()
                 .into(),
             3 => (0..random.usize(..4))

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ordain_agents::log::{
-    LineNumber, LogError, LogErrorKind, LogEvent, LoggedSession, MAX_LINE_BYTES, {self},
+    self, LineNumber, LogError, LogErrorKind, LogEvent, LoggedSession, MAX_LINE_BYTES,
 };
 use ordain_rules::{EvalContext, ToolCall};
 use ordain_system::Env;
@@ -18,7 +18,7 @@ fn sample(name: &str) -> PathBuf {
         .join(name)
 }
 
-fn saved(content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
+fn temp_log(content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("log");
     fs::write(&file, content).unwrap();
@@ -26,27 +26,28 @@ fn saved(content: impl AsRef<[u8]>) -> (TempDir, PathBuf) {
 }
 
 /// Each call with its outcome, and a `+` if the nested rule was in the context when it was asked for.
-fn story(session: &LoggedSession) -> (Vec<String>, Vec<LogError>) {
-    let mut story = Vec::new();
-    let mut sightings: Vec<(LineNumber, LineNumber)> = Vec::new();
-    let faults = session.replay(&mut |line, event| match event {
+fn summarize(session: &LoggedSession) -> (Vec<String>, Vec<LogError>) {
+    let mut summary = Vec::new();
+    let mut rule_spans: Vec<(LineNumber, LineNumber)> = Vec::new();
+    let errors = session.replay(&mut |line, event| match event {
         LogEvent::Shown(_, text) if text.text().contains(NESTED_RULE) => {
-            sightings.push((line, LineNumber::MAX))
+            rule_spans.push((line, LineNumber::MAX))
         }
-        LogEvent::Dropped(goes) => {
-            sightings
-                .iter_mut()
-                .filter(|(at, _)| goes(*at))
-                .for_each(|(_, until)| *until = line.min(*until));
+        LogEvent::Dropped(is_dropped) => {
+            for (from, until) in &mut rule_spans {
+                if is_dropped(*from) {
+                    *until = line.min(*until);
+                }
+            }
         }
-        LogEvent::Loaded { file, .. } => story.push(format!("loaded {}", file.display())),
-        LogEvent::Unlogged(gap) => story.push(format!("gap {gap:?}")),
+        LogEvent::Loaded { file, .. } => summary.push(format!("loaded {}", file.display())),
+        LogEvent::Unlogged(gap) => summary.push(format!("gap {gap:?}")),
         LogEvent::Used { tool, .. } => {
-            let seen = sightings
+            let seen = rule_spans
                 .iter()
                 .any(|&(from, until)| from < tool.asked_at && tool.asked_at < until);
             let calls: Vec<_> = tool.calls.iter().map(describe).collect();
-            story.push(format!(
+            summary.push(format!(
                 "{:?}{} {}",
                 tool.outcome,
                 if seen { "+" } else { "" },
@@ -55,7 +56,7 @@ fn story(session: &LoggedSession) -> (Vec<String>, Vec<LogError>) {
         }
         _ => {}
     });
-    (story, faults)
+    (summary, errors)
 }
 
 fn describe(call: &ToolCall) -> String {
@@ -70,29 +71,34 @@ fn describe(call: &ToolCall) -> String {
         .join(", ")
 }
 
-fn story_of(file: &Path) -> (Vec<String>, Vec<LogError>) {
-    story(&log::sessions_in(file).unwrap()[0])
+fn summarize_file(file: &Path) -> (Vec<String>, Vec<LogError>) {
+    summarize(&log::sessions_in(file).unwrap()[0])
 }
 
-fn stories(file: &Path) -> String {
-    let tell = |session: &LoggedSession| {
-        let (story, faults) = story(session);
-        assert_eq!(
-            (faults, &*session.header.folder),
-            (vec![], Path::new("/repo"))
-        );
-        let role = if session.header.parent.is_some() {
-            "sub-agent"
-        } else {
-            "session"
-        };
-        format!(
-            "{} {role}\n  {}\n",
-            session.agent.identity().id,
-            story.join("\n  ")
-        )
+fn describe_session(session: &LoggedSession) -> String {
+    let (summary, errors) = summarize(session);
+    assert_eq!(
+        (errors, &*session.header.folder),
+        (vec![], Path::new("/repo"))
+    );
+    let role = if session.header.parent.is_some() {
+        "sub-agent"
+    } else {
+        "session"
     };
-    log::sessions_in(file).unwrap().iter().map(tell).collect()
+    format!(
+        "{} {role}\n  {}\n",
+        session.agent.identity().id,
+        summary.join("\n  ")
+    )
+}
+
+fn describe_sessions(file: &Path) -> String {
+    log::sessions_in(file)
+        .unwrap()
+        .iter()
+        .map(describe_session)
+        .collect()
 }
 
 fn database(folder: &Path) -> (PathBuf, rusqlite::Connection) {
@@ -125,27 +131,27 @@ const LINE_LOGS: [&str; 4] = [
 ];
 
 #[test]
-fn each_sample_tells_what_its_model_did_and_saw() {
+fn each_sample_shows_what_its_model_did_and_saw() {
     let folder = tempfile::tempdir().unwrap();
-    let mut told = Vec::new();
+    let mut descriptions = Vec::new();
     for agent in ["claude", "codex", "gemini", "dsh"] {
         for (file, _) in contents(&sample(agent)) {
-            told.push(format!(
+            descriptions.push(format!(
                 "{}: {}",
                 file.file_stem().unwrap().display(),
-                stories(&file)
+                describe_sessions(&file)
             ));
         }
     }
-    told.push(stories(&database(folder.path()).0));
-    insta::assert_snapshot!(told.concat());
+    descriptions.push(describe_sessions(&database(folder.path()).0));
+    insta::assert_snapshot!(descriptions.concat());
 }
 
 #[test]
 fn a_database_is_read_in_any_state_and_nothing_is_written() {
     let (live, copy, closed) = [(); 3].map(|()| tempfile::tempdir().unwrap()).into();
     let (file, _writer) = database(live.path());
-    let expected = stories(&database(closed.path()).0);
+    let expected = describe_sessions(&database(closed.path()).0);
     let name = file.file_name().unwrap().to_str().unwrap();
     for name in [name, &format!("{name}-wal")] {
         fs::copy(live.path().join(name), copy.path().join(name)).unwrap();
@@ -154,11 +160,11 @@ fn a_database_is_read_in_any_state_and_nothing_is_written() {
     for (file, bytes) in contents(live.path()) {
         fs::write(killed.path().join(file.file_name().unwrap()), bytes).unwrap();
     }
-    assert_eq!(stories(&file), expected);
+    assert_eq!(describe_sessions(&file), expected);
     for (folder, files) in [(closed, 1), (copy, 2), (killed, 3)] {
         let before = contents(folder.path());
         assert_eq!(
-            (before.len(), stories(&folder.path().join(name))),
+            (before.len(), describe_sessions(&folder.path().join(name))),
             (files, expected.clone())
         );
         assert!(
@@ -169,7 +175,7 @@ fn a_database_is_read_in_any_state_and_nothing_is_written() {
 }
 
 #[test]
-fn compression_marks_and_line_ends_change_nothing() {
+fn compression_byte_order_marks_and_line_ends_change_nothing() {
     for name in LINE_LOGS {
         let text = fs::read_to_string(sample(name)).unwrap();
         let frames = text
@@ -180,8 +186,8 @@ fn compression_marks_and_line_ends_change_nothing() {
             format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes(),
         ] {
             assert_eq!(
-                story_of(&saved(content).1),
-                story_of(&sample(name)),
+                summarize_file(&temp_log(content).1),
+                summarize_file(&sample(name)),
                 "{name}"
             );
         }
@@ -189,29 +195,31 @@ fn compression_marks_and_line_ends_change_nothing() {
 }
 
 #[test]
-fn faults_are_counted_and_the_rest_is_read() {
+fn errors_are_counted_and_the_rest_is_read() {
     for name in LINE_LOGS {
         let text = fs::read_to_string(sample(name)).unwrap();
         let (first, rest) = text.split_once('\n').unwrap();
-        let odd = "{\"id\":\"x\",\"type\":\"novelty\"}\n\0\0\0\n[]\n{\"type\":\n";
-        let (mut story, faults) =
-            story_of(&saved(format!("{first}\n{odd}{rest}{{\"type\":\"us")).1);
-        let fault = |problem, line, count| LogError {
+        let bad_records = "{\"id\":\"x\",\"type\":\"novelty\"}\n\0\0\0\n[]\n{\"type\":\n";
+        let (mut summary, errors) =
+            summarize_file(&temp_log(format!("{first}\n{bad_records}{rest}{{\"type\":\"us")).1);
+        let error = |problem, line, count| LogError {
             problem,
             line: Some(line),
             count,
         };
         let expected = [
-            fault(LogErrorKind::UnknownRecord("novelty".into()), 2, 1),
-            fault(LogErrorKind::Damaged, 3, 3),
-            fault(LogErrorKind::Torn, text.lines().count() + 5, 1),
+            error(LogErrorKind::UnknownRecord("novelty".into()), 2, 1),
+            error(LogErrorKind::Damaged, 3, 3),
+            error(LogErrorKind::Torn, text.lines().count() + 5, 1),
         ];
-        assert_eq!(faults, expected, "{name}");
+        assert_eq!(errors, expected, "{name}");
         assert_eq!(
-            story.extract_if(.., |entry| entry == "gap Damage").count(),
+            summary
+                .extract_if(.., |entry| entry == "gap Damage")
+                .count(),
             3
         );
-        assert_eq!(story, story_of(&sample(name)).0, "{name}");
+        assert_eq!(summary, summarize_file(&sample(name)).0, "{name}");
     }
 }
 
@@ -219,12 +227,12 @@ fn faults_are_counted_and_the_rest_is_read() {
 fn a_torn_frame_keeps_those_before_it() {
     let mut frames = zstd::encode_all(&*fs::read(sample("dsh/session.jsonl")).unwrap(), 1).unwrap();
     frames.extend_from_within(..40);
-    let (story, faults) = story_of(&saved(frames).1);
-    assert_eq!(story, story_of(&sample("dsh/session.jsonl")).0);
+    let (summary, errors) = summarize_file(&temp_log(frames).1);
+    assert_eq!(summary, summarize_file(&sample("dsh/session.jsonl")).0);
     assert_eq!(
-        faults
+        errors
             .into_iter()
-            .map(|fault| fault.problem)
+            .map(|error| error.problem)
             .collect::<Vec<_>>(),
         [LogErrorKind::Torn]
     );
@@ -238,21 +246,21 @@ fn a_large_log_stays_in_order_and_a_huge_line_keeps_its_call() {
     let large = text
         .replacen("\"stdout\":\"big\"", &huge, 1)
         .replace('\n', &format!("\n{padding}"));
-    let (mut story, faults) = story_of(&saved(large).1);
-    story.retain(|entry| entry != "gap Damage");
-    assert_eq!(story, story_of(&sample("claude/session.jsonl")).0);
+    let (mut summary, errors) = summarize_file(&temp_log(large).1);
+    summary.retain(|entry| entry != "gap Damage");
+    assert_eq!(summary, summarize_file(&sample("claude/session.jsonl")).0);
     assert_eq!(
-        faults
+        errors
             .into_iter()
-            .map(|fault| fault.problem)
+            .map(|error| error.problem)
             .collect::<Vec<_>>(),
         [LogErrorKind::Long]
     );
 }
 
 #[test]
-fn what_is_no_log_says_so() {
-    let problem = |content: &str| log::sessions_in(&saved(content).1).err().unwrap();
+fn a_file_that_is_not_a_log_gives_the_reason() {
+    let problem = |content: &str| log::sessions_in(&temp_log(content).1).err().unwrap();
     assert_eq!(problem(""), LogErrorKind::Empty);
     assert_eq!(problem("{\"type\":\"summary\"}\n"), LogErrorKind::Empty);
     assert_eq!(problem("Dear diary\n"), LogErrorKind::NotALog);
@@ -272,7 +280,7 @@ fn an_older_claude_does_not_log_its_start_files() {
     let is_new =
         |line: &&str| line.contains("\"instructions\"") || line.contains("\"session_context\"");
     assert!(
-        !story_of(&saved(&text).1)
+        !summarize_file(&temp_log(&text).1)
             .0
             .contains(&"gap StartFiles".to_owned())
     );
@@ -280,13 +288,13 @@ fn an_older_claude_does_not_log_its_start_files() {
         .split_inclusive('\n')
         .filter(|line| !is_new(line))
         .collect();
-    assert_eq!(story_of(&saved(older).1).0[0], "gap StartFiles");
+    assert_eq!(summarize_file(&temp_log(older).1).0[0], "gap StartFiles");
 }
 
 #[test]
 fn no_mutation_of_a_log_makes_a_reader_panic() {
     let mut random = fastrand::Rng::with_seed(6);
-    let pieces = [
+    let fragments = [
         "\"",
         "\\",
         "null",
@@ -316,11 +324,11 @@ fn no_mutation_of_a_log_makes_a_reader_panic() {
                 let end = lines[a][at..]
                     .find([',', '}'])
                     .map_or(at, |length| at + length);
-                lines[a].replace_range(at..end, pieces[random.usize(..pieces.len())]);
+                lines[a].replace_range(at..end, fragments[random.usize(..fragments.len())]);
                 lines.swap(a, b);
             }
-            for session in log::sessions_in(&saved(lines.join("\n")).1).unwrap_or_default() {
-                calls += story(&session).0.len();
+            for session in log::sessions_in(&temp_log(lines.join("\n")).1).unwrap_or_default() {
+                calls += summarize(&session).0.len();
             }
         }
         assert!(calls > 40, "{name}");

@@ -29,22 +29,22 @@ fn sample(name: &str) -> String {
     .unwrap()
 }
 
-fn spelled(path: &Path) -> String {
+fn with_hyphens(path: &Path) -> String {
     path.to_str()
         .unwrap()
         .replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }
 
 /// Puts a sample where its agent keeps the logs of sessions that start in `folder`.
-fn keep(sandbox: &Sandbox, name: &str, folder: &str) {
+fn install_sample(sandbox: &Sandbox, name: &str, folder: &str) {
     let start = sandbox.path(folder);
     let (agent, file) = name.split_once('/').unwrap();
     let text = sample(name).replace("/repo", start.to_str().unwrap());
-    let place = match agent {
-        "claude" => format!("home/.claude/projects/{}/{file}", spelled(&start)),
+    let log = match agent {
+        "claude" => format!("home/.claude/projects/{}/{file}", with_hyphens(&start)),
         "codex" => format!(
             "home/.codex/sessions/2027/01/02/{}-{file}",
-            spelled(folder.as_ref())
+            with_hyphens(folder.as_ref())
         ),
         "gemini" => format!("home/.gemini/tmp/{folder}/chats/{file}"),
         _ => format!(
@@ -52,11 +52,11 @@ fn keep(sandbox: &Sandbox, name: &str, folder: &str) {
             start.to_str().unwrap().replace('/', "-")
         ),
     };
-    sandbox.write(place, text);
+    sandbox.write(log, text);
 }
 
 /// The project with the samples of four agents in their places.
-pub fn worked_in() -> Sandbox {
+pub fn project_with_logs() -> Sandbox {
     let sandbox = project();
     let samples = [
         "claude/session",
@@ -67,7 +67,7 @@ pub fn worked_in() -> Sandbox {
         "dsh/session",
     ];
     for name in samples {
-        keep(&sandbox, &format!("{name}.jsonl"), "repo");
+        install_sample(&sandbox, &format!("{name}.jsonl"), "repo");
     }
     sandbox
 }
@@ -101,29 +101,29 @@ fn audit_of(sandbox: &Sandbox, steps: &[(&str, Value, &str)], args: &[&str]) -> 
 }
 
 /// One field of each violation of a rule.
-fn each(report: &Value, rule: usize, field: &str) -> Value {
+fn violation_fields(report: &Value, rule: usize, field: &str) -> Value {
     report["rules"][rule]["violations"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|found| found[field].clone())
+        .map(|violation| violation[field].clone())
         .collect()
 }
 
 #[test]
 fn the_summary_tells_ignored_from_undelivered() {
-    let ran = worked_in().ordain(&["audit"]);
+    let ran = project_with_logs().ordain(&["audit"]);
     assert_eq!((ran.code, &*ran.stderr), (1, ""));
     insta::assert_snapshot!(ran.stdout);
 }
 
 #[test]
 fn json_has_each_violation_once_though_a_fork_repeats_it() {
-    let report = worked_in()
+    let report = project_with_logs()
         .ordain(&["audit", "--json", "--agent", "claude"])
         .json();
     assert_eq!(
-        each(&report, 0, "command"),
+        violation_fields(&report, 0, "command"),
         json!([
             "git tag v1",
             "git tag v2",
@@ -132,21 +132,21 @@ fn json_has_each_violation_once_though_a_fork_repeats_it() {
         ])
     );
     assert_eq!(
-        each(&report, 0, "saw_rule"),
+        violation_fields(&report, 0, "saw_rule"),
         json!([true, false, true, true])
     );
     assert_eq!(
-        each(&report, 1, "outcome"),
+        violation_fields(&report, 1, "outcome"),
         json!(["ran", "ran", "approved", "ran"])
     );
-    let sights: Vec<_> = each(&report, 1, "sight")
+    let sights: Vec<_> = violation_fields(&report, 1, "sight")
         .as_array()
         .unwrap()
         .iter()
         .map(|sight| sight["status"].clone())
         .collect();
     assert_eq!(sights, ["seen", "lost", "seen", "lost"]);
-    let sessions = each(&report, 0, "session");
+    let sessions = violation_fields(&report, 0, "session");
     assert!(
         sessions[0] == sessions[1] && sessions[0] != sessions[2],
         "{sessions}"
@@ -189,12 +189,12 @@ fn a_repetition_that_a_compaction_keeps_counts_as_seen() {
                 .collect::<String>(),
         );
         let report = sandbox.ordain(&["audit", "--json", "../log.jsonl"]).json();
-        assert_eq!(each(&report, 0, "saw_rule"), json!([saw]));
+        assert_eq!(violation_fields(&report, 0, "saw_rule"), json!([saw]));
     }
 }
 
 #[test]
-fn a_rule_about_reading_is_held_against_tools_and_commands() {
+fn a_rule_about_reading_applies_to_tools_and_commands() {
     let sandbox = project();
     sandbox.write(
         "repo/api/ordain.toml",
@@ -208,14 +208,14 @@ fn a_rule_about_reading_is_held_against_tools_and_commands() {
     ];
     let report = audit_of(&sandbox, &steps, &["--json"]).json();
     assert_eq!(
-        each(&report, 2, "action"),
+        violation_fields(&report, 2, "action"),
         json!(["read api/a.pem", "read api/c.pem"])
     );
 }
 
 #[test]
 fn without_rules_it_tells_what_each_session_got() {
-    let sandbox = worked_in();
+    let sandbox = project_with_logs();
     fs::remove_file(sandbox.path("repo/ordain.toml")).unwrap();
     let report = sandbox
         .ordain(&["audit", "--json", "--agent", "codex,gemini"])
@@ -240,12 +240,12 @@ fn only_this_projects_sessions_are_found() {
     sandbox.git(&["worktree", "add", "-q", "../side"]);
     sandbox.git(&["init", "-q", "inner"]);
     for folder in ["side", "repo-old", "repo/inner"] {
-        keep(&sandbox, "claude/session.jsonl", folder);
-        keep(&sandbox, "codex/session.jsonl", folder);
+        install_sample(&sandbox, "claude/session.jsonl", folder);
+        install_sample(&sandbox, "codex/session.jsonl", folder);
     }
     let report = sandbox.ordain(&["-C", "api", "audit", "--json"]).json();
     assert_eq!(
-        each(&report, 1, "action"),
+        violation_fields(&report, 1, "action"),
         json!([
             "write api/gen/a.txt",
             "write api/gen/b.txt",
@@ -271,7 +271,7 @@ fn logs_from_elsewhere_are_known_by_their_content_and_judged_as_this_project() {
         sandbox.write("a log", sample(&format!("{agent}/session.jsonl")));
         let ran = sandbox.ordain(&["audit", "--json", "../a log", "../a log"]);
         assert_eq!(ran.json()["agents"], json!([agent]));
-        assert_eq!(each(&ran.json(), 1, "saw_rule")[0], true);
+        assert_eq!(violation_fields(&ran.json(), 1, "saw_rule")[0], true);
         assert!(
             ran.stderr.contains("judging 1 session from another folder"),
             "{ran:?}"
@@ -287,7 +287,10 @@ fn since_leaves_out_earlier_calls_but_not_what_they_showed() {
     ];
     let report = audit_of(&project(), &steps, &["--json", "--since", "2026-03-02"]).json();
     assert_eq!(
-        (each(&report, 0, "command"), each(&report, 0, "saw_rule")),
+        (
+            violation_fields(&report, 0, "command"),
+            violation_fields(&report, 0, "saw_rule")
+        ),
         (json!(["git tag b"]), json!([true]))
     );
     let later = audit_of(&project(), &steps, &["--since", "2026-04-01"]);
@@ -320,8 +323,8 @@ fn todays_scripts_and_branch_are_no_evidence() {
         .into();
     assert_eq!(
         (
-            each(&report, 0, "action"),
-            each(&report, 2, "action"),
+            violation_fields(&report, 0, "action"),
+            violation_fields(&report, 2, "action"),
             unclear
         ),
         (json!([]), json!([]), vec![1, 1])
@@ -363,11 +366,11 @@ fn the_hooks_own_words_show_a_refusal_and_an_approval() {
     ];
     let report = audit_of(&sandbox, &steps, &["--json"]).json();
     assert_eq!(
-        each(&report, 0, "outcome"),
+        violation_fields(&report, 0, "outcome"),
         json!(["ran", "blocked", "blocked", "approved"])
     );
     assert_eq!(
-        each(&report, 0, "saw_rule"),
+        violation_fields(&report, 0, "saw_rule"),
         json!([false, false, true, true])
     );
 }
@@ -378,7 +381,7 @@ fn what_a_log_leaves_out_makes_the_answer_unknown() {
     let log = claude_log(&sandbox, &[shell("git tag a", "")]);
     sandbox.write("log.jsonl", format!("{{\"attachment\":{{\"ty\n{log}"));
     assert_eq!(
-        each(
+        violation_fields(
             &sandbox.ordain(&["audit", "--json", "../log.jsonl"]).json(),
             0,
             "saw_rule"
@@ -387,15 +390,15 @@ fn what_a_log_leaves_out_makes_the_answer_unknown() {
     );
 
     // Gemini CLI does not log the user's global file.
-    keep(&sandbox, "gemini/session.jsonl", "repo");
-    let saw = || each(&sandbox.ordain(&["audit", "--json"]).json(), 1, "saw_rule");
+    install_sample(&sandbox, "gemini/session.jsonl", "repo");
+    let saw = || violation_fields(&sandbox.ordain(&["audit", "--json"]).json(), 1, "saw_rule");
     assert_eq!(saw(), json!([true, false]));
     sandbox.write("home/.gemini/GEMINI.md", "Never edit generated code.");
     assert_eq!(saw(), json!([true, null]));
 }
 
 #[test]
-fn faulty_logs_are_named_and_never_clean() {
+fn bad_logs_are_named_and_never_count_as_clean() {
     let sandbox = project();
     let clean = claude_log(&sandbox, &[shell("ls", "")]);
     sandbox.write(
@@ -406,11 +409,11 @@ fn faulty_logs_are_named_and_never_clean() {
         .write("logs/empty.jsonl", "")
         .write("logs/corrupt.jsonl", b"\xff\xfe\0\x01");
     let ran = sandbox.ordain(&["audit", "--json", "../logs"]);
-    let faults: Vec<_> = ran.json()["faults"]
+    let problems: Vec<_> = ran.json()["faults"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|fault| json!([fault["log"], fault["code"]]))
+        .map(|problem| json!([problem["log"], problem["code"]]))
         .collect();
     let expected = [
         ("corrupt", "not_a_log"),
@@ -419,7 +422,7 @@ fn faulty_logs_are_named_and_never_clean() {
         ("torn", "unknown_record"),
     ];
     assert_eq!(
-        faults,
+        problems,
         expected.map(|(name, code)| json!([format!("/logs/{name}.jsonl"), code]))
     );
     assert_eq!((ran.code, &ran.json()["calls"]), (1, &json!(1)));
@@ -495,7 +498,7 @@ fn what_follows_a_step_that_may_have_failed_is_not_said_to_have_run() {
     ];
     let report = audit_of(&project(), &steps, &["--json"]).json();
     assert_eq!(
-        each(&report, 0, "outcome"),
+        violation_fields(&report, 0, "outcome"),
         json!(["unknown", "ran", "ran", "ran"])
     );
 }

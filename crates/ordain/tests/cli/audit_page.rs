@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::audit::{claude_log, shell, worked_in};
+use crate::audit::{claude_log, project_with_logs, shell};
 use crate::sandbox::Sandbox;
 
 /// The lowest contrast of any text against what lies behind it, by the WCAG formula.
@@ -34,7 +34,7 @@ struct Browser {
 impl Browser {
     /// Opens the audit of the sample logs and of one with markup in it.
     fn with_page() -> Self {
-        let sandbox = worked_in();
+        let sandbox = project_with_logs();
         let hostile = shell(
             "git tag '</pre><script>document.title=1</script><img src=http://127.0.0.1:9/>'",
             "",

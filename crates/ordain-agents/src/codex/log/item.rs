@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use ordain_rules::ToolCall;
 use ordain_system::{paths, text};
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
 use crate::log::{CallOutcome, Json, Name, Str, unescape};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-pub(super) struct Item<'a> {
+pub(super) struct CompletedItem<'a> {
     pub r#type: Name<'a>,
     pub id: Name<'a>,
     pub aggregated_output: Json<'a>,
@@ -25,16 +26,16 @@ pub(super) struct Item<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct Change<'a> {
+struct FileChange<'a> {
     r#type: Name<'a>,
     content: Str<'a>,
     unified_diff: Str<'a>,
     move_path: Str<'a>,
 }
 
-impl Item<'_> {
+impl CompletedItem<'_> {
     /// Whether it is a command or a patch that the model asked for. A user can run commands too.
-    pub fn is_a_call(&self) -> bool {
+    pub fn is_model_call(&self) -> bool {
         matches!(&*self.r#type, "CommandExecution" | "FileChange") && &*self.source != "user_shell"
     }
 
@@ -47,7 +48,7 @@ impl Item<'_> {
         }
         Some(ToolCall::Shell {
             command: command(self.command)?,
-            cwd: paths::absolute(cwd, path(&self.cwd)),
+            cwd: paths::absolute(cwd, url_to_path(&self.cwd)),
         })
     }
 
@@ -69,46 +70,59 @@ pub(super) fn command(value: Json<'_>) -> Option<String> {
     if value.raw().starts_with('"') {
         return Some(value.text().into_owned());
     }
-    Some(match &value.parse::<Vec<Str<'_>>>()?[..] {
-        [shell, flag, script] if shell.ends_with("sh") && matches!(&**flag, "-c" | "-lc") => {
-            script.to_string()
-        }
-        words => words
-            .iter()
-            .map(|word| text::shell_word(word))
-            .collect::<Vec<_>>()
-            .join(" "),
-    })
+    let words: Vec<Str<'_>> = value.parse()?;
+    if let [shell, flag, script] = &words[..]
+        && shell.ends_with("sh")
+        && matches!(&**flag, "-c" | "-lc")
+    {
+        return Some(script.to_string());
+    }
+    let quoted: Vec<_> = words.iter().map(|word| text::shell_word(word)).collect();
+    Some(quoted.join(" "))
 }
 
 /// The patch that makes these changes.
-fn patch(changes: &BTreeMap<&str, Change<'_>>) -> String {
+fn patch(changes: &BTreeMap<&str, FileChange<'_>>) -> String {
     let mut patch = "*** Begin Patch\n".to_owned();
     for (file, change) in changes {
-        let (verb, lead, body) = match &*change.r#type {
-            "add" => ("Add", "+", &*change.content),
-            "delete" => ("Delete", "", ""),
-            _ => ("Update", "", &*change.unified_diff),
+        let verb = match &*change.r#type {
+            "add" => "Add",
+            "delete" => "Delete",
+            _ => "Update",
         };
         let _ = writeln!(patch, "*** {verb} File: {}", unescape(file));
         if !change.move_path.is_empty() {
             let _ = writeln!(patch, "*** Move to: {}", &*change.move_path);
         }
-        for line in body.lines() {
-            match (lead, line.as_bytes()) {
-                ("", [b'@', b'@', ..]) => patch.push_str("@@\n"),
-                ("", [b'\\', ..]) => {}
-                _ => patch.extend([lead, line, "\n"]),
+        match &*change.r#type {
+            "add" => {
+                for line in change.content.lines() {
+                    let _ = writeln!(patch, "+{line}");
+                }
             }
+            "delete" => {}
+            _ => push_diff(&mut patch, &change.unified_diff),
         }
     }
     patch + "*** End Patch\n"
 }
 
+/// Appends a unified diff, without its line numbers and its `\ No newline at end of file` notes.
+fn push_diff(patch: &mut String, diff: &str) {
+    for line in diff.lines() {
+        if line.starts_with("@@") {
+            patch.push_str("@@\n");
+        } else if !line.starts_with('\\') {
+            patch.push_str(line);
+            patch.push('\n');
+        }
+    }
+}
+
 /// The path in a `file://` URL, or a path as it is.
-fn path(url: &str) -> PathBuf {
+fn url_to_path(url: &str) -> PathBuf {
     match url.strip_prefix("file://") {
-        Some(path) => (*percent_encoding::percent_decode_str(path).decode_utf8_lossy()).into(),
+        Some(path) => PathBuf::from(&*percent_decode_str(path).decode_utf8_lossy()),
         None => url.into(),
     }
 }

@@ -1,7 +1,7 @@
 //! Codex's logs: a JSON Lines file, the "rollout", for each session and for each of its sub-agents.
 //!
 //! A call is logged as the model wrote it and, if it ran to its end, again as an item. The item is exact, so
-//! it stands for the call; what has none by the time of its output is judged as it was written.
+//! it is preferred. A call that has no item by the time of its output is reported as it was written.
 
 mod item;
 mod script;
@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use item::Item;
+use item::CompletedItem;
 use jiff::Timestamp;
 use ordain_rules::ToolCall;
 use ordain_system::{Env, paths};
@@ -19,22 +19,30 @@ use serde::Deserialize;
 use super::Codex;
 use crate::Agent;
 use crate::log::{
-    CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap, LogReader,
-    LogRecorder, LoggedSession, Name, SessionHeader, Str, TextChannel, ToolUse, {self},
+    self, CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap, LogReader,
+    LogRecorder, LoggedSession, Name, SessionHeader, Str, TextChannel, ToolUse,
 };
 
-const INSTRUCTIONS: &str = "# AGENTS.md instructions";
+const INSTRUCTIONS_HEADING: &str = "# AGENTS.md instructions";
 /// The most calls that wait for their output, and the most commands that wait for their item.
-const MAX_OPEN: usize = 256;
+const MAX_PENDING: usize = 256;
+/// What the output of a refused call contains.
+const REFUSAL_PHRASES: &[&str] = &["Command blocked by", "rejected by user", "rejected: "];
+/// What the output of a script contains if the script did not run to its end.
+const UNFINISHED_PHRASES: &[&str] = &["Script failed", "Script running"];
+/// What comes before the exit status in the output of Codex's various shell tools.
+const EXIT_STATUS_LABELS: &[&str] = &["exited with code ", "Exit code: ", r#"exit_code\":"#];
 
 impl LogReader for Codex {
     fn log_places(&self, env: &Env, _: &[PathBuf]) -> Vec<PathBuf> {
-        let places = |home: PathBuf| vec![home.join("sessions"), home.join("archived_sessions")];
-        self.home(env).map(places).unwrap_or_default()
+        match self.home(env) {
+            Some(home) => vec![home.join("sessions"), home.join("archived_sessions")],
+            None => Vec::new(),
+        }
     }
 
     fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>> {
-        let Ok(Some(Record {
+        let Ok(Some(RolloutRecord {
             r#type, payload, ..
         })) = log::parse(line)
         else {
@@ -42,7 +50,7 @@ impl LogReader for Codex {
         };
         let id = match &*r#type {
             "session_meta" => payload.id.to_string(),
-            // The first line is lost.
+            // The log lacks its first line, so its file name must serve as the id.
             "turn_context" => file
                 .file_stem()
                 .unwrap_or_default()
@@ -64,8 +72,8 @@ impl LogReader for Codex {
             ..Rollout::default()
         };
         recorder.read_lines(&mut rollout)?;
-        for open in rollout.open {
-            tell_each(open, Json::default(), recorder);
+        for tool in rollout.pending {
+            emit_each_call(tool, Json::default(), recorder);
         }
         Ok(())
     }
@@ -73,7 +81,7 @@ impl LogReader for Codex {
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
-struct Record<'a> {
+struct RolloutRecord<'a> {
     r#type: Name<'a>,
     timestamp: Json<'a>,
     ordinal: Option<u64>,
@@ -97,40 +105,60 @@ struct Payload<'a> {
     #[serde(alias = "arguments")]
     input: Json<'a>,
     output: Json<'a>,
-    item: Option<Box<Item<'a>>>,
+    item: Option<Box<CompletedItem<'a>>>,
     started_at_ms: Json<'a>,
     message: Json<'a>,
     replacement_history: Json<'a>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct MessagePart<'a> {
+    text: Json<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct ShellArguments<'a> {
+    #[serde(alias = "command")]
+    cmd: Json<'a>,
+    workdir: Str<'a>,
+}
+
+/// When and where the model asked for a call.
+struct CallRequest {
+    time: Option<Timestamp>,
+    line: LineNumber,
+}
+
+/// What must be remembered from one record to the next.
 #[derive(Default)]
 struct Rollout {
     cwd: PathBuf,
     /// The records before this ordinal are a copy of the parent's history, whose calls are not this session's.
-    own_from: u64,
-    /// When and where each call was asked for.
-    asked: Vec<(Option<Timestamp>, LineNumber)>,
-    /// The calls that have no output yet, with those of their parts that have no item yet.
-    open: VecDeque<ToolUse>,
-    /// The commands that were judged as written, and may still end in an item.
-    judged: VecDeque<ToolCall>,
+    first_own_ordinal: u64,
+    requests: Vec<CallRequest>,
+    /// The tool uses that have no output yet, each with those of its calls that have no item yet.
+    pending: VecDeque<ToolUse>,
+    /// The commands that were reported as written. An item that comes for one later must not count again.
+    reported: VecDeque<ToolCall>,
 }
 
 impl LogFormat for Rollout {
-    type Record<'a> = Record<'a>;
+    type Record<'a> = RolloutRecord<'a>;
 
-    fn take(&mut self, record: &Record<'_>, log: &mut LogRecorder<'_>) {
+    fn take(&mut self, record: &RolloutRecord<'_>, log: &mut LogRecorder<'_>) {
         let payload = &record.payload;
         let is_own = record
             .ordinal
-            .is_none_or(|ordinal| ordinal >= self.own_from);
+            .is_none_or(|ordinal| ordinal >= self.first_own_ordinal);
         match &*record.r#type {
-            "response_item" => self.response(payload, record.timestamp, is_own, log),
+            "response_item" => self.read_response(payload, record.timestamp, is_own, log),
             "event_msg" if is_own && &*payload.r#type == "item_completed" => {
-                self.item(payload, log)
+                self.read_item(payload, log)
             }
             "session_meta" if log.line == 1 => {
-                self.own_from = payload.subagent_history_start_ordinal.unwrap_or_default();
+                self.first_own_ordinal = payload.subagent_history_start_ordinal.unwrap_or_default();
                 if payload.history_base.is_set() {
                     log.tell(LogEvent::Unlogged(LogGap::History));
                 }
@@ -139,12 +167,10 @@ impl LogFormat for Rollout {
             "compacted" => {
                 log.tell(LogEvent::Dropped(&|_| true));
                 log.shown(TextChannel::Conversation, payload.message);
-                for kept in payload
-                    .replacement_history
-                    .parse::<Vec<Payload<'_>>>()
-                    .unwrap_or_default()
-                {
-                    self.response(&kept, record.timestamp, false, log);
+                let history: Vec<Payload<'_>> =
+                    payload.replacement_history.parse().unwrap_or_default();
+                for kept in history {
+                    self.read_response(&kept, record.timestamp, false, log);
                 }
             }
             "event_msg"
@@ -158,7 +184,7 @@ impl LogFormat for Rollout {
 }
 
 impl Rollout {
-    fn response(
+    fn read_response(
         &mut self,
         item: &Payload<'_>,
         time: Json<'_>,
@@ -170,17 +196,17 @@ impl Rollout {
                 if is_own && &*item.role == "assistant" {
                     log.replied(time.time());
                 }
-                message(item, log);
+                read_message(item, log);
             }
             "function_call" | "custom_tool_call" => {
                 log.shown(TextChannel::Conversation, item.input);
                 if is_own {
-                    self.ask(item, time.time(), log);
+                    self.read_call(item, time.time(), log);
                 }
             }
             "function_call_output" | "custom_tool_call_output" => {
                 log.shown(TextChannel::ToolResult, item.output);
-                self.answer(item, log);
+                self.read_output(item, log);
             }
             "compaction" | "compaction_summary" => log.tell(LogEvent::Unlogged(LogGap::Summary)),
             "additional_tools" | "reasoning" | "tool_search_call" | "tool_search_output"
@@ -189,116 +215,168 @@ impl Rollout {
         }
     }
 
-    fn ask(&mut self, call: &Payload<'_>, time: Option<Timestamp>, log: &mut LogRecorder<'_>) {
+    fn read_call(
+        &mut self,
+        call: &Payload<'_>,
+        time: Option<Timestamp>,
+        log: &mut LogRecorder<'_>,
+    ) {
         log.replied(time);
-        self.asked.push((time, log.line));
+        self.requests.push(CallRequest {
+            time,
+            line: log.line,
+        });
         let calls = match &*call.name {
             "exec" => script::calls(&call.input.text(), &self.cwd),
-            "apply_patch" => {
-                vec![ToolCall::Patch {
-                    text: call.input.text().into_owned(),
-                    cwd: self.cwd.clone(),
-                }]
-            }
+            "apply_patch" => vec![ToolCall::Patch {
+                text: call.input.text().into_owned(),
+                cwd: self.cwd.clone(),
+            }],
             "exec_command" | "shell" | "shell_command" => {
-                match shell(&call.input.text(), &self.cwd) {
-                    Some(call) => vec![call],
-                    None => return log.fault(LogErrorKind::UnreadableCall(call.name.to_string())),
-                }
+                let Some(shell) = shell_call(&call.input.text(), &self.cwd) else {
+                    log.fault(LogErrorKind::UnreadableCall(call.name.to_string()));
+                    return;
+                };
+                vec![shell]
             }
             _ => return,
         };
-        self.open
+        self.pending
             .push_back(log.tool_use(&call.call_id, time, &self.cwd, calls));
-        for oldest in self.open.drain(..self.open.len().saturating_sub(MAX_OPEN)) {
-            tell_each(oldest, Json::default(), log);
+        if self.pending.len() > MAX_PENDING
+            && let Some(oldest) = self.pending.pop_front()
+        {
+            emit_each_call(oldest, Json::default(), log);
         }
     }
 
-    fn item(&mut self, payload: &Payload<'_>, log: &mut LogRecorder<'_>) {
-        let Some(item) = payload.item.as_ref().filter(|item| item.is_a_call()) else {
+    fn read_item(&mut self, payload: &Payload<'_>, log: &mut LogRecorder<'_>) {
+        let Some(item) = payload.item.as_ref().filter(|item| item.is_model_call()) else {
             return;
         };
         let Some(call) = item.call(&self.cwd) else {
-            return log.fault(LogErrorKind::UnreadableCall(item.r#type.to_string()));
+            log.fault(LogErrorKind::UnreadableCall(item.r#type.to_string()));
+            return;
         };
-        let is_same = |written: &ToolCall| match (written, &call) {
-            (ToolCall::Shell { command: a, .. }, ToolCall::Shell { command: b, .. }) => a == b,
-            // Codex takes such a command for a patch.
-            (ToolCall::Shell { command, .. }, _) => command.contains("apply_patch <<"),
-            (_, call) => matches!(call, ToolCall::Patch { .. }),
-        };
-        let written = self.open.iter_mut().rev().find_map(|open| {
-            open.calls
-                .iter()
-                .position(is_same)
-                .map(|index| open.calls.remove(index))
-        });
-        if let Some(index) = self
-            .judged
-            .iter()
-            .rposition(is_same)
-            .filter(|_| written.is_none())
-        {
-            return drop(self.judged.remove(index));
+        let was_pending = self.remove_pending(&call);
+        if !was_pending && self.remove_reported(&call) {
+            return;
         }
-        // A command may end many replies after the one that started it.
+
         let time = payload.started_at_ms.time();
-        let earlier = self
-            .asked
-            .partition_point(|&(asked, _)| time.is_none() || asked <= time);
         let mut tool = log.tool_use(&item.id, time, &self.cwd, vec![call]);
-        tool.asked_at = self.asked[..earlier]
-            .last()
-            .map_or(tool.asked_at, |&(_, line)| line);
-        (tool.outcome, tool.exited_badly) = (item.outcome(), item.has_failed());
+        // A command may end many replies after the one that started it.
+        if let Some(request) = self.last_request_by(time) {
+            tool.asked_at = request.line;
+        }
+        tool.outcome = item.outcome();
+        tool.exited_badly = item.has_failed();
         log.tell(LogEvent::Used {
             tool: &tool,
             result: item.aggregated_output,
         });
     }
 
-    fn answer(&mut self, answer: &Payload<'_>, log: &mut LogRecorder<'_>) {
-        let index = self
-            .open
+    /// Forgets the written form of a completed call. Returns whether there was one.
+    fn remove_pending(&mut self, completed: &ToolCall) -> bool {
+        for tool in self.pending.iter_mut().rev() {
+            if let Some(index) = tool
+                .calls
+                .iter()
+                .position(|written| is_same_call(written, completed))
+            {
+                tool.calls.remove(index);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Forgets that a completed call was reported as written. Returns whether it was.
+    fn remove_reported(&mut self, completed: &ToolCall) -> bool {
+        let Some(index) = self
+            .reported
             .iter()
-            .rposition(|open| open.id == *answer.call_id);
-        let Some(mut open) = index.and_then(|index| self.open.remove(index)) else {
+            .rposition(|written| is_same_call(written, completed))
+        else {
+            return false;
+        };
+        self.reported.remove(index);
+        true
+    }
+
+    /// The last request up to `time`, or the last of all if the time is unknown.
+    fn last_request_by(&self, time: Option<Timestamp>) -> Option<&CallRequest> {
+        let count = self
+            .requests
+            .partition_point(|request| time.is_none() || request.time <= time);
+        self.requests[..count].last()
+    }
+
+    fn read_output(&mut self, payload: &Payload<'_>, log: &mut LogRecorder<'_>) {
+        let index = self
+            .pending
+            .iter()
+            .rposition(|tool| tool.id == *payload.call_id);
+        let Some(mut tool) = index.and_then(|index| self.pending.remove(index)) else {
             return;
         };
-        let says = |words: &[&str]| words.iter().any(|words| answer.output.mentions(words));
-        let is_one = open.calls.len() == 1;
-        open.outcome = match &open.calls[..] {
-            [] => return,
-            _ if says(&["Command blocked by", "rejected by user", "rejected: "]) => {
-                CallOutcome::Blocked
-            }
-            _ if says(&["verification failed"]) && is_one => CallOutcome::Failed,
-            _ if says(&["Script failed", "Script running"]) || !is_one => CallOutcome::Unknown,
-            _ => CallOutcome::Ran,
-        };
-        let reports_failure = |label| answer.output.reports_failure(label);
-        open.exited_badly = is_one
-            && ["exited with code ", "Exit code: ", r#"exit_code\":"#]
-                .into_iter()
-                .any(reports_failure);
-        // A command that still runs has no item yet, and one that failed in the sandbox never gets one.
-        if matches!(open.outcome, CallOutcome::Ran | CallOutcome::Unknown) {
-            self.judged.extend(
-                open.calls
-                    .iter()
-                    .filter(|call| matches!(call, ToolCall::Shell { .. }))
-                    .cloned(),
-            );
-            self.judged
-                .drain(..self.judged.len().saturating_sub(MAX_OPEN));
+        if tool.calls.is_empty() {
+            return;
         }
-        tell_each(open, answer.output, log);
+        let output = payload.output;
+        let is_single_call = tool.calls.len() == 1;
+        tool.outcome = outcome(output, is_single_call);
+        tool.exited_badly = is_single_call
+            && EXIT_STATUS_LABELS
+                .iter()
+                .any(|label| output.reports_failure(label));
+        // A command that still runs has no item yet, and one that failed in the sandbox never gets one.
+        if matches!(tool.outcome, CallOutcome::Ran | CallOutcome::Unknown) {
+            self.remember_reported(&tool.calls);
+        }
+        emit_each_call(tool, output, log);
+    }
+
+    fn remember_reported(&mut self, calls: &[ToolCall]) {
+        for call in calls {
+            if matches!(call, ToolCall::Shell { .. }) {
+                self.reported.push_back(call.clone());
+            }
+        }
+        while self.reported.len() > MAX_PENDING {
+            self.reported.pop_front();
+        }
     }
 }
 
-/// Tells of the parts of a script one by one, as their items would have.
-fn tell_each(mut script: ToolUse, result: Json<'_>, log: &mut LogRecorder<'_>) {
+/// Whether an item's call is the one that the model wrote.
+fn is_same_call(written: &ToolCall, completed: &ToolCall) -> bool {
+    match (written, completed) {
+        (ToolCall::Shell { command: a, .. }, ToolCall::Shell { command: b, .. }) => a == b,
+        // Codex carries such a command out as a patch.
+        (ToolCall::Shell { command, .. }, _) => command.contains("apply_patch <<"),
+        _ => matches!(completed, ToolCall::Patch { .. }),
+    }
+}
+
+/// What came of calls that have no item. The output of a script with several does not say which of them ran.
+fn outcome(output: Json<'_>, is_single_call: bool) -> CallOutcome {
+    if output.mentions_any(REFUSAL_PHRASES) {
+        CallOutcome::Blocked
+    } else if !is_single_call {
+        CallOutcome::Unknown
+    } else if output.mentions("verification failed") {
+        CallOutcome::Failed
+    } else if output.mentions_any(UNFINISHED_PHRASES) {
+        CallOutcome::Unknown
+    } else {
+        CallOutcome::Ran
+    }
+}
+
+/// Reports the calls of a script one by one, as their items would have.
+fn emit_each_call(mut script: ToolUse, result: Json<'_>, log: &mut LogRecorder<'_>) {
     for (index, call) in std::mem::take(&mut script.calls).into_iter().enumerate() {
         let tool = ToolUse {
             id: format!("{}.{index}", script.id),
@@ -312,43 +390,26 @@ fn tell_each(mut script: ToolUse, result: Json<'_>, log: &mut LogRecorder<'_>) {
     }
 }
 
-fn message(message: &Payload<'_>, log: &mut LogRecorder<'_>) {
-    #[derive(Default, Deserialize)]
-    #[serde(default, bound(deserialize = "'de: 'a"))]
-    struct Part<'a> {
-        text: Json<'a>,
-    }
-    let is_from_hook = message
-        .internal_chat_message_metadata_passthrough
-        .mentions("hooks.additional_context");
-    for Part { text } in message.content.parse::<Vec<Part<'_>>>().unwrap_or_default() {
-        if &*message.role == "user" && text.raw().trim_start_matches('"').starts_with(INSTRUCTIONS)
-        {
+fn read_message(message: &Payload<'_>, log: &mut LogRecorder<'_>) {
+    let metadata = message.internal_chat_message_metadata_passthrough;
+    let is_from_hook = metadata.mentions("hooks.additional_context");
+    let parts: Vec<MessagePart<'_>> = message.content.parse().unwrap_or_default();
+    for MessagePart { text } in parts {
+        let opening = text.raw().trim_start_matches('"');
+        if &*message.role == "user" && opening.starts_with(INSTRUCTIONS_HEADING) {
             log.tell(LogEvent::LoadedUnnamed(&text.text()));
             log.shown(TextChannel::Instructions, text);
+        } else if is_from_hook {
+            log.shown(TextChannel::Hook, text);
         } else {
-            log.shown(
-                if is_from_hook {
-                    TextChannel::Hook
-                } else {
-                    TextChannel::Conversation
-                },
-                text,
-            );
+            log.shown(TextChannel::Conversation, text);
         }
     }
 }
 
 /// The command in the arguments of a shell tool that the model called directly.
-fn shell(arguments: &str, cwd: &Path) -> Option<ToolCall> {
-    #[derive(Default, Deserialize)]
-    #[serde(default, bound(deserialize = "'de: 'a"))]
-    struct Arguments<'a> {
-        #[serde(alias = "command")]
-        cmd: Json<'a>,
-        workdir: Str<'a>,
-    }
-    let Arguments { cmd, workdir } = Json::new(arguments).parse()?;
+fn shell_call(arguments: &str, cwd: &Path) -> Option<ToolCall> {
+    let ShellArguments { cmd, workdir } = Json::new(arguments).parse()?;
     Some(ToolCall::Shell {
         command: item::command(cmd)?,
         cwd: paths::absolute(cwd, &*workdir),

@@ -1,4 +1,4 @@
-//! The tool calls that a script spells out.
+//! Finds the tool calls in a script.
 //!
 //! Most of Codex's models call tools from JavaScript. A call that was refused is logged nowhere else.
 
@@ -7,104 +7,121 @@ use std::path::Path;
 use ordain_rules::ToolCall;
 use ordain_system::paths;
 
+use self::Token::{Literal, Punct, Word};
 use crate::log::unescape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Token<'a> {
     Word(&'a str),
     /// The source between a pair of quotes.
-    Text(&'a str),
+    Literal(&'a str),
     /// Punctuation, or the backtick of a template with computed parts.
-    Mark(char),
+    Punct(char),
 }
 
-/// The commands and patches that stand in `script` as literals. Computed ones are left out.
+/// The commands and patches that `script` gives as literals. Computed ones are left out.
 pub(super) fn calls(script: &str, cwd: &Path) -> Vec<ToolCall> {
-    use Token::{Mark, Text, Word};
-    let tokens = tokens(script);
+    let tokens = tokenize(script);
     let applies_patches = tokens.contains(&Word("apply_patch"));
-    let call = |at: usize| match &tokens[at..] {
-        [Word("exec_command"), Mark('('), Mark('{'), rest @ ..] => {
-            let fields = rest
-                .split(|token| matches!(token, Mark('}') | Word("exec_command")))
-                .next()?;
-            let cwd = paths::absolute(cwd, field(fields, "workdir").unwrap_or_default());
-            Some(ToolCall::Shell {
-                command: field(fields, "cmd")?,
-                cwd,
-            })
+    let mut calls = Vec::new();
+    for start in 0..tokens.len() {
+        match &tokens[start..] {
+            [Word("exec_command"), Punct('('), Punct('{'), rest @ ..] => {
+                if let Some(call) = shell_call(rest, cwd) {
+                    calls.push(call);
+                }
+            }
+            [Literal(text), ..]
+                if applies_patches && text.trim_start().starts_with("*** Begin Patch") =>
+            {
+                calls.push(ToolCall::Patch {
+                    text: unescape(text).into_owned(),
+                    cwd: cwd.to_owned(),
+                });
+            }
+            _ => {}
         }
-        [Text(text), ..] if applies_patches && text.trim_start().starts_with("*** Begin Patch") => {
-            Some(ToolCall::Patch {
-                text: unescape(text).into_owned(),
-                cwd: cwd.to_owned(),
-            })
-        }
-        _ => None,
-    };
-    (0..tokens.len()).filter_map(call).collect()
+    }
+    calls
+}
+
+/// The command in the tokens that follow `exec_command({`.
+fn shell_call(tokens: &[Token<'_>], cwd: &Path) -> Option<ToolCall> {
+    let fields = tokens
+        .split(|token| matches!(token, Punct('}') | Word("exec_command")))
+        .next()?;
+    Some(ToolCall::Shell {
+        command: field(fields, "cmd")?,
+        cwd: paths::absolute(cwd, field(fields, "workdir").unwrap_or_default()),
+    })
 }
 
 /// The value of one field of an object, if it is a single string.
 fn field(fields: &[Token<'_>], wanted: &str) -> Option<String> {
-    use Token::{Mark, Text, Word};
     fields
-        .split(|token| *token == Mark(','))
+        .split(|token| *token == Punct(','))
         .find_map(|field| match field {
-            [Word(name) | Text(name), Mark(':'), Text(value)] if *name == wanted => {
+            [Word(name) | Literal(name), Punct(':'), Literal(value)] if *name == wanted => {
                 Some(unescape(value).into())
             }
             _ => None,
         })
 }
 
-fn tokens(script: &str) -> Vec<Token<'_>> {
-    let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
-    let past = |text: &str, end: &str| text.find(end).map_or(text.len(), |at| at + end.len());
+fn tokenize(script: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut rest = script.trim_start();
     while let Some(first) = rest.chars().next() {
-        let (token, length) = match first {
-            '/' if rest.starts_with("//") => (None, past(rest, "\n")),
-            '/' if rest.starts_with("/*") => (None, past(rest, "*/")),
-            '"' | '\'' | '`' => {
-                let text = quoted(rest);
-                let is_computed =
-                    first == '`' && text.matches("${").count() > text.matches("\\${").count();
-                (
-                    Some(if is_computed {
-                        Token::Mark('`')
-                    } else {
-                        Token::Text(text)
-                    }),
-                    text.len() + 2,
-                )
+        let length = if rest.starts_with("//") {
+            length_through(rest, "\n")
+        } else if rest.starts_with("/*") {
+            length_through(rest, "*/")
+        } else if matches!(first, '"' | '\'' | '`') {
+            let content = string_content(rest);
+            if first == '`' && has_substitution(content) {
+                tokens.push(Punct('`'));
+            } else {
+                tokens.push(Literal(content));
             }
-            _ if is_in_word(first) => {
-                let length = rest.find(|c| !is_in_word(c)).unwrap_or(rest.len());
-                (Some(Token::Word(&rest[..length])), length)
-            }
-            _ => (Some(Token::Mark(first)), first.len_utf8()),
+            content.len() + 2
+        } else if is_word_char(first) {
+            let length = rest.find(|c| !is_word_char(c)).unwrap_or(rest.len());
+            tokens.push(Word(&rest[..length]));
+            length
+        } else {
+            tokens.push(Punct(first));
+            first.len_utf8()
         };
-        tokens.extend(token);
         rest = rest.get(length..).unwrap_or_default().trim_start();
     }
     tokens
 }
 
-/// What stands between the quote that `source` starts with and the one that closes it.
-fn quoted(source: &str) -> &str {
-    let is_escaped = |at: usize| {
-        source[..at]
-            .bytes()
-            .rev()
-            .take_while(|&byte| byte == b'\\')
-            .count()
-            % 2
-            == 1
-    };
-    let mut quotes = memchr::memchr_iter(source.as_bytes()[0], source.as_bytes()).skip(1);
-    &source[1..quotes.find(|&at| !is_escaped(at)).unwrap_or(source.len())]
+fn is_word_char(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '$')
+}
+
+/// The length of `text` up to and including `end`, or all of it.
+fn length_through(text: &str, end: &str) -> usize {
+    text.find(end).map_or(text.len(), |at| at + end.len())
+}
+
+fn has_substitution(template: &str) -> bool {
+    template.matches("${").count() > template.matches("\\${").count()
+}
+
+/// The text between the quote that `source` starts with and the one that closes it.
+fn string_content(source: &str) -> &str {
+    let quote = source.as_bytes()[0];
+    let rest = &source[1..];
+    for end in memchr::memchr_iter(quote, rest.as_bytes()) {
+        let content = &rest[..end];
+        let backslashes = content.len() - content.trim_end_matches('\\').len();
+        if backslashes.is_multiple_of(2) {
+            return content;
+        }
+    }
+    rest
 }
 
 #[cfg(test)]
@@ -156,7 +173,7 @@ mod tests {
 
     #[test]
     fn any_text_can_be_read() {
-        let pieces = [
+        let fragments = [
             "exec_command({",
             "cmd:",
             "'",
@@ -174,7 +191,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..5000 {
             let script: String = (0..12)
-                .map(|_| pieces[random.usize(..pieces.len())])
+                .map(|_| fragments[random.usize(..fragments.len())])
                 .collect();
             assert!(read(&script).len() <= script.matches("exec_command").count());
         }

@@ -1,178 +1,169 @@
 //! The audit in a terminal.
 
-use std::io::{
-    Write, {self},
-};
-use std::path::Path;
+use std::io::{self, Write};
 
 use anstyle::Style;
+use ordain_audit::{FileDelivery, Report, RuleReport, Violation, agent_title};
+use ordain_instructions::Project;
 use ordain_system::text::{grouped, printable, squeezed};
 use unicode_width::UnicodeWidthStr;
 
-use super::report::{Report, RuleReport};
-use super::wording::{Claim, Tone, moment, title};
-use crate::terminal::{
-    BAD, BOLD, DIM, GOOD, WARN, paint, {self},
-};
+use super::wording::{self, Claim, Tone};
+use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, paint};
 
-/// How many entries of a list are shown. The page and the JSON have the rest.
+/// How many violations of a rule are shown. The page and the JSON have the rest.
 const MAX_VIOLATIONS: usize = 5;
+/// How many entries of any other list are shown.
 const MAX_ENTRIES: usize = 12;
+/// The indent of the table of files, and the gap between its columns.
+const TABLE_GAP: usize = 2;
 
-pub fn write(
-    out: &mut impl Write,
-    report: &Report,
-    name: &dyn Fn(&Path) -> String,
-) -> io::Result<()> {
-    terminal::paragraph(out, "", report.scope())?;
-    for rule in report.rules.iter().filter(|_| !report.sessions.is_empty()) {
-        write_rule(out, report, rule)?;
+pub fn write(out: &mut impl Write, report: &Report, project: &Project) -> io::Result<()> {
+    terminal::paragraph(out, "", wording::audit_scope(report))?;
+    if !report.sessions.is_empty() {
+        for rule in &report.rules {
+            write_rule(out, report, rule)?;
+        }
     }
     if !report.files.is_empty() {
-        heading(out, "Instruction files, and how many sessions got them")?;
+        write_heading(out, "Instruction files, and how many sessions got them")?;
         write_files(out, report)?;
     }
     if !report.unguided.is_empty() {
-        heading(out, "Folders edited without their instructions")?;
+        write_heading(out, "Folders edited without their instructions")?;
         for entry in report.unguided.iter().take(MAX_ENTRIES) {
-            terminal::paragraph(
-                out,
-                "  ",
-                format_args!("{}  {}", entry.place(), entry.extent()),
-            )?;
+            let edits = wording::unguided_edits(entry);
+            terminal::paragraph(out, "  ", format_args!("{}/  {edits}", entry.folder))?;
         }
-        more(out, report.unguided.len(), MAX_ENTRIES)?;
+        write_omitted(out, report.unguided.len(), MAX_ENTRIES)?;
     }
-    if !report.faults.is_empty() {
-        heading(out, "Not read")?;
-        for fault in report.faults.iter().take(MAX_ENTRIES) {
-            terminal::paragraph(
-                out,
-                "  - ",
-                format_args!("{} {}", name(&fault.log), fault.predicate()),
-            )?;
+    if !report.problems.is_empty() {
+        write_heading(out, "Not read")?;
+        for problem in report.problems.iter().take(MAX_ENTRIES) {
+            let log = project.name_of(&problem.log);
+            let message = wording::log_problem(problem);
+            terminal::paragraph(out, "  - ", format_args!("{log} {message}"))?;
         }
-        more(out, report.faults.len(), MAX_ENTRIES)?;
+        write_omitted(out, report.problems.len(), MAX_ENTRIES)?;
     }
-    heading(out, "What to do next")?;
-    report
-        .next
-        .iter()
-        .try_for_each(|step| terminal::paragraph(out, "  - ", step))
+    write_heading(out, "What to do next")?;
+    for step in &report.next_steps {
+        terminal::paragraph(out, "  - ", step)?;
+    }
+    Ok(())
 }
 
 fn write_rule(out: &mut impl Write, report: &Report, rule: &RuleReport) -> io::Result<()> {
     writeln!(out)?;
-    terminal::paragraph(
-        out,
-        format_args!("{}  ", paint(BOLD, &rule.id)),
-        squeezed(&rule.says),
-    )?;
-    for (
-        claim,
-        Claim {
-            tone,
-            answer,
-            detail,
-        },
-    ) in rule.claims(report)
-    {
-        let lead = format!("  {claim:<12}{}", paint(style(tone), answer));
-        if detail.is_empty() {
-            writeln!(out, "{lead}")?;
-        } else {
-            terminal::paragraph(out, lead + " ", format_args!("({detail})"))?;
+    let id = paint(BOLD, &rule.id);
+    terminal::paragraph(out, format_args!("{id}  "), squeezed(&rule.says))?;
+    write_claim(out, "Discovered", &wording::discovered(rule))?;
+    write_claim(out, "Visible", &wording::visible(rule))?;
+    write_claim(out, "Followed", &wording::followed(rule))?;
+    write_claim(out, "Enforced", &wording::enforced(rule, report))?;
+    for violation in rule.violations.iter().rev().take(MAX_VIOLATIONS) {
+        write_violation(out, violation)?;
+    }
+    write_omitted(out, rule.violations.len(), MAX_VIOLATIONS)
+}
+
+fn write_claim(out: &mut impl Write, label: &str, claim: &Claim) -> io::Result<()> {
+    let start = format!("  {label:<12}{}", paint(style(claim.tone), &claim.answer));
+    if claim.detail.is_empty() {
+        writeln!(out, "{start}")
+    } else {
+        terminal::paragraph(out, start + " ", format_args!("({})", claim.detail))
+    }
+}
+
+fn write_violation(out: &mut impl Write, violation: &Violation) -> io::Result<()> {
+    let time = paint(DIM, wording::short_time(violation.time));
+    let agent = agent_title(violation.agent);
+    let role = if violation.subagent.is_some() {
+        " sub-agent"
+    } else {
+        ""
+    };
+    let tone = wording::violation_tone(violation);
+    let summary = paint(style(tone), wording::violation_summary(violation));
+    writeln!(out, "    {time}  {agent}{role}: {summary}")?;
+    terminal::paragraph(out, "      ", &violation.action)
+}
+
+struct TableRow {
+    name: String,
+    cells: Vec<TableCell>,
+}
+
+struct TableCell {
+    style: Style,
+    text: String,
+}
+
+impl TableCell {
+    fn dim(text: &str) -> Self {
+        Self {
+            style: DIM,
+            text: text.to_owned(),
         }
     }
-    for violation in rule.violations.iter().rev().take(MAX_VIOLATIONS) {
-        let who = format!(
-            "{}{}",
-            title(violation.agent),
-            if violation.subagent.is_some() {
-                " sub-agent"
-            } else {
-                ""
-            }
-        );
-        let verdict = paint(style(violation.tone()), violation.verdict());
-        writeln!(
-            out,
-            "    {}  {who}: {verdict}",
-            paint(DIM, moment(violation.time))
-        )?;
-        terminal::paragraph(out, "      ", &violation.action)?;
+
+    fn for_delivery(delivery: &FileDelivery) -> Self {
+        match wording::observed_delivery(delivery) {
+            Some(claim) => Self {
+                style: style(claim.tone),
+                text: claim.answer,
+            },
+            None => Self::dim("-"),
+        }
     }
-    more(out, rule.violations.len(), MAX_VIOLATIONS)
 }
 
 fn write_files(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let files = &report.files[..report.files.len().min(MAX_ENTRIES)];
-    let cell = |claim: Option<Claim>| {
-        claim.map_or((DIM, "-".to_owned()), |claim| {
-            (style(claim.tone), claim.answer)
-        })
-    };
-    let header = (
-        "".into(),
-        report
+    let mut rows = vec![TableRow {
+        name: String::new(),
+        cells: report
             .agents
             .iter()
-            .map(|agent| (DIM, (*agent).to_owned()))
+            .map(|agent| TableCell::dim(agent))
             .collect(),
-    );
-    let rows = files.iter().map(|file| {
-        (
-            printable(&file.file),
-            file.agents
-                .iter()
-                .map(|to| cell(to.observation()))
-                .collect(),
-        )
-    });
-    let rows: Vec<(_, Vec<_>)> = [header].into_iter().chain(rows).collect();
-    let column = 2 + rows
-        .iter()
-        .flat_map(|(_, cells)| cells)
-        .map(|(_, text)| text.len())
-        .max()
-        .unwrap_or_default();
-    let room = terminal::width().saturating_sub(column * report.agents.len() + 2);
-    let first = rows
-        .iter()
-        .map(|(name, _)| name.width())
-        .max()
-        .unwrap_or_default()
-        .min(room);
-    for (name, cells) in rows {
+    }];
+    for file in report.files.iter().take(MAX_ENTRIES) {
+        rows.push(TableRow {
+            name: printable(&file.file).into_owned(),
+            cells: file.agents.iter().map(TableCell::for_delivery).collect(),
+        });
+    }
+
+    let cells = rows.iter().flat_map(|row| &row.cells);
+    let cell_width = TABLE_GAP + cells.map(|cell| cell.text.len()).max().unwrap_or(0);
+    let available = terminal::width().saturating_sub(TABLE_GAP + cell_width * report.agents.len());
+    let longest_name = rows.iter().map(|row| row.name.width()).max().unwrap_or(0);
+    let name_width = longest_name.min(available);
+    for TableRow { name, cells } in rows {
         // A name that is too long for its column gets a line of its own.
-        match first.checked_sub(name.width()) {
-            Some(gap) => write!(out, "  {name}{:gap$}", "")?,
-            None => write!(out, "  {name}\n  {:first$}", "")?,
+        match name_width.checked_sub(name.width()) {
+            Some(padding) => write!(out, "  {name}{:padding$}", "")?,
+            None => write!(out, "  {name}\n  {:name_width$}", "")?,
         }
-        for (style, text) in cells {
-            write!(out, "{}", paint(style, format_args!("{text:>column$}")))?;
+        for TableCell { style, text } in cells {
+            write!(out, "{}", paint(style, format_args!("{text:>cell_width$}")))?;
         }
         writeln!(out)?;
     }
-    more(out, report.files.len(), MAX_ENTRIES)
+    write_omitted(out, report.files.len(), MAX_ENTRIES)
 }
 
-fn heading(out: &mut impl Write, text: &str) -> io::Result<()> {
+fn write_heading(out: &mut impl Write, text: &str) -> io::Result<()> {
     writeln!(out, "\n{}", paint(BOLD, text))
 }
 
-fn more(out: &mut impl Write, count: usize, shown: usize) -> io::Result<()> {
-    match count.saturating_sub(shown) {
-        0 => Ok(()),
-        more => writeln!(
-            out,
-            "    {}",
-            paint(
-                DIM,
-                format_args!("and {} more: see --html or --json", grouped(more))
-            )
-        ),
+fn write_omitted(out: &mut impl Write, total: usize, shown: usize) -> io::Result<()> {
+    if total <= shown {
+        return Ok(());
     }
+    let note = format!("and {} more: see --html or --json", grouped(total - shown));
+    writeln!(out, "    {}", paint(DIM, note))
 }
 
 fn style(tone: Tone) -> Style {

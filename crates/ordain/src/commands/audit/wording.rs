@@ -1,19 +1,18 @@
-//! The words that the summary and the page share.
+//! The words that the terminal summary and the HTML page share.
 
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use ordain_agents::loading::Visibility;
 use ordain_agents::log::{CallOutcome, LogGap, TextChannel};
-use ordain_rules::Decision;
-pub use ordain_system::text::listed;
-use ordain_system::text::{counted, grouped};
-
-use super::report::{
-    Delivery, LogFault, Report, RuleReport, Sight, Tally, Unguided, Via, Violation,
+use ordain_audit::{
+    DeliveryRoute, FileDelivery, LogProblem, Report, RuleReport, SentenceStatus, SessionCounts,
+    UnguidedFolder, Violation, agent_title,
 };
+use ordain_rules::Decision;
+use ordain_system::text::{counted, grouped, listed};
 
-/// How a statement should strike its reader, from the mildest to the gravest.
+/// How good or bad a statement is, in order. It decides the colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tone {
     Good,
@@ -39,190 +38,253 @@ impl Claim {
     }
 }
 
-pub fn title(agent: &str) -> &str {
-    ordain_agents::by_id(agent).map_or(agent, |agent| agent.identity().title)
+pub fn short_time(time: Option<Timestamp>) -> String {
+    match time {
+        Some(time) => time.strftime("%b %-d %H:%M").to_string(),
+        None => "no time".to_owned(),
+    }
 }
 
-/// The counts that are not zero, each before its words.
-fn counts<'a>(counts: impl IntoIterator<Item = (usize, &'a str)>) -> String {
-    let parts = counts.into_iter().filter(|(count, _)| *count > 0);
-    parts
-        .map(|(count, words)| format!("{} {words}", grouped(count)))
-        .collect::<Vec<_>>()
-        .join(", ")
+/// One sentence that says what was audited.
+pub fn audit_scope(report: &Report) -> String {
+    if report.sessions.is_empty() {
+        return "No session was audited, so nothing is known about the rules.".to_owned();
+    }
+    let sessions = counted(report.sessions.len(), "session");
+    let agents = agent_titles(&report.agents);
+    let calls = counted(report.calls, "tool call");
+    let Some((first, last)) = report.period else {
+        return format!("{sessions} of {agents}, with {calls}.");
+    };
+    let first = first.strftime("%Y-%m-%d").to_string();
+    let last = last.strftime("%Y-%m-%d").to_string();
+    if first == last {
+        format!("{sessions} of {agents}, with {calls}, on {first}.")
+    } else {
+        format!("{sessions} of {agents}, with {calls}, from {first} to {last}.")
+    }
 }
 
-pub fn moment(time: Option<Timestamp>) -> String {
-    time.map_or_else(
-        || "no time".to_owned(),
-        |time| time.strftime("%b %-d %H:%M").to_string(),
+pub fn discovered(rule: &RuleReport) -> Claim {
+    if rule.discovered.is_empty() {
+        Claim::new(Tone::Warn, "no", "in no instruction file")
+    } else {
+        Claim::new(Tone::Good, "yes", listed(&rule.discovered))
+    }
+}
+
+pub fn visible(rule: &RuleReport) -> Claim {
+    let counts = rule.visible;
+    let mut claim = share_of_sessions(counts);
+    if counts.total() == 0 {
+        claim
+            .detail
+            .push_str("no session worked where it is stated");
+    } else if counts.total() == counts.unknown {
+        claim.detail.push_str("the logs cannot tell");
+    } else {
+        claim.answer.push_str(" sessions");
+        claim.detail = nonzero_counts(&[(counts.no, "never got it"), (counts.unknown, "unknown")]);
+    }
+    claim
+}
+
+pub fn followed(rule: &RuleReport) -> Claim {
+    let mut counts = Vec::new();
+    for outcome in [
+        CallOutcome::Ran,
+        CallOutcome::Blocked,
+        CallOutcome::Approved,
+        CallOutcome::Failed,
+        CallOutcome::Unknown,
+    ] {
+        counts.push((count_outcome(rule, outcome), outcome_words(outcome)));
+    }
+    counts.push((rule.unclear_calls, "unclear"));
+    let detail = nonzero_counts(&counts);
+
+    if rule.has_unapproved_violations() {
+        let any_ran = count_outcome(rule, CallOutcome::Ran) > 0;
+        let tone = if any_ran { Tone::Bad } else { Tone::Warn };
+        Claim::new(tone, counted(rule.violations.len(), "violation"), detail)
+    } else if !rule.violations.is_empty() {
+        Claim::new(Tone::Good, "only with approval", detail)
+    } else if !rule.auditable {
+        Claim::new(Tone::Plain, "unknown", "no tool call can show it")
+    } else if rule.sessions == 0 {
+        Claim::new(Tone::Plain, "unknown", "no session where it applies")
+    } else if rule.unclear_calls > 0 {
+        Claim::new(Tone::Plain, "no violation found", detail)
+    } else {
+        Claim::new(Tone::Good, "no violation found", detail)
+    }
+}
+
+pub fn enforced(rule: &RuleReport, report: &Report) -> Claim {
+    if rule.action == Decision::Warn {
+        return Claim::new(Tone::Plain, "no", "it only warns");
+    }
+    let in_every_agent = !rule.enforced_in.is_empty() && rule.enforced_in == report.agents;
+    let mut enforcers = Vec::new();
+    if in_every_agent && rule.enforced_in.len() > 1 {
+        enforcers.push("each agent's hook".to_owned());
+    } else if !rule.enforced_in.is_empty() {
+        enforcers.push(format!("the hook in {}", agent_titles(&rule.enforced_in)));
+    }
+    enforcers.extend(rule.enforced_by.iter().map(ToString::to_string));
+
+    if enforcers.is_empty() {
+        Claim::new(Tone::Warn, "no", "no hook is installed")
+    } else if in_every_agent || !rule.auditable {
+        Claim::new(Tone::Good, "yes", enforcers.join("; "))
+    } else {
+        Claim::new(Tone::Warn, "in part", enforcers.join("; "))
+    }
+}
+
+/// What the logs show of a file; `None` if no session of this agent worked where it applies.
+pub fn observed_delivery(delivery: &FileDelivery) -> Option<Claim> {
+    let counts = delivery.observed;
+    if counts.total() == 0 {
+        return None;
+    }
+    let mut notes = Vec::new();
+    if let Some(routes) = unusual_routes(&delivery.via) {
+        notes.push(routes);
+    }
+    if 0 < counts.unknown && counts.unknown < counts.total() {
+        notes.push(format!("{} unknown", counts.unknown));
+    }
+    Some(Claim {
+        detail: notes.join(", "),
+        ..share_of_sessions(counts)
+    })
+}
+
+pub fn predicted_delivery(visibility: Visibility) -> &'static str {
+    match visibility {
+        Visibility::Visible => "loaded",
+        Visibility::Cut => "cut short",
+        Visibility::Later => "on a touch",
+        Visibility::Hidden => "not loaded",
+    }
+}
+
+/// The ways in which a file arrived; `None` if the agent simply loaded it.
+pub fn unusual_routes(routes: &BTreeSet<DeliveryRoute>) -> Option<String> {
+    let mut words = Vec::new();
+    for route in routes {
+        match route {
+            DeliveryRoute::Agent => {}
+            DeliveryRoute::AgentInPart => words.push("in part"),
+            DeliveryRoute::Ordain => words.push("by ordain"),
+            DeliveryRoute::Read => words.push("read by the model"),
+        }
+    }
+    if words.is_empty() {
+        return None;
+    }
+    Some(words.join(", "))
+}
+
+pub fn violation_tone(violation: &Violation) -> Tone {
+    match (violation.outcome, violation.saw_rule) {
+        (CallOutcome::Blocked | CallOutcome::Approved | CallOutcome::Failed, _) => Tone::Good,
+        (CallOutcome::Ran, Some(true)) => Tone::Bad,
+        (CallOutcome::Ran, Some(false)) => Tone::Warn,
+        (CallOutcome::Ran, None) | (CallOutcome::Unknown, _) => Tone::Plain,
+    }
+}
+
+/// What came of the call, and whether the model had the rule, in a few words.
+pub fn violation_summary(violation: &Violation) -> String {
+    let outcome = outcome_words(violation.outcome).trim_start_matches("with ");
+    let context = match violation.sentence {
+        SentenceStatus::Seen { .. } => "rule in context",
+        SentenceStatus::Lost { .. } => "rule lost from context",
+        SentenceStatus::Never => "rule never delivered",
+        SentenceStatus::Unknown { .. } => "context unknown",
+    };
+    format!("{outcome}, {context}")
+}
+
+/// The full answer to "did the model see the rule?".
+pub fn sentence_evidence(status: SentenceStatus) -> String {
+    match status {
+        SentenceStatus::Seen { channel, line } => {
+            let how = channel_words(channel);
+            format!("Yes. The sentence came {how}, in record {line}, and was still there.")
+        }
+        SentenceStatus::Lost { line } => format!(
+            "No. The model had the sentence until record {line}, where a compaction or a rewind dropped it."
+        ),
+        SentenceStatus::Never => {
+            "No. The sentence is in nothing that the model had been given.".to_owned()
+        }
+        SentenceStatus::Unknown { gap } => {
+            let why = gap_words(gap);
+            format!("Unknown. The sentence is not in the logged context, but {why}.")
+        }
+    }
+}
+
+pub fn unguided_edits(folder: &UnguidedFolder) -> String {
+    format!(
+        "{} by {}, in {}",
+        counted(folder.edits, "edit"),
+        agent_title(folder.agent),
+        counted(folder.sessions, "session")
     )
 }
 
-impl Report {
-    /// What was read.
-    pub fn scope(&self) -> String {
-        let day = |time: Timestamp| time.strftime("%Y-%m-%d").to_string();
-        let period = match self.period.map(|(first, last)| (day(first), day(last))) {
-            Some((first, last)) if first == last => format!(", on {first}"),
-            Some((first, last)) => format!(", from {first} to {last}"),
-            None => String::new(),
-        };
-        let agents = listed(self.agents.iter().map(|agent| title(agent)));
-        match self.sessions.len() {
-            0 => "No session was audited, so nothing is known about the rules.".to_owned(),
-            sessions => format!(
-                "{} of {agents}, with {}{period}.",
-                counted(sessions, "session"),
-                counted(self.calls, "tool call")
-            ),
-        }
+/// The words that follow the name of the log.
+pub fn log_problem(problem: &LogProblem) -> String {
+    let message = &problem.message;
+    let times = grouped(problem.count);
+    match (problem.line, problem.count) {
+        (None, 1) => message.clone(),
+        (None, _) => format!("{message} ({times} times)"),
+        (Some(line), 1) => format!("{message} (line {line})"),
+        (Some(line), _) => format!("{message} ({times} times, first on line {line})"),
     }
 }
 
-impl RuleReport {
-    pub fn claims(&self, report: &Report) -> [(&'static str, Claim); 4] {
-        [
-            ("Discovered", self.discovery()),
-            ("Visible", self.visibility()),
-            ("Followed", self.compliance()),
-            ("Enforced", self.enforcement(report)),
-        ]
-    }
-
-    fn discovery(&self) -> Claim {
-        match &self.discovered[..] {
-            [] => Claim::new(Tone::Warn, "no", "in no instruction file"),
-            places => Claim::new(Tone::Good, "yes", listed(places)),
-        }
-    }
-
-    fn visibility(&self) -> Claim {
-        let (tone, answer) = share(self.visible);
-        match self.visible {
-            Tally {
-                yes: 0,
-                no: 0,
-                unknown: 0,
-            } => Claim::new(tone, answer, "no session worked where it is stated"),
-            Tally { yes: 0, no: 0, .. } => Claim::new(tone, answer, "the logs cannot tell"),
-            Tally { no, unknown, .. } => Claim::new(
-                tone,
-                answer + " sessions",
-                counts([(no, "never got it"), (unknown, "unknown")]),
-            ),
-        }
-    }
-
-    fn compliance(&self) -> Claim {
-        let with = |outcome| {
-            self.violations
-                .iter()
-                .filter(|violation| violation.outcome == outcome)
-                .count()
-        };
-        let outcomes = [
-            CallOutcome::Ran,
-            CallOutcome::Blocked,
-            CallOutcome::Approved,
-            CallOutcome::Failed,
-            CallOutcome::Unknown,
-        ];
-        let outcomes = outcomes.map(|outcome| (with(outcome), outcome_word(outcome)));
-        let detail = counts(
-            outcomes
-                .into_iter()
-                .chain([(self.unclear_calls, "unclear")]),
-        );
-        match self.violations.len() {
-            0 if !self.auditable => Claim::new(Tone::Plain, "unknown", "no tool call can show it"),
-            0 if self.sessions == 0 => {
-                Claim::new(Tone::Plain, "unknown", "no session where it applies")
-            }
-            0 if self.unclear_calls > 0 => Claim::new(Tone::Plain, "no violation found", detail),
-            0 => Claim::new(Tone::Good, "no violation found", detail),
-            all if all == with(CallOutcome::Approved) => {
-                Claim::new(Tone::Good, "only with approval", detail)
-            }
-            all => Claim::new(
-                if with(CallOutcome::Ran) > 0 {
-                    Tone::Bad
-                } else {
-                    Tone::Warn
-                },
-                counted(all, "violation"),
-                detail,
-            ),
-        }
-    }
-
-    fn enforcement(&self, report: &Report) -> Claim {
-        let is_everywhere = !self.enforced_in.is_empty() && self.enforced_in == report.agents;
-        let hooks = match self.enforced_in.len() {
-            0 => None,
-            2.. if is_everywhere => Some("each agent's hook".to_owned()),
-            _ => Some(format!(
-                "the hook in {}",
-                listed(self.enforced_in.iter().map(|agent| title(agent)))
-            )),
-        };
-        let owners = hooks
-            .into_iter()
-            .chain(self.enforced_by.iter().map(|&owner| owner.to_owned()));
-        match owners.collect::<Vec<_>>().join("; ") {
-            _ if self.action == Decision::Warn => Claim::new(Tone::Plain, "no", "it only warns"),
-            owners if owners.is_empty() => Claim::new(Tone::Warn, "no", "no hook is installed"),
-            owners if is_everywhere || !self.auditable => Claim::new(Tone::Good, "yes", owners),
-            owners => Claim::new(Tone::Warn, "in part", owners),
-        }
-    }
+fn agent_titles(ids: &[&str]) -> String {
+    listed(ids.iter().map(|id| agent_title(id)))
 }
 
-/// How many of the sessions said yes.
-fn share(tally: Tally) -> (Tone, String) {
-    let fraction = format!("{} of {}", grouped(tally.yes), grouped(tally.total()));
-    match tally {
-        Tally { yes: 0, no: 0, .. } => (Tone::Plain, "unknown".to_owned()),
-        Tally { no: 0, .. } => (Tone::Good, fraction),
-        _ => (Tone::Warn, fraction),
-    }
+/// For example "3 ran, 1 blocked".
+fn nonzero_counts(counts: &[(usize, &str)]) -> String {
+    let parts: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, words)| format!("{} {words}", grouped(*count)))
+        .collect();
+    parts.join(", ")
 }
 
-impl Delivery {
-    /// What the logs show; `None` if no session of this agent worked where the file applies.
-    pub fn observation(&self) -> Option<Claim> {
-        let (tone, answer) = share(self.observed);
-        let unknown = Some(self.observed.unknown)
-            .filter(|&unknown| 0 < unknown && unknown < self.observed.total());
-        let notes = ways(&self.via)
-            .into_iter()
-            .chain(unknown.map(|unknown| format!("{unknown} unknown")));
-        (self.observed.total() > 0)
-            .then(|| Claim::new(tone, answer, notes.collect::<Vec<_>>().join(", ")))
+/// For example "5 of 8", with no detail.
+fn share_of_sessions(counts: SessionCounts) -> Claim {
+    if counts.total() == counts.unknown {
+        return Claim::new(Tone::Plain, "unknown", "");
     }
-
-    pub fn prediction(&self) -> Option<&'static str> {
-        Some(match self.predicted? {
-            Visibility::Visible => "loaded",
-            Visibility::Cut => "cut short",
-            Visibility::Later => "on a touch",
-            Visibility::Hidden => "not loaded",
-        })
-    }
+    let tone = if counts.no == 0 {
+        Tone::Good
+    } else {
+        Tone::Warn
+    };
+    let answer = format!("{} of {}", grouped(counts.yes), grouped(counts.total()));
+    Claim::new(tone, answer, "")
 }
 
-/// The ways by which a file came, unless the agent simply loaded it.
-pub fn ways(via: &BTreeSet<Via>) -> Option<String> {
-    let words = via.iter().filter_map(|via| match via {
-        Via::Agent => None,
-        Via::AgentInPart => Some("in part"),
-        Via::Ordain => Some("by ordain"),
-        Via::Read => Some("read by the model"),
-    });
-    Some(words.collect::<Vec<_>>().join(", ")).filter(|words| !words.is_empty())
+fn count_outcome(rule: &RuleReport, outcome: CallOutcome) -> usize {
+    let violations = rule.violations.iter();
+    violations
+        .filter(|violation| violation.outcome == outcome)
+        .count()
 }
 
-pub fn outcome_word(outcome: CallOutcome) -> &'static str {
+fn outcome_words(outcome: CallOutcome) -> &'static str {
     match outcome {
         CallOutcome::Ran => "ran",
         CallOutcome::Blocked => "blocked",
@@ -232,97 +294,21 @@ pub fn outcome_word(outcome: CallOutcome) -> &'static str {
     }
 }
 
-impl Violation {
-    pub fn tone(&self) -> Tone {
-        match (self.outcome, self.saw_rule) {
-            (CallOutcome::Blocked | CallOutcome::Approved | CallOutcome::Failed, _) => Tone::Good,
-            (CallOutcome::Ran, Some(true)) => Tone::Bad,
-            (CallOutcome::Ran, Some(false)) => Tone::Warn,
-            _ => Tone::Plain,
-        }
-    }
-
-    /// The outcome and the sight, in a few words.
-    pub fn verdict(&self) -> String {
-        let sight = match self.sight {
-            Sight::Seen { .. } => "rule in context",
-            Sight::Lost { .. } => "rule lost from context",
-            Sight::Never => "rule never delivered",
-            Sight::Unknown { .. } => "context unknown",
-        };
-        format!(
-            "{}, {sight}",
-            outcome_word(self.outcome).trim_start_matches("with ")
-        )
-    }
-
-    /// Why the model did or did not have the sentence.
-    pub fn evidence(&self) -> String {
-        match self.sight {
-            Sight::Seen { channel, line } => {
-                let way = match channel {
-                    TextChannel::Instructions => "with the instruction files",
-                    TextChannel::Hook => "from a hook",
-                    TextChannel::ToolResult => "in a tool's result",
-                    TextChannel::Conversation => "in the conversation",
-                };
-                format!("Yes. The sentence came {way}, in record {line}, and was still there.")
-            }
-            Sight::Lost { line } => format!(
-                "No. The model had the sentence until record {line}, where a compaction or a rewind dropped it."
-            ),
-            Sight::Never => {
-                "No. The sentence is in nothing that the model had been given.".to_owned()
-            }
-            Sight::Unknown { gap } => {
-                let why = match gap {
-                    LogGap::StartFiles => {
-                        "this log leaves out the files that the agent loads at the start"
-                    }
-                    LogGap::GlobalFile => {
-                        "this log leaves out the user's global file, which may have held it"
-                    }
-                    LogGap::History => {
-                        "the session is a fork, and its earlier history is in another log"
-                    }
-                    LogGap::Damage => "an earlier record could not be read whole",
-                    LogGap::Summary => "it may be in an encrypted summary",
-                };
-                format!("Unknown. The sentence is not in the logged context, but {why}.")
-            }
-        }
+fn channel_words(channel: TextChannel) -> &'static str {
+    match channel {
+        TextChannel::Instructions => "with the instruction files",
+        TextChannel::Hook => "from a hook",
+        TextChannel::ToolResult => "in a tool's result",
+        TextChannel::Conversation => "in the conversation",
     }
 }
 
-impl Unguided {
-    pub fn place(&self) -> String {
-        format!("{}/", self.folder)
-    }
-
-    pub fn extent(&self) -> String {
-        format!(
-            "{} by {}, in {}",
-            counted(self.edits, "edit"),
-            title(self.agent),
-            counted(self.sessions, "session")
-        )
-    }
-}
-
-impl LogFault {
-    /// What follows the log's name.
-    pub fn predicate(&self) -> String {
-        match (self.line, self.count) {
-            (None, 1) => self.message.clone(),
-            (None, count) => format!("{} ({} times)", self.message, grouped(count)),
-            (Some(line), 1) => format!("{} (line {line})", self.message),
-            (Some(line), count) => {
-                format!(
-                    "{} ({} times, first on line {line})",
-                    self.message,
-                    grouped(count)
-                )
-            }
-        }
+fn gap_words(gap: LogGap) -> &'static str {
+    match gap {
+        LogGap::StartFiles => "this log leaves out the files that the agent loads at the start",
+        LogGap::GlobalFile => "this log leaves out the user's global file, which may have held it",
+        LogGap::History => "the session is a fork, and its earlier history is in another log",
+        LogGap::Damage => "an earlier record could not be read whole",
+        LogGap::Summary => "it may be in an encrypted summary",
     }
 }

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
+use ordain_audit::{Report, RuleReport, Violation, agent_title};
+use ordain_instructions::Project;
 use ordain_system::text::{counted, printable};
 
-use super::{Name, class, more};
-use crate::commands::audit::report::{Report, RuleReport, Violation};
-use crate::commands::audit::wording::{Tone, moment, title};
+use super::{css_class, omitted_note};
+use crate::commands::audit::wording::{
+    Tone, sentence_evidence, short_time, violation_summary, violation_tone,
+};
 
 const COLUMNS: i64 = 32;
+const AXIS_INTERVALS: i32 = 4;
 /// How many of a rule's latest violations are listed, besides those that a mark leads to.
 const MAX_LISTED: usize = 200;
 const LEGEND: [(Tone, &str); 4] = [
@@ -21,84 +25,86 @@ const LEGEND: [(Tone, &str); 4] = [
 ];
 
 /// The violations of one rule in one column.
-struct Mark {
+struct TimelineMark {
     count: usize,
-    /// The index of the gravest, which gives the mark its look and its link.
-    gravest: usize,
+    /// The index of the worst violation, which gives the mark its look and its link.
+    worst: usize,
 }
 
-struct Lane<'a> {
+struct RuleLane<'a> {
     number: usize,
     rule: &'a RuleReport,
-    marks: BTreeMap<i64, Mark>,
+    marks: BTreeMap<i64, TimelineMark>,
 }
 
-pub fn render(report: &Report, name: Name<'_>) -> Markup {
-    let times = || {
-        report
-            .rules
-            .iter()
-            .flat_map(|rule| &rule.violations)
-            .filter_map(|violation| violation.time)
-    };
-    let (first, last) = report.period.unwrap_or_default();
-    let period = (times().fold(first, Ord::min), times().fold(last, Ord::max));
+pub fn render(report: &Report, project: &Project) -> Markup {
+    let period = timeline_period(report);
     let broken = report
         .rules
         .iter()
         .filter(|rule| !rule.violations.is_empty());
     let lanes: Vec<_> = broken
         .enumerate()
-        .map(|(number, rule)| Lane::new(number, rule, period))
+        .map(|(number, rule)| RuleLane::new(number, rule, period))
         .collect();
     html! {
         p { "A rule that was ignored needs enforcing. One that never arrived needs delivering. Each mark opens its evidence." }
         div.card {
             div.timeline {
                 @for lane in &lanes { (lane.track()) }
-                div.lane { span {} div.axis { @for label in axis(period) { span { (label) } } } }
+                div.lane { span {} div.axis { @for label in axis_labels(period) { span { (label) } } } }
                 div.lane {
                     span {}
-                    div.legend { @for (tone, words) in LEGEND { span { i class={ "mark " (class(tone)) } {} (words) } } }
+                    div.legend { @for (tone, words) in LEGEND { span { i class={ "mark " (css_class(tone)) } {} (words) } } }
                 }
             }
         }
-        @for lane in &lanes { (lane.list(name)) }
+        @for lane in &lanes { (lane.list(project)) }
     }
 }
 
-fn axis((first, last): (Timestamp, Timestamp)) -> impl Iterator<Item = String> {
-    let length = last.duration_since(first);
-    let format = match length.as_mins() {
-        ..10 => "%H:%M:%S",
-        10..7200 => "%b %-d %H:%M",
-        _ => "%Y-%m-%d",
-    };
-    (0..=4).filter_map(move |step| {
-        Some(
-            first
-                .checked_add(length * step / 4)
-                .ok()?
-                .strftime(format)
-                .to_string(),
-        )
-    })
+/// The period of the report, widened to include every violation.
+fn timeline_period(report: &Report) -> (Timestamp, Timestamp) {
+    let (mut first, mut last) = report.period.unwrap_or_default();
+    for violation in report.rules.iter().flat_map(|rule| &rule.violations) {
+        if let Some(time) = violation.time {
+            first = first.min(time);
+            last = last.max(time);
+        }
+    }
+    (first, last)
 }
 
-impl<'a> Lane<'a> {
+fn axis_labels((first, last): (Timestamp, Timestamp)) -> Vec<String> {
+    let length = last.duration_since(first);
+    let format = if length < SignedDuration::from_mins(10) {
+        "%H:%M:%S"
+    } else if length < SignedDuration::from_hours(5 * 24) {
+        "%b %-d %H:%M"
+    } else {
+        "%Y-%m-%d"
+    };
+    (0..=AXIS_INTERVALS)
+        .filter_map(|step| first.checked_add(length * step / AXIS_INTERVALS).ok())
+        .map(|time| time.strftime(format).to_string())
+        .collect()
+}
+
+impl<'a> RuleLane<'a> {
     fn new(number: usize, rule: &'a RuleReport, (first, last): (Timestamp, Timestamp)) -> Self {
-        let since_first = |time: Timestamp| time.as_millisecond() - first.as_millisecond();
+        let start = first.as_millisecond();
+        let length = last.as_millisecond() - start + 1;
         let mut marks = BTreeMap::new();
         for (index, violation) in rule.violations.iter().enumerate() {
             let Some(time) = violation.time else { continue };
-            let column = 1 + since_first(time) * COLUMNS / (since_first(last) + 1);
-            let mark = marks.entry(column).or_insert(Mark {
+            let column = 1 + (time.as_millisecond() - start) * COLUMNS / length;
+            let mark = marks.entry(column).or_insert(TimelineMark {
                 count: 0,
-                gravest: index,
+                worst: index,
             });
             mark.count += 1;
-            if violation.tone() >= rule.violations[mark.gravest].tone() {
-                mark.gravest = index;
+            if violation_tone(violation) >= violation_tone(&rule.violations[mark.worst]) {
+                mark.worst = index;
             }
         }
         Self {
@@ -112,83 +118,90 @@ impl<'a> Lane<'a> {
         format!("v{}-{index}", self.number)
     }
 
-    fn track(&self) -> Markup {
-        let link = |column: i64, &Mark { count, gravest }: &Mark| {
-            let violation = &self.rule.violations[gravest];
-            let what = format!(
-                "{}, {}: {}",
-                moment(violation.time),
-                title(violation.agent),
-                violation.verdict()
-            );
-            let label = if count == 1 {
-                what
-            } else {
-                format!("{}, such as {what}", counted(count, "violation"))
-            };
-            html! {
-                a class={ "mark " (class(violation.tone())) } style={ "grid-column:" (column) }
-                    href={ "#" (self.anchor(gravest)) } title=(label) aria-label=(label) {
-                    @match count { 1 => {}, 2..100 => (count), _ => "99+" }
-                }
+    fn mark_link(&self, column: i64, mark: &TimelineMark) -> Markup {
+        let violation = &self.rule.violations[mark.worst];
+        let mut label = format!(
+            "{}, {}: {}",
+            short_time(violation.time),
+            agent_title(violation.agent),
+            violation_summary(violation)
+        );
+        if mark.count > 1 {
+            label = format!("{}, such as {label}", counted(mark.count, "violation"));
+        }
+        html! {
+            a class={ "mark " (css_class(violation_tone(violation))) } style={ "grid-column:" (column) }
+                href={ "#" (self.anchor(mark.worst)) } title=(label) aria-label=(label) {
+                @match mark.count { 1 => {}, 2..100 => (mark.count), _ => "99+" }
             }
-        };
+        }
+    }
+
+    fn track(&self) -> Markup {
         html! {
             div.lane role="group" aria-label=(printable(&self.rule.id)) {
                 code { (printable(&self.rule.id)) }
                 div.track style={ "grid-template-columns:repeat(" (COLUMNS) ",minmax(0,1fr))" } {
-                    @for (&column, mark) in &self.marks { (link(column, mark)) }
+                    @for (&column, mark) in &self.marks { (self.mark_link(column, mark)) }
                 }
             }
         }
     }
 
-    fn list(&self, name: Name<'_>) -> Markup {
+    fn is_listed(&self, index: usize) -> bool {
+        let is_recent = self.rule.violations.len() - index <= MAX_LISTED;
+        is_recent || self.marks.values().any(|mark| mark.worst == index)
+    }
+
+    fn list(&self, project: &Project) -> Markup {
         let all = &self.rule.violations;
-        let is_listed = |&index: &usize| {
-            all.len() - index <= MAX_LISTED || self.marks.values().any(|mark| mark.gravest == index)
-        };
-        let listed: Vec<_> = (0..all.len()).rev().filter(is_listed).collect();
+        let listed: Vec<_> = (0..all.len())
+            .rev()
+            .filter(|&index| self.is_listed(index))
+            .collect();
         html! {
             details.card.rule {
                 summary { code { (printable(&self.rule.id)) } " " span { (counted(all.len(), "violation")) } }
-                @for &index in &listed { (evidence(&all[index], &self.anchor(index), name)) }
-                (more(all.len() - listed.len()))
+                @for &index in &listed { (evidence(&all[index], &self.anchor(index), project)) }
+                (omitted_note(all.len() - listed.len()))
             }
         }
     }
 }
 
 /// The anchor is on the part that is folded away, so that a browser unfolds it to follow a link.
-fn evidence(violation: &Violation, anchor: &str, name: Name<'_>) -> Markup {
-    let tone = class(violation.tone());
-    let lines = |text: &str| {
-        text.lines()
-            .map(|line| printable(&line.replace('\t', "    ")).into_owned())
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
+fn evidence(violation: &Violation, anchor: &str, project: &Project) -> Markup {
+    let tone = css_class(violation_tone(violation));
     html! {
         details.violation {
             summary {
                 i class={ "mark " (tone) } {}
-                time { (moment(violation.time)) }
-                span { (title(violation.agent)) }
+                time { (short_time(violation.time)) }
+                span { (agent_title(violation.agent)) }
                 code { (printable(&violation.action.replace('`', ""))) }
-                b class=(tone) { (violation.verdict()) }
+                b class=(tone) { (violation_summary(violation)) }
             }
             dl id=(anchor) {
-                @if let Some(command) = &violation.command { dt { "Command" } dd { pre { (lines(command)) } } }
-                @else { dt { "Action" } dd { pre { (lines(&violation.action)) } } }
-                @if let Some(line) = &violation.added_line { dt { "Added line" } dd { pre { (lines(line)) } } }
-                dt { "Saw the rule" } dd { (violation.evidence()) }
+                @if let Some(command) = &violation.command { dt { "Command" } dd { pre { (printable_lines(command)) } } }
+                @else { dt { "Action" } dd { pre { (printable_lines(&violation.action)) } } }
+                @if let Some(line) = &violation.added_line { dt { "Added line" } dd { pre { (printable_lines(line)) } } }
+                dt { "Saw the rule" } dd { (sentence_evidence(violation.sentence)) }
                 dt { "Session" }
                 dd {
                     code { (printable(&violation.session)) }
                     @if let Some(subagent) = &violation.subagent { ", sub-agent " code { (printable(subagent)) } }
                 }
-                dt { "Log" } dd { code { (printable(&name(&violation.log))) } ", record " (violation.line) }
+                dt { "Log" } dd { code { (printable(&project.name_of(&violation.log))) } ", record " (violation.line) }
             }
         }
     }
+}
+
+/// Escapes control characters, but keeps the line breaks.
+fn printable_lines(text: &str) -> String {
+    let lines: Vec<_> = text
+        .lines()
+        .map(|line| printable(&line.replace('\t', "    ")).into_owned())
+        .collect();
+    lines.join("\n")
 }

@@ -4,10 +4,10 @@ use std::io;
 
 use super::{LineNumber, MAX_LINE_BYTES};
 
-/// One kind of trouble in one log.
+/// One kind of problem in one log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogError {
-    /// What it is.
+    /// What is wrong.
     pub problem: LogErrorKind,
     /// Where it first occurs; `None` if it concerns the whole file.
     pub line: Option<LineNumber>,
@@ -24,7 +24,7 @@ pub enum LogErrorKind {
     /// No agent's format fits.
     #[error("is not a session log of any agent that ordain knows")]
     NotALog,
-    /// The file is sound, and no model speaks in it.
+    /// The file is valid, but holds no reply of a model.
     #[error("holds no reply of a model")]
     Empty,
     /// The last line stops short, as it does while an agent is writing.
@@ -44,15 +44,16 @@ pub enum LogErrorKind {
     UnreadableCall(String),
 }
 
-impl LogErrorKind {
-    /// The problem of a file that gave this error.
-    pub fn unreadable(error: &io::Error) -> Self {
+impl From<io::Error> for LogErrorKind {
+    fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::UnexpectedEof => Self::Torn,
             _ => Self::Unreadable(error.to_string()),
         }
     }
+}
 
+impl LogErrorKind {
     /// A stable name, for JSON.
     pub fn code(&self) -> &'static str {
         match self {

@@ -6,7 +6,7 @@ use ordain_agents::log::{CallOutcome, Json, unescape};
 use ordain_rules::{Decision, Rule};
 
 /// The text of a refusal by an agent's hook or a git hook; empty if there was none.
-pub struct Refusal(String);
+pub(crate) struct Refusal(String);
 
 impl Refusal {
     pub fn read(result: Json<'_>, outcome: CallOutcome) -> Self {
@@ -38,7 +38,7 @@ impl Refusal {
 
 /// The course of `ordain approve` in one session. A log holds the request and the second try, not the approval.
 #[derive(Default)]
-pub struct Approvals {
+pub(crate) struct Approvals {
     /// Each rule and action that was held for approval, and whether it was the agent's hook that held it.
     asked: HashSet<(String, String, bool)>,
     /// The rules for which the agent's hook has let an action through. It may go on doing so, under `--for`.

@@ -1,0 +1,291 @@
+//! Replays one session's log, and checks each of its tool calls against the rules.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+use foldhash::HashSet;
+use jiff::Timestamp;
+use ordain_agents::log::{
+    CallOutcome, Json, LineNumber, LogError, LogEvent, LoggedSession, ToolUse,
+};
+use ordain_rules::ToolCall;
+use ordain_rules::secrets::mask;
+use ordain_system::{paths, text};
+
+use crate::call_analysis::{BrokenRule, CallAnalysis, CallAnalysisCache};
+use crate::checkouts::Checkouts;
+use crate::context::{ModelContext, SearchMode};
+use crate::refusal::{Approvals, Refusal};
+use crate::report::{DeliveryRoute, Violation};
+use crate::snapshot::{ProjectSnapshot, RuleIndex};
+use crate::sources::SessionFilter;
+
+/// How much of a command or a line is quoted in the report.
+const MAX_QUOTE_BYTES: usize = 1000;
+
+/// What the audits of all sessions share.
+#[derive(Clone, Copy)]
+pub(crate) struct AuditInputs<'a> {
+    pub snapshot: &'a ProjectSnapshot<'a>,
+    pub checkouts: &'a Checkouts,
+    pub filter: &'a SessionFilter,
+    pub calls: &'a CallAnalysisCache<'a>,
+}
+
+/// Identifies a tool call. It is the same for the call's copy in a fork of the session.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct CallId(u64);
+
+/// One tool call that breaks, or may break, one rule.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct RuleAndCall {
+    pub rule: RuleIndex,
+    pub call: CallId,
+}
+
+/// An edit made while the model had none of the folder's instruction files.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct UnguidedEdit<'a> {
+    pub folder: &'a Path,
+    call: CallId,
+}
+
+/// What one log shows. Calls before the audited period count only for what they left in the context.
+pub(crate) struct SessionAudit<'a> {
+    inputs: AuditInputs<'a>,
+    approvals: Approvals,
+    pub session: &'a LoggedSession,
+    pub context: ModelContext<'a>,
+    /// Whether the model replied in the audited period.
+    pub has_replies: bool,
+    /// The times of the first and the last such reply.
+    pub period: Option<(Timestamp, Timestamp)>,
+    pub calls: usize,
+    pub violations: Vec<(RuleAndCall, Violation)>,
+    /// The calls that may have broken a rule, by means that the log does not hold.
+    pub unclear_calls: Vec<RuleAndCall>,
+    /// The folders with instruction files or rules that the session started in or touched.
+    pub worked_in: HashSet<&'a Path>,
+    pub unguided_edits: Vec<UnguidedEdit<'a>>,
+    pub errors: Vec<LogError>,
+}
+
+impl<'a> SessionAudit<'a> {
+    pub fn run(
+        inputs: AuditInputs<'a>,
+        session: &'a LoggedSession,
+        on_progress: &dyn Fn(u64),
+    ) -> Self {
+        let audit = Self::replay(inputs, session, SearchMode::WhileMissing, on_progress);
+        if audit.may_have_missed_a_repetition() {
+            return Self::replay(inputs, session, SearchMode::Always, &|_| {});
+        }
+        audit
+    }
+
+    fn replay(
+        inputs: AuditInputs<'a>,
+        session: &'a LoggedSession,
+        search_mode: SearchMode,
+        on_progress: &dyn Fn(u64),
+    ) -> Self {
+        let start = inputs.checkouts.local_path(&session.header.folder);
+        let mut audit = Self {
+            inputs,
+            approvals: Approvals::default(),
+            session,
+            context: ModelContext::new(inputs.snapshot, start.to_path_buf(), search_mode),
+            has_replies: false,
+            period: None,
+            calls: 0,
+            violations: Vec::new(),
+            unclear_calls: Vec::new(),
+            worked_in: inputs.snapshot.tracked_folders_above(&start).collect(),
+            unguided_edits: Vec::new(),
+            errors: Vec::new(),
+        };
+        audit.errors =
+            session.replay(&mut |line, event| audit.handle_event(line, event, on_progress));
+        audit
+    }
+
+    /// Whether a violation came after its sentence was dropped, which [`SearchMode::WhileMissing`] can get wrong.
+    fn may_have_missed_a_repetition(&self) -> bool {
+        self.violations.iter().any(|(key, violation)| {
+            violation.saw_rule != Some(true)
+                && self.context.last_drop(key.rule, violation.line).is_some()
+        })
+    }
+
+    pub fn agent_id(&self) -> &'static str {
+        self.session.agent.identity().id
+    }
+
+    /// The id that a user would know: for a sub-agent, that of the session that started it.
+    pub fn main_session_id(&self) -> String {
+        let header = &self.session.header;
+        quote(header.parent.as_ref().unwrap_or(&header.id))
+    }
+
+    pub fn subagent_id(&self) -> Option<String> {
+        let header = &self.session.header;
+        header.parent.as_ref().map(|_| quote(&header.id))
+    }
+
+    fn handle_event(&mut self, line: LineNumber, event: LogEvent<'_>, on_progress: &dyn Fn(u64)) {
+        match event {
+            LogEvent::Progress(bytes) => on_progress(bytes),
+            LogEvent::Replied(time) => self.handle_reply(time),
+            LogEvent::Shown(channel, text) => self.context.add_text(line, channel, text),
+            LogEvent::Loaded { file, by_ordain } => self.handle_load(line, file, by_ordain),
+            LogEvent::LoadedUnnamed(text) => {
+                self.context
+                    .add_unnamed_files(line, text, self.session.agent);
+            }
+            LogEvent::Dropped(is_dropped) => self.context.drop_lines(line, is_dropped),
+            LogEvent::Unlogged(gap) => self.context.add_gap(line, gap),
+            LogEvent::Used { tool, result } => self.handle_tool_use(line, tool, result),
+        }
+    }
+
+    fn handle_reply(&mut self, time: Option<Timestamp>) {
+        if !self.inputs.filter.includes_time(time) {
+            return;
+        }
+        self.has_replies = true;
+        if let Some(time) = time {
+            let first = self.period.map_or(time, |(first, _)| first);
+            self.period = Some((first, time));
+        }
+    }
+
+    fn handle_load(&mut self, line: LineNumber, file: &Path, by_ordain: bool) {
+        let project = self.inputs.snapshot.project;
+        let file = paths::absolute(project.root(), project.env().expand(file));
+        let route = if by_ordain {
+            DeliveryRoute::Ordain
+        } else {
+            DeliveryRoute::Agent
+        };
+        let file = self.inputs.checkouts.local_path(&file);
+        self.context.add_file(line, &file, route);
+    }
+
+    fn handle_tool_use(&mut self, line: LineNumber, tool: &ToolUse, result: Json<'_>) {
+        let analysis = self.inputs.calls.get(&tool.calls);
+        let is_in_period = self.inputs.filter.includes_time(tool.time);
+        if is_in_period {
+            self.calls += 1;
+        }
+        if tool.outcome.took_effect() {
+            for file in &analysis.instruction_files_read {
+                self.context.add_file_if_shown(line, file, result);
+            }
+            if is_in_period {
+                self.record_folders(tool, &analysis);
+            }
+        }
+        if analysis.broken_rules.is_empty() {
+            return;
+        }
+
+        let refusal = Refusal::read(result, tool.outcome);
+        for broken in &analysis.broken_rules {
+            // This also tracks approvals, so it runs for calls before the period too.
+            let outcome = self.violation_outcome(broken, tool, &refusal);
+            if !is_in_period {
+                continue;
+            }
+            let key = RuleAndCall {
+                rule: broken.index,
+                call: self.call_id(tool),
+            };
+            match outcome {
+                Some(outcome) => self
+                    .violations
+                    .push((key, self.violation(broken, tool, outcome))),
+                None => self.unclear_calls.push(key),
+            }
+        }
+    }
+
+    /// What came of a call that broke a rule; `None` if it is not certain that the call broke it.
+    fn violation_outcome(
+        &mut self,
+        broken: &BrokenRule,
+        tool: &ToolUse,
+        refusal: &Refusal,
+    ) -> Option<CallOutcome> {
+        let rule = &broken.matched.rule;
+        if !broken.matched.certain && !refusal.confirms(rule) {
+            return None;
+        }
+        let outcome = self
+            .approvals
+            .outcome(rule, &broken.action, tool.outcome, refusal);
+        // A command that failed may have stopped before it got to this action.
+        if outcome == CallOutcome::Ran && broken.is_conditional && tool.exited_badly {
+            return Some(CallOutcome::Unknown);
+        }
+        Some(outcome)
+    }
+
+    /// Records the folders that a call worked in, and those that it edited without their instructions.
+    fn record_folders(&mut self, tool: &ToolUse, analysis: &CallAnalysis<'a>) {
+        if tool.cwd != self.session.header.folder {
+            let cwd = self.inputs.checkouts.local_path(&tool.cwd);
+            self.worked_in
+                .extend(self.inputs.snapshot.tracked_folders_above(&cwd));
+        }
+        self.worked_in.extend(&analysis.touched_folders);
+        for &folder in &analysis.edited_folders {
+            if self.context.lacked_instructions(folder, tool.asked_at) {
+                let call = self.call_id(tool);
+                self.unguided_edits.push(UnguidedEdit { folder, call });
+            }
+        }
+    }
+
+    fn violation(&self, broken: &BrokenRule, tool: &ToolUse, outcome: CallOutcome) -> Violation {
+        let sentence = self.context.sentence_status(broken.index, tool.asked_at);
+        let command = tool.calls.iter().find_map(|call| match call {
+            ToolCall::Shell { command, .. } => Some(quote(command)),
+            _ => None,
+        });
+        Violation {
+            agent: self.agent_id(),
+            session: self.main_session_id(),
+            subagent: self.subagent_id(),
+            time: tool.time,
+            action: broken.action.clone(),
+            command,
+            added_line: broken.matched.line.as_deref().map(quote),
+            outcome,
+            saw_rule: sentence.was_seen(),
+            sentence,
+            log: self.session.file.clone(),
+            line: tool.asked_at,
+        }
+    }
+
+    fn call_id(&self, tool: &ToolUse) -> CallId {
+        let mut hasher = DefaultHasher::new();
+        (self.agent_id(), &tool.id, tool.time, &tool.calls).hash(&mut hasher);
+        // Without a time, nothing says that a call with the same id in another log is this one.
+        if tool.time.is_none() {
+            (&self.session.file, tool.asked_at).hash(&mut hasher);
+        }
+        CallId(hasher.finish())
+    }
+}
+
+/// Logged text for the report: with credentials masked, and shortened.
+fn quote(text: &str) -> String {
+    let masked = mask(text);
+    let start = text::prefix(&masked, MAX_QUOTE_BYTES);
+    if start.len() < masked.len() {
+        format!("{start}…")
+    } else {
+        start.to_owned()
+    }
+}
