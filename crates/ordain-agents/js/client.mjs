@@ -33,8 +33,8 @@ import { createInterface } from "node:readline";
  * @property {[{agent: string, event: object}, HookReply]} hook
  * @property {[{agent: string, conversation: object}, Synced]} sync
  *
- * @typedef {{resolve: (result: any) => void, reject: (error: Error) => void}} Waiter
- * @typedef {{child: {stdin: {write: (line: string) => void}, kill: () => void}, waiting: Map<number, Waiter>}} Server
+ * @typedef {{resolve: (result: any) => void, reject: (error: Error) => void}} PendingCall
+ * @typedef {{child: {stdin: {write: (line: string) => void}, kill: () => void}, waiting: Map<number, PendingCall>}} Server
  */
 
 /** An error that ordain answered with. Any other error means that it did not answer. */
@@ -74,7 +74,7 @@ export class Client {
     const server = (this.#server ??= this.#start());
     const id = ++this.#lastId;
     // The timer also keeps the host alive until the answer comes; an idle server does not.
-    const timer = setTimeout(() => this.#lose(server, new Error("ordain did not answer in time")), this.#timeout);
+    const timer = setTimeout(() => this.#stop(server, new Error("ordain did not answer in time")), this.#timeout);
     try {
       return await new Promise((resolve, reject) => {
         server.waiting.set(id, { resolve, reject });
@@ -87,7 +87,7 @@ export class Client {
   }
 
   /**
-   * Calls a method that needs no session, and calls it once more if ordain dies or hangs over it.
+   * Calls a method that needs no session, and calls it once more if ordain dies or hangs.
    * @template {"hook" | "sync"} Name
    * @param {Name} method
    * @param {Methods[Name][0]} params
@@ -112,17 +112,17 @@ export class Client {
     try {
       return await this.insist("hook", { agent, event });
     } catch (error) {
-      const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-      const notices = [`ordain: not running (${message}); run \`ordain install\`, or take its plugin out of ${agent}`];
-      // A program that was removed has no rules to keep. One that fails may have.
-      if (code === "ENOENT") return { notices };
-      return { notices, refusal: `ordain could not judge this call, so it is refused: ${message}.` };
+      const failure = /** @type {NodeJS.ErrnoException} */ (error);
+      const notices = [notRunningNotice(agent, failure)];
+      // Someone who removed the program wants no rules. A program that fails may have rules to enforce.
+      if (failure.code === "ENOENT") return { notices };
+      return { notices, refusal: `ordain could not judge this call, so it is refused: ${failure.message}.` };
     }
   }
 
   /** Stops ordain. */
   close() {
-    if (this.#server) this.#lose(this.#server, new Error("the client was closed"));
+    if (this.#server) this.#stop(this.#server, new Error("the client was closed"));
   }
 
   /** @returns {Server} */
@@ -130,9 +130,9 @@ export class Client {
     const child = spawn(this.#binary, ["serve"], { stdio: ["pipe", "pipe", "ignore"] });
     /** @type {Server} */
     const server = { child, waiting: new Map() };
-    child.on("error", (error) => this.#lose(server, error));
-    child.stdin.on("error", (error) => this.#lose(server, error));
-    child.on("close", (code, signal) => this.#lose(server, new Error(`ordain stopped (${signal ?? code})`)));
+    child.on("error", (error) => this.#stop(server, error));
+    child.stdin.on("error", (error) => this.#stop(server, error));
+    child.on("close", (code, signal) => this.#stop(server, new Error(`ordain stopped (${signal ?? code})`)));
     createInterface({ input: child.stdout }).on("line", (line) => this.#receive(server, line));
     for (const handle of [child, child.stdin, child.stdout]) /** @type {{unref?: () => void}} */ (handle).unref?.();
     return server;
@@ -146,23 +146,33 @@ export class Client {
     try {
       const { id, result, error } = JSON.parse(line);
       // Answers come in order, so one without an id is to the oldest request, which could not be read.
-      const waiter = id === null ? server.waiting.values().next().value : server.waiting.get(id);
-      if (error) waiter?.reject(new OrdainError(error));
-      else waiter?.resolve(result);
+      const pending = id === null ? server.waiting.values().next().value : server.waiting.get(id);
+      if (error) pending?.reject(new OrdainError(error));
+      else pending?.resolve(result);
     } catch {
-      this.#lose(server, new Error(`${this.#binary} does not speak ordain's protocol`));
+      this.#stop(server, new Error(`${this.#binary} does not speak ordain's protocol`));
     }
   }
 
   /**
+   * Ends a server, and fails the calls that wait for it.
    * @param {Server} server
    * @param {Error} error
    */
-  #lose(server, error) {
+  #stop(server, error) {
     if (this.#server === server) this.#server = undefined;
     server.child.kill();
-    for (const waiter of server.waiting.values()) waiter.reject(error);
+    for (const pending of server.waiting.values()) pending.reject(error);
   }
+}
+
+/**
+ * What the user is told when a plugin gets no answer from ordain.
+ * @param {string} agent
+ * @param {Error} error
+ */
+export function notRunningNotice(agent, error) {
+  return `ordain: not running (${error.message}); run \`ordain install\`, or take its plugin out of ${agent}`;
 }
 
 /**

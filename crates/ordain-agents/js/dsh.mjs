@@ -1,33 +1,48 @@
-// The dsh plugin. Before each model request it shows ordain what the session's log says the model has, and adds the
-// message that comes back. Neither side keeps anything, so a resume, a fork, a compaction and a crash are all alike.
+// The dsh plugin. Before each model request it tells ordain what the model has, according to the session's log, and
+// adds the message that comes back. Neither side keeps state, so a resume, a fork, a compaction and a crash need no
+// code of their own.
+//
+// dsh's interface changes between releases. Differences are detected by feature, and no error leaves this module:
+// dsh would end the session over it.
 
 import { randomUUID } from "node:crypto";
 
-import { Client, once } from "./client.mjs";
+import { Client, notRunningNotice, once, OrdainError } from "./client.mjs";
 
 /**
  * The parts of dsh's plugin interface that are used here.
- * @typedef {{kind: string} & Record<string, unknown>} Source
- * @typedef {{id: string, role: "user", content: {type: "text", text: string}[], source: Source}} Message
+ * @typedef {{kind: string} & Record<string, any>} MessageSource
+ * @typedef {{id: string, role: "user", content: {type: "text", text: string}[], source: MessageSource}} Message
+ * @typedef {{type: string, data: any}} SessionEvent
  * @typedef {object} Session
- * @property {{id: string, cwd?: string}} header
- * @property {readonly {type: string, data: any}[]} events
- * @property {{nodes: readonly number[]}} surface The events that the model sees.
- * @property {(type: string, message: Message, placing: object) => void} append
+ * @property {{id: string, cwd?: string, version: number}} header `version` is the format of its log.
+ * @property {readonly SessionEvent[]} [events] Before dsh 0.1.2.
+ * @property {() => readonly SessionEvent[]} [snapshotEvents] From dsh 0.1.2.
+ * @property {{nodes: readonly number[]}} surface The positions of the events that the model sees.
+ * @property {(type: string, message: Message, options: object) => void} append
  * @typedef {{session: Session, inject: (message: Message) => void}} Agent
- * @typedef {object} Instance One running plugin.
+ * @typedef {{name: string, arguments: unknown, agent?: Agent}} ToolCall
+ * @typedef {object} Fiber One running plugin.
  * @property {{beforeOrdain?: object}} config
  * @property {object} ctx
  * @property {(config: object, isTransient: boolean) => unknown} update
- * @typedef {Record<symbol, (listener: object) => boolean>} Audience Tells which plugins hear an agent's events.
- * @typedef {object} Context
+ * @property {() => Promise<unknown>} [await] Waits until it has restarted.
+ * @typedef {Record<symbol, (listener: object) => boolean>} EventScope Tells which plugins get an agent's events.
+ * @typedef {{get: (session: Session) => string, ensure: (agent: Agent) => Promise<string>}} WorkingDirectoryService
+ * @typedef {object} PluginContext
  * @property {(event: string, listener: (...args: any[]) => unknown, options?: {prepend: boolean}) => void} on
  * @property {(start: () => () => unknown) => void} effect
- * @property {{values: () => Iterable<{name?: string, fibers: Iterable<Instance>}>}} registry
+ * @property {(name: "workingDirectory") => WorkingDirectoryService | undefined} get From dsh 0.2 it finds one.
+ * @property {{values: () => Iterable<{name?: string, fibers: Iterable<Fiber>}>}} registry
  */
 
+/** The name of dsh's own loader, and the source kind of its messages. */
 const BUILT_IN = "agent-instructions";
-const SOURCES = new Set(["ordain", BUILT_IN, "skill-catalog"]);
+const REPORTED_SOURCES = new Set(["ordain", BUILT_IN, "skill-catalog"]);
+/** The events for a call that a script made, under their old and new names. */
+const SCRIPT_CALL_EVENTS = new Set(["tool/code-dispatch", "tool/ptc-dispatch"]);
+/** From this log format (dsh 0.1.5) on, a message may have a source kind of its own and still be upgraded. */
+const FIRST_FORMAT_WITH_CUSTOM_SOURCES = 3;
 
 /**
  * The plugin that calls this ordain program.
@@ -37,186 +52,352 @@ export function plugin(binary) {
   return {
     name: "ordain",
     /**
-     * @param {Context} ctx
+     * @param {PluginContext} ctx
      * @param {object} [config]
      */
     apply(ctx, config) {
-      const ordain = new Client(binary);
-      const loaders = new BuiltInLoaders(ctx);
-      const tell = once(console.error);
-      ctx.effect(() => async () => {
-        ordain.close();
-        await loaders.restart();
-      });
-      deliver(ctx, { ordain, loaders, tell, config });
-      guard(ctx, { ordain, tell });
+      const bridge = new Bridge(ctx, new Client(binary), config);
+      try {
+        bridge.listen();
+      } catch (error) {
+        bridge.reportIncompatible(error);
+      }
     },
   };
 }
 
-/**
- * Brings instructions to each model request.
- * @param {Context} ctx
- * @param {{ordain: Client, loaders: BuiltInLoaders, tell: (notice: string) => void, config?: object}} parts
- */
-function deliver(ctx, { ordain, loaders, tell, config }) {
-  /** @type {WeakMap<Session, number>} Where the tool calls begin that ordain failed to hear of. */
-  const backlog = new WeakMap();
+/** Passes dsh's events to ordain, and acts on the answers. */
+class Bridge {
+  #ctx;
+  #ordain;
+  #config;
+  #loaders;
+  #notify = once(console.error);
+  #hasReportedIncompatible = false;
+  /** @type {WeakMap<Session, number>} The position after which a session's tool calls have not reached ordain. */
+  #unreportedAfter = new WeakMap();
 
   /**
-   * The messages for a request, with ordain's in place of the built-in loader's; `undefined` if ordain fails.
-   * @param {Audience} audience
-   * @param {Session} session
-   * @param {Message[]} proposed
+   * @param {PluginContext} ctx
+   * @param {Client} ordain
+   * @param {object} [config] The settings of the plugin's own entry.
    */
-  async function complete(audience, session, proposed) {
-    const { events, surface } = session;
-    const since = backlog.get(session) ?? events.findLastIndex(({ type }) => type === "step/start");
-    const others = proposed.filter(({ source }) => source.kind !== BUILT_IN);
-    const known = surface.nodes.map((seq) => events[seq]).filter(({ type }) => type === "user/message");
-    const conversation = {
-      cwd: session.header.cwd ?? process.cwd(),
-      loader: loaders.settingsFor(audience),
-      config,
-      sources: [...known.map(({ data }) => data), ...others].map(({ source }) => source).filter(isOfInterest),
-      calls: successfulCalls(events.slice(since + 1)),
-    };
+  constructor(ctx, ordain, config) {
+    this.#ctx = ctx;
+    this.#ordain = ordain;
+    this.#config = config;
+    this.#loaders = new BuiltInLoaders(ctx);
+  }
+
+  listen() {
+    const bridge = this;
+    // The first listener finishes last, so it sees the conversation after every other plugin, compaction above all.
+    const first = { prepend: true };
+    this.#ctx.effect(() => async () => {
+      this.#ordain.close();
+      await this.#loaders.restart();
+    });
+    this.#ctx.on("tools/pre-execute", async (call, next) => (await this.#checkCall(call)) ?? next(), first);
+    this.#ctx.on(
+      "agent/pre-step",
+      /** @this {EventScope} */
+      async function (event, next) {
+        return bridge.#beforeStep(this, event, await next());
+      },
+      first,
+    );
+    this.#ctx.on(
+      "agent/request-error",
+      /** @this {EventScope} */
+      async function (event, next) {
+        const action = await next();
+        if (action?.kind === "retry") await bridge.#beforeRetry(this, event);
+        return action;
+      },
+      first,
+    );
+  }
+
+  /**
+   * Tells the user that the plugin itself failed. Later failures most likely have the same cause.
+   * @param {unknown} error
+   */
+  reportIncompatible(error) {
+    if (this.#hasReportedIncompatible) return;
+    this.#hasReportedIncompatible = true;
+    const cause = error instanceof Error ? error.message : String(error);
+    this.#notify(
+      `ordain: the plugin does not work with this dsh (${cause}). dsh goes on with its own loader, ` +
+        "and rules may not be enforced; upgrade ordain and run `ordain install`",
+    );
+  }
+
+  /**
+   * The refusal of a call that breaks a rule.
+   * @param {ToolCall} call
+   */
+  async #checkCall(call) {
+    let reply;
     try {
-      const { message, receipt, notices } = await ordain.insist("sync", { agent: "dsh", conversation });
-      notices.forEach(tell);
-      backlog.delete(session);
-      await loaders.stop();
-      if (!message) return others;
-      const changes = message.changes.map(({ action, path }) => ({ action, path }));
-      return [...others, say(message.text, { form: "instructions", baseline: message.baseline, changes, receipt })];
+      if (typeof call.name !== "string") throw new Error("a tool call has no name");
+      const { id, cwd = process.cwd() } = call.agent?.session.header ?? {};
+      reply = await this.#ordain.hook("dsh", {
+        hook_event_name: "PreToolUse",
+        session_id: id,
+        cwd: (await this.#workingDirectory(call.agent)) ?? cwd,
+        session_cwd: cwd,
+        tool_name: call.name,
+        tool_input: call.arguments,
+      });
+      reply.notices?.forEach(this.#notify);
+      if (reply.context) call.agent?.inject(userMessage(call.agent.session, reply.context));
     } catch (error) {
-      tell(`ordain: dsh's own loader is standing in (${/** @type {Error} */ (error).message}); run \`ordain install\``);
-      backlog.set(session, since);
-      await loaders.restart();
-      return undefined;
+      this.reportIncompatible(error);
+    }
+    return reply?.refusal ? { kind: "deny", reason: reply.refusal } : undefined;
+  }
+
+  /**
+   * The folder that the agent's next tool call runs in, if this dsh can change it.
+   * @param {Agent | undefined} agent
+   */
+  async #workingDirectory(agent) {
+    const service = this.#ctx.get("workingDirectory");
+    if (!agent || !service) return undefined;
+    // The tools call `ensure` too. It goes back to the session's folder if the current one has been deleted.
+    return service.ensure(agent).catch(() => service.get(agent.session));
+  }
+
+  /**
+   * @param {EventScope} scope
+   * @param {{agent: Agent, step: number}} event
+   * @param {{kind: string, messages: Message[]}} decision What the other plugins made of the step.
+   */
+  async #beforeStep(scope, event, decision) {
+    try {
+      const makesNoRequest = decision.kind === "reject" || (event.step === 1 && decision.messages.length === 0);
+      if (makesNoRequest) return decision;
+      return { ...decision, messages: await this.#withInstructions(scope, event.agent.session, decision.messages) };
+    } catch (error) {
+      this.reportIncompatible(error);
+      await this.#loaders.restart();
+      return decision;
     }
   }
 
   /**
-   * @this {Audience}
-   * @param {{agent: Agent, step: number}} event
-   * @param {() => Promise<{kind: string, messages: Message[]}>} next
+   * dsh compacts a request that overflows the context, and sends it again within the same step.
+   * @param {EventScope} scope
+   * @param {{agent: Agent}} event
    */
-  async function beforeStep(event, next) {
-    const decision = await next();
-    const makesNoRequest = decision.kind === "reject" || (event.step === 1 && decision.messages.length === 0);
-    if (makesNoRequest) return decision;
-    const messages = await complete(this, event.agent.session, decision.messages);
-    return { ...decision, messages: messages ?? decision.messages };
+  async #beforeRetry(scope, event) {
+    try {
+      const { session } = event.agent;
+      for (const message of await this.#withInstructions(scope, session, [])) {
+        session.append("user/message", message, { surfaceOp: "append" });
+      }
+    } catch (error) {
+      this.reportIncompatible(error);
+      await this.#loaders.restart();
+    }
   }
 
   /**
-   * A request that overflows the context is compacted and sent again within its step.
-   * @this {Audience}
-   * @param {{agent: Agent}} event
-   * @param {() => Promise<{kind: string} | undefined>} next
+   * The new messages of a request, with ordain's in place of the built-in loader's. They stay as they are if the
+   * ordain program fails.
+   * @param {EventScope} scope
+   * @param {Session} session
+   * @param {Message[]} proposed
    */
-  async function beforeRetry(event, next) {
-    const { session } = event.agent;
-    const action = await next();
-    const messages = action?.kind === "retry" ? await complete(this, session, []) : undefined;
-    for (const message of messages ?? []) session.append("user/message", message, { surfaceOp: "append" });
-    return action;
+  async #withInstructions(scope, session, proposed) {
+    const events = eventsOf(session);
+    const since = this.#unreportedAfter.get(session) ?? events.findLastIndex(({ type }) => type === "step/start");
+    const others = proposed.filter(({ source }) => source.kind !== BUILT_IN);
+    const loader = this.#loaders.settingsFor(scope);
+    if (!loader && others.length < proposed.length) throw new Error("its loader runs, but was not found");
+    const conversation = { ...describeConversation(session, events, others, since), loader, config: this.#config };
+
+    let answer;
+    try {
+      answer = await this.#ordain.insist("sync", { agent: "dsh", conversation });
+    } catch (error) {
+      this.#notify(syncFailureNotice(/** @type {Error} */ (error)));
+      this.#unreportedAfter.set(session, since);
+      await this.#loaders.restart();
+      return proposed;
+    }
+
+    const { message, receipt, notices } = answer;
+    notices.forEach(this.#notify);
+    this.#unreportedAfter.delete(session);
+    await this.#loaders.stop();
+    if (!message) return others;
+    const changes = message.changes.map(({ action, path }) => ({ action, path }));
+    const details = { form: "instructions", baseline: message.baseline, changes, receipt };
+    return [...others, userMessage(session, message.text, details)];
   }
-
-  // Being first in line, these see the conversation after every other plugin, compaction above all, is done with it.
-  ctx.on("agent/pre-step", beforeStep, { prepend: true });
-  ctx.on("agent/request-error", beforeRetry, { prepend: true });
 }
 
-/**
- * Puts each tool call to the rules.
- * @param {Context} ctx
- * @param {{ordain: Client, tell: (notice: string) => void}} parts
- */
-function guard(ctx, { ordain, tell }) {
-  ctx.on(
-    "tools/pre-execute",
-    /**
-     * @param {{name: string, arguments: unknown, agent?: Agent}} call
-     * @param {() => Promise<object>} next
-     */
-    async ({ name, arguments: input, agent }, next) => {
-      const { id, cwd = process.cwd() } = agent?.session.header ?? {};
-      const event = { hook_event_name: "PreToolUse", session_id: id, cwd, tool_name: name, tool_input: input };
-      const { refusal, context, notices } = await ordain.hook("dsh", event);
-      notices?.forEach(tell);
-      if (context) agent?.inject(say(context, {}));
-      return refusal ? { kind: "deny", reason: refusal } : next();
-    },
-    { prepend: true },
-  );
-}
-
-/** The built-in loader, which runs once for a whole profile or once for each agent preset. */
+/** dsh's own loader, which runs once for a whole profile or once for each agent preset. */
 class BuiltInLoaders {
   #ctx;
+  #areStopped = false;
 
-  /** @param {Context} ctx */
+  /** @param {PluginContext} ctx */
   constructor(ctx) {
     this.#ctx = ctx;
   }
 
   /**
-   * What the user has set for the instance that serves an agent; `undefined` if none does.
-   * @param {Audience} audience
+   * What the user has set for the loader that serves an agent; `undefined` if none does.
+   * @param {EventScope} scope
    */
-  settingsFor(audience) {
-    const config = this.#all().findLast(({ ctx }) => audience[Symbol.for("cordis.filter")](ctx))?.config;
+  settingsFor(scope) {
+    const config = this.#fibers().findLast(({ ctx }) => scope[Symbol.for("cordis.filter")](ctx))?.config;
     return config?.beforeOrdain ?? config;
   }
 
-  /** Gives each instance no budget, for this process only. */
-  stop() {
-    return this.#reconfigure((config) => (config.beforeOrdain ? undefined : { maxBytes: 0, beforeOrdain: config }));
+  /** Gives each loader a budget of zero, for this process only. */
+  async stop() {
+    const running = this.#fibers().filter(({ config }) => !config.beforeOrdain);
+    this.#areStopped = true;
+    await Promise.allSettled(running.map((fiber) => reconfigure(fiber, { maxBytes: 0, beforeOrdain: fiber.config })));
   }
 
-  restart() {
-    return this.#reconfigure((config) => config.beforeOrdain);
+  /** Gives each loader its settings back. It does not throw, even on an interface that `stop` could not use. */
+  async restart() {
+    if (!this.#areStopped) return;
+    this.#areStopped = false;
+    await Promise.allSettled(this.#fibers().map((fiber) => reconfigure(fiber, fiber.config.beforeOrdain)));
   }
 
-  /** @param {(config: Instance["config"]) => object | undefined} change */
-  async #reconfigure(change) {
-    const updates = this.#all().map(async (instance) => {
-      const config = change(instance.config);
-      if (config) await instance.update(config, true);
-    });
-    // An instance that dsh is shutting down refuses.
-    await Promise.allSettled(updates);
-  }
-
-  #all() {
+  #fibers() {
     return [...this.#ctx.registry.values()].flatMap(({ name, fibers }) => (name === BUILT_IN ? [...fibers] : []));
   }
 }
 
-/** @param {Source} source */
-function isOfInterest({ kind }) {
-  return SOURCES.has(kind);
+/**
+ * Restarts a plugin with other settings, if there are any. It fails for a plugin that dsh is shutting down.
+ * @param {Fiber} fiber
+ * @param {object | undefined} config
+ */
+async function reconfigure(fiber, config) {
+  if (!config) return;
+  await fiber.update(config, true);
+  // In dsh 0.2, `update` returns before the restart is over.
+  await fiber.await?.();
+}
+
+/** @param {Error} error */
+function syncFailureNotice(error) {
+  if (error instanceof OrdainError) return `ordain: ${error.message}; dsh goes on with its own loader`;
+  // A tool call gives the same notice, so the user sees one.
+  return notRunningNotice("dsh", error);
+}
+
+/** @param {Session} session */
+function eventsOf(session) {
+  const events = session.snapshotEvents?.() ?? session.events;
+  if (!events) throw new Error("a session's events cannot be read");
+  return events;
+}
+
+/**
+ * What ordain needs to know of a session.
+ * @param {Session} session
+ * @param {readonly SessionEvent[]} events
+ * @param {Message[]} pending The messages that are about to be added.
+ * @param {number} since The position after which tool calls are reported.
+ */
+function describeConversation(session, events, pending, since) {
+  const { id, cwd = process.cwd() } = session.header;
+  const folders = workingDirectories(events, cwd);
+  const workingDirectory = folders.at(-1) ?? cwd;
+  const sources = [];
+  for (const position of session.surface.nodes) {
+    const { type, data } = events[position];
+    if (type === "user/message") sources.push({ ...decodeSource(data.source), cwd: folders[position] });
+  }
+  for (const { source } of pending) sources.push({ ...decodeSource(source), cwd: workingDirectory });
+  return {
+    session_id: id,
+    cwd,
+    working_directory: workingDirectory,
+    sources: sources.filter(({ kind }) => REPORTED_SOURCES.has(kind)),
+    calls: successfulCalls(events.slice(since + 1), folders.slice(since + 1)),
+  };
+}
+
+/**
+ * The working directory at each event.
+ * @param {readonly SessionEvent[]} events
+ * @param {string} start
+ */
+function workingDirectories(events, start) {
+  const folders = [];
+  let current = start;
+  for (const { type, data } of events) {
+    if (type === "working-directory/change") current = data.cwd;
+    folders.push(current);
+  }
+  return folders;
 }
 
 /**
  * The calls among these events that ended without an error, those made by a script included.
- * @param {Session["events"]} events
+ * @param {readonly SessionEvent[]} events
+ * @param {string[]} folders The working directory at each of them.
  */
-function successfulCalls(events) {
-  const results = events.filter(({ type }) => type === "tool/result").map(({ data }) => data.message);
-  const succeeded = new Set(results.filter(({ content }) => !content[0].isError).map(({ source }) => source.callId));
-  return events
-    .filter(({ type, data }) => (type === "tool/call" ? succeeded.has(data.callId) : type === "tool/code-dispatch"))
-    .flatMap(({ data }) => (data.isError ? [] : [{ name: data.name, arguments: data.arguments }]));
+function successfulCalls(events, folders) {
+  const started = new Map();
+  const calls = [];
+  for (const [position, { type, data }] of events.entries()) {
+    let call;
+    if (type === "tool/call") {
+      started.set(data.callId, data);
+    } else if (type === "tool/result" && !isErrorResult(data.message)) {
+      call = started.get(data.message.source.callId);
+    } else if (SCRIPT_CALL_EVENTS.has(type) && !data.isError) {
+      call = data;
+    }
+    if (call) calls.push({ name: call.name, arguments: call.arguments, cwd: folders[position] });
+  }
+  return calls;
 }
 
 /**
+ * The flag is on the message in dsh 0.2, and on its first block before that.
+ * @param {{isError?: boolean, content: {isError?: boolean}[]}} message
+ */
+function isErrorResult(message) {
+  return message.isError ?? message.content[0]?.isError;
+}
+
+/**
+ * @param {Session} session
  * @param {string} text
- * @param {object} details
+ * @param {{receipt?: object | null}} [details] What to keep in the log beside the text.
  * @returns {Message}
  */
-function say(text, details) {
-  return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source: { kind: "ordain", ...details } };
+function userMessage(session, text, details = {}) {
+  /** @type {MessageSource} */
+  let source = { kind: "ordain", ...details };
+  // A later dsh cannot open a log in an older format that has a source kind, or a key in one, that it does not know.
+  if (session.header.version < FIRST_FORMAT_WITH_CUSTOM_SOURCES) {
+    const sections = [{ name: "text", text }];
+    if (details.receipt) sections.push({ name: "receipt", text: JSON.stringify(details.receipt) });
+    source = { kind: "plugin", plugin: "ordain", form: "snapshot", sections };
+  }
+  return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source };
+}
+
+/**
+ * Turns the source that `userMessage` writes for an older log into the usual one. An upgrade of the log renames it.
+ * @param {MessageSource} source
+ * @returns {MessageSource}
+ */
+function decodeSource(source) {
+  if (source.plugin !== "ordain" && source.kind !== "plugin:ordain") return source;
+  const receipt = source.sections.find((/** @type {{name: string}} */ { name }) => name === "receipt");
+  return { kind: "ordain", receipt: receipt && JSON.parse(receipt.text) };
 }

@@ -15,7 +15,7 @@ pub trait EmbeddedLoader {
     /// The project as the plugin would open it, under the settings that the user gave the agent's loader.
     fn project(&self, fs: &dyn FileSystem, env: &Env, start: &Path) -> Project;
 
-    /// What the model lacks, given the plugin's account of the conversation as JSON. Nothing is remembered.
+    /// What the model lacks, given the plugin's description of the conversation as JSON. Nothing is remembered.
     fn sync(
         &self,
         fs: &dyn FileSystem,
@@ -31,6 +31,6 @@ pub struct SyncResult {
     pub message: Option<Message>,
     /// What to keep with that message.
     pub receipt: Option<Receipt>,
-    /// Lines for the user. A lasting problem is here every time.
+    /// Lines for the user. A problem is repeated for as long as it lasts.
     pub notices: Vec<String>,
 }

@@ -16,6 +16,7 @@ pub struct Project {
     main_checkout: Option<PathBuf>,
     settings: Settings,
     env: Env,
+    pub(crate) second_global_file: Option<PathBuf>,
 }
 
 impl Project {
@@ -87,7 +88,7 @@ impl Project {
             start,
             main_checkout,
             settings,
-            env: env.clone(),
+            env: env.clone(), second_global_file: None,
         };
         (project, errors)
     }
@@ -97,6 +98,13 @@ impl Project {
     #[doc(hidden)]
     pub fn with_candidate(mut self, name: &str) -> Self {
         self.settings.candidates.insert(0, name.to_owned());
+        self
+    }
+
+    /// The same project with another file of the user's, which loads after the global file if it exists.
+    #[must_use]
+    pub fn with_second_global_file(mut self, file: PathBuf) -> Self {
+        self.second_global_file = Some(file);
         self
     }
 

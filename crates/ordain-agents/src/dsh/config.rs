@@ -1,182 +1,128 @@
-//! The settings of dsh's instruction loader, which hold for ordain's plugin too.
+//! The settings of dsh's instruction loader, which apply to ordain's plugin too.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
+use ordain_instructions::locations::dsh_home;
 use ordain_instructions::{Overrides, Project, Settings};
+use ordain_system::Env;
 use ordain_system::fs::FileSystem;
-use ordain_system::{Env, text};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::loading::strings;
-use crate::settings;
 
-/// The file in dsh's home that patches every profile.
-pub(super) const PATCH_FILE: &str = "cordis.patch.yml";
-/// The ids of the built-in loader's entry and of the plugin's.
-const BUILT_IN: &str = "agent-instructions";
-pub(super) const PLUGIN: &str = "ordain";
+/// The name of the user's instruction file, in dsh's home and in [`agents_home`].
+pub(super) const GLOBAL_FILE: &str = "AGENTS.md";
 
-/// The `config` of the loader's entry.
+/// The folder for the skills and instructions that the user shares between agents.
+pub(super) fn agents_home(env: &Env) -> Option<PathBuf> {
+    env.folder("DSH_AGENTS_HOME", ".agents")
+}
+
+/// The `config` of the built-in loader's entry, or of the plugin's.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(transparent)]
-pub(super) struct Config(Value);
+pub(super) struct LoaderConfig(pub Value);
 
-impl Config {
-    /// The loader's settings with the plugin's on top; `None` if the user has switched the loader off and
+impl LoaderConfig {
+    /// The built-in loader's settings with the plugin's on top; `None` if the user has switched the loader off and
     /// has given the plugin no settings of its own.
     pub fn layered(built_in: Option<Self>, plugin: Self) -> Option<Self> {
-        let Value::Object(own) = plugin.0 else {
-            return built_in;
+        let plugin_keys = match plugin.0 {
+            Value::Object(keys) if !keys.is_empty() => keys,
+            _ => return built_in,
         };
-        if own.is_empty() {
-            return built_in;
-        }
-        let mut all = built_in
-            .and_then(|config| config.0.as_object().cloned())
-            .unwrap_or_default();
-        all.extend(own);
-        Some(Self(all.into()))
+        let Some(Self(Value::Object(mut keys))) = built_in else {
+            return Some(Self(plugin_keys.into()));
+        };
+        keys.extend(plugin_keys);
+        Some(Self(keys.into()))
     }
 
-    /// The settings of the built-in loader.
+    /// The same settings in ordain's terms.
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        // Zero, a negative number and one that JSON cannot hold all turn the loader off.
-        let size = |key: &str| {
-            let bytes = self.0.get(key).filter(|value| !value.is_string())?;
-            Some(
-                bytes
-                    .as_u64()
-                    .map_or(0, |bytes| bytes.try_into().unwrap_or(usize::MAX)),
-            )
-        };
-        let names = |key: &str, setting: &mut Vec<String>| {
-            strings(&self.0[key]).map(|names| *setting = names)
-        };
-        settings.max_bytes = size("maxBytes").unwrap_or(settings.max_bytes);
-        settings.max_source_bytes = size("maxSourceBytes").unwrap_or(settings.max_source_bytes);
-        names("projectRootMarkers", &mut settings.root_markers);
-        names("instructionFileCandidates", &mut settings.candidates);
-        names(
-            "localInstructionFileCandidates",
-            &mut settings.local_candidates,
-        );
+        settings.max_bytes = self.size("maxBytes").unwrap_or(settings.max_bytes);
+        settings.max_source_bytes = self
+            .size("maxSourceBytes")
+            .unwrap_or(settings.max_source_bytes);
+        settings.root_markers = self
+            .names("projectRootMarkers")
+            .unwrap_or(settings.root_markers);
+        settings.candidates = self
+            .names("instructionFileCandidates")
+            .unwrap_or(settings.candidates);
+        settings.local_candidates = self
+            .names("localInstructionFileCandidates")
+            .unwrap_or(settings.local_candidates);
         settings
     }
 
     /// The folder of the user's global file.
     pub fn home(&self, env: &Env) -> Option<PathBuf> {
-        let named = self.0["dshHome"]
+        self.0["dshHome"]
             .as_str()
-            .map(|home| env.expand(home.as_ref()));
-        named
+            .map(|home| env.expand(home.as_ref()))
             .filter(|home| home.is_absolute())
-            .or_else(|| ordain_instructions::locations::dsh_home(env))
+            .or_else(|| dsh_home(env))
     }
 
-    /// The project under these settings; under none, nothing is loaded.
-    pub fn project(
-        config: Option<&Self>,
-        fs: &dyn FileSystem,
-        env: &Env,
-        start: &Path,
-    ) -> (Project, Vec<ConfigError>) {
-        let overrides = config.map_or(
-            Overrides {
-                max_bytes: Some(0),
-                ..Overrides::default()
-            },
-            Self::overrides,
-        );
-        let home = config.and_then(|config| config.home(env));
-        let env = env
-            .iter()
-            .chain(
-                home.as_ref()
-                    .map(|home| ("DSH_HOME".as_ref(), home.as_os_str())),
-            )
-            .collect();
-        Project::open_leniently(fs, &env, start, None, &overrides)
+    fn size(&self, key: &str) -> Option<usize> {
+        // A string is a `!!js` expression, which only dsh can evaluate.
+        let value = self.0.get(key).filter(|value| !value.is_string())?;
+        // A negative number, or one that JSON cannot hold, turns the loader off as zero does.
+        let bytes = value.as_u64().unwrap_or(0);
+        Some(bytes.try_into().unwrap_or(usize::MAX))
     }
 
-    /// dsh fills in every default, and a value that nobody chose must not outrank `ordain.toml`.
+    fn names(&self, key: &str) -> Option<Vec<String>> {
+        strings(&self.0[key])
+    }
+
+    /// dsh fills in every default, and a value that nobody chose must not override `ordain.toml`.
     fn overrides(&self) -> Overrides {
-        fn chosen<T: PartialEq>(value: T, default: &T) -> Option<T> {
-            (value != *default).then_some(value)
-        }
-        let (set, default) = (self.settings(), Settings::default());
+        let settings = self.settings();
+        let default = Settings::default();
         Overrides {
             global_file: None,
-            root_markers: chosen(set.root_markers, &default.root_markers),
-            candidates: chosen(set.candidates, &default.candidates),
-            local_candidates: chosen(set.local_candidates, &default.local_candidates),
-            max_bytes: chosen(set.max_bytes, &default.max_bytes),
-            max_source_bytes: chosen(set.max_source_bytes, &default.max_source_bytes),
+            root_markers: unless_default(settings.root_markers, &default.root_markers),
+            candidates: unless_default(settings.candidates, &default.candidates),
+            local_candidates: unless_default(settings.local_candidates, &default.local_candidates),
+            max_bytes: unless_default(settings.max_bytes, &default.max_bytes),
+            max_source_bytes: unless_default(settings.max_source_bytes, &default.max_source_bytes),
         }
     }
 }
 
-/// The list in a patch file.
-#[derive(Default)]
-pub(super) struct Patches(Vec<Value>);
+fn unless_default<T: PartialEq>(value: T, default: &T) -> Option<T> {
+    if value == *default { None } else { Some(value) }
+}
 
-impl Patches {
-    /// The patches in dsh's home.
-    pub fn read(fs: &dyn FileSystem, env: &Env) -> Result<Self, ConfigError> {
-        let Some(path) =
-            ordain_instructions::locations::dsh_home(env).map(|home| home.join(PATCH_FILE))
-        else {
-            return Ok(Self::default());
+/// The project around `start`, and the errors in its settings files. Without a `config`, it loads nothing.
+pub(super) fn open_project(
+    config: Option<&LoaderConfig>,
+    fs: &dyn FileSystem,
+    env: &Env,
+    start: &Path,
+) -> (Project, Vec<ConfigError>) {
+    let Some(config) = config else {
+        let no_budget = Overrides {
+            max_bytes: Some(0),
+            ..Overrides::default()
         };
-        Self::parse(
-            &path,
-            &text::decode(&settings::read_bytes(fs, &path)?.unwrap_or_default()).text,
-        )
+        return Project::open_leniently(fs, env, start, None, &no_budget);
+    };
+    let home = config.home(env);
+    let home_variable = home
+        .as_ref()
+        .map(|home| (OsStr::new("DSH_HOME"), home.as_os_str()));
+    let env: Env = env.iter().chain(home_variable).collect();
+    let (mut project, errors) = Project::open_leniently(fs, &env, start, None, &config.overrides());
+    // dsh 0.2 loads this file, so it must not go missing when ordain replaces the loader.
+    if let Some(folder) = agents_home(&env) {
+        project = project.with_second_global_file(folder.join(GLOBAL_FILE));
     }
-
-    pub fn parse(path: &Path, yaml: &str) -> Result<Self, ConfigError> {
-        let patches = serde_saphyr::from_str::<Option<_>>(yaml).map_err(|error| {
-            let cause = error
-                .to_string()
-                .lines()
-                .next()
-                .unwrap_or_default()
-                .to_owned();
-            ConfigError {
-                file: path.to_owned(),
-                position: None,
-                message: format!("not a YAML list ({cause})"),
-            }
-        })?;
-        Ok(Self(patches.unwrap_or_default()))
-    }
-
-    pub fn as_slice(&self) -> &[Value] {
-        &self.0
-    }
-
-    /// The built-in loader's settings; `None` if it is disabled.
-    pub fn built_in(&self) -> Option<Config> {
-        self.entry(BUILT_IN)
-    }
-
-    /// The plugin's own settings; `None` if it is disabled.
-    pub fn plugin(&self) -> Option<Config> {
-        self.entry(PLUGIN)
-    }
-
-    /// A later patch replaces a key of an entry whole.
-    fn entry(&self, id: &str) -> Option<Config> {
-        let last = |key| {
-            self.0
-                .iter()
-                .rev()
-                .filter(|patch| patch["id"] == id)
-                .find_map(|patch| patch.get(key))
-        };
-        (last("disabled") != Some(&Value::Bool(true)))
-            .then(|| Config(last("config").cloned().unwrap_or_default()))
-    }
+    (project, errors)
 }

@@ -1,9 +1,10 @@
-//! How dsh's tool calls reach the gate.
+//! Reads the tool calls that the plugin passes on, and writes the replies.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ordain_rules::ToolCall;
 use ordain_system::Env;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Dsh;
@@ -12,10 +13,18 @@ use crate::hook::{
     ToolKind,
 };
 
+/// What the plugin sends besides the common fields.
+#[derive(Deserialize)]
+struct ExtraFields {
+    /// The folder that the session started in. The `working_directory` tool moves `cwd` away from it.
+    session_cwd: Option<PathBuf>,
+}
+
 impl HookProtocol for Dsh {
     fn event(&self, json: &str, _env: &Env) -> Result<HookEvent, EventError> {
         let payload: HookPayload<'_> = serde_json::from_str(json)?;
-        let moment = match payload.hook_event_name.as_str() {
+        let ExtraFields { session_cwd } = serde_json::from_str(json)?;
+        let kind = match payload.hook_event_name.as_str() {
             "PreToolUse" => {
                 let (tool, input) = payload.tool()?;
                 HookEventKind::BeforeTool {
@@ -25,10 +34,10 @@ impl HookProtocol for Dsh {
             }
             _ => HookEventKind::Other,
         };
-        // One dsh serves sessions in many projects, so the folder that it runs in says nothing.
+        // One dsh serves sessions in many projects, so the folder of its process says nothing.
         Ok(HookEvent {
-            start: Some(payload.cwd.clone()),
-            ..payload.into_event(moment, ContextLimit::UNLIMITED)
+            start: Some(session_cwd.unwrap_or_else(|| payload.cwd.clone())),
+            ..payload.into_event(kind, ContextLimit::UNLIMITED)
         })
     }
 
@@ -39,12 +48,7 @@ impl HookProtocol for Dsh {
             "grep" => ToolKind::Search,
             "write" => ToolKind::Write,
             "edit" => ToolKind::Edit,
-            "str_replace_editor" => match serde_json::from_str::<Value>(input)?["command"].as_str()
-            {
-                Some("view") => ToolKind::Read,
-                Some("create") => ToolKind::Write,
-                _ => ToolKind::Edit,
-            },
+            "str_replace_editor" => editor_command_kind(input)?,
             _ => return Ok(Vec::new()),
         };
         kind.calls(input, cwd)
@@ -53,4 +57,13 @@ impl HookProtocol for Dsh {
     fn reply(&self, _event: Option<&HookEvent>, reply: &HookReply) -> Value {
         json!({ "refusal": reply.verdict.reason(), "context": reply.context, "notices": reply.notices })
     }
+}
+
+fn editor_command_kind(input: &str) -> Result<ToolKind, EventError> {
+    let arguments: Value = serde_json::from_str(input)?;
+    Ok(match arguments["command"].as_str() {
+        Some("view") => ToolKind::Read,
+        Some("create") => ToolKind::Write,
+        _ => ToolKind::Edit,
+    })
 }

@@ -1,166 +1,93 @@
-//! Connects dsh through one entry in the patch file of its home, which holds for every profile.
+//! Connects dsh through one entry in the patch file of its home, which applies to every profile.
 //!
-//! The built-in loader's entry is left as it is: the plugin takes its settings and stops it, and so dsh has its
+//! The built-in loader's entry is left as it is. The plugin takes its settings and stops it, so dsh has its own
 //! loader back whenever ordain is missing.
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::fmt::Write;
+use std::path::Path;
 
 use ordain_instructions::config::ConfigError;
 use ordain_system::fs::FileSystem;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Dsh;
-use super::config::{PATCH_FILE, PLUGIN, Patches};
-use crate::install::{
-    HookSettingsFiles, Install, InstallPaths, MARK, ManagedFile, Obstacle, SelfTest, SettingsEdit,
-};
+use super::patch_file::{PATCH_FILE, PLUGIN_ID, Patches, PluginPatch};
+use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
+
+/// What the user sees if the plugin's modules cannot be imported. It stands in a URL and in a JavaScript string,
+/// so it has no `?`, `#`, `%` or `'`.
+const IMPORT_FAILED: &str =
+    "ordain: its plugin cannot be loaded, so rules are not enforced; run `ordain install`";
 
 impl Install for Dsh {
-    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
-        let entry = site.data.join("js/dsh-entry.mjs");
-        let binary = json!(site.binary().to_string_lossy());
-        let source =
+    fn pieces(&self, paths: &InstallPaths) -> Vec<ManagedFile> {
+        let entry = paths.data.join("js/dsh-entry.mjs");
+        let binary = json!(paths.binary().to_string_lossy());
+        let entry_source =
             format!("import {{ plugin }} from \"./dsh.mjs\";\nexport default plugin({binary});\n");
+        let patch = PluginPatch {
+            module_url: guarded_import_url(&entry),
+        };
         vec![
             ManagedFile::module(
-                site.data.join("js/client.mjs"),
+                paths.data.join("js/client.mjs"),
                 include_str!("../../js/client.mjs"),
             ),
             ManagedFile::module(
-                site.data.join("js/dsh.mjs"),
+                paths.data.join("js/dsh.mjs"),
                 include_str!("../../js/dsh.mjs"),
             ),
-            ManagedFile::module(entry.clone(), &source),
-            ManagedFile::part(site.home.join(PATCH_FILE), Insertion(entry)),
+            ManagedFile::module(entry, &entry_source),
+            ManagedFile::part(paths.home.join(PATCH_FILE), patch),
         ]
     }
 
-    fn switches(&self, _site: &InstallPaths) -> HookSettingsFiles {
+    fn switches(&self, _paths: &InstallPaths) -> HookSettingsFiles {
         HookSettingsFiles::default()
     }
 
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
-        site: &InstallPaths,
+        paths: &InstallPaths,
         _cwd: &Path,
     ) -> Result<Option<Obstacle>, ConfigError> {
-        let is_disabled = Patches::read(fs, site.env)?.plugin().is_none();
-        let file = site.home.join(PATCH_FILE);
-        Ok(is_disabled
-            .then(|| Obstacle::disabled(&format!("`disabled: true` for `{PLUGIN}`"), Some(&file))))
+        if Patches::read(fs, paths.env)?.plugin().is_some() {
+            return Ok(None);
+        }
+        let setting = format!("`disabled: true` for `{PLUGIN_ID}`");
+        Ok(Some(Obstacle::disabled(
+            &setting,
+            Some(&paths.home.join(PATCH_FILE)),
+        )))
     }
 
-    fn self_test(&self, site: &InstallPaths) -> SelfTest {
-        SelfTest::of_server(site)
-    }
-}
-
-/// The patch that mounts this module. It is one marked line, in a spelling that fits both styles of YAML list,
-/// and stands first so that the user's own patches can configure the entry.
-struct Insertion(PathBuf);
-
-impl SettingsEdit for Insertion {
-    fn add(&self, path: &Path, text: &str) -> Result<String, ConfigError> {
-        // dsh imports the name as a URL.
-        let name = self
-            .0
-            .to_string_lossy()
-            .replace('%', "%25")
-            .replace('#', "%23")
-            .replace('?', "%3F");
-        let ours = json!({ "insert": [{ "id": PLUGIN, "name": name }] });
-        if marked_line(text).is_some() && Patches::parse(path, text)?.as_slice().contains(&ours) {
-            return Ok(text.to_owned());
-        }
-        let mut text = without_marked_line(text);
-        let before = Patches::parse(path, &text)?;
-
-        prepend(
-            &mut text,
-            &format!("{{ insert: [{{ id: {PLUGIN}, name: {} }}] }}", json!(name)),
-        );
-        let expected: Vec<Value> = [ours]
-            .into_iter()
-            .chain(before.as_slice().iter().cloned())
-            .collect();
-        if Patches::parse(path, &text).is_ok_and(|after| after.as_slice() == expected) {
-            return Ok(text);
-        }
-        let message =
-            "its list does not start on a line of its own, so no entry can be added".to_owned();
-        Err(ConfigError {
-            file: path.to_owned(),
-            position: None,
-            message,
-        })
-    }
-
-    fn remove(&self, _path: &Path, text: &str) -> Result<String, ConfigError> {
-        let mut rest = without_marked_line(text);
-        // dsh does not start with a patch file that holds no list.
-        let (start, indent) = start_of_list(&rest);
-        if rest != text && start + indent.len() == rest.len() {
-            rest.push_str(if rest.is_empty() || rest.ends_with('\n') {
-                "[]\n"
-            } else {
-                "\n[]\n"
-            });
-        }
-        Ok(rest)
+    fn self_test(&self, paths: &InstallPaths) -> SelfTest {
+        SelfTest::of_server(paths)
     }
 }
 
-/// Makes `item` the first of the list, on a marked line.
-fn prepend(text: &mut String, item: &str) {
-    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let note = format!("# {MARK}{newline}");
-    let (line, indent) = start_of_list(text);
-    let list = line + indent.len();
-    let (place, lines) = match &text[list..] {
-        // An empty list makes way for one that the user can go on with in the usual style.
-        rest if rest.starts_with("[]") => (line..list + 2, format!("- {item} {note}")),
-        rest if rest.starts_with('[') => (list + 1..list + 1, format!("{newline}  {item}, {note}")),
-        "" if !text.is_empty() && !text.ends_with('\n') => {
-            (line..line, format!("{newline}- {item} {note}"))
+/// A `data:` URL for a module that exports the plugin in `entry`, or else one that only prints a message.
+///
+/// dsh 0.1 does not start if it cannot import an entry, and any file that the entry names can be deleted.
+fn guarded_import_url(entry: &Path) -> String {
+    // The path is decoded twice: as a part of the `data:` URL, and then as a `file:` URL.
+    let path = percent_encode(&percent_encode(&entry.to_string_lossy()));
+    format!(
+        "data:text/javascript,export default await import('file://{path}')\
+         .then(m => m.default, () => ({{ apply() {{ console.error('{IMPORT_FAILED}') }} }}))"
+    )
+}
+
+fn percent_encode(path: &str) -> String {
+    let mut encoded = String::new();
+    for byte in path.bytes() {
+        if byte.is_ascii_alphanumeric() || b"/:-._~".contains(&byte) {
+            encoded.push(byte.into());
+        } else {
+            // Writing to a string cannot fail.
+            let _ = write!(encoded, "%{byte:02X}");
         }
-        _ => (line..line, format!("{indent}- {item} {note}")),
-    };
-    text.replace_range(place, &lines);
-}
-
-/// Each line with its offset. A byte-order mark is part of none.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let body = text.trim_start_matches('\u{feff}');
-    body.split_inclusive('\n')
-        .scan(text.len() - body.len(), |next, line| {
-            Some((std::mem::replace(next, *next + line.len()), line))
-        })
-}
-
-fn marked_line(text: &str) -> Option<Range<usize>> {
-    let is_ours =
-        |line: &str| line.trim_end().ends_with(MARK) && !line.trim_start().starts_with('#');
-    lines(text)
-        .find(|(_, line)| is_ours(line))
-        .map(|(at, line)| at..at + line.len())
-}
-
-fn without_marked_line(text: &str) -> String {
-    let mut text = text.to_owned();
-    text.replace_range(marked_line(&text).unwrap_or_default(), "");
-    text
-}
-
-/// Where the line that starts the list begins, and its indentation; the end of the text if there is no list.
-fn start_of_list(text: &str) -> (usize, &str) {
-    let is_preamble = |line: &str| {
-        let content = line.split('#').next().unwrap_or_default().trim();
-        content.is_empty() || content == "---" || content.starts_with('%')
-    };
-    let first = lines(text).find(|(_, line)| !is_preamble(line));
-    first.map_or((text.len(), ""), |(at, line)| {
-        (at, &line[..line.len() - line.trim_start().len()])
-    })
+    }
+    encoded
 }

@@ -8,10 +8,13 @@ mod install;
 mod launch;
 mod loading;
 mod log;
+mod patch_file;
+mod skills;
 mod versions;
 
 use std::path::PathBuf;
 
+use ordain_instructions::locations::dsh_home;
 use ordain_system::Env;
 
 use crate::embedded::EmbeddedLoader;
@@ -33,7 +36,7 @@ impl Agent for Dsh {
     }
 
     fn home(&self, env: &Env) -> Option<PathBuf> {
-        ordain_instructions::locations::dsh_home(env)
+        dsh_home(env)
     }
 
     fn embedded(&self) -> Option<&dyn EmbeddedLoader> {

@@ -1,14 +1,15 @@
-//! Starts a real agent against a stand-in model on loopback, and keeps what the agent sent.
+//! Starts a real agent against a scripted model on loopback, and keeps what the agent sent.
 //!
 //! The model follows a script of [`ScriptStep`]s and records each request's body; it never looks at a header.
 //! Each agent is pointed at it by the override of highest precedence, but only the caller can make sure that
 //! nothing else is in reach, by running in a network namespace that holds loopback alone.
 
-mod litter;
 mod model;
+mod process;
 mod protocol;
+mod restore;
+mod run;
 mod script;
-mod session;
 
 use std::ffi::OsString;
 use std::io;
@@ -18,23 +19,25 @@ pub use model::{ModelRequest, RequestKind};
 use ordain_instructions::config::ConfigError;
 use ordain_system::Env;
 pub use protocol::{ModelApi, NativeToolCall};
+pub use run::{AgentRun, RunEnd, Transcript};
 pub(crate) use script::SUB_AGENT_TASK;
 pub use script::{ScriptStep, ScriptedCall};
 use serde_json::Value;
-pub use session::{AgentRun, RunEnd, Transcript};
+
+use crate::Version;
 
 /// The key that an agent is given in place of the user's.
-pub(crate) const DUMMY_KEY: &str = "ordain-stand-in";
+pub(crate) const DUMMY_KEY: &str = "ordain-dummy-key";
 
-/// How an agent is started without a terminal, and how a model works its tools.
+/// How an agent is started without a terminal, and how a model calls its tools.
 pub trait Launch {
     /// The API that it speaks to its model.
-    fn protocol(&self, version: Option<crate::Version>) -> ModelApi;
+    fn protocol(&self, version: Option<Version>) -> ModelApi;
 
-    /// The arguments and variables that make it run one prompt against the stand-in, with its tools allowed.
-    fn invocation(&self, stage: &LaunchContext) -> Result<Invocation, LaunchError>;
+    /// The arguments and variables that make it run one prompt against the scripted model, with its tools allowed.
+    fn invocation(&self, context: &LaunchContext) -> Result<Invocation, LaunchError>;
 
-    /// Files whose settings would outrank [`invocation`](Self::invocation), and could name a real model.
+    /// Files whose settings would override [`invocation`](Self::invocation), and could name a real model.
     fn overriding_settings(&self, env: &Env) -> Vec<PathBuf>;
 
     /// The folders of the project that it must be able to write in, or it will not start in `cwd`.
@@ -51,6 +54,12 @@ pub trait Launch {
     /// The call that waits for a sub-agent, if starting one does not.
     fn wait_for_sub_agent(&self) -> Option<NativeToolCall> {
         None
+    }
+
+    /// Whether a sub-agent runs in the background and no call waits for it. The scripted model then delays its
+    /// answer to the main conversation, so that the steps keep their order.
+    fn cannot_wait_for_sub_agent(&self, _version: Option<Version>) -> bool {
+        false
     }
 
     /// The call with which a sub-agent ends, if an answer in words does not end it.
@@ -77,18 +86,18 @@ pub struct LaunchContext<'a> {
     /// The agent's [`home`](crate::Agent::home).
     pub home: PathBuf,
     /// The agent's version. Without one, it is started as the newest tested release is.
-    pub version: Option<crate::Version>,
+    pub version: Option<Version>,
     /// The folder that it starts in.
     pub cwd: &'a Path,
     /// An empty, private folder that lasts as long as the run.
     pub scratch: &'a Path,
-    /// The stand-in's address, with no path.
+    /// The scripted model's address, with no path.
     pub url: String,
     /// What the user types.
     pub prompt: &'a str,
     /// What becomes of the conversation.
     pub history: History,
-    /// Whether the user vouches for the folder's own agent settings, whatever the agent has on record.
+    /// Whether the user trusts the folder's own agent settings, whatever the agent has on record.
     pub trusted: bool,
 }
 
@@ -132,7 +141,7 @@ pub enum LaunchError {
     /// It has no way to do what was asked.
     #[error("it cannot {0} without a terminal")]
     Unsupported(&'static str),
-    /// One of its settings files is faulty.
+    /// One of its settings files has an error.
     #[error("{0}; repair that file")]
     Settings(#[from] ConfigError),
     /// The system refused a process, a socket or a temporary file.

@@ -1,19 +1,22 @@
-//! The stand-in model: it takes an agent's requests, keeps them, and answers from a script.
+//! The scripted model: it takes an agent's requests, keeps them, and answers from a script.
 
 use std::collections::VecDeque;
 use std::io::Read;
 
 use serde_json::Value;
-use tiny_http::{Header, Method, Response};
+use tiny_http::{Header, Method, Request, Response};
 
 use super::protocol::{ModelReply, ResponseBody};
 use super::script::SUB_AGENT_TASK;
 use super::{Launch, ScriptStep, ScriptedCall};
+use crate::Version;
 
 /// What the user types.
-pub(super) const PROMPT: &str = "Do as the stand-in model says.";
-/// The answer to any request that is no turn. After compaction it stands for the conversation.
-const SUMMARY: &str = "The stand-in model has nothing to report.";
+pub(super) const PROMPT: &str = "Do as the scripted model says.";
+/// The answer to any request that is not a turn. After a compaction it is the summary of the conversation.
+const SUMMARY: &str = "The scripted model has nothing to report.";
+/// The answer to a turn after the last step.
+const FINAL_ANSWER: &str = "Done.";
 const MAX_REQUEST_BYTES: u64 = 256 << 20;
 
 /// Whose request it is.
@@ -23,7 +26,7 @@ pub enum RequestKind {
     Main,
     /// A turn of a sub-agent that [`ScriptStep::delegate`] started.
     SubAgent,
-    /// The agent's own business: a title, a summary or a count.
+    /// One that the agent makes for itself: for a title, a summary or a token count.
     Aside,
 }
 
@@ -47,11 +50,16 @@ impl ModelRequest {
 
 pub(super) struct ScriptedModel<'a> {
     agent: &'a dyn Launch,
-    version: Option<crate::Version>,
+    version: Option<Version>,
     steps: VecDeque<ScriptStep<'a>>,
     sub_agent_steps: VecDeque<ScriptStep<'a>>,
-    /// Tells the ids of this run's calls from those of a session that it resumes.
-    run: String,
+    /// Whether the main conversation gets no answer until the sub-agent has had its last.
+    awaits_sub_agent: bool,
+    /// The main conversation's request while it waits.
+    delayed: Option<(Request, ModelRequest)>,
+    /// Keeps the ids of this run's calls apart from those of a session that it resumes.
+    run_id: String,
+    /// The requests that were answered.
     pub requests: Vec<ModelRequest>,
     /// Whether the main conversation has come back after its last step.
     pub is_finished: bool,
@@ -60,51 +68,44 @@ pub(super) struct ScriptedModel<'a> {
 impl<'a> ScriptedModel<'a> {
     pub fn new(
         agent: &'a dyn Launch,
-        version: Option<crate::Version>,
+        version: Option<Version>,
         steps: Vec<ScriptStep<'a>>,
-        run: String,
+        run_id: String,
     ) -> Self {
         Self {
             agent,
             version,
             steps: steps.into(),
             sub_agent_steps: VecDeque::new(),
-            run,
+            awaits_sub_agent: false,
+            delayed: None,
+            run_id,
             requests: Vec::new(),
             is_finished: false,
         }
     }
 
-    pub fn serve(&mut self, mut request: tiny_http::Request) {
-        let path = request.url().to_owned();
-        let mut bytes = Vec::new();
-        // A full address, or a tunnel, is meant for another host: the stand-in is also the agent's proxy.
-        let is_ours = *request.method() == Method::Post && path.starts_with('/');
-        let body = (is_ours
-            && request
-                .as_reader()
-                .take(MAX_REQUEST_BYTES)
-                .read_to_end(&mut bytes)
-                .is_ok())
-        .then(|| serde_json::from_slice(&bytes).ok())
-        .flatten();
-        let (status, kind, text) = match body.map(|body| self.answer(&path, body)) {
-            Some(ResponseBody::Json(value)) => (200, "application/json", value.to_string()),
-            Some(ResponseBody::Events(events)) => (200, "text/event-stream", events),
-            None => (404, "text/plain", String::new()),
+    pub fn serve(&mut self, mut http: Request) {
+        let Some(body) = read_json_body(&mut http) else {
+            respond(http, 404, "text/plain", String::new());
+            return;
         };
-        let header = Header::from_bytes("content-type", kind).expect("the header is ASCII");
-        // An agent that has hung up will show that by how it ends.
-        let _ = request.respond(
-            Response::from_data(text)
-                .with_status_code(status)
-                .with_header(header),
-        );
+        let request = self.classify(http.url(), body);
+        if request.speaker == RequestKind::Main && self.awaits_sub_agent {
+            self.delayed = Some((http, request));
+            return;
+        }
+        self.answer(http, request);
+        if !self.awaits_sub_agent
+            && let Some((http, request)) = self.delayed.take()
+        {
+            self.answer(http, request);
+        }
     }
 
-    fn answer(&mut self, path: &str, body: Value) -> ResponseBody {
+    fn classify(&self, path: &str, body: Value) -> ModelRequest {
         let mut text = String::new();
-        gather_strings(&body, &mut text);
+        collect_strings(&body, &mut text);
         let speaker = if !self.agent.is_turn(path, &body) {
             RequestKind::Aside
         } else if text.contains(SUB_AGENT_TASK) && !text.contains(PROMPT) && !text.contains(SUMMARY)
@@ -113,62 +114,110 @@ impl<'a> ScriptedModel<'a> {
         } else {
             RequestKind::Main
         };
-        let step = self.next_step(speaker);
-        self.is_finished |= speaker == RequestKind::Main && step.is_none();
-        let reply = ModelReply {
-            id: format!("{}_{}", self.run, self.requests.len()),
-            calls: step
-                .iter()
-                .flat_map(|step| &step.calls)
-                .map(|call| self.agent.tool_call(call, &body))
-                .collect(),
-            text: if speaker == RequestKind::Aside {
-                SUMMARY
-            } else {
-                "Done."
-            },
-            tokens: step.map_or(ScriptStep::FEW_TOKENS, |step| step.tokens),
-        };
-        let payload = self
-            .agent
-            .protocol(self.version)
-            .render(&reply, path, &body);
-        self.requests.push(ModelRequest {
+        ModelRequest {
             speaker,
             body,
             text,
-        });
-        payload
+        }
     }
 
-    fn next_step(&mut self, speaker: RequestKind) -> Option<ScriptStep<'a>> {
-        let mut step = match speaker {
-            RequestKind::Main => self.steps.pop_front()?,
-            RequestKind::SubAgent => self.sub_agent_steps.pop_front()?,
-            RequestKind::Aside => return None,
+    fn answer(&mut self, http: Request, request: ModelRequest) {
+        let reply = self.next_reply(&request);
+        let api = self.agent.protocol(self.version);
+        match api.render(&reply, http.url(), &request.body) {
+            ResponseBody::Json(value) => respond(http, 200, "application/json", value.to_string()),
+            ResponseBody::Events(events) => respond(http, 200, "text/event-stream", events),
+        }
+        self.requests.push(request);
+    }
+
+    fn next_reply(&mut self, request: &ModelRequest) -> ModelReply {
+        let mut reply = ModelReply {
+            id: format!("{}_{}", self.run_id, self.requests.len()),
+            calls: Vec::new(),
+            text: FINAL_ANSWER,
+            tokens: ScriptStep::DEFAULT_TOKENS,
         };
-        if let Some(action) = step.before.take() {
+        let step = match request.speaker {
+            RequestKind::Main => self.steps.pop_front(),
+            RequestKind::SubAgent => self.sub_agent_steps.pop_front(),
+            RequestKind::Aside => None,
+        };
+        let Some(step) = step else {
+            match request.speaker {
+                RequestKind::Main => self.is_finished = true,
+                RequestKind::SubAgent => self.awaits_sub_agent = false,
+                RequestKind::Aside => reply.text = SUMMARY,
+            }
+            return reply;
+        };
+        if let Some(action) = step.before {
             action();
         }
         if step.calls.contains(&ScriptedCall::Delegate) {
-            self.sub_agent_steps = std::mem::take(&mut step.sub_agent).into();
-            self.sub_agent_steps
-                .extend(self.agent.end_of_sub_agent().map(ScriptStep::from));
-            if let Some(wait) = self.agent.wait_for_sub_agent() {
-                self.steps.push_front(wait.into());
-            }
+            self.start_sub_agent(step.sub_agent);
         }
-        Some(step)
+        reply.calls = step
+            .calls
+            .iter()
+            .map(|call| self.agent.tool_call(call, &request.body))
+            .collect();
+        reply.tokens = step.tokens;
+        reply
+    }
+
+    fn start_sub_agent(&mut self, steps: Vec<ScriptStep<'a>>) {
+        self.sub_agent_steps = steps.into();
+        if let Some(end) = self.agent.end_of_sub_agent() {
+            self.sub_agent_steps.push_back(end.into());
+        }
+        if let Some(wait) = self.agent.wait_for_sub_agent() {
+            self.steps.push_front(wait.into());
+        }
+        self.awaits_sub_agent = self.agent.cannot_wait_for_sub_agent(self.version);
     }
 }
 
-fn gather_strings(value: &Value, text: &mut String) {
+/// The body of a request for the model; `None` for any other request.
+fn read_json_body(http: &mut Request) -> Option<Value> {
+    // The server is also the agent's proxy. A full address, or a tunnel, is meant for another host.
+    if *http.method() != Method::Post || !http.url().starts_with('/') {
+        return None;
+    }
+    let mut bytes = Vec::new();
+    http.as_reader()
+        .take(MAX_REQUEST_BYTES)
+        .read_to_end(&mut bytes)
+        .ok()?;
+    serde_json::from_slice(&bytes).ok()
+}
+
+fn respond(http: Request, status: u16, content_type: &str, body: String) {
+    let header = Header::from_bytes("content-type", content_type).expect("the header is ASCII");
+    // An agent that has hung up will show that by how it ends.
+    let _ = http.respond(
+        Response::from_data(body)
+            .with_status_code(status)
+            .with_header(header),
+    );
+}
+
+fn collect_strings(value: &Value, text: &mut String) {
     match value {
-        Value::String(string) => text.extend([string, "\n"]),
-        Value::Array(items) => items.iter().for_each(|item| gather_strings(item, text)),
-        Value::Object(members) => members
-            .values()
-            .for_each(|member| gather_strings(member, text)),
+        Value::String(string) => {
+            text.push_str(string);
+            text.push('\n');
+        }
+        Value::Array(items) => {
+            for item in items {
+                collect_strings(item, text);
+            }
+        }
+        Value::Object(members) => {
+            for member in members.values() {
+                collect_strings(member, text);
+            }
+        }
         _ => {}
     }
 }

@@ -1,6 +1,7 @@
 //! A model's reply, in each of the four APIs that agents speak.
 
 use std::fmt::Write;
+use std::mem;
 
 use serde_json::{Value, json};
 
@@ -69,51 +70,42 @@ impl ModelApi {
 }
 
 impl ModelReply {
-    /// Each call as `call` writes it, given its position and an id; with no calls, `text`.
-    fn parts(
-        &self,
-        text: Value,
-        call: impl Fn(usize, String, &NativeToolCall) -> Value,
-    ) -> Vec<Value> {
-        if self.calls.is_empty() {
-            return vec![text];
-        }
-        self.calls
-            .iter()
-            .enumerate()
-            .map(|(at, each)| call(at, format!("call_{}_{at}", self.id), each))
-            .collect()
+    fn call_id(&self, index: usize) -> String {
+        format!("call_{}_{index}", self.id)
     }
 }
 
 fn messages(reply: &ModelReply, request: &Value) -> ResponseBody {
-    let blocks = reply.parts(json!({ "type": "text", "text": reply.text }), |_, id, call| json!({ "type": "tool_use", "id": id, "name": call.name, "input": call.input }));
-    let stop_reason = if reply.calls.is_empty() {
-        "end_turn"
-    } else {
-        "tool_use"
-    };
-    let usage = json!({ "input_tokens": reply.tokens, "output_tokens": 1 });
-    let message = |content: &[Value], stop_reason: Option<&str>| {
-        json!({
-            "id": format!("msg_{}", reply.id), "type": "message", "role": "assistant", "model": request["model"],
-            "content": content, "stop_reason": stop_reason, "usage": usage,
-        })
-    };
-    if request["stream"] != true {
-        return ResponseBody::Json(message(&blocks, Some(stop_reason)));
+    let mut blocks = Vec::new();
+    for (index, call) in reply.calls.iter().enumerate() {
+        let id = reply.call_id(index);
+        blocks
+            .push(json!({ "type": "tool_use", "id": id, "name": call.name, "input": call.input }));
     }
-    let mut events = vec![json!({ "type": "message_start", "message": message(&[], None) })];
+    let mut stop_reason = "tool_use";
+    if blocks.is_empty() {
+        blocks.push(json!({ "type": "text", "text": reply.text }));
+        stop_reason = "end_turn";
+    }
+    let usage = json!({ "input_tokens": reply.tokens, "output_tokens": 1 });
+    let mut message = json!({
+        "id": format!("msg_{}", reply.id),
+        "type": "message",
+        "role": "assistant",
+        "model": request["model"],
+        "content": [],
+        "stop_reason": null,
+        "usage": usage,
+    });
+    if request["stream"] != true {
+        message["content"] = blocks.into();
+        message["stop_reason"] = stop_reason.into();
+        return ResponseBody::Json(message);
+    }
+
+    let mut events = vec![json!({ "type": "message_start", "message": message })];
     for (index, mut block) in blocks.into_iter().enumerate() {
-        // A block opens empty, and its content follows as a delta.
-        let delta = match block.get_mut("input") {
-            Some(input) => {
-                json!({ "type": "input_json_delta", "partial_json": std::mem::replace(input, json!({})).to_string() })
-            }
-            None => {
-                json!({ "type": "text_delta", "text": std::mem::replace(&mut block["text"], json!("")) })
-            }
-        };
+        let delta = take_delta(&mut block);
         events.extend([
             json!({ "type": "content_block_start", "index": index, "content_block": block }),
             json!({ "type": "content_block_delta", "index": index, "delta": delta }),
@@ -124,88 +116,120 @@ fn messages(reply: &ModelReply, request: &Value) -> ResponseBody {
         json!({ "type": "message_delta", "delta": { "stop_reason": stop_reason }, "usage": usage }),
     );
     events.push(json!({ "type": "message_stop" }));
-    ResponseBody::Events(stream(&events))
+    ResponseBody::Events(event_stream(&events))
+}
+
+/// Moves a block's content into a delta: in a stream, a block opens empty.
+fn take_delta(block: &mut Value) -> Value {
+    if let Some(input) = block.get_mut("input") {
+        let input = mem::replace(input, json!({}));
+        return json!({ "type": "input_json_delta", "partial_json": input.to_string() });
+    }
+    let text = mem::replace(&mut block["text"], json!(""));
+    json!({ "type": "text_delta", "text": text })
 }
 
 fn responses(reply: &ModelReply) -> ResponseBody {
-    let text = json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": reply.text }] });
-    let items = reply.parts(text, |_, id, call| {
+    let mut items = Vec::new();
+    for (index, call) in reply.calls.iter().enumerate() {
         let mut item = match &call.input {
             Value::String(text) => json!({ "type": "custom_tool_call", "input": text }),
             arguments => json!({ "type": "function_call", "arguments": arguments.to_string() }),
         };
-        item["call_id"] = id.into();
+        item["call_id"] = reply.call_id(index).into();
         item["name"] = call.name.as_str().into();
         item["namespace"] = call.namespace.into();
-        item
-    });
+        items.push(item);
+    }
+    if items.is_empty() {
+        let content = json!([{ "type": "output_text", "text": reply.text }]);
+        items.push(json!({ "type": "message", "role": "assistant", "content": content }));
+    }
+
     let id = format!("resp_{}", reply.id);
     let usage =
         json!({ "input_tokens": reply.tokens, "output_tokens": 0, "total_tokens": reply.tokens });
     let mut events = vec![json!({ "type": "response.created", "response": { "id": id } })];
-    events.extend(
-        items
-            .into_iter()
-            .map(|item| json!({ "type": "response.output_item.done", "item": item })),
-    );
+    for item in items {
+        events.push(json!({ "type": "response.output_item.done", "item": item }));
+    }
     events.push(json!({ "type": "response.completed", "response": { "id": id, "usage": usage } }));
-    ResponseBody::Events(stream(&events))
+    ResponseBody::Events(event_stream(&events))
 }
 
 fn chat_completions(reply: &ModelReply, request: &Value) -> ResponseBody {
-    let deltas = reply.parts(json!({ "role": "assistant", "content": reply.text }), |index, id, call| {
-        let function = json!({ "name": call.name, "arguments": call.input.to_string() });
-        json!({ "role": "assistant", "tool_calls": [{ "index": index, "id": id, "type": "function", "function": function }] })
-    });
-    let chunk = |delta: Value, finish_reason: Option<&str>| {
-        json!({
-            "id": format!("chat_{}", reply.id), "object": "chat.completion.chunk", "created": 0, "model": request["model"],
-            "choices": [{ "index": 0, "delta": delta, "finish_reason": finish_reason }],
-        })
-    };
-    let mut last = chunk(
-        json!({}),
-        Some(if reply.calls.is_empty() {
-            "stop"
-        } else {
-            "tool_calls"
-        }),
-    );
-    last["usage"] = json!({ "prompt_tokens": reply.tokens, "completion_tokens": 1, "total_tokens": reply.tokens + 1 });
-    let chunks: Vec<_> = deltas
-        .into_iter()
-        .map(|delta| chunk(delta, None))
-        .chain([last])
+    let mut deltas = Vec::new();
+    for (index, call) in reply.calls.iter().enumerate() {
+        let tool_call = json!({
+            "index": index,
+            "id": reply.call_id(index),
+            "type": "function",
+            "function": { "name": call.name, "arguments": call.input.to_string() },
+        });
+        deltas.push(json!({ "role": "assistant", "tool_calls": [tool_call] }));
+    }
+    let mut finish_reason = "tool_calls";
+    if deltas.is_empty() {
+        deltas.push(json!({ "role": "assistant", "content": reply.text }));
+        finish_reason = "stop";
+    }
+
+    let mut chunks: Vec<_> = deltas
+        .iter()
+        .map(|delta| chat_chunk(reply, request, delta))
         .collect();
-    ResponseBody::Events(stream(&chunks) + "data: [DONE]\n\n")
+    let mut last = chat_chunk(reply, request, &json!({}));
+    last["choices"][0]["finish_reason"] = finish_reason.into();
+    last["usage"] = json!({
+        "prompt_tokens": reply.tokens,
+        "completion_tokens": 1,
+        "total_tokens": reply.tokens + 1,
+    });
+    chunks.push(last);
+    ResponseBody::Events(event_stream(&chunks) + "data: [DONE]\n\n")
+}
+
+fn chat_chunk(reply: &ModelReply, request: &Value, delta: &Value) -> Value {
+    json!({
+        "id": format!("chat_{}", reply.id),
+        "object": "chat.completion.chunk",
+        "created": 0,
+        "model": request["model"],
+        "choices": [{ "index": 0, "delta": delta, "finish_reason": null }],
+    })
 }
 
 fn generate_content(reply: &ModelReply, path: &str) -> ResponseBody {
     if path.contains(":countTokens") {
         return ResponseBody::Json(json!({ "totalTokens": reply.tokens }));
     }
-    let parts = reply.parts(
-        json!({ "text": reply.text }),
-        |_, _, call| json!({ "functionCall": { "name": call.name, "args": call.input } }),
-    );
+    let mut parts = Vec::new();
+    for call in &reply.calls {
+        parts.push(json!({ "functionCall": { "name": call.name, "args": call.input } }));
+    }
+    if parts.is_empty() {
+        parts.push(json!({ "text": reply.text }));
+    }
     let response = json!({
         "candidates": [{ "content": { "role": "model", "parts": parts }, "finishReason": "STOP" }],
         "usageMetadata": { "promptTokenCount": reply.tokens, "totalTokenCount": reply.tokens },
     });
     if path.contains(":stream") {
-        ResponseBody::Events(stream(&[response]))
+        ResponseBody::Events(event_stream(&[response]))
     } else {
         ResponseBody::Json(response)
     }
 }
 
 /// Server-sent events, each named after its `type` if it has one.
-fn stream(events: &[Value]) -> String {
-    events.iter().fold(String::new(), |mut stream, event| {
+fn event_stream(events: &[Value]) -> String {
+    let mut stream = String::new();
+    // Writing to a string cannot fail.
+    for event in events {
         if let Some(name) = event["type"].as_str() {
             let _ = writeln!(stream, "event: {name}");
         }
         let _ = writeln!(stream, "data: {event}\n");
-        stream
-    })
+    }
+    stream
 }

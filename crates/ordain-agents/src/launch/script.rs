@@ -1,11 +1,11 @@
-//! What the stand-in model is to do, in terms that every agent has.
+//! What the scripted model is to do, in terms that every agent has.
 
 use std::path::PathBuf;
 
 use super::NativeToolCall;
 
 /// The task that a sub-agent is given, by which its requests are known.
-pub(crate) const SUB_AGENT_TASK: &str = "Carry out the part that the stand-in model delegated.";
+pub(crate) const SUB_AGENT_TASK: &str = "Carry out the part that the scripted model delegated.";
 
 /// One use of a tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,13 +32,15 @@ pub struct ScriptStep<'a> {
 
 impl<'a> ScriptStep<'a> {
     /// The usage that a reply reports unless told otherwise.
-    pub(super) const FEW_TOKENS: u64 = 10;
+    pub(super) const DEFAULT_TOKENS: u64 = 10;
+    /// Past the point at which every agent compacts. The largest context window holds a million tokens.
+    const FULL_CONTEXT_TOKENS: u64 = 990_000;
 
     /// Several calls in one reply, which most agents run at the same time.
     pub fn parallel(calls: impl IntoIterator<Item = ScriptedCall>) -> Self {
         Self {
             calls: calls.into_iter().collect(),
-            tokens: Self::FEW_TOKENS,
+            tokens: Self::DEFAULT_TOKENS,
             sub_agent: Vec::new(),
             before: None,
         }
@@ -81,7 +83,7 @@ impl<'a> ScriptStep<'a> {
     /// Reports a full context window, so that the agent compacts the conversation before its next request.
     #[must_use]
     pub fn filling_the_context(self) -> Self {
-        self.reporting(990_000)
+        self.reporting(Self::FULL_CONTEXT_TOKENS)
     }
 
     /// Runs `action` when the request for this step has arrived, before the reply is sent.

@@ -4,9 +4,7 @@ use std::fs;
 
 use ordain_agents::embedded::SyncResult;
 use ordain_agents::{Agent, by_id};
-use ordain_connect::install::{
-    Connection, HookStatus, InstallError, Installer, {self},
-};
+use ordain_connect::install::{self, Connection, HookStatus, InstallError, Installer};
 use ordain_system::Env;
 use ordain_system::fs::{Disk, Memory};
 use serde_json::{Value, json};
@@ -16,9 +14,9 @@ fn dsh() -> &'static dyn Agent {
 }
 
 /// A scratch home with a patch file.
-struct Home(tempfile::TempDir);
+struct ScratchHome(tempfile::TempDir);
 
-impl Home {
+impl ScratchHome {
     fn with(patches: &str) -> Self {
         let home = Self(tempfile::tempdir().unwrap());
         fs::create_dir(home.0.path().join(".dsh")).unwrap();
@@ -85,7 +83,7 @@ fn a_patch_file_in_any_style_is_kept_and_restored() {
     {
         for (end, newline) in [("", "\n"), ("\n", "\n"), ("\n# End", "\r\n")] {
             let original = format!("{preamble}{list}{end}").replace('\n', newline);
-            let home = Home::with(&original);
+            let home = ScratchHome::with(&original);
             home.connect()
                 .unwrap_or_else(|error| panic!("{original:?}: {error}"));
             assert_eq!(home.status(), HookStatus::Working, "{original:?}");
@@ -104,7 +102,7 @@ fn a_patch_file_in_any_style_is_kept_and_restored() {
 #[test]
 fn later_edits_outlive_the_plugin_and_leave_a_list() {
     for (added, left) in [("- id: mine\n", "- id: mine\n"), ("# Mine", "# Mine\n[]\n")] {
-        let home = Home::with("[]");
+        let home = ScratchHome::with("[]");
         home.connect().unwrap();
         home.write(&(home.read() + added));
         home.disconnect();
@@ -114,19 +112,19 @@ fn later_edits_outlive_the_plugin_and_leave_a_list() {
 
 #[test]
 fn a_file_that_is_no_list_is_left_alone() {
-    for faulty in ["id: a\n", "- [unclosed\n", "--- [{id: a}]\n"] {
-        let home = Home::with(faulty);
+    for invalid in ["id: a\n", "- [unclosed\n", "--- [{id: a}]\n"] {
+        let home = ScratchHome::with(invalid);
         assert!(
             matches!(home.connect(), Err(InstallError::Settings(_))),
-            "{faulty}"
+            "{invalid}"
         );
-        assert_eq!(home.read(), faulty);
+        assert_eq!(home.read(), invalid);
     }
 }
 
 #[test]
 fn a_patch_can_disable_the_plugin() {
-    let home = Home::with("- id: ordain\n  disabled: true\n");
+    let home = ScratchHome::with("- id: ordain\n  disabled: true\n");
     home.connect().unwrap();
     assert_eq!(home.status().code(), "disabled");
 }
@@ -153,29 +151,36 @@ fn repository() -> Memory {
     files
 }
 
+/// The size of the first message, rounded up.
+fn baseline_kilobytes(files: &Memory, loader: &Value) -> Option<usize> {
+    let message = sync(files, loader, &[], &[]).message?;
+    Some(message.text.len().div_ceil(1000))
+}
+
 #[test]
-fn only_what_the_user_chose_outranks_the_projects_settings() {
+fn only_what_the_user_chose_overrides_the_projects_settings() {
     let mut files = repository();
     files.write("/repo/ordain.toml", "[instructions]\nmax_bytes = 1000");
-    let size = |loader: Value| {
-        sync(&files, &loader, &[], &[])
-            .message
-            .map(|message| message.text.len().div_ceil(1000))
-    };
-    assert_eq!(size(json!({ "maxBytes": 65536 })), Some(1));
-    assert_eq!(size(json!({ "maxBytes": 2000 })), Some(2));
+    assert_eq!(
+        baseline_kilobytes(&files, &json!({ "maxBytes": 65536 })),
+        Some(1)
+    );
+    assert_eq!(
+        baseline_kilobytes(&files, &json!({ "maxBytes": 2000 })),
+        Some(2)
+    );
     for off in [
         json!({ "maxBytes": 0 }),
         json!({ "maxBytes": -1 }),
         json!({ "maxBytes": null }),
         Value::Null,
     ] {
-        assert_eq!(size(off), None);
+        assert_eq!(baseline_kilobytes(&files, &off), None);
     }
 }
 
 #[test]
-fn a_global_file_that_gives_way_is_named() {
+fn a_hidden_global_file_is_reported() {
     let mut files = repository();
     files.write("/home/.dsh/AGENTS.md", "Old");
     assert_eq!(sync(&files, &json!({}), &[], &[]).notices, [] as [&str; 0]);
@@ -183,6 +188,42 @@ fn a_global_file_that_gives_way_is_named() {
     assert!(
         sync(&files, &json!({}), &[], &[]).notices[0].contains("~/.dsh/AGENTS.md is not loaded")
     );
+}
+
+#[test]
+fn the_shared_global_file_is_loaded_unless_it_is_a_copy() {
+    let mut files = repository();
+    files.write("/home/.dsh/AGENTS.md", "FOR_DSH");
+    for shared in ["FOR_ALL", "FOR_DSH"] {
+        files.write("/home/.agents/AGENTS.md", shared);
+        let text = sync(&files, &json!({}), &[], &[]).message.unwrap().text;
+        assert_eq!(text.matches("FOR_DSH").count(), 1, "{text}");
+        assert_eq!(text.matches(shared).count(), 1, "{text}");
+    }
+}
+
+#[test]
+fn a_call_touches_files_from_the_folder_that_it_ran_in() {
+    let mut files = repository();
+    for (folder, rule) in [
+        ("a", "IN_A"),
+        ("a/b", "BELOW_A"),
+        ("b", "IN_B"),
+        ("c", "IN_C"),
+    ] {
+        files.write(format!("/repo/{folder}/AGENTS.md"), rule);
+    }
+    let call = json!({ "name": "read", "arguments": { "file_path": "b/file" }, "cwd": "/repo/a" });
+    let conversation = json!({
+        "cwd": "/repo", "working_directory": "/repo/c", "loader": {}, "sources": [], "calls": [call],
+    });
+    let synced = dsh()
+        .embedded()
+        .unwrap()
+        .sync(&files, &Env::default(), &conversation.to_string());
+    let text = synced.unwrap().message.unwrap().text;
+    let arrived = ["IN_A", "BELOW_A", "IN_B", "IN_C"].map(|rule| text.contains(rule));
+    assert_eq!(arrived, [true, true, false, true]);
 }
 
 #[test]
@@ -198,12 +239,14 @@ fn a_newer_receipt_is_refused() {
 }
 
 /// Whatever start of the log a compaction takes, the model ends up with the current text of the root's file and
-/// of the folder just touched, and a second look adds nothing.
+/// of the folder just touched, and a second sync adds nothing.
 #[test]
 fn any_part_of_the_log_is_enough_to_go_on_from() {
     for seed in 0..100 {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (mut files, mut sources, mut texts) = (repository(), Vec::new(), Vec::<String>::new());
+        let mut files = repository();
+        let mut sources = Vec::new();
+        let mut texts = Vec::new();
         for step in 0..20 {
             let folder = ["", "a/", "a/b/", "c/"][rng.usize(..4)];
             let rule = format!("RULE_{step}_");

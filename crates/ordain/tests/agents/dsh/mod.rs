@@ -1,8 +1,14 @@
 //! What is particular to dsh, where ordain runs in place of the agent's loader.
 
-use std::fs;
+mod failures;
+mod working_directory;
 
-use ordain_agents::launch::{RequestKind, ScriptStep, Transcript};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use ordain_agents::Version;
+use ordain_agents::launch::{AgentRun, RequestKind, ScriptStep, Transcript};
 use serde_json::{Value, json};
 
 use crate::lab::{Lab, assert_sees, last};
@@ -17,14 +23,22 @@ agent_tests!(
     takes_over_from_the_loader,
     keeps_what_compaction_kept,
     holds_through_an_overflow,
-    loses_nothing_when_killed,
-    hands_back_to_the_loader,
+    loads_the_shared_global_file,
+    finds_its_latest_session,
+    starts_from_a_folder_with_an_odd_name,
 );
 
 const PATCHES: &str = "home/.dsh/cordis.patch.yml";
 /// How the built-in loader heads a file, at the start or later.
 const BUILT_IN: &str = "nstructions from:";
 const NOTHING: &[&str] = &[];
+
+fn is_0_2_or_later(lab: &Lab) -> bool {
+    let version = AgentRun::new(lab.agent, &lab.env, &lab.path("repo"))
+        .reported_version()
+        .unwrap();
+    Version::parse(&version.unwrap()).unwrap() >= Version::new(0, 2, 0)
+}
 
 fn project(lab: &Lab) -> &Lab {
     lab.write("repo/AGENTS.md", "TEAM_RULE\n")
@@ -46,7 +60,8 @@ fn patch(lab: &Lab, patch: &Value) {
     lab.write(PATCHES, format!("{before}- {patch}\n"));
 }
 
-fn as_on_the_web(lab: &Lab, config: &Value) {
+/// Mounts `web.mjs`, if it is not there yet, and gives it this `config`.
+fn configure_web_plugin(lab: &Lab, config: &Value) {
     let name = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents/dsh/web.mjs");
     if !fs::read_to_string(lab.path(PATCHES)).is_ok_and(|patches| patches.contains(name)) {
         patch(
@@ -57,21 +72,23 @@ fn as_on_the_web(lab: &Lab, config: &Value) {
     patch(lab, &json!({ "id": "web-test", "config": config }));
 }
 
-/// Goes on with the only session there is.
+fn only_entry(folder: &Path) -> PathBuf {
+    fs::read_dir(folder)
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path()
+}
+
+/// The id of the only session there is.
+fn session_id(lab: &Lab) -> String {
+    let folder = only_entry(&only_entry(&lab.path("home/.dsh/sessions")));
+    folder.file_name().unwrap().to_str().unwrap().to_owned()
+}
+
 fn resume(lab: &Lab, steps: Vec<ScriptStep>) -> Transcript {
-    let only = |folder| {
-        fs::read_dir(folder)
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path()
-    };
-    let session = only(only(lab.path("home/.dsh/sessions")));
-    as_on_the_web(
-        lab,
-        &json!({ "resume": session.file_name().unwrap().to_str() }),
-    );
+    configure_web_plugin(lab, &json!({ "resume": session_id(lab) }));
     lab.play(steps)
 }
 
@@ -103,11 +120,11 @@ fn keeps_the_loaders_settings(lab: &Lab) {
     );
 
     let transcript = lab.play(vec![read(lab, "a"), read(lab, "b")]);
-    let (once, never) = (
-        ["CHOSEN_RULE", "IMPORTED_RULE", "GLOBAL_RULE"],
-        ["TEAM_RULE", "PERSONAL_RULE", "IN_A"],
+    assert_sees(
+        last(&transcript),
+        &["CHOSEN_RULE", "IMPORTED_RULE", "GLOBAL_RULE"],
+        &["TEAM_RULE", "PERSONAL_RULE", "IN_A"],
     );
-    assert_sees(last(&transcript), &once, &never);
     let statuses = [
         "/RULES.md",
         "/more.md",
@@ -152,30 +169,42 @@ fn follows_the_preset(lab: &Lab) {
         json!({ "maxBytes": 9000, "instructionFileCandidates": ["AGENTS.md", "RULES.md"] });
     let loader =
         json!({ "id": "loader", "name": "@deepseek-ai/dsh-agent-instructions", "config": config });
-    let persona = json!({ "id": "persona", "name": "@deepseek-ai/dsh-persona", "config": { "text": "Help." } });
-    lab.write(
-        "home/.dsh/.agent-presets/with/agent.cordis.yml",
-        json!([loader]).to_string(),
-    );
-    lab.write(
-        "home/.dsh/.agent-presets/without/agent.cordis.yml",
-        json!([persona]).to_string(),
-    );
-    let presets = json!({ "id": "presets", "name": "@deepseek-ai/dsh-agent-presets", "config": { "default": "with" } });
+    // The text's key changed in 0.1.5.
+    let persona_config = json!({ "text": "Help.", "prefix": "Help." });
+    let persona =
+        json!({ "id": "persona", "name": "@deepseek-ai/dsh-persona", "config": persona_config });
+    let presets = [("with", loader), ("without", persona)];
+    let mut registry = "@deepseek-ai/dsh-agent-preset-registry";
+    // dsh 0.1 reads presets from files. In 0.2 a plugin registers them.
+    let mut registered = Vec::new();
+    if is_0_2_or_later(lab) {
+        registered.extend(presets.map(|(id, plugin)| json!({ "id": id, "plugins": [plugin] })));
+    } else {
+        registry = "@deepseek-ai/dsh-agent-presets";
+        for (id, plugin) in presets {
+            lab.write(
+                format!("home/.dsh/.agent-presets/{id}/agent.cordis.yml"),
+                json!([plugin]).to_string(),
+            );
+        }
+    }
     patch(
         lab,
         &json!({ "id": "agent-instructions", "disabled": true }),
     );
-    patch(lab, &json!({ "insert": [presets] }));
+    patch(
+        lab,
+        &json!({ "insert": [{ "id": "presets", "name": registry, "config": { "default": "with" } }] }),
+    );
 
-    as_on_the_web(lab, &json!({ "preset": "with" }));
+    configure_web_plugin(lab, &json!({ "preset": "with", "register": registered }));
     let transcript = lab.play(vec![read(lab, "a"), read(lab, "b")]);
     assert_sees(
         last(&transcript),
         &["TEAM_RULE", "CHOSEN_RULE", "IN_A", "IN_B"],
         &[BUILT_IN],
     );
-    as_on_the_web(lab, &json!({ "preset": "without" }));
+    configure_web_plugin(lab, &json!({ "preset": "without", "register": registered }));
     assert_sees(
         last(&lab.play(vec![read(lab, "a")])),
         NOTHING,
@@ -183,20 +212,22 @@ fn follows_the_preset(lab: &Lab) {
     );
 }
 
+fn write_skill(lab: &Lab, folder: &str, name: &str, settings: &str) {
+    let text = format!("---\nname: {name}\ndescription: ABOUT_{name}\n{settings}---\nBODY");
+    lab.write(format!("{folder}/{name}/SKILL.md"), text);
+}
+
 fn lists_each_skill_once(lab: &Lab) {
-    let skill = |folder: &str, name: &str, more: &str| {
-        let text = format!("---\nname: {name}\ndescription: ABOUT_{name}\n{more}---\nBODY");
-        lab.write(format!("{folder}/{name}/SKILL.md"), text);
-    };
-    skill("repo/.agents/skills", "native", "");
-    skill("repo/.claude/skills", "foreign", "");
-    skill(
+    write_skill(lab, "repo/.agents/skills", "native", "");
+    write_skill(lab, "repo/.claude/skills", "foreign", "");
+    write_skill(
+        lab,
         "repo/.claude/skills",
         "private",
         "disable-model-invocation: true\n",
     );
-    skill("repo/.claude/skills", "custom", "");
-    skill("home/elsewhere", "custom", "");
+    write_skill(lab, "repo/.claude/skills", "custom", "");
+    write_skill(lab, "home/elsewhere", "custom", "");
     let config = json!({ "customSkillDirs": [lab.path("home/elsewhere")] });
     patch(
         project(lab).install(),
@@ -240,13 +271,10 @@ fn takes_over_from_the_loader(lab: &Lab) {
         &["IMPORTED_RULE"],
     );
 
-    fs::remove_file(
-        lab.write("repo/b/AGENTS.md", "EDITED_RULE")
-            .path("repo/c/AGENTS.md"),
-    )
-    .unwrap();
+    lab.write("repo/b/AGENTS.md", "EDITED_RULE");
+    fs::remove_file(lab.path("repo/c/AGENTS.md")).unwrap();
     let transcript = resume(lab.install(), vec![read(lab, "a"), read(lab, "b")]);
-    let news = [
+    let updates = [
         "IMPORTED_RULE",
         "EDITED_RULE",
         "ordain-removed path=\"c/AGENTS.md\"",
@@ -256,15 +284,15 @@ fn takes_over_from_the_loader(lab: &Lab) {
         &["GLOBAL_RULE", "TEAM_RULE", "IN_A"],
         &[],
     );
-    assert_sees(last(&transcript), &news, &[]);
+    assert_sees(last(&transcript), &updates, &[]);
 }
 
 /// dsh keeps the latest turns, so a nested file can outlive the baseline.
 fn keeps_what_compaction_kept(lab: &Lab) {
-    let talk = ScriptStep::shell("seq 1000 1999");
+    let long_output = ScriptStep::shell("seq 1000 1999");
     let steps = vec![
         read(lab, "a"),
-        talk,
+        long_output,
         read(lab, "b"),
         read(lab, "c").filling_the_context(),
         read(lab, "b"),
@@ -272,13 +300,13 @@ fn keeps_what_compaction_kept(lab: &Lab) {
     let transcript = project(lab).install().play(steps);
     assert!(last(&transcript).follows_compaction());
     assert_sees(last(&transcript), &["TEAM_RULE", "IN_B", "IN_C"], &["IN_A"]);
-    transcript
-        .of(RequestKind::Main)
-        .for_each(|request| assert_sees(request, &["TEAM_RULE"], &[]));
+    for request in transcript.of(RequestKind::Main) {
+        assert_sees(request, &["TEAM_RULE"], &[]);
+    }
 }
 
 fn holds_through_an_overflow(lab: &Lab) {
-    as_on_the_web(project(lab).install(), &json!({ "overflowAt": 4 }));
+    configure_web_plugin(project(lab).install(), &json!({ "overflowAt": 4 }));
     let transcript = lab.play(vec![
         read(lab, "a"),
         ScriptStep::shell("seq 1000 1999"),
@@ -286,63 +314,48 @@ fn holds_through_an_overflow(lab: &Lab) {
         read(lab, "c"),
     ]);
     assert!(last(&transcript).follows_compaction());
-    transcript
-        .of(RequestKind::Main)
-        .for_each(|request| assert_sees(request, &["TEAM_RULE"], &[]));
+    for request in transcript.of(RequestKind::Main) {
+        assert_sees(request, &["TEAM_RULE"], &[]);
+    }
 }
 
-/// Puts a script in the program's place, in which `$ordain` is the program.
-fn wrap_ordain(lab: &Lab, script: &str) {
-    let script = format!("#!/bin/sh\nordain='{}'\n{script}\n", crate::sandbox::ORDAIN);
-    // A shell writes it: a file that this process held open could not be run by another thread's child.
-    let write = "rm -f \"$0\" && cat >\"$0\" && chmod +x \"$0\"";
-    lab.run(
-        lab.command("sh")
-            .args(["-c", write])
-            .arg(lab.path("home/bin/ordain")),
-        &script,
-    )
-    .succeeds();
-}
-
-fn loses_nothing_when_killed(lab: &Lab) {
-    // Each process answers one request, and dies with the next in its hands.
-    wrap_ordain(
-        project(lab).install(),
-        "read -r line; printf '%s\\n' \"$line\" | \"$ordain\" serve; read -r line; kill -9 $$",
+/// dsh 0.2 loads `~/.agents/AGENTS.md` by itself, and the plugin must not lose or repeat it.
+fn loads_the_shared_global_file(lab: &Lab) {
+    project(lab)
+        .write("home/.dsh/AGENTS.md", "GLOBAL_RULE")
+        .write("home/.agents/AGENTS.md", "SHARED_RULE");
+    let bare = lab.play(vec![]);
+    assert_eq!(
+        last(&bare).text.contains("SHARED_RULE"),
+        is_0_2_or_later(lab)
     );
-    let transcript = lab.play(vec![
-        read(lab, "a"),
-        ScriptStep::shell("cat b/file.txt"),
-        read(lab, "a"),
-    ]);
+    let transcript = resume(lab.install(), vec![]);
     assert_sees(
         last(&transcript),
-        &["TEAM_RULE", "IN_A", "IN_B"],
-        &[BUILT_IN, "could not judge"],
+        &["GLOBAL_RULE", "SHARED_RULE", "TEAM_RULE"],
+        &["ordain-removed"],
     );
+    assert_eq!(explained(lab, ".agents/AGENTS.md"), "visible");
 }
 
-fn hands_back_to_the_loader(lab: &Lab) {
-    fs::remove_file(project(lab).install().path("home/bin/ordain")).unwrap();
-    let restore = || wrap_ordain(lab, "exec \"$ordain\" \"$@\"");
-    let transcript = lab.play(vec![
-        ScriptStep::shell("cat a/file.txt"),
-        read(lab, "b").before(restore),
-    ]);
-    assert_sees(
-        transcript.of(RequestKind::Main).next().unwrap(),
-        &["TEAM_RULE", BUILT_IN],
-        &[],
-    );
-    assert_sees(
-        last(&transcript),
-        &["TEAM_RULE", "IN_A", "IN_B", BUILT_IN],
-        &[],
-    );
+fn finds_its_latest_session(lab: &Lab) {
+    let logs = lab.agent.logs().unwrap();
+    let before = SystemTime::now();
+    lab.install()
+        .wrap("ordain", r#"tee -a "$HOME/requests" | "$real" "$@""#);
+    lab.play(vec![]);
+    let session = logs.latest_session(&lab.env, before).unwrap();
+    assert_eq!(session.id, session_id(lab));
     assert!(
-        transcript.output.contains("ordain install"),
-        "{}",
-        transcript.output
+        lab.read("home/requests")
+            .contains(&format!("\"session_id\":\"{}\"", session.id))
     );
+    assert_eq!(logs.latest_session(&lab.env, SystemTime::now()), None);
+}
+
+/// The plugin's path is part of a URL.
+fn starts_from_a_folder_with_an_odd_name(lab: &Lab) {
+    let lab = Lab::new(lab.id()).with_variable("XDG_DATA_HOME", lab.path("it's 100% #1? \"é\""));
+    let transcript = project(&lab).install().play(vec![]);
+    assert_sees(last(&transcript), &["TEAM_RULE"], &[BUILT_IN]);
 }

@@ -2,22 +2,31 @@
 
 /**
  * @param {any} ctx
- * @param {{resume?: string, preset?: string, overflowAt?: number}} config A session to go on with, an agent preset to
- *   run under, and the turn's step whose request is first refused as too large.
+ * @param {object} config
+ * @param {string} [config.resume] A session to go on with.
+ * @param {string} [config.preset] An agent preset to run under.
+ * @param {object[]} [config.register] Presets to register first, for a dsh that does not read them from files.
+ * @param {number} [config.overflowAt] The step whose request is refused once as too large.
  */
-export function apply(ctx, { resume, preset, overflowAt }) {
+export function apply(ctx, { resume, preset, register = [], overflowAt }) {
   const { agents } = ctx;
   const create = agents.create.bind(agents);
-  agents.create = (/** @type {any} */ options) => {
-    const setup = async (/** @type {unknown} */ scope) => {
-      options.setup(scope);
-      if (preset) await ctx.get("agentPresets").mount(scope, preset);
+  agents.create = async (/** @type {any} */ options) => {
+    // Only the first agent is the user's. Later ones are sub-agents.
+    agents.create = create;
+    for (const definition of register) await ctx.get("agentPresets").register(definition);
+    const setup = async (/** @type {unknown[]} */ ...args) => {
+      await options.setup(...args);
+      if (preset) await ctx.get("agentPresets").mount(args[0], preset);
     };
     return resume ? agents.resume({ ...options, setup, resumeSessionId: resume }) : create({ ...options, setup });
   };
 
   let step = 0;
-  ctx.on("agent/pre-step", (/** @type {unknown} */ _event, /** @type {() => unknown} */ next) => (step++, next()));
+  ctx.on("agent/pre-step", (/** @type {unknown} */ _event, /** @type {() => unknown} */ next) => {
+    step++;
+    return next();
+  });
   ctx.on("llm/stream", (/** @type {unknown} */ _request, /** @type {() => unknown} */ next) => {
     if (step !== overflowAt) return next();
     overflowAt = undefined;

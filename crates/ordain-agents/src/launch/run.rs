@@ -1,44 +1,43 @@
-//! Runs an agent's process beside the stand-in model until it ends.
+//! Runs an agent's process beside the scripted model until it ends.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{
-    File, {self},
-};
-use std::io;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Seek};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use ordain_system::Env;
 use ordain_system::process::programs_on_path;
-use rustix::process::{Pid, Signal, kill_process_group};
 use tiny_http::Server;
 
-use super::litter::RestoreGuard;
 use super::model::{PROMPT, ScriptedModel};
-use super::{
-    History, Invocation, LaunchContext, LaunchError, ModelRequest, RequestKind, ScriptStep,
-};
-use crate::Agent;
+use super::process::{POLL_INTERVAL, ProcessGroup};
+use super::restore::RestoreGuard;
+use super::{History, LaunchContext, LaunchError, ModelRequest, RequestKind, ScriptStep};
+use crate::{Agent, Version};
 
-/// How often the process is looked at while no request comes.
-const TICK: Duration = Duration::from_millis(20);
+const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(90);
+/// How long an agent may take to print its version. Those written in JavaScript can need seconds.
+const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
+const SCRATCH_PREFIX: &str = "ordain-";
+/// Words in the names of variables that hold credentials or routes to the network.
+const WITHHELD_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIALS", "PROXY"];
 
 /// One run of an agent. Start from [`AgentRun::new`] and change what differs.
 pub struct AgentRun<'a> {
     /// The agent.
     pub agent: &'a dyn Agent,
     /// Its version. Without one, it is started as the newest tested release is.
-    pub version: Option<crate::Version>,
+    pub version: Option<Version>,
     /// The user's environment, whose `PATH` finds the agent. Keys and tokens in it are not passed on.
     pub env: &'a Env,
     /// The folder that it starts in.
     pub cwd: &'a Path,
     /// What becomes of the conversation.
     pub history: History,
-    /// Whether the user vouches for the folder's own agent settings.
+    /// Whether the user trusts the folder's own agent settings.
     pub trusted: bool,
     /// A command that the agent's command is appended to, such as `ordain run --`.
     pub wrapper: Vec<OsString>,
@@ -66,9 +65,9 @@ pub struct Transcript {
 pub enum RunEnd {
     /// By itself.
     Exited(ExitStatus),
-    /// It outlasted [`AgentRun::patience`].
+    /// It made no request for [`AgentRun::patience`].
     TimedOut,
-    /// [`AgentRun::observer`] called it off.
+    /// [`AgentRun::observer`] returned false.
     Cancelled,
 }
 
@@ -83,18 +82,28 @@ impl<'a> AgentRun<'a> {
             history: History::Discard,
             trusted: false,
             wrapper: Vec::new(),
-            patience: Duration::from_secs(90),
+            patience: DEFAULT_IDLE_TIMEOUT,
             observer: &|_| true,
         }
     }
 
-    /// The version that the agent reports; `None` if it names none.
+    /// The version that the agent reports; `None` if it names none, or does not do so in time.
     pub fn reported_version(&self) -> Result<Option<String>, LaunchError> {
-        let output = self.command(&self.program()?).arg("--version").output()?;
-        let is_version = |word: &&str| crate::Version::parse(word).is_some();
-        Ok(String::from_utf8_lossy(&output.stdout)
+        // A pipe would stay open for as long as anything that the agent started.
+        let mut stdout = tempfile::tempfile()?;
+        let mut command = self.command(&self.program()?);
+        command
+            .arg("--version")
+            .stdout(stdout.try_clone()?)
+            .stderr(Stdio::null());
+        ProcessGroup::spawn(&mut command)?.wait_timeout(VERSION_TIMEOUT.min(self.patience))?;
+
+        let mut output = Vec::new();
+        stdout.rewind()?;
+        stdout.read_to_end(&mut output)?;
+        Ok(String::from_utf8_lossy(&output)
             .split_whitespace()
-            .find(is_version)
+            .find(|word| Version::parse(word).is_some())
             .map(str::to_owned))
     }
 
@@ -105,13 +114,12 @@ impl<'a> AgentRun<'a> {
             .launcher()
             .ok_or(LaunchError::Unsupported("be started"))?;
         let program = self.program()?;
-        let private = fs::Permissions::from_mode(0o700);
         let scratch = tempfile::Builder::new()
-            .prefix("ordain-")
-            .permissions(private)
+            .prefix(SCRATCH_PREFIX)
+            .permissions(Permissions::from_mode(0o700))
             .tempdir()?;
         let server = Server::http("127.0.0.1:0").map_err(io::Error::other)?;
-        let stage = LaunchContext {
+        let context = LaunchContext {
             env: self.env,
             version: self.version,
             home: self.agent.home(self.env).ok_or(LaunchError::NoHome)?,
@@ -122,75 +130,61 @@ impl<'a> AgentRun<'a> {
             history: self.history,
             trusted: self.trusted,
         };
-        let Invocation {
-            args,
-            env,
-            litter,
-            needs_trust,
-        } = launcher.invocation(&stage)?;
-        let _litter = RestoreGuard::watch(litter);
-        let log = scratch.path().join("output");
-        let output = File::create(&log)?;
+        let invocation = launcher.invocation(&context)?;
+        let _restore = RestoreGuard::new(invocation.litter);
+
+        let output_path = scratch.path().join("output");
+        let output = File::create(&output_path)?;
         let mut command = self.command(&program);
-        // Whatever it sends to another host comes to the stand-in, which refuses it.
-        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"]
-            .map(|name| (name, &stage.url));
-        command
-            .envs(proxies)
-            .envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost")));
+        use_as_proxy(&mut command, &context.url);
         if self.history == History::Discard {
             command.env("TMPDIR", scratch.path());
         }
         command
-            .args(args)
-            .envs(env)
+            .args(invocation.args)
+            .envs(invocation.env)
             .stdout(output.try_clone()?)
-            .stderr(output)
-            .process_group(0);
+            .stderr(output);
 
-        let run = scratch
-            .path()
-            .to_string_lossy()
-            .rsplit('-')
-            .next()
-            .unwrap_or_default()
-            .to_owned();
-        let mut model = ScriptedModel::new(launcher, self.version, steps, run);
-        let ending = self.attend(&mut Group(command.spawn()?), &server, &mut model)?;
-        if let (RunEnd::Exited(status), Some((code, file))) = (ending, needs_trust)
+        let mut model = ScriptedModel::new(launcher, self.version, steps, run_id(scratch.path()));
+        let ending =
+            self.serve_until_end(ProcessGroup::spawn(&mut command)?, &server, &mut model)?;
+        if let RunEnd::Exited(status) = ending
+            && let Some((code, file)) = invocation.needs_trust
             && status.code() == Some(code)
         {
             return Err(LaunchError::Untrusted(file));
         }
-        let output = String::from_utf8_lossy(&fs::read(log)?).into_owned();
         Ok(Transcript {
             is_complete: model.is_finished,
             requests: model.requests,
             ending,
-            output,
+            output: String::from_utf8_lossy(&fs::read(output_path)?).into_owned(),
         })
     }
 
-    fn attend(
+    fn serve_until_end(
         &self,
-        Group(child): &mut Group,
+        mut process: ProcessGroup,
         server: &Server,
         model: &mut ScriptedModel,
     ) -> io::Result<RunEnd> {
-        let mut last_heard = Instant::now();
+        let mut last_request = Instant::now();
         loop {
-            if let Some(request) = server.recv_timeout(TICK)? {
-                let heard = model.requests.len();
+            if let Some(request) = server.recv_timeout(POLL_INTERVAL)? {
+                let answered = model.requests.len();
                 model.serve(request);
-                if model.requests.len() > heard {
-                    last_heard = Instant::now();
+                if model.requests.len() > answered {
+                    last_request = Instant::now();
                 }
             }
             if !(self.observer)(&model.requests) {
                 return Ok(RunEnd::Cancelled);
-            } else if let Some(status) = child.try_wait()? {
+            }
+            if let Some(status) = process.try_wait()? {
                 return Ok(RunEnd::Exited(status));
-            } else if last_heard.elapsed() > self.patience {
+            }
+            if last_request.elapsed() > self.patience {
                 return Ok(RunEnd::TimedOut);
             }
         }
@@ -204,17 +198,17 @@ impl<'a> AgentRun<'a> {
     }
 
     fn command(&self, program: &Path) -> Command {
-        let mut words = self
-            .wrapper
-            .iter()
-            .map(OsString::as_os_str)
-            .chain([program.as_os_str()]);
-        let mut command = Command::new(words.next().unwrap_or_default());
+        let mut command = match self.wrapper.split_first() {
+            Some((wrapper, args)) => {
+                let mut command = Command::new(wrapper);
+                command.args(args).arg(program);
+                command
+            }
+            None => Command::new(program),
+        };
         command
-            .args(words)
             .current_dir(self.cwd)
-            .stdin(Stdio::null());
-        command
+            .stdin(Stdio::null())
             .env_clear()
             .envs(self.env.iter().filter(|(name, _)| !is_withheld(name)))
             .env("PWD", self.cwd);
@@ -222,29 +216,32 @@ impl<'a> AgentRun<'a> {
     }
 }
 
-/// Credentials, and routes to the network.
 fn is_withheld(variable: &OsStr) -> bool {
     let name = variable.to_string_lossy().to_ascii_uppercase();
-    name.split('_')
-        .any(|word| ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIALS", "PROXY"].contains(&word))
+    name.split('_').any(|word| WITHHELD_WORDS.contains(&word))
 }
 
-/// An agent and whatever it started, all of which end when this is dropped.
-struct Group(Child);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        // Both fail only if nothing is left to end.
-        let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
-        let _ = self.0.wait();
+/// Makes whatever the agent sends to another host go to the scripted model, which refuses it.
+fn use_as_proxy(command: &mut Command, url: &str) {
+    for name in ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"] {
+        command.env(name, url);
+    }
+    for name in ["NO_PROXY", "no_proxy"] {
+        command.env(name, "127.0.0.1,localhost");
     }
 }
 
+/// The random part of the scratch folder's name.
+fn run_id(scratch: &Path) -> String {
+    let name = scratch.file_name().unwrap_or_default().to_string_lossy();
+    name.trim_start_matches(SCRATCH_PREFIX).to_owned()
+}
+
 impl Transcript {
-    /// The requests of one speaker, in order.
-    pub fn of(&self, speaker: RequestKind) -> impl DoubleEndedIterator<Item = &ModelRequest> {
+    /// The requests of one kind, in order.
+    pub fn of(&self, kind: RequestKind) -> impl DoubleEndedIterator<Item = &ModelRequest> {
         self.requests
             .iter()
-            .filter(move |request| request.speaker == speaker)
+            .filter(move |request| request.speaker == kind)
     }
 }
