@@ -1,88 +1,287 @@
-// The OpenCode plugin. It passes each hook on to ordain and applies the reply; every decision is made there.
+// The hooks of the OpenCode plugin. Each passes its event on to ordain and applies the reply; ordain makes every decision.
 
 import { randomUUID } from "node:crypto";
+import { homedir } from "node:os";
 
 import { Client, once } from "./client.mjs";
 
 /**
- * The parts of OpenCode's plugin interface that are used here.
- * @typedef {{directory: string, client?: {tui?: {showToast?: (request: object) => Promise<unknown>}}}} Host
+ * The parts of OpenCode 1's plugin interface that are used here.
+ * @typedef {{directory: string, client?: {tui?: {showToast?: (request: object) => Promise<unknown>}}}} HostV1
  * @typedef {{tool: string, sessionID: string, args?: object}} ToolInput
  * @typedef {{output?: string, metadata?: {loaded?: string[]}}} ToolOutput
  */
 
 /**
- * The plugin that calls this ordain program.
- * @param {string} binary
+ * The parts of OpenCode 2's plugin interface that are used here.
+ * @typedef {object} HookEventV2 Each hook gets `sessionID` and some of the others.
+ * @property {string} sessionID
+ * @property {{type: string, text: string}[]} system
+ * @property {string} tool
+ * @property {Record<string, unknown>} input
+ * @property {string} status
+ *
+ * @typedef {(name: string, handler: (event: HookEventV2) => Promise<void>) => Promise<unknown>} RegisterHook
+ * @typedef {{type: string, location?: {directory: string}, data: {sessionID: string}}} BusEvent
+ *
+ * @typedef {object} HostV2
+ * @property {{version: string}} [app]
+ * @property {{directory: string}} location
+ * @property {{hook: RegisterHook, synthetic: (message: object) => Promise<unknown>}} session
+ * @property {{hook: RegisterHook}} tool
+ * @property {{subscribe: (options: {types: string[], signal: AbortSignal}) => AsyncIterable<BusEvent>}} event
  */
-export function plugin(binary) {
-  return async (/** @type {Host} */ { directory, client }) => {
-    const ordain = new Client(binary);
-    const tell = once((message) => {
-      if (process.argv.includes("run")) console.error(message);
-      else client?.tui?.showToast?.({ body: { message, variant: "warning" } }).catch(() => {});
-    });
 
-    /**
-     * @param {string} hook
-     * @param {object} fields
-     * @returns {Promise<import("./client.mjs").HookReply>}
-     */
-    async function forward(hook, fields) {
-      const reply = await ordain.hook("opencode", { hook, directory, ...fields });
-      reply.notices?.forEach(tell);
-      return reply;
-    }
+/** @typedef {import("./client.mjs").HookReply & {delivered?: string[]}} HookReply */
 
-    return {
-      /**
-       * @param {{sessionID?: string}} input
-       * @param {{system: string[]}} output
-       */
-      "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
-        const fields = { sessionID, system: system.join("\n") };
-        const { context } = await forward("experimental.chat.system.transform", fields);
-        if (context) system.push(context);
-      },
+const COMPACTION_ENDED = "session.compaction.ended";
 
-      /**
-       * @param {{sessionID: string}} input
-       * @param {{message: {id: string}, parts: {id: string}[]}} output
-       */
-      "chat.message": async ({ sessionID }, { message, parts }) => {
-        const { context: text } = await forward("chat.message", { sessionID });
-        // Parts are sorted by id, so this one follows the user's words.
-        const id = `${parts.at(-1)?.id ?? "prt_"}${randomUUID().slice(0, 8)}`;
-        const part = { id, sessionID, messageID: message.id, type: "text", text, synthetic: true };
-        if (text) parts.push(part);
-      },
+/** The error by which a hook stops a tool call on purpose. */
+class Refusal extends Error {}
 
-      /**
-       * @param {ToolInput} input
-       * @param {{args: object}} output
-       */
-      "tool.execute.before": async ({ tool, sessionID }, { args }) => {
-        const { refusal } = await forward("tool.execute.before", { tool, sessionID, args });
-        if (refusal) throw new Error(refusal);
-      },
+/**
+ * The hooks that OpenCode 1 calls.
+ * @param {HostV1} host
+ * @param {{binary: string, version?: string, notify: (notice: string) => void}} options
+ */
+export function hooksForVersion1({ directory }, { binary, version, notify }) {
+  if (typeof directory !== "string") throw unknownInterface(version);
+  const ordain = new Client(binary);
+  const notifyOnce = once(notify);
 
-      /**
-       * @param {ToolInput} input
-       * @param {ToolOutput | undefined} result
-       */
-      "tool.execute.after": async ({ tool, sessionID, args }, result) => {
-        // The result of an MCP tool has no text to add to.
-        if (typeof result?.output !== "string") return;
-        const loaded = result.metadata?.loaded ?? [];
-        const output = loaded.length > 0 ? result.output : undefined;
-        const reply = await forward("tool.execute.after", { tool, sessionID, args, loaded, output });
-        result.output = [reply.output ?? result.output, reply.context].filter(Boolean).join("\n\n");
-      },
+  /**
+   * @param {string} hook
+   * @param {object} fields
+   * @returns {Promise<HookReply>}
+   */
+  async function forward(hook, fields) {
+    const reply = await ordain.hook("opencode", { hook, directory, version, ...fields });
+    reply.notices?.forEach(notifyOnce);
+    return reply;
+  }
 
-      /** @param {{event: {type: string, properties: {sessionID?: string}}}} input */
-      event: async ({ event: { type, properties } }) => {
-        if (type === "session.compacted") await forward(type, { sessionID: properties.sessionID });
-      },
-    };
+  /**
+   * @param {{sessionID?: string}} input
+   * @param {{system: string[]}} output
+   */
+  async function onRequest({ sessionID }, { system }) {
+    const { context } = await forward("experimental.chat.system.transform", { sessionID, system: system.join("\n") });
+    if (context) system.push(context);
+  }
+
+  /**
+   * @param {{sessionID: string}} input
+   * @param {{message: {id: string}, parts: {id: string}[]}} output
+   */
+  async function onPrompt({ sessionID }, { message, parts }) {
+    const { context } = await forward("chat.message", { sessionID });
+    if (!context) return;
+    // Parts are sorted by id, so this one follows the user's words.
+    const id = `${parts.at(-1)?.id ?? "prt_"}${randomUUID().slice(0, 8)}`;
+    const part = { id, sessionID, messageID: message.id, type: "text", text: context, synthetic: true };
+    parts.push(part);
+  }
+
+  /**
+   * @param {ToolInput} input
+   * @param {{args: object}} output
+   */
+  async function beforeTool({ tool, sessionID }, { args }) {
+    const { refusal } = await forward("tool.execute.before", { tool, sessionID, args });
+    if (refusal) throw new Refusal(refusal);
+  }
+
+  /**
+   * @param {ToolInput} input
+   * @param {ToolOutput | undefined} result
+   */
+  async function afterTool({ tool, sessionID, args }, result) {
+    // The result of an MCP tool has no text to add to.
+    if (typeof result?.output !== "string") return;
+    const loaded = result.metadata?.loaded ?? [];
+    const output = loaded.length > 0 ? result.output : undefined;
+    const reply = await forward("tool.execute.after", { tool, sessionID, args, loaded, output });
+    result.output = [reply.output ?? result.output, reply.context].filter(Boolean).join("\n\n");
+  }
+
+  /** @param {{event: {type: string, properties: {sessionID?: string}}}} input */
+  async function onEvent({ event: { type, properties } }) {
+    if (type === "session.compacted") await forward(type, { sessionID: properties.sessionID });
+  }
+
+  return {
+    "experimental.chat.system.transform": guarded(onRequest, notifyOnce),
+    "chat.message": guarded(onPrompt, notifyOnce),
+    "tool.execute.before": guarded(beforeTool, notifyOnce),
+    "tool.execute.after": guarded(afterTool, notifyOnce),
+    event: guarded(onEvent, notifyOnce),
   };
+}
+
+/**
+ * Registers the hooks with OpenCode 2, and returns the function that it calls to unload the plugin.
+ * @param {HostV2} host
+ * @param {{binary: string, notify: (sessionID: string, notice: string) => Promise<void>}} options
+ */
+export async function registerWithVersion2(host, { binary, notify }) {
+  const version = host?.app?.version;
+  const directory = host?.location?.directory;
+  const methods = [host?.session?.hook, host?.session?.synthetic, host?.tool?.hook, host?.event?.subscribe];
+  if (typeof directory !== "string" || methods.some((method) => typeof method !== "function")) {
+    throw unknownInterface(version);
+  }
+  const ordain = new Client(binary);
+  const notices = new NoticeQueue(notify);
+
+  /**
+   * @param {string} hook
+   * @param {object} fields
+   * @returns {Promise<HookReply>}
+   */
+  async function forward(hook, fields) {
+    const reply = await ordain.hook("opencode", { hook, directory, version, ...fields });
+    reply.notices?.forEach(notices.add);
+    return reply;
+  }
+
+  /**
+   * Adds ordain's text to the conversation in the way that OpenCode adds a nested AGENTS.md. OpenCode does not
+   * load a file again that such a message lists.
+   * @param {string} sessionID
+   * @param {HookReply} reply
+   */
+  async function addToConversation(sessionID, { context, delivered = [] }) {
+    if (!context) return;
+    const metadata = { source: "ordain", instruction: { paths: delivered } };
+    await host.session.synthetic({ sessionID, text: context, metadata, resume: false });
+  }
+
+  /** @param {HookEventV2} event */
+  async function onRequest({ sessionID, system }) {
+    const { context } = await forward("context", { sessionID, system: system.map((part) => part.text).join("\n") });
+    if (context) system.push({ type: "text", text: context });
+  }
+
+  /** @param {HookEventV2} event */
+  async function onPrompt({ sessionID }) {
+    await addToConversation(sessionID, await forward("prompt", { sessionID }));
+  }
+
+  /**
+   * This also runs for each tool that a script of the `execute` tool calls.
+   * @param {HookEventV2} event
+   */
+  async function beforeTool({ tool, sessionID, input }) {
+    const { refusal } = await forward("execute.before", { tool, sessionID, args: expandHome(input) });
+    if (refusal) throw new Refusal(refusal);
+  }
+
+  /** @param {HookEventV2} event */
+  async function afterTool({ tool, sessionID, input, status }) {
+    if (status !== "completed") return;
+    await addToConversation(sessionID, await forward("execute.after", { tool, sessionID, args: expandHome(input) }));
+  }
+
+  /** @param {AbortSignal} signal */
+  async function watchCompactions(signal) {
+    for await (const { type, location, data } of host.event.subscribe({ types: [COMPACTION_ENDED], signal })) {
+      // One server holds a copy of the plugin for each folder.
+      const isHere = (location?.directory ?? directory) === directory;
+      if (type === COMPACTION_ENDED && isHere) await forward(type, { sessionID: data.sessionID });
+    }
+  }
+
+  /**
+   * Only for a hook that a model request follows anyway: a message that is posted at any other time causes one.
+   * @param {(event: HookEventV2) => Promise<void>} hook
+   */
+  function postingNotices(hook) {
+    const guardedHook = guarded(hook, notices.add);
+    return async (/** @type {HookEventV2} */ event) => {
+      await guardedHook(event);
+      await notices.post(event?.sessionID);
+    };
+  }
+
+  await host.session.hook("context", guarded(onRequest, notices.add));
+  await host.session.hook("prompt", postingNotices(onPrompt));
+  await host.tool.hook("execute.before", guarded(beforeTool, notices.add));
+  await host.tool.hook("execute.after", postingNotices(afterTool));
+  const unloading = new AbortController();
+  void guarded(watchCompactions, notices.add)(unloading.signal);
+  return () => {
+    unloading.abort();
+    ordain.close();
+  };
+}
+
+/** Holds notices until they can be posted, and posts each to a session only once. */
+class NoticeQueue {
+  /** @type {Set<string>} */
+  #waiting = new Set();
+  /** @type {Set<string>} */
+  #posted = new Set();
+  #notify;
+
+  /** @param {(sessionID: string, notice: string) => Promise<void>} notify */
+  constructor(notify) {
+    this.#notify = notify;
+  }
+
+  /** @param {string} notice */
+  add = (notice) => {
+    this.#waiting.add(notice);
+  };
+
+  /** @param {string} sessionID */
+  async post(sessionID) {
+    for (const notice of this.#waiting) {
+      this.#waiting.delete(notice);
+      const key = `${sessionID} ${notice}`;
+      if (this.#posted.has(key)) continue;
+      this.#posted.add(key);
+      await this.#notify(sessionID, notice);
+    }
+  }
+}
+
+/**
+ * An error in a hook would end OpenCode's turn or block the call, so all but a refusal become a notice.
+ * @template {unknown[]} Args
+ * @param {(...args: Args) => Promise<void>} hook
+ * @param {(notice: string) => void} notify
+ * @returns {(...args: Args) => Promise<void>}
+ */
+function guarded(hook, notify) {
+  return async (...args) => {
+    try {
+      await hook(...args);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      const reason = /** @type {Error | undefined} */ (error)?.message ?? error;
+      notify(`ordain: its plugin failed (${reason}), so rules or instructions may be missing; run \`ordain doctor\``);
+    }
+  };
+}
+
+/** @param {string | undefined} version */
+function unknownInterface(version) {
+  return new Error(`it does not know the plugin interface of OpenCode ${version ?? "in this version"}`);
+}
+
+/**
+ * The arguments of a tool with a leading `~` in each path expanded, as OpenCode 2 will expand it.
+ * @param {Record<string, unknown>} input
+ */
+function expandHome(input) {
+  const expanded = { ...input };
+  for (const key of ["path", "workdir"]) {
+    const path = expanded[key];
+    if (typeof path === "string") expanded[key] = path.replace(/^~(?=\/|$)/, () => homedir());
+  }
+  if (typeof expanded.patchText === "string") {
+    const fileHeader = /^([ \t]*\*\*\* (?:\w+ File|Move to):[ \t]*)~(?=\/)/gm;
+    expanded.patchText = expanded.patchText.replace(fileHeader, (_, header) => header + homedir());
+  }
+  return expanded;
 }

@@ -15,6 +15,8 @@ use crate::Version;
 pub(super) const PROMPT: &str = "Do as the scripted model says.";
 /// The answer to any request that is not a turn. After a compaction it is the summary of the conversation.
 const SUMMARY: &str = "The scripted model has nothing to report.";
+/// [`SUMMARY`] with a heading, without which OpenCode 2 rejects a summary.
+const SUMMARY_REPLY: &str = "The scripted model has nothing to report.\n## Objective";
 /// The answer to a turn after the last step.
 const FINAL_ANSWER: &str = "Done.";
 const MAX_REQUEST_BYTES: u64 = 256 << 20;

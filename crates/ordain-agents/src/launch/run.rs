@@ -91,9 +91,11 @@ impl<'a> AgentRun<'a> {
     pub fn reported_version(&self) -> Result<Option<String>, LaunchError> {
         // A pipe would stay open for as long as anything that the agent started.
         let mut stdout = tempfile::tempfile()?;
+// OpenCode 2 unpacks a library into the temporary folder even for this, and leaves it there.
+let scratch = tempfile::tempdir()?;
         let mut command = self.command(&self.program()?);
         command
-            .arg("--version")
+            .arg("--version").env("TMPDIR", scratch.path())
             .stdout(stdout.try_clone()?)
             .stderr(Stdio::null());
         ProcessGroup::spawn(&mut command)?.wait_timeout(VERSION_TIMEOUT.min(self.patience))?;

@@ -1,51 +1,86 @@
 //! Connects OpenCode through a plugin in the user's `plugins` folder. No settings file is edited.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
+use ordain_system::Env;
 use ordain_system::fs::FileSystem;
 use serde_json::json;
 
-use super::OpenCode;
+use super::versions::Generation;
+use super::{OpenCode, config};
 use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
+use crate::loading::strings;
+use crate::settings::{self, Syntax};
+
+const ENTRY: &str = include_str!("../../js/opencode-entry.mjs");
+/// The text in [`ENTRY`] that the paths of the hooks' module and of the program replace.
+const PATHS_PLACEHOLDER: &str = r#"["set by", "ordain install"]"#;
+/// The variable that `--pure` sets, with which OpenCode 1 loads no plugins. OpenCode 2 ignores it.
+const PURE: &str = "OPENCODE_PURE";
 
 impl Install for OpenCode {
-    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
-        // OpenCode takes every export of a file in `plugins` for a plugin, so the code lives elsewhere.
-        let module = site.data.join("js/opencode.mjs");
-        let loader = format!(
-            "import {{ plugin }} from {};\nexport const Ordain = plugin({});\n",
-            json!(module.to_string_lossy()),
-            json!(site.binary().to_string_lossy()),
-        );
+    fn pieces(&self, paths: &InstallPaths) -> Vec<ManagedFile> {
+        // OpenCode takes every file in `plugins` for a plugin, so the modules live elsewhere.
+        let client = paths.data.join("js/client.mjs");
+        let hooks = paths.data.join("js/opencode.mjs");
+        let entry_paths = json!([hooks.to_string_lossy(), paths.binary().to_string_lossy()]);
+        let entry = ENTRY.replace(PATHS_PLACEHOLDER, &entry_paths.to_string());
         vec![
-            ManagedFile::module(
-                site.data.join("js/client.mjs"),
-                include_str!("../../js/client.mjs"),
-            ),
-            ManagedFile::module(module, include_str!("../../js/opencode.mjs")),
-            ManagedFile::module(site.home.join("plugins/ordain.js"), &loader),
+            ManagedFile::module(client, include_str!("../../js/client.mjs")),
+            ManagedFile::module(hooks, include_str!("../../js/opencode.mjs")),
+            ManagedFile::module(paths.home.join("plugins/ordain.js"), &entry),
         ]
     }
 
-    fn switches(&self, _site: &InstallPaths) -> HookSettingsFiles {
-        HookSettingsFiles::default()
+    fn switches(&self, paths: &InstallPaths) -> HookSettingsFiles {
+        HookSettingsFiles {
+            files: config::files(paths.env, &[]),
+            in_any_folder: &config::FILE_NAMES,
+        }
     }
 
     fn obstacle(
         &self,
-        _fs: &dyn FileSystem,
-        site: &InstallPaths,
-        _cwd: &Path,
+        fs: &dyn FileSystem,
+        paths: &InstallPaths,
+        cwd: &Path,
     ) -> Result<Option<Obstacle>, ConfigError> {
-        // What `--pure` sets.
-        Ok(site
-            .env
-            .is_on("OPENCODE_PURE")
-            .then(|| Obstacle::disabled("OPENCODE_PURE", None)))
+        // With an unknown version, the switches of both count.
+        let generation = paths.version.map(Generation::of);
+        if generation != Some(Generation::V2) && paths.env.is_on(PURE) {
+            return Ok(Some(Obstacle::disabled(PURE, None)));
+        }
+        if generation != Some(Generation::V1)
+            && let Some(file) = file_that_removes_plugin(fs, paths.env, cwd)
+        {
+            return Ok(Some(Obstacle::disabled("plugins", Some(&file))));
+        }
+        Ok(None)
     }
 
-    fn self_test(&self, site: &InstallPaths) -> SelfTest {
-        SelfTest::of_server(site)
+    fn self_test(&self, paths: &InstallPaths) -> SelfTest {
+        SelfTest::of_server(paths)
     }
+}
+
+/// In OpenCode 2's `plugins` setting, `-ID` switches a plugin off and `ID` switches it on again. The last entry wins.
+fn file_that_removes_plugin(fs: &dyn FileSystem, env: &Env, cwd: &Path) -> Option<PathBuf> {
+    let mut outermost_first: Vec<_> = cwd.ancestors().collect();
+    outermost_first.reverse();
+    let mut removed_by = None;
+    for file in config::files(env, &outermost_first) {
+        // A file that cannot be read switches nothing off.
+        let Ok(content) = settings::read(fs, &file, Syntax::Jsonc) else {
+            continue;
+        };
+        for entry in strings(&content["plugins"]).unwrap_or_default() {
+            match entry.as_str() {
+                "-ordain" | "-*" => removed_by = Some(file.clone()),
+                "ordain" | "*" => removed_by = None,
+                _ => {}
+            }
+        }
+    }
+    removed_by
 }

@@ -1,5 +1,6 @@
-//! OpenCode.
+//! OpenCode. Versions 1 and 2 share a command name, a settings folder and a database, and little else.
 
+mod config;
 mod footprint;
 mod hook;
 mod install;

@@ -5,19 +5,30 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use ordain_agents::Version;
 use ordain_agents::loading::{LoadContext, MissReason, Prediction, Touch, Visibility};
 use ordain_system::Env;
 use ordain_system::fs::{FileSystem, Memory};
 use serde_json::Value;
 
 fn predict(agent: &str, files: &Memory, start: &Path, touches: &[Touch]) -> Prediction {
+    predict_version(agent, None, files, start, touches)
+}
+
+fn predict_version(
+    agent: &str,
+    version: Option<Version>,
+    files: &Memory,
+    start: &Path,
+    touches: &[Touch],
+) -> Prediction {
     let env = Env::from_iter([("HOME", "/home")]);
     let start = files.resolve(start).unwrap();
     LoadContext {
         fs: files,
         env: &env,
         start: &start,
-        version: None,
+        version,
         touches,
     }
     .predict(ordain_agents::by_id(agent).unwrap())
@@ -53,9 +64,16 @@ fn check(recording: &str) {
             .map(|step| Touch::read(at(step["read"].as_str().unwrap())))
             .collect();
 
-        let seen = predict(case["agent"].as_str().unwrap(), &files, &start, &touches)
-            .files
-            .into_iter();
+        let version = case["version"].as_str().and_then(Version::parse);
+        let seen = predict_version(
+            case["agent"].as_str().unwrap(),
+            version,
+            &files,
+            &start,
+            &touches,
+        )
+        .files
+        .into_iter();
         let predicted: BTreeSet<_> = seen
             .filter(|seen| seen.status.arrived())
             .map(|seen| seen.real)
@@ -92,6 +110,7 @@ fn gemini() {
 #[test]
 fn opencode() {
     check(include_str!("../cases/loading-opencode.json"));
+    check(include_str!("../cases/loading-opencode2.json"));
 }
 
 #[test]

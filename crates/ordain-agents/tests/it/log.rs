@@ -93,7 +93,7 @@ fn describe_session(session: &LoggedSession) -> String {
     )
 }
 
-fn describe_sessions(file: &Path) -> String {
+pub(crate) fn describe_sessions(file: &Path) -> String {
     log::sessions_in(file)
         .unwrap()
         .iter()

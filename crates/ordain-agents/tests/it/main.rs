@@ -2,3 +2,4 @@
 
 mod loading;
 mod log;
+mod opencode;

@@ -1,16 +1,14 @@
 //! What `install::status` says of a connection is what the agent does with it.
 
 use ordain_agents::launch::ScriptStep;
-use ordain_connect::install::{
-    HookStatus, {self},
-};
+use ordain_connect::install::{self, HookStatus};
 use ordain_system::fs::Disk;
 
 use crate::lab::Lab;
 
 agent_tests!([claude, codex, gemini, opencode, dsh]: is_called_once_installed, stays_usable_without_the_program);
 agent_tests!([claude, codex, gemini]: is_switched_off_by_a_setting);
-agent_tests!([claude, opencode]: is_switched_off_by_a_variable);
+agent_tests!([claude]: is_switched_off_by_a_variable);
 agent_tests!([claude]: is_switched_on_again_only_by_local_settings);
 agent_tests!([codex]: is_not_called_until_approved, is_approved_in_a_linked_home, is_switched_off_hook_by_hook);
 
@@ -72,12 +70,7 @@ fn stays_usable_without_the_program(lab: &Lab) {
 }
 
 fn is_switched_off_by_a_variable(lab: &Lab) {
-    let variables: &[_] = if lab.id() == "claude" {
-        &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"]
-    } else {
-        &["OPENCODE_PURE"]
-    };
-    for variable in variables {
+    for variable in ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"] {
         let lab = &Lab::new(lab.id()).with_variable(variable, "1");
         assert_eq!(status(lab.install()).code(), "disabled");
         assert!(!calls_ordain(lab), "{variable}");

@@ -16,5 +16,6 @@ mod connection;
 mod delivery;
 mod dsh;
 mod gate;
+mod opencode;
 mod prove;
 mod stand_in;
