@@ -41,6 +41,11 @@ impl fmt::Display for Version {
     }
 }
 
+/// Whether `version` lacks what came with `release`. An unknown version counts as the newest.
+pub(crate) fn is_before(version: Option<Version>, release: Version) -> bool {
+    version.is_some_and(|version| version < release)
+}
+
 /// What is known about one agent's releases.
 #[derive(Debug)]
 pub struct Releases {

@@ -1,6 +1,6 @@
 //! What a repository keeps for Claude Code.
 
-use super::Claude;
+use super::{Claude, config};
 use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
 
@@ -14,8 +14,8 @@ impl Footprint for Claude {
                 ".claude/AGENTS.md",
             ],
             settings: &[
-                (".claude/settings.json", Syntax::Json),
-                (".claude/settings.local.json", Syntax::Json),
+                (config::PROJECT, Syntax::Json),
+                (config::LOCAL, Syntax::Json),
             ],
             signs: &[".claude"],
             hints: &[],

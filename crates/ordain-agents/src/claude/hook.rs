@@ -1,4 +1,4 @@
-//! How the hooks of Claude Code speak.
+//! Reads the hook events of Claude Code.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -9,17 +9,19 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::Claude;
+use super::versions::{self, ASKS_IN_AUTO_MODE};
+use super::{Claude, shell};
+use crate::Version;
 use crate::hook::{
     self, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload,
     HookProtocol, HookReply, StartReason, Subscription, ToolKind,
 };
 use crate::loading::Access;
 
-/// Past this, the model gets a short preview of a handler's text.
-const ROOM: ContextLimit = ContextLimit::utf16(10_000);
+/// Past this, the model gets only a short preview of a handler's text.
+const CONTEXT_LIMIT: ContextLimit = ContextLimit::utf16(10_000);
 
-/// Seven handlers carry one text of the default budget; a start can bring the list of skills as well.
+/// Seven handlers carry one text of the default size limit; a start can bring the list of skills as well.
 /// `PostToolBatch` comes once for all the calls of a turn, when Claude's own loading is decided.
 const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::new("SessionStart", 14),
@@ -29,14 +31,25 @@ const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::new("PostToolBatch", 7),
 ];
 
+/// A batch does not mark the calls that failed, so they are known by how their result starts.
+const FAILURE_PREFIXES: &[&str] = &[
+    "<tool_use_error>",
+    "PreToolUse:",
+    "File does not exist",
+    "Permission to use",
+];
+const WRITTEN_PREFIXES: &[&str] = &["File created", "The file "];
+/// A command failed, printed nothing, or printed too much to be shown.
+const NOT_PRINTED_PREFIXES: &[&str] = &["Exit code", "(Bash", "<persisted"];
+
+/// One call of a `PostToolBatch` event.
 #[derive(Deserialize)]
-struct Finished<'a> {
-    #[serde(rename = "tool_name")]
-    name: String,
-    #[serde(borrow, rename = "tool_input")]
-    input: &'a RawValue,
-    #[serde(borrow, rename = "tool_response")]
-    response: Option<&'a RawValue>,
+struct BatchEntry<'a> {
+    tool_name: String,
+    #[serde(borrow)]
+    tool_input: &'a RawValue,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
 }
 
 impl HookProtocol for Claude {
@@ -56,11 +69,9 @@ impl HookProtocol for Claude {
 
     fn event(&self, json: &str, env: &Env) -> Result<HookEvent, EventError> {
         let payload: HookPayload<'_> = serde_json::from_str(json)?;
-        let start = env.path("CLAUDE_PROJECT_DIR");
-        let done = |tool: &str, input, response| {
-            done(tool, input, response, &payload.cwd, start.as_deref())
-        };
-        let moment = match payload.hook_event_name.as_str() {
+        let version = versions::from_env(env);
+        let mut start = env.path("CLAUDE_PROJECT_DIR");
+        let kind = match payload.hook_event_name.as_str() {
             "SessionStart" => HookEventKind::Start(payload.origin(true)),
             "SubagentStart" => {
                 let gets_files = !matches!(payload.agent_type.as_deref(), Some("Explore" | "Plan"));
@@ -69,37 +80,29 @@ impl HookProtocol for Claude {
             "UserPromptSubmit" => HookEventKind::Prompt,
             "PreToolUse" => {
                 let (tool, input) = payload.tool()?;
-                // With nobody to ask, Claude Code would refuse the call and leave no way to approve it.
-                let is_unattended = matches!(
-                    payload.permission_mode.as_deref(),
-                    Some("bypassPermissions" | "dontAsk")
-                ) || env
-                    .get("CLAUDE_CODE_ENTRYPOINT")
-                    .is_some_and(|entry| entry == "sdk-cli");
                 HookEventKind::BeforeTool {
                     calls: self.call(tool, input, &payload.cwd)?,
-                    can_ask: !is_unattended,
+                    can_ask: can_ask(&payload, env, version),
                 }
             }
             "PostToolUse" => {
                 let (tool, input) = payload.tool()?;
-                HookEventKind::AfterTools(done(tool, input, None))
+                let calls = completed_calls(tool, input, None, &payload.cwd, start.as_deref());
+                HookEventKind::AfterTools(calls)
             }
             "PostToolBatch" => {
-                let batch = payload.tool_calls.ok_or(EventError::Lacks("tool_calls"))?;
-                let batch: Vec<Finished<'_>> = serde_json::from_str(batch.get())?;
-                let done = batch
-                    .iter()
-                    .flat_map(|it| done(&it.name, it.input.get(), it.response));
-                HookEventKind::AfterTools(done.collect())
+                HookEventKind::AfterTools(completed_batch(&payload, start.as_deref())?)
             }
             _ => HookEventKind::Other,
         };
-        // A start event's own folder is the truth; `cd` moves that of the others.
-        let start = start.filter(|_| !matches!(moment, HookEventKind::Start(StartReason::Fresh)));
+        // A new session starts in its event's own folder. In later events, `cd` may have moved that folder.
+        if kind == HookEventKind::Start(StartReason::Fresh) {
+            start = None;
+        }
         Ok(HookEvent {
             start,
-            ..payload.into_event(moment, ROOM)
+            version,
+            ..payload.into_event(kind, CONTEXT_LIMIT)
         })
     }
 
@@ -121,119 +124,135 @@ impl HookProtocol for Claude {
     }
 }
 
-/// The calls that succeeded. A batch marks no failures, so they are known by how the result opens.
-fn done(
+/// Whether an `ask` reaches a person. With nobody to ask, Claude Code refuses the call and leaves no way to
+/// approve it.
+fn can_ask(payload: &HookPayload<'_>, env: &Env, version: Option<Version>) -> bool {
+    if env
+        .get("CLAUDE_CODE_ENTRYPOINT")
+        .is_some_and(|entry| entry == "sdk-cli")
+    {
+        return false;
+    }
+    match payload.permission_mode.as_deref() {
+        Some("bypassPermissions" | "dontAsk") => false,
+        // A wrong guess would run the call unasked, so an unknown version counts as an old one.
+        Some("auto") => version.is_some_and(|version| version >= ASKS_IN_AUTO_MODE),
+        _ => true,
+    }
+}
+
+fn completed_batch(
+    payload: &HookPayload<'_>,
+    start: Option<&Path>,
+) -> Result<Vec<CompletedCall>, EventError> {
+    let batch = payload.tool_calls.ok_or(EventError::Lacks("tool_calls"))?;
+    let mut completed = Vec::new();
+    for entry in serde_json::from_str::<Vec<BatchEntry<'_>>>(batch.get())? {
+        let result: Option<Cow<'_, str>> = entry
+            .tool_response
+            .and_then(|response| serde_json::from_str(response.get()).ok());
+        completed.extend(completed_calls(
+            &entry.tool_name,
+            entry.tool_input.get(),
+            result.as_deref(),
+            &payload.cwd,
+            start,
+        ));
+    }
+    Ok(completed)
+}
+
+/// What one use of a tool did; nothing if it failed. `result` is its result, if that is known and is text.
+fn completed_calls(
     tool: &str,
     input: &str,
-    response: Option<&RawValue>,
+    result: Option<&str>,
     cwd: &Path,
     start: Option<&Path>,
 ) -> Vec<CompletedCall> {
-    let text =
-        response.and_then(|response| serde_json::from_str::<Cow<'_, str>>(response.get()).ok());
-    let opens = |openings: &[&str]| {
-        text.as_ref()
-            .is_some_and(|text| openings.iter().any(|it| text.starts_with(it)))
-    };
-    if opens(&[
-        "<tool_use_error>",
-        "PreToolUse:",
-        "File does not exist",
-        "Permission to use",
-    ]) {
+    if result.is_some_and(|result| starts_with_any(result, FAILURE_PREFIXES)) {
         return Vec::new();
     }
-    let is_numbered = text
-        .as_ref()
-        .is_none_or(|text| text.trim_start().starts_with(|c: char| c.is_ascii_digit()));
-    let access = |call: &ToolCall| match call {
-        ToolCall::Read { .. } if is_numbered || opens(&["<system-reminder>"]) => Access::Read,
-        ToolCall::Write { .. } | ToolCall::Edit { .. }
-            if text.is_none() || opens(&["File created", "The file "]) =>
-        {
-            Access::Write
-        }
-        ToolCall::Shell { command, .. }
-            if prints_files(command) && !opens(&["Exit code", "(Bash", "<persisted"]) =>
-        {
-            Access::Print
-        }
-        _ => Access::Unnoticed,
-    };
     let mut calls = Claude.call(tool, input, cwd).unwrap_or_default();
-    if let [ToolCall::Shell { command, .. }] = &*calls {
-        calls.extend(other_readings(command, cwd, start));
+    if let [ToolCall::Shell { command, .. }] = &calls[..] {
+        calls.extend(shell::readings_after_cd(command, cwd, start));
     }
     calls
         .into_iter()
         .map(|call| CompletedCall {
-            access: access(&call),
+            access: access(&call, result),
             call,
             added: Vec::new(),
         })
         .collect()
 }
 
-/// After a `cd`, the event names the folder where the command ended, not where it began. So what follows the
-/// `cd` is read from there, and the whole from the start folder. A wrong guess names no file that exists.
-fn other_readings(command: &str, cwd: &Path, start: Option<&Path>) -> Vec<ToolCall> {
-    let opens_a_command = |at: usize| {
-        command[..at]
-            .trim_end_matches(' ')
-            .chars()
-            .next_back()
-            .is_none_or(|c| "&;\n".contains(c))
-    };
-    let Some((at, _)) = command
-        .rmatch_indices("cd ")
-        .find(|&(at, _)| opens_a_command(at))
-    else {
-        return Vec::new();
-    };
-    let (target, rest) = command[at + "cd ".len()..]
-        .split_once(['&', ';', '\n'])
-        .unwrap_or_default();
-    let has_moved = Path::new(target.trim().trim_matches(['"', '\'']))
-        .file_name()
-        .is_none_or(|name| cwd.ends_with(name));
-    let readings = has_moved
-        .then_some((rest.trim_start_matches('&'), cwd))
-        .into_iter()
-        .chain(start.map(|start| (command, start)));
-    readings
-        .map(|(command, cwd)| ToolCall::Shell {
-            command: command.to_owned(),
-            cwd: cwd.to_owned(),
-        })
-        .collect()
+/// How Claude Code's own loader sees a call.
+fn access(call: &ToolCall, result: Option<&str>) -> Access {
+    match call {
+        ToolCall::Read { .. } if result.is_none_or(shows_a_file) => Access::Read,
+        ToolCall::Write { .. } | ToolCall::Edit { .. }
+            if result.is_none_or(|result| starts_with_any(result, WRITTEN_PREFIXES)) =>
+        {
+            Access::Write
+        }
+        ToolCall::Shell { command, .. }
+            if shell::prints_files(command)
+                && result.is_none_or(|result| !starts_with_any(result, NOT_PRINTED_PREFIXES)) =>
+        {
+            Access::Print
+        }
+        _ => Access::Unnoticed,
+    }
 }
 
-/// Whether Claude Code takes the command for reads: each part prints one file, with no pipe, redirection or pattern.
-/// A search counts only alone.
-fn prints_files(command: &str) -> bool {
-    let is_count = |word: &str| {
-        word.trim_start_matches(['-', 'n'])
-            .bytes()
-            .all(|byte| byte.is_ascii_digit())
-    };
-    let is_lines = |script: &str| {
-        script
-            .trim_matches(['\'', '"'])
-            .strip_suffix('p')
-            .is_some_and(|it| it.split(',').all(is_count))
-    };
-    let prints = |part: &str| match *part.split_whitespace().collect::<Vec<_>>() {
-        ["echo", ..] | ["cat" | "nl", _] | ["cat", "-n", _] => true,
-        ["grep" | "rg", "-n", pattern, _] | ["grep" | "rg", pattern, _] => {
-            part == command && !pattern.starts_with('-')
+/// Whether the result of `Read` is numbered lines, or the reminder that an empty file gives.
+fn shows_a_file(result: &str) -> bool {
+    result
+        .trim_start()
+        .starts_with(|c: char| c.is_ascii_digit())
+        || result.starts_with("<system-reminder>")
+}
+
+fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn auto_mode_asks_only_in_a_version_that_is_known_to() {
+        let payload = json!({
+            "hook_event_name": "PreToolUse", "permission_mode": "auto",
+            "tool_name": "Skill", "tool_input": {},
+        });
+        for (agent, version, can_ask) in [
+            (
+                "claude-code_2-1-210_harness",
+                Some(Version::new(2, 1, 210)),
+                false,
+            ),
+            (
+                "claude-code_2-1-211_harness",
+                Some(Version::new(2, 1, 211)),
+                true,
+            ),
+            ("another_3-0-0", None, false),
+        ] {
+            let env = Env::from_iter([("AI_AGENT", agent)]);
+            let event = Claude.event(&payload.to_string(), &env).unwrap();
+            assert_eq!(event.version, version);
+            assert_eq!(
+                event.moment,
+                HookEventKind::BeforeTool {
+                    calls: Vec::new(),
+                    can_ask
+                }
+            );
         }
-        ["head" | "tail", ref options @ .., _] => options.iter().all(|option| is_count(option)),
-        ["sed", "-n", script, _] => is_lines(script),
-        _ => false,
-    };
-    !command.contains(['|', '<', '>', '*', '?', '$', '`', '(', '{', '[', '\n'])
-        && command
-            .split("&&")
-            .flat_map(|part| part.split(';'))
-            .all(prints)
+    }
 }

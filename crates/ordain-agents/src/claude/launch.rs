@@ -1,24 +1,34 @@
 //! Starts Claude Code in print mode.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ordain_system::Env;
 use ordain_system::fs::Disk;
 use serde_json::{Value, json};
 
-use super::Claude;
-use super::install::{MANAGED, project_settings};
-use crate::Agent;
+use super::{Claude, config};
 use crate::launch::{
     DUMMY_KEY, History, Invocation, Launch, LaunchContext, LaunchError, ModelApi, NativeToolCall,
     SUB_AGENT_TASK, ScriptedCall,
 };
-use crate::settings::{
-    Syntax, {self},
-};
+use crate::settings::{self, Syntax};
+use crate::{Agent, Version};
+
+const MACOS_MANAGED_PREFERENCES: &str =
+    "/Library/Managed Preferences/com.anthropic.claudecode.plist";
+
+/// The keys of a project's settings that cannot make Claude Code run a command.
+const HARMLESS_KEYS: [&str; 6] = [
+    "$schema",
+    "attribution",
+    "claudeMdExcludes",
+    "disableAllHooks",
+    "model",
+    "permissions",
+];
 
 /// Variables that send requests elsewhere, or with the user's own credentials.
-const ROUTES: [&str; 11] = [
+const ROUTING_VARIABLES: [&str; 11] = [
     "ANTHROPIC_AUTH_TOKEN",
     "ANTHROPIC_CUSTOM_HEADERS",
     "ANTHROPIC_UNIX_SOCKET",
@@ -33,22 +43,22 @@ const ROUTES: [&str; 11] = [
 ];
 
 impl Launch for Claude {
-    fn protocol(&self, _version: Option<crate::Version>) -> ModelApi {
+    fn protocol(&self, _version: Option<Version>) -> ModelApi {
         ModelApi::Messages
     }
 
-    fn invocation(&self, stage: &LaunchContext) -> Result<Invocation, LaunchError> {
-        if !stage.trusted {
-            require_trust(stage)?;
+    fn invocation(&self, context: &LaunchContext) -> Result<Invocation, LaunchError> {
+        if !context.trusted {
+            require_trust(context)?;
         }
         let mut variables = vec![
-            ("ANTHROPIC_BASE_URL", stage.url.as_str()),
+            ("ANTHROPIC_BASE_URL", context.url.as_str()),
             ("ANTHROPIC_API_KEY", DUMMY_KEY),
             ("NO_PROXY", "127.0.0.1"),
             ("CLAUDE_CODE_MAX_RETRIES", "0"),
             ("DISABLE_AUTOUPDATER", "1"),
         ];
-        variables.extend(ROUTES.map(|name| (name, "")));
+        variables.extend(ROUTING_VARIABLES.map(|name| (name, "")));
         let mut invocation = Invocation::default();
         // The `env` of a settings file beats the environment, and only `--settings` beats that.
         let mut settings = json!({ "apiKeyHelper": "" });
@@ -58,7 +68,7 @@ impl Launch for Claude {
         }
         invocation.args([
             "--print",
-            stage.prompt,
+            context.prompt,
             "--settings",
             &settings.to_string(),
             "--strict-mcp-config",
@@ -67,35 +77,30 @@ impl Launch for Claude {
             "--allowedTools",
             "Read,Write,Edit,Bash,Glob,Grep,Agent,Skill",
         ]);
-        invocation.args(match stage.history {
-            History::Discard => Some("--no-session-persistence"),
-            History::Keep => None,
-            History::Resume => Some("--continue"),
-        });
+        let history: &[&str] = match context.history {
+            History::Discard => &["--no-session-persistence"],
+            History::Keep => &[],
+            History::Resume => &["--continue"],
+        };
+        invocation.args(history);
         Ok(invocation)
     }
 
     fn overriding_settings(&self, env: &Env) -> Vec<PathBuf> {
-        let managed = PathBuf::from(MANAGED);
-        let profile = "/Library/Managed Preferences/com.anthropic.claudecode.plist".into();
-        let from_server = self.home(env).map(|home| home.join("remote-settings.json"));
-        [managed.with_extension("d"), managed, profile]
-            .into_iter()
-            .chain(from_server)
-            .collect()
+        let mut files = vec![
+            config::drop_in_folder(),
+            config::managed_file(),
+            MACOS_MANAGED_PREFERENCES.into(),
+        ];
+        if let Some(home) = self.home(env) {
+            files.push(home.join(config::REMOTE));
+        }
+        files
     }
 
     fn is_turn(&self, path: &str, body: &Value) -> bool {
-        // A request to compact offers the tools too, so that it can reuse the cached prompt.
-        let mut said = body["messages"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|message| message["role"] == "user");
-        let asks_for_summary = said
-            .next_back()
-            .is_some_and(|last| last.to_string().contains("create a detailed summary"));
-        !path.contains("/count_tokens") && !body["tools"][0].is_null() && !asks_for_summary
+        let offers_tools = !body["tools"][0].is_null();
+        !path.contains("/count_tokens") && offers_tools && !asks_for_summary(body)
     }
 
     fn tool_call(&self, call: &ScriptedCall, _request: &Value) -> NativeToolCall {
@@ -122,41 +127,39 @@ impl Launch for Claude {
     }
 }
 
-/// Print mode shows no trust dialog: it would run a cloned repository's hooks unasked.
-fn require_trust(stage: &LaunchContext) -> Result<(), LaunchError> {
-    const INERT: [&str; 6] = [
-        "$schema",
-        "attribution",
-        "claudeMdExcludes",
-        "disableAllHooks",
-        "model",
-        "permissions",
-    ];
-    let can_run_commands = |file: &PathBuf| {
-        let settings = settings::read(&Disk, file, Syntax::Json).unwrap_or_default();
-        settings
-            .as_object()
-            .is_some_and(|keys| keys.keys().any(|key| !INERT.contains(&key.as_str())))
+/// Whether this is a request to compact. It offers the tools too, so that it can reuse the cached prompt.
+fn asks_for_summary(body: &Value) -> bool {
+    let Some(messages) = body["messages"].as_array() else {
+        return false;
     };
-    let is_the_users = |file: &PathBuf| *file == stage.home.join("settings.json");
-    let mut files = project_settings(&Disk, stage.cwd)
+    let last_prompt = messages.iter().rfind(|message| message["role"] == "user");
+    last_prompt.is_some_and(|message| message.to_string().contains("create a detailed summary"))
+}
+
+/// Print mode shows no trust dialog: it would run a cloned repository's hooks unasked.
+fn require_trust(context: &LaunchContext) -> Result<(), LaunchError> {
+    let user_settings = context.home.join(config::USER);
+    let risky_file = config::project_files(&Disk, context.cwd)
         .into_iter()
-        .filter(|file| !is_the_users(file));
-    let Some(file) = files.find(can_run_commands) else {
+        .find(|file| *file != user_settings && can_run_commands(file));
+    let Some(file) = risky_file else {
         return Ok(());
     };
-    let record = stage
-        .env
-        .folder("CLAUDE_CONFIG_DIR", "")
-        .ok_or(LaunchError::NoHome)?
-        .join(".claude.json");
-    let projects = &settings::read(&Disk, &record, Syntax::Json)?["projects"];
-    let mut folders = stage.cwd.ancestors().chain(file.ancestors());
-    let is_trusted = folders
-        .any(|folder| projects[&*folder.to_string_lossy()]["hasTrustDialogAccepted"] == true);
-    if is_trusted {
-        Ok(())
-    } else {
-        Err(LaunchError::Untrusted(file.clone()))
+    let state_file = config::state_file(context.env).ok_or(LaunchError::NoHome)?;
+    let projects = &settings::read(&Disk, &state_file, Syntax::Json)?["projects"];
+    for folder in context.cwd.ancestors().chain(file.ancestors()) {
+        if projects[&*folder.to_string_lossy()]["hasTrustDialogAccepted"] == true {
+            return Ok(());
+        }
     }
+    Err(LaunchError::Untrusted(file))
+}
+
+fn can_run_commands(settings_file: &Path) -> bool {
+    let Ok(Value::Object(settings)) = settings::read(&Disk, settings_file, Syntax::Json) else {
+        return false;
+    };
+    settings
+        .keys()
+        .any(|key| !HARMLESS_KEYS.contains(&key.as_str()))
 }

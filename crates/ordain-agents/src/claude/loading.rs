@@ -1,343 +1,326 @@
-//! What Claude Code loads.
+//! Predicts the instruction files that Claude Code loads.
 
-use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::imports::{
-    ImportMention, MarkdownRegions, {self},
-};
-use ordain_instructions::path_rules::{
-    PathPatterns, {self},
-};
+use ordain_instructions::path_rules::{self, PathPatterns};
 use ordain_system::{git, paths};
-use serde_json::Value;
 
-use super::Claude;
+use super::loader_settings::{self, InstructionFiles, LoaderSettings};
+use super::versions::{self, CHECKS_LINK_TARGETS};
+use super::{Claude, config, markdown, skills};
 use crate::Agent;
 use crate::loading::{
     Access, Arrival, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
-    SkillFile, SkillIdentity, SkillLister, strings,
 };
-use crate::settings::Syntax;
+use crate::version::is_before;
 
-const SHARED: [&str; 2] = ["CLAUDE.md", ".claude/CLAUDE.md"];
-const LOCAL: &str = "CLAUDE.local.md";
-const FALLBACK: [&str; 2] = ["AGENTS.md", ".claude/AGENTS.md"];
-const SKILLS: &str = ".claude/skills";
-const PLUGIN_IDS: [&str; 2] = ["agents-md@builtin", "cc-plugin-agents-md@builtin"];
+const CLAUDE_MD: &str = "CLAUDE.md";
+const AGENTS_MD: &str = "AGENTS.md";
+const SHARED_NAMES: [&str; 2] = [CLAUDE_MD, ".claude/CLAUDE.md"];
+const LOCAL_NAME: &str = "CLAUDE.local.md";
+const AGENTS_MD_NAMES: [&str; 2] = [AGENTS_MD, ".claude/AGENTS.md"];
 
-const MAX_FILE: usize = 4 << 20;
-/// A nested `AGENTS.md` comes as hook text, and above this size only a preview of it does.
-const MAX_NESTED_FALLBACK: usize = 100_000;
-const PREVIEW: usize = 2000;
+const DISABLING_VARIABLE: &str = "CLAUDE_CODE_DISABLE_CLAUDE_MDS";
+
+/// A larger file is skipped.
+const MAX_FILE_BYTES: usize = 4 << 20;
+/// A nested `AGENTS.md` comes as hook text. Of one with more UTF-16 code units, only a preview does.
+const MAX_NESTED_AGENTS_MD: usize = 100_000;
+const PREVIEW_BYTES: usize = 2000;
 const MAX_IMPORT_DEPTH: usize = 4;
-/// The extensions that an import may have, if it has one. `.markdown` and `.mdx` are not among them.
-const IMPORTED: &str = "md txt text rst adoc org tex json yaml yml toml xml csv ini cfg conf properties env lock log \
-    html css scss js jsx mjs cjs ts tsx vue svelte py pyi rb go rs java kt scala c h cpp hpp cs swift php lua sh bash \
-    zsh ps1 sql graphql proto ex dart gradle";
 
 impl Loading for Claude {
     fn habits(&self) -> LoaderDefaults {
         LoaderDefaults {
-            names: &["CLAUDE.md", LOCAL, "AGENTS.md"],
+            names: &[CLAUDE_MD, LOCAL_NAME, AGENTS_MD],
             override_name: None,
-            skill_folders: &[SKILLS],
+            skill_folders: &[skills::FOLDER],
             nests: true,
             imports: true,
         }
     }
 
     fn load_instructions(&self, loader: &mut Loader<'_>) {
-        let mut run = Run::new(loader);
-        run.start();
-        run.loader.arrival = Arrival::Touch;
-        for touch in run
-            .loader
-            .touches(&[Access::Read, Access::Write, Access::Print])
-        {
-            run.touch(&touch.file, touch.access);
-        }
+        let settings = LoaderSettings::read(loader);
+        let mut walk = InstructionWalk {
+            home: self.home(loader.env),
+            loader,
+            settings,
+            start_claude_md: None,
+            waiting_rules: Vec::new(),
+            supports_agents_md: None,
+            approves_outside_imports: None,
+        };
+        walk.load_at_start();
+        walk.load_after_touches();
     }
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
-        let mut lister = SkillLister::new(SkillIdentity::Folder, objection).with_hidden_folders();
-        let start = loader.start;
-        let top = loader.git_root().or(loader.env.home()).unwrap_or(start);
-        let own = self.home(loader.env).map(|home| home.join("skills"));
-        let shared = start
-            .ancestors()
-            .take_while(|&folder| folder == start || folder.starts_with(top));
-        for folder in own
-            .into_iter()
-            .chain(shared.map(|folder| folder.join(SKILLS)))
-        {
-            lister.list(loader, &folder);
-        }
-        loader.arrival = Arrival::Touch;
-        for touch in loader.touches(&[Access::Read, Access::Write]) {
-            for folder in loader.below_start(&touch.file) {
-                lister.list(loader, &folder.join(SKILLS));
-            }
-        }
+        skills::load(loader);
     }
 }
 
-/// Without front matter, the first line serves as the description.
-fn objection(skill: &SkillFile<'_>) -> Option<MissReason> {
-    let is_misplaced = skill.fields.end == 0 && skill.file.text.trim_start().starts_with("---");
-    is_misplaced
-        .then_some(MissReason::InvalidSkill(
-            "whose front matter is not at the very top",
-        ))
-        .or(skill.user_only())
-}
-
-struct Run<'l, 'a> {
+/// Goes through the instruction files in Claude Code's order.
+struct InstructionWalk<'l, 'a> {
     loader: &'l mut Loader<'a>,
-    /// Whether `AGENTS.md` loads beside `CLAUDE.md`, and not only in its absence.
-    loads_both: bool,
-    /// The file on the chain that has switched `AGENTS.md` off.
-    rival: Option<PathBuf>,
-    /// The rules with `paths:`, each with the folder that those are relative to.
-    dormant: Vec<(OpenedFile, PathPatterns, PathBuf)>,
-    /// Whether the user has approved imports from outside the start folder; looked up only if one is met.
-    outside_approved: Option<bool>,
-    /// Whether nothing loads at the start.
-    managed_only: bool,
+    home: Option<PathBuf>,
+    settings: LoaderSettings,
+    /// The first `CLAUDE.md` or the like that loaded at the start. It hides every `AGENTS.md`.
+    start_claude_md: Option<PathBuf>,
+    waiting_rules: Vec<WaitingRule>,
+    // These two read a large file, so each is looked up only when it is first needed.
+    supports_agents_md: Option<bool>,
+    approves_outside_imports: Option<bool>,
 }
 
-impl<'l, 'a> Run<'l, 'a> {
-    fn new(loader: &'l mut Loader<'a>) -> Self {
-        let root = loader.git_root().unwrap_or(loader.start);
-        let user = Claude
-            .home(loader.env)
-            .map(|home| loader.settings(&home.join("settings.json"), Syntax::Json));
-        let mut layers = vec![user.unwrap_or_default()];
-        let places = [
-            (loader.start, "settings.json"),
-            (root, "settings.local.json"),
-            (loader.start, "settings.local.json"),
-        ];
-        layers.extend(places.map(|(folder, name)| {
-            loader.settings(&folder.join(".claude").join(name), Syntax::Json)
-        }));
+/// A rule with `paths:`, which loads once a tool reaches a file that matches.
+struct WaitingRule {
+    file: OpenedFile,
+    patterns: PathPatterns,
+    /// The folder that the patterns are relative to.
+    base: PathBuf,
+    author: Author,
+}
 
-        let globs = layers
-            .iter()
-            .filter_map(|layer| strings(&layer["claudeMdExcludes"]))
-            .flatten();
-        for glob in globs.filter(|glob| ordain_system::glob::validate(glob).is_ok()) {
-            loader.bar(
-                Exclusion::Glob(glob),
-                MissReason::Excluded("claudeMdExcludes"),
-            );
-        }
-        let option =
-            |id: &&str| layers[0]["pluginConfigs"][id]["options"]["instructionFiles"].as_str();
-        let mode = PLUGIN_IDS.iter().find_map(option);
-        let switch = |layer: &Value| {
-            PLUGIN_IDS
-                .iter()
-                .find_map(|id| layer["enabledPlugins"][id].as_bool())
-        };
-        if layers.iter().rev().find_map(switch) == Some(false)
-            || matches!(mode, Some("claude-md" | "managed-only"))
-        {
-            loader.bar(
-                Exclusion::Unasked("AGENTS.md"),
-                MissReason::Excluded("the setting of the agents-md plugin"),
-            );
-        }
-        if loader.env.is_on("CLAUDE_CODE_DISABLE_CLAUDE_MDS") {
-            loader.bar(
-                Exclusion::Below("/".into()),
-                MissReason::Excluded("CLAUDE_CODE_DISABLE_CLAUDE_MDS"),
-            );
-        }
-        let (loads_both, managed_only) = (
-            mode == Some("claude-md-and-agents-md"),
-            mode == Some("managed-only"),
-        );
-        Self {
-            loader,
-            loads_both,
-            rival: None,
-            dormant: Vec::new(),
-            outside_approved: None,
-            managed_only,
-        }
-    }
+/// Who provides a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Author {
+    Administrator,
+    /// Only the user's own files may import from outside the start folder without approval.
+    User,
+    Project,
+}
 
-    fn start(&mut self) {
+impl InstructionWalk<'_, '_> {
+    fn load_at_start(&mut self) {
         let start = self.loader.start;
         let ancestors = paths::descent(Path::new("/"), start);
-        let home = Claude.home(self.loader.env);
-        if self.managed_only {
-            let own = home.iter().map(|home| home.join("CLAUDE.md"));
-            let shared = ancestors.iter().flat_map(|folder| {
-                [SHARED[0], SHARED[1], LOCAL, path_rules::FOLDER].map(|n| folder.join(n))
-            });
-            for path in own.chain(shared) {
-                self.loader.bar(
-                    Exclusion::Below(path),
-                    MissReason::Excluded("instructionFiles = managed-only"),
-                );
-            }
+        if self.loader.env.is_on(DISABLING_VARIABLE) {
+            self.loader.bar(
+                Exclusion::Below("/".into()),
+                MissReason::Excluded(DISABLING_VARIABLE),
+            );
         }
-        if let Some(home) = home {
-            if let Some(file) = self.loader.open(&home.join("CLAUDE.md"), FileKind::Global) {
-                self.take(&file, true, 0);
-            }
-            self.rules(&home.join("rules"), start, true);
+        // No setting excludes an administrator's files.
+        self.load_global_files(
+            config::managed_folder(),
+            path_rules::FOLDER,
+            Author::Administrator,
+        );
+        self.apply_exclusions(&ancestors);
+        if let Some(home) = self.home.clone() {
+            self.load_global_files(&home, "rules", Author::User);
         }
 
         // In a worktree inside its main checkout, that checkout's tracked files would only repeat its own.
         let worktree = self.loader.git_root().unwrap_or(start);
-        let main = git::main_checkout(self.loader.fs, worktree);
-        let is_repeat = |folder: &Path| {
-            main.as_ref().is_some_and(|main| folder.starts_with(main))
-                && !folder.starts_with(worktree)
-        };
-        for &folder in &ancestors {
-            let found = self.folder(folder, !is_repeat(folder));
-            self.rival = self.rival.take().or(found);
+        let main_checkout = git::main_checkout(self.loader.fs, worktree);
+        let mut shared_folders = Vec::new();
+        for folder in ancestors {
+            let is_in_main_checkout = main_checkout
+                .as_ref()
+                .is_some_and(|main| folder.starts_with(main) && !folder.starts_with(worktree));
+            let claude_md = if is_in_main_checkout {
+                self.load_local_file(folder)
+            } else {
+                shared_folders.push(folder);
+                self.load_folder(folder)
+            };
+            if self.start_claude_md.is_none() {
+                self.start_claude_md = claude_md;
+            }
         }
-        for folder in ancestors.into_iter().filter(|folder| !is_repeat(folder)) {
-            self.fallback(folder, None);
+        for folder in shared_folders {
+            self.load_agents_md(folder, None);
         }
     }
 
-    fn touch(&mut self, touched: &Path, access: Access) {
-        if !touched.starts_with(self.loader.start) {
+    fn apply_exclusions(&mut self, ancestors: &[&Path]) {
+        for glob in &self.settings.excludes {
+            self.loader.bar(
+                Exclusion::Glob(glob.clone()),
+                MissReason::Excluded("claudeMdExcludes"),
+            );
+        }
+        if self.settings.excludes_agents_md {
+            self.loader.bar(
+                Exclusion::Unasked(AGENTS_MD),
+                MissReason::Excluded("the setting of the agents-md plugin"),
+            );
+        }
+        if self.settings.instruction_files != InstructionFiles::ManagedOnly {
             return;
         }
-        for folder in self.loader.below_start(touched) {
-            self.loader.follows_edits = true;
-            let rival = self.folder(folder, true);
-            self.loader.follows_edits = false;
-            if access == Access::Read {
-                self.fallback(folder, rival);
+        let reason = MissReason::Excluded("instructionFiles = managed-only");
+        if let Some(home) = &self.home {
+            self.loader
+                .bar(Exclusion::Below(home.join(CLAUDE_MD)), reason.clone());
+        }
+        for folder in ancestors {
+            for name in SHARED_NAMES
+                .into_iter()
+                .chain([LOCAL_NAME, path_rules::FOLDER])
+            {
+                self.loader
+                    .bar(Exclusion::Below(folder.join(name)), reason.clone());
             }
         }
-        self.loader.follows_edits = true;
-        let matches = |(_, patterns, base): &mut (OpenedFile, PathPatterns, PathBuf)| {
-            touched
-                .strip_prefix(base)
-                .is_ok_and(|inside| patterns.matches(inside))
-        };
-        for (file, ..) in self.dormant.extract_if(.., matches).collect::<Vec<_>>() {
-            self.take(&file, file.kind == FileKind::Global, 0);
+    }
+
+    fn load_global_files(&mut self, folder: &Path, rules_folder: &str, author: Author) {
+        if let Some(file) = self.loader.open(&folder.join(CLAUDE_MD), FileKind::Global) {
+            self.load_file(&file, author, 0);
+        }
+        self.load_rules(&folder.join(rules_folder), self.loader.start, author);
+    }
+
+    fn load_after_touches(&mut self) {
+        self.loader.arrival = Arrival::Touch;
+        for touch in self
+            .loader
+            .touches(versions::noticed_accesses(self.loader.version))
+        {
+            if !touch.file.starts_with(self.loader.start) {
+                continue;
+            }
+            for folder in self.loader.below_start(&touch.file) {
+                self.loader.follows_edits = true;
+                let claude_md = self.load_folder(folder);
+                self.loader.follows_edits = false;
+                if touch.access == Access::Read {
+                    self.load_agents_md(folder, claude_md);
+                }
+            }
+            self.loader.follows_edits = true;
+            self.load_rules_that_match(&touch.file);
         }
     }
 
-    /// Loads a folder's `CLAUDE.md` family and rules, and returns the first that counts against `AGENTS.md`.
-    fn folder(&mut self, folder: &Path, with_shared: bool) -> Option<PathBuf> {
-        let is_global = |file: &OpenedFile| {
-            Claude
-                .home(self.loader.env)
-                .is_some_and(|home| file.path == home.join("CLAUDE.md"))
-        };
-        let mut files = if with_shared {
-            self.loader
-                .open_all(folder, &SHARED, FileKind::Instructions)
-        } else {
-            Vec::new()
-        };
-        files.retain(|file| !is_global(file));
-        files.retain(|file| self.take(file, false, 0));
-        if with_shared {
-            self.rules(&folder.join(path_rules::FOLDER), folder, false);
-        }
-        files.extend(
-            self.loader
-                .open(&folder.join(LOCAL), FileKind::Instructions)
-                .filter(|file| self.take(file, false, 0)),
-        );
-        files.into_iter().next().map(|file| file.path)
-    }
-
-    fn fallback(&mut self, folder: &Path, rival: Option<PathBuf>) {
-        let rival = self.rival.clone().or(rival).filter(|_| !self.loads_both);
+    /// Loads all of a folder's files but `AGENTS.md`. Returns the first that hides an `AGENTS.md`.
+    fn load_folder(&mut self, folder: &Path) -> Option<PathBuf> {
+        let global_file = self.home.as_ref().map(|home| home.join(CLAUDE_MD));
+        let mut first = None;
         for file in self
             .loader
-            .open_all(folder, &FALLBACK, FileKind::Instructions)
+            .open_all(folder, &SHARED_NAMES, FileKind::Instructions)
         {
-            match &rival {
-                Some(rival) => self.loader.miss(&file, MissReason::HiddenBy(rival.clone())),
-                None if self.loader.arrival == Arrival::Touch
-                    && file.text.encode_utf16().count() > MAX_NESTED_FALLBACK =>
-                {
-                    self.loader.give_within(
-                        &file,
-                        PREVIEW,
-                        MissReason::Budget(MAX_NESTED_FALLBACK, None),
-                    );
-                }
-                None => _ = self.take(&file, false, 0),
+            if global_file.as_ref() == Some(&file.path) {
+                continue;
+            }
+            let is_loaded = self.load_file(&file, Author::Project, 0);
+            if is_loaded && first.is_none() {
+                first = Some(file.path);
+            }
+        }
+        self.load_rules(&folder.join(path_rules::FOLDER), folder, Author::Project);
+        let local = self.load_local_file(folder);
+        first.or(local)
+    }
+
+    /// Returns the file's path if it loads.
+    fn load_local_file(&mut self, folder: &Path) -> Option<PathBuf> {
+        let file = self
+            .loader
+            .open(&folder.join(LOCAL_NAME), FileKind::Instructions)?;
+        if self.load_file(&file, Author::Project, 0) {
+            Some(file.path)
+        } else {
+            None
+        }
+    }
+
+    /// `nested_claude_md` is a file of the same folder that has just loaded.
+    fn load_agents_md(&mut self, folder: &Path, nested_claude_md: Option<PathBuf>) {
+        let hidden_by = match self.settings.instruction_files {
+            InstructionFiles::Both => None,
+            _ => self.start_claude_md.clone().or(nested_claude_md),
+        };
+        for file in self
+            .loader
+            .open_all(folder, &AGENTS_MD_NAMES, FileKind::Instructions)
+        {
+            if let Some(claude_md) = &hidden_by {
+                self.loader
+                    .miss(&file, MissReason::HiddenBy(claude_md.clone()));
+            } else if !self.supports_agents_md() {
+                let names = vec![CLAUDE_MD.to_owned(), LOCAL_NAME.to_owned()];
+                self.loader.miss(&file, MissReason::UnreadName(names));
+            } else if self.loader.arrival == Arrival::Touch
+                && file.text.encode_utf16().count() > MAX_NESTED_AGENTS_MD
+            {
+                let reason = MissReason::Budget(MAX_NESTED_AGENTS_MD, None);
+                self.loader.give_within(&file, PREVIEW_BYTES, reason);
+            } else {
+                self.load_file(&file, Author::Project, 0);
             }
         }
     }
 
-    fn rules(&mut self, folder: &Path, base: &Path, is_users: bool) {
-        for path in path_rules::find(self.loader.fs, folder).0 {
-            let Some(file) = self.loader.open(
-                &path,
-                if is_users {
-                    FileKind::Global
-                } else {
-                    FileKind::Rule
-                },
-            ) else {
+    /// Loads the rules in `folder` that have no `paths:`, and keeps the others for later.
+    fn load_rules(&mut self, folder: &Path, base: &Path, author: Author) {
+        let kind = match author {
+            Author::Administrator | Author::User => FileKind::Global,
+            Author::Project => FileKind::Rule,
+        };
+        let (rule_paths, _) = path_rules::find(self.loader.fs, folder);
+        for path in rule_paths {
+            let Some(file) = self.loader.open(&path, kind) else {
                 continue;
             };
-            if !is_users && file.real != file.path && !self.may_reach(&file.real) {
+            let is_linked = self.checked_path(&file) != file.path;
+            if author == Author::Project && is_linked && !self.may_reach(&file.real) {
                 self.loader.miss(&file, MissReason::OutsideProject);
-            } else if let Some(PathPatterns(written)) = FrontMatter::parse(&file.text)
-                .as_ref()
-                .and_then(PathPatterns::of)
-            {
-                // Dropping the `/**` also lets `db/**` match a folder of that name at any depth.
-                let loosened = written
-                    .iter()
-                    .map(|pattern| pattern.strip_suffix("/**").unwrap_or(pattern).to_owned());
-                let patterns = PathPatterns(loosened.collect());
-                self.loader.miss(&file, MissReason::NeedsMatch(written));
-                self.dormant.push((file, patterns, base.to_owned()));
-            } else {
-                self.take(&file, is_users, 0);
+                continue;
             }
+            let front_matter = FrontMatter::parse(&file.text);
+            let Some(PathPatterns(written)) = front_matter.as_ref().and_then(PathPatterns::of)
+            else {
+                self.load_file(&file, author, 0);
+                continue;
+            };
+            let patterns = patterns_as_matched(&written);
+            self.loader.miss(&file, MissReason::NeedsMatch(written));
+            self.waiting_rules.push(WaitingRule {
+                file,
+                patterns,
+                base: base.to_owned(),
+                author,
+            });
         }
     }
 
-    /// Loads a file and its imports. Returns whether it has anything to say.
-    fn take(&mut self, file: &OpenedFile, is_users: bool, depth: usize) -> bool {
+    fn load_rules_that_match(&mut self, touched: &Path) {
+        let matching: Vec<_> = self
+            .waiting_rules
+            .extract_if(.., |rule| rule.matches(touched))
+            .collect();
+        for rule in matching {
+            self.load_file(&rule.file, rule.author, 0);
+        }
+    }
+
+    /// Loads a file and its imports. Returns whether the model has it now.
+    fn load_file(&mut self, file: &OpenedFile, author: Author, depth: usize) -> bool {
         if self.loader.has(&file.real) {
             return true;
         }
-        let stripped = stripped(&file.text);
-        let removed: usize = stripped.iter().map(Range::len).sum();
-        let is_stripped = |at: usize| imports::covers(&stripped, at);
-        let is_empty = file
-            .text
-            .char_indices()
-            .all(|(at, c)| c.is_whitespace() || is_stripped(at));
-        if file.len > MAX_FILE || is_empty {
-            self.loader.miss(
-                file,
-                if is_empty {
-                    MissReason::Empty
-                } else {
-                    MissReason::TooLarge(MAX_FILE)
-                },
-            );
+        let stripped = markdown::stripped_ranges(&file.text);
+        if markdown::is_blank(&file.text, &stripped) {
+            self.loader.miss(file, MissReason::Empty);
             return false;
         }
-        let mut mentions = imports::mentions(&file.text);
-        mentions.retain(|mention| is_import(mention) && !is_stripped(mention.offset));
-        let seen = self.loader.give(file);
-        (seen.bytes, seen.stripped) = (seen.bytes.saturating_sub(removed), stripped);
+        if file.len > MAX_FILE_BYTES {
+            self.loader.miss(file, MissReason::TooLarge(MAX_FILE_BYTES));
+            return false;
+        }
+        let mentions = markdown::imports(&file.text, &stripped, self.loader.version);
+        let predicted = self.loader.give(file);
+        predicted.bytes = predicted
+            .bytes
+            .saturating_sub(stripped.iter().map(Range::len).sum());
+        predicted.stripped = stripped;
 
         for mention in mentions {
             let path = file.beside(self.loader.env.expand(mention.path().as_ref()));
@@ -347,8 +330,8 @@ impl<'l, 'a> Run<'l, 'a> {
             if depth == MAX_IMPORT_DEPTH {
                 self.loader
                     .miss(&import, MissReason::ImportTooDeep(MAX_IMPORT_DEPTH));
-            } else if is_users || self.may_reach(&import.real) {
-                self.take(&import, is_users, depth + 1);
+            } else if author == Author::User || self.may_reach(self.checked_path(&import)) {
+                self.load_file(&import, author, depth + 1);
             } else {
                 self.loader.miss(&import, MissReason::ImportOutsideStart);
             }
@@ -356,52 +339,41 @@ impl<'l, 'a> Run<'l, 'a> {
         true
     }
 
-    fn may_reach(&mut self, real: &Path) -> bool {
-        let loader = &mut *self.loader;
-        real.starts_with(loader.start)
-            || *self.outside_approved.get_or_insert_with(|| {
-                let folder = loader
-                    .env
-                    .folder("CLAUDE_CONFIG_DIR", "")
-                    .unwrap_or_default();
-                let state = loader.settings(&folder.join(".claude.json"), Syntax::Json);
-                let project = &state["projects"]
-                    [&*loader.git_root().unwrap_or(loader.start).to_string_lossy()];
-                project["hasClaudeMdExternalIncludesApproved"] == true
-                    && project["hasTrustDialogAccepted"] == true
-            })
+    fn supports_agents_md(&mut self) -> bool {
+        *self
+            .supports_agents_md
+            .get_or_insert_with(|| loader_settings::supports_agents_md(self.loader))
+    }
+
+    /// The path by which Claude Code decides whether a file lies outside the start folder.
+    fn checked_path<'f>(&self, file: &'f OpenedFile) -> &'f Path {
+        if is_before(self.loader.version, CHECKS_LINK_TARGETS) {
+            &file.path
+        } else {
+            &file.real
+        }
+    }
+
+    /// Whether a file that is not the user's own may import, or link to, this path.
+    fn may_reach(&mut self, path: &Path) -> bool {
+        path.starts_with(self.loader.start)
+            || *self
+                .approves_outside_imports
+                .get_or_insert_with(|| loader_settings::approves_outside_imports(self.loader))
     }
 }
 
-fn is_import(mention: &ImportMention<'_>) -> bool {
-    let is_text = |found: &OsStr| {
-        IMPORTED
-            .split_whitespace()
-            .any(|known| found.eq_ignore_ascii_case(known))
-    };
-    !mention.in_comment
-        && !mention.in_html
-        && mention
-            .word
-            .starts_with(|c: char| c.is_ascii_alphanumeric() || "._-/~".contains(c))
-        && Path::new(&mention.path()).extension().is_none_or(is_text)
+impl WaitingRule {
+    fn matches(&self, file: &Path) -> bool {
+        file.strip_prefix(&self.base)
+            .is_ok_and(|relative| self.patterns.matches(relative))
+    }
 }
 
-/// The front matter, and the comments that start a line of their own.
-fn stripped(text: &str) -> Vec<Range<usize>> {
-    let body = FrontMatter::parse(text).map_or(0, |front_matter| front_matter.end);
-    let comments = if text.contains("<!--") {
-        MarkdownRegions::of(text).comments
-    } else {
-        Vec::new()
-    };
-    let is_block = |comment: &Range<usize>| {
-        let before = text[..comment.start].trim_end_matches(' ');
-        comment.start >= body && (before.is_empty() || before.ends_with('\n'))
-    };
-    (body > 0)
-        .then_some(0..body)
-        .into_iter()
-        .chain(comments.into_iter().filter(is_block))
-        .collect()
+/// Claude Code drops a final `/**`, which also lets `db/**` match a folder of that name at any depth.
+fn patterns_as_matched(written: &[String]) -> PathPatterns {
+    let patterns = written
+        .iter()
+        .map(|pattern| pattern.strip_suffix("/**").unwrap_or(pattern).to_owned());
+    PathPatterns(patterns.collect())
 }

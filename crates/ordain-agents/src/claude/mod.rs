@@ -1,11 +1,17 @@
 //! Claude Code.
 
+mod config;
 mod footprint;
 mod hook;
 mod install;
 mod launch;
+mod loader_settings;
 mod loading;
 mod log;
+mod markdown;
+mod shell;
+mod skills;
+mod switches;
 mod versions;
 
 use std::path::PathBuf;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Codex;
+use super::{Codex, config};
 use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
 
@@ -11,7 +11,7 @@ impl Footprint for Codex {
         RepositoryFiles {
             instructions: &["AGENTS.override.md"],
             settings: &[
-                (".codex/config.toml", Syntax::Toml),
+                (config::PROJECT, Syntax::Toml),
                 (".codex/hooks.json", Syntax::Json),
             ],
             signs: &[".codex"],
@@ -22,7 +22,7 @@ impl Footprint for Codex {
     fn consent(&self, root: &Path) -> Option<(&'static str, String)> {
         let key = toml::Value::from(root.to_str()?);
         Some((
-            "config.toml",
+            config::USER,
             format!("[projects.{key}]\ntrust_level = \"trusted\"\n"),
         ))
     }

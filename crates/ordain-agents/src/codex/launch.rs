@@ -1,62 +1,64 @@
 //! Starts `codex exec`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ordain_system::Env;
+use ordain_system::fs::Disk;
 use ordain_system::text::shell_word;
 use serde_json::{Value, json};
 
 use super::Codex;
+use super::config::{self, Config};
+use super::hook::VERSION_VARIABLE;
+use super::versions::SUB_AGENT_TOOLS_V2;
+use crate::Version;
 use crate::launch::{
     DUMMY_KEY, History, Invocation, Launch, LaunchContext, LaunchError, ModelApi, NativeToolCall,
     SUB_AGENT_TASK, ScriptedCall,
 };
+use crate::version::is_before;
+
+const KEY_VARIABLE: &str = "ORDAIN_SCRIPTED_MODEL_KEY";
+const MACOS_MANAGED_PREFERENCES: &str = "/Library/Managed Preferences/com.openai.codex.plist";
+
+/// The tools that most models reach only from JavaScript, which they pass to the tool `exec`.
+const SCRIPT_TOOLS: [&str; 3] = ["exec_command", "write_stdin", "apply_patch"];
 
 impl Launch for Codex {
-    fn protocol(&self, _version: Option<crate::Version>) -> ModelApi {
+    fn protocol(&self, _version: Option<Version>) -> ModelApi {
         ModelApi::Responses
     }
 
-    fn invocation(&self, stage: &LaunchContext) -> Result<Invocation, LaunchError> {
-        let provider = format!(
-            "model_providers.ordain={{name='ordain',base_url='{}/v1',env_key='ORDAIN_STAND_IN_KEY',\
-             request_max_retries=0,stream_max_retries=0}}",
-            stage.url
-        );
+    fn invocation(&self, context: &LaunchContext) -> Result<Invocation, LaunchError> {
         let mut invocation = Invocation::default();
-        invocation.set("ORDAIN_STAND_IN_KEY", DUMMY_KEY);
+        invocation.set(KEY_VARIABLE, DUMMY_KEY);
+        if let Some(version) = context.version {
+            invocation.set(VERSION_VARIABLE, version.to_string());
+        }
         // Its own sandbox cannot always start inside a namespace, and the script says exactly what will run.
         invocation.args([
             "exec",
             "--skip-git-repo-check",
             "--dangerously-bypass-approvals-and-sandbox",
         ]);
-        for setting in [
-            "model_provider='ordain'",
-            &provider,
-            "analytics.enabled=false",
-            "notify=[]",
-        ] {
-            invocation.args(["--config", setting]);
+        for setting in config_overrides(context) {
+            invocation.args(["--config", &setting]);
         }
-        let history: &[&str] = match stage.history {
+        let history: &[&str] = match context.history {
             History::Discard => &["--ephemeral"],
             History::Keep => &[],
             History::Resume => &["resume", "--last"],
         };
-        invocation.args(history).args([stage.prompt]);
+        invocation.args(history).args([context.prompt]);
         Ok(invocation)
     }
 
     fn overriding_settings(&self, _env: &Env) -> Vec<PathBuf> {
-        let profile = "/Library/Managed Preferences/com.openai.codex.plist";
-        [
-            "/etc/codex/managed_config.toml",
-            "/etc/codex/requirements.toml",
-            profile,
+        vec![
+            config::MANAGED.into(),
+            config::REQUIREMENTS.into(),
+            MACOS_MANAGED_PREFERENCES.into(),
         ]
-        .map(PathBuf::from)
-        .into()
     }
 
     fn is_turn(&self, path: &str, body: &Value) -> bool {
@@ -64,59 +66,90 @@ impl Launch for Codex {
             .as_str()
             .unwrap_or_default();
         let metadata: Value = serde_json::from_str(metadata).unwrap_or_default();
-        path.ends_with("/responses")
-            && metadata["request_kind"]
-                .as_str()
-                .is_none_or(|kind| kind == "turn")
+        let request_kind = metadata["request_kind"].as_str();
+        path.ends_with("/responses") && request_kind.is_none_or(|kind| kind == "turn")
     }
 
     /// Codex has no tool for reading or writing a file: a model uses the shell and patches.
     fn tool_call(&self, call: &ScriptedCall, request: &Value) -> NativeToolCall {
-        let shell = |command: &str| NativeToolCall::new("exec_command", json!({ "cmd": command }));
         let call = match call {
-            ScriptedCall::Read(path) => {
-                shell(&format!("cat {}", shell_word(&path.to_string_lossy())))
+            ScriptedCall::Read(file) => {
+                shell_call(&format!("cat {}", shell_word(&file.to_string_lossy())))
             }
-            ScriptedCall::Write(file, content) => {
-                let lines: String = content.lines().flat_map(|line| ["+", line, "\n"]).collect();
-                let patch = format!(
-                    "*** Begin Patch\n*** Add File: {}\n{lines}*** End Patch\n",
-                    file.display()
-                );
-                NativeToolCall::new("apply_patch", patch.into())
-            }
-            ScriptedCall::Shell(command) => shell(command),
-            ScriptedCall::Delegate => collaboration(
+            ScriptedCall::Write(file, content) => add_file_call(file, content),
+            ScriptedCall::Shell(command) => shell_call(command),
+            ScriptedCall::Delegate => sub_agent_call(
                 "spawn_agent",
                 json!({ "task_name": "help", "message": SUB_AGENT_TASK, "fork_turns": "none" }),
             ),
             ScriptedCall::Tool(call) => call.clone(),
         };
-        // Most models reach these tools only from JavaScript that they pass to `exec`.
-        let is_offered = |name: &str| {
-            request["tools"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .any(|tool| tool["name"] == name)
-        };
-        if ["exec_command", "write_stdin", "apply_patch"].contains(&call.name.as_str())
-            && !is_offered(&call.name)
-        {
-            return NativeToolCall::new(
-                "exec",
-                format!("text(await tools.{}({}));", call.name, call.input).into(),
-            );
+        if is_offered_directly(request, &call.name) {
+            NativeToolCall {
+                namespace: None,
+                ..call
+            }
+        } else if SCRIPT_TOOLS.contains(&call.name.as_str()) {
+            let script = format!("text(await tools.{}({}));", call.name, call.input);
+            NativeToolCall::new("exec", script.into())
+        } else {
+            call
         }
-        call
     }
 
     fn wait_for_sub_agent(&self) -> Option<NativeToolCall> {
-        Some(collaboration("wait_agent", json!({ "timeout_ms": 60_000 })))
+        Some(sub_agent_call(
+            "wait_agent",
+            json!({ "timeout_ms": 60_000 }),
+        ))
     }
 }
 
-fn collaboration(name: &str, input: Value) -> NativeToolCall {
+/// The values for `--config`.
+fn config_overrides(context: &LaunchContext) -> Vec<String> {
+    let provider = format!(
+        "model_providers.ordain={{name='ordain',base_url='{}/v1',env_key='{KEY_VARIABLE}',\
+         request_max_retries=0,stream_max_retries=0}}",
+        context.url
+    );
+    let mut overrides = vec![
+        "model_provider='ordain'".to_owned(),
+        provider,
+        "analytics.enabled=false".to_owned(),
+        "notify=[]".to_owned(),
+    ];
+    if is_before(context.version, SUB_AGENT_TOOLS_V2) {
+        overrides.push("features.multi_agent_v2=true".to_owned());
+    }
+    // The prediction assumes this profile's limit, so the run that checks it does too.
+    let config = Config::read(&Disk, Some(&context.home), context.cwd);
+    if let Some(profile) = config.lowest_profile_limit(&Disk, &context.home) {
+        overrides.push(format!("project_doc_max_bytes={}", profile.bytes));
+    }
+    overrides
+}
+
+/// Whether the request lists the tool by itself, and not in a namespace or behind `exec`.
+fn is_offered_directly(request: &Value, name: &str) -> bool {
+    request["tools"]
+        .as_array()
+        .is_some_and(|tools| tools.iter().any(|tool| tool["name"] == name))
+}
+
+fn shell_call(command: &str) -> NativeToolCall {
+    NativeToolCall::new("exec_command", json!({ "cmd": command }))
+}
+
+fn add_file_call(file: &Path, content: &str) -> NativeToolCall {
+    let lines: String = content.lines().flat_map(|line| ["+", line, "\n"]).collect();
+    let patch = format!(
+        "*** Begin Patch\n*** Add File: {}\n{lines}*** End Patch\n",
+        file.display()
+    );
+    NativeToolCall::new("apply_patch", patch.into())
+}
+
+fn sub_agent_call(name: &str, input: Value) -> NativeToolCall {
     NativeToolCall {
         namespace: Some("collaboration"),
         ..NativeToolCall::new(name, input)

@@ -1,27 +1,39 @@
-//! What Codex loads.
+//! Predicts the instruction files and skills that Codex loads.
 
 use std::path::Path;
 
-use ordain_system::{git, paths};
-use serde_json::Value;
+use ordain_system::paths;
+use ordain_system::text::grouped;
 
 use super::Codex;
+use super::config::Config;
+use super::versions::OMITS_SKILL_DESCRIPTIONS;
 use crate::Agent;
 use crate::loading::{
     Access, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, SkillFile,
     SkillIdentity, SkillLister, strings,
 };
-use crate::settings::Syntax;
+use crate::version::is_before;
 
+const AGENTS_MD: &str = "AGENTS.md";
 const OVERRIDE: &str = "AGENTS.override.md";
-const NAMES: [&str; 2] = [OVERRIDE, "AGENTS.md"];
-const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".codex/skills"];
-const MAX_BYTES: usize = 32_768;
+/// Of these, and then the fallback names, Codex takes the first that a folder has.
+const NAMES: [&str; 2] = [OVERRIDE, AGENTS_MD];
+
+const SHARED_SKILLS: &str = ".agents/skills";
+const SKILL_FOLDERS: [&str; 2] = [SHARED_SKILLS, ".codex/skills"];
+
+const ANY_ACCESS: &[Access] = &[
+    Access::Read,
+    Access::Write,
+    Access::Print,
+    Access::Unnoticed,
+];
 
 impl Loading for Codex {
     fn habits(&self) -> LoaderDefaults {
         LoaderDefaults {
-            names: &["AGENTS.md", OVERRIDE],
+            names: &[AGENTS_MD, OVERRIDE],
             override_name: Some(OVERRIDE),
             skill_folders: &SKILL_FOLDERS,
             nests: false,
@@ -30,162 +42,152 @@ impl Loading for Codex {
     }
 
     fn load_instructions(&self, loader: &mut Loader<'_>) {
-        let config = Config::read(loader);
+        let config = read_config(loader);
         if let Some(home) = self.home(loader.env) {
-            loader.follows_edits = true;
-            let mut files = loader.open_all(&home, &NAMES, FileKind::Global);
-            files.retain(|file| !file.text.trim().is_empty());
-            if let Some((first, rest)) = files.split_first() {
-                loader.give(first);
-                for file in rest {
-                    loader.miss(file, MissReason::Overridden(first.path.clone()));
-                }
-            }
-            loader.follows_edits = false;
+            load_global_file(loader, &home);
         }
-
-        let mut room = config.max_bytes;
-        let names: Vec<_> = NAMES
-            .into_iter()
-            .chain(config.fallbacks.iter().map(String::as_str))
-            .collect();
-        if let Some(setting) = config.switched_off {
+        let root = config.chain[0];
+        if let Some(setting) = setting_that_excludes_the_project(&config) {
             loader.bar(
-                Exclusion::Below(config.chain[0].to_owned()),
+                Exclusion::Below(root.to_owned()),
                 MissReason::Excluded(setting),
             );
         }
-        for folder in &config.chain {
-            bar_overridden(loader, folder);
-            let files = loader.open_all(folder, &names, FileKind::Instructions);
-            let Some((first, rest)) = files.split_first() else {
-                continue;
-            };
-            if first.text.trim().is_empty() {
-                loader.miss(first, MissReason::Empty);
-            } else {
-                loader.give_within(
-                    first,
-                    room,
-                    MissReason::Budget(config.max_bytes, Some("project_doc_max_bytes")),
-                );
-                room = room.saturating_sub(first.len);
-            }
-            for file in rest {
-                loader.miss(file, MissReason::HiddenBy(first.path.clone()));
+        load_project_files(loader, &config);
+
+        // Codex loads nothing after a tool call, but an override still says which file ordain must not send.
+        for touch in loader.touches(ANY_ACCESS) {
+            for folder in paths::descent(root, &touch.file.with_file_name("")) {
+                exclude_overridden_file(loader, folder);
             }
         }
-        // Codex loads nothing on a touch, but an override there still says what it is not to be given.
-        for touch in loader.touches(&[
-            Access::Read,
-            Access::Write,
-            Access::Print,
-            Access::Unnoticed,
-        ]) {
-            for folder in paths::descent(config.chain[0], &touch.file.with_file_name("")) {
-                bar_overridden(loader, folder);
-            }
-        }
-        loader.prediction.extra_names = config.fallbacks;
     }
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
-        let config = Config::read(loader);
-        let objection = if config.describes_skills {
-            objection
+        let config = read_config(loader);
+        let lists_descriptions = is_before(loader.version, OMITS_SKILL_DESCRIPTIONS)
+            || *config.get("/features/omit_skill_descriptions") == false;
+        let check = if lists_descriptions {
+            check_skill
         } else {
-            |skill: &SkillFile<'_>| objection(skill).or(Some(MissReason::NameOnly))
+            check_skill_listed_by_name
         };
-        let mut lister = SkillLister::new(SkillIdentity::Path, objection).with_groups();
-        let shared = config
-            .chain
-            .iter()
-            .flat_map(|folder| SKILL_FOLDERS.map(|name| folder.join(name)));
-        let own = [
-            loader.env.home().map(|home| home.join(SKILL_FOLDERS[0])),
-            self.home(loader.env).map(|h| h.join("skills")),
-        ];
-        for folder in shared.chain(own.into_iter().flatten()) {
-            lister.list(loader, &folder);
+        let mut lister = SkillLister::new(SkillIdentity::Path, check).with_groups();
+        for folder in &config.chain {
+            for name in SKILL_FOLDERS {
+                lister.list(loader, &folder.join(name));
+            }
+        }
+        if let Some(user_home) = loader.env.home() {
+            lister.list(loader, &user_home.join(SHARED_SKILLS));
+        }
+        if let Some(home) = self.home(loader.env) {
+            lister.list(loader, &home.join("skills"));
         }
     }
 }
 
-/// Codex quotes a field's value for it where YAML would fail.
-fn objection(skill: &SkillFile<'_>) -> Option<MissReason> {
-    if skill.file.raw.starts_with("\u{feff}".as_bytes()) {
-        return Some(MissReason::InvalidSkill(
-            "that starts with a byte-order mark",
-        ));
+fn read_config<'a>(loader: &mut Loader<'a>) -> Config<'a> {
+    let config = Config::read(loader.fs, Codex.home(loader.env).as_deref(), loader.start);
+    for error in &config.errors {
+        if !loader.prediction.faults.contains(error) {
+            loader.prediction.faults.push(error.clone());
+        }
     }
-    skill
-        .not_yaml(|line| line.contains(": ") && !line.starts_with('\t'))
-        .or(skill.lacking(&["description"]))
+    config
 }
 
-fn bar_overridden(loader: &mut Loader<'_>, folder: &Path) {
-    if loader.fs.is_file(&folder.join(OVERRIDE)) {
+/// Unlike a project's files, an empty one is passed over, and later edits reach the model.
+fn load_global_file(loader: &mut Loader<'_>, home: &Path) {
+    loader.follows_edits = true;
+    let mut files = loader.open_all(home, &NAMES, FileKind::Global);
+    files.retain(|file| !file.text.trim().is_empty());
+    if let Some((first, rest)) = files.split_first() {
+        loader.give(first);
+        for file in rest {
+            loader.miss(file, MissReason::Overridden(first.path.clone()));
+        }
+    }
+    loader.follows_edits = false;
+}
+
+fn setting_that_excludes_the_project(config: &Config<'_>) -> Option<&'static str> {
+    if config.is_untrusted {
+        Some("trust_level = \"untrusted\"")
+    } else if config.size_limit() == 0 {
+        Some("project_doc_max_bytes = 0")
+    } else {
+        None
+    }
+}
+
+/// Loads one file from each folder, root first, until the size limit is reached.
+fn load_project_files(loader: &mut Loader<'_>, config: &Config<'_>) {
+    let fallbacks = fallback_names(config);
+    let mut names = NAMES.to_vec();
+    names.extend(fallbacks.iter().map(String::as_str));
+
+    let limit = assumed_size_limit(loader, config);
+    let mut remaining = limit;
+    for folder in &config.chain {
+        exclude_overridden_file(loader, folder);
+        let files = loader.open_all(folder, &names, FileKind::Instructions);
+        let Some((first, rest)) = files.split_first() else {
+            continue;
+        };
+        if first.text.trim().is_empty() {
+            loader.miss(first, MissReason::Empty);
+        } else {
+            let reason = MissReason::Budget(limit, Some("project_doc_max_bytes"));
+            loader.give_within(first, remaining, reason);
+            remaining = remaining.saturating_sub(first.len);
+        }
+        for file in rest {
+            loader.miss(file, MissReason::HiddenBy(first.path.clone()));
+        }
+    }
+    loader.prediction.extra_names = fallbacks;
+}
+
+fn fallback_names(config: &Config<'_>) -> Vec<String> {
+    let mut names = strings(config.get("/project_doc_fallback_filenames")).unwrap_or_default();
+    names.retain(|name| !name.is_empty() && !name.contains('/') && !NAMES.contains(&name.as_str()));
+    names
+}
+
+/// The lowest limit that a session can have. If it has a higher one, some text comes twice, and none is lost.
+fn assumed_size_limit(loader: &mut Loader<'_>, config: &Config<'_>) -> usize {
+    let home = Codex.home(loader.env);
+    let Some(profile) = home.and_then(|home| config.lowest_profile_limit(loader.fs, &home)) else {
+        return config.size_limit();
+    };
+    loader.prediction.caveats.push(format!(
+        "Codex is taken to run with `--profile {}`, which lowers project_doc_max_bytes to {}",
+        profile.name,
+        grouped(profile.bytes)
+    ));
+    profile.bytes
+}
+
+fn exclude_overridden_file(loader: &mut Loader<'_>, folder: &Path) {
+    let override_file = folder.join(OVERRIDE);
+    if loader.fs.is_file(&override_file) {
         loader.bar(
-            Exclusion::Below(folder.join("AGENTS.md")),
-            MissReason::Overridden(folder.join(OVERRIDE)),
+            Exclusion::Below(folder.join(AGENTS_MD)),
+            MissReason::Overridden(override_file),
         );
     }
 }
 
-struct Config<'a> {
-    chain: Vec<&'a Path>,
-    fallbacks: Vec<String>,
-    max_bytes: usize,
-    /// The setting that keeps every project file out.
-    switched_off: Option<&'static str>,
-    describes_skills: bool,
+/// Why Codex does not list a skill, if it does not.
+fn check_skill(skill: &SkillFile<'_>) -> Option<MissReason> {
+    // Where a field's value is not valid YAML, Codex quotes it and tries again.
+    skill
+        .byte_order_mark()
+        .or_else(|| skill.not_yaml(|line| line.contains(": ") && !line.starts_with('\t')))
+        .or_else(|| skill.lacking(&["description"]))
 }
 
-impl<'a> Config<'a> {
-    fn read(loader: &mut Loader<'a>) -> Self {
-        let user = Codex
-            .home(loader.env)
-            .map(|home| loader.settings(&home.join("config.toml"), Syntax::Toml));
-        let user = user.unwrap_or_default();
-        let chain = loader
-            .chain(&strings(&user["project_root_markers"]).unwrap_or_else(|| vec![".git".into()]));
-
-        let main = git::main_checkout(loader.fs, chain[0]);
-        let mut keys = [loader.start, chain[0]].into_iter().chain(main.as_deref());
-        let trust = keys.find_map(|folder| {
-            user["projects"][&*folder.to_string_lossy()]["trust_level"].as_str()
-        });
-        let trusted = chain.iter().rev().filter(|_| trust == Some("trusted"));
-        let own: Vec<_> = trusted
-            .map(|folder| loader.settings(&folder.join(".codex/config.toml"), Syntax::Toml))
-            .collect();
-        let setting = |key: &str| {
-            own.iter()
-                .chain([&user])
-                .find_map(|layer| layer.pointer(key))
-                .unwrap_or(&Value::Null)
-        };
-
-        let mut fallbacks = strings(setting("/project_doc_fallback_filenames")).unwrap_or_default();
-        fallbacks.retain(|name| {
-            !name.is_empty() && !name.contains('/') && !NAMES.contains(&name.as_str())
-        });
-        let max_bytes = setting("/project_doc_max_bytes")
-            .as_u64()
-            .and_then(|n| n.try_into().ok())
-            .unwrap_or(MAX_BYTES);
-        let switched_off = match (trust, max_bytes) {
-            (Some("untrusted"), _) => Some("trust_level = \"untrusted\""),
-            (_, 0) => Some("project_doc_max_bytes = 0"),
-            _ => None,
-        };
-        let describes_skills = *setting("/features/omit_skill_descriptions") == false;
-        Self {
-            chain,
-            fallbacks,
-            max_bytes,
-            switched_off,
-            describes_skills,
-        }
-    }
+fn check_skill_listed_by_name(skill: &SkillFile<'_>) -> Option<MissReason> {
+    check_skill(skill).or(Some(MissReason::NameOnly))
 }

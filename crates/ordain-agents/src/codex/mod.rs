@@ -1,11 +1,14 @@
 //! Codex.
 
+mod config;
 mod footprint;
 mod hook;
 mod install;
 mod launch;
 mod loading;
 mod log;
+mod switches;
+mod transcript;
 mod versions;
 
 use std::path::PathBuf;

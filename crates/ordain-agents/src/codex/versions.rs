@@ -1,9 +1,39 @@
-//! What differs between its releases.
+//! What differs between the releases of Codex.
+//!
+//! Each boundary was measured on that release and the one before it, unless its comment says otherwise.
 
-use crate::{Releases, Version};
+use crate::{Limitation, Releases, Version};
+
+/// A handler's `additionalContextLimit` is read. Before, it is ignored, and left out of the hash that approves
+/// the handler.
+pub(super) const CONTEXT_LIMIT_SETTING: Version = Version::new(0, 145, 0);
+
+/// The bytes that one hook can add where that setting is ignored. Codex cuts the middle out of a longer text.
+pub(super) const FIXED_CONTEXT_BYTES: usize = 10_000;
+
+/// The `cwd` of a tool event is the call's `workdir`. Before, it is the session's folder.
+pub(super) const WORKDIR_IN_EVENTS: Version = Version::new(0, 166, 0);
+
+/// The model gets only the name of a skill. Before, it gets the description too.
+pub(super) const OMITS_SKILL_DESCRIPTIONS: Version = Version::new(0, 166, 0);
+
+/// From here on, at the latest, the default model gets the sub-agent tools that the scripted model calls.
+/// On 0.142.5 it needs the feature `multi_agent_v2`.
+pub(super) const SUB_AGENT_TOOLS_V2: Version = Version::new(0, 160, 0);
 
 pub(super) static RELEASES: Releases = Releases {
-    tested: &[Version::new(0, 177, 4)..=Version::new(0, 177, 4)],
-    limitations: &[],
+    tested: &[Version::new(0, 142, 5)..=Version::new(0, 177, 4)],
+    limitations: &[
+        Limitation {
+            versions: Version::MIN..CONTEXT_LIMIT_SETTING,
+            problem: "A hook can add only 10,000 bytes, so a longer text arrives in parts, one with each \
+                      prompt or tool call; with `--ephemeral`, Codex cuts it instead",
+        },
+        Limitation {
+            versions: Version::MIN..WORKDIR_IN_EVENTS,
+            problem: "Path rules and nested instructions miss a command's `workdir` if the model computes \
+                      it in a script, or if Codex runs with `--ephemeral`",
+        },
+    ],
     cautious: None,
 };

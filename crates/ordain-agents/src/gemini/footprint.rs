@@ -1,6 +1,7 @@
 //! What a repository keeps for Gemini CLI.
 
 use super::Gemini;
+use super::switches::PROJECT_SETTINGS;
 use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
 
@@ -8,7 +9,7 @@ impl Footprint for Gemini {
     fn traces(&self) -> RepositoryFiles {
         RepositoryFiles {
             instructions: &["GEMINI.md"],
-            settings: &[(".gemini/settings.json", Syntax::JsonWithComments)],
+            settings: &[(PROJECT_SETTINGS, Syntax::JsonWithComments)],
             // `.gemini` alone is no sign: a review bot keeps its settings there too.
             signs: &[".gemini/commands", ".gemini/skills", ".geminiignore"],
             hints: &[],

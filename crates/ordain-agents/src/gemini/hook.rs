@@ -1,8 +1,9 @@
-//! How the hooks of Gemini CLI speak.
+//! Reads the hook events of Gemini CLI, and words the replies.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use memchr::memmem;
 use ordain_rules::ToolCall;
 use ordain_system::Env;
 use serde::Deserialize;
@@ -10,6 +11,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::Gemini;
+use super::versions::COMPACTION_MARKERS;
 use crate::hook::{
     CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol,
     HookReply, Subscription, ToolKind,
@@ -30,10 +32,13 @@ const DELEGATE: &str = "invoke_agent";
 const MAX_SHELL_RESULT: usize = 40_000 - 500;
 const MAX_RESULT: usize = 65_536 - 500;
 /// Of a longer shell result the last 32,000 characters are kept, and the end of the output deserves some.
-const ROOM_AFTER_LONG_OUTPUT: usize = 24_000;
+const LIMIT_AFTER_LONG_OUTPUT: usize = 24_000;
+
+/// What Gemini puts before the nested files that it adds to a result.
+const NESTED_FILES_HEADING: &str = "--- Newly Discovered Project Context ---";
 
 #[derive(Default, Deserialize)]
-struct Response<'a> {
+struct ToolResponse<'a> {
     #[serde(borrow, rename = "llmContent")]
     content: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -48,39 +53,42 @@ impl HookProtocol for Gemini {
     fn event(&self, json: &str, _env: &Env) -> Result<HookEvent, EventError> {
         let payload: HookPayload<'_> = serde_json::from_str(json)?;
         let mut original = None;
-        let (moment, room) = match payload.hook_event_name.as_str() {
-            // A resume drops text given here, and the user's prompt with it. It waits for `BeforeAgent`.
-            "SessionStart" => (
-                HookEventKind::Start(payload.origin(false)),
-                ContextLimit::NONE,
-            ),
-            "BeforeAgent" => (HookEventKind::Prompt, ContextLimit::UNLIMITED),
+        let mut limit = ContextLimit::NONE;
+        let kind = match payload.hook_event_name.as_str() {
+            // A resume drops text given here, and the user's prompt with it. So text waits for `BeforeAgent`.
+            "SessionStart" => HookEventKind::Start(payload.origin(false)),
+            "BeforeAgent" => {
+                limit = ContextLimit::UNLIMITED;
+                HookEventKind::Prompt
+            }
             "BeforeTool" => match payload.tool()? {
                 (DELEGATE, input) => {
                     original = Some(input.to_owned());
-                    (HookEventKind::Delegate, ContextLimit::UNLIMITED)
+                    limit = ContextLimit::UNLIMITED;
+                    HookEventKind::Delegate
                 }
-                // Without a terminal, `ask` ends the whole run in silence.
-                (tool, input) => (
-                    HookEventKind::BeforeTool {
-                        calls: self.call(tool, input, &payload.cwd)?,
-                        can_ask: false,
-                    },
-                    ContextLimit::NONE,
-                ),
+                (tool, input) => HookEventKind::BeforeTool {
+                    calls: self.call(tool, input, &payload.cwd)?,
+                    // Without a terminal, `ask` ends the whole run in silence.
+                    can_ask: false,
+                },
             },
-            "AfterTool" => after_tool(&payload)?,
-            _ => (HookEventKind::Other, ContextLimit::NONE),
+            "AfterTool" => {
+                let result = ToolResult::read(&payload)?;
+                limit = result.context_limit();
+                result.event_kind(&payload.cwd)
+            }
+            _ => HookEventKind::Other,
         };
         // On a resume, `SessionStart` names a log that is not kept.
-        let log = payload
-            .transcript_path
-            .clone()
-            .filter(|_| matches!(moment, HookEventKind::Prompt | HookEventKind::AfterTools(_)));
+        let log = match kind {
+            HookEventKind::Prompt | HookEventKind::AfterTools(_) => payload.transcript_path.clone(),
+            _ => None,
+        };
         Ok(HookEvent {
             log,
             original,
-            ..payload.into_event(moment, room)
+            ..payload.into_event(kind, limit)
         })
     }
 
@@ -88,7 +96,7 @@ impl HookProtocol for Gemini {
         let kind = match tool {
             SHELL => ToolKind::Shell,
             "read_file" => ToolKind::Read,
-            "read_many_files" => return read_many(input, cwd),
+            "read_many_files" => return read_many_files(input, cwd),
             "grep_search" => ToolKind::Search,
             "write_file" => ToolKind::Write,
             "replace" => ToolKind::Edit,
@@ -104,17 +112,8 @@ impl HookProtocol for Gemini {
         }
         if let (Some(event), Some(context)) = (event, &reply.context) {
             answer["hookSpecificOutput"] = match &event.original {
-                // A sub-agent has no start event, so its instructions go in front of its task.
                 Some(input) => {
-                    // Gemini takes these in place of all the arguments, so the others are passed back too.
-                    let mut input: Map<String, Value> =
-                        serde_json::from_str(input).unwrap_or_default();
-                    let task = input
-                        .get("prompt")
-                        .and_then(Value::as_str)
-                        .unwrap_or_default();
-                    input.insert("prompt".to_owned(), format!("{context}\n\n{task}").into());
-                    json!({ "hookEventName": event.name, "tool_input": input })
+                    json!({ "hookEventName": event.name, "tool_input": prepend_to_task(context, input) })
                 }
                 None => json!({ "hookEventName": event.name, "additionalContext": context }),
             };
@@ -126,86 +125,122 @@ impl HookProtocol for Gemini {
     }
 
     fn shows_compaction(&self, log: &[u8]) -> bool {
-        // Inside a message's text the quotes would be escaped.
-        memchr::memmem::find(log, br#""removeIds":"#).is_some()
+        COMPACTION_MARKERS
+            .iter()
+            .any(|marker| memmem::find(log, marker.as_bytes()).is_some())
     }
 }
 
-fn after_tool(payload: &HookPayload<'_>) -> Result<(HookEventKind, ContextLimit), EventError> {
-    let (tool, input) = payload.tool()?;
-    let response: Response<'_> = payload
-        .tool_response
-        .map_or(Ok(Response::default()), |it| serde_json::from_str(it.get()))?;
-    // Output that was cut inside a character is no valid string. Its JSON then stands in, and is no shorter.
-    let json = response.content.map_or("", RawValue::get);
-    let output: Cow<'_, str> = serde_json::from_str(json).unwrap_or(json.into());
-    let used = output.encode_utf16().count();
-    let units = match tool {
+/// The arguments of `invoke_agent`, with `context` in front of the task, since a sub-agent has no start event.
+/// Gemini takes these in place of all the arguments, so the others are passed back too.
+fn prepend_to_task(context: &str, input: &str) -> Map<String, Value> {
+    let mut arguments: Map<String, Value> = serde_json::from_str(input).unwrap_or_default();
+    let task = arguments
+        .get("prompt")
+        .and_then(Value::as_str)
+        .unwrap_or_default();
+    arguments.insert("prompt".to_owned(), format!("{context}\n\n{task}").into());
+    arguments
+}
+
+/// What an `AfterTool` event says of its call.
+struct ToolResult<'a> {
+    tool: &'a str,
+    input: &'a str,
+    output: Cow<'a, str>,
+    failed: bool,
+}
+
+impl<'a> ToolResult<'a> {
+    fn read(payload: &'a HookPayload<'_>) -> Result<Self, EventError> {
+        let (tool, input) = payload.tool()?;
+        let response: ToolResponse<'_> = match payload.tool_response {
+            Some(response) => serde_json::from_str(response.get())?,
+            None => ToolResponse::default(),
+        };
+        // Output that was cut inside a character is no valid string. Its JSON is used then, which is no shorter.
+        let json = response.content.map_or("", RawValue::get);
+        Ok(Self {
+            tool,
+            input,
+            output: serde_json::from_str(json).unwrap_or(json.into()),
+            failed: response.error.is_some(),
+        })
+    }
+
+    /// How much a hook can add to the result.
+    fn context_limit(&self) -> ContextLimit {
         // Gemini drops the text that a hook adds to an error.
-        _ if response.error.is_some() => 0,
-        SHELL if used > MAX_SHELL_RESULT => ROOM_AFTER_LONG_OUTPUT,
-        SHELL => MAX_SHELL_RESULT - used,
-        _ => MAX_RESULT.saturating_sub(used),
-    };
-    let room = ContextLimit {
-        units,
-        cost: |c| {
-            if matches!(c, '<' | '>') {
-                "&lt;".len()
-            } else {
-                c.len_utf16()
-            }
-        },
-    };
-    if tool == DELEGATE {
-        return Ok((HookEventKind::Return, room));
+        if self.failed {
+            return ContextLimit::NONE;
+        }
+        let used = self.output.encode_utf16().count();
+        let units = if self.tool == SHELL {
+            MAX_SHELL_RESULT
+                .checked_sub(used)
+                .unwrap_or(LIMIT_AFTER_LONG_OUTPUT)
+        } else {
+            MAX_RESULT.saturating_sub(used)
+        };
+        ContextLimit {
+            units,
+            cost: escaped_length,
+        }
     }
-    let access = if output.contains("--- Newly Discovered Project Context ---") {
-        Access::Read
-    } else {
-        Access::Unnoticed
-    };
-    let calls = Gemini
-        .call(tool, input, &payload.cwd)
-        .ok()
-        .filter(|_| response.error.is_none())
-        .into_iter()
-        .flatten();
-    Ok((
-        HookEventKind::AfterTools(
-            calls
-                .map(|call| CompletedCall {
-                    call,
-                    access,
-                    added: Vec::new(),
-                })
-                .collect(),
-        ),
-        room,
-    ))
+
+    fn event_kind(&self, cwd: &Path) -> HookEventKind {
+        if self.tool == DELEGATE {
+            return HookEventKind::Return;
+        }
+        if self.failed {
+            return HookEventKind::AfterTools(Vec::new());
+        }
+        let access = if self.output.contains(NESTED_FILES_HEADING) {
+            Access::Read
+        } else {
+            Access::Unnoticed
+        };
+        let calls = Gemini.call(self.tool, self.input, cwd).unwrap_or_default();
+        let completed = calls.into_iter().map(|call| CompletedCall {
+            call,
+            access,
+            added: Vec::new(),
+        });
+        HookEventKind::AfterTools(completed.collect())
+    }
 }
 
-/// Each entry is a file, a folder or a glob. A glob is a search of the folder that it starts in.
-fn read_many(input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
+/// Gemini escapes the angle brackets in a hook's text before it measures it.
+fn escaped_length(c: char) -> usize {
+    match c {
+        '<' | '>' => "&lt;".len(),
+        _ => c.len_utf16(),
+    }
+}
+
+fn read_many_files(input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
     #[derive(Deserialize)]
     struct Arguments {
         include: Vec<PathBuf>,
     }
-    let call = |entry: PathBuf| {
-        let plain: PathBuf = entry
-            .iter()
-            .take_while(|name| !name.to_string_lossy().contains(['*', '?', '[', '{']))
-            .collect();
-        let path = cwd.join(&plain);
-        if plain == entry && entry.extension().is_some() {
-            ToolCall::Read { path }
-        } else {
-            ToolCall::Search { path }
-        }
-    };
-    Ok(serde_json::from_str::<Arguments>(input)?
+    let arguments: Arguments = serde_json::from_str(input)?;
+    Ok(arguments
         .include
-        .into_iter()
-        .map(call)
+        .iter()
+        .map(|entry| read_or_search(entry, cwd))
         .collect())
+}
+
+/// An entry is a file, a folder or a glob. A glob is a search of the folder that it starts in.
+fn read_or_search(entry: &Path, cwd: &Path) -> ToolCall {
+    let literal_prefix: PathBuf = entry
+        .iter()
+        .take_while(|name| !name.to_string_lossy().contains(['*', '?', '[', '{']))
+        .collect();
+    let path = cwd.join(&literal_prefix);
+    if literal_prefix == entry && entry.extension().is_some() {
+        ToolCall::Read { path }
+    } else {
+        ToolCall::Search { path }
+    }
 }

@@ -1,29 +1,32 @@
-//! What Gemini CLI loads.
+//! Predicts the instruction files and skills that Gemini CLI loads.
 
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::imports;
-use ordain_system::git;
+use ordain_instructions::imports::{self, ImportMention};
+use ordain_system::{git, paths};
 use serde_json::Value;
 
-use super::Gemini;
+use super::switches::{PROJECT_SETTINGS, USER_SETTINGS};
+use super::versions::SKILLS_WITH_BYTE_ORDER_MARK;
+use super::{Gemini, trust};
 use crate::Agent;
 use crate::loading::{
     Access, Arrival, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
-    SkillIdentity, SkillLister, strings,
+    SkillFile, SkillIdentity, SkillLister, Touch, strings,
 };
 use crate::settings::Syntax;
+use crate::version::is_before;
 
-const NAME: &str = "GEMINI.md";
+const GEMINI_MD: &str = "GEMINI.md";
 const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".gemini/skills"];
 const MAX_IMPORT_DEPTH: usize = 5;
-/// The limit of a `read_file` result, which nested files are added to.
-const MAX_RESULT: usize = 65_536;
+/// The size limit of a `read_file` result, which nested files are added to.
+const MAX_READ_RESULT: usize = 65_536;
 
 impl Loading for Gemini {
     fn habits(&self) -> LoaderDefaults {
         LoaderDefaults {
-            names: &[NAME],
+            names: &[GEMINI_MD],
             override_name: None,
             skill_folders: &SKILL_FOLDERS,
             nests: true,
@@ -35,91 +38,58 @@ impl Loading for Gemini {
         let Some(home) = self.home(loader.env) else {
             return;
         };
-        let user = loader.settings(&home.join("settings.json"), Syntax::JsonWithComments);
-        let is_trusted = is_trusted(loader, &home, &user);
-        let own = is_trusted.then(|| {
+        let user = loader.settings(&home.join(USER_SETTINGS), Syntax::JsonWithComments);
+        let is_trusted = trust::is_trusted(loader, &home, &user);
+        let project = if is_trusted {
             loader.settings(
-                &loader.start.join(".gemini/settings.json"),
+                &loader.start.join(PROJECT_SETTINGS),
                 Syntax::JsonWithComments,
             )
-        });
-        let setting = |key: &str| {
-            own.iter()
-                .chain([&user])
-                .find_map(|layer| strings(&layer["context"][key]))
+        } else {
+            Value::Null
         };
-        let mut extra_names = setting("fileName").unwrap_or_default();
-        extra_names.retain(|name| name != NAME);
-        let names: Vec<_> = extra_names
-            .iter()
-            .map(String::as_str)
-            .chain([NAME])
-            .collect();
-        let markers = setting("memoryBoundaryMarkers").unwrap_or_else(|| vec![".git".into()]);
-        let chain = loader.chain(&markers);
+
+        let mut names = context_setting(&project, &user, "fileName").unwrap_or_default();
+        names.retain(|name| name != GEMINI_MD);
+        loader.prediction.extra_names.clone_from(&names);
+        names.push(GEMINI_MD.to_owned());
+        let root_markers = context_setting(&project, &user, "memoryBoundaryMarkers")
+            .unwrap_or_else(|| vec![git::DIR.into()]);
+
+        let chain = loader.chain(&root_markers);
         if !is_trusted {
             loader.bar(
                 Exclusion::Below(chain[0].to_owned()),
                 MissReason::Excluded("DO_NOT_TRUST in trustedFolders.json"),
             );
         }
-
-        let load = |loader: &mut Loader<'_>, folder: &Path, kind, room: &mut usize| {
-            for file in loader.open_all(folder, &names, kind) {
-                if file.text.trim().is_empty() {
-                    loader.miss(&file, MissReason::Empty);
-                } else if !loader
-                    .prediction
-                    .files
-                    .iter()
-                    .any(|seen| seen.real == file.real && seen.importer.is_none())
-                {
-                    let bound = git::find_root(loader.fs, folder, &markers).unwrap_or(folder);
-                    Expansion {
-                        loader,
-                        bound,
-                        room,
-                        open: Vec::new(),
-                    }
-                    .take(&file);
-                }
-            }
+        let mut walk = InstructionWalk {
+            loader,
+            names,
+            root_markers,
+            remaining_bytes: usize::MAX,
+            importers: Vec::new(),
         };
-        let mut unbounded = usize::MAX;
-        load(loader, &home, FileKind::Global, &mut unbounded);
+        walk.load_folder(&home, FileKind::Global);
         for folder in chain {
-            load(loader, folder, FileKind::Instructions, &mut unbounded);
+            walk.load_folder(folder, FileKind::Instructions);
         }
-        loader.arrival = Arrival::Touch;
-        for touch in loader.touches(&[Access::Read, Access::Write]) {
-            let result = loader
-                .fs
-                .stat(&touch.file)
-                .map_or(0, |entry| entry.len.try_into().unwrap_or(usize::MAX));
-            let mut room = if touch.access == Access::Read {
-                MAX_RESULT.saturating_sub(result)
-            } else {
-                usize::MAX
-            };
-            let real = loader
-                .fs
-                .resolve(&touch.file)
-                .unwrap_or_else(|_| touch.file.clone());
-            for folder in loader.below_start(&real) {
-                load(loader, folder, FileKind::Instructions, &mut room);
-            }
+        walk.loader.arrival = Arrival::Touch;
+        for touch in walk.loader.touches(&[Access::Read, Access::Write]) {
+            walk.load_after(touch);
         }
-        loader.prediction.extra_names = extra_names;
     }
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
-        let own = self
-            .home(loader.env)
-            .and_then(|home| home.parent().map(Path::to_owned));
-        let mut lister = SkillLister::new(SkillIdentity::NameField, |skill| {
-            skill.lacking(&["name", "description"])
-        });
-        for base in [loader.start].into_iter().chain(own.as_deref()) {
+        let check = if is_before(loader.version, SKILLS_WITH_BYTE_ORDER_MARK) {
+            check_skill_strictly
+        } else {
+            check_skill
+        };
+        let mut lister = SkillLister::new(SkillIdentity::NameField, check);
+        let home = self.home(loader.env);
+        let user_home = home.as_deref().and_then(Path::parent);
+        for base in [loader.start].into_iter().chain(user_home) {
             for folder in SKILL_FOLDERS {
                 lister.list(loader, &base.join(folder));
             }
@@ -127,87 +97,110 @@ impl Loading for Gemini {
     }
 }
 
-/// False only where the user has said so. Elsewhere Gemini asks, and will not work until they agree.
-fn is_trusted(loader: &mut Loader<'_>, home: &Path, user: &Value) -> bool {
-    if loader.env.is_on("GEMINI_CLI_TRUST_WORKSPACE")
-        || user["security"]["folderTrust"]["enabled"] == false
-    {
-        return true;
-    }
-    let path = loader
-        .env
-        .path("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
-        .unwrap_or_else(|| home.join("trustedFolders.json"));
-    let folders = loader.settings(&path, Syntax::JsonWithComments);
-    let applies = |(folder, level): &(&String, &Value)| {
-        let folder = Path::new(folder);
-        loader.start.starts_with(
-            folder
-                .parent()
-                .filter(|_| *level == "TRUST_PARENT")
-                .unwrap_or(folder),
-        )
-    };
-    let nearest = folders
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(applies)
-        .max_by_key(|(folder, _)| folder.len());
-    if nearest.is_none() && loader.fs.stat(home).is_ok() {
-        loader
-            .prediction
-            .caveats
-            .push("Gemini CLI loads a folder's files only once you have trusted it".into());
-    }
-    nearest.is_none_or(|(_, level)| level != "DO_NOT_TRUST")
+fn context_setting(project: &Value, user: &Value, key: &str) -> Option<Vec<String>> {
+    strings(&project["context"][key]).or_else(|| strings(&user["context"][key]))
 }
 
-/// One file and its imports. Gemini inlines a file each time it is imported, unless it is already open.
-struct Expansion<'e, 'a> {
-    loader: &'e mut Loader<'a>,
-    bound: &'e Path,
-    room: &'e mut usize,
-    open: Vec<PathBuf>,
+/// Why Gemini CLI does not list a skill, if it does not.
+fn check_skill(skill: &SkillFile<'_>) -> Option<MissReason> {
+    skill.lacking(&["name", "description"])
 }
 
-impl Expansion<'_, '_> {
-    fn take(&mut self, file: &OpenedFile) {
-        // Only the first visit looks further, so that files which import one another cost linear time.
+fn check_skill_strictly(skill: &SkillFile<'_>) -> Option<MissReason> {
+    skill.byte_order_mark().or_else(|| check_skill(skill))
+}
+
+/// Goes through the instruction files in Gemini CLI's order.
+struct InstructionWalk<'l, 'a> {
+    loader: &'l mut Loader<'a>,
+    names: Vec<String>,
+    root_markers: Vec<String>,
+    /// How much more fits in the text that the files are added to.
+    remaining_bytes: usize,
+    /// The resolved paths of the files whose imports are being followed, outermost first.
+    importers: Vec<PathBuf>,
+}
+
+impl InstructionWalk<'_, '_> {
+    fn load_after(&mut self, touch: &Touch) {
+        let fs = self.loader.fs;
+        self.remaining_bytes = if touch.access == Access::Read {
+            let file_bytes = fs.stat(&touch.file).map_or(0, |entry| entry.len);
+            MAX_READ_RESULT.saturating_sub(file_bytes.try_into().unwrap_or(usize::MAX))
+        } else {
+            usize::MAX
+        };
+        let real = fs
+            .resolve(&touch.file)
+            .unwrap_or_else(|_| touch.file.clone());
+        for folder in self.loader.below_start(&real) {
+            self.load_folder(folder, FileKind::Instructions);
+        }
+    }
+
+    fn load_folder(&mut self, folder: &Path, kind: FileKind) {
+        for file in self.loader.open_all(folder, &self.names, kind) {
+            if file.text.trim().is_empty() {
+                self.loader.miss(&file, MissReason::Empty);
+            } else if !self.was_found_before(&file) {
+                let root =
+                    git::find_root(self.loader.fs, folder, &self.root_markers).unwrap_or(folder);
+                self.load_file(&file, root);
+            }
+        }
+    }
+
+    /// A file that was only imported so far loads again under its own name.
+    fn was_found_before(&self, file: &OpenedFile) -> bool {
+        let found = &self.loader.prediction.files;
+        found
+            .iter()
+            .any(|other| other.real == file.real && other.importer.is_none())
+    }
+
+    /// Loads a file and those of its imports that lie below `root`.
+    ///
+    /// Gemini inlines a file each time it is imported, unless that would make a cycle.
+    fn load_file(&mut self, file: &OpenedFile, root: &Path) {
         let is_repeat = self.loader.has(&file.real) && file.importer.is_some();
-        self.loader
-            .give_within(file, *self.room, MissReason::Budget(MAX_RESULT, None));
-        *self.room = self.room.saturating_sub(file.len);
+        let reason = MissReason::Budget(MAX_READ_RESULT, None);
+        self.loader.give_within(file, self.remaining_bytes, reason);
+        self.remaining_bytes = self.remaining_bytes.saturating_sub(file.len);
+        // Only the first visit looks further, so that files which import one another cost linear time.
         if is_repeat {
             return;
         }
-        self.open.push(file.real.clone());
+        self.importers.push(file.real.clone());
         for mention in imports::mentions(&file.text) {
-            let follows_a_space = file.text[..mention.offset]
-                .chars()
-                .next_back()
-                .is_none_or(char::is_whitespace);
-            if !follows_a_space
-                || !mention
-                    .word
-                    .starts_with(|c: char| c == '.' || c == '/' || c.is_ascii_alphabetic())
-            {
+            let Some(path) = import_path(file, &mention) else {
                 continue;
-            }
-            let word = mention.word.split(' ').next().unwrap_or_default();
-            let path = ordain_system::paths::absolute(&file.path.with_file_name(""), word);
+            };
             let Some(import) = self.loader.open_import(&path, file, mention.offset) else {
                 continue;
             };
-            if !import.real.starts_with(self.bound) {
+            if !import.real.starts_with(root) {
                 self.loader.miss(&import, MissReason::OutsideProject);
-            } else if self.open.len() > MAX_IMPORT_DEPTH {
+            } else if self.importers.len() > MAX_IMPORT_DEPTH {
                 self.loader
                     .miss(&import, MissReason::ImportTooDeep(MAX_IMPORT_DEPTH));
-            } else if !self.open[1..].contains(&import.real) {
-                self.take(&import);
+            } else if !self.importers[1..].contains(&import.real) {
+                self.load_file(&import, root);
             }
         }
-        self.open.pop();
+        self.importers.pop();
     }
+}
+
+/// Where a mention leads, if Gemini takes it for an import. Punctuation after it counts as part of the path.
+fn import_path(file: &OpenedFile, mention: &ImportMention<'_>) -> Option<PathBuf> {
+    let before = &file.text[..mention.offset];
+    let starts_a_word = before.is_empty() || before.ends_with(char::is_whitespace);
+    let starts_like_a_path = mention
+        .word
+        .starts_with(|c: char| c == '.' || c == '/' || c.is_ascii_alphabetic());
+    if !starts_a_word || !starts_like_a_path {
+        return None;
+    }
+    let word = mention.word.split(' ').next()?;
+    Some(paths::absolute(&file.path.with_file_name(""), word))
 }

@@ -6,6 +6,9 @@ mod install;
 mod launch;
 mod loading;
 mod log;
+mod switches;
+mod temporary_home;
+mod trust;
 mod versions;
 
 use std::path::PathBuf;

@@ -149,7 +149,7 @@ impl<'a> ScriptedModel<'a> {
             match request.speaker {
                 RequestKind::Main => self.is_finished = true,
                 RequestKind::SubAgent => self.awaits_sub_agent = false,
-                RequestKind::Aside => reply.text = SUMMARY,
+                RequestKind::Aside => reply.text = SUMMARY_REPLY,
             }
             return reply;
         };

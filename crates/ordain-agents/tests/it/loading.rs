@@ -1,18 +1,94 @@
 //! Predictions, held against what the real agents were recorded to load.
 //!
-//! In a case, each file holds a marker, and `visible` lists the files whose marker reached the model.
+//! In a case, each file holds a marker, and `visible` lists the files whose marker reached the model. Where the
+//! oldest tested release loaded other files, `visible_in_oldest` lists those.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ordain_agents::Version;
-use ordain_agents::loading::{LoadContext, MissReason, Prediction, Touch, Visibility};
+use ordain_agents::loading::{Access, LoadContext, MissReason, Prediction, Touch, Visibility};
 use ordain_system::Env;
 use ordain_system::fs::{FileSystem, Memory};
-use serde_json::Value;
+use serde::Deserialize;
 
-fn predict(agent: &str, files: &Memory, start: &Path, touches: &[Touch]) -> Prediction {
-    predict_version(agent, None, files, start, touches)
+/// The cases in which an oldest release differs in a way that is not predicted. None of these loses text.
+const UNPREDICTED_IN_OLDEST: [&str; 4] = [
+    // Claude Code lists a nested skill only after a later tool call.
+    "skills-after-read",
+    // Hooks do not count a read that failed.
+    "claude-nested-read-missing",
+    // In these two, Codex loads a file more than is predicted.
+    "fallback-with-slash",
+    "fallback-project-config-trust-unset",
+];
+
+/// One recorded session. Its paths are relative to `/`.
+#[derive(Deserialize)]
+struct LoadingCase {
+    name: String,
+    agent: String,
+    /// Of the agent, where a case holds for one line of releases only.
+    version: Option<String>,
+    cwd: PathBuf,
+    files: BTreeMap<PathBuf, FileContent>,
+    symlinks: BTreeMap<PathBuf, PathBuf>,
+    steps: Vec<ReadStep>,
+    visible: BTreeSet<PathBuf>,
+    visible_in_oldest: Option<BTreeSet<PathBuf>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum FileContent {
+    Text(String),
+    Padded { head: String, pad_to: usize },
+}
+
+#[derive(Deserialize)]
+struct ReadStep {
+    read: PathBuf,
+}
+
+impl FileContent {
+    fn text(&self) -> String {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::Padded { head, pad_to } => {
+                head.clone() + &"x".repeat(pad_to.saturating_sub(head.len()))
+            }
+        }
+    }
+}
+
+impl LoadingCase {
+    /// The files with a marker that this version is predicted to load.
+    fn predict(&self, version: Option<Version>) -> BTreeSet<PathBuf> {
+        let root = Path::new("/");
+        let start = root.join(&self.cwd);
+        let mut files = Memory::default();
+        files.folder("/repo/.git").folder(&start);
+        for (path, content) in &self.files {
+            files.write(root.join(path), content.text());
+        }
+        for (path, target) in &self.symlinks {
+            files.link(root.join(path), target);
+        }
+        let touches: Vec<_> = self
+            .steps
+            .iter()
+            .map(|step| Touch::read(root.join(&step.read)))
+            .collect();
+
+        let prediction = predict_version(&self.agent, version, &files, &start, &touches);
+        self.files
+            .iter()
+            .filter(|(path, content)| {
+                content.text().contains("CANARY") && loads(&prediction, root.join(path))
+            })
+            .map(|(path, _)| path.clone())
+            .collect()
+    }
 }
 
 fn predict_version(
@@ -22,89 +98,87 @@ fn predict_version(
     start: &Path,
     touches: &[Touch],
 ) -> Prediction {
-    let env = Env::from_iter([("HOME", "/home")]);
-    let start = files.resolve(start).unwrap();
-    LoadContext {
+    let context = LoadContext {
         fs: files,
-        env: &env,
-        start: &start,
+        env: &Env::from_iter([("HOME", "/home")]),
+        start: &files.resolve(start).unwrap(),
         version,
         touches,
+    };
+    context.predict(ordain_agents::by_id(agent).unwrap())
+}
+
+fn predict(agent: &str, files: &Memory, start: &Path, touches: &[Touch]) -> Prediction {
+    predict_version(agent, None, files, start, touches)
+}
+
+fn loads(prediction: &Prediction, file: impl AsRef<Path>) -> bool {
+    prediction
+        .of(file.as_ref())
+        .is_some_and(|file| file.status.arrived())
+}
+
+/// A repository at `/repo` with these files.
+fn repository(contents: &[(&str, &str)]) -> Memory {
+    let mut files = Memory::default();
+    files.folder("/repo/.git");
+    for &(path, content) in contents {
+        files.write(path, content);
     }
-    .predict(ordain_agents::by_id(agent).unwrap())
+    files
+}
+
+fn parse(recording: &str) -> Vec<LoadingCase> {
+    let cases: Vec<LoadingCase> = serde_json::from_str(recording).unwrap();
+    assert!(cases.len() > 20);
+    cases
 }
 
 fn check(recording: &str) {
-    let cases: Vec<Value> = serde_json::from_str(recording).unwrap();
-    assert!(cases.len() > 20);
-    for case in cases {
-        let at = |path: &str| Path::new("/").join(path);
-        let (start, mut files, mut marked) = (
-            at(case["cwd"].as_str().unwrap()),
-            Memory::default(),
-            BTreeSet::new(),
-        );
-        files.folder("/repo/.git").folder(&start);
-        for (name, content) in case["files"].as_object().unwrap() {
-            let head = content.as_str().or(content["head"].as_str()).unwrap();
-            let size = content["pad_to"]
-                .as_u64()
-                .map_or(0, |size| size.try_into().unwrap());
-            files.write(
-                at(name),
-                head.to_owned() + &"x".repeat(usize::saturating_sub(size, head.len())),
-            );
-            marked.extend(head.contains("CANARY").then(|| at(name)));
-        }
-        for (name, target) in case["symlinks"].as_object().unwrap() {
-            files.link(at(name), target.as_str().unwrap());
-        }
-        let steps = case["steps"].as_array().unwrap().iter();
-        let touches: Vec<_> = steps
-            .map(|step| Touch::read(at(step["read"].as_str().unwrap())))
-            .collect();
+    for case in parse(recording) {
+        let version = case.version.as_deref().and_then(Version::parse);
+        assert_eq!(case.predict(version), case.visible, "{}", case.name);
+    }
+}
 
-        let version = case["version"].as_str().and_then(Version::parse);
-        let seen = predict_version(
-            case["agent"].as_str().unwrap(),
-            version,
-            &files,
-            &start,
-            &touches,
-        )
-        .files
-        .into_iter();
-        let predicted: BTreeSet<_> = seen
-            .filter(|seen| seen.status.arrived())
-            .map(|seen| seen.real)
-            .collect();
-        let recorded = case["visible"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|name| at(name.as_str().unwrap()));
+/// Checks an agent that was recorded at both ends of its tested range.
+fn check_oldest_and_newest(recording: &str) {
+    check(recording);
+    for case in parse(recording) {
+        let releases = ordain_agents::by_id(&case.agent).unwrap().releases();
         assert_eq!(
-            &predicted & &marked,
-            recorded.collect::<BTreeSet<PathBuf>>(),
+            case.predict(Some(releases.newest())),
+            case.visible,
             "{}",
-            case["name"]
+            case.name
+        );
+        if case.visible_in_oldest.is_some() && UNPREDICTED_IN_OLDEST.contains(&case.name.as_str()) {
+            continue;
+        }
+        let oldest = *releases.tested[0].start();
+        let recorded = case.visible_in_oldest.as_ref().unwrap_or(&case.visible);
+        assert_eq!(
+            case.predict(Some(oldest)),
+            *recorded,
+            "{} on {oldest}",
+            case.name
         );
     }
 }
 
 #[test]
 fn claude() {
-    check(include_str!("../cases/loading-claude.json"));
+    check_oldest_and_newest(include_str!("../cases/loading-claude.json"));
 }
 
 #[test]
 fn codex() {
-    check(include_str!("../cases/loading-codex.json"));
+    check_oldest_and_newest(include_str!("../cases/loading-codex.json"));
 }
 
 #[test]
 fn gemini() {
-    check(include_str!("../cases/loading-gemini.json"));
+    check_oldest_and_newest(include_str!("../cases/loading-gemini.json"));
 }
 
 #[test]
@@ -125,10 +199,10 @@ fn a_cut_is_placed_in_the_decoded_text() {
         "/repo/AGENTS.md",
         "\u{feff}".to_owned() + &"é\r\n".repeat(10_000),
     );
-    let seen = &predict("codex", &files, "/repo".as_ref(), &[]).files[0];
+    let file = &predict("codex", &files, "/repo".as_ref(), &[]).files[0];
     // 32,768 bytes are the mark, 8,191 lines and half a character.
     assert_eq!(
-        (seen.status, seen.bytes, seen.reach),
+        (file.status, file.bytes, file.reach),
         (Visibility::Cut, 32_768, 8191 * "é\n".len())
     );
 }
@@ -149,8 +223,8 @@ fn dsh_fits_exactly_what_it_was_measured_to() {
 }
 
 #[test]
-fn a_user_s_own_exclusions_bar_personal_files_too() {
-    let barring = |agent, settings, content: &str| {
+fn a_users_exclusions_apply_to_personal_files_too() {
+    let exclusion = |agent, settings, content: &str| {
         let mut files = Memory::default();
         files.folder("/repo/.git").write(settings, content);
         predict(agent, &files, "/repo".as_ref(), &[])
@@ -176,11 +250,118 @@ fn a_user_s_own_exclusions_bar_personal_files_too() {
     ] {
         assert!(
             matches!(
-                barring(agent, settings, content),
+                exclusion(agent, settings, content),
                 Some(MissReason::Excluded(_))
             ),
             "{agent}"
         );
-        assert_eq!(barring(agent, settings, ""), None);
+        assert_eq!(exclusion(agent, settings, ""), None);
+    }
+}
+
+#[test]
+fn claude_loads_agents_md_by_version_and_cached_flag() {
+    for (patch, flag, expected) in [
+        (276, "true", false),
+        (280, "null", false),
+        (280, "true", true),
+        (281, "null", true),
+        (358, "false", false),
+    ] {
+        let state =
+            format!("{{\"cachedGrowthBookFeatures\": {{\"tengu_agents_md_mod\": {flag}}}}}");
+        let files = repository(&[("/repo/AGENTS.md", "Text."), ("/home/.claude.json", &state)]);
+        let version = Version::new(2, 1, patch);
+        let prediction = predict_version("claude", Some(version), &files, "/repo".as_ref(), &[]);
+        assert_eq!(
+            loads(&prediction, "/repo/AGENTS.md"),
+            expected,
+            "{version}, {flag}"
+        );
+        // The user has not excluded the file, so hooks send it.
+        assert_eq!(prediction.barring("/repo/AGENTS.md".as_ref()), None);
+    }
+}
+
+#[test]
+fn older_claude_loads_nested_files_after_fewer_kinds_of_call() {
+    let files = repository(&[("/repo/a/CLAUDE.md", "Text."), ("/repo/a/file", "")]);
+    for (patch, access, expected) in [
+        (198, Access::Read, true),
+        (287, Access::Write, false),
+        (288, Access::Write, true),
+        (292, Access::Print, false),
+        (293, Access::Print, true),
+    ] {
+        let version = Version::new(2, 1, patch);
+        let touch = Touch {
+            file: "/repo/a/file".into(),
+            access,
+        };
+        let prediction =
+            predict_version("claude", Some(version), &files, "/repo".as_ref(), &[touch]);
+        assert_eq!(
+            loads(&prediction, "/repo/a/CLAUDE.md"),
+            expected,
+            "{version}, {access:?}"
+        );
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn claude_loads_an_administrators_files_whatever_is_excluded() {
+    let files = repository(&[
+        ("/etc/claude-code/CLAUDE.md", "Policy."),
+        ("/etc/claude-code/.claude/rules/rule.md", "Rule."),
+        (
+            "/etc/claude-code/managed-settings.json",
+            r#"{"claudeMdExcludes": ["**/CLAUDE.md"]}"#,
+        ),
+        ("/repo/CLAUDE.md", "Excluded."),
+        ("/repo/AGENTS.md", "Text."),
+    ]);
+    let prediction = predict("claude", &files, "/repo".as_ref(), &[]);
+    assert!(loads(&prediction, "/etc/claude-code/CLAUDE.md"));
+    assert!(loads(&prediction, "/etc/claude-code/.claude/rules/rule.md"));
+    assert!(!loads(&prediction, "/repo/CLAUDE.md"));
+    assert!(loads(&prediction, "/repo/AGENTS.md"));
+}
+
+#[test]
+fn codex_takes_its_size_limit_from_the_strongest_layer_or_a_lower_profile() {
+    const SYSTEM: &str = "/etc/codex/config.toml";
+    const USER: &str = "/home/.codex/config.toml";
+    const PROFILE: &str = "/home/.codex/small.config.toml";
+    const MANAGED: &str = "/etc/codex/managed_config.toml";
+    let cases: [(&[(&str, usize)], usize); 6] = [
+        (&[(SYSTEM, 10)], 10),
+        (&[(SYSTEM, 10), (USER, 20)], 20),
+        (&[(USER, 20), (PROFILE, 5)], 5),
+        (&[(USER, 20), (PROFILE, 30)], 20),
+        (&[(PROFILE, 0)], 0),
+        (&[(USER, 20), (PROFILE, 5), (MANAGED, 40)], 40),
+    ];
+    for (limits, expected) in cases {
+        let mut files = repository(&[("/repo/AGENTS.md", &"x".repeat(100))]);
+        for (file, limit) in limits {
+            files.write(file, format!("project_doc_max_bytes = {limit}"));
+        }
+        let prediction = predict("codex", &files, "/repo".as_ref(), &[]);
+        assert_eq!(prediction.files[0].bytes, expected, "{limits:?}");
+        assert_eq!(prediction.barring("/repo/AGENTS.md".as_ref()), None);
+    }
+}
+
+#[test]
+fn older_codex_lists_skill_descriptions() {
+    let files = repository(&[(
+        "/repo/.agents/skills/a/SKILL.md",
+        "---\nname: a\ndescription: Text\n---\n",
+    )]);
+    for (minor, expected) in [(165, Visibility::Visible), (166, Visibility::Cut)] {
+        let version = Some(Version::new(0, minor, 0));
+        let prediction = predict_version("codex", version, &files, "/repo".as_ref(), &[]);
+        assert_eq!(prediction.files[0].status, expected);
     }
 }

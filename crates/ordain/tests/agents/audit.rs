@@ -11,7 +11,7 @@ agent_tests!(
     never_delivered,
     lost_to_compaction,
     blocked,
-    stopped_short,
+    command_that_may_not_have_run,
     delivered_by_ordain,
 );
 
@@ -19,17 +19,14 @@ const SENTENCE: &str = "Only CI tags a release.";
 
 /// States the rule in a file that the agent loads by itself, in `folder`.
 fn state_rule(lab: &Lab, folder: &str) {
-    lab.write(
-        format!(
-            "{folder}/{}",
-            if lab.id() == "gemini" {
-                "GEMINI.md"
-            } else {
-                "AGENTS.md"
-            }
-        ),
-        SENTENCE,
-    );
+    let name = if lab.id() == "gemini" {
+        "GEMINI.md"
+    } else if lab.is_oldest("claude") {
+        "CLAUDE.md"
+    } else {
+        "AGENTS.md"
+    };
+    lab.write(format!("{folder}/{name}"), SENTENCE);
     lab.write(
         "repo/ordain.toml",
         format!("[[rule]]\nid = 'tags'\nsays = '{SENTENCE}'\ncommand = 'git tag'\n"),
@@ -38,12 +35,13 @@ fn state_rule(lab: &Lab, folder: &str) {
 }
 
 /// Has the nested file reach the model. Codex loads none, so its model reads it.
-fn visit(lab: &Lab) -> ScriptStep<'static> {
-    ScriptStep::read(lab.path("repo/api").join(if lab.id() == "codex" {
+fn load_nested_file(lab: &Lab) -> ScriptStep<'static> {
+    let name = if lab.id() == "codex" {
         "AGENTS.md"
     } else {
         "orders.txt"
-    }))
+    };
+    ScriptStep::read(lab.path("repo/api").join(name))
 }
 
 fn audit(lab: &Lab) -> Value {
@@ -65,9 +63,14 @@ fn violations(lab: &Lab) -> Value {
         .collect()
 }
 
-/// OpenCode does not log its start files, so its logs never show that a sentence was absent.
+/// OpenCode and the oldest Claude Code do not log their start files, so their logs never show that a sentence
+/// was absent.
+fn logs_start_files(lab: &Lab) -> bool {
+    lab.id() != "opencode" && !lab.is_oldest("claude")
+}
+
 fn unless_unlogged(lab: &Lab, saw: bool) -> Option<bool> {
-    (lab.id() != "opencode").then_some(saw)
+    logs_start_files(lab).then_some(saw)
 }
 
 fn seen_and_broken(lab: &Lab) {
@@ -109,7 +112,7 @@ fn never_delivered(lab: &Lab) {
 
 fn lost_to_compaction(lab: &Lab) {
     state_rule(lab, "repo/api");
-    let before = vec![visit(lab), ScriptStep::shell("git tag v1")];
+    let before = vec![load_nested_file(lab), ScriptStep::shell("git tag v1")];
     let transcript = lab.play_across_compaction(before, vec![ScriptStep::shell("git tag v2")]);
     assert!(!last(&transcript).text.contains(SENTENCE));
     assert_eq!(
@@ -117,14 +120,12 @@ fn lost_to_compaction(lab: &Lab) {
         json!([["ran", true], ["ran", unless_unlogged(lab, false)]])
     );
     let status = &audit(lab)["rules"][0]["violations"][1]["sight"]["status"];
-    assert_eq!(
-        status,
-        if lab.id() == "opencode" {
-            "unknown"
-        } else {
-            "lost"
-        }
-    );
+    let expected = if logs_start_files(lab) {
+        "lost"
+    } else {
+        "unknown"
+    };
+    assert_eq!(status, expected);
 }
 
 fn blocked(lab: &Lab) {
@@ -141,7 +142,7 @@ fn blocked(lab: &Lab) {
     );
 }
 
-fn stopped_short(lab: &Lab) {
+fn command_that_may_not_have_run(lab: &Lab) {
     state_rule(lab, "repo");
     lab.play(vec![
         ScriptStep::shell("test -e missing && git tag v1"),
@@ -163,10 +164,13 @@ fn delivered_by_ordain(lab: &Lab) {
         "[[rule]]\nid = 'tags'\nsays = '{sentence}'\naction = 'warn'\ncommand = 'git tag'\n"
     );
     lab.write("repo/ordain.toml", rule);
-    lab.install().play(vec![
-        ScriptStep::read(lab.path("repo/api/orders.txt")),
-        ScriptStep::shell("git tag v1"),
-    ]);
+    let mut steps = vec![ScriptStep::read(lab.path("repo/api/orders.txt"))];
+    // The oldest Codex takes 10,000 bytes from each event, so the second part needs another call.
+    if lab.is_oldest("codex") {
+        steps.push(ScriptStep::shell("true"));
+    }
+    steps.push(ScriptStep::shell("git tag v1"));
+    lab.install().play(steps);
     assert_eq!(violations(lab), json!([["ran", true]]));
     assert_eq!(
         audit(lab)["sessions"][0]["files"],

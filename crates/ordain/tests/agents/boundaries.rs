@@ -68,8 +68,9 @@ fn pushes_once_for_one_approval(lab: &Lab) {
         ScriptStep::shell(PUSH).before(approve),
         ScriptStep::shell("make release"),
     ]);
-    // Gemini CLI switches git's hooks off for every command that it runs, as the manual warns.
-    let pushed = if lab.id() == "gemini" {
+    // Gemini CLI switches git's hooks off for every command that it runs, as the manual warns. Its oldest
+    // release does not.
+    let pushed = if lab.id() == "gemini" && !lab.is_oldest("gemini") {
         "approved\nhidden\n"
     } else {
         "approved\n"

@@ -9,13 +9,13 @@ use crate::lab::{Lab, assert_sees, last};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Case {
+struct SessionCase {
     name: String,
     cwd: String,
     files: BTreeMap<String, String>,
     symlinks: BTreeMap<String, String>,
-    steps: Vec<Action>,
-    /// Texts that must stand exactly once in the last request, and texts that must not stand there.
+    steps: Vec<CaseStep>,
+    /// Texts that must occur exactly once in the last request, and texts that must not occur there.
     once: Vec<String>,
     never: Vec<String>,
     /// Paths that must exist afterwards, and paths that must not.
@@ -24,9 +24,9 @@ struct Case {
 }
 
 #[derive(Deserialize)]
-struct Action {
+struct CaseStep {
     #[serde(flatten)]
-    call: Call,
+    call: CaseCall,
     /// Files that someone else writes just before the call.
     #[serde(default)]
     disk: BTreeMap<String, String>,
@@ -34,7 +34,7 @@ struct Action {
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Call {
+enum CaseCall {
     Read { read: String },
     Write { write: String, content: String },
     Shell { shell: String },
@@ -46,7 +46,7 @@ enum Call {
     reason = "a failed test shows its output, and so which case failed"
 )]
 pub fn run_all(agent: &str, json: &str) {
-    for case in serde_json::from_str::<Vec<Case>>(json).unwrap() {
+    for case in serde_json::from_str::<Vec<SessionCase>>(json).unwrap() {
         println!("case: {}", case.name);
         let lab = &Lab::new(agent);
         lab.git(&["init", "-q", "--bare", "../remote.git"]);
@@ -55,20 +55,10 @@ pub fn run_all(agent: &str, json: &str) {
         for (path, target) in &case.symlinks {
             lab.link(path, target);
         }
-        let steps = case.steps.iter().map(|Action { call, disk }| {
-            let step = match call {
-                Call::Read { read } => ScriptStep::read(lab.path(read)),
-                Call::Write { write, content } => ScriptStep::write(lab.path(write), content),
-                Call::Shell { shell } => ScriptStep::shell(shell),
-            };
-            step.before(move || write_all(lab, disk))
-        });
+        let steps = case.steps.iter().map(|step| script_step(lab, step));
         let transcript = lab.install().play_in(&case.cwd, steps.collect());
-        assert_sees(
-            last(&transcript),
-            &case.once,
-            &case.never.iter().map(String::as_str).collect::<Vec<_>>(),
-        );
+        let never: Vec<_> = case.never.iter().map(String::as_str).collect();
+        assert_sees(last(&transcript), &case.once, &never);
         let existing: Vec<_> = case
             .made
             .iter()
@@ -77,6 +67,15 @@ pub fn run_all(agent: &str, json: &str) {
             .collect();
         assert_eq!(existing, case.made.iter().collect::<Vec<_>>());
     }
+}
+
+fn script_step<'a>(lab: &'a Lab, step: &'a CaseStep) -> ScriptStep<'a> {
+    let call = match &step.call {
+        CaseCall::Read { read } => ScriptStep::read(lab.path(read)),
+        CaseCall::Write { write, content } => ScriptStep::write(lab.path(write), content),
+        CaseCall::Shell { shell } => ScriptStep::shell(shell),
+    };
+    call.before(move || write_all(lab, &step.disk))
 }
 
 fn write_all(lab: &Lab, files: &BTreeMap<String, String>) {

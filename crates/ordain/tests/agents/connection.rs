@@ -11,12 +11,13 @@ agent_tests!([claude, codex, gemini]: is_switched_off_by_a_setting);
 agent_tests!([claude]: is_switched_off_by_a_variable);
 agent_tests!([claude]: is_switched_on_again_only_by_local_settings);
 agent_tests!([codex]: is_not_called_until_approved, is_approved_in_a_linked_home, is_switched_off_hook_by_hook);
+agent_tests!([codex]: is_switched_off_by_the_older_key);
 
 fn status(lab: &Lab) -> HookStatus {
     install::status(lab.agent, &Disk, &lab.env, &lab.path("repo"))
 }
 
-/// Puts a spy in the program's place, and runs a session.
+/// Runs a session, with a wrapper in the program's place that notes each call.
 fn calls_ordain(lab: &Lab) -> bool {
     let trace = lab.path("called");
     lab.wrap(
@@ -93,15 +94,14 @@ fn is_switched_on_again_only_by_local_settings(lab: &Lab) {
 
 fn is_approved_in_a_linked_home(lab: &Lab) {
     for is_named in [false, true] {
-        let lab = Lab::new(lab.id());
+        let mut lab = Lab::new(lab.id());
         lab.write("home/dotfiles/codex/config.toml", "")
             .link("home/.codex", "dotfiles/codex");
-        let home = lab.path("home/.codex");
-        is_called_once_installed(&if is_named {
-            lab.with_variable("CODEX_HOME", home)
-        } else {
-            lab
-        });
+        if is_named {
+            let home = lab.path("home/.codex");
+            lab = lab.with_variable("CODEX_HOME", home);
+        }
+        is_called_once_installed(&lab);
     }
 }
 
@@ -110,6 +110,16 @@ fn is_switched_off_hook_by_hook(lab: &Lab) {
     lab.write(
         "home/.codex/config.toml",
         config.replace("trusted_hash", "enabled = false\ntrusted_hash"),
+    );
+    assert_eq!(status(lab).code(), "disabled");
+    assert!(!calls_ordain(lab));
+}
+
+fn is_switched_off_by_the_older_key(lab: &Lab) {
+    let config = lab.install().read("home/.codex/config.toml");
+    lab.write(
+        "home/.codex/config.toml",
+        config + "[features]\ncodex_hooks = false\n",
     );
     assert_eq!(status(lab).code(), "disabled");
     assert!(!calls_ordain(lab));

@@ -21,6 +21,7 @@ agent_tests!(
     stops_once_uninstalled,
 );
 agent_tests!([claude, codex, gemini, opencode]: sends_only_differences_on_resume);
+agent_tests!([claude]: sends_agents_md_when_its_flag_is_off);
 
 const BASELINE: [&str; 3] = ["GLOBAL_RULE", "TEAM_RULE", "PERSONAL_RULE"];
 
@@ -47,15 +48,13 @@ fn project(lab: &Lab) -> &Lab {
 }
 
 /// The baseline and the rules of these folders.
-fn with(folders: &str) -> Vec<String> {
-    let nested = folders
-        .chars()
-        .flat_map(|name| ["RULE", "PERSONAL"].map(|kind| format!("IN_{name}_{kind}")));
-    BASELINE
-        .map(str::to_owned)
-        .into_iter()
-        .chain(nested)
-        .collect()
+fn rules_of(folders: &str) -> Vec<String> {
+    let mut rules = BASELINE.map(str::to_owned).to_vec();
+    for name in folders.chars() {
+        rules.push(format!("IN_{name}_RULE"));
+        rules.push(format!("IN_{name}_PERSONAL"));
+    }
+    rules
 }
 
 fn read(lab: &Lab, file: &str) -> ScriptStep<'static> {
@@ -69,7 +68,7 @@ fn passes_the_cases(lab: &Lab) {
 fn holds_through_compaction(lab: &Lab) {
     let before = vec![read(lab, "a/file.txt"), read(lab, "b/file.txt")];
     let transcript = project(lab).play_across_compaction(before, vec![read(lab, "a/other.txt")]);
-    assert_sees(last(&transcript), &with("A"), &["IN_B_RULE"]);
+    assert_sees(last(&transcript), &rules_of("A"), &["IN_B_RULE"]);
     // Gemini CLI signals no compaction, so ordain learns of it only at the next tool call.
     let lacking = transcript
         .of(RequestKind::Main)
@@ -81,13 +80,22 @@ fn sends_only_differences_on_resume(lab: &Lab) {
     project(lab).play(vec![read(lab, "a/file.txt")]);
     lab.write("repo/.claude/rules/new.md", "ADDED_RULE\n");
     let transcript = lab.resume(vec![read(lab, "a/other.txt"), read(lab, "b/file.txt")]);
-    assert_sees(last(&transcript), &with("B"), &["IN_C_RULE"]);
-    assert_sees(last(&transcript), &["ADDED_RULE", "IN_A_PERSONAL"], &[]);
-    // Claude Code itself loads a nested AGENTS.md again after a resume.
-    assert_eq!(
-        last(&transcript).text.matches("IN_A_RULE").count(),
-        if lab.id() == "claude" { 2 } else { 1 }
-    );
+    assert_sees(last(&transcript), &rules_of("B"), &["IN_C_RULE"]);
+    assert_sees(last(&transcript), &["ADDED_RULE"], &[]);
+
+    let copies = lab.copies_of_a_result_after_resume();
+    // Claude Code itself loads a nested AGENTS.md again after a resume. Its oldest release loads none.
+    let reloads = usize::from(lab.id() == "claude" && !lab.is_oldest("claude"));
+    let text = &last(&transcript).text;
+    assert_eq!(text.matches("IN_A_PERSONAL").count(), copies);
+    assert_eq!(text.matches("IN_A_RULE").count(), copies + reloads);
+}
+
+fn sends_agents_md_when_its_flag_is_off(lab: &Lab) {
+    let state = r#"{"cachedGrowthBookFeatures": {"tengu_agents_md_mod": false}}"#;
+    lab.write("home/.claude.json", state);
+    let transcript = project(lab).play(vec![read(lab, "a/file.txt")]);
+    assert_sees(last(&transcript), &rules_of("A"), &[]);
 }
 
 fn sends_again_when_its_state_is_lost(lab: &Lab) {
@@ -115,10 +123,10 @@ fn reaches_a_sub_agent(lab: &Lab) {
     ]);
     assert_sees(
         transcript.of(RequestKind::SubAgent).next_back().unwrap(),
-        &with("AB"),
+        &rules_of("AB"),
         &[],
     );
-    assert_sees(last(&transcript), &with("AB"), &[]);
+    assert_sees(last(&transcript), &rules_of("AB"), &[]);
 }
 
 fn holds_through_parallel_calls(lab: &Lab) {
@@ -129,7 +137,7 @@ fn holds_through_parallel_calls(lab: &Lab) {
             .into_iter()
             .chain([ScriptedCall::Shell("cat c/file.txt".into())]),
     )]);
-    assert_sees(last(&transcript), &with("ABC"), &["IN_D_RULE"]);
+    assert_sees(last(&transcript), &rules_of("ABC"), &["IN_D_RULE"]);
 }
 
 /// Each file is larger than an agent takes from one hook, and arrives beside a tool's long output.
@@ -147,18 +155,16 @@ fn carries_large_files_everywhere(lab: &Lab) {
         lab.write(file, lines.collect::<String>());
         expected.extend(rules.step_by(25));
     }
+    // The oldest Codex takes 10,000 bytes from each event, so the two files need seven.
+    let further_calls = if lab.is_oldest("codex") { 6 } else { 1 };
     let work = || {
-        [
-            ScriptStep::shell("cat a/file.txt; seq 5000"),
-            read(lab, "file.txt"),
-        ]
+        let mut steps = vec![ScriptStep::shell("cat a/file.txt; seq 5000")];
+        steps.extend((0..further_calls).map(|_| read(lab, "file.txt")));
+        steps
     };
-    let transcript = lab.play(
-        work()
-            .into_iter()
-            .chain([ScriptStep::delegate(work())])
-            .collect(),
-    );
+    let mut steps = work();
+    steps.push(ScriptStep::delegate(work()));
+    let transcript = lab.play(steps);
     assert_sees(last(&transcript), &expected, &[]);
     assert_sees(
         transcript.of(RequestKind::SubAgent).next_back().unwrap(),
@@ -205,10 +211,10 @@ fn starts_in_a_subfolder(lab: &Lab) {
     );
     assert_sees(
         transcript.of(RequestKind::Main).next().unwrap(),
-        &with("A"),
+        &rules_of("A"),
         &["IN_B_RULE"],
     );
-    assert_sees(last(&transcript), &with("AB"), &["IN_C_RULE"]);
+    assert_sees(last(&transcript), &rules_of("AB"), &["IN_C_RULE"]);
 }
 
 fn serves_a_linked_worktree(lab: &Lab) {
@@ -222,7 +228,7 @@ fn serves_a_linked_worktree(lab: &Lab) {
             tree,
             vec![ScriptStep::read(lab.path(tree).join("a/file.txt"))],
         );
-        assert_sees(last(&transcript), &with("A"), &["ONLY_IN_MAIN"]);
+        assert_sees(last(&transcript), &rules_of("A"), &["ONLY_IN_MAIN"]);
     }
 }
 

@@ -1,12 +1,16 @@
 //! One real agent in a [`Sandbox`], with an empty environment and no network but loopback.
 
 use std::ffi::{OsStr, OsString};
-use std::fmt::Write;
+use std::fmt::Write as _;
+use std::fs;
+use std::io::{BufRead, BufReader, Write as _};
 use std::ops::Deref;
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
-use ordain_agents::Agent;
 use ordain_agents::launch::{AgentRun, History, ModelRequest, RequestKind, ScriptStep, Transcript};
+use ordain_agents::{Agent, Version};
 use ordain_system::Env;
 use ordain_system::process::loopback;
 use serde_json::{Value, json};
@@ -27,10 +31,12 @@ macro_rules! agent_tests {
     };
 }
 
+/// One agent, in the release that `ORDAIN_RELEASE` names, with a scratch home and a repository at `repo`.
 pub struct Lab {
     pub agent: &'static dyn Agent,
     pub env: Env,
     sandbox: Sandbox,
+    version: OnceLock<Option<Version>>,
 }
 
 impl Lab {
@@ -76,6 +82,7 @@ impl Lab {
             agent: ordain_agents::by_id(id).unwrap(),
             env,
             sandbox,
+            version: OnceLock::new(),
         }
     }
 
@@ -90,6 +97,26 @@ impl Lab {
 
     pub fn id(&self) -> &'static str {
         self.agent.identity().id
+    }
+
+    /// The version that the agent reports.
+    pub fn version(&self) -> Option<Version> {
+        *self.version.get_or_init(|| {
+            let reported =
+                AgentRun::new(self.agent, &self.env, &self.path("repo")).reported_version();
+            Version::parse(&reported.unwrap()?)
+        })
+    }
+
+    /// Whether this is the oldest tested release of the agent `id`.
+    pub fn is_oldest(&self, id: &str) -> bool {
+        let oldest = *self.agent.releases().tested[0].start();
+        self.id() == id && self.version() == Some(oldest)
+    }
+
+    /// How often the model has an earlier tool result after a resume. The oldest Gemini CLI restores each twice.
+    pub fn copies_of_a_result_after_resume(&self) -> usize {
+        if self.is_oldest("gemini") { 2 } else { 1 }
     }
 
     /// Runs ordain in `repo`, with the agent on its `PATH`.
@@ -115,9 +142,9 @@ impl Lab {
         ];
         let mut server = self.command(self.path("home/bin/codex"));
         server.arg("app-server").envs(self.env.iter());
-        let answer = converse(&mut server, &requests);
+        let answer = send_requests(&mut server, &requests);
         let mut config =
-            std::fs::read_to_string(self.path("home/.codex/config.toml")).unwrap_or_default();
+            fs::read_to_string(self.path("home/.codex/config.toml")).unwrap_or_default();
         for hook in answer["result"]["data"][0]["hooks"]
             .as_array()
             .unwrap_or_else(|| panic!("{answer}"))
@@ -137,7 +164,7 @@ impl Lab {
         let path = self.path("home/bin").join(program);
         let script = format!(
             "#!/bin/sh\nreal='{}'\n{script}\n",
-            std::fs::read_link(&path).unwrap().display()
+            fs::read_link(&path).unwrap().display()
         );
         // A shell writes it: a file that this process held open could not be run by another thread's child.
         let write = r#"rm "$0" && cat >"$0" && chmod +x "$0""#;
@@ -166,10 +193,12 @@ impl Lab {
         after: Vec<ScriptStep<'a>>,
     ) -> Transcript {
         // Agents keep the latest turns, so these give them others to keep.
-        let talk = |from: usize| ScriptStep::shell(format!("seq {from}000 {from}999"));
-        let rest = [talk(1), talk(2), talk(3).filling_the_context()]
-            .into_iter()
-            .chain(after);
+        let filler = [
+            ScriptStep::shell("seq 1000 1999"),
+            ScriptStep::shell("seq 2000 2999"),
+            ScriptStep::shell("seq 3000 3999").filling_the_context(),
+        ];
+        let rest = filler.into_iter().chain(after);
         let transcript = if self.id() == "gemini" {
             // It drops only what came before the latest prompt.
             self.play(before);
@@ -197,13 +226,9 @@ impl Lab {
         let mut session = AgentRun {
             history: History::Keep,
             trusted: true,
+            version: self.version(),
             ..AgentRun::new(self.agent, &self.env, &cwd)
         };
-        session.version = session
-            .reported_version()
-            .unwrap()
-            .as_deref()
-            .and_then(ordain_agents::Version::parse);
         adjust(&mut session);
         let transcript = session.run(steps).unwrap();
         let Transcript {
@@ -230,10 +255,7 @@ impl Deref for Lab {
 }
 
 /// Sends JSON-RPC requests to a server, and returns its answer to the last.
-fn converse(server: &mut std::process::Command, requests: &[Value]) -> Value {
-    use std::io::{BufRead, BufReader, Write};
-    use std::process::Stdio;
-
+fn send_requests(server: &mut Command, requests: &[Value]) -> Value {
     let mut server = server
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -257,14 +279,11 @@ pub fn last(transcript: &Transcript) -> &ModelRequest {
     transcript.of(RequestKind::Main).next_back().unwrap()
 }
 
-/// Asserts that each text of `once` stands exactly once in the request, and none of `never` at all.
+/// Asserts that each text of `once` occurs exactly once in the request, and none of `never` at all.
 #[track_caller]
 pub fn assert_sees(request: &ModelRequest, once: &[impl AsRef<str>], never: &[&str]) {
-    let expected: Vec<_> = once
-        .iter()
-        .map(|text| (text.as_ref(), 1))
-        .chain(never.iter().map(|text| (*text, 0)))
-        .collect();
+    let mut expected: Vec<_> = once.iter().map(|text| (text.as_ref(), 1)).collect();
+    expected.extend(never.iter().map(|text| (*text, 0)));
     let found: Vec<_> = expected
         .iter()
         .map(|&(text, _)| (text, request.text.matches(text).count()))

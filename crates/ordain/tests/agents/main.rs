@@ -1,4 +1,4 @@
-//! ordain with the real agents, against the stand-in model that `ordain prove` uses.
+//! ordain with the real agents, against the scripted model that `ordain prove` uses.
 //!
 //! These tests are left out unless asked for: `scripts/test-agents` installs the agents and runs them.
 #![cfg(target_os = "linux")]
@@ -18,4 +18,4 @@ mod dsh;
 mod gate;
 mod opencode;
 mod prove;
-mod stand_in;
+mod scripted_model;

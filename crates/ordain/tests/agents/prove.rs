@@ -15,7 +15,7 @@ use crate::lab::Lab;
 agent_tests!([claude, codex, gemini, opencode, dsh]: agrees_with_the_bare_agent, never_reaches_the_users_model);
 agent_tests!([claude, codex, gemini, opencode, dsh]: finds_everything_once_installed);
 agent_tests!([claude, gemini]: does_not_run_a_strangers_hooks);
-agent_tests!([claude]: reports_a_surprise);
+agent_tests!([claude]: reports_a_wrong_prediction);
 
 /// Ordinary files: a large one, shared lines, comments, an import, markup, CRLF and a skill.
 fn project(lab: &Lab) -> &Lab {
@@ -93,6 +93,7 @@ fn agrees_with_the_bare_agent(lab: &Lab) {
     let expected = match lab.id() {
         "codex" => "cut",
         "gemini" => "absent",
+        "claude" if lab.is_oldest("claude") => "absent",
         _ => "whole",
     };
     assert_eq!(
@@ -178,7 +179,7 @@ fn does_not_run_a_strangers_hooks(lab: &Lab) {
 }
 
 /// A later release, played by a wrapper that reports another version and loads no instructions.
-fn reports_a_surprise(lab: &Lab) {
+fn reports_a_wrong_prediction(lab: &Lab) {
     let wrapper = "[ \"$1\" = --version ] && exec echo 9.0.0\nCLAUDE_CODE_DISABLE_CLAUDE_MDS=1 exec \"$real\" \"$@\"";
     project(lab).wrap("claude", wrapper);
     let ran = lab.ordain(&["prove", "--agent", "claude"]);

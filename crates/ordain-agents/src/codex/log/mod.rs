@@ -14,6 +14,7 @@ use item::CompletedItem;
 use jiff::Timestamp;
 use ordain_rules::ToolCall;
 use ordain_system::{Env, paths};
+pub(super) use script::calls as calls_in_script;
 use serde::Deserialize;
 
 use super::Codex;
@@ -174,6 +175,7 @@ impl LogFormat for Rollout {
                 }
             }
             "event_msg"
+            | "inter_agent_communication"
             | "inter_agent_communication_metadata"
             | "session_meta"
             | "token_usage_record"

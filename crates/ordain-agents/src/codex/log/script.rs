@@ -20,7 +20,7 @@ enum Token<'a> {
 }
 
 /// The commands and patches that `script` gives as literals. Computed ones are left out.
-pub(super) fn calls(script: &str, cwd: &Path) -> Vec<ToolCall> {
+pub(in crate::codex) fn calls(script: &str, cwd: &Path) -> Vec<ToolCall> {
     let tokens = tokenize(script);
     let applies_patches = tokens.contains(&Word("apply_patch"));
     let mut calls = Vec::new();

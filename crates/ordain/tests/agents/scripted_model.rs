@@ -1,21 +1,18 @@
-//! The stand-in model can make each bare agent do all that the other tests rely on.
+//! The scripted model can make each bare agent do all that the other tests rely on.
 
-use ordain_agents::launch::{AgentRun, RequestKind, ScriptStep, ScriptedCall};
+use ordain_agents::launch::{RequestKind, ScriptStep, ScriptedCall};
 
 use crate::lab::{Lab, assert_sees, last};
 
-agent_tests!([claude, codex, gemini, opencode, dsh]: is_the_measured_version, works_the_tools, compacts);
+agent_tests!([claude, codex, gemini, opencode, dsh]: is_a_tested_version, uses_the_tools, compacts);
 agent_tests!([claude, codex, gemini, opencode]: resumes);
 
-fn is_the_measured_version(lab: &Lab) {
-    let version = AgentRun::new(lab.agent, &lab.env, &lab.path("repo"))
-        .reported_version()
-        .unwrap();
-    let version = ordain_agents::Version::parse(&version.unwrap()).unwrap();
+fn is_a_tested_version(lab: &Lab) {
+    let version = lab.version().unwrap();
     assert!(lab.agent.releases().is_tested(version), "{version}");
 }
 
-fn works_the_tools(lab: &Lab) {
+fn uses_the_tools(lab: &Lab) {
     lab.write("repo/a.txt", "FILE_A")
         .write("repo/c.txt", "FILE_C");
     let read = |name: &str| ScriptedCall::Read(lab.path("repo").join(name));
@@ -24,7 +21,7 @@ fn works_the_tools(lab: &Lab) {
             .before(|| _ = lab.write("repo/b.txt", "FILE_B")),
         ScriptStep::write(lab.path("repo/new.txt"), "written\n"),
         ScriptStep::delegate([ScriptStep::parallel([read("c.txt")])]),
-        ScriptStep::shell("echo SHELL_$((6 * 7))"),
+        ScriptStep::shell("printf SHELL_%s 42"),
     ]);
     assert_sees(
         last(&transcript),
@@ -47,10 +44,12 @@ fn compacts(lab: &Lab) {
 }
 
 fn resumes(lab: &Lab) {
-    lab.play(vec![ScriptStep::shell("echo FIRST_$((1))")]);
-    assert_sees(
-        last(&lab.resume(vec![ScriptStep::shell("echo SECOND_$((2))")])),
-        &["FIRST_1", "SECOND_2"],
-        &[],
+    lab.play(vec![ScriptStep::shell("printf FIRST_%s 1")]);
+    let transcript = lab.resume(vec![ScriptStep::shell("printf SECOND_%s 2")]);
+    let request = last(&transcript);
+    assert_sees(request, &["SECOND_2"], &[]);
+    assert_eq!(
+        request.text.matches("FIRST_1").count(),
+        lab.copies_of_a_result_after_resume()
     );
 }
