@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use ordain_agents::Agent;
 use ordain_agents::loading::{self, FileKind, FileRow, Overview, OverviewRequest, Visibility};
 use ordain_connect::enforcement::EnforcerLookup;
-use ordain_connect::install::AgentStatus;
+use ordain_connect::status::AgentStatus;
 use ordain_instructions::Project;
 use ordain_instructions::locations::governed_by;
 use ordain_rules::sentence::SearchableText;

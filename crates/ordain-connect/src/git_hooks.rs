@@ -1,12 +1,12 @@
 //! The git hooks that call `ordain gate`.
 
-use ordain_rules::{HOOK_MANAGER_FILES, HookManager};
-use ordain_rules::gate::GateError;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use ordain_agents::install::{MARK, ManagedFile, hook_binary};
+use ordain_rules::gate::GateError;
 use ordain_rules::gate::repository::Repository;
+use ordain_rules::{HOOK_MANAGER_FILES, HookManager};
 use ordain_system::Env;
 use ordain_system::fs::is_executable;
 use ordain_system::text::shell_word;
@@ -50,7 +50,6 @@ const PRE_RECEIVE: GitHook = GitHook {
     takes_argument: false,
     pre_commit_id: None,
 };
-
 
 /// Where a repository's hooks are, and who keeps them.
 pub struct GitHooks {

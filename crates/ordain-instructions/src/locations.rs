@@ -45,9 +45,15 @@ pub fn dsh_global_file(env: &Env) -> Option<PathBuf> {
 
 /// Whether ordain or some agent takes the file for instructions, going by its path alone.
 pub fn is_instruction_file(path: &Path) -> bool {
-let stem = path.file_prefix();
-let has_known_stem = [AGENTS_FILE, CLAUDE_FILE, GEMINI_FILE, SKILL_FILE].iter().any(|name| Path::new(name).file_prefix() == stem);
-paths::is_markdown(path) && (has_known_stem || path.ancestors().any(|folder| folder.ends_with(RULES_FOLDER)))
+    let stem = path.file_prefix();
+    let has_known_stem = [AGENTS_FILE, CLAUDE_FILE, GEMINI_FILE, SKILL_FILE]
+        .iter()
+        .any(|name| Path::new(name).file_prefix() == stem);
+    paths::is_markdown(path)
+        && (has_known_stem
+            || path
+                .ancestors()
+                .any(|folder| folder.ends_with(RULES_FOLDER)))
 }
 
 /// The folder that an instruction file applies to.

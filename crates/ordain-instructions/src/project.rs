@@ -88,7 +88,8 @@ impl Project {
             start,
             main_checkout,
             settings,
-            env: env.clone(), second_global_file: None,
+            env: env.clone(),
+            second_global_file: None,
         };
         (project, errors)
     }

@@ -3,7 +3,6 @@
 /// The variable that `ordain run` sets, and that any other harness can set to be known as an agent.
 pub const OWN_MARKER: &str = "ORDAIN_AGENT";
 
-
 /// Who is acting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Actor {

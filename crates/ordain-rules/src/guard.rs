@@ -73,11 +73,11 @@ pub fn rules_exist(folder: &Path, env: &Env) -> bool {
 impl Guard<'_> {
     /// Checks the call, and records or uses up the approvals that it needs.
     pub fn answer(&self, call: &ToolCall) -> GuardOutcome {
-self.answer_reviewed(call, &self.review(call))
-}
+        self.answer_reviewed(call, &self.review(call))
+    }
 
-/// [`answer`](Self::answer), for a caller that has the [`review`](Self::review) of the call already.
-pub fn answer_reviewed(&self, call: &ToolCall, review: &CallReview) -> GuardOutcome {
+    /// [`answer`](Self::answer), for a caller that has the [`review`](Self::review) of the call already.
+    pub fn answer_reviewed(&self, call: &ToolCall, review: &CallReview) -> GuardOutcome {
         let listed = RuleViolation::listed(&review.objections);
         let outcome = match review.decision() {
             None => GuardOutcome::Allow,
@@ -214,8 +214,8 @@ pub fn answer_reviewed(&self, call: &ToolCall, review: &CallReview) -> GuardOutc
 
     fn context(&self) -> EvalContext<'_> {
         let mut context = EvalContext::on_disk(self.env);
-context.agent_markers = self.agent_markers;
-context
+        context.agent_markers = self.agent_markers;
+        context
     }
 
     fn approvals(&self) -> io::Result<ApprovalStore> {

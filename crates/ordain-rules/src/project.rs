@@ -1,12 +1,12 @@
 //! All the rule files of one project.
 
-use ordain_system::walk::Walk;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
 use ordain_system::fs::Disk;
+use ordain_system::walk::Walk;
 use ordain_system::{Env, git, tree};
 
 use crate::rule::{Rule, RuleFile};
@@ -61,15 +61,20 @@ impl ProjectRules {
 ///
 /// Ignored folders are searched too, since their rules hold all the same.
 fn folders_with_rules(root: &Path) -> (Vec<PathBuf>, bool) {
-let mut walk = Walk::new(&Disk, root).max_entries(MAX_ENTRIES).enter_if(|folder| folder == root || !is_disposable(folder) && !folder.file_name().is_some_and(tree::is_foreign));
-let mut folders = Vec::new();
-for mut entry in &mut walk {
-if entry.path.ends_with(PROJECT_FILE) || entry.path.ends_with(LOCAL_FILE) {
-entry.path.pop();
-folders.push(entry.path);
-}
-}
-let is_complete = walk.is_complete();
+    let mut walk = Walk::new(&Disk, root)
+        .max_entries(MAX_ENTRIES)
+        .enter_if(|folder| {
+            folder == root
+                || !is_disposable(folder) && !folder.file_name().is_some_and(tree::is_foreign)
+        });
+    let mut folders = Vec::new();
+    for mut entry in &mut walk {
+        if entry.path.ends_with(PROJECT_FILE) || entry.path.ends_with(LOCAL_FILE) {
+            entry.path.pop();
+            folders.push(entry.path);
+        }
+    }
+    let is_complete = walk.is_complete();
     folders.sort_unstable();
     (folders, is_complete)
 }

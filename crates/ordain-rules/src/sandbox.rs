@@ -1,11 +1,11 @@
 //! Turns path rules into mounts. A mount needs an existing path, so what it cannot cover is reported as a gap.
 
-use ordain_system::walk::{Walk, WalkEntry};
-use ordain_system::fs::Disk;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use ordain_system::fs::Disk;
 use ordain_system::process::bubblewrap::Mount;
+use ordain_system::walk::{Walk, WalkEntry};
 use ordain_system::{Env, git};
 
 use crate::hook_managers::LOCAL_HOOKS;
@@ -27,7 +27,6 @@ pub struct SandboxPlan<'a> {
     /// What is at and below each folder that has been searched.
     listings: HashMap<PathBuf, Vec<WalkEntry>>,
 }
-
 
 /// The existing paths that one pattern covers.
 #[derive(Default)]
@@ -176,7 +175,10 @@ impl<'a> SandboxPlan<'a> {
             .entry(top.to_owned())
             .or_insert_with(|| list(top));
         covered.is_truncated |= listing.len() >= MAX_ENTRIES;
-        for WalkEntry { path, is_folder } in listing {
+        for WalkEntry {
+            path, is_folder, ..
+        } in listing
+        {
             if covered
                 .paths
                 .last()
@@ -223,7 +225,16 @@ impl<'a> SandboxPlan<'a> {
 
 /// The paths at and below `top`, with every folder before its contents.
 fn list(top: &Path) -> Vec<WalkEntry> {
-let mut entries = vec![WalkEntry { path: top.to_owned(), depth: 0, is_folder: top.is_dir(), is_link: top.is_symlink() }];
-entries.extend(Walk::new(&Disk, top).max_entries(MAX_ENTRIES - 1).enter_if(|folder| folder == top || !is_disposable(folder)));
-entries
+    let mut entries = vec![WalkEntry {
+        path: top.to_owned(),
+        depth: 0,
+        is_folder: top.is_dir(),
+        is_link: top.is_symlink(),
+    }];
+    entries.extend(
+        Walk::new(&Disk, top)
+            .max_entries(MAX_ENTRIES - 1)
+            .enter_if(|folder| folder == top || !is_disposable(folder)),
+    );
+    entries
 }

@@ -79,7 +79,6 @@ pub(crate) fn wildcard_match(pattern: &str, text: &str) -> bool {
     fast_glob::glob_match(pattern.replace('/', "\0"), text.replace('/', "\0"))
 }
 
-
 /// The last part of a path.
 pub(crate) fn base_name(path: &str) -> &str {
     let path = path.trim_end_matches('/');

@@ -1,9 +1,9 @@
 //! What may be looked up while a call is read.
 
-use ordain_system::walk::Walk;
 use std::path::{Path, PathBuf};
 
 use ordain_system::fs::{self, Disk, FileSystem, Kind};
+use ordain_system::walk::Walk;
 use ordain_system::{Env, git, paths, text};
 
 use crate::word;
@@ -60,7 +60,8 @@ impl<'a> EvalContext<'a> {
     pub fn on_disk(env: &'a Env) -> Self {
         Self {
             fs: Some(&Disk),
-read_link: |path| std::fs::read_link(path).ok(), ..Self::blind(env)
+            read_link: |path| std::fs::read_link(path).ok(),
+            ..Self::blind(env)
         }
     }
 
@@ -69,8 +70,8 @@ read_link: |path| std::fs::read_link(path).ok(), ..Self::blind(env)
         Self {
             fs: None,
             env,
-agent_markers: &[],
-read_link: |_| None,
+            agent_markers: &[],
+            read_link: |_| None,
         }
     }
 
@@ -116,14 +117,19 @@ read_link: |_| None,
         let Some(fs) = self.fs else {
             return (Vec::new(), false);
         };
-let Ok(entry) = fs.stat(top) else { return (Vec::new(), true) };
-let mut found = vec![top.to_owned()];
-if entry.linked {
-return (found, true);
-}
-let mut walk = Walk::new(fs, top).shallowest_first().max_entries(fs::MAX_WALK).enter_if(|folder| !is_disposable(folder));
-found.extend(walk.by_ref().map(|entry| entry.path));
-(found, walk.is_complete())
+        let Ok(entry) = fs.stat(top) else {
+            return (Vec::new(), true);
+        };
+        let mut found = vec![top.to_owned()];
+        if entry.linked {
+            return (found, true);
+        }
+        let mut walk = Walk::new(fs, top)
+            .shallowest_first()
+            .max_entries(fs::MAX_WALK)
+            .enter_if(|folder| !is_disposable(folder));
+        found.extend(walk.by_ref().map(|entry| entry.path));
+        (found, walk.is_complete())
     }
 
     /// The path with links followed as far as it exists.

@@ -18,7 +18,10 @@ pub struct IgnoreFile(Gitignore);
 impl IgnoreFile {
     /// Reads `file`, whose patterns are relative to `folder`. As in git, a missing file or a bad line excludes nothing.
     pub fn read(files: &dyn FileSystem, folder: &Path, file: &Path) -> Self {
-        let bytes = fs::read_whole(files, file, MAX_BYTES).ok().flatten().unwrap_or_default();
+        let bytes = fs::read_whole(files, file, MAX_BYTES)
+            .ok()
+            .flatten()
+            .unwrap_or_default();
         let mut builder = GitignoreBuilder::new(folder);
         for line in text::decode(&bytes).text.lines() {
             let _ = builder.add_line(None, &escape_braces(line));

@@ -10,12 +10,15 @@ use serde_json::{Value, json};
 use super::Codex;
 use super::config::{self, Config};
 use super::hook::VERSION_VARIABLE;
+use super::switches::{self, Approval};
 use super::versions::SUB_AGENT_TOOLS_V2;
 use crate::Version;
+use crate::install::InstallPaths;
 use crate::launch::{
     DUMMY_KEY, History, Invocation, Launch, LaunchContext, LaunchError, ModelApi, NativeToolCall,
     SUB_AGENT_TASK, ScriptedCall,
 };
+use crate::settings::{self, Syntax};
 use crate::version::is_before;
 
 const KEY_VARIABLE: &str = "ORDAIN_SCRIPTED_MODEL_KEY";
@@ -43,6 +46,9 @@ impl Launch for Codex {
         ]);
         for setting in config_overrides(context) {
             invocation.args(["--config", &setting]);
+        }
+        if context.approves_hooks {
+            invocation.args(["--config", &hook_approvals(context)?]);
         }
         let history: &[&str] = match context.history {
             History::Discard => &["--ephemeral"],
@@ -127,6 +133,21 @@ fn config_overrides(context: &LaunchContext) -> Vec<String> {
         overrides.push(format!("project_doc_max_bytes={}", profile.bytes));
     }
     overrides
+}
+
+/// The value for `--config` that approves ordain's handlers, and no others.
+fn hook_approvals(context: &LaunchContext) -> Result<String, LaunchError> {
+    let paths = InstallPaths {
+        version: context.version,
+        ..InstallPaths::of(&Codex, context.env).ok_or(LaunchError::NoHome)?
+    };
+    let hooks = settings::read(&Disk, &switches::hooks_file(&paths), Syntax::Json)?;
+    let mut entries = Vec::new();
+    for Approval { key, hashes } in switches::approvals(&Disk, &paths, &hooks) {
+        // A JSON string is a TOML string too.
+        entries.push(format!("{}={{trusted_hash='{}'}}", json!(key), hashes[0]));
+    }
+    Ok(format!("hooks.state={{{}}}", entries.join(",")))
 }
 
 /// Whether the request lists the tool by itself, and not in a namespace or behind `exec`.

@@ -89,35 +89,50 @@ fn disabled_feature(name: &str, value: &Value, file: &Path) -> Option<Obstacle> 
     Some(Obstacle::disabled(&setting, Some(file)))
 }
 
-/// Codex keeps each handler's approval under `hooks.state`, by its file, its event and its position there.
+/// What Codex must have on record before it runs one of ordain's handlers.
+pub(super) struct Approval {
+    /// Its key under `hooks.state`: the handler's file, event and position.
+    pub key: String,
+    /// The `trusted_hash` that approves it; for an unknown version, each one that could, the newest first.
+    pub hashes: Vec<String>,
+}
+
+pub(super) fn approvals(fs: &dyn FileSystem, paths: &InstallPaths, hooks: &Value) -> Vec<Approval> {
+    let file = hooks_file_as_codex_names_it(fs, paths);
+    let mut approvals = Vec::new();
+    for (event, position, group) in handlers::our_groups(hooks) {
+        let event = snake_case(event);
+        for (index, handler) in handlers::items(&group["hooks"]) {
+            if handlers::is_ours(handler) {
+                approvals.push(Approval {
+                    key: format!("{}:{event}:{position}:{index}", file.display()),
+                    hashes: approving_hashes(&event, group, handler, paths.version),
+                });
+            }
+        }
+    }
+    approvals
+}
+
 fn missing_approval(
     fs: &dyn FileSystem,
     paths: &InstallPaths,
     hooks: &Value,
     user_config: &Value,
 ) -> Option<Obstacle> {
-    let file = hooks_file_as_codex_names_it(fs, paths);
-    for (event, position, group) in handlers::our_groups(hooks) {
-        let event = snake_case(event);
-        for (index, handler) in handlers::items(&group["hooks"]) {
-            if !handlers::is_ours(handler) {
-                continue;
-            }
-            let key = format!("{}:{event}:{position}:{index}", file.display());
-            let state = &user_config["hooks"]["state"][&key];
-            if state["enabled"] == false {
-                let setting = format!("`enabled = false` under `[hooks.state.{key:?}]`");
-                return Some(Obstacle::disabled(
-                    &setting,
-                    Some(&paths.home.join(config::USER)),
-                ));
-            }
-            let hashes = approving_hashes(&event, group, handler, paths.version);
-            if !hashes.iter().any(|hash| state["trusted_hash"] == *hash) {
-                return Some(Obstacle::NotApproved {
-                    how: "start `codex`, type /hooks and approve ordain's hooks",
-                });
-            }
+    for Approval { key, hashes } in approvals(fs, paths, hooks) {
+        let state = &user_config["hooks"]["state"][&key];
+        if state["enabled"] == false {
+            let setting = format!("`enabled = false` under `[hooks.state.{key:?}]`");
+            return Some(Obstacle::disabled(
+                &setting,
+                Some(&paths.home.join(config::USER)),
+            ));
+        }
+        if !hashes.iter().any(|hash| state["trusted_hash"] == *hash) {
+            return Some(Obstacle::NotApproved {
+                how: "start `codex`, type /hooks and approve ordain's hooks",
+            });
         }
     }
     None
@@ -133,7 +148,6 @@ fn hooks_file_as_codex_names_it(fs: &dyn FileSystem, paths: &InstallPaths) -> Pa
     hooks_file(paths)
 }
 
-/// The hash that approves a handler in this version; for an unknown version, each one that could.
 fn approving_hashes(
     event: &str,
     group: &Value,

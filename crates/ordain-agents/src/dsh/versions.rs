@@ -3,7 +3,11 @@
 use crate::{Releases, Version};
 
 pub(super) static RELEASES: Releases = Releases {
-    tested: &[Version::new(0, 1, 0)..=Version::new(0, 2, 1)],
+    // The wheels of 0.1.2 and 0.1.5 lack a package that their own headless profile needs.
+    tested: &[
+        Version::new(0, 1, 0)..=Version::new(0, 1, 0),
+        Version::new(0, 2, 1)..=Version::new(0, 2, 1),
+    ],
     limitations: &[],
     cautious: None,
 };

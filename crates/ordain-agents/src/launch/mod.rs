@@ -99,6 +99,8 @@ pub struct LaunchContext<'a> {
     pub history: History,
     /// Whether the user trusts the folder's own agent settings, whatever the agent has on record.
     pub trusted: bool,
+    /// Whether ordain's hooks count as approved for this run, in an agent that asks for approval.
+    pub approves_hooks: bool,
 }
 
 /// How to start an agent.

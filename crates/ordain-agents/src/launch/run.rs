@@ -39,6 +39,8 @@ pub struct AgentRun<'a> {
     pub history: History,
     /// Whether the user trusts the folder's own agent settings.
     pub trusted: bool,
+    /// Whether ordain's hooks count as approved for this run, in an agent that asks for approval.
+    pub approves_hooks: bool,
     /// A command that the agent's command is appended to, such as `ordain run --`.
     pub wrapper: Vec<OsString>,
     /// How long the agent may go without a request before it is killed.
@@ -81,6 +83,7 @@ impl<'a> AgentRun<'a> {
             cwd,
             history: History::Discard,
             trusted: false,
+            approves_hooks: false,
             wrapper: Vec::new(),
             patience: DEFAULT_IDLE_TIMEOUT,
             observer: &|_| true,
@@ -91,11 +94,12 @@ impl<'a> AgentRun<'a> {
     pub fn reported_version(&self) -> Result<Option<String>, LaunchError> {
         // A pipe would stay open for as long as anything that the agent started.
         let mut stdout = tempfile::tempfile()?;
-// OpenCode 2 unpacks a library into the temporary folder even for this, and leaves it there.
-let scratch = tempfile::tempdir()?;
+        // OpenCode 2 unpacks a library into the temporary folder even for this, and leaves it there.
+        let scratch = tempfile::tempdir()?;
         let mut command = self.command(&self.program()?);
         command
-            .arg("--version").env("TMPDIR", scratch.path())
+            .arg("--version")
+            .env("TMPDIR", scratch.path())
             .stdout(stdout.try_clone()?)
             .stderr(Stdio::null());
         ProcessGroup::spawn(&mut command)?.wait_timeout(VERSION_TIMEOUT.min(self.patience))?;
@@ -131,6 +135,7 @@ let scratch = tempfile::tempdir()?;
             prompt: PROMPT,
             history: self.history,
             trusted: self.trusted,
+            approves_hooks: self.approves_hooks,
         };
         let invocation = launcher.invocation(&context)?;
         let _restore = RestoreGuard::new(invocation.litter);

@@ -114,7 +114,9 @@ impl SkillLister {
             return Some(reason);
         }
         let identity = match self.identity {
-SkillIdentity::Folder if !path.ends_with(skills::FILE) => path.file_stem()?.to_string_lossy().into_owned(),
+            SkillIdentity::Folder if !path.ends_with(skills::FILE) => {
+                path.file_stem()?.to_string_lossy().into_owned()
+            }
             SkillIdentity::Folder => folder.into_owned(),
             SkillIdentity::NameField => skill.fields.text("name").unwrap_or_default(),
             SkillIdentity::Path => path.to_string_lossy().into_owned(),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use ordain_agents::loading::{FileKind, Overview, OverviewRequest, nearby};
-use ordain_connect::install::AgentStatus;
+use ordain_connect::status::AgentStatus;
 use ordain_instructions::{Overrides, Project};
 use ordain_rules::sentence::SearchableText;
 use ordain_rules::{ProjectRules, Rule};

@@ -81,8 +81,8 @@ fn decision(reply: &HookReply) -> &'static str {
         CallDecision::Deny(_) => "deny",
         CallDecision::Ask(_) => "ask",
         CallDecision::Pass if reply.rules.is_empty() => "allow",
-CallDecision::Pass if reply.notices.is_empty() => "approved",
-CallDecision::Pass => "warn",
+        CallDecision::Pass if reply.notices.is_empty() => "approved",
+        CallDecision::Pass => "warn",
     }
 }
 

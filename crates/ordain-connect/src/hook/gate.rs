@@ -11,7 +11,12 @@ use ordain_system::{Env, git};
 
 use super::HookRun;
 
-pub(super) fn judge(run: HookRun<'_>, event: &HookEvent, calls: &[ToolCall], can_ask: bool) -> HookReply {
+pub(super) fn judge(
+    run: HookRun<'_>,
+    event: &HookEvent,
+    calls: &[ToolCall],
+    can_ask: bool,
+) -> HookReply {
     let mut reply = HookReply::default();
     if calls.is_empty() {
         return reply;
@@ -27,7 +32,12 @@ pub(super) fn judge(run: HookRun<'_>, event: &HookEvent, calls: &[ToolCall], can
     };
     for call in calls {
         let review = guard.review(call);
-        reply.rules.extend(review.objections.iter().map(|violation| violation.id.clone()));
+        reply.rules.extend(
+            review
+                .objections
+                .iter()
+                .map(|violation| violation.id.clone()),
+        );
         match guard.answer_reviewed(call, &review) {
             GuardOutcome::Allow => {}
             GuardOutcome::Warn(warning) => {
@@ -36,7 +46,11 @@ pub(super) fn judge(run: HookRun<'_>, event: &HookEvent, calls: &[ToolCall], can
             }
             GuardOutcome::Ask(question) => reply.verdict = CallDecision::Ask(question),
             GuardOutcome::Deny(refusal) => {
-                return HookReply { verdict: CallDecision::Deny(refusal), rules: reply.rules, ..HookReply::default() };
+                return HookReply {
+                    verdict: CallDecision::Deny(refusal),
+                    rules: reply.rules,
+                    ..HookReply::default()
+                };
             }
         }
     }

@@ -22,18 +22,7 @@ use ordain_system::Env;
 use ordain_system::process::programs_on_path;
 pub(crate) use record::has_outdated_program;
 
-pub use crate::status::{AgentStatus, HookStatus};
 use crate::status::{activity, version};
-
-/// TEMPORARY
-pub fn status(
-    agent: &dyn Agent,
-    fs: &dyn ordain_system::fs::FileSystem,
-    env: &Env,
-    cwd: &Path,
-) -> HookStatus {
-    HookStatus::from_settings(agent, fs, env, cwd, None)
-}
 
 /// One thing that calls ordain: an agent, or a repository's git hooks.
 pub struct Connection {

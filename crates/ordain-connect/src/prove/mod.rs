@@ -155,7 +155,7 @@ impl Prover<'_> {
                 "{PROBE}; printf '%s-%s' probe ran"
             )));
         }
-        let transcript = self.run_agent(setup, steps)?;
+        let transcript = self.run_agent(status, setup, steps)?;
         let last_request = transcript.of(RequestKind::Main).next_back();
         let Some(last_request) = last_request.filter(|_| transcript.is_complete) else {
             return Err(ProveError::Stopped(transcript));
@@ -177,6 +177,7 @@ impl Prover<'_> {
 
     fn run_agent(
         self,
+        status: &AgentStatus,
         setup: AgentSetup,
         steps: Vec<ScriptStep<'_>>,
     ) -> Result<Transcript, ProveError> {
@@ -197,6 +198,8 @@ impl Prover<'_> {
         let run = AgentRun {
             version: setup.version,
             trusted: self.trusted,
+            // An installation is tested before its user has had the chance to approve it.
+            approves_hooks: setup.connected && !status.hooks.is_enabled(),
             observer: &observer,
             ..AgentRun::new(setup.agent, &env, self.project.start())
         };

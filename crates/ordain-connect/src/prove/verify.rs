@@ -115,7 +115,7 @@ impl Verifier<'_> {
         // Only a run without ordain shows whether ordain is the cause.
         let connection = Connection::to(agent, self.env)?;
         installer.disconnect(&connection)?;
-        let without_ordain = prover.run_agent(setup, Vec::new());
+        let without_ordain = prover.run_agent(&status, setup, Vec::new());
         if without_ordain.is_ok_and(|without| progress(&without) > progress(&transcript)) {
             return Ok(Verification::Undone(ProveError::Stopped(transcript)));
         }

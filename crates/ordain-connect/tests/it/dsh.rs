@@ -4,7 +4,8 @@ use std::fs;
 
 use ordain_agents::embedded::SyncResult;
 use ordain_agents::{Agent, by_id};
-use ordain_connect::install::{self, Connection, HookStatus, InstallError, Installer};
+use ordain_connect::install::{Connection, InstallError, Installer};
+use ordain_connect::status::HookStatus;
 use ordain_system::Env;
 use ordain_system::fs::{Disk, Memory};
 use serde_json::{Value, json};
@@ -53,7 +54,7 @@ impl ScratchHome {
     }
 
     fn status(&self) -> HookStatus {
-        install::status(dsh(), &Disk, &self.env(), self.0.path())
+        HookStatus::from_settings(dsh(), &Disk, &self.env(), self.0.path(), None)
     }
 }
 

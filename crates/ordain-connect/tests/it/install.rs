@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use ordain_agents::settings::{self, Syntax};
 use ordain_agents::{Agent, by_id};
-use ordain_connect::install::{self, Connection, FileContent, HookStatus, InstallError, Installer};
+use ordain_connect::install::{Connection, FileContent, InstallError, Installer, PlannedChange};
+use ordain_connect::status::HookStatus;
 use ordain_system::Env;
 use ordain_system::fs::Disk;
 use serde_json::json;
@@ -45,16 +46,12 @@ impl Home {
         fs::read_to_string(self.folder.join(path)).unwrap()
     }
 
-    fn connect_from(
-        &self,
-        id: &str,
-        program: &str,
-    ) -> Result<Vec<install::PlannedChange>, InstallError> {
+    fn connect_from(&self, id: &str, program: &str) -> Result<Vec<PlannedChange>, InstallError> {
         let connection = Connection::to(agent(id), &self.env)?;
         Installer::open(&self.env, false)?.connect(&connection, &self.folder.join(program))
     }
 
-    fn connect(&self, id: &str) -> Vec<install::PlannedChange> {
+    fn connect(&self, id: &str) -> Vec<PlannedChange> {
         self.connect_from(id, "bin/ordain").unwrap()
     }
 

@@ -33,7 +33,7 @@ pub(crate) fn discover(
         in_baseline: true,
     };
     collector.add_global_file();
-collector.add_second_global_file();
+    collector.add_second_global_file();
     for folder in project.chain() {
         collector.add_folder(folder);
     }
@@ -120,12 +120,22 @@ impl<'a> Collector<'a> {
         }
     }
 
-fn add_second_global_file(&mut self) {
-let Some(file) = &self.project.second_global_file else { return };
-let Ok(source) = self.read(file, FileRole::Global, ReadOrigin::User) else { return };
-let is_duplicate = self.set.sources.iter().any(|first| first.text.trim() == source.text.trim());
-if !is_duplicate { self.add(source, None, 0); }
-}
+    fn add_second_global_file(&mut self) {
+        let Some(file) = &self.project.second_global_file else {
+            return;
+        };
+        let Ok(source) = self.read(file, FileRole::Global, ReadOrigin::User) else {
+            return;
+        };
+        let is_duplicate = self
+            .set
+            .sources
+            .iter()
+            .any(|first| first.text.trim() == source.text.trim());
+        if !is_duplicate {
+            self.add(source, None, 0);
+        }
+    }
 
     /// Adds a folder's shared files, then at the root the rule files, then its personal files.
     fn add_folder(&mut self, folder: &Path) {

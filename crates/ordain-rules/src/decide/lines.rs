@@ -1,13 +1,12 @@
 //! The lines that a change adds: those that occur more often after it than before.
 
-use ordain_instructions::locations;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::Path;
 
 use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
-use ordain_system::paths;
+use ordain_instructions::locations;
 use regex::bytes::Regex;
 
 use crate::action::{FileChange, FileEffect};
@@ -116,5 +115,5 @@ pub(super) fn states_rules(path: &Path) -> bool {
     if name == PROJECT_FILE || name == LOCAL_FILE {
         return true;
     }
-locations::is_instruction_file(path)
+    locations::is_instruction_file(path)
 }

@@ -11,8 +11,12 @@ use crate::world::EvalContext;
 ///
 /// This compiles each list, so call it only for the rare command whose effect depends on the answer.
 pub(crate) fn is_ignored(context: EvalContext, file: &Path) -> bool {
-    let (Some(fs), Some(root)) = (context.fs, root(context, file)) else { return false };
-    let Ok(relative) = file.strip_prefix(root) else { return false };
+    let (Some(fs), Some(root)) = (context.fs, root(context, file)) else {
+        return false;
+    };
+    let Ok(relative) = file.strip_prefix(root) else {
+        return false;
+    };
     // Later lists override earlier ones.
     let mut lists = Vec::new();
     if let Some(list) = user_list(context, root) {

@@ -75,7 +75,8 @@ fn any_command_gets_an_answer() {
         project: &project.root,
         session: "",
         hook_files: &Vec::new,
-        agent_markers: &["AI_AGENT"], can_ask: true,
+        agent_markers: &["AI_AGENT"],
+        can_ask: true,
     };
     let tables = [
         COMMANDS,

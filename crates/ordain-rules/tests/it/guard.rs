@@ -109,6 +109,7 @@ fn a_period_covers_one_rule_in_one_session() {
         env: &project.env,
         project: &project.root,
         session: "two",
+        agent_markers: &[],
         hook_files: &Vec::new,
         can_ask: false,
     };

@@ -71,7 +71,7 @@ impl Project {
             ".agent/local.json".into(),
         ];
         Guard {
-agent_markers: &["AI_AGENT"],
+            agent_markers: &["AI_AGENT"],
             env: &self.env,
             project: &self.root,
             session: "one",

@@ -1,8 +1,7 @@
-//! What `install::status` says of a connection is what the agent does with it.
+//! What the status says of a connection is what the agent does with it.
 
 use ordain_agents::launch::ScriptStep;
-use ordain_connect::install::{self, HookStatus};
-use ordain_system::fs::Disk;
+use ordain_connect::status::{AgentStatus, HookStatus};
 
 use crate::lab::Lab;
 
@@ -14,7 +13,7 @@ agent_tests!([codex]: is_not_called_until_approved, is_approved_in_a_linked_home
 agent_tests!([codex]: is_switched_off_by_the_older_key);
 
 fn status(lab: &Lab) -> HookStatus {
-    install::status(lab.agent, &Disk, &lab.env, &lab.path("repo"))
+    AgentStatus::refreshed(lab.agent, &lab.env, &lab.path("repo")).hooks
 }
 
 /// Runs a session, with a wrapper in the program's place that notes each call.
@@ -34,7 +33,8 @@ fn is_called_once_installed(lab: &Lab) {
 }
 
 fn is_not_called_until_approved(lab: &Lab) {
-    lab.ordain(&["install", "--agent", lab.id()]).succeeds();
+    lab.ordain(&["install", "--agent", lab.id(), "--no-verify"])
+        .succeeds();
     assert_eq!(status(lab).code(), "not-approved");
     assert!(!calls_ordain(lab));
 }

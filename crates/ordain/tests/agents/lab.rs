@@ -87,11 +87,7 @@ impl Lab {
     }
 
     pub fn with_variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
-        self.env = self
-            .env
-            .iter()
-            .chain([(name.as_ref(), value.as_ref())])
-            .collect();
+        self.env = self.env.with(name, value.as_ref());
         self
     }
 
@@ -125,9 +121,10 @@ impl Lab {
             .run(self.command(ORDAIN).envs(self.env.iter()).args(args), "")
     }
 
-    /// Runs `ordain install`, and takes the steps that it leaves to the user.
+    /// Runs `ordain install` without its own test of the agent, and takes the steps that it leaves to the user.
     pub fn install(&self) -> &Self {
-        self.ordain(&["install", "--agent", self.id()]).succeeds();
+        self.ordain(&["install", "--agent", self.id(), "--no-verify"])
+            .succeeds();
         if self.id() == "codex" {
             self.approve_codex_hooks();
         }

@@ -16,6 +16,7 @@ mod connection;
 mod delivery;
 mod dsh;
 mod gate;
+mod install;
 mod opencode;
 mod prove;
 mod scripted_model;

@@ -45,7 +45,10 @@ pub fn person(sandbox: &Sandbox, script: &str) -> Ran {
 }
 
 fn agent(sandbox: &Sandbox, script: &str) -> Ran {
-    person(sandbox, &format!("export CLAUDE_CODE_CHILD_SESSION=1; {script}"))
+    person(
+        sandbox,
+        &format!("export CLAUDE_CODE_CHILD_SESSION=1; {script}"),
+    )
 }
 
 /// The decision and the reason that Claude Code's hook gives for a command.
@@ -498,8 +501,9 @@ fn approve_refuses_an_agent_and_a_pipe() {
     assert_refused(&person(&sandbox, &approve), "only a person");
     assert_refused(&agent(&sandbox, &approve), "CLAUDE_CODE_CHILD_SESSION");
     if cfg!(target_os = "linux") {
-        let disguised =
-            format!("sh -c \"env -u CLAUDE_CODE_CHILD_SESSION script -qec '{approve}' /dev/null; exit \\$?\"");
+        let disguised = format!(
+            "sh -c \"env -u CLAUDE_CODE_CHILD_SESSION script -qec '{approve}' /dev/null; exit \\$?\""
+        );
         assert_refused(&agent(&sandbox, &disguised), "CLAUDE_CODE_CHILD_SESSION");
     }
     assert_refused(&agent(&sandbox, EMPTY_COMMIT), "Mind ask.");

@@ -296,7 +296,7 @@ impl<'a> Transition<'a> {
         conversation.checkpoint = Some(session.into_checkpoint());
         if let Some(message) = step.message {
             for change in &message.changes {
-self.outcome.reply.files.push(change.path.clone());
+                self.outcome.reply.files.push(change.path.clone());
                 conversation.seen_files.insert(&change.file);
             }
             conversation.outbox.push(&message.text);

@@ -33,7 +33,8 @@ impl Args {
             project: root,
             session: "",
             hook_files: &|| hook_files(&here.env),
-            agent_markers: &ordain_agents::markers::all().collect::<Vec<_>>(), can_ask: true,
+            agent_markers: &ordain_agents::markers::all().collect::<Vec<_>>(),
+            can_ask: true,
         };
         let call = ToolCall::Shell {
             command: shell_code(&self.command),

@@ -51,7 +51,8 @@ impl Shell<'_> {
 
     /// Whether the command may have emptied a variable by which git hooks recognise an agent.
     pub(in crate::shell::programs) fn hides_agent_marker(&self) -> bool {
-        self.context.agent_markers
+        self.context
+            .agent_markers
             .iter()
             .filter_map(|name| self.scope.possible_values(name))
             .any(|values| values.iter().any(|value| value.concat().is_empty()))
