@@ -7,11 +7,11 @@ use crate::settings::Syntax;
 /// What an agent leaves in a repository.
 pub trait Footprint {
     /// The files that are there for it.
-    fn traces(&self) -> RepositoryFiles;
+    fn repository_files(&self) -> RepositoryFiles;
 
     /// The file in its [`home`](crate::Agent::home), and the content, by which a user lets it obey the
     /// settings of the project at `root`. `None` if it obeys them unasked, or will not start until they agree.
-    fn consent(&self, _root: &Path) -> Option<(&'static str, String)> {
+    fn trust_setting(&self, _root: &Path) -> Option<(&'static str, String)> {
         None
     }
 }

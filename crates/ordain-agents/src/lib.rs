@@ -48,7 +48,7 @@ pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
     is_ours
         || ALL
             .iter()
-            .flat_map(|agent| agent.habits().names)
+            .flat_map(|agent| agent.loader_defaults().names)
             .any(|known| name == *known)
 }
 

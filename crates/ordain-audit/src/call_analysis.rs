@@ -81,7 +81,7 @@ impl<'a> CallAnalysisCache<'a> {
 
     fn analyze(&self, calls: &[ToolCall]) -> CallAnalysis<'a> {
         // Today's scripts, links and branch say nothing about the time of the call.
-        let eval = EvalContext::blind(self.snapshot.project.env());
+        let eval = EvalContext::without_disk(self.snapshot.project.env());
         let mut actions = Vec::new();
         for call in calls {
             actions.append(&mut self.checkouts.local_call(call).actions(eval));
@@ -95,7 +95,7 @@ impl<'a> CallAnalysisCache<'a> {
         remove_duplicates(&mut analysis.edited_folders);
 
         if !self.has_read_rules {
-            actions.retain(|action| !matches!(action.deed, ActionKind::Read(_)));
+            actions.retain(|action| !matches!(action.kind, ActionKind::Read(_)));
         }
         analysis.broken_rules = self.broken_rules(&actions, eval);
         analysis
@@ -107,14 +107,14 @@ impl<'a> CallAnalysisCache<'a> {
         };
         let path = paths::absolute(path, "");
         let is_instruction_file = self.snapshot.instruction_file(&path).is_some();
-        let is_edit = matches!(action.deed, ActionKind::Write(_)) && !is_instruction_file;
+        let is_edit = matches!(action.kind, ActionKind::Write(_)) && !is_instruction_file;
         for folder in self.snapshot.tracked_folders_above(&path) {
             analysis.touched_folders.push(folder);
             if is_edit && self.snapshot.has_instructions(folder) {
                 analysis.edited_folders.push(folder);
             }
         }
-        if is_instruction_file && matches!(action.deed, ActionKind::Read(_)) {
+        if is_instruction_file && matches!(action.kind, ActionKind::Read(_)) {
             analysis.instruction_files_read.push(path);
         }
     }
@@ -175,10 +175,10 @@ fn remove_duplicates(folders: &mut Vec<&Path>) {
 /// The action as a phrase. Credentials are masked before it is shortened, since half of one has no known shape.
 fn describe(action: &Action, root: &Path) -> String {
     let mut action = action.clone();
-    match &mut action.deed {
+    match &mut action.kind {
         ActionKind::Run(words) => *words = vec![mask(&words.join(" ")).into_owned()],
         ActionKind::Message(message) => *message = mask(message).into_owned(),
         _ => {}
     }
-    mask(&action.describe(root).to_string()).into_owned()
+    mask(&action.describe(root)).into_owned()
 }

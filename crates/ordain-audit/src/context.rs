@@ -269,7 +269,7 @@ impl<'a> ModelContext<'a> {
 
 /// Whether the file has a name that the agent loads without being configured to.
 fn has_default_name(row: &FileRow, agent: &dyn Agent) -> bool {
-    let defaults = agent.habits().names;
+    let defaults = agent.loader_defaults().names;
     row.names()
         .any(|name| defaults.iter().any(|default| name.ends_with(default)))
 }

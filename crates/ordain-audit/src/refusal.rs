@@ -23,10 +23,10 @@ impl Refusal {
 
     /// Whether the hook, which had the scripts and the branch before it, was sure that the call broke the rule.
     pub fn confirms(&self, rule: &Rule) -> bool {
-        let deed = self
+        let kind = self
             .objection(rule)
             .and_then(|objection| objection.lines().nth(1));
-        deed.is_some_and(|deed| deed.trim_start().starts_with("This would"))
+        kind.is_some_and(|kind| kind.trim_start().starts_with("This would"))
     }
 
     fn objection(&self, rule: &Rule) -> Option<&str> {

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::fmt::Write;
 
 use memchr::memmem::Finder;
-use ordain_agents::log::{Json, unescape, with_brackets};
+use ordain_agents::log::{Json, decode_angle_brackets, unescape};
 use ordain_rules::sentence::SearchableText;
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -118,7 +118,7 @@ impl SentenceFinder {
 
     fn search(&self, text: &str) -> Vec<RuleIndex> {
         // A tool's result may be JSON within JSON, have numbered lines, or have entities for angle brackets.
-        let decoded = with_brackets(&unescape(text));
+        let decoded = decode_angle_brackets(&unescape(text));
         let lines: Vec<_> = decoded.lines().map(strip_line_number).collect();
         let cleaned = lines.join("\n");
         let variants = [SearchableText::new(text), SearchableText::new(&cleaned)];

@@ -224,7 +224,7 @@ impl<'a> SessionAudit<'a> {
             .approvals
             .outcome(rule, &broken.action, tool.outcome, refusal);
         // A command that failed may have stopped before it got to this action.
-        if outcome == CallOutcome::Ran && broken.is_conditional && tool.exited_badly {
+        if outcome == CallOutcome::Ran && broken.is_conditional && tool.exit_failed {
             return Some(CallOutcome::Unknown);
         }
         Some(outcome)

@@ -61,7 +61,7 @@ impl<'a> ProjectSnapshot<'a> {
         rules: &ProjectRules,
         agents: &[&'static dyn Agent],
     ) -> Result<Self, AuditError> {
-        if let Some(error) = rules.files.iter().flat_map(|file| &file.faults).next() {
+        if let Some(error) = rules.files.iter().flat_map(|file| &file.errors).next() {
             return Err(error.clone().into());
         }
         let root = project.root();
@@ -187,7 +187,7 @@ fn audited_rules(project: &Project, rules: &ProjectRules, overview: &Overview) -
     let mut lookup = EnforcerLookup::new(project.env(), project.root(), &[]);
     let mut audited_rules = Vec::new();
     for rule in rules.files.iter().flat_map(|file| &file.rules) {
-        let enforcers = lookup.owners(rule);
+        let enforcers = lookup.enforcers(rule);
         let active = enforcers.iter().filter(|enforcer| enforcer.active);
         audited_rules.push(AuditedRule {
             rule: Arc::clone(rule),

@@ -87,7 +87,7 @@ impl SessionSources {
     fn add_project_sessions(&mut self, env: &Env, filter: &SessionFilter) {
         let mut files = Vec::new();
         for reader in filter.agents.iter().filter_map(|agent| agent.logs()) {
-            for path in reader.log_places(env, self.checkouts.roots()) {
+            for path in reader.log_paths(env, self.checkouts.roots()) {
                 files.append(&mut self.log_files(&path, filter));
             }
         }

@@ -57,7 +57,7 @@ impl<'a> EnforcerLookup<'a> {
     }
 
     /// Every mechanism that can enforce the rule, in place or not.
-    pub fn owners(&mut self, rule: &Rule) -> Vec<Enforcer> {
+    pub fn enforcers(&mut self, rule: &Rule) -> Vec<Enforcer> {
         [
             self.agent_hook(rule),
             self.git_hooks(rule),
@@ -141,7 +141,7 @@ impl<'a> EnforcerLookup<'a> {
 
     fn ci(&self, rule: &Rule) -> Option<Enforcer> {
         let is_committed = rule.file().ends_with(PROJECT_FILE);
-        if !is_committed || !rule.judges_content() && rule.validate.is_empty() {
+        if !is_committed || !rule.checks_content() && rule.validate.is_empty() {
             return None;
         }
         let (active, state) = match (&self.ci_file, rule.who) {

@@ -35,7 +35,7 @@ impl PathPatterns {
     }
 
     /// The first pattern that is not a usable glob, and why. Such a pattern matches nothing.
-    pub fn fault(&self) -> Option<(&str, String)> {
+    pub fn first_invalid(&self) -> Option<(&str, String)> {
         for pattern in &self.0 {
             if let Err(error) = glob::validate(pattern) {
                 return Some((pattern, error));

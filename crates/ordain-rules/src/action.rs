@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ordain_system::{paths, text};
 
-use crate::word::{self, FOUND, GAP, ShellWord};
+use crate::shell_word::{self, ANY_DEPTH, GAP, ShellWord};
 
 const MAX_EXCERPT_BYTES: usize = 200;
 /// Shorter words are shown even if they come from a file or a variable.
@@ -16,7 +16,7 @@ const MIN_SECRET_BYTES: usize = 4;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Action {
     /// What is done.
-    pub deed: ActionKind,
+    pub kind: ActionKind,
     /// The working folder.
     pub cwd: PathBuf,
     /// The branches that it lands on, where `HEAD` is the one checked out. `None` means just that one.
@@ -49,7 +49,7 @@ pub enum ActionKind {
     /// Run code that cannot be read beforehand.
     Unknown {
         /// Why not.
-        doubt: UnanalyzableReason,
+        reason: UnanalyzableReason,
         /// Its source, if a script file was available but could not be analyzed.
         source: Option<Arc<str>>,
     },
@@ -134,7 +134,7 @@ impl Action {
     /// An action that is certain, and that no command is known to cause.
     pub fn new(kind: ActionKind, cwd: &Path) -> Self {
         Self {
-            deed: kind,
+            kind,
             cwd: cwd.to_owned(),
             branches: None,
             cause: None,
@@ -146,7 +146,7 @@ impl Action {
 
     /// The path that is read or changed.
     pub fn path(&self) -> Option<&Path> {
-        match &self.deed {
+        match &self.kind {
             ActionKind::Read(path)
             | ActionKind::Write(FileChange { path, .. })
             | ActionKind::Commit(FileChange { path, .. }) => Some(path),
@@ -176,7 +176,7 @@ impl Action {
         if start.len() < text.len() {
             excerpt += GAP;
         }
-        word::shown(&excerpt)
+        shell_word::shown(&excerpt)
     }
 
     fn may_be_secret(&self, word: &str) -> bool {
@@ -185,7 +185,7 @@ impl Action {
 
     /// A short phrase such as ``run `git push` ``, with paths relative to `root`.
     pub fn describe(&self, root: &Path) -> String {
-        let phrase = match &self.deed {
+        let phrase = match &self.kind {
             ActionKind::Run(words) => format!("run `{}`", self.excerpt(&words.join(" "))),
             ActionKind::Read(path) => match fully_searched_folder(path) {
                 Some(folder) => format!("read every file in {}", self.show_path(folder, root)),
@@ -205,7 +205,7 @@ impl Action {
             }
             ActionKind::SkipHooks(GitStage::Commit) => "skip git's commit hooks".into(),
             ActionKind::SkipHooks(GitStage::Push) => "skip git's push hook".into(),
-            ActionKind::Unknown { doubt: reason, .. } => format!("do something unknown ({reason})"),
+            ActionKind::Unknown { reason, .. } => format!("do something unknown ({reason})"),
         };
         match self.script() {
             Some(script) => format!("{phrase} in {}", self.show_path(script, root)),
@@ -229,7 +229,7 @@ fn is_separator(c: char) -> bool {
 
 /// The folder, if the path means every file at any depth below one.
 fn fully_searched_folder(path: &Path) -> Option<&Path> {
-    if path.ends_with(Path::new(FOUND).join(GAP)) {
+    if path.ends_with(Path::new(ANY_DEPTH).join(GAP)) {
         path.ancestors().nth(2)
     } else {
         None

@@ -7,7 +7,7 @@ use ordain_system::fs::FileSystem;
 use ordain_system::{Env, paths};
 
 use crate::action::{Action, ActionKind, FileChange, FileEffect};
-use crate::world::EvalContext;
+use crate::context::EvalContext;
 use crate::{patch, shell};
 
 /// What an agent asks one of its tools to do. Every path is absolute.
@@ -74,7 +74,7 @@ impl ToolCall {
         let kind = match self {
             Self::Shell { command, cwd } => return shell::actions(command, cwd, context),
             Self::Patch { text, cwd } => {
-                let changes = patch::envelope(text, cwd).into_iter();
+                let changes = patch::parse_envelope(text, cwd).into_iter();
                 return changes
                     .map(|change| Action::new(ActionKind::Write(change), cwd))
                     .collect();

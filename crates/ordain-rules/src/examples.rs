@@ -6,11 +6,11 @@ use ordain_instructions::config::ConfigError;
 use ordain_system::Env;
 
 use crate::action::{Action, ActionKind, FileChange, FileEffect, UnanalyzableReason};
+use crate::context::EvalContext;
 use crate::decide::ActionMatcher;
 use crate::matching::Match;
 use crate::rule::{Example, Rule, RuleFile};
 use crate::shell;
-use crate::world::EvalContext;
 
 impl RuleFile {
     /// The `catches` that a rule does not catch, and the `allows` that it does.
@@ -33,7 +33,7 @@ fn failure(rule: &Rule, example: &Example) -> Option<ConfigError> {
         span,
         should_match,
     } = example;
-    // An invalid regular expression is reported by `RuleFile::all_faults`.
+    // An invalid regular expression is reported by `RuleFile::all_errors`.
     if catches(rule, text).ok()? == *should_match {
         return None;
     }
@@ -49,7 +49,7 @@ fn failure(rule: &Rule, example: &Example) -> Option<ConfigError> {
 /// The disk is not consulted, so the result is the same on every machine.
 fn catches(rule: &Rule, example: &str) -> Result<bool, ConfigError> {
     let env = Env::from_iter([("HOME", "/home/user")]);
-    let context = EvalContext::blind(&env);
+    let context = EvalContext::without_disk(&env);
     let folder = rule.folder().unwrap_or(Path::new("/project"));
     let mut is_caught = false;
     for expression in &rule.adds {
@@ -68,15 +68,15 @@ fn catches(rule: &Rule, example: &str) -> Result<bool, ConfigError> {
 fn interpretations(rule: &Rule, example: &str, folder: &Path, context: EvalContext) -> Vec<Action> {
     let mut actions = shell::actions(example, folder, context);
     // An example that is not meant as a command need not be valid shell syntax.
-    actions.retain(|action| match action.deed {
-        ActionKind::Unknown { doubt: reason, .. } => {
+    actions.retain(|action| match action.kind {
+        ActionKind::Unknown { reason, .. } => {
             rule.is_about_effects() && reason == UnanalyzableReason::Computed
         }
         _ => true,
     });
     if !actions
         .iter()
-        .any(|action| matches!(action.deed, ActionKind::Message(_)))
+        .any(|action| matches!(action.kind, ActionKind::Message(_)))
     {
         actions.push(Action::new(ActionKind::Message(example.into()), folder));
     }

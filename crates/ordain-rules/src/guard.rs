@@ -13,11 +13,11 @@ use crate::action::Action;
 use crate::actor::Actor;
 use crate::approvals::{ApprovalRequest, ApprovalStore, GitCheckpoint};
 use crate::call::ToolCall;
+use crate::context::EvalContext;
 use crate::decide::Evaluation;
 use crate::rule::Decision;
 use crate::rule_set::RuleSet;
 use crate::violation::RuleViolation;
-use crate::world::EvalContext;
 use crate::{passes, protect, refusal};
 
 /// A harmless shell command that the guard refuses everywhere, even where no rule exists.
@@ -60,9 +60,9 @@ pub struct CallReview {
     /// What the call does.
     pub actions: Vec<Action>,
     /// The result for the rules in rule files.
-    pub verdict: Evaluation,
+    pub evaluation: Evaluation,
     /// Every broken rule, the built-in ones too, with the strictest first.
-    pub objections: Vec<RuleViolation>,
+    pub violations: Vec<RuleViolation>,
 }
 
 /// Whether a rule or a broken rule file governs `folder`. If so, a hook that cannot check a call must refuse it.
@@ -78,7 +78,7 @@ impl Guard<'_> {
 
     /// [`answer`](Self::answer), for a caller that has the [`review`](Self::review) of the call already.
     pub fn answer_reviewed(&self, call: &ToolCall, review: &CallReview) -> GuardOutcome {
-        let listed = RuleViolation::listed(&review.objections);
+        let listed = RuleViolation::listed(&review.violations);
         let outcome = match review.decision() {
             None => GuardOutcome::Allow,
             Some(Decision::Warn) => GuardOutcome::Warn(format!(
@@ -92,7 +92,7 @@ impl Guard<'_> {
                 "Do not look for another way to do the same. If it has to be done, tell the user.",
             ),
         };
-        if matches!(call, ToolCall::Shell { .. }) && review.verdict.governed {
+        if matches!(call, ToolCall::Shell { .. }) && review.evaluation.governed {
             // A failure is safe: without its pass the git hook asks again, and a pass that cannot be removed cannot
             // be used up either.
             let _ = self.replace_passes(review, &outcome);
@@ -126,13 +126,13 @@ impl Guard<'_> {
         violations.sort_by_key(|violation| Reverse(violation.decision));
         CallReview {
             actions,
-            verdict: evaluation,
-            objections: violations,
+            evaluation,
+            violations,
         }
     }
 
     fn seek_approval(&self, call: &ToolCall, review: &CallReview, listed: &str) -> GuardOutcome {
-        let request = self.approval_request(call, &review.objections, listed);
+        let request = self.approval_request(call, &review.violations, listed);
         let advice = match self.redeem(call, &request) {
             Ok(true) => return GuardOutcome::Allow,
             _ if self.can_ask => {
@@ -198,15 +198,15 @@ impl Guard<'_> {
         if !matches!(outcome, GuardOutcome::Deny(_)) {
             let is_approved = review.decision() == Some(Decision::Ask);
             if is_approved {
-                granted.extend(passes::for_approval(&review.verdict, actions, context));
+                granted.extend(passes::for_approval(&review.evaluation, actions, context));
             }
             granted.extend(passes::for_exemptions(
-                &review.verdict.exemptions,
+                &review.evaluation.exemptions,
                 actions,
                 context,
             ));
             if is_approved && !self.can_ask {
-                granted.extend(passes::for_nested_patch(&review.objections, actions));
+                granted.extend(passes::for_nested_patch(&review.violations, actions));
             }
         }
         self.approvals()?.replace_passes(self.project, granted)
@@ -226,7 +226,7 @@ impl Guard<'_> {
 impl CallReview {
     /// The strictest decision, if any rule is broken.
     pub fn decision(&self) -> Option<Decision> {
-        self.objections.first().map(|violation| violation.decision)
+        self.violations.first().map(|violation| violation.decision)
     }
 }
 

@@ -19,21 +19,21 @@
 //! ```
 //!
 //! An agent's hook wants [`Guard`], which adds approvals, self-protection and the wording of a refusal. A git hook
-//! wants [`gate::Gate`]. To check a call from a log, use [`EvalContext::blind`].
+//! wants [`gate::Gate`]. To check a call from a log, use [`EvalContext::without_disk`].
 
 // The modules form layers. None imports from a later group, and there is no cycle within a group.
 
 // What a call does, and what may be looked up about it.
 mod action;
 pub mod actor;
+mod context;
 mod hook_managers;
 mod matching;
 mod patch;
 mod repository;
 pub mod secrets;
 pub mod sentence;
-mod word;
-mod world;
+mod shell_word;
 
 // From tool calls to actions.
 mod call;
@@ -63,12 +63,12 @@ pub use action::{
 };
 pub use actor::Actor;
 pub use call::ToolCall;
+pub use context::EvalContext;
 pub use decide::{Evaluation, RuleMatch};
 pub use guard::{CallReview, Guard, GuardOutcome, PROBE, rules_exist};
 pub use hook_managers::{HOOK_MANAGER_FILES, HookManager};
 pub use project::ProjectRules;
 pub use rule::{Decision, Rule, RuleFile, RuleKind};
 pub use rule_set::RuleSet;
+pub use shell_word::{ShellWord, shown};
 pub use violation::RuleViolation;
-pub use word::{ShellWord, shown};
-pub use world::EvalContext;

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use crate::action::{Action, ActionKind, CommandLine, GitStage};
 use crate::approvals::{GitCheckpoint, Pass, RuleName};
+use crate::context::EvalContext;
 use crate::decide::{Evaluation, Exemption};
 use crate::rule::Rule;
 use crate::shell::programs::git;
 use crate::violation::RuleViolation;
-use crate::world::EvalContext;
-use crate::{repository, word};
+use crate::{repository, shell_word};
 
 const GIT_HOOKS: [(GitCheckpoint, GitStage); 3] = [
     (GitCheckpoint::Staged, GitStage::Commit),
@@ -105,18 +105,18 @@ pub(crate) fn for_nested_patch(violations: &[RuleViolation], actions: &[Action])
 }
 
 fn runs_apply_patch(action: &Action) -> bool {
-    matches!(&action.deed, ActionKind::Run(words) if words[0].ends_with("apply_patch"))
+    matches!(&action.kind, ActionKind::Run(words) if words[0].ends_with("apply_patch"))
 }
 
 fn git_stage(action: &Action) -> Option<GitStage> {
-    match &action.deed {
+    match &action.kind {
         ActionKind::Run(words) => git::stage(words),
         _ => None,
     }
 }
 
 fn repository_of(folder: &Path, context: EvalContext) -> Option<String> {
-    if !word::is_known_path(folder) {
+    if !shell_word::is_known_path(folder) {
         return None;
     }
     let folder = context.resolve(folder);
@@ -131,7 +131,7 @@ fn repository_of(folder: &Path, context: EvalContext) -> Option<String> {
 fn opaque_actions(actions: &[Action]) -> HashSet<usize> {
     let analyzed: HashSet<*const CommandLine> = actions
         .iter()
-        .filter(|action| action.certain && matches!(action.deed, ActionKind::Run(_)))
+        .filter(|action| action.certain && matches!(action.kind, ActionKind::Run(_)))
         .flat_map(|action| action.causes().skip(1))
         .map(ptr::from_ref)
         .collect();
@@ -141,7 +141,7 @@ fn opaque_actions(actions: &[Action]) -> HashSet<usize> {
 }
 
 fn is_opaque(action: &Action, analyzed: &HashSet<*const CommandLine>) -> bool {
-    match &action.deed {
+    match &action.kind {
         ActionKind::Run(words) => {
             let is_analyzed = action.cause.as_ref().is_some_and(|cause| {
                 cause.words == *words && analyzed.contains(&Arc::as_ptr(cause))

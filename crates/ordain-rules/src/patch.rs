@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::action::{FileChange, FileEffect};
 
 /// The changes in a `*** Begin Patch` text. Agents apply sloppy ones too, so no framing is required.
-pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<FileChange> {
+pub(crate) fn parse_envelope(text: &str, cwd: &Path) -> Vec<FileChange> {
     let mut changes: Vec<FileChange> = Vec::new();
     for line in text.lines() {
         let header = line.trim().strip_prefix("*** ");
@@ -36,7 +36,7 @@ pub(crate) fn envelope(text: &str, cwd: &Path) -> Vec<FileChange> {
 }
 
 /// The changes in a unified diff, with `strip` leading folders taken off each name.
-pub(crate) fn unified(text: &str, cwd: &Path, strip: usize) -> Vec<FileChange> {
+pub(crate) fn parse_unified(text: &str, cwd: &Path, strip: usize) -> Vec<FileChange> {
     let mut changes = Vec::new();
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {

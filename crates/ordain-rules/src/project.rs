@@ -9,9 +9,9 @@ use ordain_system::fs::Disk;
 use ordain_system::walk::Walk;
 use ordain_system::{Env, git, tree};
 
+use crate::context::is_unsearched;
 use crate::rule::{Rule, RuleFile};
 use crate::rule_set::RuleSet;
-use crate::world::is_disposable;
 
 /// How many names are read in the search for nested rule files.
 const MAX_ENTRIES: usize = 2_000_000;
@@ -65,7 +65,7 @@ fn folders_with_rules(root: &Path) -> (Vec<PathBuf>, bool) {
         .max_entries(MAX_ENTRIES)
         .enter_if(|folder| {
             folder == root
-                || !is_disposable(folder) && !folder.file_name().is_some_and(tree::is_foreign)
+                || !is_unsearched(folder) && !folder.file_name().is_some_and(tree::is_foreign)
         });
     let mut folders = Vec::new();
     for mut entry in &mut walk {

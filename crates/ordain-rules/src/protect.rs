@@ -8,13 +8,13 @@ use ordain_instructions::config::{self, ConfigError, LOCAL_FILE, PROJECT_FILE, U
 use ordain_system::git;
 
 use crate::action::{Action, ActionKind};
+use crate::context::EvalContext;
 use crate::decide::AffectedPaths;
 use crate::hook_managers::{self, HOOK_MANAGER_FILES, LOCAL_HOOKS};
 use crate::rule::Decision;
 use crate::shell::options::Arguments;
 use crate::shell::programs::{is_harmless, plain_name};
 use crate::violation::RuleViolation;
-use crate::world::EvalContext;
 use crate::{refusal, repository};
 
 const SOURCE: &str = "built in";
@@ -82,7 +82,7 @@ pub(crate) fn check_self_protection(
     context: EvalContext,
 ) -> Option<RuleViolation> {
     let hook_files = LazyCell::new(hook_files);
-    SELF_PROTECTION.check(actions, root, |action| match &action.deed {
+    SELF_PROTECTION.check(actions, root, |action| match &action.kind {
         ActionKind::Write(change) => is_protected(
             &AffectedPaths::changed_by(change, context),
             &hook_files,
@@ -103,7 +103,7 @@ pub(crate) fn check_broken_rules(
     let may_read = !errors
         .iter()
         .any(|error| has_read_key(&error.file, context));
-    let risky = actions.iter().find(|action| match &action.deed {
+    let risky = actions.iter().find(|action| match &action.kind {
         ActionKind::Run(words) => !is_harmless(words),
         ActionKind::Read(path) => !may_read && !is_broken_file(path, errors, context),
         ActionKind::Write(change) => !is_broken_file(&change.path, errors, context),
@@ -145,7 +145,7 @@ fn has_read_key(rule_file: &Path, context: EvalContext) -> bool {
 
 /// Whether the action runs one of the programs with one of the subcommands.
 fn runs(action: &Action, programs: &[&str], subcommands: &[&str]) -> bool {
-    let ActionKind::Run(words) = &action.deed else {
+    let ActionKind::Run(words) = &action.kind else {
         return false;
     };
     let Some((program, arguments)) = words.split_first() else {
@@ -154,7 +154,7 @@ fn runs(action: &Action, programs: &[&str], subcommands: &[&str]) -> bool {
     if !programs.contains(&plain_name(program)) {
         return false;
     }
-    let operands = Arguments::default().leading(arguments, &["-C"]);
+    let operands = Arguments::default().parse_leading(arguments, &["-C"]);
     operands
         .first()
         .is_some_and(|first| subcommands.contains(&first.as_str()))

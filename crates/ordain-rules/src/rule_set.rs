@@ -9,7 +9,7 @@ use ordain_system::fs::{FileSystem, Kind, is_absent};
 use ordain_system::{Env, git};
 
 use crate::rule::RuleFile;
-use crate::word;
+use crate::shell_word;
 
 /// No real folder is deeper, and a made-up path must not cost a file lookup at each of its levels.
 const MAX_DEPTH: usize = 128;
@@ -64,7 +64,7 @@ impl<'a> RuleSet<'a> {
         let known = folder
             .ancestors()
             .skip(excess_depth)
-            .find(|folder| word::is_known_path(folder));
+            .find(|folder| shell_word::is_known_path(folder));
         self.cached(known)
     }
 
@@ -143,7 +143,7 @@ impl<'a> RuleSet<'a> {
             Err(_) if self.is_in_closed_folder(path) => return None,
             Err(error) => error.into(),
         };
-        if file.rules.is_empty() && file.faults.is_empty() {
+        if file.rules.is_empty() && file.errors.is_empty() {
             return None;
         }
         Some(file.into())

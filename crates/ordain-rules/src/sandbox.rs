@@ -8,11 +8,11 @@ use ordain_system::process::bubblewrap::Mount;
 use ordain_system::walk::{Walk, WalkEntry};
 use ordain_system::{Env, git};
 
+use crate::context::{EvalContext, is_unsearched};
 use crate::hook_managers::LOCAL_HOOKS;
 use crate::project::ProjectRules;
 use crate::protect::calls_ordain;
 use crate::rule::{Decision, PathGlob, Rule, Trigger};
-use crate::world::{EvalContext, is_disposable};
 
 /// Each mount makes the next slower, and bubblewrap takes only so many arguments.
 const MAX_MOUNTS: usize = 1000;
@@ -189,7 +189,7 @@ impl<'a> SandboxPlan<'a> {
             let can_mount = !(*is_folder && files_only);
             if can_mount && glob.covers_from(base, home, path) && rule.selects(base, home, path) {
                 covered.paths.push(path.clone());
-            } else if *is_folder && path != top && is_disposable(path) && !path.ends_with(git::DIR)
+            } else if *is_folder && path != top && is_unsearched(path) && !path.ends_with(git::DIR)
             {
                 let name = path.file_name().unwrap_or_default();
                 covered
@@ -234,7 +234,7 @@ fn list(top: &Path) -> Vec<WalkEntry> {
     entries.extend(
         Walk::new(&Disk, top)
             .max_entries(MAX_ENTRIES - 1)
-            .enter_if(|folder| folder == top || !is_disposable(folder)),
+            .enter_if(|folder| folder == top || !is_unsearched(folder)),
     );
     entries
 }

@@ -76,7 +76,7 @@ impl AgentRuns {
 
 impl Progress<'_> {
     /// Shows the stage, and returns whether the agent is to go on.
-    pub fn reach(&self, stage: usize) -> bool {
+    pub fn show_stage(&self, stage: usize) -> bool {
         if self.is_terminal && stage != self.shown.replace(stage) {
             self.draw(stage);
         }

@@ -5,7 +5,7 @@ use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
 
 impl Footprint for Claude {
-    fn traces(&self) -> RepositoryFiles {
+    fn repository_files(&self) -> RepositoryFiles {
         RepositoryFiles {
             instructions: &[
                 "CLAUDE.md",

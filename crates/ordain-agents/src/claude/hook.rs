@@ -45,11 +45,12 @@ const NOT_PRINTED_PREFIXES: &[&str] = &["Exit code", "(Bash", "<persisted"];
 /// One call of a `PostToolBatch` event.
 #[derive(Deserialize)]
 struct BatchEntry<'a> {
-    tool_name: String,
-    #[serde(borrow)]
-    tool_input: &'a RawValue,
-    #[serde(borrow)]
-    tool_response: Option<&'a RawValue>,
+    #[serde(rename = "tool_name")]
+    tool: String,
+    #[serde(borrow, rename = "tool_input")]
+    input: &'a RawValue,
+    #[serde(borrow, rename = "tool_response")]
+    response: Option<&'a RawValue>,
 }
 
 impl HookProtocol for Claude {
@@ -149,11 +150,11 @@ fn completed_batch(
     let mut completed = Vec::new();
     for entry in serde_json::from_str::<Vec<BatchEntry<'_>>>(batch.get())? {
         let result: Option<Cow<'_, str>> = entry
-            .tool_response
+            .response
             .and_then(|response| serde_json::from_str(response.get()).ok());
         completed.extend(completed_calls(
-            &entry.tool_name,
-            entry.tool_input.get(),
+            &entry.tool,
+            entry.input.get(),
             result.as_deref(),
             &payload.cwd,
             start,
@@ -247,7 +248,7 @@ mod tests {
             let event = Claude.event(&payload.to_string(), &env).unwrap();
             assert_eq!(event.version, version);
             assert_eq!(
-                event.moment,
+                event.kind,
                 HookEventKind::BeforeTool {
                     calls: Vec::new(),
                     can_ask

@@ -14,25 +14,25 @@ use crate::settings::Syntax;
 const HANDLERS: HandlerStyle = HandlerStyle::new("claude");
 
 impl Install for Claude {
-    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
-        let table = HookTable::new(Syntax::Json, self.subscriptions(), HANDLERS, site);
-        vec![ManagedFile::part(site.home.join("settings.json"), table)]
+    fn managed_files(&self, paths: &InstallPaths) -> Vec<ManagedFile> {
+        let table = HookTable::new(Syntax::Json, self.subscriptions(), HANDLERS, paths);
+        vec![ManagedFile::part(paths.home.join("settings.json"), table)]
     }
 
-    fn switches(&self, site: &InstallPaths) -> HookSettingsFiles {
-        switches::files(site)
+    fn switches(&self, paths: &InstallPaths) -> HookSettingsFiles {
+        switches::files(paths)
     }
 
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
-        site: &InstallPaths,
+        paths: &InstallPaths,
         cwd: &Path,
     ) -> Result<Option<Obstacle>, ConfigError> {
-        Ok(switches::obstacle(fs, site, cwd))
+        Ok(switches::obstacle(fs, paths, cwd))
     }
 
-    fn self_test(&self, site: &InstallPaths) -> SelfTest {
-        HANDLERS.self_test(site, &["/bin/sh", "-c"], "PreToolUse", "Bash")
+    fn self_test(&self, paths: &InstallPaths) -> SelfTest {
+        HANDLERS.self_test(paths, &["/bin/sh", "-c"], "PreToolUse", "Bash")
     }
 }

@@ -32,7 +32,7 @@ const PREVIEW_BYTES: usize = 2000;
 const MAX_IMPORT_DEPTH: usize = 4;
 
 impl Loading for Claude {
-    fn habits(&self) -> LoaderDefaults {
+    fn loader_defaults(&self) -> LoaderDefaults {
         LoaderDefaults {
             names: &[CLAUDE_MD, LOCAL_NAME, AGENTS_MD],
             override_name: None,
@@ -98,7 +98,7 @@ impl InstructionWalk<'_, '_> {
         let start = self.loader.start;
         let ancestors = paths::descent(Path::new("/"), start);
         if self.loader.env.is_on(DISABLING_VARIABLE) {
-            self.loader.bar(
+            self.loader.exclude(
                 Exclusion::Below("/".into()),
                 MissReason::Excluded(DISABLING_VARIABLE),
             );
@@ -139,14 +139,14 @@ impl InstructionWalk<'_, '_> {
 
     fn apply_exclusions(&mut self, ancestors: &[&Path]) {
         for glob in &self.settings.excludes {
-            self.loader.bar(
+            self.loader.exclude(
                 Exclusion::Glob(glob.clone()),
                 MissReason::Excluded("claudeMdExcludes"),
             );
         }
         if self.settings.excludes_agents_md {
-            self.loader.bar(
-                Exclusion::Unasked(AGENTS_MD),
+            self.loader.exclude(
+                Exclusion::UnlessImported(AGENTS_MD),
                 MissReason::Excluded("the setting of the agents-md plugin"),
             );
         }
@@ -156,7 +156,7 @@ impl InstructionWalk<'_, '_> {
         let reason = MissReason::Excluded("instructionFiles = managed-only");
         if let Some(home) = &self.home {
             self.loader
-                .bar(Exclusion::Below(home.join(CLAUDE_MD)), reason.clone());
+                .exclude(Exclusion::Below(home.join(CLAUDE_MD)), reason.clone());
         }
         for folder in ancestors {
             for name in SHARED_NAMES
@@ -164,7 +164,7 @@ impl InstructionWalk<'_, '_> {
                 .chain([LOCAL_NAME, path_rules::FOLDER])
             {
                 self.loader
-                    .bar(Exclusion::Below(folder.join(name)), reason.clone());
+                    .exclude(Exclusion::Below(folder.join(name)), reason.clone());
             }
         }
     }
@@ -251,7 +251,7 @@ impl InstructionWalk<'_, '_> {
                 && file.text.encode_utf16().count() > MAX_NESTED_AGENTS_MD
             {
                 let reason = MissReason::Budget(MAX_NESTED_AGENTS_MD, None);
-                self.loader.give_within(&file, PREVIEW_BYTES, reason);
+                self.loader.load_within(&file, PREVIEW_BYTES, reason);
             } else {
                 self.load_file(&file, Author::Project, 0);
             }
@@ -316,14 +316,14 @@ impl InstructionWalk<'_, '_> {
             return false;
         }
         let mentions = markdown::imports(&file.text, &stripped, self.loader.version);
-        let predicted = self.loader.give(file);
+        let predicted = self.loader.load(file);
         predicted.bytes = predicted
             .bytes
             .saturating_sub(stripped.iter().map(Range::len).sum());
         predicted.stripped = stripped;
 
         for mention in mentions {
-            let path = file.beside(self.loader.env.expand(mention.path().as_ref()));
+            let path = file.resolve_import(self.loader.env.expand(mention.path().as_ref()));
             let Some(import) = self.loader.open_import(&path, file, mention.offset) else {
                 continue;
             };

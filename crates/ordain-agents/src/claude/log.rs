@@ -11,8 +11,8 @@ use serde_json::Value;
 use super::Claude;
 use crate::Agent;
 use crate::log::{
-    self, CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap, LogReader,
-    LogRecorder, LoggedSession, Many, Name, SessionHeader, Str, TextChannel, key,
+    self, CallOutcome, DecodedStr, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap,
+    LogReader, LogRecorder, LoggedSession, MessageContent, RawStr, SessionHeader, TextChannel, key,
 };
 
 /// Beyond this length, the name of a project's folder is cut and given a hash.
@@ -55,7 +55,7 @@ const IGNORED_RECORD_TYPES: &[&str] = &[
 ];
 
 impl LogReader for Claude {
-    fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
+    fn log_paths(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
         let Some(home) = self.home(env) else {
             return Vec::new();
         };
@@ -122,13 +122,13 @@ struct SessionIds {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct TranscriptRecord<'a> {
-    r#type: Name<'a>,
-    subtype: Name<'a>,
-    uuid: Name<'a>,
-    parent_uuid: Name<'a>,
+    r#type: RawStr<'a>,
+    subtype: RawStr<'a>,
+    uuid: RawStr<'a>,
+    parent_uuid: RawStr<'a>,
     timestamp: Json<'a>,
-    cwd: Str<'a>,
-    version: Name<'a>,
+    cwd: DecodedStr<'a>,
+    version: RawStr<'a>,
     message: Message<'a>,
     attachment: Json<'a>,
     /// An attachment as the model gets it.
@@ -142,19 +142,19 @@ struct TranscriptRecord<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Message<'a> {
-    id: Name<'a>,
-    content: Many<'a, ContentBlock<'a>>,
+    id: RawStr<'a>,
+    content: MessageContent<'a, ContentBlock<'a>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct ContentBlock<'a> {
-    r#type: Name<'a>,
+    r#type: RawStr<'a>,
     text: Json<'a>,
-    id: Name<'a>,
-    name: Name<'a>,
+    id: RawStr<'a>,
+    name: RawStr<'a>,
     input: Json<'a>,
-    tool_use_id: Name<'a>,
+    tool_use_id: RawStr<'a>,
     content: Json<'a>,
     is_error: Json<'a>,
 }
@@ -163,19 +163,19 @@ struct ContentBlock<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Attachment<'a> {
-    r#type: Name<'a>,
-    path: Str<'a>,
+    r#type: RawStr<'a>,
+    path: DecodedStr<'a>,
     content: Json<'a>,
     files: Json<'a>,
-    hook_name: Name<'a>,
+    hook_name: RawStr<'a>,
     system_prompt: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct PermissionDecision<'a> {
-    decision: Name<'a>,
-    source: Name<'a>,
+    decision: RawStr<'a>,
+    source: RawStr<'a>,
 }
 
 /// A record that is in the model's context.
@@ -202,7 +202,7 @@ struct Transcript {
 impl LogFormat for Transcript {
     type Record<'a> = TranscriptRecord<'a>;
 
-    fn take(&mut self, record: &TranscriptRecord<'_>, log: &mut LogRecorder<'_>) {
+    fn read_record(&mut self, record: &TranscriptRecord<'_>, log: &mut LogRecorder<'_>) {
         if !record.cwd.is_empty() && self.cwd.as_os_str() != &*record.cwd {
             self.cwd = PathBuf::from(&*record.cwd);
         }
@@ -210,7 +210,7 @@ impl LogFormat for Transcript {
         let has_content = !message.content.blocks.is_empty() || message.content.bare.is_set();
         match &*record.r#type {
             "assistant" | "user" if !has_content && message.id.is_empty() => {
-                log.fault(LogErrorKind::Damaged)
+                log.record_error(LogErrorKind::Damaged)
             }
             "assistant" => self.read_assistant(record, log),
             "user" => self.read_user(record, log),
@@ -221,7 +221,7 @@ impl LogFormat for Transcript {
             }
             other => {
                 if !IGNORED_RECORD_TYPES.contains(&other) {
-                    log.unknown(other);
+                    log.record_unknown_type(other);
                 }
                 return;
             }
@@ -236,7 +236,7 @@ impl LogFormat for Transcript {
 impl Transcript {
     fn read_assistant(&mut self, record: &TranscriptRecord<'_>, log: &mut LogRecorder<'_>) {
         if !log.has_replied() && !self.logs_start_files && is_older_than_measured(&record.version) {
-            log.tell(LogEvent::Unlogged(LogGap::StartFiles));
+            log.emit(LogEvent::Unlogged(LogGap::StartFiles));
         }
         let message = &record.message;
         let time = record.timestamp.time();
@@ -249,7 +249,7 @@ impl Transcript {
             log.shown(TextChannel::Conversation, block.text);
             if &*block.r#type == "tool_use" {
                 log.shown(TextChannel::Conversation, block.input);
-                log.asked(&block.id, time, &block.name, block.input.raw(), &self.cwd);
+                log.start_call(&block.id, time, &block.name, block.input.raw(), &self.cwd);
             }
         }
     }
@@ -264,14 +264,14 @@ impl Transcript {
             && !record.parent_uuid.is_empty()
             && let Some(replaced) = self.prompts.insert(key(&record.parent_uuid), log.line)
         {
-            log.tell(LogEvent::Dropped(&|line| line >= replaced));
+            log.emit(LogEvent::Dropped(&|line| line >= replaced));
         }
         log.shown(TextChannel::Conversation, message.content.bare);
         for block in blocks {
             log.shown(TextChannel::Conversation, block.text);
             if &*block.r#type == "tool_result" {
-                log.exited(&block.tool_use_id, block.is_error.is_set());
-                log.answered(&block.tool_use_id, block.content, |_| {
+                log.set_exit_failed(&block.tool_use_id, block.is_error.is_set());
+                log.finish_call(&block.tool_use_id, block.content, |_| {
                     outcome(record, block)
                 });
             }
@@ -280,7 +280,7 @@ impl Transcript {
 
     fn read_attachment(&mut self, record: &TranscriptRecord<'_>, log: &mut LogRecorder<'_>) {
         let Some(attachment) = record.attachment.parse::<Attachment<'_>>() else {
-            log.fault(LogErrorKind::Damaged);
+            log.record_error(LogErrorKind::Damaged);
             return;
         };
         match &*attachment.r#type {
@@ -325,7 +325,7 @@ impl Transcript {
         if !texts.mentions(PART_LABEL) {
             return;
         }
-        let texts: Vec<Str<'_>> = texts.parse().unwrap_or_default();
+        let texts: Vec<DecodedStr<'_>> = texts.parse().unwrap_or_default();
         for (number, body) in texts.iter().filter_map(|text| parse_part(text)) {
             // A number that comes again belongs to a new message.
             if self.parts.contains_key(&number) {
@@ -354,7 +354,7 @@ impl Transcript {
         self.context.retain(|kept| preserved.contains(&kept.uuid));
         self.prompts.clear();
         self.parts.clear();
-        log.tell(LogEvent::Dropped(&|line| {
+        log.emit(LogEvent::Dropped(&|line| {
             self.context
                 .binary_search_by_key(&line, |kept| kept.line)
                 .is_err()

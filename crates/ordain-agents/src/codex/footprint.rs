@@ -7,7 +7,7 @@ use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
 
 impl Footprint for Codex {
-    fn traces(&self) -> RepositoryFiles {
+    fn repository_files(&self) -> RepositoryFiles {
         RepositoryFiles {
             instructions: &["AGENTS.override.md"],
             settings: &[
@@ -19,7 +19,7 @@ impl Footprint for Codex {
         }
     }
 
-    fn consent(&self, root: &Path) -> Option<(&'static str, String)> {
+    fn trust_setting(&self, root: &Path) -> Option<(&'static str, String)> {
         let key = toml::Value::from(root.to_str()?);
         Some((
             config::USER,

@@ -6,7 +6,9 @@ use ordain_rules::ToolCall;
 use ordain_system::Env;
 use serde_json::Value;
 
-use super::versions::{CONTEXT_LIMIT_SETTING, FIXED_CONTEXT_BYTES, WORKDIR_IN_EVENTS};
+use super::versions::{
+    CONTEXT_LIMIT_SETTING, FIXED_CONTEXT_BYTES, REPORTS_EVERY_COMPACTION, WORKDIR_IN_EVENTS,
+};
 use super::{Codex, transcript};
 use crate::Version;
 use crate::hook::{
@@ -47,8 +49,18 @@ impl HookProtocol for Codex {
             "PostToolUse" => after_tool(&payload, version)?,
             _ => HookEventKind::Other,
         };
+        let delivers = matches!(
+            kind,
+            HookEventKind::Start(_) | HookEventKind::Prompt | HookEventKind::AfterTools(_)
+        );
+        let log = if delivers && is_before(version, REPORTS_EVERY_COMPACTION) {
+            payload.transcript_path.clone()
+        } else {
+            None
+        };
         Ok(HookEvent {
             version,
+            log,
             ..payload.into_event(kind, context_limit(version))
         })
     }
@@ -64,6 +76,11 @@ impl HookProtocol for Codex {
 
     fn reply(&self, event: Option<&HookEvent>, reply: &HookReply) -> Value {
         hook::context_and_decision(event, reply)
+    }
+
+    fn shows_compaction(&self, log: &[u8]) -> bool {
+        // Inside a message's text the quotes would be escaped.
+        memchr::memmem::find(log, br#""type":"compacted""#).is_some()
     }
 }
 
@@ -177,7 +194,7 @@ mod tests {
         let event = Codex
             .event(&payload.to_string(), &Env::from_iter([("HOME", "/home")]))
             .unwrap();
-        let HookEventKind::BeforeTool { calls, .. } = &event.moment else {
+        let HookEventKind::BeforeTool { calls, .. } = &event.kind else {
             panic!("{event:?}");
         };
         let folders = calls
@@ -205,7 +222,7 @@ mod tests {
         ] {
             let (event, _) = before_ls(version, &[]);
             assert_eq!(
-                (event.version, event.room.units),
+                (event.version, event.limit.units),
                 (Version::parse(version), limit)
             );
         }

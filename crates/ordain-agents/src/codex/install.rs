@@ -20,35 +20,35 @@ const HANDLERS: HandlerStyle = HandlerStyle {
 };
 
 impl Install for Codex {
-    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
-        let table = HookTable::new(Syntax::Json, self.subscriptions(), HANDLERS, site);
-        vec![ManagedFile::part(hooks_file(site), table)]
+    fn managed_files(&self, paths: &InstallPaths) -> Vec<ManagedFile> {
+        let table = HookTable::new(Syntax::Json, self.subscriptions(), HANDLERS, paths);
+        vec![ManagedFile::part(hooks_file(paths), table)]
     }
 
-    fn switches(&self, site: &InstallPaths) -> HookSettingsFiles {
-        switches::files(site)
+    fn switches(&self, paths: &InstallPaths) -> HookSettingsFiles {
+        switches::files(paths)
     }
 
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
-        site: &InstallPaths,
+        paths: &InstallPaths,
         cwd: &Path,
     ) -> Result<Option<Obstacle>, ConfigError> {
-        switches::obstacle(fs, site, cwd)
+        switches::obstacle(fs, paths, cwd)
     }
 
-    fn self_test(&self, site: &InstallPaths) -> SelfTest {
-        let shell = site
+    fn self_test(&self, paths: &InstallPaths) -> SelfTest {
+        let shell = paths
             .env
             .get("SHELL")
             .and_then(|shell| shell.to_str())
             .unwrap_or("/bin/sh");
-        HANDLERS.self_test(site, &[shell, "-c"], "PreToolUse", "Bash")
+        HANDLERS.self_test(paths, &[shell, "-c"], "PreToolUse", "Bash")
     }
 
-    fn step_after_removal(&self, fs: &dyn FileSystem, site: &InstallPaths) -> Option<String> {
-        let hooks = settings::read(fs, &hooks_file(site), Syntax::Json).ok()?;
+    fn step_after_removal(&self, fs: &dyn FileSystem, paths: &InstallPaths) -> Option<String> {
+        let hooks = settings::read(fs, &hooks_file(paths), Syntax::Json).ok()?;
         let moves_others = handlers::our_groups(&hooks)
             .any(|(event, at, _)| !hooks["hooks"][event][at + 1].is_null());
         let step = "start `codex`, type /hooks and approve your own hooks again: Codex knows them by their position";

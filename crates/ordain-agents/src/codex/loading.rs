@@ -31,7 +31,7 @@ const ANY_ACCESS: &[Access] = &[
 ];
 
 impl Loading for Codex {
-    fn habits(&self) -> LoaderDefaults {
+    fn loader_defaults(&self) -> LoaderDefaults {
         LoaderDefaults {
             names: &[AGENTS_MD, OVERRIDE],
             override_name: Some(OVERRIDE),
@@ -48,7 +48,7 @@ impl Loading for Codex {
         }
         let root = config.chain[0];
         if let Some(setting) = setting_that_excludes_the_project(&config) {
-            loader.bar(
+            loader.exclude(
                 Exclusion::Below(root.to_owned()),
                 MissReason::Excluded(setting),
             );
@@ -90,8 +90,8 @@ impl Loading for Codex {
 fn read_config<'a>(loader: &mut Loader<'a>) -> Config<'a> {
     let config = Config::read(loader.fs, Codex.home(loader.env).as_deref(), loader.start);
     for error in &config.errors {
-        if !loader.prediction.faults.contains(error) {
-            loader.prediction.faults.push(error.clone());
+        if !loader.prediction.errors.contains(error) {
+            loader.prediction.errors.push(error.clone());
         }
     }
     config
@@ -103,7 +103,7 @@ fn load_global_file(loader: &mut Loader<'_>, home: &Path) {
     let mut files = loader.open_all(home, &NAMES, FileKind::Global);
     files.retain(|file| !file.text.trim().is_empty());
     if let Some((first, rest)) = files.split_first() {
-        loader.give(first);
+        loader.load(first);
         for file in rest {
             loader.miss(file, MissReason::Overridden(first.path.clone()));
         }
@@ -139,7 +139,7 @@ fn load_project_files(loader: &mut Loader<'_>, config: &Config<'_>) {
             loader.miss(first, MissReason::Empty);
         } else {
             let reason = MissReason::Budget(limit, Some("project_doc_max_bytes"));
-            loader.give_within(first, remaining, reason);
+            loader.load_within(first, remaining, reason);
             remaining = remaining.saturating_sub(first.len);
         }
         for file in rest {
@@ -172,7 +172,7 @@ fn assumed_size_limit(loader: &mut Loader<'_>, config: &Config<'_>) -> usize {
 fn exclude_overridden_file(loader: &mut Loader<'_>, folder: &Path) {
     let override_file = folder.join(OVERRIDE);
     if loader.fs.is_file(&override_file) {
-        loader.bar(
+        loader.exclude(
             Exclusion::Below(folder.join(AGENTS_MD)),
             MissReason::Overridden(override_file),
         );

@@ -4,6 +4,8 @@
 
 use crate::{Limitation, Releases, Version};
 
+const NEWEST: Version = Version::new(0, 177, 4);
+
 /// A handler's `additionalContextLimit` is read. Before, it is ignored, and left out of the hash that approves
 /// the handler.
 pub(super) const CONTEXT_LIMIT_SETTING: Version = Version::new(0, 145, 0);
@@ -21,13 +23,21 @@ pub(super) const OMITS_SKILL_DESCRIPTIONS: Version = Version::new(0, 166, 0);
 /// On 0.142.5 it needs the feature `multi_agent_v2`.
 pub(super) const SUB_AGENT_TOOLS_V2: Version = Version::new(0, 160, 0);
 
+/// A compaction in the middle of a turn is followed at once by `SessionStart`. In 0.142.5 it is not, and only the
+/// log shows it. Releases in between were not measured, so their logs are searched too.
+pub(super) const REPORTS_EVERY_COMPACTION: Version = NEWEST;
+
 pub(super) static RELEASES: Releases = Releases {
-    tested: &[Version::new(0, 142, 5)..=Version::new(0, 177, 4)],
+    tested: &[Version::new(0, 142, 5)..=NEWEST],
     limitations: &[
         Limitation {
             versions: Version::MIN..CONTEXT_LIMIT_SETTING,
             problem: "A hook can add only 10,000 bytes, so a longer text arrives in parts, one with each \
                       prompt or tool call; with `--ephemeral`, Codex cuts it instead",
+        },
+        Limitation {
+            versions: Version::MIN..CONTEXT_LIMIT_SETTING,
+            problem: "`ordain audit` does not see a sentence that is split between two parts of a long text",
         },
         Limitation {
             versions: Version::MIN..WORKDIR_IN_EVENTS,

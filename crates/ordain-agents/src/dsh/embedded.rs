@@ -131,7 +131,7 @@ impl EmbeddedLoader for Dsh {
             }
         }
         let skills = NativeSkills::new(fs, env, &project, catalog);
-        let Step { message, notices } = session.step_beside(fs, &skills);
+        let Step { message, notices } = session.step_with(fs, &skills);
 
         let mut lines: Vec<_> = notices.iter().map(ToString::to_string).collect();
         lines.extend(errors.iter().map(ConfigError::to_string));

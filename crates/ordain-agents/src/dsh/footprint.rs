@@ -4,7 +4,7 @@ use super::Dsh;
 use crate::footprint::{Footprint, RepositoryFiles};
 
 impl Footprint for Dsh {
-    fn traces(&self) -> RepositoryFiles {
+    fn repository_files(&self) -> RepositoryFiles {
         RepositoryFiles {
             signs: &[".dsh"],
             ..RepositoryFiles::default()

@@ -55,7 +55,7 @@ impl HookProtocol for Dsh {
     }
 
     fn reply(&self, _event: Option<&HookEvent>, reply: &HookReply) -> Value {
-        json!({ "refusal": reply.verdict.reason(), "context": reply.context, "notices": reply.notices })
+        json!({ "refusal": reply.decision.reason(), "context": reply.context, "notices": reply.notices })
     }
 }
 

@@ -20,7 +20,7 @@ const IMPORT_FAILED: &str =
     "ordain: its plugin cannot be loaded, so rules are not enforced; run `ordain install`";
 
 impl Install for Dsh {
-    fn pieces(&self, paths: &InstallPaths) -> Vec<ManagedFile> {
+    fn managed_files(&self, paths: &InstallPaths) -> Vec<ManagedFile> {
         let entry = paths.data.join("js/dsh-entry.mjs");
         let binary = json!(paths.binary().to_string_lossy());
         let entry_source =

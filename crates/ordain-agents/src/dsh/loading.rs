@@ -45,7 +45,7 @@ const OMITTED_PART_BYTES: usize = 8;
 const CUT_PART_BYTES: usize = 26;
 
 impl Loading for Dsh {
-    fn habits(&self) -> LoaderDefaults {
+    fn loader_defaults(&self) -> LoaderDefaults {
         LoaderDefaults {
             names: DEFAULT_NAMES,
             override_name: None,
@@ -57,7 +57,7 @@ impl Loading for Dsh {
 
     fn load_instructions(&self, loader: &mut Loader<'_>) {
         let patches = Patches::read(loader.fs, loader.env).unwrap_or_else(|error| {
-            loader.prediction.faults.push(error);
+            loader.prediction.errors.push(error);
             Patches::default()
         });
         let config = patches.built_in_loader();
@@ -230,7 +230,7 @@ impl LoaderSimulation<'_, '_> {
         };
         for (index, file) in files.iter().enumerate() {
             let size_limit = if index < omitted { 0 } else { size_limit };
-            self.loader.give_within(
+            self.loader.load_within(
                 file,
                 size_limit,
                 MissReason::Budget(budget, Some("maxBytes")),

@@ -6,7 +6,7 @@ use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
 
 impl Footprint for Gemini {
-    fn traces(&self) -> RepositoryFiles {
+    fn repository_files(&self) -> RepositoryFiles {
         RepositoryFiles {
             instructions: &["GEMINI.md"],
             settings: &[(PROJECT_SETTINGS, Syntax::JsonWithComments)],

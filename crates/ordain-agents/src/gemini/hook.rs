@@ -107,7 +107,7 @@ impl HookProtocol for Gemini {
 
     fn reply(&self, event: Option<&HookEvent>, reply: &HookReply) -> Value {
         let mut answer = json!({});
-        if let Some(reason) = reply.verdict.reason() {
+        if let Some(reason) = reply.decision.reason() {
             answer = json!({ "decision": "deny", "reason": reason });
         }
         if let (Some(event), Some(context)) = (event, &reply.context) {

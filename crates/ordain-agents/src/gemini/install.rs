@@ -20,32 +20,32 @@ const HANDLERS: HandlerStyle = HandlerStyle {
 };
 
 impl Install for Gemini {
-    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile> {
+    fn managed_files(&self, paths: &InstallPaths) -> Vec<ManagedFile> {
         let table = HookTable::new(
             Syntax::JsonWithComments,
             self.subscriptions(),
             HANDLERS,
-            site,
+            paths,
         );
-        vec![ManagedFile::part(site.home.join("settings.json"), table)]
+        vec![ManagedFile::part(paths.home.join("settings.json"), table)]
     }
 
-    fn switches(&self, site: &InstallPaths) -> HookSettingsFiles {
-        switches::files(site)
+    fn switches(&self, paths: &InstallPaths) -> HookSettingsFiles {
+        switches::files(paths)
     }
 
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
-        site: &InstallPaths,
+        paths: &InstallPaths,
         cwd: &Path,
     ) -> Result<Option<Obstacle>, ConfigError> {
-        switches::obstacle(fs, site, cwd)
+        switches::obstacle(fs, paths, cwd)
     }
 
-    fn self_test(&self, site: &InstallPaths) -> SelfTest {
+    fn self_test(&self, paths: &InstallPaths) -> SelfTest {
         HANDLERS.self_test(
-            site,
+            paths,
             &["/bin/bash", "-c"],
             "BeforeTool",
             "run_shell_command",

@@ -24,7 +24,7 @@ const MAX_IMPORT_DEPTH: usize = 5;
 const MAX_READ_RESULT: usize = 65_536;
 
 impl Loading for Gemini {
-    fn habits(&self) -> LoaderDefaults {
+    fn loader_defaults(&self) -> LoaderDefaults {
         LoaderDefaults {
             names: &[GEMINI_MD],
             override_name: None,
@@ -58,7 +58,7 @@ impl Loading for Gemini {
 
         let chain = loader.chain(&root_markers);
         if !is_trusted {
-            loader.bar(
+            loader.exclude(
                 Exclusion::Below(chain[0].to_owned()),
                 MissReason::Excluded("DO_NOT_TRUST in trustedFolders.json"),
             );
@@ -164,7 +164,7 @@ impl InstructionWalk<'_, '_> {
     fn load_file(&mut self, file: &OpenedFile, root: &Path) {
         let is_repeat = self.loader.has(&file.real) && file.importer.is_some();
         let reason = MissReason::Budget(MAX_READ_RESULT, None);
-        self.loader.give_within(file, self.remaining_bytes, reason);
+        self.loader.load_within(file, self.remaining_bytes, reason);
         self.remaining_bytes = self.remaining_bytes.saturating_sub(file.len);
         // Only the first visit looks further, so that files which import one another cost linear time.
         if is_repeat {

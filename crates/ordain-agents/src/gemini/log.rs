@@ -13,8 +13,8 @@ use serde::Deserialize;
 use super::Gemini;
 use crate::Agent;
 use crate::log::{
-    self, CallOutcome, Json, LineNumber, LogEvent, LogFormat, LogGap, LogReader, LogRecorder,
-    LoggedSession, Many, Name, SessionHeader, Str, TextChannel, key,
+    self, CallOutcome, DecodedStr, Json, LineNumber, LogEvent, LogFormat, LogGap, LogReader,
+    LogRecorder, LoggedSession, MessageContent, RawStr, SessionHeader, TextChannel, key,
 };
 
 /// The file, in a project's folder of logs, that holds the path of its start folder.
@@ -29,7 +29,7 @@ const WORKSPACE_SEARCH_BYTES: u64 = 64 << 10;
 const REFUSAL_PHRASES: &[&str] = &["Tool execution blocked", "denied by policy", "User denied"];
 
 impl LogReader for Gemini {
-    fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
+    fn log_paths(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
         let Some(home) = self.home(env) else {
             return Vec::new();
         };
@@ -66,7 +66,7 @@ impl LogReader for Gemini {
 
     fn read_log(&self, session: &LoggedSession, recorder: &mut LogRecorder<'_>) -> io::Result<()> {
         let SessionHeader { folder, parent, .. } = &session.header;
-        recorder.tell(LogEvent::Unlogged(LogGap::GlobalFile));
+        recorder.emit(LogEvent::Unlogged(LogGap::GlobalFile));
         recorder.read_lines(&mut Chat {
             cwd: folder.clone(),
             logs_start_files: parent.is_some(),
@@ -116,14 +116,14 @@ fn workspace_in_prompt(file: &Path) -> io::Result<PathBuf> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct ChatRecord<'a> {
-    session_id: Str<'a>,
-    project_hash: Str<'a>,
-    kind: Name<'a>,
+    session_id: DecodedStr<'a>,
+    project_hash: DecodedStr<'a>,
+    kind: RawStr<'a>,
     directories: Json<'a>,
-    id: Name<'a>,
-    r#type: Name<'a>,
+    id: RawStr<'a>,
+    r#type: RawStr<'a>,
     timestamp: Json<'a>,
-    content: Option<Many<'a, ContentPart<'a>>>,
+    content: Option<MessageContent<'a, ContentPart<'a>>>,
     tool_calls: Vec<LoggedCall<'a>>,
     #[serde(rename = "$set")]
     set: Option<Box<Self>>,
@@ -131,9 +131,9 @@ struct ChatRecord<'a> {
     #[serde(rename = "$patch")]
     patch: Option<Box<Self>>,
     updates: Vec<Self>,
-    remove_ids: Vec<Name<'a>>,
+    remove_ids: Vec<RawStr<'a>>,
     #[serde(rename = "$rewindTo")]
-    rewind_to: Option<Name<'a>>,
+    rewind_to: Option<RawStr<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -146,17 +146,17 @@ struct ContentPart<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct FunctionResponse<'a> {
-    id: Name<'a>,
+    id: RawStr<'a>,
     response: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct LoggedCall<'a> {
-    id: Name<'a>,
-    name: Name<'a>,
+    id: RawStr<'a>,
+    name: RawStr<'a>,
     args: Json<'a>,
-    status: Name<'a>,
+    status: RawStr<'a>,
     result: Json<'a>,
 }
 
@@ -174,7 +174,7 @@ struct Chat {
 impl LogFormat for Chat {
     type Record<'a> = ChatRecord<'a>;
 
-    fn take(&mut self, record: &ChatRecord<'_>, log: &mut LogRecorder<'_>) {
+    fn read_record(&mut self, record: &ChatRecord<'_>, log: &mut LogRecorder<'_>) {
         if let Some(patch) = &record.patch {
             self.read_patch(patch, log);
         } else if let Some(target) = &record.rewind_to {
@@ -199,7 +199,7 @@ impl Chat {
         match &*message.r#type {
             "gemini" if is_new => {
                 if !log.has_replied() && !self.logs_start_files {
-                    log.tell(LogEvent::Unlogged(LogGap::StartFiles));
+                    log.emit(LogEvent::Unlogged(LogGap::StartFiles));
                 }
                 log.replied(message.timestamp.time());
             }
@@ -207,7 +207,7 @@ impl Chat {
             // These are shown to the user alone.
             "info" | "warning" | "error" => return,
             other => {
-                log.unknown(other);
+                log.record_unknown_type(other);
                 return;
             }
         }
@@ -217,7 +217,7 @@ impl Chat {
         }
         for call in &message.tool_calls {
             if self.calls.insert(key(&call.id)) {
-                log.asked(
+                log.start_call(
                     &call.id,
                     message.timestamp.time(),
                     &call.name,
@@ -225,7 +225,7 @@ impl Chat {
                     &self.cwd,
                 );
             }
-            if let Some(waiting) = log.waiting(&call.id) {
+            if let Some(waiting) = log.pending_call(&call.id) {
                 waiting.outcome = outcome(call);
             }
         }
@@ -253,8 +253,8 @@ impl Chat {
             log.shown(channel, text);
             if let Some(FunctionResponse { id, response }) = &part.function_response {
                 record_loaded_files(*response, log);
-                log.exited(id, response.reports_failure("Exit Code: "));
-                log.answered(id, *response, |call| call.outcome);
+                log.set_exit_failed(id, response.reports_failure("Exit Code: "));
+                log.finish_call(id, *response, |call| call.outcome);
             }
         }
     }
@@ -275,7 +275,7 @@ impl Chat {
                 updates.push((line, update));
             }
         }
-        log.tell(LogEvent::Dropped(&|line| dropped.contains(&line)));
+        log.emit(LogEvent::Dropped(&|line| dropped.contains(&line)));
         // An updated message keeps its own line, so that a later patch can remove one and leave the others.
         let current_line = log.line;
         for (line, update) in updates {
@@ -287,7 +287,7 @@ impl Chat {
 
     fn rewind(&mut self, from: LineNumber, log: &mut LogRecorder<'_>) {
         self.messages.retain(|_, &mut line| line < from);
-        log.tell(LogEvent::Dropped(&|line| line >= from));
+        log.emit(LogEvent::Dropped(&|line| line >= from));
     }
 }
 

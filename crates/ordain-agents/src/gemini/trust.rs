@@ -25,7 +25,7 @@ pub(super) fn is_distrusted(fs: &dyn FileSystem, env: &Env, cwd: &Path) -> bool 
         touches: &[],
     };
     let prediction = context.predict_instructions(&Gemini);
-    prediction.barring(&cwd.join("GEMINI.md")).is_some()
+    prediction.exclusion_of(&cwd.join("GEMINI.md")).is_some()
 }
 
 /// False only where the user has said so. Elsewhere Gemini asks, and does not work until they agree.

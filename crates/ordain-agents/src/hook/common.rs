@@ -60,7 +60,7 @@ impl<'a> HookPayload<'a> {
         }
     }
 
-    pub fn into_event(self, moment: HookEventKind, room: ContextLimit) -> HookEvent {
+    pub fn into_event(self, kind: HookEventKind, limit: ContextLimit) -> HookEvent {
         HookEvent {
             name: self.hook_event_name,
             session: self.session_id,
@@ -68,8 +68,8 @@ impl<'a> HookPayload<'a> {
             cwd: self.cwd,
             start: None,
             version: None,
-            moment,
-            room,
+            kind,
+            limit,
             baseline_per_request: false,
             skills: None,
             log: None,
@@ -84,8 +84,8 @@ pub(crate) fn context_and_decision(event: Option<&HookEvent>, reply: &HookReply)
     if let Some(context) = &reply.context {
         output["additionalContext"] = json!(context);
     }
-    if let Some(reason) = reply.verdict.reason() {
-        output["permissionDecision"] = json!(if matches!(reply.verdict, CallDecision::Ask(_)) {
+    if let Some(reason) = reply.decision.reason() {
+        output["permissionDecision"] = json!(if matches!(reply.decision, CallDecision::Ask(_)) {
             "ask"
         } else {
             "deny"

@@ -22,9 +22,9 @@ pub struct HookEvent {
     /// The agent's version, where the event or its environment shows it.
     pub version: Option<crate::Version>,
     /// What happened.
-    pub moment: HookEventKind,
+    pub kind: HookEventKind,
     /// How much text the reply can bring to the model.
-    pub room: ContextLimit,
+    pub limit: ContextLimit,
     /// Whether the agent asks for the baseline with each [request](HookEventKind::Request), and keeps none in the conversation.
     pub baseline_per_request: bool,
     /// The names of the skills that the agent lists, where the event shows them.
@@ -38,7 +38,7 @@ pub struct HookEvent {
 impl HookEvent {
     /// Every folder whose rules may bear on it.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        let calls = if let HookEventKind::BeforeTool { calls, .. } = &self.moment {
+        let calls = if let HookEventKind::BeforeTool { calls, .. } = &self.kind {
             &calls[..]
         } else {
             &[]
@@ -140,7 +140,7 @@ impl ContextLimit {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct HookReply {
     /// Whether the tool may run.
-    pub verdict: CallDecision,
+    pub decision: CallDecision,
     /// Text for the model.
     pub context: Option<String>,
     /// The ids of the rules behind the decision or the warning, for the debug log.
@@ -156,7 +156,7 @@ pub struct HookReply {
 impl HookReply {
     /// Whether there is nothing to say.
     pub fn is_empty(&self) -> bool {
-        self.verdict == CallDecision::Pass
+        self.decision == CallDecision::Pass
             && self.context.is_none()
             && self.notices.is_empty()
             && self.repeats.is_empty()

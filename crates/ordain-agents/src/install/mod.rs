@@ -20,21 +20,21 @@ use crate::Agent;
 pub trait Install {
     /// The files that make the agent call ordain. They are written in this order, so the one that the agent
     /// itself reads comes last.
-    fn pieces(&self, site: &InstallPaths) -> Vec<ManagedFile>;
+    fn managed_files(&self, paths: &InstallPaths) -> Vec<ManagedFile>;
 
     /// The agent's settings files that can switch ordain off. This does no I/O.
-    fn switches(&self, site: &InstallPaths) -> HookSettingsFiles;
+    fn switches(&self, paths: &InstallPaths) -> HookSettingsFiles;
 
     /// What keeps the agent from calling ordain in `cwd` although its files are in place.
     fn obstacle(
         &self,
         fs: &dyn FileSystem,
-        site: &InstallPaths,
+        paths: &InstallPaths,
         cwd: &Path,
     ) -> Result<Option<Obstacle>, ConfigError>;
 
     /// How to try the connection without starting the agent.
-    fn self_test(&self, site: &InstallPaths) -> SelfTest;
+    fn self_test(&self, paths: &InstallPaths) -> SelfTest;
 
     /// What the user will have to do once ordain is removed. Asked while it is still there.
     fn step_after_removal(&self, _fs: &dyn FileSystem, _site: &InstallPaths) -> Option<String> {
@@ -96,14 +96,17 @@ pub struct HookSettingsFiles {
 
 /// Every file that holds ordain's hooks for `agent` or can switch them off. This does no I/O.
 pub fn hook_settings_files(agent: &dyn Agent, env: &Env) -> HookSettingsFiles {
-    let (Some(site), Some(agent)) = (InstallPaths::of(agent, env), agent.installation()) else {
+    let (Some(paths), Some(agent)) = (InstallPaths::of(agent, env), agent.installation()) else {
         return HookSettingsFiles::default();
     };
-    let mut controls = agent.switches(&site);
-    controls
-        .files
-        .extend(agent.pieces(&site).into_iter().map(|piece| piece.path));
-    controls.files.push(site.binary());
+    let mut controls = agent.switches(&paths);
+    controls.files.extend(
+        agent
+            .managed_files(&paths)
+            .into_iter()
+            .map(|piece| piece.path),
+    );
+    controls.files.push(paths.binary());
     controls
 }
 
@@ -120,10 +123,10 @@ pub struct SelfTest {
 
 impl SelfTest {
     /// For a plugin: `ordain serve` starts, and answers a request.
-    pub(crate) fn of_server(site: &InstallPaths) -> Self {
+    pub(crate) fn of_server(paths: &InstallPaths) -> Self {
         Self {
             command: vec![
-                site.binary().to_string_lossy().into_owned(),
+                paths.binary().to_string_lossy().into_owned(),
                 "serve".to_owned(),
             ],
             input: r#"{"jsonrpc": "2.0", "id": 1, "method": "open", "params": {"cwd": "/"}}"#

@@ -111,7 +111,7 @@ pub struct Invocation {
     /// Variables to set, on top of the user's.
     pub env: Vec<(&'static str, OsString)>,
     /// Paths in the project that it writes by itself, which are put back afterwards.
-    pub litter: Vec<PathBuf>,
+    pub restored_paths: Vec<PathBuf>,
     /// The status that it exits with if it lacks the user's trust, and the file that made trust matter.
     pub needs_trust: Option<(i32, PathBuf)>,
 }

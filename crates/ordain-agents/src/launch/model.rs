@@ -29,14 +29,14 @@ pub enum RequestKind {
     /// A turn of a sub-agent that [`ScriptStep::delegate`] started.
     SubAgent,
     /// One that the agent makes for itself: for a title, a summary or a token count.
-    Aside,
+    Auxiliary,
 }
 
 /// One request that reached the model.
 #[derive(Clone, Debug)]
 pub struct ModelRequest {
     /// Whose it is.
-    pub speaker: RequestKind,
+    pub kind: RequestKind,
     /// Its body.
     pub body: Value,
     /// Every string in the body, one after another: all that a model could have read.
@@ -93,7 +93,7 @@ impl<'a> ScriptedModel<'a> {
             return;
         };
         let request = self.classify(http.url(), body);
-        if request.speaker == RequestKind::Main && self.awaits_sub_agent {
+        if request.kind == RequestKind::Main && self.awaits_sub_agent {
             self.delayed = Some((http, request));
             return;
         }
@@ -108,19 +108,15 @@ impl<'a> ScriptedModel<'a> {
     fn classify(&self, path: &str, body: Value) -> ModelRequest {
         let mut text = String::new();
         collect_strings(&body, &mut text);
-        let speaker = if !self.agent.is_turn(path, &body) {
-            RequestKind::Aside
+        let kind = if !self.agent.is_turn(path, &body) {
+            RequestKind::Auxiliary
         } else if text.contains(SUB_AGENT_TASK) && !text.contains(PROMPT) && !text.contains(SUMMARY)
         {
             RequestKind::SubAgent
         } else {
             RequestKind::Main
         };
-        ModelRequest {
-            speaker,
-            body,
-            text,
-        }
+        ModelRequest { kind, body, text }
     }
 
     fn answer(&mut self, http: Request, request: ModelRequest) {
@@ -140,16 +136,16 @@ impl<'a> ScriptedModel<'a> {
             text: FINAL_ANSWER,
             tokens: ScriptStep::DEFAULT_TOKENS,
         };
-        let step = match request.speaker {
+        let step = match request.kind {
             RequestKind::Main => self.steps.pop_front(),
             RequestKind::SubAgent => self.sub_agent_steps.pop_front(),
-            RequestKind::Aside => None,
+            RequestKind::Auxiliary => None,
         };
         let Some(step) = step else {
-            match request.speaker {
+            match request.kind {
                 RequestKind::Main => self.is_finished = true,
                 RequestKind::SubAgent => self.awaits_sub_agent = false,
-                RequestKind::Aside => reply.text = SUMMARY_REPLY,
+                RequestKind::Auxiliary => reply.text = SUMMARY_REPLY,
             }
             return reply;
         };

@@ -44,7 +44,7 @@ pub struct AgentRun<'a> {
     /// A command that the agent's command is appended to, such as `ordain run --`.
     pub wrapper: Vec<OsString>,
     /// How long the agent may go without a request before it is killed.
-    pub patience: Duration,
+    pub idle_timeout: Duration,
     /// Called every few milliseconds with the requests so far. Returning false kills the agent.
     pub observer: &'a dyn Fn(&[ModelRequest]) -> bool,
 }
@@ -57,7 +57,7 @@ pub struct Transcript {
     /// Whether the agent came back with the result of the script's last step.
     pub is_complete: bool,
     /// How its process ended.
-    pub ending: RunEnd,
+    pub end: RunEnd,
     /// What it printed, on both streams.
     pub output: String,
 }
@@ -67,7 +67,7 @@ pub struct Transcript {
 pub enum RunEnd {
     /// By itself.
     Exited(ExitStatus),
-    /// It made no request for [`AgentRun::patience`].
+    /// It made no request for [`AgentRun::idle_timeout`].
     TimedOut,
     /// [`AgentRun::observer`] returned false.
     Cancelled,
@@ -85,7 +85,7 @@ impl<'a> AgentRun<'a> {
             trusted: false,
             approves_hooks: false,
             wrapper: Vec::new(),
-            patience: DEFAULT_IDLE_TIMEOUT,
+            idle_timeout: DEFAULT_IDLE_TIMEOUT,
             observer: &|_| true,
         }
     }
@@ -102,7 +102,7 @@ impl<'a> AgentRun<'a> {
             .env("TMPDIR", scratch.path())
             .stdout(stdout.try_clone()?)
             .stderr(Stdio::null());
-        ProcessGroup::spawn(&mut command)?.wait_timeout(VERSION_TIMEOUT.min(self.patience))?;
+        ProcessGroup::spawn(&mut command)?.wait_timeout(VERSION_TIMEOUT.min(self.idle_timeout))?;
 
         let mut output = Vec::new();
         stdout.rewind()?;
@@ -138,7 +138,7 @@ impl<'a> AgentRun<'a> {
             approves_hooks: self.approves_hooks,
         };
         let invocation = launcher.invocation(&context)?;
-        let _restore = RestoreGuard::new(invocation.litter);
+        let _restore = RestoreGuard::new(invocation.restored_paths);
 
         let output_path = scratch.path().join("output");
         let output = File::create(&output_path)?;
@@ -154,9 +154,8 @@ impl<'a> AgentRun<'a> {
             .stderr(output);
 
         let mut model = ScriptedModel::new(launcher, self.version, steps, run_id(scratch.path()));
-        let ending =
-            self.serve_until_end(ProcessGroup::spawn(&mut command)?, &server, &mut model)?;
-        if let RunEnd::Exited(status) = ending
+        let end = self.serve_until_end(ProcessGroup::spawn(&mut command)?, &server, &mut model)?;
+        if let RunEnd::Exited(status) = end
             && let Some((code, file)) = invocation.needs_trust
             && status.code() == Some(code)
         {
@@ -165,7 +164,7 @@ impl<'a> AgentRun<'a> {
         Ok(Transcript {
             is_complete: model.is_finished,
             requests: model.requests,
-            ending,
+            end,
             output: String::from_utf8_lossy(&fs::read(output_path)?).into_owned(),
         })
     }
@@ -191,7 +190,7 @@ impl<'a> AgentRun<'a> {
             if let Some(status) = process.try_wait()? {
                 return Ok(RunEnd::Exited(status));
             }
-            if last_request.elapsed() > self.patience {
+            if last_request.elapsed() > self.idle_timeout {
                 return Ok(RunEnd::TimedOut);
             }
         }
@@ -249,6 +248,6 @@ impl Transcript {
     pub fn of(&self, kind: RequestKind) -> impl DoubleEndedIterator<Item = &ModelRequest> {
         self.requests
             .iter()
-            .filter(move |request| request.speaker == kind)
+            .filter(move |request| request.kind == kind)
     }
 }

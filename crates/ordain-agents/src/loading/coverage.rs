@@ -30,12 +30,12 @@ pub struct NativeCoverage {
 impl NativeCoverage {
     /// The coverage of an agent that has loaded what `prediction` says.
     pub fn new(agent: &dyn Agent, project: &Project, prediction: &Prediction) -> Self {
-        let exclusions = prediction.bars.iter().map(|(exclusion, _)| exclusion);
+        let exclusions = prediction.exclusions.iter().map(|(exclusion, _)| exclusion);
         let mut coverage = Self {
             loaded_bytes: HashMap::new(),
             whole_contents: HashSet::new(),
             exclusions: exclusions.cloned().collect(),
-            override_name: agent.habits().override_name,
+            override_name: agent.loader_defaults().override_name,
             foreign_global: foreign_global(agent, project),
         };
         for file in &prediction.files {
@@ -46,7 +46,7 @@ impl NativeCoverage {
 
     /// The project as a session for this agent takes it: a file that overrides another is sent in its place.
     pub fn project(agent: &dyn Agent, project: Project) -> Project {
-        match agent.habits().override_name {
+        match agent.loader_defaults().override_name {
             Some(name) => project.with_candidate(name),
             None => project,
         }
@@ -79,7 +79,7 @@ impl NativeCoverage {
         if file.kind == FileKind::Skill || !(is_whole || file.status == Visibility::Cut) {
             return;
         }
-        let bytes = if is_whole { WHOLE } else { file.reach };
+        let bytes = if is_whole { WHOLE } else { file.visible_len };
         for path in [&file.real, &file.file] {
             let known = self.loaded_bytes.entry(path.clone()).or_default();
             *known = bytes.max(*known);

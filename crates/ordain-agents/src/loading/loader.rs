@@ -91,7 +91,7 @@ impl OpenedFile {
     }
 
     /// Where an import written in this file as `path` leads.
-    pub fn beside(&self, path: impl AsRef<Path>) -> PathBuf {
+    pub fn resolve_import(&self, path: impl AsRef<Path>) -> PathBuf {
         paths::absolute(&self.real.with_file_name(""), path)
     }
 }
@@ -121,8 +121,8 @@ impl<'a> Loader<'a> {
         match settings::read(self.fs, path, syntax) {
             Ok(value) => value,
             Err(error) => {
-                if !self.prediction.faults.contains(&error) {
-                    self.prediction.faults.push(error);
+                if !self.prediction.errors.contains(&error) {
+                    self.prediction.errors.push(error);
                 }
                 Value::Null
             }
@@ -158,8 +158,8 @@ impl<'a> Loader<'a> {
     }
 
     /// Records that a setting keeps these files from the agent.
-    pub(crate) fn bar(&mut self, exclusion: Exclusion, cause: MissReason) {
-        self.prediction.bars.push((exclusion, cause));
+    pub(crate) fn exclude(&mut self, exclusion: Exclusion, cause: MissReason) {
+        self.prediction.exclusions.push((exclusion, cause));
     }
 
     /// Whether the file at this resolved path has been loaded.
@@ -179,7 +179,7 @@ impl<'a> Loader<'a> {
             }
         };
         if kind != FileKind::Skill
-            && let Some(reason) = self.prediction.barring_as(path, kind)
+            && let Some(reason) = self.prediction.exclusion_of_kind(path, kind)
         {
             self.miss(&file, reason.clone());
             return None;
@@ -219,21 +219,21 @@ impl<'a> Loader<'a> {
     }
 
     /// Records that the model gets the whole file, as far as an agent that knows only UTF-8 can give it.
-    pub(crate) fn give(&mut self, file: &OpenedFile) -> &mut PredictedFile {
+    pub(crate) fn load(&mut self, file: &OpenedFile) -> &mut PredictedFile {
         let predicted = if file.is_utf16 {
             self.record(file, Visibility::Hidden, Some(MissReason::Encoding))
         } else {
             self.record(file, Visibility::Visible, None)
         };
         predicted.bytes = file.len;
-        predicted.reach = file.text.len();
+        predicted.visible_len = file.text.len();
         predicted
     }
 
     /// Records that the model gets as much of the file as fits in `max_bytes`.
-    pub(crate) fn give_within(&mut self, file: &OpenedFile, max_bytes: usize, limit: MissReason) {
+    pub(crate) fn load_within(&mut self, file: &OpenedFile, max_bytes: usize, limit: MissReason) {
         if file.len <= max_bytes || file.is_utf16 {
-            self.give(file);
+            self.load(file);
         } else if max_bytes == 0 {
             self.miss(file, limit);
         } else {
@@ -241,7 +241,7 @@ impl<'a> Loader<'a> {
             let predicted = self.record(file, Visibility::Cut, Some(limit));
             predicted.bytes = max_bytes;
             // The cut may fall inside a line ending or a character.
-            predicted.reach = kept
+            predicted.visible_len = kept
                 .trim_end_matches(['\r', char::REPLACEMENT_CHARACTER])
                 .len();
         }
@@ -279,7 +279,7 @@ impl<'a> Loader<'a> {
             arrival: self.arrival,
             follows_edits: self.follows_edits,
             bytes: 0,
-            reach: 0,
+            visible_len: 0,
             stripped: Vec::new(),
             digest: xxh3_64_with_seed(&file.raw, xxh3_64(file.real.as_os_str().as_encoded_bytes())),
             content_key: content_key(folder, &file.text),

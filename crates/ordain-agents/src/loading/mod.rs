@@ -27,7 +27,7 @@ use crate::Version;
 /// Which instruction files and skills an agent gives its model.
 pub trait Loading {
     /// What it does whatever its settings.
-    fn habits(&self) -> LoaderDefaults;
+    fn loader_defaults(&self) -> LoaderDefaults;
 
     /// Goes through the instruction files as the agent would: those at the start, then those after each touch.
     fn load_instructions(&self, loader: &mut Loader<'_>);

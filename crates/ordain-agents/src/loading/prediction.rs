@@ -16,13 +16,13 @@ pub struct Prediction {
     /// The files that the agent looked at, loaded or not. One reached twice is here twice.
     pub files: Vec<PredictedFile>,
     /// Its settings files that it cannot read, and so goes without.
-    pub faults: Vec<ConfigError>,
+    pub errors: Vec<ConfigError>,
     /// What the prediction had to assume.
     pub caveats: Vec<String>,
     /// The names that its settings add to its [default](super::LoaderDefaults::names) ones.
     pub extra_names: Vec<String>,
     /// The files that its settings exclude, each with the setting as the reason.
-    pub(crate) bars: Vec<(Exclusion, MissReason)>,
+    pub(crate) exclusions: Vec<(Exclusion, MissReason)>,
 }
 
 /// Files that the user has kept from an agent on purpose.
@@ -33,7 +33,7 @@ pub(crate) enum Exclusion {
     /// The files whose absolute path matches.
     Glob(String),
     /// The files of this name, unless another imports them.
-    Unasked(&'static str),
+    UnlessImported(&'static str),
 }
 
 impl Exclusion {
@@ -41,7 +41,7 @@ impl Exclusion {
         match self {
             Self::Below(folder) => file.starts_with(folder),
             Self::Glob(glob) => fast_glob::glob_match(glob, file.as_os_str().as_encoded_bytes()),
-            Self::Unasked(name) => kind != FileKind::Import && file.ends_with(name),
+            Self::UnlessImported(name) => kind != FileKind::Import && file.ends_with(name),
         }
     }
 }
@@ -66,7 +66,7 @@ pub struct PredictedFile {
     /// The bytes of the model's context that it takes.
     pub bytes: usize,
     /// How far into its [decoded](ordain_system::text::decode) text the model's copy reaches.
-    pub reach: usize,
+    pub visible_len: usize,
     /// The parts of that text that the agent takes out.
     pub stripped: Vec<Range<usize>>,
     /// Changes with its path or its text.
@@ -157,13 +157,13 @@ impl Prediction {
     }
 
     /// The setting by which the user keeps this file from the agent, if there is one.
-    pub fn barring(&self, file: &Path) -> Option<&MissReason> {
-        self.barring_as(file, FileKind::Instructions)
+    pub fn exclusion_of(&self, file: &Path) -> Option<&MissReason> {
+        self.exclusion_of_kind(file, FileKind::Instructions)
     }
 
-    pub(super) fn barring_as(&self, file: &Path, kind: FileKind) -> Option<&MissReason> {
+    pub(super) fn exclusion_of_kind(&self, file: &Path, kind: FileKind) -> Option<&MissReason> {
         let (_, reason) = self
-            .bars
+            .exclusions
             .iter()
             .find(|(exclusion, _)| exclusion.matches(file, kind))?;
         Some(reason)

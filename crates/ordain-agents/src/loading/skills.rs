@@ -153,7 +153,7 @@ fn record(loader: &mut Loader<'_>, skill: &SkillFile<'_>, cause: Option<MissReas
     match status {
         Visibility::Visible => {
             predicted.bytes = name_bytes + description.len();
-            predicted.reach = skill.fields.end;
+            predicted.visible_len = skill.fields.end;
         }
         Visibility::Cut => predicted.bytes = name_bytes,
         Visibility::Later | Visibility::Hidden => {}

@@ -11,7 +11,7 @@ const MAX_STRING_BYTES: usize = 256 << 10;
 /// The length of the longest JSON escape, `\uXXXX`.
 const MAX_ESCAPE_BYTES: usize = 6;
 
-pub(crate) struct Blocks<R> {
+pub(crate) struct LineBlockReader<R> {
     source: BufReader<R>,
     size: usize,
 }
@@ -19,12 +19,12 @@ pub(crate) struct Blocks<R> {
 /// What happened while a block was read.
 pub(crate) struct FillResult {
     /// Whether its last line was too long, and was shortened.
-    pub abridged: bool,
+    pub is_truncated: bool,
     /// An error that came after the bytes in the block.
     pub end: io::Result<()>,
 }
 
-impl<R: Read> Blocks<R> {
+impl<R: Read> LineBlockReader<R> {
     /// Each block will have `size` bytes, and the rest of the line that they end in.
     pub fn new(source: R, size: usize) -> Self {
         Self {
@@ -41,15 +41,15 @@ impl<R: Read> Blocks<R> {
     pub fn fill(&mut self, block: &mut Vec<u8>) -> FillResult {
         match self.read_lines(block) {
             Ok(true) => FillResult {
-                abridged: false,
+                is_truncated: false,
                 end: Ok(()),
             },
             Ok(false) => FillResult {
-                abridged: true,
+                is_truncated: true,
                 end: self.truncate_last_line(block),
             },
             Err(error) => FillResult {
-                abridged: false,
+                is_truncated: false,
                 end: Err(error),
             },
         }
@@ -183,10 +183,10 @@ mod tests {
         for fragment in ["0123456789", "say \"é\"\n\\ and \u{1}😀 on", "\"", "é"] {
             let long = fragment.repeat((MAX_LINE_BYTES + 100) / fragment.len());
             let file = format!("1\n{}\n3", json!({"a": long, "b": "after"}));
-            let mut blocks = Blocks::new(file.as_bytes(), 5);
+            let mut blocks = LineBlockReader::new(file.as_bytes(), 5);
             let mut block = Vec::new();
 
-            assert!(blocks.fill(&mut block).abridged);
+            assert!(blocks.fill(&mut block).is_truncated);
             let record: Value =
                 serde_json::from_slice(block.strip_prefix(b"1\n").unwrap()).unwrap();
             assert!(
@@ -195,7 +195,7 @@ mod tests {
             );
             assert_eq!(record["b"], "after");
 
-            assert!(!blocks.fill(&mut block).abridged);
+            assert!(!blocks.fill(&mut block).is_truncated);
             assert_eq!(block, b"3");
         }
     }

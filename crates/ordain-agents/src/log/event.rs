@@ -88,7 +88,7 @@ pub struct ToolUse {
     /// What came of it.
     pub outcome: CallOutcome,
     /// Whether the log shows a command that ended with a status other than 0.
-    pub exited_badly: bool,
+    pub exit_failed: bool,
 }
 
 /// What came of a tool call.

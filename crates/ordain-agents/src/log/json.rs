@@ -95,9 +95,9 @@ impl<'de: 'a, 'a> Deserialize<'de> for Json<'a> {
 
 /// A type, a status or an id, left undecoded because it is only compared. One that is absent or null is empty.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Name<'a>(&'a str);
+pub(crate) struct RawStr<'a>(&'a str);
 
-impl Deref for Name<'_> {
+impl Deref for RawStr<'_> {
     type Target = str;
 
     fn deref(&self) -> &str {
@@ -105,7 +105,7 @@ impl Deref for Name<'_> {
     }
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for Name<'a> {
+impl<'de: 'a, 'a> Deserialize<'de> for RawStr<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Json::deserialize(deserializer)?;
         Ok(if json.is_set() {
@@ -118,9 +118,9 @@ impl<'de: 'a, 'a> Deserialize<'de> for Name<'a> {
 
 /// A decoded string, such as a path. One that is absent or null is empty.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Str<'a>(Cow<'a, str>);
+pub(crate) struct DecodedStr<'a>(Cow<'a, str>);
 
-impl Deref for Str<'_> {
+impl Deref for DecodedStr<'_> {
     type Target = str;
 
     fn deref(&self) -> &str {
@@ -128,7 +128,7 @@ impl Deref for Str<'_> {
     }
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
+impl<'de: 'a, 'a> Deserialize<'de> for DecodedStr<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Json::deserialize(deserializer)?;
         Ok(if json.is_set() {
@@ -140,14 +140,14 @@ impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
 }
 
 /// The content of a message, which agents log as a list of blocks or as one bare string.
-pub(crate) struct Many<'a, T> {
+pub(crate) struct MessageContent<'a, T> {
     /// Most messages have one block.
     pub blocks: SmallVec<[T; 1]>,
     /// The content, if it is not a list.
     pub bare: Json<'a>,
 }
 
-impl<T> Default for Many<'_, T> {
+impl<T> Default for MessageContent<'_, T> {
     fn default() -> Self {
         Self {
             blocks: SmallVec::new(),
@@ -156,19 +156,19 @@ impl<T> Default for Many<'_, T> {
     }
 }
 
-impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Many<'a, T> {
+impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for MessageContent<'a, T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct ListOrStringVisitor<T>(PhantomData<T>);
 
         impl<'de, T: Deserialize<'de>> Visitor<'de> for ListOrStringVisitor<T> {
-            type Value = Many<'de, T>;
+            type Value = MessageContent<'de, T>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("a string or a list")
             }
 
             fn visit_borrowed_str<E>(self, source: &'de str) -> Result<Self::Value, E> {
-                Ok(Many {
+                Ok(MessageContent {
                     blocks: SmallVec::new(),
                     bare: Json(source),
                 })
@@ -179,7 +179,7 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Many<'a, T> {
                 while let Some(block) = items.next_element()? {
                     blocks.push(block);
                 }
-                Ok(Many {
+                Ok(MessageContent {
                     blocks,
                     bare: Json::default(),
                 })
@@ -245,7 +245,7 @@ pub(crate) fn key(id: &str) -> u64 {
 }
 
 /// Restores the angle brackets of hook text, which Gemini CLI writes as entities.
-pub fn with_brackets(text: &str) -> String {
+pub fn decode_angle_brackets(text: &str) -> String {
     text.replace("&lt;", "<").replace("&gt;", ">")
 }
 

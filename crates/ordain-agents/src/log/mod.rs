@@ -18,12 +18,12 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-pub(crate) use blocks::Blocks;
+pub(crate) use blocks::LineBlockReader;
 pub use blocks::MAX_LINE_BYTES;
 pub use error::{LogError, LogErrorKind};
 pub use event::{CallOutcome, LineNumber, LogEvent, LogGap, TextChannel, ToolUse};
-pub use json::{Json, unescape, with_brackets};
-pub(crate) use json::{Many, Name, Str, key};
+pub(crate) use json::{DecodedStr, MessageContent, RawStr, key};
+pub use json::{Json, decode_angle_brackets, unescape};
 pub use latest::SessionStart;
 use ordain_system::{Env, text};
 pub use recorder::LogRecorder;
@@ -41,7 +41,7 @@ const LOG_SUFFIXES: &[&str] = &[".jsonl", ".jsonl.zst", ".jsonl.zstd", ".db"];
 /// Where an agent keeps its session logs, and what they mean.
 pub trait LogReader: Sync {
     /// The files and folders that may hold sessions which started in or below one of `roots`.
-    fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf>;
+    fn log_paths(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf>;
 
     /// The sessions in `file`, if `line`, one of its first, shows that this agent wrote it.
     fn recognise(&self, file: &Path, line: &[u8]) -> io::Result<Option<Vec<SessionHeader>>>;
@@ -56,7 +56,7 @@ pub trait LogReader: Sync {
 
     /// The session that a person started last, in any folder, if that was after `since`.
     fn latest_session(&self, env: &Env, since: SystemTime) -> Option<SessionStart> {
-        latest::among_files(self.log_places(env, &[PathBuf::from("/")]), since)
+        latest::among_files(self.log_paths(env, &[PathBuf::from("/")]), since)
     }
 
     /// The folder of a project in which the agent makes worktrees that it later deletes.
@@ -94,7 +94,7 @@ impl LoggedSession {
     pub fn replay(&self, observer: &mut dyn FnMut(LineNumber, LogEvent<'_>)) -> Vec<LogError> {
         let mut recorder = LogRecorder::new(self, observer);
         if let Err(error) = self.reader.read_log(self, &mut recorder) {
-            recorder.fault(error.into());
+            recorder.record_error(error.into());
         }
         recorder.finish()
     }
@@ -102,7 +102,7 @@ impl LoggedSession {
 
 /// The sessions that a file holds, whichever agent wrote it. Only its start is read.
 pub fn sessions_in(file: &Path) -> Result<Vec<LoggedSession>, LogErrorKind> {
-    let mut lines = Blocks::new(open(file)?, 1);
+    let mut lines = LineBlockReader::new(open(file)?, 1);
     let mut line = Vec::new();
     let mut is_all_json = true;
     for _ in 0..MAX_HEADER_LINES {

@@ -13,8 +13,8 @@ use ordain_system::text;
 use serde::Deserialize;
 
 use super::{
-    Blocks, CallOutcome, Json, LineNumber, LogError, LogErrorKind, LogEvent, LogGap, LoggedSession,
-    TextChannel, ToolUse, open, scanner, with_brackets,
+    CallOutcome, Json, LineBlockReader, LineNumber, LogError, LogErrorKind, LogEvent, LogGap,
+    LoggedSession, TextChannel, ToolUse, decode_angle_brackets, open, scanner,
 };
 
 const BLOCK_BYTES: usize = 256 << 10;
@@ -32,7 +32,7 @@ static DELIVERED_FILE: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("orda
 pub(crate) trait LogFormat {
     type Record<'a>: Deserialize<'a>;
 
-    fn take(&mut self, record: &Self::Record<'_>, log: &mut LogRecorder<'_>);
+    fn read_record(&mut self, record: &Self::Record<'_>, log: &mut LogRecorder<'_>);
 }
 
 /// Passes what a reader finds on to the observer of a [replay](LoggedSession::replay).
@@ -61,14 +61,14 @@ impl<'a> LogRecorder<'a> {
         }
     }
 
-    pub(crate) fn tell(&mut self, event: LogEvent<'_>) {
+    pub(crate) fn emit(&mut self, event: LogEvent<'_>) {
         (self.observer)(self.line, event);
     }
 
     /// A reply of the model starts at this line.
     pub(crate) fn replied(&mut self, time: Option<Timestamp>) {
         self.reply_line = Some(self.line);
-        self.tell(LogEvent::Replied(time));
+        self.emit(LogEvent::Replied(time));
     }
 
     pub(crate) fn has_replied(&self) -> bool {
@@ -80,11 +80,11 @@ impl<'a> LogRecorder<'a> {
         if !text.is_set() {
             return;
         }
-        self.tell(LogEvent::Shown(channel, text));
+        self.emit(LogEvent::Shown(channel, text));
         if DELIVERED_FILE.find(text.raw().as_bytes()).is_some() {
-            let text = with_brackets(&text.text());
+            let text = decode_angle_brackets(&text.text());
             for section in frame::sections(&text).filter(|section| section.text.is_some()) {
-                self.tell(LogEvent::Loaded {
+                self.emit(LogEvent::Loaded {
                     file: section.path.as_ref(),
                     by_ordain: true,
                 });
@@ -94,7 +94,7 @@ impl<'a> LogRecorder<'a> {
 
     /// The agent loaded this instruction file.
     pub(crate) fn loaded(&mut self, file: &str) {
-        self.tell(LogEvent::Loaded {
+        self.emit(LogEvent::Loaded {
             file: file.as_ref(),
             by_ordain: false,
         });
@@ -125,7 +125,7 @@ impl<'a> LogRecorder<'a> {
             return calls;
         }
         let name = text::prefix(tool, MAX_NAME_BYTES);
-        self.fault(LogErrorKind::UnreadableCall(name.to_owned()));
+        self.record_error(LogErrorKind::UnreadableCall(name.to_owned()));
         Vec::new()
     }
 
@@ -145,12 +145,12 @@ impl<'a> LogRecorder<'a> {
             cwd: cwd.to_owned(),
             calls,
             outcome: CallOutcome::Unknown,
-            exited_badly: false,
+            exit_failed: false,
         }
     }
 
     /// The latest reply calls a tool, whose result is still to come.
-    pub(crate) fn asked(
+    pub(crate) fn start_call(
         &mut self,
         id: &str,
         time: Option<Timestamp>,
@@ -168,19 +168,19 @@ impl<'a> LogRecorder<'a> {
     }
 
     /// The call with this id, if it waits for its result.
-    pub(crate) fn waiting(&mut self, id: &str) -> Option<&mut ToolUse> {
+    pub(crate) fn pending_call(&mut self, id: &str) -> Option<&mut ToolUse> {
         self.waiting.iter_mut().rfind(|tool| tool.id == id)
     }
 
     /// Notes how the command of a waiting call ended.
-    pub(crate) fn exited(&mut self, id: &str, badly: bool) {
-        if badly && let Some(tool) = self.waiting(id) {
-            tool.exited_badly = true;
+    pub(crate) fn set_exit_failed(&mut self, id: &str, badly: bool) {
+        if badly && let Some(tool) = self.pending_call(id) {
+            tool.exit_failed = true;
         }
     }
 
     /// The result of a call entered the context. `outcome` gets the call as recorded so far.
-    pub(crate) fn answered(
+    pub(crate) fn finish_call(
         &mut self,
         id: &str,
         result: Json<'_>,
@@ -195,7 +195,7 @@ impl<'a> LogRecorder<'a> {
 
     fn end_call(&mut self, index: usize, result: Json<'_>) {
         if let Some(tool) = self.waiting.remove(index) {
-            self.tell(LogEvent::Used {
+            self.emit(LogEvent::Used {
                 tool: &tool,
                 result,
             });
@@ -203,19 +203,19 @@ impl<'a> LogRecorder<'a> {
     }
 
     /// The current record has a type that the reader does not know. With no type at all, it is damaged.
-    pub(crate) fn unknown(&mut self, record_type: &str) {
+    pub(crate) fn record_unknown_type(&mut self, record_type: &str) {
         if record_type.is_empty() {
-            self.fault(LogErrorKind::Damaged);
+            self.record_error(LogErrorKind::Damaged);
         } else {
             let name = text::prefix(record_type, MAX_NAME_BYTES);
-            self.fault(LogErrorKind::UnknownRecord(name.to_owned()));
+            self.record_error(LogErrorKind::UnknownRecord(name.to_owned()));
         }
     }
 
     /// Records an error at the current line. Repetitions are only counted.
-    pub(crate) fn fault(&mut self, mut problem: LogErrorKind) {
+    pub(crate) fn record_error(&mut self, mut problem: LogErrorKind) {
         if matches!(problem, LogErrorKind::Damaged | LogErrorKind::Long) {
-            self.tell(LogEvent::Unlogged(LogGap::Damage));
+            self.emit(LogEvent::Unlogged(LogGap::Damage));
         }
         let is_new = self.errors.iter().all(|error| error.problem != problem);
         if is_new
@@ -252,7 +252,7 @@ impl<'a> LogRecorder<'a> {
 
     /// Gives each record of the session's file to `format`, in order.
     pub(crate) fn read_lines<F: LogFormat>(&mut self, format: &mut F) -> io::Result<()> {
-        let mut blocks = Blocks::new(open(&self.session.file)?, BLOCK_BYTES);
+        let mut blocks = LineBlockReader::new(open(&self.session.file)?, BLOCK_BYTES);
         let mut block = Vec::new();
         let mut position = 0;
         loop {
@@ -260,22 +260,22 @@ impl<'a> LogRecorder<'a> {
             for line in lines(&block) {
                 self.line += 1;
                 match &parse::<F::Record<'_>>(line) {
-                    Ok(Some(record)) => format.take(record, self),
+                    Ok(Some(record)) => format.read_record(record, self),
                     Ok(None) => {}
                     // The error that cut the line short is reported instead.
                     Err(LogErrorKind::Torn) if filled.end.is_err() => {}
-                    Err(problem) => self.fault(problem.clone()),
+                    Err(problem) => self.record_error(problem.clone()),
                 }
             }
-            if filled.abridged {
-                self.fault(LogErrorKind::Long);
+            if filled.is_truncated {
+                self.record_error(LogErrorKind::Long);
             }
             if let Ok(new_position) = blocks.source().position() {
-                self.tell(LogEvent::Progress(new_position.saturating_sub(position)));
+                self.emit(LogEvent::Progress(new_position.saturating_sub(position)));
                 position = new_position;
             }
             if let Err(error) = filled.end {
-                self.fault(error.into());
+                self.record_error(error.into());
                 return Ok(());
             }
             if block.is_empty() {

@@ -210,7 +210,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
         visitor.visit_borrowed_str(self.value()?)
     }
 
-    /// Gives the items of a list, or the source of anything else: this is how a [`Many`](super::Many) is read.
+    /// Gives the items of a list, or the source of anything else: this is how a [`MessageContent`](super::MessageContent) is read.
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InvalidJson> {
         if self.peek() == Some(b'[') {
             self.deserialize_any(visitor)

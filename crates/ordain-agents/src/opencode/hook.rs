@@ -134,8 +134,8 @@ impl HookProtocol for OpenCode {
             subagent: None,
             cwd: event.directory,
             start: None,
-            moment: kind,
-            room: limit,
+            kind,
+            limit,
             baseline_per_request: true,
             skills: event.system.as_deref().map(listed_skills),
             log: None,
@@ -160,7 +160,7 @@ impl HookProtocol for OpenCode {
 
     fn reply(&self, event: Option<&HookEvent>, reply: &HookReply) -> Value {
         let mut answer = json!({
-            "refusal": reply.verdict.reason(),
+            "refusal": reply.decision.reason(),
             "context": reply.context,
             "notices": reply.notices,
             "output": event.and_then(|event| output_without(event, &reply.repeats)),
@@ -211,7 +211,7 @@ fn delivered_agents_files(context: &str, cwd: &Path) -> Vec<String> {
 /// The result of a read in OpenCode 1, without the nested files that the model already has. `None` if there
 /// are no such files, or the result is not laid out as expected.
 fn output_without(event: &HookEvent, repeats: &[PathBuf]) -> Option<String> {
-    let HookEventKind::AfterTools(calls) = &event.moment else {
+    let HookEventKind::AfterTools(calls) = &event.kind else {
         return None;
     };
     if repeats.is_empty() {

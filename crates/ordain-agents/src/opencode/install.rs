@@ -20,7 +20,7 @@ const PATHS_PLACEHOLDER: &str = r#"["set by", "ordain install"]"#;
 const PURE: &str = "OPENCODE_PURE";
 
 impl Install for OpenCode {
-    fn pieces(&self, paths: &InstallPaths) -> Vec<ManagedFile> {
+    fn managed_files(&self, paths: &InstallPaths) -> Vec<ManagedFile> {
         // OpenCode takes every file in `plugins` for a plugin, so the modules live elsewhere.
         let client = paths.data.join("js/client.mjs");
         let hooks = paths.data.join("js/opencode.mjs");

@@ -40,7 +40,7 @@ impl Launch for OpenCode {
 
     fn invocation(&self, launch: &LaunchContext) -> Result<Invocation, LaunchError> {
         let mut invocation = Invocation {
-            litter: files_written_at_start(launch.cwd),
+            restored_paths: files_written_at_start(launch.cwd),
             ..Invocation::default()
         };
         invocation

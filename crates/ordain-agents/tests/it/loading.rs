@@ -202,7 +202,7 @@ fn a_cut_is_placed_in_the_decoded_text() {
     let file = &predict("codex", &files, "/repo".as_ref(), &[]).files[0];
     // 32,768 bytes are the mark, 8,191 lines and half a character.
     assert_eq!(
-        (file.status, file.bytes, file.reach),
+        (file.status, file.bytes, file.visible_len),
         (Visibility::Cut, 32_768, 8191 * "é\n".len())
     );
 }
@@ -228,7 +228,7 @@ fn a_users_exclusions_apply_to_personal_files_too() {
         let mut files = Memory::default();
         files.folder("/repo/.git").write(settings, content);
         predict(agent, &files, "/repo".as_ref(), &[])
-            .barring("/repo/a/AGENTS.local.md".as_ref())
+            .exclusion_of("/repo/a/AGENTS.local.md".as_ref())
             .cloned()
     };
     for (agent, settings, content) in [
@@ -279,7 +279,7 @@ fn claude_loads_agents_md_by_version_and_cached_flag() {
             "{version}, {flag}"
         );
         // The user has not excluded the file, so hooks send it.
-        assert_eq!(prediction.barring("/repo/AGENTS.md".as_ref()), None);
+        assert_eq!(prediction.exclusion_of("/repo/AGENTS.md".as_ref()), None);
     }
 }
 
@@ -349,7 +349,7 @@ fn codex_takes_its_size_limit_from_the_strongest_layer_or_a_lower_profile() {
         }
         let prediction = predict("codex", &files, "/repo".as_ref(), &[]);
         assert_eq!(prediction.files[0].bytes, expected, "{limits:?}");
-        assert_eq!(prediction.barring("/repo/AGENTS.md".as_ref()), None);
+        assert_eq!(prediction.exclusion_of("/repo/AGENTS.md".as_ref()), None);
     }
 }
 

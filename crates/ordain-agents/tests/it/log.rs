@@ -63,10 +63,10 @@ fn describe(call: &ToolCall) -> String {
     if let ToolCall::Shell { command, .. } = call {
         return command.clone();
     }
-    let actions = call.actions(EvalContext::blind(&Env::default()));
+    let actions = call.actions(EvalContext::without_disk(&Env::default()));
     actions
         .iter()
-        .map(|action| action.describe("/repo".as_ref()).to_string())
+        .map(|action| action.describe("/repo".as_ref()))
         .collect::<Vec<_>>()
         .join(", ")
 }

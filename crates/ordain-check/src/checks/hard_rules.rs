@@ -25,7 +25,7 @@ pub fn check(repo: &Repo, documents: &[Document]) -> Vec<Finding> {
                 continue;
             }
         };
-        for error in file.all_faults() {
+        for error in file.all_errors() {
             findings.push(Finding::from_config_error(&BAD_RULE, error));
         }
         for error in file.failed_examples() {

@@ -33,7 +33,7 @@ fn check_rule(repo: &Repo, rule: &Document) -> Option<Finding> {
                 .with_help("rename the key to `paths`"),
         );
     };
-    if let Some((pattern, error)) = patterns.fault() {
+    if let Some((pattern, error)) = patterns.first_invalid() {
         let message = format!("this pattern matches nothing: {error}");
         return Some(finding_at(rule, &front_matter, pattern, &message));
     }

@@ -166,7 +166,7 @@ fn check_listed(repo: &Repo, startup: &Startup<'_>, skills: &[SkillFile]) -> Opt
         .collect();
     let first = missed.first()?;
     let target = startup.agent;
-    let skills_folder = target.agent.habits().skill_folders.first()?;
+    let skills_folder = target.agent.loader_defaults().skill_folders.first()?;
     let message = format!(
         "{} does not list {} of this repository",
         target.title(),

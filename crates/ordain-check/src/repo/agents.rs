@@ -71,7 +71,7 @@ pub fn select(
     }
     if !targets.iter().any(|target| target.is_in_use()) {
         for target in &mut targets {
-            if target.agent.habits().names.contains(&AGENTS_MD) {
+            if target.agent.loader_defaults().names.contains(&AGENTS_MD) {
                 target.usage = Usage::Likely;
             }
         }
@@ -80,7 +80,7 @@ pub fn select(
 }
 
 fn infer_usage(agent: &dyn Agent, files: &FreshClone, items: &[Item]) -> Usage {
-    let own = agent.traces();
+    let own = agent.repository_files();
     let settings = own.settings.iter().map(|(name, _)| name);
     let mut own_names = own.instructions.iter().chain(own.signs).chain(settings);
     if own_names.any(|name| root_has(files, name)) {

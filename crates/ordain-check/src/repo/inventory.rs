@@ -79,14 +79,14 @@ fn known_names(settings: &Settings) -> Vec<KnownName<'_>> {
         known.push(KnownName::new(name, ItemKind::OrdainSettings));
     }
     for agent in ordain_agents::ALL {
-        let own = agent.traces();
+        let own = agent.repository_files();
         for name in own.instructions {
             known.push(KnownName::new(name, ItemKind::Instructions));
         }
         for &(name, syntax) in own.settings {
             known.push(KnownName::new(name, ItemKind::AgentSettings(syntax)));
         }
-        for name in agent.habits().skill_folders {
+        for name in agent.loader_defaults().skill_folders {
             known.push(KnownName::new(name, ItemKind::SkillsFolder));
         }
     }
@@ -173,7 +173,7 @@ fn is_project_folder(entry: &TreeEntry) -> bool {
 fn is_agent_folder(name: &OsStr) -> bool {
     let mut agent_paths = ordain_agents::ALL
         .iter()
-        .flat_map(|agent| agent.traces().signs);
+        .flat_map(|agent| agent.repository_files().signs);
     name.as_encoded_bytes().starts_with(b".")
         && agent_paths.any(|path| Path::new(path).starts_with(name))
 }

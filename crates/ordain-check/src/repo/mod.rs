@@ -185,10 +185,10 @@ fn trust_project_settings(files: &mut FreshClone, agent: &dyn Agent, items: &[It
     let Some(home) = agent.home(&files.env) else {
         return;
     };
-    let Some((trust_file, content)) = agent.consent(files.tree.root()) else {
+    let Some((trust_file, content)) = agent.trust_setting(files.tree.root()) else {
         return;
     };
-    let settings = agent.traces().settings;
+    let settings = agent.repository_files().settings;
     if items
         .iter()
         .any(|item| settings.iter().any(|(name, _)| *name == item.name))

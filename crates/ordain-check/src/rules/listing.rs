@@ -81,7 +81,7 @@ pub fn list(env: &Env, cwd: &Path, rules: &ProjectRules) -> RuleListing {
             let line = line_at(&row.text, statement.span.start);
             stated.push(SourceLine::new(env, &rules.root, &row.file, line));
         }
-        let enforcers = lookup.owners(rule);
+        let enforcers = lookup.enforcers(rule);
         statuses.push(RuleStatus {
             id: rule.id.clone(),
             says: rule.says.clone(),
@@ -95,7 +95,7 @@ pub fn list(env: &Env, cwd: &Path, rules: &ProjectRules) -> RuleListing {
             enforcers,
         });
     }
-    let errors = rules.files.iter().flat_map(|file| file.all_faults());
+    let errors = rules.files.iter().flat_map(|file| file.all_errors());
     RuleListing {
         rules: statuses,
         unenforced: instructions.unenforced_sentences(env, rules),

@@ -158,5 +158,5 @@ fn quote_one_or_many(values: &[String]) -> String {
 
 fn is_valid(file: &Path, toml: &str) -> bool {
     let parsed = RuleFile::parse(ConfigFile::from_bytes(file, toml.as_bytes()), None);
-    parsed.all_faults().is_empty()
+    parsed.all_errors().is_empty()
 }

@@ -24,7 +24,7 @@ pub(super) fn write_reply(run: HookRun<'_>, event: &HookEvent, reply: &HookReply
         return;
     }
     let mut entry = describe_event(event);
-    if let HookEventKind::BeforeTool { calls, .. } = &event.moment {
+    if let HookEventKind::BeforeTool { calls, .. } = &event.kind {
         entry["calls"] = calls.iter().map(kind_of_call).collect();
         entry["decision"] = decision(reply).into();
         entry["rules"] = json!(reply.rules);
@@ -77,7 +77,7 @@ fn kind_of_call(call: &ToolCall) -> &'static str {
 }
 
 fn decision(reply: &HookReply) -> &'static str {
-    match reply.verdict {
+    match reply.decision {
         CallDecision::Deny(_) => "deny",
         CallDecision::Ask(_) => "ask",
         CallDecision::Pass if reply.rules.is_empty() => "allow",

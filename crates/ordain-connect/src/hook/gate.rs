@@ -34,7 +34,7 @@ pub(super) fn judge(
         let review = guard.review(call);
         reply.rules.extend(
             review
-                .objections
+                .violations
                 .iter()
                 .map(|violation| violation.id.clone()),
         );
@@ -44,10 +44,10 @@ pub(super) fn judge(
                 reply.notices.push(warning.clone());
                 reply.context = Some(warning);
             }
-            GuardOutcome::Ask(question) => reply.verdict = CallDecision::Ask(question),
+            GuardOutcome::Ask(question) => reply.decision = CallDecision::Ask(question),
             GuardOutcome::Deny(refusal) => {
                 return HookReply {
-                    verdict: CallDecision::Deny(refusal),
+                    decision: CallDecision::Deny(refusal),
                     rules: reply.rules,
                     ..HookReply::default()
                 };

@@ -93,7 +93,7 @@ impl HookInput {
 
     pub(super) fn may_be_a_call(&self) -> bool {
         match self {
-            Self::Event(event) => matches!(event.moment, HookEventKind::BeforeTool { .. }),
+            Self::Event(event) => matches!(event.kind, HookEventKind::BeforeTool { .. }),
             Self::Foreign => false,
             Self::Malformed { may_be_a_call, .. } => *may_be_a_call,
         }

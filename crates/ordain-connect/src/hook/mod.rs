@@ -115,7 +115,7 @@ impl<'a> HookRun<'a> {
 
     /// Returns false if a panic left the event unanswered.
     fn handle(self, event: &HookEvent, send: &mut SendOutput<'_>) -> bool {
-        if self.part == 1 && event.moment != HookEventKind::Other {
+        if self.part == 1 && event.kind != HookEventKind::Other {
             self.record_activity(&event.session);
         }
         let mut is_answered = false;
@@ -136,7 +136,7 @@ impl<'a> HookRun<'a> {
 
     /// The reply before any instructions are added to it.
     fn judge(self, event: &HookEvent) -> HookReply {
-        match &event.moment {
+        match &event.kind {
             HookEventKind::BeforeTool { calls, can_ask } => {
                 gate::judge(self, event, calls, *can_ask)
             }
@@ -147,7 +147,7 @@ impl<'a> HookRun<'a> {
     fn failure(self, event: Option<&HookEvent>, cause: &str, refuse: bool) -> HookOutput {
         let mut reply = HookReply::default();
         if refuse {
-            reply.verdict = CallDecision::Deny(refusal::hook_failure(cause));
+            reply.decision = CallDecision::Deny(refusal::hook_failure(cause));
         } else if self.part == 1 {
             reply.notices.push(format!(
                 "ordain: instructions may be missing, because the hook failed: {cause}"
@@ -157,7 +157,7 @@ impl<'a> HookRun<'a> {
     }
 
     fn output(self, event: Option<&HookEvent>, reply: &HookReply) -> HookOutput {
-        let refusal = match &reply.verdict {
+        let refusal = match &reply.decision {
             CallDecision::Deny(reason) => Some(reason.clone()),
             CallDecision::Pass | CallDecision::Ask(_) => None,
         };

@@ -16,7 +16,7 @@ pub(super) fn settle<'e>(
 ) -> Cow<'e, HookEvent> {
     let releases = run.agent.releases();
     let delivers = !matches!(
-        event.moment,
+        event.kind,
         HookEventKind::BeforeTool { .. } | HookEventKind::Other
     );
     if !delivers
@@ -36,7 +36,7 @@ pub(super) fn settle<'e>(
         && !record.is_verified(version, releases)
         && !run.env.is_on(PROVING_VARIABLE)
     {
-        if run.part == 1 && event.moment == HookEventKind::Start(StartReason::Fresh) {
+        if run.part == 1 && event.kind == HookEventKind::Start(StartReason::Fresh) {
             let agent = run.agent.identity();
             reply.notices.push(format!(
                 "ordain: {} {version} is unverified; run `ordain prove --agent {}` once",

@@ -42,7 +42,7 @@ impl Connection {
         Ok(Self {
             // One user can keep several homes for an agent.
             name: format!("{} in {}", agent.identity().id, paths.home.display()),
-            files: installation.pieces(&paths),
+            files: installation.managed_files(&paths),
             caches: activity::path(agent, env)
                 .into_iter()
                 .chain(version::path(agent, env))

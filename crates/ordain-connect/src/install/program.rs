@@ -73,7 +73,7 @@ fn is_lasting(env: &Env, path: &Path) -> bool {
         .ancestors()
         .skip(1)
         .take_while(|&folder| Some(folder) != env.home());
-    !folders.any(|folder| is_disposable(env, folder))
+    !folders.any(|folder| is_unsearched(env, folder))
 }
 
 fn has_component(path: &Path, names: &[&str]) -> bool {
@@ -81,7 +81,7 @@ fn has_component(path: &Path, names: &[&str]) -> bool {
         .any(|component| names.iter().any(|&name| component == name))
 }
 
-fn is_disposable(env: &Env, folder: &Path) -> bool {
+fn is_unsearched(env: &Env, folder: &Path) -> bool {
     TEMPORARY.map(Path::new).contains(&folder)
         || ["TMPDIR", "XDG_CACHE_HOME"].iter().any(|name| env.path(name).as_deref() == Some(folder))
         // Cargo's target folder and uv's cache carry this tag.

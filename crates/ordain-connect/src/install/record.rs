@@ -96,12 +96,16 @@ impl InstallRecord {
         Some(self.files.remove(unused))
     }
 
-    /// Removes the folders that were made and are now empty. One that will not go holds something else.
+    /// Removes the folders that were made and are now empty. One that will not go holds something else, and one
+    /// that is missing may yet be made by a hook.
     pub fn remove_empty_folders(&mut self) {
-        for CreatedFolder(folder) in self.folders.iter().rev() {
-            let _ = std::fs::remove_dir(folder);
+        let mut kept = BTreeSet::new();
+        while let Some(folder) = self.folders.pop_last() {
+            if std::fs::remove_dir(&folder.0).is_err() {
+                kept.insert(folder);
+            }
         }
-        self.folders.retain(|CreatedFolder(folder)| folder.exists());
+        self.folders = kept;
     }
 }
 

@@ -191,7 +191,7 @@ impl Prover<'_> {
             (self.on_progress)(
                 requests
                     .iter()
-                    .filter(|request| request.speaker == RequestKind::Main)
+                    .filter(|request| request.kind == RequestKind::Main)
                     .count(),
             )
         };
@@ -308,7 +308,7 @@ fn describe_stop(transcript: &Transcript) -> String {
         0 => "before it sent the scripted model anything",
         _ => "before the end of the script",
     };
-    match transcript.ending {
+    match transcript.end {
         RunEnd::Exited(status) => format!("it ended ({status}) {when}"),
         RunEnd::TimedOut | RunEnd::Cancelled => format!("it stopped answering {when}"),
     }

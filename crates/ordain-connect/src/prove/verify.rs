@@ -106,7 +106,7 @@ impl Verifier<'_> {
                 VersionRecord::record_proof(agent, self.env, setup.version, failure.clone());
                 return Ok(failure.map_or(Verification::Passed, Verification::Failed));
             }
-            Err(ProveError::Stopped(transcript)) if transcript.ending != RunEnd::Cancelled => {
+            Err(ProveError::Stopped(transcript)) if transcript.end != RunEnd::Cancelled => {
                 transcript
             }
             Err(error) => return Ok(Verification::Unknown(error)),
@@ -158,7 +158,7 @@ fn failure(proof: &Proof, root: &Path) -> Option<String> {
 }
 
 fn progress(transcript: &Transcript) -> Progress {
-    match transcript.ending {
+    match transcript.end {
         _ if transcript.is_complete => Progress::Finished,
         RunEnd::Exited(status) if status.success() => Progress::ExitedCleanly,
         _ => Progress::Crashed,

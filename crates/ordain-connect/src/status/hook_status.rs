@@ -114,7 +114,7 @@ fn inspect(
     paths: &InstallPaths,
     cwd: &Path,
 ) -> Result<HookStatus, ConfigError> {
-    let files = installation.pieces(paths);
+    let files = installation.managed_files(paths);
     // The last file is the one that the agent itself reads.
     match files.last() {
         Some(file) if file.is_in_place(fs)? => {}

@@ -2,9 +2,7 @@
 
 use ordain_agents::by_id;
 use ordain_agents::loading::{Overview, OverviewRequest};
-use ordain_connect::prove::evidence::{
-    Expectation, Presence, {self},
-};
+use ordain_connect::prove::evidence::{self, Expectation, Presence};
 use ordain_instructions::{Overrides, Project};
 use ordain_system::Env;
 use ordain_system::fs::Memory;

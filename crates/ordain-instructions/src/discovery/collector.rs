@@ -252,7 +252,7 @@ impl<'a> Collector<'a> {
             }
         }
         for (mut source, patterns) in std::mem::take(&mut self.conditional_rules) {
-            if let Some((pattern, error)) = patterns.fault() {
+            if let Some((pattern, error)) = patterns.first_invalid() {
                 let message =
                     format!("has the path pattern `{pattern}`, which matches nothing: {error}");
                 let problem = NoticeKind::FrontMatter(message);

@@ -107,12 +107,12 @@ impl Session {
 
     /// Compares what the model has with the files. Until it is committed, a message is worked out again at each step.
     pub fn step(&mut self, fs: &dyn FileSystem) -> Step {
-        self.step_beside(fs, &())
+        self.step_with(fs, &())
     }
 
     /// Like [`step`](Self::step), for an agent with a loader of its own.
     #[doc(hidden)]
-    pub fn step_beside(&mut self, fs: &dyn FileSystem, native: &dyn NativeLoader) -> Step {
+    pub fn step_with(&mut self, fs: &dyn FileSystem, native: &dyn NativeLoader) -> Step {
         if self.skip_if_idle(fs) {
             return Step::default();
         }

@@ -97,7 +97,7 @@ fn a_file_that_the_agent_cut_is_completed_from_the_start_of_that_line() {
     }
     let mut files = repo(&[("AGENTS.md", &lines(4)), ("CLAUDE.md", "whole")]);
     let mut session = session(&files);
-    let step = session.step_beside(&files, &Cutting);
+    let step = session.step_with(&files, &Cutting);
     assert_eq!(step.changes(), ["Set AGENTS.md"]);
     assert!(
         step.text()

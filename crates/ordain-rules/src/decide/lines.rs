@@ -10,9 +10,9 @@ use ordain_instructions::locations;
 use regex::bytes::Regex;
 
 use crate::action::{FileChange, FileEffect};
+use crate::context::EvalContext;
 use crate::matching::Match;
-use crate::word;
-use crate::world::EvalContext;
+use crate::shell_word;
 
 /// A larger file counts as having had none of the lines.
 const MAX_FILE_BYTES: usize = 64 << 20;
@@ -46,7 +46,7 @@ impl<'a> Diff<'a> {
                 )
             }
         };
-        if after.is_empty() || word::is_blank(&after) {
+        if after.is_empty() || shell_word::is_wholly_unknown(&after) {
             return None;
         }
         let certainty = if before.is_none() && context.fs.is_none() {

@@ -9,12 +9,12 @@ use ordain_system::paths;
 use super::lines::{self, Diff};
 use super::paths::AffectedPaths;
 use crate::action::{Action, ActionKind, CommandLine, FileChange, FileEffect};
+use crate::context::EvalContext;
 use crate::matching::Match;
 use crate::repository;
 use crate::rule::{Command, Exception, PathGlob, Rule, RuleKind, Trigger};
 use crate::shell::programs::git::lands_on_branch;
-use crate::word::{self, GAP, ShellWord};
-use crate::world::EvalContext;
+use crate::shell_word::{self, GAP, ShellWord};
 
 /// How the commit messages start that git writes itself, or that a rebase will replace.
 const GENERATED_MESSAGES: [&str; 8] = [
@@ -50,7 +50,7 @@ pub(crate) struct MatchResult {
 
 impl<'a> ActionMatcher<'a> {
     pub fn new(action: &'a Action, project: &'a Path, context: EvalContext<'a>) -> Self {
-        let affected = match &action.deed {
+        let affected = match &action.kind {
             ActionKind::Read(path) => AffectedPaths::read(path, context),
             ActionKind::Write(change) => AffectedPaths::changed_by(change, context),
             // git records links as links, and names every file that is removed.
@@ -58,7 +58,7 @@ impl<'a> ActionMatcher<'a> {
             _ if action.cwd == project => AffectedPaths::literal(project, context),
             _ => AffectedPaths::resolved(&action.cwd, context),
         };
-        let command = match &action.deed {
+        let command = match &action.kind {
             ActionKind::Run(words) => Some(Command::new(words)),
             _ => None,
         };
@@ -85,7 +85,7 @@ impl<'a> ActionMatcher<'a> {
 
     pub fn check(&self, rule: &Rule) -> Result<MatchResult, ConfigError> {
         let mut line = None;
-        let mut level = match &self.action.deed {
+        let mut level = match &self.action.kind {
             ActionKind::Run(words) => self.match_command(rule, words),
             ActionKind::Read(_) => self.match_paths(rule, &rule.read),
             ActionKind::Write(change) | ActionKind::Commit(change) => {
@@ -129,7 +129,7 @@ impl<'a> ActionMatcher<'a> {
     }
 
     fn is_commit(&self) -> bool {
-        matches!(self.action.deed, ActionKind::Commit(_))
+        matches!(self.action.kind, ActionKind::Commit(_))
     }
 
     fn match_command(&self, rule: &Rule, words: &[ShellWord]) -> Match {
@@ -155,7 +155,7 @@ impl<'a> ActionMatcher<'a> {
         {
             return Match::Yes;
         }
-        Match::maybe_if(!word::is_known_path(&self.action.cwd))
+        Match::maybe_if(!shell_word::is_known_path(&self.action.cwd))
     }
 
     fn match_change(&self, rule: &Rule, change: &FileChange) -> Match {
@@ -242,7 +242,7 @@ impl<'a> ActionMatcher<'a> {
             is_broken |= rule.regex(expression)?.is_match(message.as_bytes());
         }
         // A message that is only partly known is left to the git hook, which sees all of it.
-        if word::is_known(message) {
+        if shell_word::is_known(message) {
             for expression in &rule.message_must {
                 is_broken |= !rule.regex(expression)?.is_match(message.as_bytes());
             }
@@ -270,7 +270,7 @@ impl<'a> ActionMatcher<'a> {
     }
 
     fn lands_on_branch(&self) -> bool {
-        match &self.action.deed {
+        match &self.action.kind {
             ActionKind::Run(words) => lands_on_branch(words),
             ActionKind::Message(_) => true,
             _ => false,
@@ -362,14 +362,14 @@ impl<'a> ActionMatcher<'a> {
 
 fn applies_to_branch(rule: &Rule, branch: &str) -> Match {
     let is_for_every_branch = rule.branch.is_empty();
-    if !word::is_known(branch) {
+    if !shell_word::is_known(branch) {
         if is_for_every_branch {
             return Match::Yes;
         }
         return Match::maybe_if(
             rule.branch
                 .iter()
-                .any(|pattern| pattern.contains('*') || word::could_be(branch, pattern)),
+                .any(|pattern| pattern.contains('*') || shell_word::could_be(branch, pattern)),
         );
     }
     if rule
@@ -384,7 +384,7 @@ fn applies_to_branch(rule: &Rule, branch: &str) -> Match {
             || rule
                 .branch
                 .iter()
-                .any(|pattern| word::wildcard_match(pattern, branch)),
+                .any(|pattern| shell_word::wildcard_match(pattern, branch)),
     )
 }
 

@@ -13,10 +13,10 @@ pub(crate) use self::matcher::ActionMatcher;
 pub(crate) use self::paths::AffectedPaths;
 use crate::action::Action;
 use crate::actor::Actor;
+use crate::context::EvalContext;
 use crate::matching::Match;
 use crate::rule::{Decision, Rule, RuleFile};
 use crate::rule_set::RuleSet;
-use crate::world::EvalContext;
 
 /// The result of checking some actions against the rules.
 #[derive(Debug, Default)]
@@ -130,7 +130,7 @@ impl RuleSet<'_> {
         }
         evaluation.governed = !all_files.is_empty();
         for file in all_files {
-            evaluation.errors.extend_from_slice(&file.faults);
+            evaluation.errors.extend_from_slice(&file.errors);
         }
         evaluation
     }

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use ordain_system::paths;
 
 use crate::action::{FileChange, FileEffect};
+use crate::context::EvalContext;
 use crate::matching::Match;
 use crate::rule::PathGlob;
-use crate::word::{self, FOUND};
-use crate::world::EvalContext;
+use crate::shell_word::{self, ANY_DEPTH};
 
 pub(crate) struct AffectedPaths<'a> {
     context: EvalContext<'a>,
@@ -54,12 +54,12 @@ impl<'a> AffectedPaths<'a> {
 
     /// This path and where its links lead. A path that a search produces reaches the files that the search selects.
     pub fn resolved(path: &Path, context: EvalContext<'a>) -> Self {
-        if !word::is_known_path(path)
-            && let Some((top, name)) = path.to_string_lossy().split_once(FOUND)
+        if !shell_word::is_known_path(path)
+            && let Some((top, name)) = path.to_string_lossy().split_once(ANY_DEPTH)
         {
             let top = Path::new(top);
             let mut affected = Self::with_real_path(top, context.resolve(top), context);
-            affected.descendants = Descendants::Named(word::base_name(name).into());
+            affected.descendants = Descendants::Named(shell_word::base_name(name).into());
             return affected;
         }
         Self::with_real_path(path, context.resolve(path), context)
@@ -68,7 +68,8 @@ impl<'a> AffectedPaths<'a> {
     pub fn read(path: &Path, context: EvalContext<'a>) -> Self {
         let mut affected = Self::resolved(path, context);
         // A command that reads every file of a folder, say to count lines, is not aimed at a protected one.
-        if matches!(&affected.descendants, Descendants::Named(name) if word::is_blank(name)) {
+        if matches!(&affected.descendants, Descendants::Named(name) if shell_word::is_wholly_unknown(name))
+        {
             affected.max_match_below = Match::Maybe;
         }
         affected
@@ -76,7 +77,7 @@ impl<'a> AffectedPaths<'a> {
 
     pub fn changed_by(change: &FileChange, context: EvalContext<'a>) -> Self {
         let path = &change.path;
-        if change.effect != FileEffect::Remove || path.to_string_lossy().contains(FOUND) {
+        if change.effect != FileEffect::Remove || path.to_string_lossy().contains(ANY_DEPTH) {
             return Self::resolved(path, context);
         }
         // Removing a link leaves its target alone, unless a trailing slash leads through it.
@@ -147,7 +148,7 @@ impl<'a> AffectedPaths<'a> {
         let (mut paths, is_complete) = self.context.tree(top);
         if let Descendants::Named(name) = &self.descendants {
             paths.retain(|path| {
-                word::could_be(
+                shell_word::could_be(
                     name,
                     &path.file_name().unwrap_or_default().to_string_lossy(),
                 )
@@ -170,7 +171,7 @@ impl<'a> AffectedPaths<'a> {
         if starts_inside && !(self.is_search() && self.context.fs.is_some()) {
             return Match::Yes;
         }
-        if !self.is_tree() && word::is_known_path(&self.path) {
+        if !self.is_tree() && shell_word::is_known_path(&self.path) {
             return Match::No;
         }
         // A glob without a fixed start could match in nearly any unknown folder, and to ask each time would be noise.
@@ -204,13 +205,13 @@ impl<'a> AffectedPaths<'a> {
         let start = self
             .path
             .ancestors()
-            .find(|folder| word::is_known_path(folder))?;
+            .find(|folder| shell_word::is_known_path(folder))?;
         if start == self.path {
             return None;
         }
         let names: Vec<_> = self.path.iter().collect();
         let end = names
-            .rsplit(|name| word::is_blank(&name.to_string_lossy()))
+            .rsplit(|name| shell_word::is_wholly_unknown(&name.to_string_lossy()))
             .next()?;
         Some((start, end.iter().collect()))
     }

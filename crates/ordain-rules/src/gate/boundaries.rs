@@ -160,7 +160,7 @@ impl<'a> Gate<'a> {
         }
         // A rule that asks before a push has had its answer on the client.
         findings.retain_from(0, |found, action| {
-            found.decision() != Decision::Ask || !matches!(action.deed, ActionKind::Run(_))
+            found.decision() != Decision::Ask || !matches!(action.kind, ActionKind::Run(_))
         });
         self.reporter().unattended(findings, &[])
     }
@@ -327,7 +327,7 @@ impl<'a> Gate<'a> {
             if bytes.contains(&b'=') || bytes.contains(&b'[') {
                 let config = ConfigFile::from_bytes(&delta.path, &bytes);
                 let file = RuleFile::parse(config, delta.path.parent());
-                findings.errors.extend(file.all_faults());
+                findings.errors.extend(file.all_errors());
             }
         }
         Ok(())

@@ -13,10 +13,10 @@ use super::repository::{Delta, DeltaKind};
 use crate::action::{Action, ActionKind, FileChange, FileEffect};
 use crate::actor::Actor;
 use crate::approvals::RuleName;
+use crate::context::EvalContext;
 use crate::decide::RuleMatch;
 use crate::rule::{Rule, RuleKind};
 use crate::rule_set::RuleSet;
-use crate::world::EvalContext;
 
 /// A larger file is not searched for added lines. It is refused if an `adds` rule applies to it.
 const MAX_SEARCHED_MIB: usize = 256;
@@ -247,7 +247,7 @@ impl ChangeChecker<'_> {
         }
         if findings.matches.len() > start {
             // The file's text is no longer needed, and may be large.
-            if let ActionKind::Commit(change) = &mut action.deed {
+            if let ActionKind::Commit(change) = &mut action.kind {
                 change.effect = FileEffect::Touch;
             }
             findings.actions.push(action);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{MAX_FILE_BYTES, common_dir, user_file};
-use crate::world::EvalContext;
+use crate::context::EvalContext;
 
 /// Ends the search in files that include each other.
 const MAX_FILES: usize = 32;

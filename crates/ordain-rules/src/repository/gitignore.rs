@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ordain_system::gitignore::{IgnoreFile, is_excluded};
 
 use super::{common_dir, config, root, user_file};
-use crate::world::EvalContext;
+use crate::context::EvalContext;
 
 /// Whether a `.gitignore`, `info/exclude` or the user's own list ignores this file, or a folder above it.
 ///

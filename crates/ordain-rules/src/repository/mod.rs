@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use ordain_system::{git, paths};
 
 pub(crate) use self::gitignore::is_ignored;
-use crate::world::EvalContext;
+use crate::context::EvalContext;
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 /// The branch that the `HEAD` file names when the real references are in a reftable.

@@ -6,7 +6,7 @@ use std::mem;
 use super::spellings::{self, FORCED_BRANCH_FLAGS};
 use crate::shell::options::{self, Argument};
 use crate::shell::programs::{self, git};
-use crate::word::{self, ShellWord, WORDS};
+use crate::shell_word::{self, ANY_WORDS, ShellWord};
 
 /// A command to be matched. Its arguments are parsed once, and only if some pattern names its program.
 pub(crate) struct Command<'a> {
@@ -44,7 +44,7 @@ impl<'a> Command<'a> {
     pub fn new(words: &'a [ShellWord]) -> Self {
         let program = words.first().map_or("", String::as_str);
         Self {
-            name: word::base_name(program),
+            name: shell_word::base_name(program),
             plain_name: programs::plain_name(program),
             words: words.get(1..).unwrap_or_default(),
             parsed: OnceCell::new(),
@@ -71,9 +71,9 @@ impl<'a> ParsedArguments<'a> {
         } else {
             None
         };
-        let valued = match git_subcommand {
-            Some(subcommand) => git::valued(subcommand),
-            None => programs::lookup(program).valued,
+        let value_options = match git_subcommand {
+            Some(subcommand) => git::value_options(subcommand),
+            None => programs::lookup(program).value_options,
         };
         let mut parsed = Self {
             is_a_list: programs::takes_a_list(program),
@@ -93,7 +93,7 @@ impl<'a> ParsedArguments<'a> {
             }
             let may_be_value = mem::take(&mut next_may_be_value);
             let next = rest.first().map(String::as_str);
-            options::take(&mut words, valued, |argument| match argument {
+            options::take_argument(&mut words, value_options, |argument| match argument {
                 Argument::Flag(flag) => {
                     next_may_be_value = flag.value.is_none()
                         && !spellings::is_switch(&flag.name)
@@ -106,7 +106,7 @@ impl<'a> ParsedArguments<'a> {
                 Argument::Operand(text) => {
                     // cargo's `+nightly` is not a subcommand.
                     let is_toolchain = program == "cargo" && text.starts_with('+');
-                    parsed.may_hide_flags |= text == WORDS && parsed.operands.len() <= 1;
+                    parsed.may_hide_flags |= text == ANY_WORDS && parsed.operands.len() <= 1;
                     parsed.push_operand(text, may_be_value || is_toolchain);
                 }
             });

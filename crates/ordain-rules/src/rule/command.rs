@@ -10,7 +10,7 @@ use super::spellings::{self, Spelling};
 use crate::action::GitStage;
 use crate::matching::Match;
 use crate::shell::{self, programs};
-use crate::word::{self, WORDS, wildcard_match};
+use crate::shell_word::{self, ANY_WORDS, wildcard_match};
 
 const SHELL_OPERATORS: &[&str] = &["|", "||", "&&", ";", "&", ">", ">>", "<"];
 /// The flags of a push that its hook can infer from the references that move.
@@ -78,7 +78,7 @@ impl CommandPattern {
         }
         Ok(Self {
             text,
-            program: word::base_name(&program).into(),
+            program: shell_word::base_name(&program).into(),
             arguments: words.collect(),
             variants: OnceLock::new(),
         })
@@ -202,7 +202,9 @@ impl PatternVariant {
         let mut level = match_program(&self.program, command);
         // If the program is wholly unknown, only the other words are evidence.
         let is_bare = self.operands.is_empty() && self.flags.is_empty();
-        if level == Match::No || level == Match::Maybe && is_bare && word::is_blank(command.name) {
+        if level == Match::No
+            || level == Match::Maybe && is_bare && shell_word::is_wholly_unknown(command.name)
+        {
             return Match::No;
         }
         let arguments = command.arguments();
@@ -237,15 +239,15 @@ impl PatternVariant {
     /// Updates the matches with the command's next operand.
     fn advance(&self, prefixes: &mut [PrefixMatch], operand: &Operand, is_a_list: bool) {
         let &Operand { text, after_option } = operand;
-        let is_blank = word::is_blank(text);
+        let is_wholly_unknown = shell_word::is_wholly_unknown(text);
         // Longer prefixes go first, so that the operand extends each match only once.
         for count in (0..prefixes.len()).rev() {
             let PrefixMatch {
                 adjacent,
                 scattered,
             } = prefixes[count];
-            let may_skip =
-                !after_option && (is_a_list || count >= self.subcommand_count && !is_blank);
+            let may_skip = !after_option
+                && (is_a_list || count >= self.subcommand_count && !is_wholly_unknown);
             let reached = if may_skip {
                 adjacent.max(scattered)
             } else {
@@ -255,12 +257,12 @@ impl PatternVariant {
             // A name between two subcommands, such as that of a workspace, is exactly one word.
             let wants_name =
                 count + 1 < self.subcommand_count && wanted.is_some_and(|wanted| wanted == "*");
-            if text == WORDS && !after_option && !wants_name {
+            if text == ANY_WORDS && !after_option && !wants_name {
                 for longer in &mut prefixes[count..] {
                     longer.scattered = longer.scattered.max(reached.min(Match::Maybe));
                 }
             } else if let Some(wanted) = wanted
-                && !(after_option && is_blank)
+                && !(after_option && is_wholly_unknown)
             {
                 let same = Match::any(
                     self.spellings(wanted)
@@ -335,7 +337,7 @@ fn is_flag(word: &str) -> bool {
 }
 
 fn is_known_to_take_value(program: &str, flag: &str) -> bool {
-    has_known_options(program) && programs::lookup(program).valued.contains(&flag)
+    has_known_options(program) && programs::lookup(program).value_options.contains(&flag)
 }
 
 fn match_program(wanted: &str, command: &Command) -> Match {
@@ -347,7 +349,7 @@ fn match_program(wanted: &str, command: &Command) -> Match {
 }
 
 fn match_program_name(wanted: &str, given: &str) -> Match {
-    if word::is_known(given) {
+    if shell_word::is_known(given) {
         wildcard_match(wanted, given).into()
     } else {
         match_word(wanted, given)
@@ -366,7 +368,7 @@ fn match_word(wanted: &str, given: &str) -> Match {
     if wildcard_match(wanted, given) || is_same_path(wanted, given) {
         return Match::Yes;
     }
-    Match::maybe_if(!word::is_known(given) && word::could_be(given, wanted))
+    Match::maybe_if(!shell_word::is_known(given) && shell_word::could_be(given, wanted))
 }
 
 /// Whether the words differ only by a leading `./` or a trailing `/`.

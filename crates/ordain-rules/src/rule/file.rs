@@ -18,8 +18,8 @@ pub struct RuleFile {
     /// The rules that have no error, in order.
     pub rules: Vec<Arc<Rule>>,
     /// What is wrong with the others, or with the file. Regular expressions are checked only by
-    /// [`all_faults`](Self::all_faults), or when a decision needs them.
-    pub faults: Vec<ConfigError>,
+    /// [`all_errors`](Self::all_errors), or when a decision needs them.
+    pub errors: Vec<ConfigError>,
 }
 
 impl RuleFile {
@@ -54,18 +54,18 @@ impl RuleFile {
                 file.rules.push(rule.into());
             }
             errors.sort_by_key(|error| error.span.start);
-            errors.truncate(MAX_ERRORS - file.faults.len());
+            errors.truncate(MAX_ERRORS - file.errors.len());
             for error in errors {
-                file.faults
+                file.errors
                     .push(source.config.error(error.span, error.message));
             }
         }
         file
     }
 
-    /// [`faults`](Self::faults), and the regular expressions that do not compile.
-    pub fn all_faults(&self) -> Vec<ConfigError> {
-        let mut errors = self.faults.clone();
+    /// [`errors`](Self::errors), and the regular expressions that do not compile.
+    pub fn all_errors(&self) -> Vec<ConfigError> {
+        let mut errors = self.errors.clone();
         for rule in &self.rules {
             let expressions = rule
                 .adds
@@ -82,7 +82,7 @@ impl From<ConfigError> for RuleFile {
     fn from(error: ConfigError) -> Self {
         Self {
             rules: Vec::new(),
-            faults: vec![error],
+            errors: vec![error],
         }
     }
 }

@@ -87,7 +87,7 @@ impl Rule {
     }
 
     /// Whether a commit can break it by its changes or its message alone.
-    pub fn judges_content(&self) -> bool {
+    pub fn checks_content(&self) -> bool {
         self.kinds.iter().any(|kind| {
             matches!(
                 kind,

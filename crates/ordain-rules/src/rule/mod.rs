@@ -26,7 +26,7 @@ pub use self::kind::RuleKind;
 pub use self::table::KEYS;
 use crate::actor::Actor;
 use crate::matching::Match;
-use crate::word;
+use crate::shell_word;
 
 /// What a rule does about an action that it matches, from the mildest to the strictest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -223,7 +223,7 @@ impl Exception {
 
     pub(crate) fn names_branch(&self, branch: &str) -> bool {
         // Text that is a valid path glob is also safe to use as a wildcard pattern.
-        self.path.is_some() && word::wildcard_match(&self.text, branch)
+        self.path.is_some() && shell_word::wildcard_match(&self.text, branch)
     }
 }
 

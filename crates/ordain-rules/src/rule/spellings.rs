@@ -1,6 +1,6 @@
 //! The other ways in which common programs let one command be written.
 
-use crate::word::wildcard_match;
+use crate::shell_word::wildcard_match;
 
 /// A program with an optional subcommand, and the spellings of one of its flags or subcommands.
 /// A flag with one spelling is listed because it can be abbreviated.

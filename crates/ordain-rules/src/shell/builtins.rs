@@ -14,7 +14,7 @@ use super::stream::includes_files;
 use super::syntax::Node;
 use super::{Shell, Success};
 use crate::action::ActionKind;
-use crate::word::{self, GAP, ShellWord, WORDS};
+use crate::shell_word::{self, ANY_WORDS, GAP, ShellWord};
 
 impl Shell<'_> {
     /// Runs expanded words as an alias, a function, a builtin or a program, in the shell's order.
@@ -49,7 +49,7 @@ impl Shell<'_> {
             .count();
         let arguments = match active_calls {
             0 | 1 => arguments,
-            2 => &[WORDS.to_owned()],
+            2 => &[ANY_WORDS.to_owned()],
             _ => return,
         };
         self.call_stack.push(name.into());
@@ -109,7 +109,7 @@ impl Shell<'_> {
 
     fn builtin_command(&mut self, arguments: &[ShellWord]) -> Success {
         let mut options = Arguments::default();
-        let command = options.leading(arguments, &[]);
+        let command = options.parse_leading(arguments, &[]);
         if options.has(&["-v", "-V"]) {
             self.print(command.join("\n"));
             return None;
@@ -194,13 +194,13 @@ impl Shell<'_> {
     fn builtin_shift(&mut self, arguments: &[ShellWord]) {
         let count = arguments.first().map_or("1", ShellWord::as_str);
         let Ok(count) = count.parse::<usize>() else {
-            self.scope.set_arguments(&[WORDS.into()]);
+            self.scope.set_arguments(&[ANY_WORDS.into()]);
             return;
         };
         let current = self.scope.arguments.clone();
         let current = current.get(1..).unwrap_or_default();
         // An unknown number of words is still unknown after any shift.
-        let known = current.iter().take_while(|word| *word != WORDS).count();
+        let known = current.iter().take_while(|word| *word != ANY_WORDS).count();
         self.scope.set_arguments(&current[count.min(known)..]);
     }
 
@@ -247,7 +247,7 @@ fn evaluate_test(words: &[ShellWord]) -> Success {
     let words: Vec<&str> = words.iter().map(ShellWord::as_str).collect();
     if words
         .iter()
-        .any(|word| !word::is_known(word) || word.contains(['*', '?', '[', '\\']))
+        .any(|word| !shell_word::is_known(word) || word.contains(['*', '?', '[', '\\']))
     {
         return None;
     }

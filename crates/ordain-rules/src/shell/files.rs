@@ -7,13 +7,16 @@ use ordain_system::paths;
 use super::stream::{Chunk, Stream};
 use super::{STEP_COST, Shell};
 use crate::action::{ActionKind, FileChange, FileEffect};
-use crate::word;
+use crate::shell_word;
 
 impl Shell<'_> {
     /// The absolute path that `name` refers to, through the links that the command has made.
     pub(super) fn resolve(&self, name: &str) -> PathBuf {
         // A name that starts with an unknown folder may be anywhere.
-        let starts_unknown = name.split('/').next().is_some_and(word::is_blank);
+        let starts_unknown = name
+            .split('/')
+            .next()
+            .is_some_and(shell_word::is_wholly_unknown);
         let base = if starts_unknown {
             Path::new("/")
         } else {

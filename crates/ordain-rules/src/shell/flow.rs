@@ -12,7 +12,7 @@ use super::syntax::{
     AndOrItem, AssignedValue, Assignment, CaseArm, IfBranch, Node, Word, WordPartKind,
 };
 use super::{ENTRY_COST, Shell, Success};
-use crate::word::{self, GAP, ShellWord, WORDS};
+use crate::shell_word::{self, ANY_WORDS, GAP, ShellWord};
 
 impl Shell<'_> {
     pub(super) fn run(&mut self, node: &Node) -> Success {
@@ -274,7 +274,7 @@ impl Shell<'_> {
         // `break` may end the loop after any iteration.
         let mut exit_scope: Option<Scope> = None;
         for item in self.expand_words(items) {
-            self.scope.set(variable, item.replace(WORDS, GAP));
+            self.scope.set(variable, item.replace(ANY_WORDS, GAP));
             self.run(body);
             match &mut exit_scope {
                 Some(exit_scope) => exit_scope.merge(&self.scope),
@@ -304,15 +304,16 @@ impl Shell<'_> {
     ) -> Vec<Option<&'n Node>> {
         let subject = self.expand_to_string(subject);
         let can_skip_arms =
-            self.origin.script_source.is_some() && word::is_known(&subject) && !falls_through;
+            self.origin.script_source.is_some() && shell_word::is_known(&subject) && !falls_through;
         let mut reachable = Vec::new();
         for arm in arms {
             let mut matches = false;
             let mut has_unknown_pattern = false;
             for pattern in &arm.patterns {
                 let pattern = self.expand_to_pattern(pattern);
-                matches = matches || pattern == "*" || word::wildcard_match(&pattern, &subject);
-                has_unknown_pattern |= !word::is_known(&pattern);
+                matches =
+                    matches || pattern == "*" || shell_word::wildcard_match(&pattern, &subject);
+                has_unknown_pattern |= !shell_word::is_known(&pattern);
             }
             if matches || has_unknown_pattern || !can_skip_arms {
                 reachable.push(Some(&arm.body));

@@ -30,8 +30,8 @@ pub(crate) use self::quoting::split;
 use self::scope::{PossibleValues, Scope};
 use self::stream::Stream;
 use crate::action::{Action, ActionKind, CommandLine, UnanalyzableReason};
-use crate::word::ShellWord;
-use crate::world::EvalContext;
+use crate::context::EvalContext;
+use crate::shell_word::ShellWord;
 
 /// The longest command or script that is parsed.
 const MAX_SOURCE_BYTES: usize = 512 << 10;
@@ -61,7 +61,7 @@ pub(crate) fn actions(command: &str, cwd: &Path, context: EvalContext) -> Vec<Ac
     shell.run_source(command);
     if shell.over_limit {
         let kind = ActionKind::Unknown {
-            doubt: UnanalyzableReason::TooLarge,
+            reason: UnanalyzableReason::TooLarge,
             source: None,
         };
         shell.actions.push(Action::new(kind, cwd));
@@ -205,7 +205,7 @@ impl<'a> Shell<'a> {
             return;
         }
         let action = Action {
-            deed: kind,
+            kind,
             cwd: self.scope.cwd.clone(),
             branches,
             cause: self.origin.cause.clone(),
@@ -226,10 +226,7 @@ impl<'a> Shell<'a> {
         let source = self.origin.script_source.clone();
         let computed_in_script = source.is_some() && reason == UnanalyzableReason::Computed;
         if !self.origin.inferred && !computed_in_script {
-            self.emit(ActionKind::Unknown {
-                doubt: reason,
-                source,
-            });
+            self.emit(ActionKind::Unknown { reason, source });
         }
     }
 }

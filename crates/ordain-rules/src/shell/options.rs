@@ -1,6 +1,6 @@
 //! Splits a program's arguments into options and operands, as `getopt` would.
 
-use crate::word::ShellWord;
+use crate::shell_word::ShellWord;
 
 /// Option names with their dashes, such as `["-f", "--force"]`.
 ///
@@ -29,10 +29,10 @@ impl<'a> Argument<'a> {
 }
 
 /// Removes the first of `words`, and the next too if it is an option's value, and passes each
-/// argument in them to `visit`. `valued` lists the options that take a value.
-pub(crate) fn take<'a>(
+/// argument in them to `visit`. `value_options` lists the options that take a value.
+pub(crate) fn take_argument<'a>(
     words: &mut &'a [ShellWord],
-    valued: &[&str],
+    value_options: &[&str],
     mut visit: impl FnMut(Argument<'a>),
 ) {
     let Some(word) = take_word(words) else {
@@ -43,12 +43,12 @@ pub(crate) fn take<'a>(
         visit(Argument::Operand(word));
     } else if is_long && let Some((name, value)) = word.split_once('=') {
         visit(Argument::flag(name, Some(value)));
-    } else if valued.contains(&word) {
+    } else if value_options.contains(&word) {
         visit(Argument::flag(word, take_word(words)));
     } else if is_long {
         visit(Argument::flag(word, None));
     } else {
-        take_short_options(&word[1..], words, valued, visit);
+        take_short_options(&word[1..], words, value_options, visit);
     }
 }
 
@@ -56,14 +56,14 @@ pub(crate) fn take<'a>(
 fn take_short_options<'a>(
     letters: &'a str,
     words: &mut &'a [ShellWord],
-    valued: &[&str],
+    value_options: &[&str],
     mut visit: impl FnMut(Argument<'a>),
 ) {
     for (at, letter) in letters.char_indices() {
         let name = format!("-{letter}");
         let attached = &letters[at + letter.len_utf8()..];
-        let needs_value = valued.contains(&name.as_str());
-        let allows_value = valued
+        let needs_value = value_options.contains(&name.as_str());
+        let allows_value = value_options
             .iter()
             .any(|option| option.strip_suffix('?') == Some(&name));
         if needs_value && attached.is_empty() {
@@ -95,8 +95,8 @@ pub(super) fn skip_lone_dash(words: &[ShellWord]) -> &[ShellWord] {
 }
 
 /// The words from the first operand on.
-pub(super) fn skip_options<'a>(words: &'a [ShellWord], valued: &[&str]) -> &'a [ShellWord] {
-    Arguments::default().leading(words, valued)
+pub(super) fn skip_options<'a>(words: &'a [ShellWord], value_options: &[&str]) -> &'a [ShellWord] {
+    Arguments::default().parse_leading(words, value_options)
 }
 
 #[derive(Default)]
@@ -109,7 +109,7 @@ pub(crate) struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     /// Parses all of `words`. Options may appear anywhere before `--`.
-    pub fn parse(mut words: &'a [ShellWord], valued: &[&str]) -> Self {
+    pub fn parse(mut words: &'a [ShellWord], value_options: &[&str]) -> Self {
         let mut arguments = Self::default();
         while let Some((first, rest)) = words.split_first() {
             if first == "--" {
@@ -119,13 +119,19 @@ impl<'a> Arguments<'a> {
                     .extend(rest.iter().map(ShellWord::as_str));
                 break;
             }
-            take(&mut words, valued, |argument| arguments.add(argument));
+            take_argument(&mut words, value_options, |argument| {
+                arguments.add(argument)
+            });
         }
         arguments
     }
 
     /// Adds the options before the first operand, and returns the words from that operand on.
-    pub fn leading(&mut self, mut words: &'a [ShellWord], valued: &[&str]) -> &'a [ShellWord] {
+    pub fn parse_leading(
+        &mut self,
+        mut words: &'a [ShellWord],
+        value_options: &[&str],
+    ) -> &'a [ShellWord] {
         while let Some((first, rest)) = words.split_first() {
             if first == "--" {
                 return rest;
@@ -133,7 +139,7 @@ impl<'a> Arguments<'a> {
             if !is_option(first) {
                 break;
             }
-            take(&mut words, valued, |argument| self.add(argument));
+            take_argument(&mut words, value_options, |argument| self.add(argument));
         }
         words
     }

@@ -1,6 +1,6 @@
 //! Conversions between words and quoted or escaped text.
 
-use crate::word::{ShellWord, WORDS};
+use crate::shell_word::{ANY_WORDS, ShellWord};
 
 /// Splits one simple command into words. Quotes are removed and wildcards are left as they are.
 /// Returns `None` if a quote is not closed.
@@ -37,7 +37,7 @@ pub(super) fn quote_words(words: &[impl AsRef<str>]) -> String {
 /// Shell code that expands to exactly this word.
 pub(super) fn quote(word: &str) -> String {
     // In quotes, "any number of words" would become a single word.
-    if word == WORDS {
+    if word == ANY_WORDS {
         return word.into();
     }
     format!("'{}'", word.replace('\'', r"'\''"))

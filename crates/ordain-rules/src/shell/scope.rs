@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::syntax::Node;
-use crate::word::{GAP, ShellWord, WORDS};
+use crate::shell_word::{ANY_WORDS, GAP, ShellWord};
 
 /// A variable with more possible values than this is treated as unknown.
 pub(super) const MAX_POSSIBLE_VALUES: usize = 6;
@@ -103,7 +103,7 @@ impl Scope {
     /// The working folder is kept.
     pub fn merge(&mut self, other: &Self) {
         if self.arguments != other.arguments {
-            self.set_arguments(&[WORDS.into()]);
+            self.set_arguments(&[ANY_WORDS.into()]);
         }
         if !Rc::ptr_eq(&self.functions, &other.functions) {
             self.merge_functions(other);

@@ -11,7 +11,7 @@ use super::files::{is_stdin, normalize};
 use super::stream::Chunk;
 use super::{DISK_ACCESS_COST, MAX_SOURCE_BYTES, Shell};
 use crate::action::{CommandLine, UnanalyzableReason};
-use crate::word::{self, ShellWord};
+use crate::shell_word::{self, ShellWord};
 
 /// The programs whose code is analysed as shell code.
 pub(super) const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish"];
@@ -69,7 +69,7 @@ impl Shell<'_> {
         // The command produced this script itself, so it is treated as part of the command.
         let source = self.stream_text(&content);
         if launch == Launch::ByShell
-            || (is_shell_script(source.as_bytes()) && !word::is_blank(&source))
+            || (is_shell_script(source.as_bytes()) && !shell_word::is_wholly_unknown(&source))
         {
             self.run_source(&source);
         }
@@ -77,7 +77,7 @@ impl Shell<'_> {
 
     /// `file` holds the script. It differs from `name` if the script was copied or piped.
     fn run_script_on_disk(&mut self, name: &str, file: &Path, launch: Launch) {
-        if word::is_blank(word::base_name(name)) {
+        if shell_word::is_wholly_unknown(shell_word::base_name(name)) {
             self.emit_unanalyzable(UnanalyzableReason::Computed);
             return;
         }
@@ -134,7 +134,7 @@ fn is_shell_script(head: &[u8]) -> bool {
     match String::from_utf8_lossy(first_line).strip_prefix("#!") {
         Some(command) => command
             .split_whitespace()
-            .any(|word| SHELLS.contains(&word::base_name(word))),
+            .any(|word| SHELLS.contains(&shell_word::base_name(word))),
         None => !head.contains(&0),
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::{MAX_SOURCE_BYTES, STEP_COST, Shell};
-use crate::word::{GAP, ShellWord};
+use crate::shell_word::{GAP, ShellWord};
 
 /// What flows through a pipe or into a file.
 pub(super) type Stream = Vec<Chunk>;

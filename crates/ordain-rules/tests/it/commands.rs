@@ -35,7 +35,7 @@ fn decisions_match_what_the_commands_did_when_they_were_run() {
         for case in serde_json::from_str::<Vec<Value>>(file).unwrap() {
             let expected = case["expect"].as_str().unwrap();
             let command = case["command"].as_str().unwrap();
-            wrong.extend(project.misjudged(expected, command));
+            wrong.extend(project.wrong_decisions(expected, command));
         }
     }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
@@ -43,7 +43,7 @@ fn decisions_match_what_the_commands_did_when_they_were_run() {
 
 #[test]
 fn a_push_is_seen_however_it_is_spelled() {
-    guarded_project().judges(
+    guarded_project().assert_decisions(
         r#"
         deny \git push
         deny g\it pu\sh
@@ -99,7 +99,7 @@ fn a_push_is_seen_however_it_is_spelled() {
 
 #[test]
 fn a_push_is_seen_through_wrappers_substitutions_and_scripts() {
-    guarded_project().judges(
+    guarded_project().assert_decisions(
         r#"
         deny echo push | xargs git
         deny echo git push | xargs -I% sh -c %
@@ -155,7 +155,7 @@ fn a_push_is_seen_through_wrappers_substitutions_and_scripts() {
 
 #[test]
 fn a_possible_push_is_asked_about() {
-    guarded_project().judges(
+    guarded_project().assert_decisions(
         r#"
         ask  git "$sub"
         ask  git $(cat what.txt) origin
@@ -184,7 +184,7 @@ fn a_possible_push_is_asked_about() {
 
 #[test]
 fn what_only_looks_like_a_push_is_allowed() {
-    guarded_project().judges(
+    guarded_project().assert_decisions(
         r#"
         allow git push --help
         allow man git push
@@ -242,7 +242,7 @@ fn a_write_is_seen_however_it_is_made() {
         "fix.diff",
         "--- a/migrations/001.sql\n+++ b/migrations/001.sql\n@@ -1 +1 @@\n-a\n+b\n",
     );
-    project.judges(
+    project.assert_decisions(
         r#"
         deny > migrations/001.sql
         deny make 2>> migrations/log
@@ -347,7 +347,7 @@ fn only_the_part_of_a_script_that_its_arguments_select_counts() {
     project
         .write("broken.sh", "if; git push")
         .write("broken-but-harmless.sh", "if; ls");
-    project.judges(
+    project.assert_decisions(
         r#"
         allow ./dev
         allow ./dev test --fast
@@ -373,7 +373,7 @@ fn git_aliases_are_read_from_the_settings() {
     project
         .write("../home/.gitconfig", "[include]\npath = more\n")
         .write("../home/more", "[alias] p = push\npp = p -f\n");
-    project.judges("allow git st\ndeny git up\ndeny git pp origin\nallow git unknown");
+    project.assert_decisions("allow git st\ndeny git up\ndeny git pp origin\nallow git unknown");
 }
 
 #[test]
@@ -399,6 +399,9 @@ fn input_past_a_limit_is_never_allowed() {
     ] {
         // The whole command is too long to print.
         let start = &command[..40];
-        assert!(project.misjudged("stop", &command).is_none(), "{start}");
+        assert!(
+            project.wrong_decisions("stop", &command).is_none(),
+            "{start}"
+        );
     }
 }

@@ -105,7 +105,9 @@ fn any_command_gets_an_answer() {
             cwd: project.root.clone(),
         };
         assert_no_panic(&call, || guard.review(&call));
-        assert_no_panic(&call, || call.actions(EvalContext::blind(&project.env)));
+        assert_no_panic(&call, || {
+            call.actions(EvalContext::without_disk(&project.env))
+        });
     }
 }
 
@@ -125,7 +127,7 @@ fn a_patch_names_each_of_its_files_whatever_surrounds_the_header() {
             text,
             cwd: "/r".into(),
         };
-        let actions = call.actions(EvalContext::blind(&env));
+        let actions = call.actions(EvalContext::without_disk(&env));
         let expected = Some(Path::new("/r/a b.rs"));
         assert!(
             actions.iter().any(|action| action.path() == expected),
@@ -144,7 +146,7 @@ fn a_mutated_diff_is_read_without_a_panic() {
             command: format!("git apply <<'END'\n{diff}\nEND"),
             cwd: "/r".into(),
         };
-        assert_no_panic(&call, || call.actions(EvalContext::blind(&env)));
+        assert_no_panic(&call, || call.actions(EvalContext::without_disk(&env)));
     }
 }
 
@@ -161,7 +163,7 @@ fn a_mutated_rule_file_or_text_is_read_without_a_panic() {
                 ConfigFile::from_bytes(Path::new("/r/ordain.toml"), text.as_bytes()),
                 None,
             );
-            let _problems = file.all_faults();
+            let _problems = file.all_errors();
             let _failures = file.failed_examples();
             let range = sentence::find(&text, "never").unwrap_or_default();
             assert!(text.get(range).is_some());

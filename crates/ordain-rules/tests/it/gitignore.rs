@@ -18,7 +18,7 @@ fn assert_ignored(is_ignored: bool, folder: &str, files: &[(&str, &str)]) {
         is_ignored,
         "git disagrees: {files:?}"
     );
-    project.judges(if is_ignored {
+    project.assert_decisions(if is_ignored {
         "allow git clean -fd"
     } else {
         "ask git clean -fd"

@@ -57,12 +57,12 @@ fn an_approval_lets_the_same_call_through_once() {
         None,
         Duration::ZERO,
     );
-    project.judges("deny git push origin b\nallow git push origin a");
+    project.assert_decisions("deny git push origin b\nallow git push origin a");
     assert_eq!(
         [passes_push_hook(&project), passes_push_hook(&project)],
         [true, false]
     );
-    project.judges("deny git push origin a");
+    project.assert_decisions("deny git push origin a");
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn an_approval_expires() {
         None,
         Duration::from_mins(11),
     );
-    project.judges("deny git push");
+    project.assert_decisions("deny git push");
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn a_period_covers_one_rule_in_one_session() {
         Some(Duration::from_mins(30)),
         Duration::ZERO,
     );
-    project.judges("allow git push\nallow git push origin b\ndeny rm ordain.toml");
+    project.assert_decisions("allow git push\nallow git push origin b\ndeny rm ordain.toml");
     let other = Guard {
         env: &project.env,
         project: &project.root,
@@ -126,9 +126,9 @@ fn a_period_covers_one_rule_in_one_session() {
 fn a_prompt_that_was_turned_down_leaves_no_pass_for_the_next_command() {
     let mut project = asking();
     project.can_ask = true;
-    project.judges("ask git push");
+    project.assert_decisions("ask git push");
     assert!(passes_push_hook(&project));
-    project.judges("ask git push\nallow make release");
+    project.assert_decisions("ask git push\nallow make release");
     assert!(!passes_push_hook(&project));
 }
 
@@ -183,7 +183,7 @@ fn an_unusable_approval_file_grants_nothing() {
     let mut project = asking();
     project
         .write(REQUESTS, "{\"version\": 1, \"entr")
-        .judges("deny git push");
+        .assert_decisions("deny git push");
     project.write(REQUESTS, "{\"version\": 2}");
     assert!(
         matches!(project.shell("git push"), GuardOutcome::Deny(text) if text.contains("upgrade ordain"))
@@ -196,7 +196,7 @@ fn an_unusable_approval_file_grants_nothing() {
 
 #[test]
 fn an_agent_cannot_approve_or_trust_even_where_no_rule_exists() {
-    Project::new("").judges(&format!("deny {PROBE}\ndeny script -qc '~/bin/ordain -C . trust x'\nallow ordain uninstall\nallow rm ordain.toml\nallow eval \"$x\""));
+    Project::new("").assert_decisions(&format!("deny {PROBE}\ndeny script -qc '~/bin/ordain -C . trust x'\nallow ordain uninstall\nallow rm ordain.toml\nallow eval \"$x\""));
 }
 
 #[test]
@@ -209,7 +209,7 @@ fn rule_files_state_and_hooks_need_approval() {
     project
         .write("../home/.agent/settings.json", "")
         .write(".pre-commit-config.yaml", "id: ordain")
-        .judges(
+        .assert_decisions(
             "
         ask   echo > ordain.toml
         ask   touch new/ordain.local.toml
@@ -238,7 +238,7 @@ fn rule_files_state_and_hooks_need_approval() {
 #[test]
 fn clearing_untracked_files_needs_approval_where_it_takes_local_rules() {
     let project = Project::with_rule("command = 'a'");
-    project.judges(
+    project.assert_decisions(
         "
         allow git clean -fdx
         allow git stash -u
@@ -249,7 +249,7 @@ fn clearing_untracked_files_needs_approval_where_it_takes_local_rules() {
     project
         .write("pkg/ordain.local.toml", "")
         .write("src/a", "")
-        .judges(
+        .assert_decisions(
             "
         ask   git clean -fd
         ask   cd src; git stash -um work
@@ -261,19 +261,21 @@ fn clearing_untracked_files_needs_approval_where_it_takes_local_rules() {
         allow git stash show -u
         ",
         );
-    project.write(".gitignore", "*.local.toml\n").judges(
-        "
+    project
+        .write(".gitignore", "*.local.toml\n")
+        .assert_decisions(
+            "
         allow git clean -fd
         allow git stash -u
         ask   git clean -fdx
         ask   git stash --all
         ",
-    );
+        );
 }
 
 #[test]
 fn skipping_git_hooks_needs_approval_where_they_enforce_a_rule() {
-    Project::with_rule("validate = 'make test'").judges(
+    Project::with_rule("validate = 'make test'").assert_decisions(
         "
         ask   git commit --no-verify
         ask   git commit -nm x
@@ -289,13 +291,13 @@ fn skipping_git_hooks_needs_approval_where_they_enforce_a_rule() {
         allow git config core.hooksPath
         ",
     );
-    Project::with_rule("write = 'gen'").judges("allow git commit --no-verify");
+    Project::with_rule("write = 'gen'").assert_decisions("allow git commit --no-verify");
 }
 
 #[test]
 fn a_broken_rule_file_allows_only_reading_and_fixing() {
     let project = Project::with_rule("comand = 'git push'");
-    project.judges(
+    project.assert_decisions(
         "
         deny  git push
         deny  make
@@ -318,8 +320,8 @@ fn a_broken_rule_file_allows_only_reading_and_fixing() {
         })),
         "ask"
     );
-    Project::with_rule("read = ['.env'").judges("deny cat .env\nallow cat ordain.toml");
-    Project::with_rule("adds = '('").judges("deny echo x > a");
+    Project::with_rule("read = ['.env'").assert_decisions("deny cat .env\nallow cat ordain.toml");
+    Project::with_rule("adds = '('").assert_decisions("deny echo x > a");
 }
 
 #[test]
@@ -331,7 +333,7 @@ fn a_dangling_link_is_a_broken_rule_file() {
     );
     project
         .write("moved.toml", rule("it", "command = 'git push'"))
-        .judges("allow make\ndeny git push");
+        .assert_decisions("allow make\ndeny git push");
 }
 
 #[test]
@@ -341,7 +343,7 @@ fn a_cloned_rule_file_cannot_run_a_program_or_hang_the_hook() {
             + &rule("b", "adds = '(a*)*b'\nwrite = '*a*a*a*a*a*a*a*a*a*a*b'")),
     );
     let long = "a".repeat(200);
-    project.judges(&format!(
+    project.assert_decisions(&format!(
         "allow git commit -m x\nallow echo {long} > {long}"
     ));
     assert!(!project.path("ran").exists());
@@ -353,7 +355,7 @@ fn a_cloned_rule_file_cannot_run_a_program_or_hang_the_hook() {
             .unwrap()
             .success()
     );
-    project.judges("deny touch pipe/a");
+    project.assert_decisions("deny touch pipe/a");
 }
 
 #[test]
@@ -390,7 +392,7 @@ fn these_get_past_the_agent_hook() {
         .write("Makefile", "release:\n\tgit push\n")
         .write("gen/a", "")
         .write(".env", "")
-        .judges(
+        .assert_decisions(
             "
         allow make release
         allow rm \"$(tool)\"

@@ -16,7 +16,7 @@ fn parsed(text: impl AsRef<[u8]>) -> RuleFile {
 
 #[test]
 fn flags_match_in_any_position_and_spelling() {
-    Project::with_rule("command = ['git push --force', 'git commit --no-verify', 'rm -rf', 'terraform apply -auto-approve']").judges(
+    Project::with_rule("command = ['git push --force', 'git commit --no-verify', 'rm -rf', 'terraform apply -auto-approve']").assert_decisions(
         r#"
         deny  git push origin main --force
         deny  git push -uf origin main
@@ -45,15 +45,16 @@ fn flags_match_in_any_position_and_spelling() {
 
 #[test]
 fn a_wildcard_in_a_flag_covers_its_short_spelling() {
-    Project::with_rule("command = 'git push --force*'")
-        .judges("deny git push -f\ndeny git push --force-with-lease=main\nallow git push");
+    Project::with_rule("command = 'git push --force*'").assert_decisions(
+        "deny git push -f\ndeny git push --force-with-lease=main\nallow git push",
+    );
 }
 
 #[test]
 fn subcommands_match_through_options_and_runners() {
     let rules = "command = ['npm publish', 'npm install', 'pip install', 'gh pr merge', 'kubectl delete --context=prod*', \
                  'prisma migrate reset', 'make deploy*', 'git add .', 'git push * main', 'cargo publish', './scripts/wipe.sh']";
-    Project::with_rule(rules).judges(
+    Project::with_rule(rules).assert_decisions(
         r"
         deny  npm --registry https://example.com publish
         deny  npm --tag next publish
@@ -96,7 +97,7 @@ fn paths_follow_gitignore() {
         .write("pkg/a.lock", "")
         .write("node_modules/x/b.lock", "")
         .write("other/a", "");
-    project.judges(
+    project.assert_decisions(
         r#"
         deny  touch a/b/c.lock
         deny  touch Makefile
@@ -118,7 +119,7 @@ fn paths_follow_gitignore() {
 #[test]
 fn paths_mean_what_they_look_like() {
     let rules = "write = ['$HOME/.ssh/**', 'app/[id]/*.{ts,tsx}', 'app/[[...my-slug]]', '{{name}}/a', 'routes/$id', 'v[12]']";
-    Project::with_rule(rules).judges(
+    Project::with_rule(rules).assert_decisions(
         "
         deny  touch ~/.ssh/a
         deny  touch 'app/[id]/p.tsx'
@@ -130,7 +131,7 @@ fn paths_mean_what_they_look_like() {
         deny  touch v1
         ",
     );
-    let errors = parsed(rule("a", "read = '${XDG_CONFIG_HOME}/gh'")).faults;
+    let errors = parsed(rule("a", "read = '${XDG_CONFIG_HOME}/gh'")).errors;
     assert!(
         errors[0]
             .to_string()
@@ -143,7 +144,7 @@ fn paths_mean_what_they_look_like() {
 fn read_covers_file_tools_and_the_shell() {
     let project = Project::with_rule("read = ['.env*', 'secrets/**']\nexcept = '.env.example'");
     project.write(".env", "").write("secrets/key", "");
-    project.judges(
+    project.assert_decisions(
         r"
         deny  cat .env
         deny  head -n1 < .env
@@ -187,7 +188,7 @@ fn read_covers_file_tools_and_the_shell() {
 #[test]
 fn allow_new_lets_files_be_added_but_not_altered() {
     let project = Project::with_rule("write = 'db/**'\nallow_new = true");
-    project.write("db/1.sql", "a").judges(
+    project.write("db/1.sql", "a").assert_decisions(
         "
         allow echo > db/2.sql
         allow cat > db/$(date +%s).sql
@@ -235,7 +236,7 @@ fn adds_checks_only_the_lines_that_are_new() {
     };
     assert_eq!(edit("dbg!(old);", "dbg!(old);\nmore();"), "allow");
     assert_eq!(edit("log", "dbg"), "deny");
-    project.judges(
+    project.assert_decisions(
         "
         deny  cat >> src/a.rs <<E⏎dbg!($x)⏎E
         deny  echo 'dbg!(1)' | tee src/c.rs
@@ -248,8 +249,9 @@ fn adds_checks_only_the_lines_that_are_new() {
 
 #[test]
 fn messages_are_read_from_the_command() {
-    Project::with_rule("message = '(?im)^co-authored-by'\nmessage_must = '^(feat|fix): '").judges(
-        r#"
+    Project::with_rule("message = '(?im)^co-authored-by'\nmessage_must = '^(feat|fix): '")
+        .assert_decisions(
+            r#"
         allow git commit -m 'fix: it'
         deny  git commit -m 'it' -m 'fix: it'
         deny  git commit -m "$(cat <<'E'⏎fix: it⏎⏎Co-Authored-By: A⏎E⏎)"
@@ -259,12 +261,12 @@ fn messages_are_read_from_the_command() {
         allow git commit -m 'fixup! anything'
         allow git commit --amend --no-edit
         "#,
-    );
+        );
 }
 
 #[test]
 fn branch_follows_refspecs_and_switches() {
-    Project::with_rule("branch = ['main', 'release/*']\nexcept = 'release/next'").judges(
+    Project::with_rule("branch = ['main', 'release/*']\nexcept = 'release/next'").assert_decisions(
         r#"
         deny  git commit -m x
         deny  git push
@@ -290,7 +292,7 @@ fn in_and_except_narrow_a_command() {
     project
         .write("api/ship.sh", "git push")
         .write("api/other.sh", "git push")
-        .judges(
+        .assert_decisions(
             "
         allow pytest
         deny  cd api && pytest
@@ -310,7 +312,7 @@ fn the_strictest_decision_wins_and_every_rule_is_named() {
         &(rule("soft", "command = 'git'\naction = 'warn'")
             + &rule("hard", "command = 'git push'\ninstead = 'Open a PR.'")),
     );
-    project.judges("warn git status");
+    project.assert_decisions("warn git status");
     assert_eq!(
         project.shell("git push"),
         GuardOutcome::Deny(
@@ -336,7 +338,7 @@ fn every_error_has_a_line_and_column() {
     ];
     let file = parsed(text.concat());
     let errors: Vec<_> = file
-        .all_faults()
+        .all_errors()
         .iter()
         .map(|error| error.to_string().replace("/r/ordain.toml:", ""))
         .collect();
@@ -362,7 +364,7 @@ fn every_error_has_a_line_and_column() {
         "{errors:#?}"
     );
     assert_eq!(
-        parsed("[rule]\nid = 'a'").faults[0].message,
+        parsed("[rule]\nid = 'a'").errors[0].message,
         "each rule must be a table that starts with `[[rule]]`"
     );
 }

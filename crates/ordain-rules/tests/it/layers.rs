@@ -27,7 +27,7 @@ fn every_layer_applies_and_none_loosens_another() {
         "../other/ordain.toml",
         rule("theirs", "command = 'e'\nwrite = 'x'"),
     );
-    project.judges(
+    project.assert_decisions(
         "
         deny  a
         warn  b
@@ -49,9 +49,9 @@ fn neither_cd_nor_git_init_leaves_rules_behind() {
     let mut project = Project::with_rule("command = 'a'\nwrite = 'sub/x'");
     project
         .write("sub/.git/HEAD", "")
-        .judges("deny cd /tmp && a");
+        .assert_decisions("deny cd /tmp && a");
     project.root.push("sub");
-    project.judges("deny a\ndeny touch x");
+    project.assert_decisions("deny a\ndeny touch x");
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn a_worktree_has_its_own_tracked_rules_and_the_main_checkouts_local_ones() {
         .write(".git/worktrees/w/commondir", "../..");
     project.write(".git/worktrees/w/gitdir", "../../../trees/w/.git");
     project.root.push("trees/w");
-    project.judges("deny own\ndeny touch x\nallow main-only");
+    project.assert_decisions("deny own\ndeny touch x\nallow main-only");
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_logged_call_is_checked_without_the_disk() {
         .folder("/r/src/gen");
     let rule_set = RuleSet::new(&fs, &env);
     let certainty = |command: &str| {
-        let context = EvalContext::blind(&env);
+        let context = EvalContext::without_disk(&env);
         let actions = ToolCall::Shell {
             command: command.into(),
             cwd: "/r".into(),

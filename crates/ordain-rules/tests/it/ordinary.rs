@@ -76,7 +76,7 @@ fn ordinary_commands_are_never_denied_and_rarely_asked_about() {
 
 #[test]
 fn the_same_rules_do_stop_what_they_name() {
-    typical_project().judges(
+    typical_project().assert_decisions(
         "
         ask  git push
         deny git push -f

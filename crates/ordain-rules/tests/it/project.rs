@@ -90,7 +90,7 @@ impl Project {
 
     /// Each line is a decision and a command, in which `⏎` stands for a line break. `stop` is `deny` or `ask`.
     #[track_caller]
-    pub fn judges(&self, table: &str) {
+    pub fn assert_decisions(&self, table: &str) {
         let rows = table
             .lines()
             .map(str::trim)
@@ -98,13 +98,13 @@ impl Project {
         let mut wrong = Vec::new();
         for row in rows {
             let (wanted, command) = row.split_once(' ').unwrap();
-            wrong.extend(self.misjudged(wanted, &command.trim_start().replace('⏎', "\n")));
+            wrong.extend(self.wrong_decisions(wanted, &command.trim_start().replace('⏎', "\n")));
         }
         assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
     }
 
     /// Describes the mismatch, if the command does not get the wanted decision.
-    pub fn misjudged(&self, wanted: &str, command: &str) -> Option<String> {
+    pub fn wrong_decisions(&self, wanted: &str, command: &str) -> Option<String> {
         let answer = self.shell(command);
         let got = kind(&answer);
         let is_right = got == wanted || wanted == "stop" && matches!(got, "deny" | "ask");

@@ -11,8 +11,11 @@ fn project_with_secrets() -> Project {
 #[test]
 fn a_filter_that_names_a_protected_file_reads_it() {
     let project = project_with_secrets();
-    project.write(".env", "").write("secrets/a.ts", "").judges(
-        r#"
+    project
+        .write(".env", "")
+        .write("secrets/a.ts", "")
+        .assert_decisions(
+            r#"
         deny  grep -r S --include=.env .
         deny  grep -r S --include '*.env' src
         deny  rg S -g .env -uu
@@ -23,7 +26,7 @@ fn a_filter_that_names_a_protected_file_reads_it() {
         allow rg --files -g .env
         allow grep -r S --exclude=.env .
         "#,
-    );
+        );
     for (filter, expected) in [
         (".env", true),
         ("*.ts,.env*", true),
@@ -43,12 +46,15 @@ fn reading_every_file_asks_only_if_a_protected_one_is_there() {
     let project = project_with_secrets();
     project
         .write("src/a.ts", "")
-        .judges("allow find . -type f | xargs wc -l");
-    project.write(".env", "").write("secrets/key", "").judges(
-        "
+        .assert_decisions("allow find . -type f | xargs wc -l");
+    project
+        .write(".env", "")
+        .write("secrets/key", "")
+        .assert_decisions(
+            "
         ask   find . -type f | xargs wc -l
         allow find src -type f | xargs wc -l
         deny  find secrets -type f | xargs cat
         ",
-    );
+        );
 }

@@ -5,7 +5,7 @@ use crate::project::Project;
 #[test]
 fn a_later_word_is_not_taken_for_a_subcommand() {
     let rules = "command = ['gh pr merge', 'npm run deploy', 'make deploy', 'fly apps destroy', 'npm install left-pad']";
-    Project::with_rule(rules).judges(
+    Project::with_rule(rules).assert_decisions(
         r#"
         allow gh pr view "$n"
         allow gh pr checks $PR
@@ -27,7 +27,7 @@ fn a_later_word_is_not_taken_for_a_subcommand() {
 #[test]
 fn two_dashes_are_required_only_before_a_wildcard() {
     Project::with_rule("command = ['git checkout -- *', 'git restore -- .', 'npm test -- -u']")
-        .judges(
+        .assert_decisions(
             "
         allow git checkout main
         allow git checkout $branch
@@ -44,7 +44,7 @@ fn two_dashes_are_required_only_before_a_wildcard() {
 fn one_command_has_many_spellings() {
     let rules = "command = ['git branch -D', 'npm test', 'pnpm lint', 'yarn run e2e', 'yarn publish', \
                  'docker compose down -v', 'pnpm run build --filter webapp', 'curl -X POST']";
-    Project::with_rule(rules).judges(
+    Project::with_rule(rules).assert_decisions(
         r"
         deny  git branch -df x
         deny  git branch --delete --force x

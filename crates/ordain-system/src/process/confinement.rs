@@ -8,9 +8,7 @@ mod imp {
     use std::{fs, io};
 
     use rustix::fs::StatVfsMountFlags;
-    use rustix::mount::{
-        MountFlags, MountPropagationFlags, {self},
-    };
+    use rustix::mount::{self, MountFlags, MountPropagationFlags};
     use rustix::process::{getegid, geteuid};
     use rustix::thread::UnshareFlags;
 

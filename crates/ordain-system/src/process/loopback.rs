@@ -2,9 +2,7 @@
 
 use std::io;
 
-use rustix::net::{
-    AddressFamily, RecvFlags, SendFlags, SocketType, {self},
-};
+use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketType};
 use rustix::thread::UnshareFlags;
 
 /// Enters a new network namespace and brings its loopback up. This takes root, or a user namespace of one's own.

@@ -1,9 +1,7 @@
 //! A scratch home and repository, generated text, and programs run there with an empty environment.
 
 use std::ffi::OsStr;
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;

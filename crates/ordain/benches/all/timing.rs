@@ -24,8 +24,8 @@ pub fn race(contenders: &mut [Contender<'_>]) -> Vec<Option<Duration>> {
             // The first round only warms the caches.
             samples.extend((round > 0).then(|| start.elapsed()));
         }
-        let patience = Duration::from_secs(if round < ROUNDS.start { 40 } else { 2 });
-        if round > 0 && began.elapsed() > patience {
+        let idle_timeout = Duration::from_secs(if round < ROUNDS.start { 40 } else { 2 });
+        if round > 0 && began.elapsed() > idle_timeout {
             break;
         }
     }

@@ -9,7 +9,7 @@ use jiff::SignedDuration;
 use ordain_agents::markers;
 use ordain_rules::approvals::{ApprovalEntry, ApprovalState, ApprovalStore};
 
-use super::{Here, Outcome};
+use super::{CommandContext, Outcome};
 use crate::terminal::{self, ACCENT, DIM, GOOD, WARN, paint};
 
 const MAX_PERIOD: Duration = Duration::from_hours(24);
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let now = SystemTime::now();
         let approvals = ApprovalStore::open(&here.env, now)?;
         let Some(code) = self.code else {

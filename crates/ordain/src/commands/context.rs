@@ -5,7 +5,7 @@ use std::io::Write;
 use ordain_instructions::InstructionSet;
 use ordain_system::fs::Disk;
 
-use super::{Here, Outcome, Touches};
+use super::{CommandContext, Outcome, Touches};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let project = here.project()?;
         let step = InstructionSet::of(&Disk, &project, &self.touches.files(here)).render(&project);
         if self.json {

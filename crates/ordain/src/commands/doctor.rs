@@ -7,7 +7,7 @@ use ordain_connect::doctor::{AgentDiagnosis, Diagnosis, GitDiagnosis, Problem};
 use ordain_connect::status::HookStatus;
 use ordain_system::text::{counted, listed};
 
-use super::{AgentChoice, Here, Outcome};
+use super::{AgentChoice, CommandContext, Outcome};
 use crate::terminal::{self, ACCENT, BAD, BOLD, DIM, GOOD, WARN, labelled, paint};
 
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let diagnosis = Diagnosis::of(&self.agents.or(|_| true), &here.env, &here.cwd);
         if self.json {
             terminal::json(&diagnosis)?;

@@ -10,7 +10,7 @@ use ordain_rules::{Actor, Decision, RuleViolation, refusal};
 use ordain_system::Env;
 use ordain_system::text::counted;
 
-use super::{Here, Outcome};
+use super::{CommandContext, Outcome};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let repository = Repository::open(&here.cwd)?;
         let report = self.check(&repository, &here.env)?;
         // A refusal holds even if standard output is closed.

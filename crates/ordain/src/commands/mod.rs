@@ -96,7 +96,7 @@ impl Cli {
         }
         let cwd = std::env::current_dir()
             .context("cannot find the current folder; change to one that exists")?;
-        let here = Here {
+        let here = CommandContext {
             cwd,
             env: Env::current(),
         };
@@ -127,13 +127,13 @@ impl Cli {
 }
 
 /// Where, and for whom, a command runs.
-pub struct Here {
+pub struct CommandContext {
     /// The working folder, with links resolved.
     pub cwd: PathBuf,
     pub env: Env,
 }
 
-impl Here {
+impl CommandContext {
     /// The rule files of the project that the working folder lies in.
     pub fn rules(&self) -> ProjectRules {
         let rules = ProjectRules::of(&self.env, &self.cwd);
@@ -181,7 +181,7 @@ pub struct Touches {
 
 impl Touches {
     /// The files and folders, as absolute paths.
-    pub fn paths(&self, here: &Here) -> Vec<PathBuf> {
+    pub fn paths(&self, here: &CommandContext) -> Vec<PathBuf> {
         self.paths
             .iter()
             .map(|path| paths::absolute(&here.cwd, path))
@@ -189,7 +189,7 @@ impl Touches {
     }
 
     /// The same, with a made-up file in place of each folder.
-    pub fn files(&self, here: &Here) -> Vec<PathBuf> {
+    pub fn files(&self, here: &CommandContext) -> Vec<PathBuf> {
         let mut files = self.paths(here);
         for path in &mut files {
             if path.is_dir() {

@@ -9,7 +9,7 @@ use ordain_rules::sandbox::SandboxPlan;
 use ordain_system::Env;
 use ordain_system::process::bubblewrap;
 
-use super::{Here, Outcome};
+use super::{CommandContext, Outcome};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub struct Args {
 
 impl Args {
     /// Replaces this process, so it returns only with an error.
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         if self.inside
             && let Some((program, arguments)) = self.command.split_first()
         {
@@ -44,7 +44,7 @@ impl Args {
         let bwrap = bubblewrap::find(&here.env)
             .context("the sandbox needs Linux and bubblewrap; install the `bubblewrap` package")?;
         let rules = here.rules();
-        if let Some(error) = rules.files.iter().find_map(|file| file.faults.first()) {
+        if let Some(error) = rules.files.iter().find_map(|file| file.errors.first()) {
             bail!("{error}; fix it first, since the sandbox is made from the rules");
         }
         let plan = plan_sandbox(&rules, &here.env);

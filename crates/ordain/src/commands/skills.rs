@@ -7,7 +7,7 @@ use ordain_instructions::skills::{self, Skill};
 use ordain_system::fs::Disk;
 use ordain_system::text;
 
-use super::{Here, Outcome};
+use super::{CommandContext, Outcome};
 use crate::terminal::{self, BOLD, DIM, paint};
 
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let (skills, notices) = skills::available(&Disk, &here.project()?);
         let chosen = skills
             .iter()

@@ -11,7 +11,7 @@ use ordain_instructions::{InstructionSet, NoticeKind, Overrides, Project, path_r
 use ordain_system::fs::{Disk, FileSystem};
 use ordain_system::paths;
 
-use super::{Here, Outcome};
+use super::{CommandContext, Outcome};
 use crate::terminal::{self, GOOD, paint};
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let location = TrustStore::location(&here.env)
             .context("there is no folder to keep trust in; set HOME")?;
         let mut trust = TrustStore::read(&Disk, &location)
@@ -74,7 +74,7 @@ impl Args {
 }
 
 /// The withheld links that `path` is an end of, in a session that starts here or beside it.
-fn withheld(here: &Here, path: &Path) -> anyhow::Result<Vec<TrustedLink>> {
+fn withheld(here: &CommandContext, path: &Path) -> anyhow::Result<Vec<TrustedLink>> {
     let local = here.project()?;
     let folder = path.parent().unwrap_or(path);
     let root = path.starts_with(local.root()).then(|| local.root());

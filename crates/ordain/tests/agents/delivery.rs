@@ -69,11 +69,11 @@ fn holds_through_compaction(lab: &Lab) {
     let before = vec![read(lab, "a/file.txt"), read(lab, "b/file.txt")];
     let transcript = project(lab).play_across_compaction(before, vec![read(lab, "a/other.txt")]);
     assert_sees(last(&transcript), &rules_of("A"), &["IN_B_RULE"]);
-    // Gemini CLI signals no compaction, so ordain learns of it only at the next tool call.
+    // Gemini CLI and the oldest Codex signal no compaction, so ordain learns of it only at the next tool call.
     let lacking = transcript
         .of(RequestKind::Main)
         .filter(|request| !BASELINE.iter().all(|rule| request.text.contains(rule)));
-    assert!(lacking.count() <= usize::from(lab.id() == "gemini"));
+    assert!(lacking.count() <= usize::from(lab.id() == "gemini" || lab.is_oldest("codex")));
 }
 
 fn sends_only_differences_on_resume(lab: &Lab) {

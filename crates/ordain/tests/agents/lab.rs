@@ -15,7 +15,7 @@ use ordain_system::Env;
 use ordain_system::process::loopback;
 use serde_json::{Value, json};
 
-use crate::sandbox::{ORDAIN, Ran, Sandbox};
+use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 /// Makes a test for each agent out of each function of a [`Lab`]: `agent_tests!([claude, codex]: a, b);`.
 macro_rules! agent_tests {
@@ -78,12 +78,17 @@ impl Lab {
             ("PATH", std::env::join_paths(path).unwrap()),
             ("LANG", "C.UTF-8".into()),
         ]);
-        Self {
+        let lab = Self {
             agent: ordain_agents::by_id(id).unwrap(),
             env,
             sandbox,
             version: OnceLock::new(),
+        };
+        if id == "claude" && release == "oldest" {
+            // Without this, it does not compact however many tokens the model reports.
+            return lab.with_variable("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "200000");
         }
+        lab
     }
 
     pub fn with_variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
@@ -116,7 +121,7 @@ impl Lab {
     }
 
     /// Runs ordain in `repo`, with the agent on its `PATH`.
-    pub fn ordain(&self, args: &[&str]) -> Ran {
+    pub fn ordain(&self, args: &[&str]) -> CommandOutput {
         self.sandbox
             .run(self.command(ORDAIN).envs(self.env.iter()).args(args), "")
     }
@@ -230,13 +235,13 @@ impl Lab {
         let transcript = session.run(steps).unwrap();
         let Transcript {
             requests,
-            ending,
+            end,
             output,
             ..
         } = &transcript;
         assert!(
             transcript.is_complete,
-            "{ending:?} after {} requests:\n{output}",
+            "{end:?} after {} requests:\n{output}",
             requests.len()
         );
         transcript

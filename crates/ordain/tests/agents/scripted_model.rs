@@ -38,8 +38,12 @@ fn uses_the_tools(lab: &Lab) {
 
 fn compacts(lab: &Lab) {
     lab.write("repo/a.txt", "FILE_A");
-    let transcript =
-        lab.play_across_compaction(vec![ScriptStep::read(lab.path("repo/a.txt"))], vec![]);
+    // After a compaction, the oldest Claude Code reads recent files again if they still exist.
+    let before = vec![
+        ScriptStep::read(lab.path("repo/a.txt")),
+        ScriptStep::shell("rm a.txt"),
+    ];
+    let transcript = lab.play_across_compaction(before, vec![]);
     assert_eq!(last(&transcript).text.matches("FILE_A").count(), 0);
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{ORDAIN, Ran, Sandbox};
+use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 const RULES: &str = "[[rule]]\nid = 'tags'\nsays = 'Only CI tags a release.'\ncommand = 'git tag'\n\
                      [[rule]]\nid = 'generated'\nsays = 'Never edit generated code.'\nwrite = 'api/gen/**'\n";
@@ -95,7 +95,7 @@ pub fn shell<'a>(command: &str, result: &'a str) -> (&'static str, Value, &'a st
     ("Bash", json!({ "command": command }), result)
 }
 
-fn audit_of(sandbox: &Sandbox, steps: &[(&str, Value, &str)], args: &[&str]) -> Ran {
+fn audit_of(sandbox: &Sandbox, steps: &[(&str, Value, &str)], args: &[&str]) -> CommandOutput {
     sandbox.write("log.jsonl", claude_log(sandbox, steps));
     sandbox.ordain(&[&["audit", "../log.jsonl"], args].concat())
 }

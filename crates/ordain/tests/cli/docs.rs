@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::sandbox::{ORDAIN, Ran, Sandbox};
+use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -44,7 +44,7 @@ fn assert_current(path: &Path, expected: &str) {
 }
 
 /// Runs a shell line in a clone that lies at `~/repo` and holds the example project.
-fn run(line: &str) -> Ran {
+fn run(line: &str) -> CommandOutput {
     let sandbox = Sandbox::new();
     sandbox
         .run(

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{ORDAIN, Ran, Sandbox};
+use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 const TESTED: &str = "2.1.358";
 
@@ -32,7 +32,7 @@ fn with_claude(version: &str) -> Sandbox {
     sandbox
 }
 
-fn ordain(sandbox: &Sandbox, args: &[&str], input: &str) -> Ran {
+fn ordain(sandbox: &Sandbox, args: &[&str], input: &str) -> CommandOutput {
     let path = format!("{}:/usr/bin:/bin", sandbox.path("home/bin").display());
     sandbox.run(sandbox.command(ORDAIN).args(args).env("PATH", path), input)
 }

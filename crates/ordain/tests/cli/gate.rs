@@ -6,7 +6,7 @@ use ordain_rules::approvals::ApprovalStore;
 use ordain_system::Env;
 use serde_json::json;
 
-use crate::sandbox::{ORDAIN, Ran, Sandbox};
+use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 pub fn rule(id: &str, keys: &str) -> String {
     format!("[[rule]]\nid = '{id}'\nsays = 'Mind {id}.'\n{keys}\n")
@@ -40,11 +40,11 @@ fn hooked(rules: &str) -> Sandbox {
     sandbox
 }
 
-pub fn person(sandbox: &Sandbox, script: &str) -> Ran {
+pub fn person(sandbox: &Sandbox, script: &str) -> CommandOutput {
     sandbox.run(sandbox.command("sh").args(["-c", script]), "")
 }
 
-fn agent(sandbox: &Sandbox, script: &str) -> Ran {
+fn agent(sandbox: &Sandbox, script: &str) -> CommandOutput {
     person(
         sandbox,
         &format!("export CLAUDE_CODE_CHILD_SESSION=1; {script}"),
@@ -97,7 +97,7 @@ fn approve(sandbox: &Sandbox, refusal: &str) {
 }
 
 #[track_caller]
-fn assert_refused(ran: &Ran, text: &str) {
+fn assert_refused(ran: &CommandOutput, text: &str) {
     assert!(
         ran.code != 0 && format!("{}{}", ran.stdout, ran.stderr).contains(text),
         "{text}: {ran:#?}"

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{ORDAIN, Ran, Sandbox};
+use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 const SETTINGS: [(&str, &str); 3] = [
     ("claude", "home/.claude/settings.json"),
@@ -47,7 +47,7 @@ fn commands(sandbox: &Sandbox, file: &str, wanted: impl Fn(&str) -> bool) -> Vec
     commands
 }
 
-fn run(sandbox: &Sandbox, command: &str, input: &str) -> Ran {
+fn run(sandbox: &Sandbox, command: &str, input: &str) -> CommandOutput {
     sandbox.run(sandbox.command("sh").args(["-c", command]), input)
 }
 

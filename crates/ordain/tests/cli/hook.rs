@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 use crate::sandbox::{ORDAIN, Sandbox};
 
 /// One session of one agent.
-pub struct Hooked<'a> {
+pub struct HookClient<'a> {
     pub sandbox: &'a Sandbox,
     pub agent: &'a str,
 }
 
-impl<'a> Hooked<'a> {
+impl<'a> HookClient<'a> {
     pub fn new(sandbox: &'a Sandbox, agent: &'a str) -> Self {
         Self { sandbox, agent }
     }
@@ -118,7 +118,7 @@ const NOTHING: [&str; 0] = [];
 fn only_what_the_agent_lacks_is_sent_and_only_once() {
     let sandbox = project();
     sandbox.write("home/.dsh/AGENTS.md", "DSHONLY\n");
-    let codex = Hooked::new(&sandbox, "codex");
+    let codex = HookClient::new(&sandbox, "codex");
     assert_eq!(markers(&codex.start("startup")), ["MINE"]);
     assert_eq!(markers(&codex.shell("cd a")), NOTHING);
     assert_eq!(markers(&codex.shell("cd a && head f")), ["NESTED"]);
@@ -136,7 +136,7 @@ fn only_what_the_agent_lacks_is_sent_and_only_once() {
 fn after_a_compaction_an_agent_that_kept_old_text_gets_the_new() {
     for (agent, expected) in [("codex", &["EDITED", "MINE"][..]), ("claude", &["MINE"])] {
         let sandbox = project();
-        let hooked = Hooked::new(&sandbox, agent);
+        let hooked = HookClient::new(&sandbox, agent);
         hooked.start("startup");
         assert_eq!(markers(&hooked.start("compact")), ["MINE"]);
         sandbox.write("repo/AGENTS.md", "EDITED\n");
@@ -148,7 +148,7 @@ fn after_a_compaction_an_agent_that_kept_old_text_gets_the_new() {
 #[test]
 fn after_a_compaction_a_file_that_the_agent_kept_is_removed_again() {
     let sandbox = project();
-    let codex = Hooked::new(&sandbox, "codex");
+    let codex = HookClient::new(&sandbox, "codex");
     codex.start("startup");
     fs::remove_file(sandbox.path("repo/AGENTS.md")).unwrap();
     for text in [codex.shell("true"), codex.start("compact")] {
@@ -166,13 +166,13 @@ fn claude_is_not_counted_on_after_a_partial_read_a_compound_search_or_the_loss_o
         sandbox
             .write("repo/a/CLAUDE.md", "NESTED\n")
             .write("repo/a/f", "x");
-        let claude = Hooked::new(&sandbox, "claude");
+        let claude = HookClient::new(&sandbox, "claude");
         claude.start("startup");
         assert_eq!(markers(&claude.shell(command)), ["NESTED"], "{command}");
     }
     let sandbox = project();
     sandbox.write("repo/CLAUDE.md", "RIVAL\n");
-    let claude = Hooked::new(&sandbox, "claude");
+    let claude = HookClient::new(&sandbox, "claude");
     claude.start("startup");
     fs::remove_file(sandbox.path("repo/CLAUDE.md")).unwrap();
     assert_eq!(markers(&claude.read("a/f")), ["NESTED"]);
@@ -186,11 +186,11 @@ fn a_copy_serves_as_the_file_but_another_with_its_name_does_not() {
         .write("repo/CLAUDE.md", "TEAM\r\n")
         .write("repo/.agents/skills/release/SKILL.md", skill("PROJECT"));
     sandbox.write("home/.claude/skills/release/SKILL.md", skill("OWN"));
-    let claude = Hooked::new(&sandbox, "claude");
+    let claude = HookClient::new(&sandbox, "claude");
     assert_eq!(markers(&claude.start("startup")), ["MINE", "PROJECT"]);
 
     sandbox.write("repo/GEMINI.md", "\nTEAM");
-    let gemini = Hooked::new(&sandbox, "gemini");
+    let gemini = HookClient::new(&sandbox, "gemini");
     gemini.start("startup");
     assert_eq!(
         markers(&context(&gemini.send("BeforeAgent", &json!({})))),
@@ -202,7 +202,7 @@ fn a_copy_serves_as_the_file_but_another_with_its_name_does_not() {
 fn a_touch_through_a_linked_folder_counts_where_the_file_lies() {
     let sandbox = project();
     sandbox.link("repo/node_modules/a", "../a");
-    let codex = Hooked::new(&sandbox, "codex");
+    let codex = HookClient::new(&sandbox, "codex");
     codex.start("startup");
     assert!(
         codex
@@ -215,7 +215,7 @@ fn a_touch_through_a_linked_folder_counts_where_the_file_lies() {
 #[test]
 fn an_agent_is_counted_on_to_load_a_nested_file_only_the_first_time() {
     let sandbox = project();
-    let claude = Hooked::new(&sandbox, "claude");
+    let claude = HookClient::new(&sandbox, "claude");
     claude.start("startup");
     assert_eq!(markers(&claude.read("a/f")), NOTHING);
     sandbox.write("repo/a/AGENTS.md", "EDITED\n");
@@ -225,7 +225,7 @@ fn an_agent_is_counted_on_to_load_a_nested_file_only_the_first_time() {
 #[test]
 fn a_command_is_followed_although_claude_reports_where_it_ended() {
     let sandbox = project();
-    let claude = Hooked::new(&sandbox, "claude");
+    let claude = HookClient::new(&sandbox, "claude");
     claude.start("startup");
     let mut event = shell("cd a && cat f");
     event["cwd"] = json!(sandbox.path("repo/a"));
@@ -238,7 +238,7 @@ fn a_command_is_followed_although_claude_reports_where_it_ended() {
 #[test]
 fn each_sub_agent_has_a_conversation_of_its_own() {
     let sandbox = project();
-    let claude = Hooked::new(&sandbox, "claude");
+    let claude = HookClient::new(&sandbox, "claude");
     claude.start("startup");
     let start = |id, kind| {
         context(&claude.send(
@@ -263,7 +263,7 @@ fn what_the_user_excluded_stays_excluded() {
     sandbox
         .write("repo/a/AGENTS.override.md", "OVERRIDE\n")
         .link("repo/a/CLAUDE.md", "AGENTS.md");
-    let codex = Hooked::new(&sandbox, "codex");
+    let codex = HookClient::new(&sandbox, "codex");
     codex.start("startup");
     assert_eq!(markers(&codex.shell("cat a/f")), ["OVERRIDE"]);
     sandbox.write("repo/AGENTS.local.md", "EDITED\n");
@@ -273,7 +273,7 @@ fn what_the_user_excluded_stays_excluded() {
         "home/.claude/settings.json",
         r#"{"claudeMdExcludes": ["**/*.local.md"]}"#,
     );
-    assert_eq!(Hooked::new(&sandbox, "claude").start("startup"), "");
+    assert_eq!(HookClient::new(&sandbox, "claude").start("startup"), "");
 }
 
 fn long_lines() -> impl Iterator<Item = String> {
@@ -301,7 +301,7 @@ fn assert_whole(parts: &[String]) {
 fn claude_gets_long_text_in_parts_at_every_start() {
     let sandbox = Sandbox::new();
     sandbox.write("repo/AGENTS.local.md", long_text());
-    let claude = Hooked::new(&sandbox, "claude");
+    let claude = HookClient::new(&sandbox, "claude");
     for source in ["startup", "compact", "compact"] {
         assert_whole(&claude.parts(14, "SessionStart", &json!({"source": source})));
     }
@@ -317,7 +317,7 @@ fn with_nowhere_to_keep_state_the_start_is_still_delivered_and_the_user_is_told(
     sandbox
         .write("repo/AGENTS.local.md", long_text())
         .write("home/.local/state", "a file where a folder belongs");
-    let claude = Hooked::new(&sandbox, "claude");
+    let claude = HookClient::new(&sandbox, "claude");
     assert_whole(&claude.parts(14, "SessionStart", &json!({})));
     assert!(
         claude.send("SessionStart", &json!({}))["systemMessage"]
@@ -340,7 +340,7 @@ fn lost_or_damaged_state_means_sending_again() {
         Some("{\"version\": 99}"),
     ] {
         let sandbox = project();
-        let codex = Hooked::new(&sandbox, "codex");
+        let codex = HookClient::new(&sandbox, "codex");
         codex.start("startup");
         for file in fs::read_dir(sandbox.path("home/.local/state/ordain/sessions")).unwrap() {
             let path = file.unwrap().path();
@@ -355,17 +355,19 @@ fn lost_or_damaged_state_means_sending_again() {
 }
 
 #[test]
-fn outside_a_project_with_nothing_to_send_nothing_is_written() {
+fn outside_a_project_with_nothing_to_send_no_session_is_stored() {
     let sandbox = Sandbox::new();
     fs::remove_dir_all(sandbox.path("repo/.git")).unwrap();
     sandbox.write("home/.claude/CLAUDE.md", "x").write(
         "home/.claude/skills/s/SKILL.md",
         "---\ndescription: d\n---\n",
     );
-    let claude = Hooked::new(&sandbox, "claude");
+    let claude = HookClient::new(&sandbox, "claude");
     assert_eq!(claude.start("startup") + &claude.shell("ls"), "");
     assert_eq!(claude.send("PreToolUse", &shell("ls")), json!({}));
-    assert!(!sandbox.path("home/.local").exists());
+    let stored = fs::read_dir(sandbox.path("home/.local/state/ordain")).unwrap();
+    let names: Vec<_> = stored.map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(names, ["agents"], "only the record that a hook ran");
 }
 
 #[test]
@@ -373,7 +375,7 @@ fn thirty_two_hooks_at_once_some_killed_lose_nothing() {
     for seed in 0..4 {
         let sandbox = project();
         let mut random = fastrand::Rng::with_seed(seed);
-        let codex = Hooked::new(&sandbox, "codex");
+        let codex = HookClient::new(&sandbox, "codex");
         codex.start("startup");
         let touch = |number: usize| shell(&format!("cat p{number}/AGENTS.md"));
         for number in 0..32 {
@@ -411,7 +413,7 @@ fn gemini_gets_text_with_the_prompt_and_within_the_limit_of_a_result() {
     sandbox
         .write("repo/a/AGENTS.md", long_text())
         .write("log", "");
-    let gemini = Hooked::new(&sandbox, "gemini");
+    let gemini = HookClient::new(&sandbox, "gemini");
     let after = |output: String| {
         let mut event = shell("cat a/f");
         event["tool_name"] = json!("run_shell_command");
@@ -440,7 +442,7 @@ fn the_user_is_told_of_an_error_in_the_settings_and_of_a_link_that_the_agent_fol
     sandbox
         .write("home/key", "SECRET")
         .link("repo/AGENTS.md", "../home/key");
-    let codex = Hooked::new(&sandbox, "codex");
+    let codex = HookClient::new(&sandbox, "codex");
     let reply = codex.send("SessionStart", &json!({}));
     assert_eq!(markers(&context(&reply)), ["MINE"]);
     let notices = reply["systemMessage"].as_str().unwrap();
@@ -460,7 +462,7 @@ fn opencode_is_not_given_a_nested_file_twice() {
     let after = |tool, path, loaded: Value, output: String| {
         let event = json!({"hook": "tool.execute.after", "directory": sandbox.path("repo"), "tool": tool,
             "args": {"filePath": path}, "loaded": loaded, "output": output});
-        reply(Hooked::new(&sandbox, "opencode").spawn(1, "", &event))
+        reply(HookClient::new(&sandbox, "opencode").spawn(1, "", &event))
     };
     assert_eq!(
         markers(

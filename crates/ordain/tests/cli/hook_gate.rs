@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::hook::{Hooked, shell};
+use crate::hook::{HookClient, shell};
 use crate::sandbox::{ORDAIN, Sandbox};
 
 const RULES: &str = "
@@ -31,7 +31,7 @@ fn project() -> Sandbox {
 }
 
 /// The decision and its reason, wherever the agent's format puts them.
-fn verdict(reply: &Value) -> (&str, &str) {
+fn decision_of(reply: &Value) -> (&str, &str) {
     let output = &reply["hookSpecificOutput"];
     let reason = [
         &output["permissionDecisionReason"],
@@ -56,7 +56,7 @@ fn before(sandbox: &Sandbox, agent: &str, tool: &str, input: &Value) -> Value {
     };
     let fields = json!({"tool_name": tool, "tool_input": input,
         "hook": "tool.execute.before", "directory": sandbox.path("repo"), "tool": tool, "args": input});
-    Hooked { sandbox, agent }.send(name, &fields)
+    HookClient { sandbox, agent }.send(name, &fields)
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn every_tool_that_writes_is_judged() {
         };
         let refused = at("gen/x");
         assert!(
-            matches!(verdict(&refused), ("deny", why) if why.contains("Never edit generated code.")),
+            matches!(decision_of(&refused), ("deny", why) if why.contains("Never edit generated code.")),
             "{agent} {tool}"
         );
         assert_eq!(at("src/x"), json!({}), "{agent} {tool}");
@@ -140,7 +140,10 @@ fn every_tool_that_writes_is_judged() {
 fn only_an_attended_claude_is_asked_and_the_others_get_a_code() {
     let sandbox = project();
     let push = json!({"command": "git push"});
-    assert_eq!(verdict(&before(&sandbox, "claude", "Bash", &push)).0, "ask");
+    assert_eq!(
+        decision_of(&before(&sandbox, "claude", "Bash", &push)).0,
+        "ask"
+    );
     let mut unattended = shell("git push");
     unattended["permission_mode"] = json!("bypassPermissions");
     let others = [
@@ -149,14 +152,14 @@ fn only_an_attended_claude_is_asked_and_the_others_get_a_code() {
         ("opencode", "bash"),
     ];
     let replies = others.map(|(agent, tool)| before(&sandbox, agent, tool, &push));
-    for reply in replies.into_iter().chain([Hooked {
+    for reply in replies.into_iter().chain([HookClient {
         sandbox: &sandbox,
         agent: "claude",
     }
     .send("PreToolUse", &unattended)])
     {
         assert!(
-            matches!(verdict(&reply), ("deny", why) if why.contains("ordain approve ")),
+            matches!(decision_of(&reply), ("deny", why) if why.contains("ordain approve ")),
             "{reply}"
         );
     }
@@ -173,12 +176,12 @@ fn a_warning_reaches_the_model_at_once_or_with_the_tool_s_result() {
     };
     assert!(holds_it(before(&sandbox, "codex", "Bash", &touch)));
     assert_eq!(
-        verdict(&before(&sandbox, "gemini", "run_shell_command", &touch)).0,
+        decision_of(&before(&sandbox, "gemini", "run_shell_command", &touch)).0,
         "pass"
     );
     let after = json!({"tool_name": "run_shell_command", "tool_input": touch});
     assert!(holds_it(
-        Hooked {
+        HookClient {
             sandbox: &sandbox,
             agent: "gemini"
         }
@@ -192,8 +195,8 @@ fn a_command_run_elsewhere_does_not_leave_the_session_s_rules_behind() {
     let mut event = shell("git push");
     event["cwd"] = json!(sandbox.path("home"));
     assert_eq!(
-        verdict(
-            &Hooked {
+        decision_of(
+            &HookClient {
                 sandbox: &sandbox,
                 agent: "codex"
             }
@@ -221,10 +224,10 @@ fn a_malformed_event_is_a_refusal_where_there_are_rules_and_a_notice_elsewhere()
                     .succeeds()
                     .json()
             };
-            assert_eq!(verdict(&answer(project())).0, "deny", "{agent} {input}");
+            assert_eq!(decision_of(&answer(project())).0, "deny", "{agent} {input}");
             let elsewhere = answer(Sandbox::new());
             assert!(
-                verdict(&elsewhere).0 == "pass"
+                decision_of(&elsewhere).0 == "pass"
                     && elsewhere.to_string().contains("the hook failed"),
                 "{agent} {input}"
             );
@@ -244,7 +247,7 @@ fn an_event_that_never_ends_is_answered_at_the_deadline() {
         .unwrap();
     assert!(output.status.success());
     let reply = serde_json::from_slice(&output.stdout).unwrap();
-    assert!(matches!(verdict(&reply), ("deny", why) if why.contains("ran out of time")));
+    assert!(matches!(decision_of(&reply), ("deny", why) if why.contains("ran out of time")));
 }
 
 #[test]
@@ -268,7 +271,7 @@ fn a_refusal_holds_without_a_home_and_despite_a_fault_in_the_instruction_setting
             .env("HOME", sandbox.path("file"));
         let printed = sandbox.run(&mut hook, &event.to_string()).succeeds().stdout;
         assert_eq!(
-            verdict(&serde_json::from_str(&printed).unwrap_or_default()).0,
+            decision_of(&serde_json::from_str(&printed).unwrap_or_default()).0,
             expected,
             "{command}"
         );

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::sandbox::{ORDAIN, Ran, Sandbox};
+use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 const AGENTS: [&str; 4] = ["claude", "codex", "gemini", "opencode"];
 const INSTALL_ALL: [&str; 3] = ["install", "--agent", "claude,codex,gemini,opencode"];
@@ -40,7 +40,7 @@ fn command(sandbox: &Sandbox, program: &str, args: &[&str]) -> Command {
     command
 }
 
-fn ordain(sandbox: &Sandbox, args: &[&str]) -> Ran {
+fn ordain(sandbox: &Sandbox, args: &[&str]) -> CommandOutput {
     sandbox.run(&mut command(sandbox, ORDAIN, args), "")
 }
 

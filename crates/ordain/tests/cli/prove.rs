@@ -1,9 +1,9 @@
 //! `ordain prove` where no real agent answers. With the real ones, it is tested in `tests/agents`.
 
-use crate::sandbox::{ORDAIN, Ran, Sandbox};
+use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 /// Runs `ordain prove` with a shell script in the place of Codex, and no other agent on `PATH`.
-fn prove_with(sandbox: &Sandbox, script: &str, args: &[&str]) -> Ran {
+fn prove_with(sandbox: &Sandbox, script: &str, args: &[&str]) -> CommandOutput {
     sandbox.program(
         "bin/codex",
         &format!("PATH=/usr/bin:/bin\n[ \"$1\" = --version ] && exit\n{script}"),

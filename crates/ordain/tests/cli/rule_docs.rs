@@ -57,7 +57,7 @@ fn the_schema_has_the_keys_and_choices_of_a_rule() {
             .iter()
             .map(Value::to_string)
             .collect();
-        let error = parsed(&rule("a", &format!("{key} = '?'"))).faults.remove(0);
+        let error = parsed(&rule("a", &format!("{key} = '?'"))).errors.remove(0);
         assert_eq!(
             error.message,
             format!("`{key}` must be one of {}", choices.join(", "))
@@ -122,7 +122,7 @@ fn every_rule_in_the_manual_is_valid_and_passes_its_examples() {
         .collect();
     let file = parsed(&blocks);
     assert_eq!(
-        (file.all_faults(), file.failed_examples()),
+        (file.all_errors(), file.failed_examples()),
         (vec![], vec![])
     );
     assert_eq!(file.rules.len(), page.matches("[[rule]]").count());

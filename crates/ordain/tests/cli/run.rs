@@ -4,7 +4,7 @@
 use std::os::unix::process::CommandExt;
 
 use crate::gate::rule;
-use crate::sandbox::{ORDAIN, Ran, Sandbox};
+use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 fn protected() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -35,7 +35,7 @@ fn protected() -> Sandbox {
     sandbox
 }
 
-fn inside(sandbox: &Sandbox, script: &str) -> Ran {
+fn inside(sandbox: &Sandbox, script: &str) -> CommandOutput {
     sandbox.ordain(&["run", "--", "sh", "-c", script])
 }
 

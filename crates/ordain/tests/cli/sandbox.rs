@@ -15,7 +15,7 @@ pub struct Sandbox {
 }
 
 #[derive(Debug)]
-pub struct Ran {
+pub struct CommandOutput {
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
@@ -79,7 +79,7 @@ impl Sandbox {
     }
 
     /// Runs a command to its end. The scratch folder's path is taken out of what it printed.
-    pub fn run(&self, command: &mut Command, input: &str) -> Ran {
+    pub fn run(&self, command: &mut Command, input: &str) -> CommandOutput {
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -93,18 +93,18 @@ impl Sandbox {
         });
         let masked =
             |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(self.base.to_str().unwrap(), "");
-        Ran {
+        CommandOutput {
             code: output.status.code().unwrap_or(-1),
             stdout: masked(&output.stdout),
             stderr: masked(&output.stderr),
         }
     }
 
-    pub fn ordain(&self, args: &[&str]) -> Ran {
+    pub fn ordain(&self, args: &[&str]) -> CommandOutput {
         self.run(self.command(ORDAIN).args(args), "")
     }
 
-    pub fn git(&self, args: &[&str]) -> Ran {
+    pub fn git(&self, args: &[&str]) -> CommandOutput {
         self.run(self.command("git").args(args), "").succeeds()
     }
 
@@ -115,7 +115,7 @@ impl Sandbox {
     }
 }
 
-impl Ran {
+impl CommandOutput {
     #[track_caller]
     pub fn succeeds(self) -> Self {
         assert_eq!(self.code, 0, "{self:#?}");

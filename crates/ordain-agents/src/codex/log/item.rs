@@ -9,28 +9,28 @@ use ordain_system::{paths, text};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
-use crate::log::{CallOutcome, Json, Name, Str, unescape};
+use crate::log::{CallOutcome, DecodedStr, Json, RawStr, unescape};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct CompletedItem<'a> {
-    pub r#type: Name<'a>,
-    pub id: Name<'a>,
+    pub r#type: RawStr<'a>,
+    pub id: RawStr<'a>,
     pub aggregated_output: Json<'a>,
     command: Json<'a>,
-    cwd: Str<'a>,
+    cwd: DecodedStr<'a>,
     changes: Json<'a>,
-    source: Name<'a>,
-    status: Name<'a>,
+    source: RawStr<'a>,
+    status: RawStr<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct FileChange<'a> {
-    r#type: Name<'a>,
-    content: Str<'a>,
-    unified_diff: Str<'a>,
-    move_path: Str<'a>,
+    r#type: RawStr<'a>,
+    content: DecodedStr<'a>,
+    unified_diff: DecodedStr<'a>,
+    move_path: DecodedStr<'a>,
 }
 
 impl CompletedItem<'_> {
@@ -70,7 +70,7 @@ pub(super) fn command(value: Json<'_>) -> Option<String> {
     if value.raw().starts_with('"') {
         return Some(value.text().into_owned());
     }
-    let words: Vec<Str<'_>> = value.parse()?;
+    let words: Vec<DecodedStr<'_>> = value.parse()?;
     if let [shell, flag, script] = &words[..]
         && shell.ends_with("sh")
         && matches!(&**flag, "-c" | "-lc")

@@ -20,8 +20,8 @@ use serde::Deserialize;
 use super::Codex;
 use crate::Agent;
 use crate::log::{
-    self, CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap, LogReader,
-    LogRecorder, LoggedSession, Name, SessionHeader, Str, TextChannel, ToolUse,
+    self, CallOutcome, DecodedStr, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogGap,
+    LogReader, LogRecorder, LoggedSession, RawStr, SessionHeader, TextChannel, ToolUse,
 };
 
 const INSTRUCTIONS_HEADING: &str = "# AGENTS.md instructions";
@@ -35,7 +35,7 @@ const UNFINISHED_PHRASES: &[&str] = &["Script failed", "Script running"];
 const EXIT_STATUS_LABELS: &[&str] = &["exited with code ", "Exit code: ", r#"exit_code\":"#];
 
 impl LogReader for Codex {
-    fn log_places(&self, env: &Env, _: &[PathBuf]) -> Vec<PathBuf> {
+    fn log_paths(&self, env: &Env, _: &[PathBuf]) -> Vec<PathBuf> {
         match self.home(env) {
             Some(home) => vec![home.join("sessions"), home.join("archived_sessions")],
             None => Vec::new(),
@@ -83,7 +83,7 @@ impl LogReader for Codex {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct RolloutRecord<'a> {
-    r#type: Name<'a>,
+    r#type: RawStr<'a>,
     timestamp: Json<'a>,
     ordinal: Option<u64>,
     payload: Payload<'a>,
@@ -92,17 +92,17 @@ struct RolloutRecord<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Payload<'a> {
-    r#type: Name<'a>,
-    id: Str<'a>,
-    cwd: Str<'a>,
-    parent_thread_id: Str<'a>,
+    r#type: RawStr<'a>,
+    id: DecodedStr<'a>,
+    cwd: DecodedStr<'a>,
+    parent_thread_id: DecodedStr<'a>,
     subagent_history_start_ordinal: Option<u64>,
     history_base: Json<'a>,
-    role: Name<'a>,
+    role: RawStr<'a>,
     content: Json<'a>,
     internal_chat_message_metadata_passthrough: Json<'a>,
-    call_id: Name<'a>,
-    name: Name<'a>,
+    call_id: RawStr<'a>,
+    name: RawStr<'a>,
     #[serde(alias = "arguments")]
     input: Json<'a>,
     output: Json<'a>,
@@ -123,7 +123,7 @@ struct MessagePart<'a> {
 struct ShellArguments<'a> {
     #[serde(alias = "command")]
     cmd: Json<'a>,
-    workdir: Str<'a>,
+    workdir: DecodedStr<'a>,
 }
 
 /// When and where the model asked for a call.
@@ -148,7 +148,7 @@ struct Rollout {
 impl LogFormat for Rollout {
     type Record<'a> = RolloutRecord<'a>;
 
-    fn take(&mut self, record: &RolloutRecord<'_>, log: &mut LogRecorder<'_>) {
+    fn read_record(&mut self, record: &RolloutRecord<'_>, log: &mut LogRecorder<'_>) {
         let payload = &record.payload;
         let is_own = record
             .ordinal
@@ -161,12 +161,12 @@ impl LogFormat for Rollout {
             "session_meta" if log.line == 1 => {
                 self.first_own_ordinal = payload.subagent_history_start_ordinal.unwrap_or_default();
                 if payload.history_base.is_set() {
-                    log.tell(LogEvent::Unlogged(LogGap::History));
+                    log.emit(LogEvent::Unlogged(LogGap::History));
                 }
             }
             "turn_context" => self.cwd = paths::absolute(&self.cwd, &*payload.cwd),
             "compacted" => {
-                log.tell(LogEvent::Dropped(&|_| true));
+                log.emit(LogEvent::Dropped(&|_| true));
                 log.shown(TextChannel::Conversation, payload.message);
                 let history: Vec<Payload<'_>> =
                     payload.replacement_history.parse().unwrap_or_default();
@@ -180,7 +180,7 @@ impl LogFormat for Rollout {
             | "session_meta"
             | "token_usage_record"
             | "world_state" => {}
-            other => log.unknown(other),
+            other => log.record_unknown_type(other),
         }
     }
 }
@@ -210,10 +210,10 @@ impl Rollout {
                 log.shown(TextChannel::ToolResult, item.output);
                 self.read_output(item, log);
             }
-            "compaction" | "compaction_summary" => log.tell(LogEvent::Unlogged(LogGap::Summary)),
+            "compaction" | "compaction_summary" => log.emit(LogEvent::Unlogged(LogGap::Summary)),
             "additional_tools" | "reasoning" | "tool_search_call" | "tool_search_output"
             | "web_search_call" => {}
-            other => log.unknown(other),
+            other => log.record_unknown_type(other),
         }
     }
 
@@ -236,7 +236,7 @@ impl Rollout {
             }],
             "exec_command" | "shell" | "shell_command" => {
                 let Some(shell) = shell_call(&call.input.text(), &self.cwd) else {
-                    log.fault(LogErrorKind::UnreadableCall(call.name.to_string()));
+                    log.record_error(LogErrorKind::UnreadableCall(call.name.to_string()));
                     return;
                 };
                 vec![shell]
@@ -257,7 +257,7 @@ impl Rollout {
             return;
         };
         let Some(call) = item.call(&self.cwd) else {
-            log.fault(LogErrorKind::UnreadableCall(item.r#type.to_string()));
+            log.record_error(LogErrorKind::UnreadableCall(item.r#type.to_string()));
             return;
         };
         let was_pending = self.remove_pending(&call);
@@ -272,8 +272,8 @@ impl Rollout {
             tool.asked_at = request.line;
         }
         tool.outcome = item.outcome();
-        tool.exited_badly = item.has_failed();
-        log.tell(LogEvent::Used {
+        tool.exit_failed = item.has_failed();
+        log.emit(LogEvent::Used {
             tool: &tool,
             result: item.aggregated_output,
         });
@@ -329,7 +329,7 @@ impl Rollout {
         let output = payload.output;
         let is_single_call = tool.calls.len() == 1;
         tool.outcome = outcome(output, is_single_call);
-        tool.exited_badly = is_single_call
+        tool.exit_failed = is_single_call
             && EXIT_STATUS_LABELS
                 .iter()
                 .any(|label| output.reports_failure(label));
@@ -385,7 +385,7 @@ fn emit_each_call(mut script: ToolUse, result: Json<'_>, log: &mut LogRecorder<'
             calls: vec![call],
             ..script.clone()
         };
-        log.tell(LogEvent::Used {
+        log.emit(LogEvent::Used {
             tool: &tool,
             result,
         });
@@ -399,7 +399,7 @@ fn read_message(message: &Payload<'_>, log: &mut LogRecorder<'_>) {
     for MessagePart { text } in parts {
         let opening = text.raw().trim_start_matches('"');
         if &*message.role == "user" && opening.starts_with(INSTRUCTIONS_HEADING) {
-            log.tell(LogEvent::LoadedUnnamed(&text.text()));
+            log.emit(LogEvent::LoadedUnnamed(&text.text()));
             log.shown(TextChannel::Instructions, text);
         } else if is_from_hook {
             log.shown(TextChannel::Hook, text);

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use crate::log::{
-    CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogRecorder, Name,
+    CallOutcome, Json, LineNumber, LogErrorKind, LogEvent, LogFormat, LogRecorder, RawStr,
     TextChannel,
 };
 
@@ -55,7 +55,7 @@ const IGNORED_EVENTS: &[&str] = &[
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub(super) struct LogLine<'a> {
-    r#type: Name<'a>,
+    r#type: RawStr<'a>,
     seq: u64,
     time: Json<'a>,
     surface_op: Json<'a>,
@@ -70,24 +70,24 @@ pub(super) struct LogLine<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct EventData<'a> {
-    id: Name<'a>,
+    id: RawStr<'a>,
     #[serde(alias = "subCallId")]
-    call_id: Name<'a>,
-    name: Name<'a>,
+    call_id: RawStr<'a>,
+    name: RawStr<'a>,
     arguments: Json<'a>,
     content: Json<'a>,
     source: MessageSource<'a>,
     message: ContentBlock<'a>,
     is_error: bool,
     error: Json<'a>,
-    outcome: Name<'a>,
+    outcome: RawStr<'a>,
     cwd: Json<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct MessageSource<'a> {
-    kind: Name<'a>,
+    kind: RawStr<'a>,
     changes: Json<'a>,
 }
 
@@ -95,10 +95,10 @@ struct MessageSource<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct ContentBlock<'a> {
-    r#type: Name<'a>,
+    r#type: RawStr<'a>,
     #[serde(alias = "arguments")]
     text: Json<'a>,
-    tool_call_id: Name<'a>,
+    tool_call_id: RawStr<'a>,
     content: Json<'a>,
     is_error: bool,
 }
@@ -190,7 +190,7 @@ pub(super) struct EventReader {
 impl LogFormat for EventReader {
     type Record<'a> = LogLine<'a>;
 
-    fn take(&mut self, line: &LogLine<'_>, log: &mut LogRecorder<'_>) {
+    fn read_record(&mut self, line: &LogLine<'_>, log: &mut LogRecorder<'_>) {
         let name = &*line.r#type;
         if name == "session" {
             self.inherited = if line.is_seeded {
@@ -202,13 +202,13 @@ impl LogFormat for EventReader {
         }
         let Some(kind) = EventKind::from_name(name) else {
             if !is_ignored(name) {
-                log.unknown(name);
+                log.record_unknown_type(name);
             }
             return;
         };
         self.update_visible(line, log);
         let Some(data) = line.data.parse::<EventData<'_>>() else {
-            log.fault(LogErrorKind::Damaged);
+            log.record_error(LogErrorKind::Damaged);
             return;
         };
         match kind {
@@ -230,7 +230,7 @@ impl LogFormat for EventReader {
                     CallOutcome::Ran
                 };
                 // The model sees only what the script prints.
-                log.answered(&data.call_id, Json::default(), |_| outcome);
+                log.finish_call(&data.call_id, Json::default(), |_| outcome);
             }
             EventKind::ApprovalAsked => {
                 self.latest_approval = Some(ApprovalRequest {
@@ -281,7 +281,7 @@ impl EventReader {
             .splice(range, [event])
             .map(|event| event.line)
             .collect();
-        log.tell(LogEvent::Dropped(&|line| dropped.contains(&line)));
+        log.emit(LogEvent::Dropped(&|line| dropped.contains(&line)));
     }
 
     fn replaced_range(&self, surface_op: Json<'_>) -> Option<RangeInclusive<usize>> {
@@ -301,7 +301,7 @@ impl EventReader {
         } else {
             data.arguments.raw().into()
         };
-        log.asked(
+        log.start_call(
             &data.call_id,
             line.time.time(),
             &data.name,
@@ -314,7 +314,7 @@ impl EventReader {
         if let Some(request) = &self.latest_approval
             && request.id == *data.id
             && &*data.outcome == "allowed-once"
-            && let Some(call) = log.waiting(&request.call_id)
+            && let Some(call) = log.pending_call(&request.call_id)
         {
             call.outcome = CallOutcome::Approved;
         }
@@ -343,7 +343,7 @@ fn record_user_message(data: &EventData<'_>, log: &mut LogRecorder<'_>) {
 fn blocks_of<'a>(message: &ContentBlock<'a>, log: &mut LogRecorder<'_>) -> Vec<ContentBlock<'a>> {
     let blocks = message.content.parse();
     if blocks.is_none() && message.content.is_set() {
-        log.fault(LogErrorKind::Damaged);
+        log.record_error(LogErrorKind::Damaged);
     }
     blocks.unwrap_or_default()
 }
@@ -367,13 +367,13 @@ fn record_results(data: &EventData<'_>, log: &mut LogRecorder<'_>) {
 }
 
 fn record_result(result: &ContentBlock<'_>, error: Json<'_>, log: &mut LogRecorder<'_>) {
-    log.exited(
+    log.set_exit_failed(
         &result.tool_call_id,
         result.content.mentions("[exit code: "),
     );
     // A tool's own errors carry a code, and a refusal has none.
     let is_tool_error = error.mentions("\"code\"") && !error.mentions("DENIED");
-    log.answered(&result.tool_call_id, result.content, |call| {
+    log.finish_call(&result.tool_call_id, result.content, |call| {
         if result.is_error && is_tool_error {
             CallOutcome::Failed
         } else if result.is_error {

@@ -33,7 +33,7 @@ struct HeaderLine {
 }
 
 impl LogReader for Dsh {
-    fn log_places(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
+    fn log_paths(&self, env: &Env, roots: &[PathBuf]) -> Vec<PathBuf> {
         let Some(home) = self.home(env) else {
             return Vec::new();
         };

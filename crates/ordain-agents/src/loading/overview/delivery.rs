@@ -73,11 +73,11 @@ impl PredictedDelivery {
 
         let mut session = Session::new(project.clone());
         let mut sent = SentFiles::default();
-        sent.add(session.step_beside(fs, &coverage));
+        sent.add(session.step_with(fs, &coverage));
         for file in request.touched {
             session.commit();
             session.touch(file);
-            sent.add(session.step_beside(fs, &coverage));
+            sent.add(session.step_with(fs, &coverage));
         }
         Self {
             sent,
@@ -146,8 +146,8 @@ impl PredictedDelivery {
         if let Some(sent) = row.look_up(&self.sent.files) {
             let mut cell = match loss {
                 Some(&NoticeKind::Cut { line }) => {
-                    let reach = text::line_start(&row.text, line);
-                    OverviewCell::from_ordain(Visibility::Cut, Some(over_budget), reach)
+                    let visible_len = text::line_start(&row.text, line);
+                    OverviewCell::from_ordain(Visibility::Cut, Some(over_budget), visible_len)
                 }
                 _ => OverviewCell::from_ordain(Visibility::Visible, None, row.text.len()),
             };

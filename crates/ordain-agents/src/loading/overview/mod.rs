@@ -53,7 +53,7 @@ pub struct AgentColumn {
     /// The bytes of context that it all takes, without the agent's own wrapping.
     pub bytes: usize,
     /// The agent's settings files that it cannot read.
-    pub faults: Vec<ConfigError>,
+    pub errors: Vec<ConfigError>,
     /// What the prediction had to assume.
     pub caveats: Vec<String>,
 }
@@ -72,7 +72,7 @@ pub struct OverviewCell {
     /// The bytes of context that it takes.
     pub bytes: usize,
     /// How far into the row's text the model's copy reaches, or will.
-    pub reach: usize,
+    pub visible_len: usize,
     /// The parts of the text that the agent takes out.
     stripped: Vec<Range<usize>>,
 }
@@ -85,7 +85,7 @@ impl OverviewCell {
             by_ordain: false,
             ordain_would_help: false,
             bytes: 0,
-            reach: 0,
+            visible_len: 0,
             stripped: Vec::new(),
         }
     }
@@ -94,10 +94,10 @@ impl OverviewCell {
         Self::new(Visibility::Hidden, Some(cause))
     }
 
-    fn from_ordain(status: Visibility, cause: Option<MissReason>, reach: usize) -> Self {
+    fn from_ordain(status: Visibility, cause: Option<MissReason>, visible_len: usize) -> Self {
         Self {
             by_ordain: true,
-            reach,
+            visible_len,
             ..Self::new(status, cause)
         }
     }
@@ -118,7 +118,7 @@ impl OverviewCell {
     /// The first line that the model does not get whole, if the file is cut.
     pub fn cut_line(&self, row: &FileRow) -> Option<usize> {
         (self.status == Visibility::Cut && row.kind != FileKind::Skill)
-            .then(|| text::line_at(&row.text, self.reach))
+            .then(|| text::line_at(&row.text, self.visible_len))
     }
 
     /// The cell for only these bytes of the row's text.
@@ -132,10 +132,12 @@ impl OverviewCell {
             Visibility::Visible | Visibility::Cut | Visibility::Later if is_stripped => {
                 (Visibility::Hidden, Some(MissReason::Stripped))
             }
-            Visibility::Cut if part.end <= self.reach => (Visibility::Visible, None),
-            Visibility::Cut if part.start >= self.reach => (Visibility::Hidden, self.cause.clone()),
+            Visibility::Cut if part.end <= self.visible_len => (Visibility::Visible, None),
+            Visibility::Cut if part.start >= self.visible_len => {
+                (Visibility::Hidden, self.cause.clone())
+            }
             // The body of a skill is there for the model to read when it wants to.
-            Visibility::Visible if part.start >= self.reach => {
+            Visibility::Visible if part.start >= self.visible_len => {
                 (Visibility::Later, Some(MissReason::OnDemand))
             }
             status => (status, self.cause.clone()),
@@ -152,7 +154,7 @@ impl From<&PredictedFile> for OverviewCell {
     fn from(file: &PredictedFile) -> Self {
         Self {
             bytes: file.bytes,
-            reach: file.reach,
+            visible_len: file.visible_len,
             stripped: file.stripped.clone(),
             ..Self::new(file.status, file.cause.clone())
         }
@@ -212,7 +214,7 @@ impl Overview {
                 } else {
                     load.now.bytes()
                 },
-                faults: load.now.faults,
+                errors: load.now.errors,
                 caveats: load.now.caveats,
             });
         }
@@ -257,7 +259,12 @@ fn native_cells(
             .chain(future)
             .min_by_key(|cell| cell.status);
         cells.push(best.unwrap_or_else(|| {
-            OverviewCell::hidden(unopened::reason(row, agent.habits(), project, &load.now))
+            OverviewCell::hidden(unopened::reason(
+                row,
+                agent.loader_defaults(),
+                project,
+                &load.now,
+            ))
         }));
     }
     cells

@@ -30,7 +30,7 @@ pub struct FileRow {
     /// The file of the project that links to it or imports it, if ordain withholds it. An agent may load it anyway.
     pub reached_by: Option<PathBuf>,
     /// Why it cannot be read.
-    pub fault: Option<String>,
+    pub read_error: Option<String>,
     /// Its size on the disk.
     pub len: u64,
     /// Its decoded text.
@@ -195,7 +195,7 @@ impl RowCollector<'_> {
             kind,
             importer: importer.map(Path::to_owned),
             reached_by: None,
-            fault: entry.as_ref().err().map(ToString::to_string),
+            read_error: entry.as_ref().err().map(ToString::to_string),
             len: entry.map_or(0, |entry| entry.len),
             text: text::decode(&bytes).text,
         }))

@@ -13,10 +13,10 @@ pub(super) fn reason(
     project: &Project,
     prediction: &Prediction,
 ) -> MissReason {
-    if let Some(reason) = prediction.barring(&row.file) {
+    if let Some(reason) = prediction.exclusion_of(&row.file) {
         return reason.clone();
     }
-    if let Some(error) = &row.fault {
+    if let Some(error) = &row.read_error {
         return MissReason::Unreadable(error.clone());
     }
     match row.kind {

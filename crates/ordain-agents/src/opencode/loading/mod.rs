@@ -26,7 +26,7 @@ const OWN_SKILLS: &str = ".opencode/skills";
 const DISABLE_CLAUDE: &str = "OPENCODE_DISABLE_CLAUDE_CODE";
 
 impl Loading for OpenCode {
-    fn habits(&self) -> LoaderDefaults {
+    fn loader_defaults(&self) -> LoaderDefaults {
         LoaderDefaults {
             names: &NAMES,
             override_name: None,
@@ -76,13 +76,13 @@ fn note_assumed_version(loader: &mut Loader<'_>) {
 
 fn apply_exclusions(loader: &mut Loader<'_>) {
     if loader.env.is_on(DISABLE_CLAUDE) {
-        loader.bar(
+        loader.exclude(
             Exclusion::Glob("**/{CLAUDE.md,CLAUDE.local.md,.claude/**}".into()),
             MissReason::Excluded(DISABLE_CLAUDE),
         );
     }
     if loader.env.is_on(config::DISABLE_PROJECT) {
-        loader.bar(
+        loader.exclude(
             Exclusion::Below(loader.git_root().unwrap_or(loader.start).into()),
             MissReason::Excluded(config::DISABLE_PROJECT),
         );

@@ -83,7 +83,7 @@ fn load_first_name(loader: &mut Loader<'_>, files: &[OpenedFile]) {
 fn load_once(loader: &mut Loader<'_>, file: &OpenedFile) {
     let mut predicted = loader.prediction.files.iter();
     if !predicted.any(|earlier| earlier.file == file.path && earlier.status.arrived()) {
-        loader.give(file);
+        loader.load(file);
     }
 }
 

@@ -75,7 +75,7 @@ fn load_once(loader: &mut Loader<'_>, path: &Path, kind: FileKind) {
     if let Some(file) = loader.open(path, kind)
         && !loader.has(&file.real)
     {
-        loader.give(&file);
+        loader.load(&file);
     }
 }
 

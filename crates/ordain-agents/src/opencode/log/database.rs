@@ -10,7 +10,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 use serde::Deserialize;
 
-use crate::log::{self, Blocks, LogErrorKind, LogEvent, LogRecorder};
+use crate::log::{self, LineBlockReader, LogErrorKind, LogEvent, LogRecorder};
 
 /// The endings of the write-ahead log and of its index, which lie beside the database.
 const WAL: &str = "-wal";
@@ -97,19 +97,19 @@ pub(super) fn read_row<'a, T: Deserialize<'a>>(
 ) -> rusqlite::Result<Option<T>> {
     let blob = database.blob_open(MAIN_DB, table, "data", rowid, true)?;
     recorder.line += 1;
-    recorder.tell(LogEvent::Progress(blob.len() as u64));
+    recorder.emit(LogEvent::Progress(blob.len() as u64));
     // A block is zeroed before it is filled, and most rows are small.
     let block_size = (blob.len() + 1).min(MAX_BLOCK_BYTES);
-    let filled = Blocks::new(blob.chain(&b"\n"[..]), block_size).fill(buffer);
+    let filled = LineBlockReader::new(blob.chain(&b"\n"[..]), block_size).fill(buffer);
     let row = match filled.end {
         Ok(()) => log::parse(buffer).unwrap_or(None),
         Err(_) => None,
     };
     if row.is_none() {
-        recorder.fault(LogErrorKind::Damaged);
+        recorder.record_error(LogErrorKind::Damaged);
     }
-    if filled.abridged {
-        recorder.fault(LogErrorKind::Long);
+    if filled.is_truncated {
+        recorder.record_error(LogErrorKind::Long);
     }
     Ok(row)
 }

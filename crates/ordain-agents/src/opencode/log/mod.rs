@@ -39,7 +39,7 @@ const TOOL_ERRORS: &[&str] = &[
 ];
 
 impl LogReader for OpenCode {
-    fn log_places(&self, env: &Env, _roots: &[PathBuf]) -> Vec<PathBuf> {
+    fn log_paths(&self, env: &Env, _roots: &[PathBuf]) -> Vec<PathBuf> {
         let Some(data) = config::data_folder(env) else {
             return Vec::new();
         };
@@ -66,7 +66,7 @@ impl LogReader for OpenCode {
     }
 
     fn read_log(&self, session: &LoggedSession, recorder: &mut LogRecorder<'_>) -> io::Result<()> {
-        recorder.tell(LogEvent::Unlogged(LogGap::StartFiles));
+        recorder.emit(LogEvent::Unlogged(LogGap::StartFiles));
         let header = &session.header;
         with_database(&session.file, |database| {
             let generation = generation_of(database, &header.id)?;
@@ -80,7 +80,7 @@ impl LogReader for OpenCode {
 
     fn latest_session(&self, env: &Env, since: SystemTime) -> Option<SessionStart> {
         let mut starts = Vec::new();
-        for file in self.log_places(env, &[]) {
+        for file in self.log_paths(env, &[]) {
             if database::has_changed(&file, since)
                 && let Ok(found) = with_database(&file, latest_starts)
             {

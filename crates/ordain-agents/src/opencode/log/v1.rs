@@ -10,8 +10,8 @@ use serde::Deserialize;
 use super::database::read_row;
 use super::outcome_of_error;
 use crate::log::{
-    CallOutcome, Json, LineNumber, LogEvent, LogRecorder, Name, SessionHeader, Str, TextChannel,
-    key,
+    CallOutcome, DecodedStr, Json, LineNumber, LogEvent, LogRecorder, RawStr, SessionHeader,
+    TextChannel, key,
 };
 
 pub(super) fn read_session(
@@ -49,21 +49,21 @@ pub(super) fn read_session(
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Part<'a> {
-    r#type: Name<'a>,
+    r#type: RawStr<'a>,
     text: Json<'a>,
     ignored: Json<'a>,
-    tool: Name<'a>,
+    tool: RawStr<'a>,
     #[serde(rename = "callID")]
-    call_id: Name<'a>,
+    call_id: RawStr<'a>,
     state: ToolState<'a>,
     /// The first message that a compaction keeps.
-    tail_start_id: Name<'a>,
+    tail_start_id: RawStr<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct ToolState<'a> {
-    status: Name<'a>,
+    status: RawStr<'a>,
     input: Json<'a>,
     output: Json<'a>,
     error: Json<'a>,
@@ -113,7 +113,7 @@ impl PartReader<'_> {
             }
             "step-finish" => {
                 if let Some(first_kept) = self.compaction_keeps_from.take() {
-                    recorder.tell(LogEvent::Dropped(&|line| line < first_kept));
+                    recorder.emit(LogEvent::Dropped(&|line| line < first_kept));
                 }
             }
             "compaction" => {
@@ -127,7 +127,7 @@ impl PartReader<'_> {
             }
             "tool" => self.read_tool_call(part, time, recorder),
             "agent" | "file" | "patch" | "reasoning" | "retry" | "snapshot" | "subtask" => {}
-            other => recorder.unknown(other),
+            other => recorder.record_unknown_type(other),
         }
     }
 
@@ -138,7 +138,7 @@ impl PartReader<'_> {
             .map(|(_, line)| line)
             .collect();
         if !lines.is_empty() {
-            recorder.tell(LogEvent::Dropped(&|line| {
+            recorder.emit(LogEvent::Dropped(&|line| {
                 lines.binary_search(&line).is_ok()
             }));
         }
@@ -157,10 +157,10 @@ impl PartReader<'_> {
         }
         let started = state.time.start.time().or(message_time);
         if started >= self.created && &*state.status != "pending" {
-            recorder.asked(id, started, &part.tool, state.input.raw(), self.cwd);
+            recorder.start_call(id, started, &part.tool, state.input.raw(), self.cwd);
         }
         recorder.shown(TextChannel::Conversation, state.input);
-        let loaded: Vec<Str<'_>> = state.metadata.loaded.parse().unwrap_or_default();
+        let loaded: Vec<DecodedStr<'_>> = state.metadata.loaded.parse().unwrap_or_default();
         for file in &loaded {
             recorder.loaded(file);
         }
@@ -168,13 +168,13 @@ impl PartReader<'_> {
             self.pruned_outputs.push((pruned_at, recorder.line));
         }
         let exit = state.metadata.exit;
-        recorder.exited(id, exit.is_set() && exit.raw() != "0");
+        recorder.set_exit_failed(id, exit.is_set() && exit.raw() != "0");
         match &*state.status {
-            "completed" => recorder.answered(id, state.output, |_| CallOutcome::Ran),
+            "completed" => recorder.finish_call(id, state.output, |_| CallOutcome::Ran),
             "error" => {
-                recorder.answered(id, state.error, |_| outcome_of_error(&state.error.text()));
+                recorder.finish_call(id, state.error, |_| outcome_of_error(&state.error.text()));
             }
-            _ => recorder.answered(id, Json::default(), |_| CallOutcome::Unknown),
+            _ => recorder.finish_call(id, Json::default(), |_| CallOutcome::Unknown),
         }
     }
 }

@@ -13,8 +13,8 @@ use serde::Deserialize;
 use super::database::{data_size, has_table, read_row};
 use super::outcome_of_error;
 use crate::log::{
-    CallOutcome, Json, LineNumber, LogEvent, LogGap, LogRecorder, Many, Name, SessionHeader, Str,
-    TextChannel, key,
+    CallOutcome, DecodedStr, Json, LineNumber, LogEvent, LogGap, LogRecorder, MessageContent,
+    RawStr, SessionHeader, TextChannel, key,
 };
 
 const MESSAGES: &str = "session_message";
@@ -111,13 +111,13 @@ fn part_rowids(database: &Connection, session: &str) -> rusqlite::Result<HashMap
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Message<'a> {
     text: Json<'a>,
-    content: Many<'a, Part<'a>>,
+    content: MessageContent<'a, Part<'a>>,
     metadata: MessageMetadata<'a>,
     /// The output of a command that the user ran.
     output: Json<'a>,
     /// Where the session moved to.
     location: Location<'a>,
-    status: Name<'a>,
+    status: RawStr<'a>,
     summary: Json<'a>,
     /// A compaction's result in the provider's own format.
     native: Json<'a>,
@@ -130,7 +130,7 @@ struct MessageMetadata<'a> {
     instruction: InstructionFiles<'a>,
     /// The first message that a compaction keeps.
     #[serde(rename = "keepID")]
-    keep_id: Name<'a>,
+    keep_id: RawStr<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -148,10 +148,10 @@ struct Location<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Part<'a> {
-    r#type: Name<'a>,
+    r#type: RawStr<'a>,
     text: Json<'a>,
-    id: Name<'a>,
-    name: Name<'a>,
+    id: RawStr<'a>,
+    name: RawStr<'a>,
     state: ToolState<'a>,
     time: ToolTimes<'a>,
 }
@@ -159,7 +159,7 @@ struct Part<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct ToolState<'a> {
-    status: Name<'a>,
+    status: RawStr<'a>,
     input: Json<'a>,
     content: Json<'a>,
     error: ToolError<'a>,
@@ -169,7 +169,7 @@ struct ToolState<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct ToolError<'a> {
-    r#type: Name<'a>,
+    r#type: RawStr<'a>,
     message: Json<'a>,
 }
 
@@ -209,7 +209,7 @@ impl MessageReader {
                 }
             }
             "agent-switched" | "model-switched" | "idle" => {}
-            other => recorder.unknown(other),
+            other => recorder.record_unknown_type(other),
         }
     }
 
@@ -219,10 +219,10 @@ impl MessageReader {
         }
         let tail_start = self.message_lines.get(&key(&message.metadata.keep_id));
         let first_kept = tail_start.copied().unwrap_or(recorder.line);
-        recorder.tell(LogEvent::Dropped(&|line| line < first_kept));
+        recorder.emit(LogEvent::Dropped(&|line| line < first_kept));
         recorder.shown(TextChannel::Conversation, message.summary);
         if message.native.is_set() {
-            recorder.tell(LogEvent::Unlogged(LogGap::Summary));
+            recorder.emit(LogEvent::Unlogged(LogGap::Summary));
         }
     }
 
@@ -236,7 +236,7 @@ impl MessageReader {
             "text" => recorder.shown(TextChannel::Conversation, part.text),
             "tool" => self.read_tool_call(part, message_time, recorder),
             "reasoning" => {}
-            other => recorder.unknown(other),
+            other => recorder.record_unknown_type(other),
         }
     }
 
@@ -250,15 +250,15 @@ impl MessageReader {
         let state = &part.state;
         let started = part.time.created.time().or(message_time);
         if started >= self.created && &*state.status != "streaming" {
-            recorder.asked(id, started, &part.name, state.input.raw(), &self.cwd);
+            recorder.start_call(id, started, &part.name, state.input.raw(), &self.cwd);
         }
         recorder.shown(TextChannel::Conversation, state.input);
         let exit = state.metadata.exit;
-        recorder.exited(id, exit.is_set() && exit.raw() != "0");
+        recorder.set_exit_failed(id, exit.is_set() && exit.raw() != "0");
         match &*state.status {
-            "completed" => recorder.answered(id, state.content, |_| CallOutcome::Ran),
-            "error" => recorder.answered(id, state.error.message, |_| failed_call_outcome(part)),
-            _ => recorder.answered(id, Json::default(), |_| CallOutcome::Unknown),
+            "completed" => recorder.finish_call(id, state.content, |_| CallOutcome::Ran),
+            "error" => recorder.finish_call(id, state.error.message, |_| failed_call_outcome(part)),
+            _ => recorder.finish_call(id, Json::default(), |_| CallOutcome::Unknown),
         }
     }
 }
@@ -270,7 +270,12 @@ fn read_synthetic(message: &Message<'_>, recorder: &mut LogRecorder<'_>) {
         recorder.shown(TextChannel::Hook, message.text);
         return;
     }
-    let Some(files) = message.metadata.instruction.paths.parse::<Vec<Str<'_>>>() else {
+    let Some(files) = message
+        .metadata
+        .instruction
+        .paths
+        .parse::<Vec<DecodedStr<'_>>>()
+    else {
         recorder.shown(TextChannel::Conversation, message.text);
         return;
     };

@@ -179,7 +179,7 @@ fn loses_text(repo: &Repo, conflict: &Conflict<'_>) -> bool {
 fn is_agent_specific(file: &Path) -> bool {
     let mut names = ordain_agents::ALL
         .iter()
-        .flat_map(|agent| agent.traces().instructions);
+        .flat_map(|agent| agent.repository_files().instructions);
     names.any(|name| file.ends_with(name))
 }
 

@@ -115,7 +115,7 @@ pub fn check_unexpanded(
     target: TargetAgent,
     folders: &[InstructionFolder<'_>],
 ) -> Option<Finding> {
-    if target.agent.habits().imports {
+    if target.agent.loader_defaults().imports {
         return None;
     }
     let files: Vec<_> = folders

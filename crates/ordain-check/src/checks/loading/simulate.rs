@@ -55,7 +55,7 @@ pub fn work_in<'a>(
     let started_here = repo.predict_startup(target, folder.path);
     outcome.record(repo, target, folder, folder.path, &started_here);
 
-    if target.agent.habits().nests && folder.path != repo.root() {
+    if target.agent.loader_defaults().nests && folder.path != repo.root() {
         let touches = [Touch::read(folder.path.join(TOUCHED_FILE))];
         let from_root = repo
             .load_context(repo.root(), &touches)
@@ -99,7 +99,7 @@ fn considers_folder(repo: &Repo, prediction: &Prediction, folder: &InstructionFo
 
 /// Whether the agent loads the file, or has a reason not to.
 pub fn considers_file(repo: &Repo, prediction: &Prediction, file: &Path) -> bool {
-    prediction.of(&repo.real_path(file)).is_some() || prediction.barring(file).is_some()
+    prediction.of(&repo.real_path(file)).is_some() || prediction.exclusion_of(file).is_some()
 }
 
 /// A subfolder of the project's own that does not hold the first file imported in `folder`.

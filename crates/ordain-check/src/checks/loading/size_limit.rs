@@ -42,9 +42,12 @@ fn over_budget(repo: &Repo, file_to_shorten: &Path, losses: &[&Loss<'_>]) -> Opt
     let text = repo.text(&file.real);
 
     let (effect, span) = if file.status == Visibility::Cut {
-        let span = rest_of_line(prefix(&text, file.reach + HIGHLIGHTED_BYTES), file.reach);
+        let span = rest_of_line(
+            prefix(&text, file.visible_len + HIGHLIGHTED_BYTES),
+            file.visible_len,
+        );
         (
-            format!("stops in line {}", line_at(&text, file.reach)),
+            format!("stops in line {}", line_at(&text, file.visible_len)),
             Some(span),
         )
     } else {
@@ -70,7 +73,7 @@ fn over_budget(repo: &Repo, file_to_shorten: &Path, losses: &[&Loss<'_>]) -> Opt
         .iter()
         .find(|loss| loss.predicted.real == file.real && loss.predicted.status == Visibility::Cut);
     if let Some(other) = other_cut {
-        let line = line_at(&text, other.predicted.reach);
+        let line = line_at(&text, other.predicted.visible_len);
         let _ = write!(
             finding.message,
             "; {} stops in line {line}",

@@ -19,7 +19,7 @@ pub fn check_folders(
     folders: &[&InstructionFolder<'_>],
     unusable: &HashSet<PathBuf>,
 ) -> Option<Finding> {
-    let names = target.agent.habits().names;
+    let names = target.agent.loader_defaults().names;
     let mut unread = Vec::new();
     for folder in folders {
         // A file with the right name that is still not read, such as a dangling link, has a

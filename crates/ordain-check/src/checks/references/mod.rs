@@ -192,7 +192,7 @@ impl<'a> ReferenceChecker<'a> {
         if !self
             .repo
             .agents_in_use()
-            .any(|target| target.agent.habits().imports)
+            .any(|target| target.agent.loader_defaults().imports)
         {
             return None;
         }

@@ -31,7 +31,7 @@ pub(super) struct EventInput<'a> {
 impl EventInput<'_> {
     /// Whether the event is sure to change nothing. No instruction file is read and nothing is predicted.
     pub fn is_idle(self, state: HookState, log: LogTail) -> bool {
-        let continues_conversation = match self.event.moment {
+        let continues_conversation = match self.event.kind {
             HookEventKind::AfterTools(_) => true,
             HookEventKind::Prompt => state.delegation.is_none(),
             _ => false,
@@ -115,7 +115,7 @@ pub(super) fn touches(fs: &dyn FileSystem, env: &Env, event: &HookEvent) -> Vec<
 }
 
 fn completed_calls(event: &HookEvent) -> &[CompletedCall] {
-    match &event.moment {
+    match &event.kind {
         HookEventKind::AfterTools(calls) => calls,
         _ => &[],
     }

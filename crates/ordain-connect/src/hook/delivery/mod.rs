@@ -64,7 +64,7 @@ pub(super) fn deliver(
             ..input
         },
     };
-    if event.moment == HookEventKind::Request {
+    if event.kind == HookEventKind::Request {
         let (outcome, _) = driver.apply(None, reply, Persistence::Discarded);
         let _ = send(&outcome.reply);
         return;
@@ -88,10 +88,10 @@ pub(super) fn deliver(
 /// Whether the event has no bearing on instructions, and its reply has no warning that must wait for a later one.
 fn passes_through(event: &HookEvent, reply: &HookReply) -> bool {
     let is_unrelated = matches!(
-        event.moment,
+        event.kind,
         HookEventKind::BeforeTool { .. } | HookEventKind::Other
     );
-    is_unrelated && (reply.context.is_none() || event.room.units > 0)
+    is_unrelated && (reply.context.is_none() || event.limit.units > 0)
 }
 
 /// Connects the logic for one event to the files in the state folder.
@@ -141,7 +141,7 @@ impl Driver<'_> {
         save_parent(&outcome, parent_lock);
 
         let mut reply = outcome.reply;
-        let is_prompt = self.input.event.moment == HookEventKind::Prompt;
+        let is_prompt = self.input.event.kind == HookEventKind::Prompt;
         if self.run.part == 1 && (reply.context.is_some() || is_prompt) {
             let folder = self.run.env.state_dir();
             let folder = folder.unwrap_or_else(|| "its state folder".into());
@@ -166,7 +166,7 @@ impl Driver<'_> {
         let mut parent_lock = None;
         if event.subagent.is_some() {
             let file = self.state_file_of(None);
-            if let HookEventKind::Start(StartReason::Subagent { .. }) = event.moment {
+            if let HookEventKind::Start(StartReason::Subagent { .. }) = event.kind {
                 parent_lock = file.lock().ok();
                 parent = file.read();
             } else if state.is_none() {

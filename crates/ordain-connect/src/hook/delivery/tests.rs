@@ -107,8 +107,8 @@ impl Fixture {
         let protocol = ordain_agents::by_id("codex").unwrap().hooks().unwrap();
         let json = r#"{"hook_event_name": "UserPromptSubmit", "session_id": "1", "cwd": "/repo"}"#;
         let event = HookEvent {
-            moment: kind,
-            room: self.limit,
+            kind,
+            limit: self.limit,
             ..protocol.event(json, &env).unwrap()
         };
         action(EventInput {

@@ -67,7 +67,7 @@ pub(super) fn apply(
         Persistence::Saved => event.baseline_per_request,
         // With no state, the baseline would otherwise go out again with every tool call.
         Persistence::Discarded => {
-            stored.state.is_none() && matches!(event.moment, HookEventKind::AfterTools(_))
+            stored.state.is_none() && matches!(event.kind, HookEventKind::AfterTools(_))
         }
     };
 
@@ -79,12 +79,12 @@ pub(super) fn apply(
     let mut outcome = transition.outcome;
     let outbox = &mut outcome.state.conversation.outbox;
     match persistence {
-        Persistence::Saved => outcome.reply.context = outbox.take(event.room),
+        Persistence::Saved => outcome.reply.context = outbox.take(event.limit),
         Persistence::Discarded => {
             for _ in 1..input.part {
-                outbox.take(event.room);
+                outbox.take(event.limit);
             }
-            outcome.reply.context = outbox.take(event.room);
+            outcome.reply.context = outbox.take(event.limit);
             if input.part != 1 {
                 outcome.reply.notices.clear();
             }
@@ -111,7 +111,7 @@ impl<'a> Transition<'a> {
 
         // The root is fixed until a resume, and a session may be resumed in another folder.
         let finds_root_again = matches!(
-            input.event.moment,
+            input.event.kind,
             HookEventKind::Start(StartReason::Fresh | StartReason::Resume)
         );
         let (project, errors) = match state.as_ref().or(parent.as_ref()) {
@@ -156,7 +156,7 @@ impl<'a> Transition<'a> {
         } else {
             StartFiles::Unchanged
         };
-        match self.input.event.moment {
+        match self.input.event.kind {
             HookEventKind::Start(reason) => {
                 if state.register_start(self.input.part) {
                     return Some(self.start_conversation(reason));
@@ -286,7 +286,7 @@ impl<'a> Transition<'a> {
                 listed_skills: input.event.skills.as_deref(),
                 has_baseline,
             };
-            step = session.step_beside(input.fs, &coverage);
+            step = session.step_with(input.fs, &coverage);
             session.commit();
         }
 

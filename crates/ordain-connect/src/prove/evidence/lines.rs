@@ -62,8 +62,10 @@ pub(super) fn marker_lines(file: &Expectation) -> Vec<MarkerLine> {
         }
         let line = &mut lines[position];
         line.repeats += 1;
-        if file.cell.status == Visibility::Cut && start + raw.trim_end().len() > file.cell.reach {
-            line.is_cut |= start < file.cell.reach;
+        if file.cell.status == Visibility::Cut
+            && start + raw.trim_end().len() > file.cell.visible_len
+        {
+            line.is_cut |= start < file.cell.visible_len;
         } else if file.cell.status.arrived() {
             line.predicted += file.times;
         }

@@ -308,7 +308,7 @@ fn expected_text(files: &[Expectation]) -> String {
     let mut expected = String::new();
     for file in files {
         if file.row.kind != FileKind::Skill && file.cell.status.arrived() {
-            let copy = format!("{}\n", text::prefix(&file.row.text, file.cell.reach));
+            let copy = format!("{}\n", text::prefix(&file.row.text, file.cell.visible_len));
             expected.push_str(&copy.repeat(file.times));
         }
     }

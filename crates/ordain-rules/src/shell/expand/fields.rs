@@ -1,6 +1,6 @@
 //! Field splitting: collects literal and expanded text into words.
 
-use crate::word::ShellWord;
+use crate::shell_word::ShellWord;
 
 /// An expanded word, before its wildcards are matched.
 #[derive(Default)]

@@ -7,7 +7,7 @@ mod wildcards;
 use self::fields::{Field, FieldBuilder};
 use super::Shell;
 use super::syntax::{Node, Parameter, Subscript, Word, WordPartKind};
-use crate::word::{self, GAP, ShellWord, WORDS};
+use crate::shell_word::{self, ANY_WORDS, GAP, ShellWord};
 
 const DEFAULT_IFS: &str = " \t\n";
 /// The descriptor that bash gives to the first process substitution.
@@ -31,9 +31,9 @@ impl Shell<'_> {
         for field in builder.finish() {
             if field.has_wildcard {
                 expanded.extend(self.expand_wildcards(field));
-            } else if !field.has_quoted_text && word::is_blank(&field.text) {
+            } else if !field.has_quoted_text && shell_word::is_wholly_unknown(&field.text) {
                 // An unknown value outside quotes may split into any number of words.
-                expanded.push(WORDS.into());
+                expanded.push(ANY_WORDS.into());
             } else {
                 expanded.push(field.text);
             }
@@ -43,7 +43,7 @@ impl Shell<'_> {
 
     /// Expands a word without splitting it, as on the right of an assignment.
     pub(super) fn expand_to_string(&mut self, word: &Word) -> ShellWord {
-        self.expand_unsplit(word).text.replace(WORDS, GAP)
+        self.expand_unsplit(word).text.replace(ANY_WORDS, GAP)
     }
 
     /// Expands a `case` pattern into a glob.

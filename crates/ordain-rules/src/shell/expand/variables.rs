@@ -5,7 +5,7 @@ use ordain_system::glob;
 use crate::shell::scope::Elements;
 use crate::shell::syntax::{DefaultValue, Parameter, ParameterOperator, Subscript, Trim};
 use crate::shell::{STEP_COST, Shell};
-use crate::word::{self, GAP, ShellWord, WORDS};
+use crate::shell_word::{self, ANY_WORDS, GAP, ShellWord};
 
 /// Trimming tries a match at every position, so the result for a longer value is unknown.
 const MAX_TRIMMED_BYTES: usize = 1024;
@@ -62,7 +62,7 @@ impl Shell<'_> {
     fn positional_argument(&self, position: usize) -> Elements {
         for (index, argument) in self.scope.arguments.iter().enumerate() {
             // After an unknown number of words, no position is known.
-            if argument == WORDS {
+            if argument == ANY_WORDS {
                 return vec![GAP.into()];
             }
             if index == position {
@@ -97,7 +97,7 @@ impl Shell<'_> {
                 self.apply_trim(&elements, trim)
             }
             (None, Some(elements)) => elements,
-            (_, None) if parameter.subscript == Subscript::Each => vec![WORDS.into()],
+            (_, None) if parameter.subscript == Subscript::Each => vec![ANY_WORDS.into()],
             (_, None) => vec![GAP.into()],
         }
     }
@@ -149,12 +149,15 @@ fn select(elements: Elements, subscript: Subscript) -> Elements {
     let Subscript::Index(index) = subscript else {
         // An unknown value may be an array of any length.
         return if elements == [GAP] {
-            vec![WORDS.into()]
+            vec![ANY_WORDS.into()]
         } else {
             elements
         };
     };
-    if elements.iter().any(|element| word::is_blank(element)) {
+    if elements
+        .iter()
+        .any(|element| shell_word::is_wholly_unknown(element))
+    {
         return vec![GAP.into()];
     }
     elements.into_iter().skip(index).take(1).collect()
@@ -178,8 +181,8 @@ fn trim_value<'v>(value: &'v str, trim: &Trim) -> &'v str {
 fn trim_at<'v>(value: &'v str, at: usize, trim: &Trim) -> Option<&'v str> {
     let (prefix, suffix) = value.split_at_checked(at)?;
     if trim.from_end {
-        word::wildcard_match(&trim.pattern, suffix).then_some(prefix)
+        shell_word::wildcard_match(&trim.pattern, suffix).then_some(prefix)
     } else {
-        word::wildcard_match(&trim.pattern, prefix).then_some(suffix)
+        shell_word::wildcard_match(&trim.pattern, prefix).then_some(suffix)
     }
 }

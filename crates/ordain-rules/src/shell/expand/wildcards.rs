@@ -4,7 +4,7 @@ use ordain_system::glob;
 
 use super::fields::Field;
 use crate::shell::{DISK_ACCESS_COST, Shell};
-use crate::word::{self, FOUND, ShellWord};
+use crate::shell_word::{self, ANY_DEPTH, ShellWord};
 
 /// More matches than this are replaced by one path that represents them all.
 const MAX_MATCHES: usize = 500;
@@ -29,7 +29,7 @@ impl Shell<'_> {
             paths = longer_paths;
         }
         // A last component without wildcards did not come from a listing, so it may not exist.
-        if !word::base_name(&field.text).contains(WILDCARDS) {
+        if !shell_word::base_name(&field.text).contains(WILDCARDS) {
             paths.retain(|path| self.exists(path));
         }
         if !paths.is_empty() {
@@ -37,7 +37,7 @@ impl Shell<'_> {
         }
         if self.context.fs.is_none() || self.disk_changed {
             // The wildcard may match files that cannot be seen now.
-            return vec![word::from_wildcards(&field.text)];
+            return vec![shell_word::from_wildcards(&field.text)];
         }
         vec![field.text]
     }
@@ -68,6 +68,6 @@ fn summarize_matches(pattern: &str) -> ShellWord {
     let folder = fixed_prefix
         .rsplit_once('/')
         .map_or(".", |(folder, _)| folder);
-    let name = word::from_wildcards(word::base_name(pattern));
-    format!("{folder}/{FOUND}/{name}")
+    let name = shell_word::from_wildcards(shell_word::base_name(pattern));
+    format!("{folder}/{ANY_DEPTH}/{name}")
 }

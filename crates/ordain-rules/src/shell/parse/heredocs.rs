@@ -5,7 +5,7 @@ use shuck_ast as ast;
 use super::words::{HEREDOC_ESCAPES, byte_range, contains_substitution, unescape};
 use super::{Lowerer, invalid_word, unanalyzable_word};
 use crate::shell::syntax::{Word, WordPart, WordPartKind};
-use crate::word::GAP;
+use crate::shell_word::GAP;
 
 impl Lowerer<'_> {
     pub(super) fn heredoc(self, heredoc: &ast::Heredoc) -> Word {

@@ -19,7 +19,7 @@ use shuck_parser::{ShellDialect, ShellProfile};
 use super::MAX_SOURCE_BYTES;
 use super::syntax::{Node, Word, WordPart, WordPartKind};
 use crate::action::UnanalyzableReason;
-use crate::word::GAP;
+use crate::shell_word::GAP;
 
 const MAX_GRAMMAR_DEPTH: usize = 40;
 const MAX_PARSER_STEPS: usize = 500_000;

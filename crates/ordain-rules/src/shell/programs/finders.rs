@@ -6,7 +6,7 @@ use super::xargs::{PLACEHOLDER, with_placeholder};
 use crate::action::FileEffect;
 use crate::shell::Shell;
 use crate::shell::options::{Arguments, take_word};
-use crate::word::{self, FOUND, GAP, ShellWord};
+use crate::shell_word::{self, ANY_DEPTH, GAP, ShellWord};
 
 /// The options of `find` that come before its starting points.
 const FIND_LEADING_OPTIONS: &[&str] = &["-H", "-L", "-P", "-E"];
@@ -46,7 +46,7 @@ impl FileQuery<'_> {
                 if self.narrowed {
                     paths.push(format!("{root}/{name}"));
                 } else {
-                    paths.push(format!("{root}/{FOUND}/{name}"));
+                    paths.push(format!("{root}/{ANY_DEPTH}/{name}"));
                 }
             }
         }
@@ -83,10 +83,10 @@ impl<'a> FindCommand<'a> {
                     find.commands.push(command);
                 }
                 ("-name" | "-iname", Some(name)) if !excludes => {
-                    find.query.names.push(word::from_wildcards(name))
+                    find.query.names.push(shell_word::from_wildcards(name))
                 }
                 ("-path" | "-ipath" | "-wholename", Some(path)) if !excludes => {
-                    find.paths.push(word::from_wildcards(path))
+                    find.paths.push(shell_word::from_wildcards(path))
                 }
                 ("-fprint" | "-fprintf" | "-fls", Some(file)) => find.output_files.push(file),
                 ("-delete", _) => find.deletes = true,
@@ -123,7 +123,7 @@ impl Shell<'_> {
 
     pub(super) fn run_fd(&mut self, row: &Program, mut words: &[ShellWord]) {
         let own_words = take_while(&mut words, |word| !FD_EXEC_OPTIONS.contains(&word));
-        let arguments = Arguments::parse(own_words, row.valued);
+        let arguments = Arguments::parse(own_words, row.value_options);
         let (pattern, roots) = arguments.operands.split_first().unwrap_or((&".", &[]));
         let query = FileQuery {
             roots: roots.to_vec(),
@@ -170,7 +170,7 @@ impl Shell<'_> {
 pub(crate) fn named_by_filter(filter: &str) -> Vec<ShellWord> {
     let mut names = Vec::new();
     for pattern in filter_patterns(filter) {
-        if pattern.starts_with('!') || !word::is_known(&pattern) {
+        if pattern.starts_with('!') || !shell_word::is_known(&pattern) {
             continue;
         }
         for name in [pattern.replace("**/", ""), pattern.replace('*', "")] {

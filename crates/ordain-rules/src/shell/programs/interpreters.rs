@@ -8,7 +8,7 @@ use crate::shell::Shell;
 use crate::shell::options::{Arguments, skip_options};
 use crate::shell::scripts::Launch;
 use crate::shell::stream::includes_files;
-use crate::word::{self, ShellWord};
+use crate::shell_word::{self, ShellWord};
 
 /// Common values of a shell's `-o` and `+o` options.
 const SHELL_OPTION_VALUES: &[&str] = &["pipefail", "errexit", "nounset"];
@@ -17,7 +17,7 @@ impl Shell<'_> {
     pub(super) fn run_shell(&mut self, row: &Program, words: &[ShellWord]) {
         let words = replace_plus_options(words);
         let mut options = Arguments::default();
-        let operands = options.leading(&words, row.valued);
+        let operands = options.parse_leading(&words, row.value_options);
         if options.has(&["-n", "--version", "--help"]) {
             return;
         }
@@ -52,7 +52,7 @@ impl Shell<'_> {
             return;
         }
         let mut options = Arguments::default();
-        let operands = options.leading(words, row.valued);
+        let operands = options.parse_leading(words, row.value_options);
         if language == Language::Perl {
             let files: Vec<&str> = operands.iter().map(ShellWord::as_str).collect();
             if options.has(&["-i"]) {
@@ -87,7 +87,7 @@ impl Shell<'_> {
     fn emit_script_run(&mut self, words: &[ShellWord]) {
         if let Some(file) = words.first()
             && file != "-"
-            && word::is_known(word::base_name(file))
+            && shell_word::is_known(shell_word::base_name(file))
         {
             self.emit(ActionKind::Run(words.to_vec()));
         }
@@ -110,7 +110,7 @@ fn replace_plus_options(words: &[ShellWord]) -> Vec<ShellWord> {
 fn python_module_command(row: &Program, words: &[ShellWord]) -> Option<Vec<ShellWord>> {
     let at = words.iter().position(|word| word.starts_with("-m"))?;
     // After a script's name, `-m` is the script's own option.
-    if !skip_options(&words[..at], row.valued).is_empty() {
+    if !skip_options(&words[..at], row.value_options).is_empty() {
         return None;
     }
     let rest = &words[at + 1..];

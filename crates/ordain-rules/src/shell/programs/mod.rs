@@ -24,7 +24,7 @@ use super::options::{Arguments, skip_options};
 use super::scripts::Launch;
 use super::{ENTRY_COST, Shell};
 use crate::action::{ActionKind, CommandLine, UnanalyzableReason};
-use crate::word::{self, ShellWord, WORDS};
+use crate::shell_word::{self, ANY_WORDS, ShellWord};
 
 /// Programs that are often installed with a version at the end of their name.
 const VERSIONED_PROGRAMS: &[&str] = &["python", "pip", "pypy", "perl", "ruby", "php", "node"];
@@ -37,7 +37,7 @@ const READ_ONLY_ORDAIN_COMMANDS: &[&str] = &["check", "rules", "explain", "conte
 /// A program's name without its folder or version: `python` for `/usr/bin/python3.12`, and `tsc`
 /// for `tsc@5`.
 pub(crate) fn plain_name(program: &str) -> &str {
-    let name = word::base_name(program);
+    let name = shell_word::base_name(program);
     let name = name.split_once('@').map_or(name, |(name, _version)| name);
     let name = name.trim_end_matches(".exe");
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
@@ -90,7 +90,7 @@ impl Shell<'_> {
         };
         self.spend(words.iter().map(|word| word.len() + ENTRY_COST).sum());
         self.descend(|shell| {
-            if word::is_blank(word::base_name(program)) {
+            if shell_word::is_wholly_unknown(shell_word::base_name(program)) {
                 shell.run_computed_program(words);
             } else {
                 shell.in_subshell(|shell| shell.run_named_program(words));
@@ -102,9 +102,11 @@ impl Shell<'_> {
     /// Runs a program whose name is only known at run time. `words` is not empty.
     fn run_computed_program(&mut self, words: &[ShellWord]) {
         let arguments = &words[1..];
-        let has_known_arguments = arguments.iter().any(|word| !word::is_blank(word));
+        let has_known_arguments = arguments
+            .iter()
+            .any(|word| !shell_word::is_wholly_unknown(word));
         self.print_unknown();
-        if words[0] == WORDS || !has_known_arguments {
+        if words[0] == ANY_WORDS || !has_known_arguments {
             self.emit_unanalyzable(UnanalyzableReason::Computed);
         }
         if has_known_arguments {
@@ -165,7 +167,9 @@ impl Shell<'_> {
                 None => self.run_on_operands(row, words),
             },
             Role::RunsPackages => self.run_package_manager(row, words),
-            Role::RunsJoined => self.run_in_new_shell(&skip_options(words, row.valued).join(" ")),
+            Role::RunsJoined => {
+                self.run_in_new_shell(&skip_options(words, row.value_options).join(" "))
+            }
             Role::RunsInput => self.run_stdin(),
             Role::Interprets(language) => self.run_interpreter(row, language, words),
             Role::Shell => self.run_shell(row, words),

@@ -7,11 +7,11 @@ use crate::action::FileEffect;
 use crate::shell::Shell;
 use crate::shell::files::WriteMode;
 use crate::shell::options::Arguments;
-use crate::word::ShellWord;
+use crate::shell_word::ShellWord;
 
 impl Shell<'_> {
     pub(super) fn run_on_operands(&mut self, row: &Program, words: &[ShellWord]) {
-        let arguments = Arguments::parse(words, row.valued);
+        let arguments = Arguments::parse(words, row.value_options);
         self.apply_path_options(row, &arguments);
         let other_mode = arguments.has(row.mode_options);
         let leading = if other_mode { 0 } else { row.leading_operands };

@@ -4,7 +4,7 @@ use crate::shell::Shell;
 use crate::shell::expand::unknown_number;
 use crate::shell::options::{Arguments, take_word};
 use crate::shell::quoting::{interpret_escapes, quote};
-use crate::word::{self, GAP, ShellWord};
+use crate::shell_word::{self, GAP, ShellWord};
 
 /// Subcommands by which any program prints shell completions.
 const COMPLETION_SUBCOMMANDS: &[&str] = &["completion", "completions"];
@@ -136,7 +136,7 @@ fn dirname(path: &str) -> &str {
     match path.trim_end_matches('/').rsplit_once('/') {
         Some(("", _)) => "/",
         Some((folder, _)) => folder,
-        None if word::is_known(path) => ".",
+        None if shell_word::is_known(path) => ".",
         None => GAP,
     }
 }
@@ -145,7 +145,7 @@ fn basename(operands: &[&str]) -> ShellWord {
     let Some(path) = operands.first() else {
         return GAP.into();
     };
-    let name = word::base_name(path);
+    let name = shell_word::base_name(path);
     let suffix = operands.get(1).copied().unwrap_or_default();
     format!("{}\n", name.strip_suffix(suffix).unwrap_or(name))
 }

@@ -6,19 +6,19 @@ use super::table::{Program, Role, lookup};
 use crate::action::ActionKind;
 use crate::shell::Shell;
 use crate::shell::options::Arguments;
-use crate::word::{self, ShellWord};
+use crate::shell_word::{self, ShellWord};
 
 impl Shell<'_> {
     pub(super) fn run_package_manager(&mut self, row: &Program, words: &[ShellWord]) {
         let mut options = Arguments::default();
-        let operands = options.leading(words, row.valued);
+        let operands = options.parse_leading(words, row.value_options);
         self.apply_path_options(row, &options);
         self.print_unknown();
         let Some((first, rest)) = operands.split_first() else {
             return;
         };
         if matches!(first.as_str(), "exec" | "dlx" | "x") {
-            let command = options.leading(rest, row.valued);
+            let command = options.parse_leading(rest, row.value_options);
             if options.has(&["-c", "--shell-mode"]) {
                 self.run_in_new_shell(&command.join(" "));
             } else {
@@ -34,5 +34,5 @@ impl Shell<'_> {
 
 /// `yarn prisma` runs a package's program, but `yarn install` does not run coreutils' `install`.
 fn may_be_package_program(name: &str) -> bool {
-    word::is_known(name) && lookup(plain_name(name)).role == Role::Unknown
+    shell_word::is_known(name) && lookup(plain_name(name)).role == Role::Unknown
 }

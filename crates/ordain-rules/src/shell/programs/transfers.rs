@@ -8,7 +8,7 @@ use crate::patch;
 use crate::shell::Shell;
 use crate::shell::files::{WriteMode, normalize};
 use crate::shell::options::Arguments;
-use crate::word::{self, ShellWord};
+use crate::shell_word::{self, ShellWord};
 
 impl Shell<'_> {
     /// Runs `cp`, `mv`, `ln` or a program with the same operands.
@@ -28,7 +28,7 @@ impl Shell<'_> {
         for source in sources {
             let mut target = self.resolve(destination);
             if into_folder && !names_folder_content(source, arguments) {
-                target.push(word::base_name(source));
+                target.push(shell_word::base_name(source));
             }
             match role {
                 Role::Links => self.link(source, target, arguments),
@@ -82,7 +82,7 @@ impl Shell<'_> {
         {
             first.insert(0, '-');
         }
-        let arguments = Arguments::parse(&words, row.valued);
+        let arguments = Arguments::parse(&words, row.value_options);
         let packs = arguments.has(&["-c", "-r", "-u", "--create"]);
         if let Some(archive) = arguments.value(&["-f", "--file"])
             && archive != "-"
@@ -119,7 +119,7 @@ impl Shell<'_> {
     pub(super) fn apply_diff(&mut self, diff_file: &str, strip: usize) {
         let content = self.read_file(diff_file);
         let diff = self.stream_text(&content);
-        self.apply_changes(patch::unified(&diff, &self.scope.cwd, strip));
+        self.apply_changes(patch::parse_unified(&diff, &self.scope.cwd, strip));
     }
 
     pub(super) fn run_apply_patch(&mut self, operands: &[&str]) {
@@ -128,7 +128,7 @@ impl Shell<'_> {
             Some(&text) => text.into(),
             None => self.stream_text(&input),
         };
-        self.apply_changes(patch::envelope(&text, &self.scope.cwd));
+        self.apply_changes(patch::parse_envelope(&text, &self.scope.cwd));
     }
 
     fn apply_changes(&mut self, changes: Vec<FileChange>) {

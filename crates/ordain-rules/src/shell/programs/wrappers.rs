@@ -4,7 +4,7 @@ use super::table::{NO_SUBCOMMAND, Program, Subcommands};
 use crate::shell::Shell;
 use crate::shell::options::{Arguments, skip_lone_dash};
 use crate::shell::quoting::quote_words;
-use crate::word::ShellWord;
+use crate::shell_word::ShellWord;
 
 /// The subcommands of tmux that run a command, or type one into a terminal.
 const TMUX_RUN_SUBCOMMANDS: &[&str] = &[
@@ -29,7 +29,7 @@ impl Shell<'_> {
     ) {
         let mut options = Arguments::default();
         let Some(mut command) = skip_subcommand(&mut options, row, subcommands, words) else {
-            let arguments = Arguments::parse(words, row.valued);
+            let arguments = Arguments::parse(words, row.value_options);
             self.run_code_options(row, &arguments);
             self.print_output(row.output, words, &arguments, &arguments.operands);
             return;
@@ -38,7 +38,7 @@ impl Shell<'_> {
             // The dash in `su - name` asks for a login shell.
             let operands = skip_lone_dash(command);
             let rest = operands.get(row.leading_operands..).unwrap_or_default();
-            command = options.leading(rest, row.valued);
+            command = options.parse_leading(rest, row.value_options);
         }
         self.apply_path_options(row, &options);
         self.run_code_options(row, &options);
@@ -53,7 +53,7 @@ impl Shell<'_> {
 
     pub(super) fn run_env(&mut self, row: &Program, words: &[ShellWord]) {
         let mut options = Arguments::default();
-        let operands = options.leading(words, row.valued);
+        let operands = options.parse_leading(words, row.value_options);
         let command = skip_lone_dash(operands);
         self.apply_path_options(row, &options);
         // `env -` means `env -i`.
@@ -93,14 +93,14 @@ impl Shell<'_> {
         let mut options = Arguments::default();
         let Some([_machine, rest @ ..]) = skip_subcommand(&mut options, row, subcommands, words)
         else {
-            let arguments = Arguments::parse(words, row.valued);
+            let arguments = Arguments::parse(words, row.value_options);
             self.print_output(row.output, words, &arguments, &arguments.operands);
             return;
         };
         self.print_unknown();
         self.origin.inferred = true;
         self.origin.remote = true;
-        let command = options.leading(rest, row.valued);
+        let command = options.parse_leading(rest, row.value_options);
         if command.is_empty() {
             self.run_stdin();
         } else if subcommands == NO_SUBCOMMAND {
@@ -136,7 +136,7 @@ fn skip_subcommand<'a>(
     subcommands: Subcommands,
     words: &'a [ShellWord],
 ) -> Option<&'a [ShellWord]> {
-    let words = options.leading(words, row.valued);
+    let words = options.parse_leading(words, row.value_options);
     for subcommand in subcommands {
         if let Some(rest) = strip_subcommand(options, row, subcommand, words) {
             return Some(rest);
@@ -156,7 +156,7 @@ fn strip_subcommand<'a>(
         if first != expected {
             return None;
         }
-        words = options.leading(rest, row.valued);
+        words = options.parse_leading(rest, row.value_options);
     }
     Some(words)
 }

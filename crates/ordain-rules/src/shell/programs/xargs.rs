@@ -6,7 +6,7 @@ use super::table::Program;
 use crate::shell::Shell;
 use crate::shell::options::{Arguments, OptionNames, skip_options};
 use crate::shell::quoting::{interpret_escapes, split};
-use crate::word::{self, GAP, ShellWord, WORDS};
+use crate::shell_word::{self, ANY_WORDS, GAP, ShellWord};
 
 /// The text that `find`, `fd`, `parallel` and `xargs -i` replace with an item.
 pub(super) const PLACEHOLDER: &str = "{}";
@@ -15,7 +15,7 @@ const XARGS_REPLACE_OPTIONS: OptionNames = &["-I", "-J", "-i", "--replace"];
 impl Shell<'_> {
     pub(super) fn run_xargs(&mut self, row: &Program, words: &[ShellWord]) {
         let mut options = Arguments::default();
-        let command = options.leading(words, row.valued);
+        let command = options.parse_leading(words, row.value_options);
         let input = match options.value(row.read_options) {
             Some(file) => self.read_file(file),
             None => mem::take(&mut self.stdin),
@@ -52,7 +52,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn run_parallel(&mut self, row: &Program, words: &[ShellWord]) {
-        let mut groups = skip_options(words, row.valued).split(|word| word == ":::");
+        let mut groups = skip_options(words, row.value_options).split(|word| word == ":::");
         let code = with_placeholder(groups.next().unwrap_or_default()).join(" ");
         let mut items: Vec<ShellWord> = groups.flatten().cloned().collect();
         if items.is_empty() {
@@ -103,8 +103,8 @@ fn xargs_items(options: &Arguments, input: &str) -> Vec<ShellWord> {
     };
     // Unknown input may hold any number of items.
     for item in &mut items {
-        if word::is_blank(item) {
-            *item = WORDS.into();
+        if shell_word::is_wholly_unknown(item) {
+            *item = ANY_WORDS.into();
         }
     }
     items

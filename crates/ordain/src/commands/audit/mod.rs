@@ -20,7 +20,7 @@ use ordain_system::text::counted;
 use ordain_system::{fs, paths};
 
 use self::progress::ProgressBar;
-use super::{AgentChoice, Here, Outcome};
+use super::{AgentChoice, CommandContext, Outcome};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let page_file = self
             .html
             .as_ref()
@@ -58,7 +58,7 @@ impl Args {
             ensure_not_a_log(file)?;
         }
         // The audit covers the whole project, wherever in it the command is run.
-        let at_root = Here {
+        let at_root = CommandContext {
             cwd: here.project()?.root().to_owned(),
             env: here.env.clone(),
         };

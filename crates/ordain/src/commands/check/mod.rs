@@ -12,7 +12,7 @@ use ordain_check::{CheckReport, Severity};
 use ordain_system::fs::Disk;
 use ordain_system::git;
 
-use super::{AgentChoice, Here, Outcome};
+use super::{AgentChoice, CommandContext, Outcome};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ enum Format {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let root = git::root(&Disk, &here.cwd).unwrap_or(&here.cwd);
         let named_agents = self.agents.or(|_| false);
         let report = ordain_check::check(root, &named_agents);

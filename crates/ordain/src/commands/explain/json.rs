@@ -73,7 +73,7 @@ pub fn report<'a>(
         for &(row, found) in &rows {
             files.extend(entries(report, column, status, row, found));
         }
-        let mut notices: Vec<_> = column.faults.iter().map(ToString::to_string).collect();
+        let mut notices: Vec<_> = column.errors.iter().map(ToString::to_string).collect();
         notices.extend(column.caveats.iter().cloned());
         notices.extend(limitations(status));
         agents.push(JsonAgent {

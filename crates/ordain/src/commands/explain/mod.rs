@@ -15,7 +15,7 @@ use ordain_connect::status::AgentStatus;
 use ordain_instructions::{Overrides, Project};
 use ordain_system::fs::Disk;
 
-use super::{AgentChoice, Here, Outcome, Touches};
+use super::{AgentChoice, CommandContext, Outcome, Touches};
 use crate::terminal;
 
 /// How far the search for nested files goes, in names read, so that the answer is instant in any repository.
@@ -43,7 +43,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         // Someone with a broken settings file needs the answer more than most.
         let (project, errors) =
             Project::open_leniently(&Disk, &here.env, &here.cwd, None, &Overrides::default());

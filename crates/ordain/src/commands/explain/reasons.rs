@@ -86,7 +86,7 @@ fn warnings(column: &AgentColumn, status: &AgentStatus) -> Vec<(Style, String)> 
     for limitation in limitations(status) {
         warnings.push((WARN, limitation));
     }
-    for error in &column.faults {
+    for error in &column.errors {
         warnings.push((
             WARN,
             format!("{error}. The prediction goes without this file"),

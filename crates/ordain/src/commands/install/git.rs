@@ -6,14 +6,14 @@ use ordain_connect::git_hooks::GitHooks;
 use ordain_connect::install::Installer;
 
 use super::report::InstallReport;
-use crate::commands::Here;
+use crate::commands::CommandContext;
 use crate::terminal::WARN;
 
 const TITLE: &str = "git hooks";
 
 /// Writes the hooks that nobody else has, and says what to add to the others.
 pub(super) fn install(
-    here: &Here,
+    here: &CommandContext,
     installer: &mut Installer,
     program: &Path,
     report: &mut InstallReport,
@@ -55,7 +55,7 @@ pub(super) fn install(
 }
 
 pub(super) fn uninstall(
-    here: &Here,
+    here: &CommandContext,
     installer: &mut Installer,
     report: &mut InstallReport,
 ) -> anyhow::Result<()> {

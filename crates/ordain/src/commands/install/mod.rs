@@ -14,7 +14,7 @@ use ordain_connect::status::AgentStatus;
 use ordain_system::fs::Disk;
 
 use self::report::InstallReport;
-use super::{AgentChoice, Here, Outcome};
+use super::{AgentChoice, CommandContext, Outcome};
 use crate::agent_runs::AgentRuns;
 use crate::terminal::{self, BAD, GOOD, WARN};
 
@@ -61,7 +61,7 @@ struct Options {
 
 /// One run of `ordain install`.
 struct Installation<'a> {
-    here: &'a Here,
+    here: &'a CommandContext,
     installer: Installer,
     program: PathBuf,
     report: InstallReport<'a>,
@@ -71,7 +71,7 @@ struct Installation<'a> {
 }
 
 impl InstallArgs {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let Options {
             agents,
             git,
@@ -127,7 +127,7 @@ impl InstallArgs {
 impl Installation<'_> {
     /// Connects the agent, tests that, and names what is left for the user to do.
     fn connect(&mut self, agent: &'static dyn Agent) -> anyhow::Result<Outcome> {
-        let Here { env, cwd } = self.here;
+        let CommandContext { env, cwd } = self.here;
         let changes = self
             .installer
             .connect(&Connection::to(agent, env)?, &self.program)?;
@@ -178,7 +178,7 @@ impl Installation<'_> {
         let verifier = Verifier {
             env,
             network: runs.network,
-            on_progress: &|turn| progress.reach(turn),
+            on_progress: &|turn| progress.show_stage(turn),
         };
         let verification = verifier.verify(agent, &mut self.installer, &self.program)?;
         drop(progress);
@@ -219,7 +219,7 @@ impl Installation<'_> {
 }
 
 impl UninstallArgs {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let Options {
             agents,
             git,
@@ -250,7 +250,7 @@ impl UninstallArgs {
 
 fn disconnect(
     agent: &dyn Agent,
-    here: &Here,
+    here: &CommandContext,
     installer: &mut Installer,
     report: &mut InstallReport,
 ) -> anyhow::Result<Outcome> {

@@ -12,7 +12,7 @@ use ordain_system::Env;
 use similar::{ChangeTag, TextDiff};
 
 use crate::agent_runs;
-use crate::commands::Here;
+use crate::commands::CommandContext;
 use crate::terminal::{self, ACCENT, BAD, BOLD, DIM, GOOD, paint};
 
 pub struct InstallReport<'a> {
@@ -24,7 +24,7 @@ pub struct InstallReport<'a> {
 }
 
 impl<'a> InstallReport<'a> {
-    pub fn new(here: &'a Here, dry_run: bool) -> Self {
+    pub fn new(here: &'a CommandContext, dry_run: bool) -> Self {
         Self {
             out: Box::new(terminal::stdout()),
             env: &here.env,

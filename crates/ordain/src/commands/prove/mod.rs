@@ -14,7 +14,7 @@ use ordain_connect::status::AgentStatus;
 use ordain_instructions::Project;
 use serde_json::json;
 
-use super::{AgentChoice, Here, Outcome, Touches};
+use super::{AgentChoice, CommandContext, Outcome, Touches};
 use crate::agent_runs::{self, AgentRuns};
 use crate::terminal;
 
@@ -44,7 +44,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         if self.try_isolation {
             prove::cut_off_network()?;
             return Ok(Outcome::Success);
@@ -100,7 +100,11 @@ impl Args {
     }
 
     /// A file for each `--touch`; without any, a few that have nested instructions.
-    fn files_to_read(&self, here: &Here, project: &Project) -> anyhow::Result<Vec<PathBuf>> {
+    fn files_to_read(
+        &self,
+        here: &CommandContext,
+        project: &Project,
+    ) -> anyhow::Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         for path in self.touches.paths(here) {
             let file = if path.is_file() {
@@ -139,7 +143,7 @@ impl Args {
             reads,
             trusted: self.trust,
             network: runs.network,
-            on_progress: &|turn| progress.reach(turn),
+            on_progress: &|turn| progress.show_stage(turn),
         }
         .prove(&status)
     }

@@ -10,13 +10,13 @@ use ordain_rules::Decision;
 use ordain_system::text::{counted, prefix, squeezed};
 
 use super::decision_style;
-use crate::commands::{Here, Outcome};
+use crate::commands::{CommandContext, Outcome};
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, paint};
 
 const MAX_SENTENCES: usize = 20;
 const MAX_SENTENCE_BYTES: usize = 300;
 
-pub fn run(here: &Here, json: bool) -> anyhow::Result<Outcome> {
+pub fn run(here: &CommandContext, json: bool) -> anyhow::Result<Outcome> {
     let listing = rules::list(&here.env, &here.cwd, &here.rules());
     if json {
         terminal::json(&listing)?;

@@ -7,7 +7,7 @@ mod trace;
 use anstyle::Style;
 use ordain_rules::Decision;
 
-use super::{Here, Outcome};
+use super::{CommandContext, Outcome};
 use crate::terminal::{BAD, WARN};
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ enum RulesCommand {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         match self.command {
             Some(RulesCommand::Try(args)) => args.run(here),
             Some(RulesCommand::Suggest) => suggest::run(here),

@@ -5,10 +5,10 @@ use std::io::Write;
 use ordain_check::rules;
 use ordain_system::text::{counted, printable};
 
-use crate::commands::{Here, Outcome};
+use crate::commands::{CommandContext, Outcome};
 use crate::terminal;
 
-pub fn run(here: &Here) -> anyhow::Result<Outcome> {
+pub fn run(here: &CommandContext) -> anyhow::Result<Outcome> {
     let suggestions = rules::suggest(&here.env, &here.cwd, &here.rules());
     let mut out = terminal::stdout();
     for draft in &suggestions.drafts {

@@ -12,7 +12,7 @@ use ordain_system::text::shell_word;
 use serde_json::{Value, json};
 
 use super::decision_style;
-use crate::commands::{Here, Outcome};
+use crate::commands::{CommandContext, Outcome};
 use crate::terminal::{self, BOLD, DIM, GOOD, paint};
 
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let root = git::root(&Disk, &here.cwd).unwrap_or(&here.cwd);
         let guard = Guard {
             env: &here.env,
@@ -65,14 +65,14 @@ struct TracedAction<'a> {
 
 fn traced_actions<'a>(review: &'a CallReview, root: &Path) -> Vec<TracedAction<'a>> {
     // The matches are sorted by the index of their action.
-    let mut remaining = review.verdict.findings.as_slice();
+    let mut remaining = review.evaluation.findings.as_slice();
     let mut traced = Vec::new();
     for (index, action) in review.actions.iter().enumerate() {
         let count = remaining.partition_point(|found| found.action == index);
         let (matches, rest) = remaining.split_at(count);
         remaining = rest;
         traced.push(TracedAction {
-            description: action.describe(root).to_string(),
+            description: action.describe(root),
             decision: matches.iter().map(RuleMatch::decision).max(),
             rule_ids: matches.iter().map(|found| found.rule.id.as_str()).collect(),
         });
@@ -82,7 +82,7 @@ fn traced_actions<'a>(review: &'a CallReview, root: &Path) -> Vec<TracedAction<'
 
 fn overall_decision(review: &CallReview) -> Option<Decision> {
     review
-        .objections
+        .violations
         .first()
         .map(|strictest| strictest.decision)
 }
@@ -101,7 +101,7 @@ fn to_json(review: &CallReview, root: &Path) -> Value {
         }));
     }
     let rule_ids: Vec<_> = review
-        .objections
+        .violations
         .iter()
         .map(|violation| &violation.id)
         .collect();
@@ -134,11 +134,11 @@ fn write_trace(out: &mut impl Write, review: &CallReview, root: &Path) -> io::Re
     let style = decision.map_or(GOOD, decision_style);
     let name = paint(style, decision_name(decision));
     write!(out, "{} {name}", paint(BOLD, "Decision:"))?;
-    if decision.is_none() && !review.verdict.governed {
+    if decision.is_none() && !review.evaluation.governed {
         write!(out, " (no rule file applies here)")?;
     }
     writeln!(out)?;
-    for violation in &review.objections {
+    for violation in &review.violations {
         writeln!(out, "{violation}")?;
     }
     Ok(())

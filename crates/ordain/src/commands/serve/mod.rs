@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::{Here, Outcome};
+use super::{CommandContext, Outcome};
 
 #[derive(clap::Args)]
 #[command(after_help = r#"Example:
@@ -25,7 +25,7 @@ pub struct Args {}
 
 impl Args {
     #[expect(clippy::unused_self, reason = "every command is run the same way")]
-    pub fn run(self, here: &Here) -> anyhow::Result<Outcome> {
+    pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
         let mut server = Server {
             here,
             sessions: HashMap::new(),
@@ -39,7 +39,7 @@ impl Args {
 }
 
 struct Server<'a> {
-    here: &'a Here,
+    here: &'a CommandContext,
     sessions: HashMap<u64, Session>,
     opened: u64,
 }

@@ -5,7 +5,7 @@ use crate::repository;
 use crate::shell::Shell;
 use crate::shell::options::Arguments;
 use crate::shell::quoting::{quote_words, split};
-use crate::word::{GAP, ShellWord, WORDS};
+use crate::shell_word::{ANY_WORDS, GAP, ShellWord};
 
 pub(super) const HOOKS_PATH_KEY: &str = "core.hookspath";
 
@@ -91,7 +91,7 @@ impl Shell<'_> {
         let Some(expansion) = self.find_git_alias(name, overrides) else {
             // Without the configuration files, the name could mean any git command.
             if self.context.fs.is_none() {
-                self.emit(ActionKind::Run(vec!["git".into(), WORDS.into()]));
+                self.emit(ActionKind::Run(vec!["git".into(), ANY_WORDS.into()]));
             }
             return;
         };

@@ -3,7 +3,7 @@
 use crate::action::ActionKind;
 use crate::shell::Shell;
 use crate::shell::options::Arguments;
-use crate::word::{self, GAP, ShellWord, WORDS};
+use crate::shell_word::{self, ANY_WORDS, GAP, ShellWord};
 
 /// The branch that a refspec updates.
 pub(crate) fn destination(refspec: &str) -> &str {
@@ -48,7 +48,7 @@ impl Shell<'_> {
         }
         if arguments.has(&["--tags"]) {
             Vec::new()
-        } else if arguments.operands == [WORDS] {
+        } else if arguments.operands == [ANY_WORDS] {
             vec![GAP.into()]
         } else {
             vec![self.pushed_branch("HEAD")]
@@ -60,7 +60,7 @@ impl Shell<'_> {
             "HEAD" | "@" => self.git_branch.clone().unwrap_or_else(|| "HEAD".into()),
             // The refspec `:` pushes every branch that the remote also has.
             "" => GAP.into(),
-            name => word::from_wildcards(name),
+            name => shell_word::from_wildcards(name),
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::shell::Shell;
 use crate::shell::options::Arguments;
 use crate::shell::programs::plain_name;
 use crate::shell::programs::table::{Role, lookup};
-use crate::word::GAP;
+use crate::shell_word::GAP;
 
 /// Variables that switch off a hook manager, or give git or ordain other settings.
 const HOOK_DISABLING_VARIABLES: &[&str] = &[

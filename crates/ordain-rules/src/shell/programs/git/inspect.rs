@@ -5,7 +5,7 @@ use crate::repository;
 use crate::shell::Shell;
 use crate::shell::options::Arguments;
 use crate::shell::programs::output::line_for_each;
-use crate::word::{self, GAP, ShellWord};
+use crate::shell_word::{self, GAP, ShellWord};
 
 impl Shell<'_> {
     /// Showing the lines of a file, from the working tree or from history, counts as reading it.
@@ -68,7 +68,7 @@ impl Shell<'_> {
         if self.is_folder(pathspec) {
             format!("{pathspec}/{GAP}")
         } else {
-            word::from_wildcards(pathspec)
+            shell_word::from_wildcards(pathspec)
         }
     }
 }

@@ -13,7 +13,7 @@ pub(crate) use self::history::destination;
 pub(crate) use self::hooks::may_run_within;
 use self::subcommands::{GLOBAL_VALUED, subcommand_stage};
 pub(super) use self::subcommands::{is_builtin, is_read_only};
-pub(crate) use self::subcommands::{lands_on_branch, stage, valued};
+pub(crate) use self::subcommands::{lands_on_branch, stage, value_options};
 use super::prepend;
 use super::table::Role;
 use crate::action::ActionKind;
@@ -21,12 +21,12 @@ use crate::repository;
 use crate::shell::Shell;
 use crate::shell::options::Arguments;
 use crate::shell::quoting::quote_words;
-use crate::word::{self, GAP, ShellWord};
+use crate::shell_word::{self, GAP, ShellWord};
 
 impl Shell<'_> {
     pub(super) fn run_git(&mut self, words: &[ShellWord]) {
         let mut global = Arguments::default();
-        let command = global.leading(words, GLOBAL_VALUED);
+        let command = global.parse_leading(words, GLOBAL_VALUED);
         for folder in global.values(&["-C", "--work-tree"]) {
             if !folder.is_empty() {
                 self.enter_folder(folder);
@@ -43,7 +43,7 @@ impl Shell<'_> {
             return;
         }
 
-        let arguments = Arguments::parse(words, valued(subcommand));
+        let arguments = Arguments::parse(words, value_options(subcommand));
         let branches = match subcommand.as_str() {
             "push" | "send-pack" => Some(self.pushed_branches(&arguments)),
             _ => self.current_branches(),
@@ -52,7 +52,7 @@ impl Shell<'_> {
             ActionKind::Run(prepend(&["git"], command)),
             branches.clone(),
         );
-        if word::is_known(subcommand) && !is_builtin(subcommand) {
+        if shell_word::is_known(subcommand) && !is_builtin(subcommand) {
             self.run_git_alias(subcommand, words, &overrides);
             return;
         }

@@ -2,7 +2,7 @@
 
 use crate::action::GitStage;
 use crate::shell::options::{Arguments, OptionNames, skip_options};
-use crate::word::ShellWord;
+use crate::shell_word::ShellWord;
 
 /// The options before the subcommand that take a value.
 pub(super) const GLOBAL_VALUED: OptionNames = &[
@@ -106,7 +106,7 @@ const MUTATING: &[&str] = &[
 ];
 
 /// The options of a subcommand that take a value.
-pub(crate) fn valued(subcommand: &str) -> OptionNames {
+pub(crate) fn value_options(subcommand: &str) -> OptionNames {
     match subcommand {
         "commit" => &[
             "-m",
@@ -174,7 +174,7 @@ pub(crate) fn lands_on_branch(words: &[ShellWord]) -> bool {
     match subcommand {
         "commit" | "push" => true,
         "cherry-pick" | "revert" | "am" => {
-            let arguments = Arguments::parse(rest, valued(subcommand));
+            let arguments = Arguments::parse(rest, value_options(subcommand));
             !arguments.has(&[
                 "-n",
                 "--no-commit",
@@ -184,7 +184,7 @@ pub(crate) fn lands_on_branch(words: &[ShellWord]) -> bool {
             ])
         }
         "merge" | "pull" => {
-            let arguments = Arguments::parse(rest, valued(subcommand));
+            let arguments = Arguments::parse(rest, value_options(subcommand));
             arguments.has(&["--no-ff", "--continue"])
                 && !arguments.has(&["--no-commit", "--squash"])
         }

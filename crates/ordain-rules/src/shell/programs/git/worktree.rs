@@ -8,7 +8,7 @@ use crate::repository;
 use crate::shell::Shell;
 use crate::shell::options::Arguments;
 use crate::shell::programs::paths_or_cwd;
-use crate::word::{self, FOUND, GAP, ShellWord};
+use crate::shell_word::{self, ANY_DEPTH, GAP, ShellWord};
 
 impl Shell<'_> {
     /// `git checkout` or `git switch`.
@@ -70,7 +70,7 @@ impl Shell<'_> {
         self.change_files(&arguments.operands, &FileEffect::Touch);
         let keeps_local_rules = arguments
             .values(&["-e", "--exclude"])
-            .any(|pattern| word::wildcard_match(pattern, LOCAL_FILE));
+            .any(|pattern| shell_word::wildcard_match(pattern, LOCAL_FILE));
         if !keeps_local_rules {
             let include_ignored = arguments.has(&["-x", "-X"]);
             self.remove_local_rule_files(paths_or_cwd(&arguments.operands), include_ignored);
@@ -127,8 +127,8 @@ fn stashed_paths<'a>(arguments: &'a Arguments) -> Option<&'a [&'a str]> {
 /// A path with gaps for the files that a pathspec matches. A leading `*` matches at any depth.
 fn pathspec_to_path(pathspec: &str) -> ShellWord {
     if !pathspec.starts_with('*') {
-        return word::from_wildcards(pathspec);
+        return shell_word::from_wildcards(pathspec);
     }
-    let name = word::from_wildcards(word::base_name(pathspec));
-    format!("./{FOUND}/{name}")
+    let name = shell_word::from_wildcards(shell_word::base_name(pathspec));
+    format!("./{ANY_DEPTH}/{name}")
 }

@@ -13,7 +13,7 @@ use self::tokens::tokenize;
 use crate::action::FileEffect;
 use crate::shell::Shell;
 use crate::shell::quoting::quote_words;
-use crate::word::ShellWord;
+use crate::shell_word::ShellWord;
 
 /// How many tokens of an expression are looked at, and how many strings are kept for it.
 const MAX_EXPRESSION_TOKENS: usize = 64;

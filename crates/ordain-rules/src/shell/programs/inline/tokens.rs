@@ -2,7 +2,7 @@
 
 use super::Language;
 use crate::shell::quoting::interpret_escapes;
-use crate::word::{GAP, ShellWord};
+use crate::shell_word::{GAP, ShellWord};
 
 #[derive(PartialEq)]
 pub(super) enum Token<'a> {

@@ -37,13 +37,13 @@ const CONTAINER_VALUED: OptionNames = &[
 ];
 
 /// A program that runs its operands as a command, such as `sudo`.
-fn wrapper(valued: OptionNames) -> Program {
-    runner(NO_SUBCOMMAND, valued)
+fn wrapper(value_options: OptionNames) -> Program {
+    runner(NO_SUBCOMMAND, value_options)
 }
 
 /// A program that runs the command after one of its subcommands, such as `uv run`.
-fn runner(subcommands: Subcommands, valued: OptionNames) -> Program {
-    program(Role::Wraps { subcommands }, valued)
+fn runner(subcommands: Subcommands, value_options: OptionNames) -> Program {
+    program(Role::Wraps { subcommands }, value_options)
 }
 
 /// Programs that run one command with other privileges, limits or variables.

@@ -58,12 +58,12 @@ fn harmless(output: OutputKind) -> Program {
     }
 }
 
-fn reader(valued: OptionNames) -> Program {
-    program(Role::Reads, valued)
+fn reader(value_options: OptionNames) -> Program {
+    program(Role::Reads, value_options)
 }
 
-fn formatter(in_place_options: OptionNames, valued: OptionNames) -> Program {
-    program(Role::EditsWith(in_place_options), valued)
+fn formatter(in_place_options: OptionNames, value_options: OptionNames) -> Program {
+    program(Role::EditsWith(in_place_options), value_options)
 }
 
 /// Programs that matter only for what they print.

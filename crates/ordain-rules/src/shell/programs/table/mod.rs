@@ -15,7 +15,7 @@ pub(crate) struct Program {
     pub(super) role: Role,
     pub(super) output: OutputKind,
     /// The options that take a value.
-    pub valued: OptionNames,
+    pub value_options: OptionNames,
     /// The options whose value is a file that is read.
     pub(super) read_options: OptionNames,
     /// The options whose value selects, by name, the files that a search reads.
@@ -101,7 +101,7 @@ pub(super) enum Role {
 const UNKNOWN: Program = Program {
     role: Role::Unknown,
     output: OutputKind::Unknown,
-    valued: &[],
+    value_options: &[],
     read_options: &[],
     filter_options: &[],
     upload_options: &[],
@@ -112,10 +112,10 @@ const UNKNOWN: Program = Program {
     mode_options: &[],
 };
 
-fn program(role: Role, valued: OptionNames) -> Program {
+fn program(role: Role, value_options: OptionNames) -> Program {
     Program {
         role,
-        valued,
+        value_options,
         ..UNKNOWN
     }
 }

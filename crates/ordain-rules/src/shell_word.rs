@@ -10,9 +10,9 @@ pub type ShellWord = String;
 /// Stands for any text.
 pub(crate) const GAP: &str = "\u{fdd0}";
 /// As a whole word, stands for any number of words.
-pub(crate) const WORDS: &str = "\u{fdd1}";
+pub(crate) const ANY_WORDS: &str = "\u{fdd1}";
 /// As a part of a path, stands for every folder that exists there, at any depth, as in the output of `find`.
-pub(crate) const FOUND: &str = "\u{fdd2}";
+pub(crate) const ANY_DEPTH: &str = "\u{fdd2}";
 
 pub(crate) fn is_gap(c: char) -> bool {
     ('\u{fdd0}'..='\u{fdd2}').contains(&c)
@@ -27,7 +27,7 @@ pub(crate) fn is_known_path(path: &Path) -> bool {
 }
 
 /// Whether nothing at all is known of the word.
-pub(crate) fn is_blank(word: &str) -> bool {
+pub(crate) fn is_wholly_unknown(word: &str) -> bool {
     !word.is_empty() && word.chars().all(is_gap)
 }
 
@@ -87,5 +87,5 @@ pub(crate) fn base_name(path: &str) -> &str {
 
 /// The word with `…` for each gap.
 pub fn shown(word: &str) -> String {
-    word.replace(FOUND, "**").replace(is_gap, "…")
+    word.replace(ANY_DEPTH, "**").replace(is_gap, "…")
 }

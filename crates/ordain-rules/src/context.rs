@@ -6,7 +6,7 @@ use ordain_system::fs::{self, Disk, FileSystem, Kind};
 use ordain_system::walk::Walk;
 use ordain_system::{Env, git, paths, text};
 
-use crate::word;
+use crate::shell_word;
 
 /// No system call takes a longer path.
 const MAX_PATH_BYTES: usize = 4096;
@@ -25,7 +25,7 @@ const UNSEARCHED_FOLDERS: &[&str] = &[
 ];
 
 /// Whether the folder holds dependencies, build output or git's data. Searches for protected files skip these.
-pub(crate) fn is_disposable(folder: &Path) -> bool {
+pub(crate) fn is_unsearched(folder: &Path) -> bool {
     folder.file_name().is_some_and(|name| {
         UNSEARCHED_FOLDERS
             .iter()
@@ -52,7 +52,7 @@ impl<'a> EvalContext<'a> {
     pub fn live(fs: &'a dyn FileSystem, env: &'a Env) -> Self {
         Self {
             fs: Some(fs),
-            ..Self::blind(env)
+            ..Self::without_disk(env)
         }
     }
 
@@ -61,12 +61,12 @@ impl<'a> EvalContext<'a> {
         Self {
             fs: Some(&Disk),
             read_link: |path| std::fs::read_link(path).ok(),
-            ..Self::blind(env)
+            ..Self::without_disk(env)
         }
     }
 
     /// For a call from a log, which today's disk says nothing about.
-    pub fn blind(env: &'a Env) -> Self {
+    pub fn without_disk(env: &'a Env) -> Self {
         Self {
             fs: None,
             env,
@@ -77,7 +77,7 @@ impl<'a> EvalContext<'a> {
 
     /// Whether something is at the path, if that can be known.
     pub(crate) fn exists(self, path: &Path) -> Option<bool> {
-        if !word::is_known_path(path) {
+        if !shell_word::is_known_path(path) {
             return None;
         }
         match self.fs?.stat(path) {
@@ -127,7 +127,7 @@ impl<'a> EvalContext<'a> {
         let mut walk = Walk::new(fs, top)
             .shallowest_first()
             .max_entries(fs::MAX_WALK)
-            .enter_if(|folder| !is_disposable(folder));
+            .enter_if(|folder| !is_unsearched(folder));
         found.extend(walk.by_ref().map(|entry| entry.path));
         (found, walk.is_complete())
     }
