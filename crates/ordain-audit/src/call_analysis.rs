@@ -71,7 +71,7 @@ impl<'a> CallAnalysisCache<'a> {
     /// The analysis of the calls of one tool use.
     pub fn get(&self, calls: &[ToolCall]) -> Arc<CallAnalysis<'a>> {
         match calls {
-            [ToolCall::Shell { command, cwd }] => self
+            [ToolCall::Shell { command, cwd, .. }] => self
                 .by_command
                 .get_or_compute((command, cwd.as_os_str()), || self.analyze(calls)),
             // A read is as quick to analyze as to look up, and an edit is hardly ever made twice.

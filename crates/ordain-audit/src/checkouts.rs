@@ -70,7 +70,10 @@ impl Checkouts {
         };
         let mut call = call.clone();
         match &mut call {
-            ToolCall::Shell { command: text, cwd } | ToolCall::Patch { text, cwd } => {
+            ToolCall::Shell {
+                command: text, cwd, ..
+            }
+            | ToolCall::Patch { text, cwd } => {
                 *cwd = self.local_path(cwd).into_owned();
                 *text = replace_path(
                     text,
@@ -161,10 +164,7 @@ mod tests {
     use super::*;
 
     fn shell(command: &str, cwd: &str) -> ToolCall {
-        ToolCall::Shell {
-            command: command.into(),
-            cwd: cwd.into(),
-        }
+        ToolCall::shell(command, cwd)
     }
 
     #[test]

@@ -17,6 +17,8 @@ pub enum ToolCall {
     Shell {
         /// The command's source text.
         command: String,
+        /// The language that it is written in.
+        dialect: Dialect,
         /// The folder that it starts in.
         cwd: PathBuf,
     },
@@ -55,7 +57,23 @@ pub enum ToolCall {
     },
 }
 
+/// The language of a shell command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    /// That of the user's own Unix shell.
+    UserShell,
+}
+
 impl ToolCall {
+    /// A command for the user's own shell.
+    pub fn shell(command: impl Into<String>, cwd: impl Into<PathBuf>) -> Self {
+        Self::Shell {
+            command: command.into(),
+            dialect: Dialect::UserShell,
+            cwd: cwd.into(),
+        }
+    }
+
     /// A search of `path`, and one of each path there that its `filter` on file names spells out.
     pub fn searches(path: &Path, filter: &str) -> Vec<Self> {
         let mut searches = vec![Self::Search {
@@ -72,7 +90,7 @@ impl ToolCall {
     /// Everything that the call can be seen to do, in order.
     pub fn actions(&self, context: EvalContext) -> Vec<Action> {
         let kind = match self {
-            Self::Shell { command, cwd } => return shell::actions(command, cwd, context),
+            Self::Shell { command, cwd, .. } => return shell::actions(command, cwd, context),
             Self::Patch { text, cwd } => {
                 let changes = patch::parse_envelope(text, cwd).into_iter();
                 return changes

@@ -1,6 +1,6 @@
 //! Hard rules for coding agents: rule files, shell analysis and one decision function.
 //!
-//! A tool [`ToolCall`] is turned into [`Action`]s without being run, and a [`RuleSet`] checks those.
+//! A [`ToolCall`] is turned into [`Action`]s without being run, and a [`RuleSet`] checks those.
 //!
 //! ```
 //! use std::path::Path;
@@ -13,7 +13,7 @@
 //! fs.write("/repo/ordain.toml", "[[rule]]\nid = 'no-push'\nsays = 'Never push.'\ncommand = 'git push'");
 //! let context = EvalContext::live(&fs, &env);
 //!
-//! let call = ToolCall::Shell { command: "sh -c 'git -C . push' | tail".into(), cwd: "/repo".into() };
+//! let call = ToolCall::shell("sh -c 'git -C . push' | tail", "/repo");
 //! let evaluation = RuleSet::new(&fs, &env).decide(&call.actions(context), Path::new("/repo"), Actor::Agent, context);
 //! assert_eq!(evaluation.decision(), Some(Decision::Deny));
 //! ```
@@ -62,7 +62,7 @@ pub use action::{
     Action, ActionKind, CommandLine, FileChange, FileEffect, GitStage, UnanalyzableReason,
 };
 pub use actor::Actor;
-pub use call::ToolCall;
+pub use call::{Dialect, ToolCall};
 pub use context::EvalContext;
 pub use decide::{Evaluation, RuleMatch};
 pub use guard::{CallReview, Guard, GuardOutcome, PROBE, rules_exist};

@@ -21,16 +21,10 @@ pub(super) fn readings_after_cd(command: &str, cwd: &Path, start: Option<&Path>)
     let target = Path::new(target.trim().trim_matches(QUOTES));
     let mut readings = Vec::new();
     if target.file_name().is_none_or(|name| cwd.ends_with(name)) {
-        readings.push(ToolCall::Shell {
-            command: rest.trim_start_matches('&').to_owned(),
-            cwd: cwd.to_owned(),
-        });
+        readings.push(ToolCall::shell(rest.trim_start_matches('&'), cwd));
     }
     if let Some(start) = start {
-        readings.push(ToolCall::Shell {
-            command: command.to_owned(),
-            cwd: start.to_owned(),
-        });
+        readings.push(ToolCall::shell(command, start));
     }
     readings
 }

@@ -144,7 +144,7 @@ fn with_workdir(
     if !is_before(version, WORKDIR_IN_EVENTS) {
         return calls;
     }
-    let ([ToolCall::Shell { command, cwd }], Some(transcript)) =
+    let ([ToolCall::Shell { command, cwd, .. }], Some(transcript)) =
         (&calls[..], &payload.transcript_path)
     else {
         return calls;
@@ -155,10 +155,7 @@ fn with_workdir(
     }
     workdirs
         .into_iter()
-        .map(|cwd| ToolCall::Shell {
-            command: command.clone(),
-            cwd,
-        })
+        .map(|cwd| ToolCall::shell(command.clone(), cwd))
         .collect()
 }
 

@@ -41,6 +41,7 @@ pub(super) fn workdirs(transcript: &Path, command: &str, cwd: &Path) -> Vec<Path
         if let ToolCall::Shell {
             command: logged,
             cwd: folder,
+            ..
         } = call
             && logged == command
             && folder.is_dir()

@@ -182,10 +182,7 @@ impl ToolKind {
         let file = file_path.or(path).map(|path| paths::join(cwd, path));
         let lacks_file = EventError::Lacks("file_path");
         Ok(match self {
-            Self::Shell => vec![ToolCall::Shell {
-                command: command()?,
-                cwd: folder(),
-            }],
+            Self::Shell => vec![ToolCall::shell(command()?, folder())],
             Self::Patch => vec![ToolCall::Patch {
                 text: command()?,
                 cwd: folder(),

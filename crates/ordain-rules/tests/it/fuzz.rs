@@ -100,10 +100,7 @@ fn any_command_gets_an_answer() {
         if rng.bool() {
             command = mutated(rng, command);
         }
-        let call = ToolCall::Shell {
-            command,
-            cwd: project.root.clone(),
-        };
+        let call = ToolCall::shell(command, project.root.clone());
         assert_no_panic(&call, || guard.review(&call));
         assert_no_panic(&call, || {
             call.actions(EvalContext::without_disk(&project.env))
@@ -142,10 +139,7 @@ fn a_mutated_diff_is_read_without_a_panic() {
     for seed in generate::seeds(2000) {
         let diff = "--- a/é\n+++ b/é\t1\n@@\n-a\n+b\nrename to c";
         let diff = mutated(&mut Rng::with_seed(seed), diff.into());
-        let call = ToolCall::Shell {
-            command: format!("git apply <<'END'\n{diff}\nEND"),
-            cwd: "/r".into(),
-        };
+        let call = ToolCall::shell(format!("git apply <<'END'\n{diff}\nEND"), "/r");
         assert_no_panic(&call, || call.actions(EvalContext::without_disk(&env)));
     }
 }

@@ -114,10 +114,7 @@ fn a_period_covers_one_rule_in_one_session() {
         can_ask: false,
     };
     assert_eq!(
-        kind(&other.answer(&ToolCall::Shell {
-            command: "git push".into(),
-            cwd: project.root.clone()
-        })),
+        kind(&other.answer(&ToolCall::shell("git push", project.root.clone()))),
         "deny"
     );
 }

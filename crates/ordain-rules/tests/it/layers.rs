@@ -98,11 +98,7 @@ fn a_logged_call_is_checked_without_the_disk() {
     let rule_set = RuleSet::new(&fs, &env);
     let certainty = |command: &str| {
         let context = EvalContext::without_disk(&env);
-        let actions = ToolCall::Shell {
-            command: command.into(),
-            cwd: "/r".into(),
-        }
-        .actions(context);
+        let actions = ToolCall::shell(command, "/r").actions(context);
         rule_set
             .decide(&actions, Path::new("/r"), Actor::Agent, context)
             .findings

@@ -82,10 +82,7 @@ impl Project {
     }
 
     pub fn shell(&self, command: &str) -> GuardOutcome {
-        self.answer(&ToolCall::Shell {
-            command: command.into(),
-            cwd: self.root.clone(),
-        })
+        self.answer(&ToolCall::shell(command, self.root.clone()))
     }
 
     /// Each line is a decision and a command, in which `⏎` stands for a line break. `stop` is `deny` or `ask`.

@@ -58,10 +58,7 @@ fn a_command_touches_the_existing_files_that_it_reads_or_writes() {
         ("cat pkg/missing.rs", ""),
         ("sh look.sh", ""),
     ] {
-        let call = ToolCall::Shell {
-            command: command.into(),
-            cwd: "/repo".into(),
-        };
+        let call = ToolCall::shell(command, "/repo");
         assert_eq!(touched(&call), files, "{command}");
     }
 }

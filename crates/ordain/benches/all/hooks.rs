@@ -116,9 +116,9 @@ fn whole_calls(scratch: &Scratch) {
         json!({"agent": "opencode", "event": event})
     });
     let call = || {
-        events
-            .iter()
-            .for_each(|event| drop(server.call::<Value>("hook", event)))
+        for event in &events {
+            server.call::<Value>("hook", event);
+        }
     };
     compare(
         "whole tool call, opencode: 3 requests to `serve`",

@@ -46,10 +46,10 @@ impl CompletedItem<'_> {
                 cwd: cwd.to_owned(),
             });
         }
-        Some(ToolCall::Shell {
-            command: command(self.command)?,
-            cwd: paths::absolute(cwd, url_to_path(&self.cwd)),
-        })
+        Some(ToolCall::shell(
+            command(self.command)?,
+            paths::absolute(cwd, url_to_path(&self.cwd)),
+        ))
     }
 
     pub fn has_failed(&self) -> bool {

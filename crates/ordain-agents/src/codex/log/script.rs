@@ -50,10 +50,10 @@ fn shell_call(tokens: &[Token<'_>], cwd: &Path) -> Option<ToolCall> {
     let fields = tokens
         .split(|token| matches!(token, Punct('}') | Word("exec_command")))
         .next()?;
-    Some(ToolCall::Shell {
-        command: field(fields, "cmd")?,
-        cwd: paths::absolute(cwd, field(fields, "workdir").unwrap_or_default()),
-    })
+    Some(ToolCall::shell(
+        field(fields, "cmd")?,
+        paths::absolute(cwd, field(fields, "workdir").unwrap_or_default()),
+    ))
 }
 
 /// The value of one field of an object, if it is a single string.
@@ -130,7 +130,7 @@ mod tests {
 
     fn read(script: &str) -> Vec<String> {
         let show = |call| match call {
-            ToolCall::Shell { command, cwd } => format!("{}$ {command}", cwd.display()),
+            ToolCall::Shell { command, cwd, .. } => format!("{}$ {command}", cwd.display()),
             ToolCall::Patch { text, .. } => text,
             other => panic!("{other:?}"),
         };

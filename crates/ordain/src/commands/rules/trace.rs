@@ -36,10 +36,7 @@ impl Args {
             agent_markers: &ordain_agents::markers::all().collect::<Vec<_>>(),
             can_ask: true,
         };
-        let call = ToolCall::Shell {
-            command: shell_code(&self.command),
-            cwd: here.cwd.clone(),
-        };
+        let call = ToolCall::shell(shell_code(&self.command), here.cwd.clone());
         let review = guard.review(&call);
         if self.json {
             terminal::json(&to_json(&review, root))?;
