@@ -1,5 +1,6 @@
 //! What ordain itself said to a call, as the call's result records it.
 
+use ordain_rules::refusal::{self, RefusalText};
 use std::collections::HashSet;
 
 use ordain_agents::log::{CallOutcome, Json, unescape};
@@ -10,10 +11,7 @@ pub(crate) struct Refusal(String);
 
 impl Refusal {
     pub fn read(result: Json<'_>, outcome: CallOutcome) -> Self {
-        let raw = result.raw();
-        let is_refusal = outcome == CallOutcome::Blocked
-            || raw.contains("ordain refused")
-            || raw.contains("ordain approve");
+        let is_refusal = outcome == CallOutcome::Blocked || refusal::occurs_in(result.raw());
         Self(if is_refusal {
             unescape(&result.text()).into_owned()
         } else {
@@ -23,16 +21,11 @@ impl Refusal {
 
     /// Whether the hook, which had the scripts and the branch before it, was sure that the call broke the rule.
     pub fn confirms(&self, rule: &Rule) -> bool {
-        let kind = self
-            .objection(rule)
-            .and_then(|objection| objection.lines().nth(1));
-        kind.is_some_and(|kind| kind.trim_start().starts_with("This would"))
+        self.text().confirms_rule(&rule.id)
     }
 
-    fn objection(&self, rule: &Rule) -> Option<&str> {
-        self.0
-            .split_once(&format!("Rule `{}` (", rule.id))
-            .map(|(_, objection)| objection)
+    fn text(&self) -> RefusalText<'_> {
+        RefusalText(&self.0)
     }
 }
 
@@ -55,8 +48,8 @@ impl Approvals {
         refusal: &Refusal,
     ) -> CallOutcome {
         let request = |by_agent_hook| (rule.id.clone(), action.to_owned(), by_agent_hook);
-        if refusal.objection(rule).is_some() {
-            if refusal.0.contains("ordain approve") {
+        if refusal.text().names_rule(&rule.id) {
+            if refusal.text().offers_approval() {
                 self.asked.insert(request(logged == CallOutcome::Blocked));
             }
             return CallOutcome::Blocked;

@@ -3,13 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
 use jiff::Timestamp;
 use ordain_agents::Agent;
 use ordain_agents::log::{self, LogError, LogErrorKind, LoggedSession};
 use ordain_instructions::Project;
 use ordain_system::Env;
-use ordain_system::fs::is_absent;
+use ordain_system::fs::Disk;
+use ordain_system::walk::Walk;
 use rayon::prelude::*;
 
 use crate::AuditError;
@@ -35,9 +35,9 @@ impl SessionFilter {
 
     /// Whether the file may have been written to in the period.
     fn may_include_file(&self, file: &Path) -> bool {
-        // The latest rows of a database may be in its write-ahead log, so its own time says nothing.
-        let is_database = file.extension().is_some_and(|extension| extension == "db");
-        self.since.is_none() || is_database || self.includes_time(modified_time(file))
+        self.since.is_none()
+            || !log::has_reliable_time(file)
+            || self.includes_time(modified_time(file))
     }
 }
 
@@ -135,29 +135,22 @@ impl SessionSources {
 
     /// The path itself if it is a file, or else the logs below it that may belong to the period.
     fn log_files(&mut self, path: &Path, filter: &SessionFilter) -> Vec<PathBuf> {
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_dir()) {
+            return vec![path.to_owned()];
+        }
         let mut files = Vec::new();
-        let walk = WalkBuilder::new(path)
-            .standard_filters(false)
-            .follow_links(true)
-            .build();
-        for entry in walk {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    if !error.io_error().is_some_and(is_absent) {
-                        let kind = LogErrorKind::Unreadable(error.to_string());
-                        self.errors.push((path.to_owned(), kind.into()));
-                    }
-                    continue;
-                }
-            };
-            if entry.file_type().is_some_and(|kind| kind.is_dir()) {
-                continue;
+        let mut walk = Walk::new(&Disk, path).follow_links();
+        for entry in &mut walk {
+            if !entry.is_folder
+                && log::is_log_name(&entry.path)
+                && filter.may_include_file(&entry.path)
+            {
+                files.push(entry.path);
             }
-            let file = entry.path();
-            if entry.depth() == 0 || (log::is_log_name(file) && filter.may_include_file(file)) {
-                files.push(entry.into_path());
-            }
+        }
+        for (unreadable, error) in walk.into_errors() {
+            self.errors
+                .push((unreadable, LogErrorKind::from(error).into()));
         }
         files
     }

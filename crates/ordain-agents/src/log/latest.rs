@@ -1,5 +1,7 @@
 //! Finding the session that started last, for an agent that logs each session to a file of its own.
 
+use ordain_system::fs::Disk;
+use ordain_system::walk::Walk;
 use std::fs;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -16,7 +18,7 @@ pub struct SessionStart {
 }
 
 /// The session, other than a sub-agent's, whose log was made last. Only logs made after `since` are opened.
-pub(super) fn among_files(folders: Vec<PathBuf>, since: SystemTime) -> Option<SessionStart> {
+pub(super) fn among_files(folders: &[PathBuf], since: SystemTime) -> Option<SessionStart> {
     let mut logs = logs_created_after(folders, since);
     logs.sort_unstable();
     for (time, file) in logs.into_iter().rev() {
@@ -33,28 +35,15 @@ pub(super) fn among_files(folders: Vec<PathBuf>, since: SystemTime) -> Option<Se
 }
 
 /// The logs below the folders that were made after `since`, each with that time.
-fn logs_created_after(mut folders: Vec<PathBuf>, since: SystemTime) -> Vec<(SystemTime, PathBuf)> {
+fn logs_created_after(folders: &[PathBuf], since: SystemTime) -> Vec<(SystemTime, PathBuf)> {
     let mut logs = Vec::new();
-    while let Some(folder) = folders.pop() {
-        let Ok(entries) = fs::read_dir(&folder) else {
-            continue;
-        };
-        // Making a file changes its folder, so the files of an unchanged folder are all older.
-        let has_changed = fs::metadata(&folder)
-            .and_then(|metadata| metadata.modified())
-            .is_ok_and(|time| time > since);
-        for entry in entries.flatten() {
-            let path = entry.path();
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.push(path);
-            } else if has_changed
-                && is_log_name(&path)
-                && let Ok(metadata) = entry.metadata()
-                && let Ok(time) = metadata.created().or(metadata.modified())
-                && time > since
-            {
-                logs.push((time, path));
-            }
+    for entry in folders.iter().flat_map(|folder| Walk::new(&Disk, folder)) {
+        if is_log_name(&entry.path)
+            && let Ok(metadata) = fs::metadata(&entry.path)
+            && let Ok(time) = metadata.created().or(metadata.modified())
+            && time > since
+        {
+            logs.push((time, entry.path));
         }
     }
     logs

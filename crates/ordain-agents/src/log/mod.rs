@@ -56,7 +56,7 @@ pub trait LogReader: Sync {
 
     /// The session that a person started last, in any folder, if that was after `since`.
     fn latest_session(&self, env: &Env, since: SystemTime) -> Option<SessionStart> {
-        latest::among_files(self.log_paths(env, &[PathBuf::from("/")]), since)
+        latest::among_files(&self.log_paths(env, &[PathBuf::from("/")]), since)
     }
 
     /// The folder of a project in which the agent makes worktrees that it later deletes.
@@ -144,6 +144,12 @@ pub fn is_log_name(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     LOG_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
         || (name.starts_with("session-") && name.ends_with(".json"))
+}
+
+/// Whether a log's modification time is that of its last record. A database may keep its latest rows in a
+/// write-ahead log beside it.
+pub fn has_reliable_time(file: &Path) -> bool {
+    file.extension().is_none_or(|extension| extension != "db")
 }
 
 /// The entries of `folder` whose names pass `is_wanted`. A folder that cannot be listed is returned itself, so

@@ -55,8 +55,16 @@ pub fn run_all(agent: &str, json: &str) {
         for (path, target) in &case.symlinks {
             lab.link(path, target);
         }
-        let steps = case.steps.iter().map(|step| script_step(lab, step));
-        let transcript = lab.install().play_in(&case.cwd, steps.collect());
+        let mut steps: Vec<_> = case
+            .steps
+            .iter()
+            .map(|step| script_step(lab, step))
+            .collect();
+        if agent == "opencode" && case.steps.iter().any(|step| !step.disk.is_empty()) {
+            // OpenCode 2 learns of an edit from a file watcher, which is slower than a scripted model.
+            steps.push(ScriptStep::shell("sleep 2"));
+        }
+        let transcript = lab.install().play_in(&case.cwd, steps);
         let never: Vec<_> = case.never.iter().map(String::as_str).collect();
         assert_sees(last(&transcript), &case.once, &never);
         let existing: Vec<_> = case

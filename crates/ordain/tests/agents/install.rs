@@ -52,15 +52,16 @@ fn refuses_in_a_shell_that_prints_when_it_starts(lab: &Lab) {
     let lab = lab
         .with_variable("SHELL", "/bin/bash")
         .with_variable("BASH_ENV", greeting);
-    lab.write("home/.bash_profile", "echo Welcome")
+    lab.install()
+        .write("home/.bash_profile", "echo Welcome")
         .write("repo/ordain.toml", NO_TOUCH);
 
-    let transcript = lab.install().play(vec![ScriptStep::shell("touch made")]);
+    let transcript = lab.play(vec![ScriptStep::shell("touch made")]);
     assert!(!lab.path("repo/made").exists(), "{}", transcript.output);
     assert_sees(last(&transcript), &["RULE-TEXT"], &[]);
 
     let audit = lab.ordain(&["audit", "--json"]).json();
-    assert_eq!(audit["rules"][0]["blocked"], 1, "{audit:#}");
+    assert_eq!(audit["rules"][0]["violations"][0]["outcome"], "blocked");
 }
 
 fn undoes_an_installation_that_stops_the_agent(lab: &Lab) {

@@ -1,12 +1,12 @@
 //! The audit in a terminal.
 
+use crate::table::{Align, Cell, Table};
 use std::io::{self, Write};
 
 use anstyle::Style;
 use ordain_audit::{FileDelivery, Report, RuleReport, Violation, agent_title};
 use ordain_instructions::Project;
-use ordain_system::text::{grouped, printable, squeezed};
-use unicode_width::UnicodeWidthStr;
+use ordain_system::text::{grouped, squeezed};
 
 use super::wording::{self, Claim, Tone};
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, paint};
@@ -15,8 +15,6 @@ use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, paint};
 const MAX_VIOLATIONS: usize = 5;
 /// How many entries of any other list are shown.
 const MAX_ENTRIES: usize = 12;
-/// The indent of the table of files, and the gap between its columns.
-const TABLE_GAP: usize = 2;
 
 pub fn write(out: &mut impl Write, report: &Report, project: &Project) -> io::Result<()> {
     terminal::paragraph(out, "", wording::audit_scope(report))?;
@@ -90,67 +88,28 @@ fn write_violation(out: &mut impl Write, violation: &Violation) -> io::Result<()
     terminal::paragraph(out, "      ", &violation.action)
 }
 
-struct TableRow {
-    name: String,
-    cells: Vec<TableCell>,
-}
-
-struct TableCell {
-    style: Style,
-    text: String,
-}
-
-impl TableCell {
-    fn dim(text: &str) -> Self {
-        Self {
-            style: DIM,
-            text: text.to_owned(),
-        }
-    }
-
-    fn for_delivery(delivery: &FileDelivery) -> Self {
-        match wording::observed_delivery(delivery) {
-            Some(claim) => Self {
-                style: style(claim.tone),
-                text: claim.answer,
-            },
-            None => Self::dim("-"),
-        }
+fn delivery_cell(delivery: &FileDelivery) -> Cell {
+    match wording::observed_delivery(delivery) {
+        Some(claim) => Cell::new(style(claim.tone), claim.answer),
+        None => Cell::new(DIM, "-"),
     }
 }
 
 fn write_files(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let mut rows = vec![TableRow {
-        name: String::new(),
-        cells: report
-            .agents
-            .iter()
-            .map(|agent| TableCell::dim(agent))
-            .collect(),
-    }];
+    let mut heading = vec![Cell::new(DIM, "")];
+    heading.extend(report.agents.iter().map(|agent| Cell::new(DIM, agent)));
+    let mut rows = vec![heading];
     for file in report.files.iter().take(MAX_ENTRIES) {
-        rows.push(TableRow {
-            name: printable(&file.file).into_owned(),
-            cells: file.agents.iter().map(TableCell::for_delivery).collect(),
-        });
+        let mut row = vec![Cell::new(Style::new(), &file.file)];
+        row.extend(file.agents.iter().map(delivery_cell));
+        rows.push(row);
     }
-
-    let cells = rows.iter().flat_map(|row| &row.cells);
-    let cell_width = TABLE_GAP + cells.map(|cell| cell.text.len()).max().unwrap_or(0);
-    let available = terminal::width().saturating_sub(TABLE_GAP + cell_width * report.agents.len());
-    let longest_name = rows.iter().map(|row| row.name.width()).max().unwrap_or(0);
-    let name_width = longest_name.min(available);
-    for TableRow { name, cells } in rows {
-        // A name that is too long for its column gets a line of its own.
-        match name_width.checked_sub(name.width()) {
-            Some(padding) => write!(out, "  {name}{:padding$}", "")?,
-            None => write!(out, "  {name}\n  {:name_width$}", "")?,
-        }
-        for TableCell { style, text } in cells {
-            write!(out, "{}", paint(style, format_args!("{text:>cell_width$}")))?;
-        }
-        writeln!(out)?;
-    }
+    let table = Table {
+        indent: 2,
+        align: Align::Right,
+        rows,
+    };
+    table.write(out)?;
     write_omitted(out, report.files.len(), MAX_ENTRIES)
 }
 
