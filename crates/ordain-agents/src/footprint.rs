@@ -1,8 +1,19 @@
 //! The files that a repository keeps for an agent, by which one can tell that it is used there.
 
+use ordain_instructions::imports::ImportMention;
 use std::path::Path;
 
 use crate::settings::Syntax;
+
+/// Where a repository's root has prompts for GitHub Copilot and Cursor, whose loading ordain does not predict.
+pub const FILES_OF_OTHER_AGENTS: [&str; 6] = [
+    ".cursor/rules",
+    ".cursorrules",
+    ".github/agents",
+    ".github/copilot-instructions.md",
+    ".github/instructions",
+    ".github/skills",
+];
 
 /// What an agent leaves in a repository.
 pub trait Footprint {
@@ -12,6 +23,16 @@ pub trait Footprint {
     /// The file in its [`home`](crate::Agent::home), and the content, by which a user lets it obey the
     /// settings of the project at `root`. `None` if it obeys them unasked, or will not start until they agree.
     fn trust_setting(&self, _root: &Path) -> Option<(&'static str, String)> {
+        None
+    }
+
+    /// The folder of a project's sub-agents: Markdown files that it passes over unless they have a `name`.
+    fn sub_agent_folder(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The word of a mention that it takes for an import, if it puts an error message in place of a failed one.
+    fn strict_import<'t>(&self, _text: &'t str, _mention: &ImportMention<'t>) -> Option<&'t str> {
         None
     }
 }

@@ -116,6 +116,54 @@ codes! {
         summary: "The text names a path that does not exist",
         fix: "correct the path, or remove the mention",
     }
+    STALE_COMMAND {
+        id: "stale-command",
+        severity: Warning,
+        summary: "A command names a script or target that does not exist",
+        fix: "correct the command, or remove it",
+    }
+    STALE_IDENTIFIER {
+        id: "stale-identifier",
+        severity: Warning,
+        summary: "The text names an identifier that has left the source",
+        fix: "use its present name, or remove the mention",
+    }
+    STALE_VERSION {
+        id: "stale-version",
+        severity: Warning,
+        summary: "The text names an older version of a tool than the manifest allows",
+        fix: "correct the version, or leave it to the manifest",
+    }
+    PERSONAL_PATH {
+        id: "personal-path",
+        severity: Warning,
+        summary: "The text names a path in one person's home folder",
+        fix: "write the path from the repository's root, or from `~`",
+    }
+    DRIFTED_COPY {
+        id: "drifted-copy",
+        severity: Note,
+        summary: "A copy for another agent differs from its original",
+        fix: "merge the differences into one file, and import it from the other or copy it again",
+    }
+    INVALID_SUB_AGENT {
+        id: "invalid-sub-agent",
+        severity: Error,
+        summary: "A sub-agent has no name",
+        fix: "add a `name:` line to its front matter",
+    }
+    MISSING_HOOK_SCRIPT {
+        id: "missing-hook-script",
+        severity: Error,
+        summary: "A hook runs a script that does not exist",
+        fix: "correct the path, or remove the hook",
+    }
+    REPLACED_WORD {
+        id: "replaced-word",
+        severity: Warning,
+        summary: "An agent replaces an @word with an error message",
+        fix: "put the word between backticks",
+    }
     EMPTY_FILE {
         id: "empty-file",
         severity: Warning,

@@ -25,6 +25,8 @@ pub struct CheckReport {
     pub skills: usize,
     /// Whether `git ls-files` failed, so that every file was taken to be untracked.
     pub git_index_unreadable: bool,
+    /// Whether git has the whole history. Without it, fewer stale paths, commands and identifiers are found.
+    pub has_history: bool,
 }
 
 /// One problem. Paths are relative to the root, and credentials are masked.
@@ -72,6 +74,7 @@ impl CheckReport {
                 .collect(),
             instruction_files: output.instruction_files,
             skills: output.skills,
+            has_history: output.has_history,
             git_index_unreadable: repo.is_git && repo.tree().lacks_index(),
         }
     }

@@ -3,6 +3,7 @@
 mod env;
 pub mod fs;
 pub mod git;
+pub mod git_objects;
 pub mod gitignore;
 pub mod glob;
 pub mod paths;

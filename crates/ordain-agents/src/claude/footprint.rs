@@ -21,4 +21,8 @@ impl Footprint for Claude {
             hints: &[],
         }
     }
+
+    fn sub_agent_folder(&self) -> Option<&'static str> {
+        Some(".claude/agents")
+    }
 }

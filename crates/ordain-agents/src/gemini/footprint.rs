@@ -1,9 +1,11 @@
 //! What a repository keeps for Gemini CLI.
 
 use super::Gemini;
+use super::loading::import_word;
 use super::switches::PROJECT_SETTINGS;
 use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
+use ordain_instructions::imports::ImportMention;
 
 impl Footprint for Gemini {
     fn repository_files(&self) -> RepositoryFiles {
@@ -14,5 +16,9 @@ impl Footprint for Gemini {
             signs: &[".gemini/commands", ".gemini/skills", ".geminiignore"],
             hints: &[],
         }
+    }
+
+    fn strict_import<'t>(&self, text: &'t str, mention: &ImportMention<'t>) -> Option<&'t str> {
+        import_word(text, mention)
     }
 }

@@ -191,9 +191,14 @@ impl InstructionWalk<'_, '_> {
     }
 }
 
-/// Where a mention leads, if Gemini takes it for an import. Punctuation after it counts as part of the path.
 fn import_path(file: &OpenedFile, mention: &ImportMention<'_>) -> Option<PathBuf> {
-    let before = &file.text[..mention.offset];
+    let word = import_word(&file.text, mention)?;
+    Some(paths::absolute(&file.path.with_file_name(""), word))
+}
+
+/// The path in a mention, if Gemini takes it for an import. Punctuation after it counts as part of the path.
+pub(super) fn import_word<'t>(text: &str, mention: &ImportMention<'t>) -> Option<&'t str> {
+    let before = &text[..mention.offset];
     let starts_a_word = before.is_empty() || before.ends_with(char::is_whitespace);
     let starts_like_a_path = mention
         .word
@@ -201,6 +206,5 @@ fn import_path(file: &OpenedFile, mention: &ImportMention<'_>) -> Option<PathBuf
     if !starts_a_word || !starts_like_a_path {
         return None;
     }
-    let word = mention.word.split(' ').next()?;
-    Some(paths::absolute(&file.path.with_file_name(""), word))
+    mention.word.split(' ').next()
 }

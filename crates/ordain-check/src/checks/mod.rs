@@ -1,15 +1,22 @@
 //! The checks. Each module's first lines name the codes that it reports.
 
 mod content;
+mod copies;
 mod file_names;
 mod files;
 mod hard_rules;
+mod home_folders;
+mod identifiers;
+mod ignored;
 mod loading;
 mod path_rules;
 mod references;
+mod scripts;
 mod settings;
 mod skills;
+mod versions;
 
+use crate::repo::history::History;
 use rayon::prelude::*;
 
 use crate::finding::Finding;
@@ -21,6 +28,7 @@ pub struct CheckOutput {
     pub findings: Vec<Finding>,
     pub instruction_files: usize,
     pub skills: usize,
+    pub has_history: bool,
 }
 
 pub fn run(repo: &Repo) -> CheckOutput {
@@ -34,7 +42,18 @@ pub fn run(repo: &Repo) -> CheckOutput {
     findings.extend(file_names::check(repo));
     findings.extend(loading.findings);
     findings.par_extend(documents.par_iter().flat_map_iter(content::check));
-    findings.extend(references::check(repo, &documents));
+    let history = History::read(repo, &documents);
+    findings.extend(references::check(repo, &documents, &history));
+    findings.extend(scripts::check(repo, &documents, &history));
+    findings.extend(identifiers::check(repo, &documents, &history));
+    findings.par_extend(
+        documents
+            .par_iter()
+            .flat_map_iter(|document| versions::check(repo, document)),
+    );
+    findings.par_extend(documents.par_iter().filter_map(home_folders::check));
+    findings.extend(copies::check(repo, &documents));
+    findings.extend(ignored::check(repo, &documents));
     findings.extend(path_rules::check(repo, &documents));
     findings.extend(skills::check(repo, &skill_files, &documents));
     findings.extend(settings::check(repo));
@@ -48,5 +67,6 @@ pub fn run(repo: &Repo) -> CheckOutput {
         findings,
         instruction_files: documents.len() - skills,
         skills,
+        has_history: history.is_complete,
     }
 }

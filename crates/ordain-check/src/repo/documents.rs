@@ -1,7 +1,12 @@
 //! Reads every text that can reach a model, once.
 
+use super::code::{self, Code};
+use ordain_agents::footprint::FILES_OF_OTHER_AGENTS;
+use ordain_instructions::locations::SKILL_FILE;
+use ordain_system::walk::Walk;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use ordain_instructions::imports::{self, ImportMention};
 use ordain_instructions::path_rules;
@@ -21,6 +26,8 @@ pub enum DocumentKind {
     Skill,
     /// An import or an agent's setting names it. It may have other uses, and need not be Markdown.
     Included,
+    /// The prompt of a sub-agent, or a file for an agent that ordain does not predict. Only its text is checked.
+    Other,
 }
 
 pub struct Document {
@@ -30,11 +37,33 @@ pub struct Document {
     pub scope: PathBuf,
     pub kind: DocumentKind,
     pub content: DecodedText,
+    code: OnceLock<Vec<Code>>,
 }
 
 impl Document {
     pub fn text(&self) -> &str {
         &self.content.text
+    }
+
+    pub fn is_markdown(&self) -> bool {
+        self.kind == DocumentKind::Other || paths::is_markdown(&self.file)
+    }
+
+    /// Its code spans, and the lines of its code blocks.
+    pub fn code(&self) -> &[Code] {
+        self.code.get_or_init(|| {
+            if self.is_markdown() {
+                code::find(self.text())
+            } else {
+                Vec::new()
+            }
+        })
+    }
+
+    /// Whether it may have been written for any project, as skills and sub-agents often are.
+    pub fn may_be_generic(&self) -> bool {
+        self.kind == DocumentKind::Skill
+            || (self.kind == DocumentKind::Other && self.text().starts_with("---"))
     }
 
     /// The folder that its links and imports are relative to.
@@ -55,7 +84,7 @@ impl Document {
         let can_import = match self.kind {
             DocumentKind::Instructions | DocumentKind::PathRule => true,
             DocumentKind::Included => paths::is_markdown(&self.file),
-            DocumentKind::Skill => false,
+            DocumentKind::Skill | DocumentKind::Other => false,
         };
         if !can_import {
             return Vec::new();
@@ -142,7 +171,38 @@ fn top_level_candidates(repo: &Repo, skills: &[SkillFile], included: &[PathBuf])
     for file in included {
         candidates.push(Candidate::new(file, repo.root(), DocumentKind::Included));
     }
+    let sub_agent_folders = ordain_agents::ALL
+        .iter()
+        .filter_map(|agent| agent.sub_agent_folder());
+    for name in sub_agent_folders.chain(FILES_OF_OTHER_AGENTS) {
+        for file in prompts_in(repo, &repo.root().join(name)) {
+            candidates.push(Candidate::new(&file, repo.root(), DocumentKind::Other));
+        }
+    }
     candidates
+}
+
+/// The path itself if it is a file, or else the prompts below it. Of a skill, only its main file counts.
+pub fn prompts_in(repo: &Repo, path: &Path) -> Vec<PathBuf> {
+    if repo.files.is_file(path) {
+        return vec![path.to_owned()];
+    }
+    let mut files = Vec::new();
+    for entry in Walk::new(&repo.files, path) {
+        let is_prompt = paths::is_markdown(&entry.path)
+            || entry.path.extension().is_some_and(|end| end == "mdc");
+        let is_skill_part = !entry.path.ends_with(SKILL_FILE)
+            && entry
+                .path
+                .ancestors()
+                .skip(1)
+                .take(entry.depth)
+                .any(|folder| repo.exists(&folder.join(SKILL_FILE)));
+        if is_prompt && !entry.is_folder && !is_skill_part {
+            files.push(entry.path);
+        }
+    }
+    files
 }
 
 fn read(repo: &Repo, candidate: Candidate) -> Option<Document> {
@@ -160,6 +220,7 @@ fn read(repo: &Repo, candidate: Candidate) -> Option<Document> {
         scope,
         kind,
         content,
+        code: OnceLock::new(),
     })
 }
 

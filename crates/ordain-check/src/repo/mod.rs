@@ -1,9 +1,11 @@
 //! What every check looks at.
 
 mod agents;
+pub mod code;
 mod config;
 pub mod documents;
 mod fresh_clone;
+pub mod history;
 mod inventory;
 pub mod skills;
 
@@ -14,7 +16,7 @@ use ordain_agents::loading::{LoadContext, Prediction, Touch};
 use ordain_instructions::config::ConfigError;
 use ordain_instructions::{Overrides, Project};
 use ordain_system::fs::FileSystem;
-use ordain_system::tree::{FileTree, PathLookup, TreeNode};
+use ordain_system::tree::{self, FileTree, PathLookup, TreeNode};
 use ordain_system::{git, paths, text};
 
 pub use self::agents::TargetAgent;
@@ -135,6 +137,25 @@ impl Repo {
         let real = self.real_path(folder);
         let shared = listing.entries.iter().filter(|entry| !entry.is_ignored);
         shared.map(|entry| real.join(&*entry.name)).collect()
+    }
+
+    /// Every file that is not ignored and whose name passes the test.
+    pub fn files_named(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        self.tree().each(&mut |folder, entry| {
+            if matches!(entry.node, TreeNode::File(_))
+                && entry.name.to_str().is_some_and(&is_wanted)
+            {
+                files.push(folder.join(&*entry.name));
+            }
+        });
+        files
+    }
+
+    /// Whether the path lies in vendored code, fixtures or the like.
+    pub fn is_foreign(&self, path: &Path) -> bool {
+        path.strip_prefix(self.root())
+            .is_ok_and(|relative| relative.iter().any(tree::is_foreign))
     }
 
     pub fn exists(&self, path: &Path) -> bool {

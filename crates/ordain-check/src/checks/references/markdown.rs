@@ -1,9 +1,11 @@
 //! Finds the references in a Markdown text.
 
+use super::drawn_tree;
+use crate::repo::code;
 use std::ops::Range;
 use std::path::Path;
 
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 use super::spelling;
 use crate::repo::documents::Document;
@@ -16,6 +18,12 @@ pub enum ReferenceKind {
     Link,
     /// A path between backticks.
     CodeSpan,
+    /// An entry of a drawn folder tree.
+    TreeEntry,
+    /// Any other word that could be a path: a bare file name, or a word of prose or of a command.
+    Word,
+    /// A pattern between backticks.
+    Glob,
 }
 
 /// A mention of a path, and what surrounds it.
@@ -34,6 +42,18 @@ pub struct Reference {
 }
 
 impl Reference {
+    /// A reference that stands in no sentence and no list.
+    pub fn new(kind: ReferenceKind, path: String, span: Range<usize>) -> Self {
+        Self {
+            kind,
+            path,
+            block: span.clone(),
+            span,
+            list: None,
+            is_first_in_item: false,
+        }
+    }
+
     /// The path without any leading `/`, `./` and `../`, or trailing `/`.
     pub fn suffix(&self) -> &Path {
         let mut suffix = self.path.as_str();
@@ -63,14 +83,14 @@ impl Reference {
     }
 }
 
-/// The imports, links and paths outside code blocks, comments and text that is struck out.
+/// The imports, links and paths outside comments and text that is struck out.
 pub fn references(document: &Document) -> Vec<Reference> {
     let text = document.text();
-    let options = Options::ENABLE_TABLES
-        | Options::ENABLE_STRIKETHROUGH
-        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    let mut scanner = Scanner::default();
-    for (event, span) in Parser::new_ext(text, options).into_offset_iter() {
+    let mut scanner = Scanner {
+        text,
+        ..Scanner::default()
+    };
+    for (event, span) in code::parser(text).into_offset_iter() {
         scanner.handle(event, span);
     }
 
@@ -78,13 +98,10 @@ pub fn references(document: &Document) -> Vec<Reference> {
     for mention in document.import_mentions() {
         let path = mention.path();
         if spelling::is_literal(path.trim_start_matches('~')) {
+            let span = mention.offset..mention.offset + "@".len() + mention.word.len();
             references.push(Reference {
-                kind: ReferenceKind::Import,
-                path,
-                span: mention.offset..mention.offset + "@".len() + mention.word.len(),
                 block: 0..text.len(),
-                list: None,
-                is_first_in_item: false,
+                ..Reference::new(ReferenceKind::Import, path, span)
             });
         }
     }
@@ -93,7 +110,8 @@ pub fn references(document: &Document) -> Vec<Reference> {
 
 /// Collects links and code spans from the parser's events.
 #[derive(Default)]
-struct Scanner {
+struct Scanner<'t> {
+    text: &'t str,
     references: Vec<Reference>,
     block: Range<usize>,
     /// The offsets of the open lists and tables, the innermost last.
@@ -101,9 +119,11 @@ struct Scanner {
     struck_out: Range<usize>,
     is_at_item_start: bool,
     is_in_link: bool,
+    /// The end of the code block or front matter that was last taken as a whole.
+    handled_until: usize,
 }
 
-impl Scanner {
+impl Scanner<'_> {
     fn handle(&mut self, event: Event<'_>, span: Range<usize>) {
         match event {
             Event::Start(Tag::Link {
@@ -126,7 +146,14 @@ impl Scanner {
                 } else {
                     spelling::path_in_code(&code)
                 };
-                self.add(ReferenceKind::CodeSpan, path, span);
+                if spelling::is_glob(&code) {
+                    self.add(ReferenceKind::Glob, Some(code.into_string()), span);
+                } else {
+                    if path.is_none() {
+                        self.add_words(span.clone());
+                    }
+                    self.add(ReferenceKind::CodeSpan, path, span);
+                }
             }
             Event::Start(Tag::List(_) | Tag::Table(_)) => self.lists.push(span.start),
             Event::End(TagEnd::List(_) | TagEnd::Table) => {
@@ -141,8 +168,33 @@ impl Scanner {
             Event::Start(Tag::Strikethrough) if span.end > self.struck_out.end => {
                 self.struck_out = span
             }
-            Event::Text(_) => self.is_at_item_start = false,
+            Event::Start(Tag::CodeBlock(_)) => {
+                let entries = drawn_tree::entries(self.text, span.clone());
+                if !entries.is_empty() {
+                    self.references.extend(entries);
+                    self.handled_until = span.end;
+                }
+            }
+            Event::Start(Tag::MetadataBlock(_)) => self.handled_until = span.end,
+            Event::Text(_) => {
+                self.is_at_item_start = false;
+                self.add_words(span);
+            }
             _ => {}
+        }
+    }
+
+    fn add_words(&mut self, span: Range<usize>) {
+        if self.is_in_link
+            || span.start < self.handled_until
+            || self.struck_out.contains(&span.start)
+        {
+            return;
+        }
+        for word in spelling::path_words(&self.text[span]) {
+            let span = code::span_in(self.text, word);
+            self.references
+                .push(Reference::new(ReferenceKind::Word, word.to_owned(), span));
         }
     }
 

@@ -2,16 +2,21 @@
 //! `leaves-repository` for imports.
 //!
 //! Most things that look like a missing path are examples, build output, other projects' files, or
-//! something that the text forbids. So a reference is reported only if there is a reason to think
-//! that it names a file of this repository, and no reason to think otherwise.
+//! something that the text forbids. So a path is reported only with evidence that it is this repository's: git
+//! removed it after its line was written, it nearly names a file, or it stands in a list of paths that exist.
+//! Where there is no history, the words around it are the evidence.
 
+mod drawn_tree;
 mod index;
 mod markdown;
+mod removed;
 mod resolve;
 mod spelling;
 mod word_lists;
 mod wording;
 
+use self::removed::{Removal, RemovedPaths};
+use crate::repo::history::{Age, History};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -22,6 +27,7 @@ use rayon::prelude::*;
 use self::index::SuffixIndex;
 use self::markdown::{Reference, ReferenceKind};
 use self::resolve::Resolver;
+pub use self::spelling::is_placeholder_or_generated;
 use crate::codes::{
     BROKEN_IMPORT, BROKEN_LINK, LEAVES_REPOSITORY, STALE_PATH, Severity, UNREADABLE,
 };
@@ -32,18 +38,19 @@ use crate::repo::{LOCAL_INFIX, Repo};
 /// The most unresolved references that are examined in one file.
 const MAX_UNRESOLVED: usize = 5000;
 
-pub fn check(repo: &Repo, documents: &[Document]) -> Vec<Finding> {
+pub fn check(repo: &Repo, documents: &[Document], history: &History) -> Vec<Finding> {
     let checkers: Vec<_> = documents
         .par_iter()
-        .filter(|document| paths::is_markdown(&document.file))
-        .map(|document| ReferenceChecker::new(repo, document))
+        .filter(|document| document.is_markdown())
+        .map(|document| ReferenceChecker::new(repo, document, history))
         .filter(|checker| !checker.unresolved.is_empty())
         .collect();
     let unresolved = checkers.iter().flat_map(|checker| &checker.unresolved);
     let index = SuffixIndex::build(repo.tree(), unresolved.map(Reference::suffix));
+    let removed = RemovedPaths::new(repo, history);
     checkers
         .par_iter()
-        .flat_map_iter(|checker| checker.findings(&index))
+        .flat_map_iter(|checker| checker.findings(&index, &removed))
         .collect()
 }
 
@@ -51,72 +58,192 @@ pub fn check(repo: &Repo, documents: &[Document]) -> Vec<Finding> {
 struct ReferenceChecker<'a> {
     repo: &'a Repo,
     document: &'a Document,
+    history: &'a History,
     resolver: Resolver<'a>,
     /// The references that do not lead straight to a file or folder.
     unresolved: Vec<Reference>,
     /// For each list or table, by its offset, how many items start with a path that resolves.
     resolved_items: HashMap<usize, isize>,
+    /// Whether the limit on unresolved references was reached.
+    is_cut_short: bool,
 }
 
 impl<'a> ReferenceChecker<'a> {
-    fn new(repo: &'a Repo, document: &'a Document) -> Self {
-        let resolver = Resolver::new(repo, document);
-        let mut unresolved = Vec::new();
-        let mut resolved_items = HashMap::new();
-        for reference in markdown::references(document) {
-            if !resolver.resolves(&reference) {
-                unresolved.push(reference);
-                if unresolved.len() > MAX_UNRESOLVED {
-                    break;
-                }
-            } else if let Some(list) = reference.list_if_first_in_item() {
-                *resolved_items.entry(list).or_default() += 1;
-            }
-        }
-        Self {
+    fn new(repo: &'a Repo, document: &'a Document, history: &'a History) -> Self {
+        let mut checker = Self {
             repo,
             document,
-            resolver,
-            unresolved,
-            resolved_items,
+            history,
+            resolver: Resolver::new(repo, document),
+            unresolved: Vec::new(),
+            resolved_items: HashMap::new(),
+            is_cut_short: false,
+        };
+        let mut references = markdown::references(document);
+        checker.drop_project_name_from_trees(&mut references);
+        let mut sure_paths = 0;
+        for reference in references {
+            if checker.resolver.resolves(&reference) {
+                if let Some(list) = reference.list_if_first_in_item() {
+                    *checker.resolved_items.entry(list).or_default() += 1;
+                }
+                continue;
+            }
+            sure_paths += usize::from(reference.kind != ReferenceKind::Word);
+            checker.unresolved.push(reference);
+            if sure_paths > MAX_UNRESOLVED {
+                checker.is_cut_short = true;
+                break;
+            }
         }
+        checker
     }
 
-    fn findings(&self, index: &SuffixIndex) -> Vec<Finding> {
+    /// A drawn tree often starts with the project's name, which is no folder in it.
+    fn drop_project_name_from_trees(&self, references: &mut Vec<Reference>) {
+        for tree in references.chunk_by_mut(|a, b| a.kind == b.kind && a.list == b.list) {
+            let [top, entries @ ..] = tree else { continue };
+            if top.kind != ReferenceKind::TreeEntry || self.resolver.resolves(top) {
+                continue;
+            }
+            let prefix = format!("{}/", top.path.trim_end_matches('/'));
+            let below_top: Vec<_> = entries
+                .iter()
+                .filter_map(|entry| entry.path.strip_prefix(&prefix))
+                .map(|path| Reference::new(top.kind, path.to_owned(), 0..0))
+                .collect();
+            let existing = below_top
+                .iter()
+                .filter(|entry| self.resolver.resolves(entry))
+                .count();
+            if below_top.len() == entries.len() && existing * 2 > entries.len() {
+                top.path.clear();
+                for (entry, shorter) in entries.iter_mut().zip(below_top) {
+                    entry.path = shorter.path;
+                }
+            }
+        }
+        references.retain(|reference| !reference.path.is_empty());
+    }
+
+    fn findings(&self, index: &SuffixIndex, removed: &RemovedPaths<'_>) -> Vec<Finding> {
         let path_lists = self.path_lists(index);
         let optional_paths = self.optional_paths();
+        let ages = self.history.line_ages(self.document);
         let mut reported = HashSet::new();
         let mut findings = Vec::new();
         for reference in &self.unresolved {
             let suffix = reference.suffix();
-            if reference.kind != ReferenceKind::Import
-                && (index.has_suffix(suffix) || self.resolver.may_be_absent(reference))
+            // In a tree, one finding for a folder covers all that is drawn below it.
+            if reference.kind == ReferenceKind::TreeEntry
+                && suffix
+                    .ancestors()
+                    .any(|path| reported.contains(&(path, true)))
             {
                 continue;
             }
-            let finding = match reference.kind {
-                ReferenceKind::Import => self.check_import(reference),
-                ReferenceKind::Link => self.check_link(reference),
-                ReferenceKind::CodeSpan => {
-                    if suffix.ancestors().any(|path| optional_paths.contains(path)) {
-                        continue;
-                    }
-                    let list = reference.list_if_first_in_item();
-                    self.check_path(
-                        reference,
-                        list.is_some_and(|list| path_lists.contains(&list)),
-                    )
-                }
+            let age = ages.at(reference.span.start);
+            let finding = if let Some(removal) = self.find_removal(reference, age, index, removed) {
+                Some(self.removed_path(reference, removal, index, removed))
+            } else if reference.kind == ReferenceKind::Import {
+                self.check_import(reference)
+                    .map(|finding| self.suggest_other_file(finding, reference, index))
+            } else if index.has_suffix(suffix) || self.resolver.may_be_absent(reference) {
+                None
+            } else {
+                let is_optional = suffix.ancestors().any(|path| optional_paths.contains(path));
+                let is_in_path_list = reference
+                    .list_if_first_in_item()
+                    .is_some_and(|list| path_lists.contains(&list));
+                let finding = match reference.kind {
+                    ReferenceKind::Link => self.check_link(reference),
+                    _ if is_optional => None,
+                    _ => self.check_path(reference, is_in_path_list),
+                };
+                finding.map(|finding| self.suggest_other_file(finding, reference, index))
             };
             if let Some(finding) = finding
-                && reported.insert(suffix)
+                && reported.insert((suffix, reference.kind == ReferenceKind::TreeEntry))
             {
-                let finding = finding.with_span(reference.span.clone());
-                findings.push(self.suggest_moved_file(finding, suffix, index));
+                findings.push(finding.with_span(reference.span.clone()));
             }
         }
         findings.extend(self.check_finished());
         findings
+    }
+
+    /// The removal of what the reference named when its line was written.
+    fn find_removal<'r>(
+        &self,
+        reference: &Reference,
+        age: Age,
+        index: &SuffixIndex,
+        removed: &RemovedPaths<'r>,
+    ) -> Option<Removal<'r>> {
+        match reference.kind {
+            ReferenceKind::Import => return None,
+            ReferenceKind::Glob => return removed.last_match_of(&reference.path, age),
+            _ => {}
+        }
+        let suffix = reference.suffix();
+        let is_bare = suffix.components().count() == 1;
+        let exists_elsewhere = index.has_suffix(suffix);
+        removed.ending_with(suffix, age).find(|removal| {
+            if self
+                .resolver
+                .candidates(reference)
+                .any(|path| path == removal.path)
+            {
+                return !(is_bare && exists_elsewhere);
+            }
+            !exists_elsewhere
+                && removal.path.starts_with(&self.document.scope)
+                && !self.repo.is_foreign(removal.path)
+        })
+    }
+
+    fn removed_path(
+        &self,
+        reference: &Reference,
+        removal: Removal<'_>,
+        index: &SuffixIndex,
+        removed: &RemovedPaths<'_>,
+    ) -> Finding {
+        let commit = self.history.describe_commit(removal.age);
+        let written = &reference.path;
+        let file = &self.document.file;
+        if reference.kind == ReferenceKind::Glob {
+            return Finding::new(
+                &STALE_PATH,
+                file,
+                format!("{written} matches nothing since {commit}"),
+            );
+        }
+        let code = if reference.kind == ReferenceKind::Link {
+            &BROKEN_LINK
+        } else {
+            &STALE_PATH
+        };
+        let finding = match removed.new_path(removal) {
+            Some(moved) => {
+                let moved = self.repo.display_path(&moved);
+                Finding::new(
+                    code,
+                    file,
+                    format!("{written} does not exist: {commit} moved it to {moved}"),
+                )
+                .with_help(format!("name {moved} in its place"))
+            }
+            None => {
+                let finding = Finding::new(
+                    code,
+                    file,
+                    format!("{written} does not exist: {commit} removed it"),
+                );
+                self.suggest_other_file(finding, reference, index)
+            }
+        };
+        finding.warning_if(!self.document.is_project_instructions())
     }
 
     /// The offsets of the lists and tables in which most paths exist, so that all should.
@@ -136,27 +263,51 @@ impl<'a> ReferenceChecker<'a> {
     fn optional_paths(&self) -> HashSet<&Path> {
         self.unresolved
             .iter()
-            .filter(|reference| reference.kind == ReferenceKind::CodeSpan)
+            .filter(|reference| {
+                matches!(
+                    reference.kind,
+                    ReferenceKind::CodeSpan | ReferenceKind::TreeEntry
+                )
+            })
             .filter(|reference| wording::allows_absence(self.document.text(), reference))
             .map(Reference::suffix)
             .collect()
     }
 
-    fn suggest_moved_file(&self, finding: Finding, path: &Path, index: &SuffixIndex) -> Finding {
-        if *finding.code != LEAVES_REPOSITORY
-            && let Some(other) = index.only_file_with_same_name(path, &self.document.scope)
+    fn suggest_other_file(
+        &self,
+        finding: Finding,
+        reference: &Reference,
+        index: &SuffixIndex,
+    ) -> Finding {
+        if *finding.code == LEAVES_REPOSITORY {
+            return finding;
+        }
+        let same_name = index.only_file_with_same_name(reference.suffix(), &self.document.scope);
+        let Some(other) = self
+            .resolver
+            .near_miss(reference)
+            .or(same_name.map(Path::to_owned))
+        else {
+            return finding;
+        };
+        let other = self.repo.display_path(&other);
+        if other
+            .to_lowercase()
+            .ends_with(&reference.suffix().to_string_lossy().to_lowercase())
         {
-            let other = self.repo.display_path(other);
             return finding.with_help(format!(
-                "there is {other}; if that is meant, correct the path"
+                "only the case differs from {other}; write it that way"
             ));
         }
-        finding
+        finding.with_help(format!(
+            "there is {other}; if that is meant, correct the path"
+        ))
     }
 
     /// Reports that the limit stopped the check before the end of the file.
     fn check_finished(&self) -> Option<Finding> {
-        let last = self.unresolved.get(MAX_UNRESOLVED)?;
+        let last = self.unresolved.last().filter(|_| self.is_cut_short)?;
         let message = format!(
             "over {} paths lead nowhere, so none was checked after this",
             grouped(MAX_UNRESOLVED)
@@ -278,17 +429,34 @@ impl<'a> ReferenceChecker<'a> {
     /// Whether there is a reason to think that a code span is a path in this repository.
     fn belongs_to_repository(&self, reference: &Reference, is_in_path_list: bool) -> bool {
         let looks_like_path = spelling::names_file_or_folder(&reference.path);
-        if self.document.kind == DocumentKind::Skill {
-            // A skill may speak of any project. Only its own files are sure to be here.
-            return looks_like_path
-                && self
-                    .resolver
-                    .starts_in_folder_of(reference, self.document.parent());
+        if looks_like_path && self.resolver.near_miss(reference).is_some() {
+            return true;
         }
-        if self.resolver.starts_in_existing_folder(reference) {
-            return looks_like_path || is_in_path_list;
+        match reference.kind {
+            ReferenceKind::CodeSpan if self.document.kind == DocumentKind::Skill => {
+                // A skill may speak of any project. Only its own files are sure to be here.
+                looks_like_path
+                    && self
+                        .resolver
+                        .starts_in_folder_of(reference, self.document.parent())
+            }
+            _ if self.document.may_be_generic() => false,
+            ReferenceKind::TreeEntry => {
+                is_in_path_list && looks_like_path && self.resolver.has_parent(reference)
+            }
+            ReferenceKind::CodeSpan => {
+                let starts_here = self.resolver.starts_in_existing_folder(reference);
+                if is_in_path_list {
+                    return looks_like_path || starts_here;
+                }
+                let directs_reader = wording::directs_reader(self.document.text(), reference);
+                if self.history.is_complete {
+                    looks_like_path && starts_here && directs_reader
+                } else {
+                    looks_like_path && (starts_here || directs_reader)
+                }
+            }
+            _ => false,
         }
-        looks_like_path
-            && (is_in_path_list || wording::directs_reader(self.document.text(), reference))
     }
 }

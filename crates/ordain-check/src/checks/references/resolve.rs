@@ -92,6 +92,12 @@ impl<'a> Resolver<'a> {
             .count()
     }
 
+    /// Whether the folder that would hold the path exists.
+    pub fn has_parent(&self, reference: &Reference) -> bool {
+        self.candidates(reference)
+            .any(|path| self.count_missing_components(&path) == 1)
+    }
+
     /// Whether the path starts with a folder that exists, and goes on below it.
     pub fn starts_in_existing_folder(&self, reference: &Reference) -> bool {
         self.bases
@@ -106,6 +112,47 @@ impl<'a> Resolver<'a> {
             return false;
         };
         components.next().is_some() && self.repo.tree().folder(&base.join(first)).is_some()
+    }
+
+    /// The file or folder that the reference nearly names: in another case, or with a slip in its last component.
+    pub fn near_miss(&self, reference: &Reference) -> Option<PathBuf> {
+        let is_bare = reference.suffix().components().count() == 1;
+        for path in self.candidates(reference) {
+            if let Some(found) = self.in_other_case(&path) {
+                // A bare name is often a product's, such as `Next.js`.
+                return (!is_bare || reference.kind == ReferenceKind::Link).then_some(found);
+            }
+            if !is_bare && let Some(found) = self.with_similar_name(&path) {
+                return Some(found);
+            }
+        }
+        None
+    }
+
+    fn in_other_case(&self, path: &Path) -> Option<PathBuf> {
+        let mut found = self.repo.root().to_owned();
+        for name in path.strip_prefix(&found.clone()).ok()? {
+            let folder = self.repo.tree().folder(&found)?;
+            let entry = folder.get(name).or_else(|| {
+                folder
+                    .entries
+                    .iter()
+                    .find(|entry| entry.name.eq_ignore_ascii_case(name))
+            })?;
+            found.push(&*entry.name);
+        }
+        Some(found)
+    }
+
+    fn with_similar_name(&self, path: &Path) -> Option<PathBuf> {
+        let name = path.file_name()?.to_str()?;
+        let folder = self.repo.tree().folder(path.parent()?)?;
+        let mut names = folder
+            .entries
+            .iter()
+            .filter_map(|entry| entry.name.to_str());
+        let similar = names.find(|other| spelling::is_slip_for(name, other))?;
+        Some(path.with_file_name(similar))
     }
 
     /// Whether it is a module's name, a symbol in a module, or compiled output: `a.js` for `a.ts`.

@@ -28,6 +28,34 @@ pub fn path_in_code(code: &str) -> Option<String> {
     Some(path.to_owned())
 }
 
+/// The words of a text that could be relative paths.
+pub fn path_words(text: &str) -> impl Iterator<Item = &str> {
+    let is_separator =
+        |c: char| c.is_whitespace() || "`'\"(),;=|".contains(c) || is_wide_punctuation(c);
+    text.split(is_separator)
+        .map(|word| word.trim_end_matches(['.', ':', '!', '?']))
+        .filter(|word| {
+            word.contains(['/', '.']) && !word.starts_with(['/', '@', '-']) && is_literal(word)
+        })
+        .filter(|word| {
+            names_file_or_folder(word)
+                || (word.trim_start_matches(['.', '/']).contains('/') && !starts_with_domain(word))
+        })
+}
+
+/// Such as `、` and `（`, which need no space around them.
+fn is_wide_punctuation(c: char) -> bool {
+    !c.is_ascii() && !c.is_alphanumeric()
+}
+
+/// Whether a code span is a pattern for the files in some folder.
+pub fn is_glob(code: &str) -> bool {
+    code.contains('*')
+        && code.contains('/')
+        && is_literal(&code.replace('*', "x"))
+        && !code.contains(' ')
+}
+
 /// The path that a link leads to, unless it leads to a URL or within the page.
 pub fn path_in_link(destination: &str) -> Option<String> {
     let mut path = destination
@@ -67,6 +95,19 @@ pub fn names_file_or_folder(path: &str) -> bool {
         .extension()
         .and_then(|extension| extension.to_str());
     !starts_with_domain(path) && (path.ends_with('/') || extension.is_some_and(is_usual_extension))
+}
+
+/// Whether `written` is one keystroke from `existing`. Short and numbered names are that close by chance.
+pub fn is_slip_for(written: &str, existing: &str) -> bool {
+    const MIN_LETTERS: usize = 8;
+    let (stem, extension) = written.split_once('.').unwrap_or((written, ""));
+    let (other_stem, other_extension) = existing.split_once('.').unwrap_or((existing, ""));
+    let digits = |name: &str| name.matches(char::is_numeric).collect::<String>();
+    extension == other_extension
+        && stem.len() >= MIN_LETTERS
+        && stem.len().abs_diff(other_stem.len()) <= 1
+        && strsim::osa_distance(stem, other_stem) == 1
+        && digits(stem) == digits(other_stem)
 }
 
 fn is_usual_extension(text: &str) -> bool {

@@ -1,0 +1,204 @@
+//! Identifiers that have left the source since the text named them: `stale-identifier`.
+
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use std::ops::Range;
+use std::path::Path;
+
+use ordain_system::fs::{Disk, FileSystem};
+use ordain_system::paths;
+use rayon::prelude::*;
+
+use crate::codes::STALE_IDENTIFIER;
+use crate::finding::Finding;
+use crate::repo::Repo;
+use crate::repo::code::span_in;
+use crate::repo::documents::Document;
+use crate::repo::history::{Age, History, MAX_SOURCE_BYTES, OldVersion, read_text};
+
+const MIN_LENGTH: usize = 6;
+/// A line with one of these may want the identifier to be gone.
+const DISCOURAGING_WORDS: &[&str] = &[
+    "avoid",
+    "deprecated",
+    "don",
+    "instead",
+    "legacy",
+    "never",
+    "no",
+    "not",
+    "old",
+    "over",
+    "removed",
+    "replace",
+    "replaced",
+];
+/// Files that hold names without using them.
+const NOT_SOURCE: &[&str] = &[
+    "gif", "jpg", "lock", "mdc", "mdx", "png", "snap", "svg", "txt", "webp", "woff2",
+];
+
+struct Mention<'a> {
+    document: &'a Document,
+    span: Range<usize>,
+    age: Age,
+}
+
+type MentionsByName<'a> = HashMap<&'a str, Vec<Mention<'a>>>;
+
+pub fn check(repo: &Repo, documents: &[Document], history: &History) -> Vec<Finding> {
+    let mut missing = mentions(documents, history);
+    if missing.is_empty() {
+        return Vec::new();
+    }
+    for name in names_in_source(repo, &missing) {
+        missing.remove(name);
+    }
+
+    let mut findings = Vec::new();
+    let mut reported = HashSet::new();
+    for (version, name) in names_in_old_versions(repo, history, &missing) {
+        for mention in &missing[name] {
+            if version.ages.contains(&mention.age)
+                && reported.insert((&mention.document.file, name))
+            {
+                let old_file = repo.display_path(version.path);
+                let message = format!(
+                    "no source file has `{name}`; when this line was written, {old_file} did"
+                );
+                let finding = Finding::new(&STALE_IDENTIFIER, &mention.document.file, message);
+                findings.push(finding.with_span(mention.span.clone()));
+            }
+        }
+    }
+    findings
+}
+
+/// The identifiers in the code spans of committed lines.
+fn mentions<'a>(documents: &'a [Document], history: &History) -> MentionsByName<'a> {
+    let mut by_name = MentionsByName::new();
+    for document in documents {
+        let text = document.text();
+        let ages = history.line_ages(document);
+        for code in document.code() {
+            let age = ages.at(code.span.start);
+            let source = text[code.span.clone()].trim_end_matches("()");
+            let name = source.rsplit(['.', ':']).next().unwrap_or(source);
+            if age > 0
+                && !code.is_in_block
+                && !source.contains([' ', '/'])
+                && is_distinctive(name)
+                && !is_discouraged(text, code.span.start)
+            {
+                by_name.entry(name).or_default().push(Mention {
+                    document,
+                    span: span_in(text, name),
+                    age,
+                });
+            }
+        }
+    }
+    by_name
+}
+
+/// Whether it is an identifier of several words, and so cannot be plain English.
+fn is_distinctive(name: &str) -> bool {
+    let has_hump = name
+        .as_bytes()
+        .windows(2)
+        .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    name.len() >= MIN_LENGTH
+        && name.bytes().all(is_word_byte)
+        && !name.ends_with('_')
+        && (has_hump || name.trim_start_matches('_').contains('_'))
+}
+
+fn is_discouraged(text: &str, offset: usize) -> bool {
+    const CONTEXT_BYTES: usize = 200;
+    let before = &text[text.floor_char_boundary(offset.saturating_sub(CONTEXT_BYTES))..offset];
+    let line = before
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    line.split(|c: char| !c.is_alphanumeric())
+        .any(|word| DISCOURAGING_WORDS.contains(&word))
+}
+
+fn names_in_source<'a>(repo: &Repo, mentions: &MentionsByName<'a>) -> HashSet<&'a str> {
+    let files = repo.files_named(|name| is_source(name.as_ref()));
+    files
+        .par_iter()
+        .flat_map_iter(|file| {
+            let mut found = names_in(
+                &Disk.read(file, MAX_SOURCE_BYTES).unwrap_or_default(),
+                mentions,
+            );
+            // A module is often named only by its file.
+            found.extend(names_in(repo.display_path(file).as_bytes(), mentions));
+            found
+        })
+        .collect()
+}
+
+/// Each version of a file that one of the lines saw, with each of the names in it.
+fn names_in_old_versions<'h, 'a>(
+    repo: &Repo,
+    history: &'h History,
+    mentions: &MentionsByName<'a>,
+) -> Vec<(OldVersion<'h>, &'a str)> {
+    /// Reading this many objects takes about as long as starting git.
+    const BATCH: usize = 200;
+    let mut ages: Vec<_> = mentions
+        .values()
+        .flatten()
+        .map(|mention| mention.age)
+        .collect();
+    ages.sort_unstable();
+    let mut versions = history.old_versions();
+    versions.retain(|version| {
+        let first_age = ages.get(ages.partition_point(|&age| age < version.ages.start));
+        first_age.is_some_and(|age| version.ages.contains(age))
+            && is_source(version.path)
+            && !repo.is_foreign(version.path)
+    });
+    versions
+        .into_par_iter()
+        .with_min_len(BATCH)
+        .map_init(
+            || history.objects(),
+            |objects, version| {
+                let text = objects
+                    .as_ref()
+                    .map(|objects| read_text(objects, version.blob))
+                    .unwrap_or_default();
+                let names = names_in(text.as_bytes(), mentions);
+                names.into_iter().map(move |name| (version.clone(), name))
+            },
+        )
+        .flatten_iter()
+        .collect()
+}
+
+fn names_in<'a>(content: &[u8], mentions: &MentionsByName<'a>) -> HashSet<&'a str> {
+    let mut found = HashSet::new();
+    for word in content.split(|&byte| !is_word_byte(byte)) {
+        if word.len() >= MIN_LENGTH
+            && let Ok(word) = str::from_utf8(word)
+            && let Some((&name, _)) = mentions.get_key_value(word)
+        {
+            found.insert(name);
+        }
+    }
+    found
+}
+
+fn is_source(file: &Path) -> bool {
+    !paths::is_markdown(file)
+        && !file
+            .extension()
+            .is_some_and(|extension| NOT_SOURCE.iter().any(|other| extension == *other))
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}

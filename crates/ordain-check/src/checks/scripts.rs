@@ -1,0 +1,249 @@
+//! Commands that name a package script, make target or just recipe which is gone: `stale-command`.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::references::is_placeholder_or_generated;
+use crate::codes::STALE_COMMAND;
+use crate::finding::Finding;
+use crate::repo::Repo;
+use crate::repo::code::span_in;
+use crate::repo::documents::Document;
+use crate::repo::history::{Age, History, read_text};
+
+/// The options of these programs whose value is the next word.
+const VALUE_OPTIONS: &[&str] = &[
+    "--cwd",
+    "--dir",
+    "--filter",
+    "--prefix",
+    "--workspace",
+    "-C",
+    "-F",
+    "-f",
+    "-j",
+    "workspace",
+];
+
+/// A kind of file that defines scripts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Manifest {
+    PackageJson,
+    Makefile,
+    Justfile,
+}
+
+/// A script that a command in the text runs.
+struct ScriptCall<'a> {
+    document: &'a Document,
+    manifest: Manifest,
+    name: &'a str,
+    span: Range<usize>,
+    /// Whether the name can only be a script. After `yarn` or `make` it can also be a program or a file.
+    is_certain: bool,
+}
+
+pub fn check(repo: &Repo, documents: &[Document], history: &History) -> Vec<Finding> {
+    let calls: Vec<_> = documents.par_iter().flat_map_iter(script_calls).collect();
+    let mut findings = Vec::new();
+    for manifest in [
+        Manifest::PackageJson,
+        Manifest::Makefile,
+        Manifest::Justfile,
+    ] {
+        let calls: Vec<_> = calls
+            .iter()
+            .filter(|call| call.manifest == manifest)
+            .collect();
+        if !calls.is_empty() {
+            findings.extend(check_calls(repo, history, manifest, &calls));
+        }
+    }
+    findings
+}
+
+fn check_calls(
+    repo: &Repo,
+    history: &History,
+    manifest: Manifest,
+    calls: &[&ScriptCall<'_>],
+) -> Vec<Finding> {
+    let files = repo.files_named(|name| manifest.is_named(name.as_ref()));
+    let texts: Vec<_> = files.par_iter().map(|file| repo.text(file)).collect();
+    let words: HashSet<_> = texts
+        .iter()
+        .flat_map(|text| text.split(|c| !manifest.is_name_character(c)))
+        .collect();
+    let defined: HashSet<_> = texts
+        .par_iter()
+        .flat_map_iter(|text| manifest.scripts_in(text))
+        .collect();
+    let exists = |call: &ScriptCall<'_>| {
+        if call.is_certain {
+            defined.contains(call.name)
+        } else {
+            words.contains(call.name)
+        }
+    };
+
+    let mut earlier = None;
+    let mut findings = Vec::new();
+    for in_document in calls.chunk_by(|a, b| a.document.file == b.document.file) {
+        let document = in_document[0].document;
+        let mut missing: Vec<_> = in_document.iter().filter(|call| !exists(call)).collect();
+        // A generic text that mostly names this project's scripts was written for this project.
+        let is_for_project = !files.is_empty()
+            && (!document.may_be_generic() || missing.len() * 4 < in_document.len());
+        let ages = history.line_ages(document);
+        missing.retain(|call| {
+            (call.is_certain && is_for_project && !is_placeholder_or_generated(call.name))
+                || earlier
+                    .get_or_insert_with(|| earlier_scripts(history, manifest))
+                    .iter()
+                    .any(|(when, names)| {
+                        when.contains(&ages.at(call.span.start)) && names.contains(call.name)
+                    })
+        });
+        let mut reported = HashSet::new();
+        for call in missing {
+            if reported.insert(call.name) {
+                let message = format!("{} `{}`", manifest.lacks(), call.name);
+                findings.push(
+                    Finding::new(&STALE_COMMAND, &document.file, message)
+                        .with_span(call.span.clone()),
+                );
+            }
+        }
+    }
+    findings
+}
+
+/// The scripts of each earlier version of a manifest, with the ages of the lines that saw it.
+fn earlier_scripts(history: &History, manifest: Manifest) -> Vec<(Range<Age>, HashSet<String>)> {
+    let mut versions = history.old_versions();
+    versions.retain(|version| manifest.is_named(version.path));
+    let mut earlier = Vec::new();
+    if !versions.is_empty()
+        && let Some(objects) = history.objects()
+    {
+        for version in versions {
+            earlier.push((
+                version.ages,
+                manifest.scripts_in(&read_text(&objects, version.blob)),
+            ));
+        }
+    }
+    earlier
+}
+
+fn script_calls(document: &Document) -> Vec<ScriptCall<'_>> {
+    let mut calls = Vec::new();
+    for code in document.code() {
+        let line = document.text()[code.span.clone()]
+            .split('#')
+            .next()
+            .unwrap_or_default();
+        for command in line.split(['&', ';', '|']) {
+            calls.extend(script_call(document, command));
+        }
+    }
+    calls
+}
+
+fn script_call<'a>(document: &'a Document, command: &'a str) -> Option<ScriptCall<'a>> {
+    let mut words = command
+        .split_whitespace()
+        .skip_while(|word| *word == "$" || word.contains('='));
+    let program = words.next()?;
+    let manifest = match program {
+        "npm" | "pnpm" | "yarn" | "bun" | "turbo" => Manifest::PackageJson,
+        "make" => Manifest::Makefile,
+        "just" => Manifest::Justfile,
+        _ => return None,
+    };
+    let mut name = next_operand(&mut words)?;
+    let has_run = manifest == Manifest::PackageJson && name == "run";
+    if has_run {
+        name = next_operand(&mut words)?;
+    }
+    if name.ends_with([':', '.', '-']) || !name.chars().all(|c| manifest.is_name_character(c)) {
+        return None;
+    }
+    // These are commands of the package manager, whatever scripts there are.
+    if !has_run
+        && manifest == Manifest::PackageJson
+        && [
+            "add", "audit", "ci", "install", "pack", "publish", "test", "update", "version",
+        ]
+        .contains(&name)
+    {
+        return None;
+    }
+    Some(ScriptCall {
+        document,
+        manifest,
+        name,
+        span: span_in(document.text(), name),
+        is_certain: has_run && matches!(program, "npm" | "pnpm"),
+    })
+}
+
+fn next_operand<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    loop {
+        let word = words.next()?;
+        if VALUE_OPTIONS.contains(&word) {
+            words.next();
+        } else if !word.starts_with('-') && !word.contains('=') {
+            return Some(word);
+        }
+    }
+}
+
+impl Manifest {
+    fn is_named(self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default();
+        let extension = file.extension().unwrap_or_default();
+        match self {
+            Self::PackageJson => name == "package.json",
+            Self::Makefile => {
+                name.eq_ignore_ascii_case("makefile") || name == "GNUmakefile" || extension == "mk"
+            }
+            Self::Justfile => {
+                name.eq_ignore_ascii_case("justfile") || name == ".justfile" || extension == "just"
+            }
+        }
+    }
+
+    fn is_name_character(self, c: char) -> bool {
+        c.is_alphanumeric() || "_-.".contains(c) || (c == ':' && self == Self::PackageJson)
+    }
+
+    fn scripts_in(self, text: &str) -> HashSet<String> {
+        if self == Self::PackageJson {
+            let package: Value = serde_json::from_str(text).unwrap_or_default();
+            return package["scripts"]
+                .as_object()
+                .into_iter()
+                .flat_map(|scripts| scripts.keys().cloned())
+                .collect();
+        }
+        let headers = text.lines().filter(|line| line.contains(':'));
+        headers
+            .filter_map(|line| line.split([':', ' ']).next())
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// The start of a message, which the script's name ends.
+    fn lacks(self) -> &'static str {
+        match self {
+            Self::PackageJson => "no package.json has the script",
+            Self::Makefile => "no Makefile has the target",
+            Self::Justfile => "no justfile has the recipe",
+        }
+    }
+}
