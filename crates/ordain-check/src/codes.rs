@@ -72,7 +72,7 @@ codes! {
         id: "hidden-file",
         severity: Error,
         summary: "One instruction file keeps an agent from loading another",
-        fix: "link the two files, or import one from the other",
+        fix: "import one file from the other, or merge the two",
     }
     OVERRIDDEN_FILE {
         id: "overridden-file",
@@ -84,13 +84,13 @@ codes! {
         id: "unread-file",
         severity: Warning,
         summary: "An agent in use reads no file of this name",
-        fix: "link the file to a name that the agent reads",
+        fix: "import the file from one that the agent reads, or move its text there",
     }
     IMPORT_LOST {
         id: "import-lost",
-        severity: Warning,
+        severity: Note,
         summary: "An import is skipped when the agent starts in a subfolder",
-        fix: "move the imported text into the file, or link to it in place of the import",
+        fix: "approve the import when the agent asks, or run `ordain install`",
     }
     IMPORT_UNREAD {
         id: "import-unread",
@@ -240,7 +240,7 @@ codes! {
         id: "unlisted-skill",
         severity: Note,
         summary: "An agent in use does not look in this skill's folder",
-        fix: "link the skill into a folder that the agent reads",
+        fix: "copy the skill into a folder that the agent reads",
     }
     BAD_PATH_RULE {
         id: "bad-path-rule",

@@ -164,19 +164,12 @@ impl MissReason {
     /// What would get the file to the model without ordain's hooks.
     pub fn remedy(&self, name: &dyn Fn(&Path) -> String) -> Option<String> {
         Some(match self {
-            Self::UnreadName(names) => {
-                format!("link {} to it, or move its text there", names.first()?)
-            }
+            Self::UnreadName(names) => share_through(names.first()?),
             Self::WrongCase(proper) => format!("rename it to {proper}"),
             Self::HiddenBy(file) if file.to_string_lossy().ends_with(".local.md") => {
                 format!("import it from {}", name(file))
             }
-            Self::HiddenBy(file) => {
-                format!(
-                    "link a {} beside it to it, or merge the two",
-                    file.file_name()?.display()
-                )
-            }
+            Self::HiddenBy(file) => share_through(file.file_name()?.to_str()?),
             Self::Budget(_, Some(setting)) => format!("shorten the files, or raise {setting}"),
             Self::Budget(_, None) | Self::TooLarge(_) => {
                 "shorten it, or move parts into skills".to_owned()
@@ -190,12 +183,10 @@ impl MissReason {
             Self::ImportNotFollowed(file) => {
                 format!("put the import on a line of its own in {}", name(file))
             }
-            Self::ImportOutsideStart => {
-                "use a link in place of the import, or approve outside imports".to_owned()
-            }
+            Self::ImportOutsideStart => "approve outside imports when the agent asks".to_owned(),
             Self::OutsideProject => "copy it into the project".to_owned(),
             Self::ImportTooDeep(_) => "import it from a file higher up".to_owned(),
-            Self::SkillFolder(folders) => format!("link it into {}", folders.first()?),
+            Self::SkillFolder(folders) => format!("copy it into {}", folders.first()?),
             Self::SkillOutOfReach => {
                 "keep it directly in the root's skills folder, and start there".to_owned()
             }
@@ -220,5 +211,15 @@ impl MissReason {
             | Self::Empty
             | Self::SameText(_) => return None,
         })
+    }
+}
+
+/// How to get a file's text into one that the agent reads. A link would break in a checkout on Windows.
+fn share_through(name: &str) -> String {
+    // The agents that prefer `AGENTS.md` expand no imports.
+    if name.starts_with("AGENTS") {
+        format!("move its text to the {name} beside it")
+    } else {
+        format!("import it from a {name} beside it")
     }
 }

@@ -112,15 +112,17 @@ fn is_distinctive(name: &str) -> bool {
         && (has_hump || name.trim_start_matches('_').contains('_'))
 }
 
+/// Whether the words before it, or the line above its list, speak against it.
 fn is_discouraged(text: &str, offset: usize) -> bool {
-    const CONTEXT_BYTES: usize = 200;
+    const CONTEXT_BYTES: usize = 1000;
     let before = &text[text.floor_char_boundary(offset.saturating_sub(CONTEXT_BYTES))..offset];
-    let line = before
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let introduction = before
         .rsplit('\n')
-        .next()
-        .unwrap_or_default()
-        .to_lowercase();
-    line.split(|c: char| !c.is_alphanumeric())
+        .find(|line| !line.is_empty() && !line.starts_with([' ', '-', '|']));
+    let context = format!("{} {line}", introduction.unwrap_or_default()).to_lowercase();
+    context
+        .split(|c: char| !c.is_alphanumeric())
         .any(|word| DISCOURAGING_WORDS.contains(&word))
 }
 

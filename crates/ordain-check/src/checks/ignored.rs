@@ -35,10 +35,12 @@ pub fn check(repo: &Repo, documents: &[Document]) -> Vec<Finding> {
     findings
 }
 
-fn check_sub_agents(repo: &Repo, target: TargetAgent) -> Option<Finding> {
-    let folder = repo.root().join(target.agent.sub_agent_folder()?);
-    let mut unnamed = Vec::new();
-    for file in prompts_in(repo, &folder) {
+fn check_sub_agents(repo: &Repo, target: TargetAgent) -> Vec<Finding> {
+    let Some(folder) = target.agent.sub_agent_folder() else {
+        return Vec::new();
+    };
+    let mut findings = Vec::new();
+    for file in prompts_in(repo, &repo.root().join(folder)) {
         let file = repo.real_path(&file);
         // A file without a description is a page about the sub-agents, not one of them.
         if let Some(fields) = FrontMatter::parse(&repo.text(&file))
@@ -47,16 +49,14 @@ fn check_sub_agents(repo: &Repo, target: TargetAgent) -> Option<Finding> {
             && !repo.is_ignored(&file)
             && !repo.config.excludes(&file)
         {
-            unnamed.push(file);
+            let message = format!(
+                "this sub-agent has no `name`, so {} does not offer it",
+                target.title()
+            );
+            findings.push(Finding::new(&INVALID_SUB_AGENT, file, message));
         }
     }
-    // Sorted as the report lists them, so that the finding is about the first.
-    unnamed.sort();
-    let message = format!(
-        "this sub-agent has no `name`, so {} does not offer it",
-        target.title()
-    );
-    Some(Finding::new(&INVALID_SUB_AGENT, unnamed.first()?, message).repeated_in(&unnamed))
+    findings
 }
 
 /// Reports the first `@word` that the agent takes for an import of a missing file, although it is no path.

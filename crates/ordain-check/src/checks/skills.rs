@@ -167,13 +167,20 @@ fn check_listed(repo: &Repo, startup: &Startup<'_>, skills: &[SkillFile]) -> Opt
     let first = missed.first()?;
     let target = startup.agent;
     let skills_folder = target.agent.loader_defaults().skill_folders.first()?;
+    // Where git ignores the folder, an installer is meant to fill it.
+    if repo
+        .tree()
+        .would_ignore(&repo.root().join(skills_folder), true)
+    {
+        return None;
+    }
     let message = format!(
         "{} does not list {} of this repository",
         target.title(),
         counted(missed.len(), "skill")
     );
     let help =
-        format!("to share a skill with it, link the skill's folder directly into {skills_folder}");
+        format!("to share a skill with it, copy the skill's folder directly into {skills_folder}");
     Some(
         Finding::new(&UNLISTED_SKILL, first, message)
             .with_help(help)

@@ -98,7 +98,6 @@ pub fn check(repo: &Repo, document: &Document) -> Vec<Finding> {
     }
     let text = document.text();
     let mut findings = Vec::new();
-    let mut reported = [false; TOOLS.len()];
     for line in text
         .lines()
         .filter(|line| line.contains(|c: char| c.is_ascii_digit()))
@@ -121,12 +120,10 @@ pub fn check(repo: &Repo, document: &Document) -> Vec<Finding> {
                 .any(|word| COMPARING_WORDS.contains(&word.to_lowercase().as_str()));
             if let Some(claimed) = numbers(pair[1], tool.precision)
                 && !is_compared
-                && !reported[index]
                 && let Some((manifest, minimum)) = minimum(repo, &document.scope, index)
                 && numbers(&minimum, tool.precision)
                     .is_some_and(|allowed| is_earlier_release(&claimed, &allowed))
             {
-                reported[index] = true;
                 let message = format!(
                     "this says {} {}, but {manifest} asks for {minimum}",
                     pair[0],

@@ -58,6 +58,15 @@ pub struct UnenforcedSentence {
     pub(super) path: PathBuf,
 }
 
+impl UnenforcedSentence {
+    pub(super) fn reads_like_rule(&self) -> bool {
+        let searchable = SearchableText::new(&self.text);
+        RULE_WORDS
+            .iter()
+            .any(|word| searchable.find(word).is_some())
+    }
+}
+
 /// The instruction files of a project, and what each agent gets of them.
 pub(super) struct ProjectInstructions {
     pub overview: Overview,
@@ -82,6 +91,13 @@ impl ProjectInstructions {
     }
 
     pub fn unenforced_sentences(&self, env: &Env, rules: &ProjectRules) -> Vec<UnenforcedSentence> {
+        let mut sentences = self.unstated_sentences(env, rules);
+        sentences.retain(UnenforcedSentence::reads_like_rule);
+        sentences
+    }
+
+    /// Every sentence that no rule states, whatever its words.
+    pub fn unstated_sentences(&self, env: &Env, rules: &ProjectRules) -> Vec<UnenforcedSentence> {
         let mut unenforced = Vec::new();
         for row in &self.overview.rows {
             // A file outside the project that a link leads to may be private.
@@ -95,7 +111,7 @@ impl ProjectInstructions {
                     .matches('\n')
                     .count();
                 counted_to = offset;
-                if is_unenforced(&text, rules) {
+                if !is_stated(&text, rules) {
                     let source = SourceLine::new(env, &rules.root, &row.file, line);
                     unenforced.push(UnenforcedSentence {
                         source,
@@ -109,14 +125,11 @@ impl ProjectInstructions {
     }
 }
 
-fn is_unenforced(sentence: &str, rules: &ProjectRules) -> bool {
+fn is_stated(sentence: &str, rules: &ProjectRules) -> bool {
     let searchable = SearchableText::new(sentence);
-    RULE_WORDS
-        .iter()
-        .any(|word| searchable.find(word).is_some())
-        && !rules
-            .rules()
-            .any(|rule| searchable.find(&rule.says).is_some() || quotes(rule, sentence))
+    rules
+        .rules()
+        .any(|rule| searchable.find(&rule.says).is_some() || quotes(rule, sentence))
 }
 
 fn quotes(rule: &Rule, sentence: &str) -> bool {

@@ -1,15 +1,23 @@
 //! Drafts `[[rule]]` tables for the sentences that no rule enforces.
 
+use crate::repo::history::MAX_SOURCE_BYTES;
+use ordain_instructions::front_matter::FrontMatter;
+use ordain_instructions::locations::SKILL_FILE;
+use ordain_instructions::path_rules::PathPatterns;
+use ordain_system::fs::{Disk, FileSystem};
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
 use ordain_instructions::config::ConfigFile;
 use ordain_rules::{ProjectRules, RuleFile};
 use ordain_system::Env;
-use ordain_system::text::printable;
+use ordain_system::text::{self, printable};
 use serde_json::Value;
 
-use super::phrases::{Meaning, PhraseMatcher, SubjectKey};
+use super::intent::{Intent, SubjectKey};
+use super::matches::RepositoryFiles;
+use super::phrases::PhraseMatcher;
 use super::prose::{ProjectInstructions, SourceLine};
 
 /// How many words of a rule's subject go into its id.
@@ -31,76 +39,157 @@ pub struct Suggestions {
 pub struct RuleDraft {
     /// Where its sentence is.
     pub source: SourceLine,
+    /// What it matches in the repository today, and what else its reviewer should know.
+    pub remarks: Vec<String>,
     /// The `[[rule]]` table, without a final line break.
     pub toml: String,
 }
 
 /// Drafts a rule for each sentence whose meaning is clear from its form, and that `rules` lacks.
 pub fn suggest(env: &Env, cwd: &Path, rules: &ProjectRules) -> Suggestions {
-    let sentences = ProjectInstructions::load(env, cwd).unenforced_sentences(env, rules);
+    let sentences = ProjectInstructions::load(env, cwd).unstated_sentences(env, rules);
+    let files = LazyCell::new(|| RepositoryFiles::list(&rules.root));
     let matcher = PhraseMatcher::new();
     let mut taken_ids: HashSet<_> = rules.rules().map(|rule| rule.id.clone()).collect();
     let mut drafted = HashSet::new();
     let mut drafts = Vec::new();
+    let mut unenforced_sentences = 0;
     for sentence in &sentences {
         let text = sentence.text.as_str();
-        if drafted.contains(text) || printable(text) != text {
+        let intent = matcher.interpret(text);
+        unenforced_sentences += usize::from(intent.is_some() || sentence.reads_like_rule());
+        let Some(mut intent) = intent else { continue };
+        if drafted.contains(text)
+            || printable(text) != text
+            || is_in_skill(&sentence.path, &rules.root)
+        {
             continue;
         }
-        let Some(mut meaning) = matcher.interpret(text) else {
-            continue;
-        };
         let folder = nested_folder(&sentence.path, &rules.root);
-        if let Some(folder) = &folder {
-            make_paths_relative_to_root(&mut meaning, folder);
+        let scope = if intent.key.takes_paths() {
+            resolve_paths(&mut intent, folder.as_deref(), &files);
+            Vec::new()
+        } else {
+            scope_of(&sentence.path, folder.as_deref())
+        };
+        let id = unused_id(&intent, &taken_ids);
+        let toml = rule_table(&id, text, &intent, &scope);
+        if !passes_its_examples(&sentence.path, &toml) {
+            continue;
         }
-        let id = unused_id(&meaning, &taken_ids);
-        let toml = rule_table(&id, text, &meaning, folder.as_deref());
-        if is_valid(&sentence.path, &toml) {
-            drafted.insert(text);
-            taken_ids.insert(id);
-            drafts.push(RuleDraft {
-                source: sentence.source.clone(),
-                toml,
-            });
+        let mut remarks: Vec<_> = files.describe(&intent, &scope).into_iter().collect();
+        if intent.is_too_wide {
+            remarks.push(
+                "It only warns, because the sentence forbids less than a rule can say.".to_owned(),
+            );
         }
+        drafted.insert(text);
+        taken_ids.insert(id);
+        drafts.push(RuleDraft {
+            source: sentence.source.clone(),
+            remarks,
+            toml,
+        });
     }
     Suggestions {
         drafts,
-        unenforced_sentences: sentences.len(),
+        unenforced_sentences,
     }
 }
 
-/// The folder below the root that the sentences of `file` are about.
+/// A skill's text is often another project's.
+fn is_in_skill(file: &Path, root: &Path) -> bool {
+    let mut folders = file
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| *folder != root);
+    folders.any(|folder| Disk.is_file(&folder.join(SKILL_FILE)))
+}
+
+/// The folder below the root that the sentences of `file` are about. An agent's own folder speaks for its parent.
 fn nested_folder(file: &Path, root: &Path) -> Option<String> {
-    let folder = file.parent()?.strip_prefix(root).ok()?.to_string_lossy();
-    if folder.is_empty() || folder.starts_with(".claude") {
-        return None;
-    }
-    Some(folder.into_owned())
+    let names = file
+        .parent()?
+        .strip_prefix(root)
+        .ok()?
+        .iter()
+        .map(|name| name.to_string_lossy());
+    let names: Vec<_> = names
+        .take_while(|name| !name.starts_with('.') || name == ".github")
+        .collect();
+    (!names.is_empty()).then(|| names.join("/"))
 }
 
-fn make_paths_relative_to_root(meaning: &mut Meaning, folder: &str) {
-    if !matches!(meaning.key, SubjectKey::Write | SubjectKey::Read) {
-        return;
+/// The `in` patterns: the file's `paths` if it is a path rule, or else its folder.
+fn scope_of(file: &Path, folder: Option<&str>) -> Vec<String> {
+    let text = text::decode(&Disk.read(file, MAX_SOURCE_BYTES).unwrap_or_default()).text;
+    let patterns = FrontMatter::parse(&text).and_then(|fields| PathPatterns::of(&fields));
+    match (patterns, folder) {
+        (Some(PathPatterns(patterns)), None) => patterns,
+        (Some(PathPatterns(patterns)), Some(folder)) => patterns
+            .iter()
+            .map(|pattern| below(folder, pattern))
+            .collect(),
+        (None, Some(folder)) => vec![format!("./{folder}")],
+        (None, None) => Vec::new(),
     }
-    for path in &mut meaning.subjects {
-        // A pattern without an inner slash matches at any depth, so it needs no prefix.
-        if path.trim_end_matches('/').contains('/') && !path.starts_with(folder) {
-            *path = format!("{folder}/{}", path.trim_start_matches("./"));
+}
+
+/// Makes each path start at the root, and gives it an example.
+fn resolve_paths(intent: &mut Intent, folder: Option<&str>, files: &RepositoryFiles<'_>) {
+    for subject in &mut intent.subjects {
+        if let Some(folder) = folder {
+            let nested = below(folder, &subject.pattern);
+            let is_from_root = subject.pattern.starts_with(['~', '/'])
+                || subject.pattern.starts_with(folder)
+                || (has_inner_slash(&subject.pattern)
+                    && files.covered_by(&nested).is_empty()
+                    && !files.covered_by(&subject.pattern).is_empty());
+            if !is_from_root {
+                subject.pattern = nested;
+            }
+        }
+        subject.example = subject
+            .pattern
+            .replace("**/", "")
+            .replace("**", "a")
+            .replace('*', "a");
+        if subject.example.ends_with('/') {
+            subject.example.push('a');
         }
     }
 }
 
+/// The pattern that matches from the root what `pattern` matches from `folder`.
+fn below(folder: &str, pattern: &str) -> String {
+    if has_inner_slash(pattern) {
+        format!("{folder}/{}", pattern.trim_start_matches("./"))
+    } else {
+        format!("{folder}/**/{pattern}")
+    }
+}
+
+/// A pattern without one matches at any depth.
+fn has_inner_slash(pattern: &str) -> bool {
+    pattern.trim_end_matches('/').contains('/')
+}
+
 /// An id such as `no-npm-publish`, with a number added if it is taken.
-fn unused_id(meaning: &Meaning, taken: &HashSet<String>) -> String {
-    let verb = match meaning.key {
+fn unused_id(intent: &Intent, taken: &HashSet<String>) -> String {
+    let verb = match intent.key {
         SubjectKey::Validate => "run",
         SubjectKey::Write | SubjectKey::Read => "protect",
-        SubjectKey::Command | SubjectKey::Adds => "no",
+        SubjectKey::Command | SubjectKey::Adds | SubjectKey::Message => "no",
     };
-    let subject = meaning.subjects.first().map_or("", String::as_str);
-    let subject = subject.replace(r"\b", "").to_lowercase();
+    let subject = intent
+        .subjects
+        .first()
+        .map_or("", |subject| &subject.pattern);
+    let subject = subject
+        .replace(r"\b", "")
+        .replace(r"\s", "")
+        .replace("(?im)", "")
+        .to_lowercase();
     let words = subject
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty());
@@ -117,30 +206,57 @@ fn unused_id(meaning: &Meaning, taken: &HashSet<String>) -> String {
     id
 }
 
-fn rule_table(id: &str, says: &str, meaning: &Meaning, folder: Option<&str>) -> String {
-    let mut lines = vec![
-        "[[rule]]".to_owned(),
-        format!("id = {}", quote(id)),
-        format!("says = {}", quote(says)),
-        format!(
-            "{} = {}",
-            meaning.key.name(),
-            quote_one_or_many(&meaning.subjects)
-        ),
+fn rule_table(id: &str, says: &str, intent: &Intent, scope: &[String]) -> String {
+    let patterns: Vec<_> = intent
+        .subjects
+        .iter()
+        .map(|subject| subject.pattern.clone())
+        .collect();
+    let mut entries = vec![
+        ("id", quote(id)),
+        ("says", quote(says)),
+        (intent.key.name(), quote_one_or_many(&patterns)),
     ];
-    if let Some((key, value)) = &meaning.option {
-        lines.push(format!("{key} = {}", quote(value)));
+    for (key, value) in &intent.options {
+        entries.push((key, quote(value)));
     }
-    if meaning.allow_new {
-        lines.push("allow_new = true".to_owned());
+    if intent.allow_new {
+        entries.push(("allow_new", "true".to_owned()));
     }
-    if let Some(folder) = folder {
-        lines.push(format!("in = {}", quote(&format!("./{folder}"))));
+    if !scope.is_empty() {
+        entries.push(("in", quote_one_or_many(scope)));
     }
-    if meaning.asks {
-        lines.push(format!("action = {}", quote("ask")));
+    if intent.is_too_wide {
+        entries.push(("action", quote("warn")));
+    } else if intent.asks {
+        entries.push(("action", quote("ask")));
     }
-    lines.join("\n")
+    if intent.key != SubjectKey::Validate {
+        entries.push(("catches", quote_one_or_many(&examples(intent, scope))));
+    }
+    if let Some(allowed) = &intent.allowed {
+        entries.push(("allows", quote(allowed)));
+    }
+    let lines: Vec<_> = entries
+        .iter()
+        .map(|(key, value)| format!("{key} = {value}"))
+        .collect();
+    format!("[[rule]]\n{}", lines.join("\n"))
+}
+
+/// A command must run in the rule's scope to be caught.
+fn examples(intent: &Intent, scope: &[String]) -> Vec<String> {
+    let prefix = match scope.first() {
+        Some(folder) if intent.key == SubjectKey::Command => {
+            format!("cd {} && ", text::shell_word(&folder.replace("**", "a")))
+        }
+        _ => String::new(),
+    };
+    intent
+        .subjects
+        .iter()
+        .map(|subject| format!("{prefix}{}", subject.example))
+        .collect()
 }
 
 /// A JSON string is also a TOML string, and always stays on one line.
@@ -156,7 +272,7 @@ fn quote_one_or_many(values: &[String]) -> String {
     format!("[{}]", quoted.join(", "))
 }
 
-fn is_valid(file: &Path, toml: &str) -> bool {
+fn passes_its_examples(file: &Path, toml: &str) -> bool {
     let parsed = RuleFile::parse(ConfigFile::from_bytes(file, toml.as_bytes()), None);
-    parsed.all_errors().is_empty()
+    parsed.all_errors().is_empty() && parsed.failed_examples().is_empty()
 }

@@ -9,6 +9,7 @@ fn findings_for(text: &str) -> Vec<String> {
         "src/engine/lock.ts",
         "docs/a b.md",
         "tests/a.ts",
+        ".gitmodules",
         "web/app/models/user.rb",
     ];
     let repo = TestRepo::new(&[(".gitignore", "lib/\n/notes/\n"), ("AGENTS.md", text)]);

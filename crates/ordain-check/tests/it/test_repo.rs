@@ -57,6 +57,17 @@ impl TestRepo {
         assert!(output.status.success(), "{output:?}");
     }
 
+    /// Commits everything, as it is on the disk.
+    pub fn commit(&self) -> &Self {
+        self.run("git", &["add", "-A"]);
+        let identity = ["-c", "user.name=dev", "-c", "user.email=dev@example.com"];
+        self.run(
+            "git",
+            &[&identity[..], &["commit", "-qm", "Change"]].concat(),
+        );
+        self
+    }
+
     pub fn check(&self) -> CheckReport {
         ordain_check::check(&self.root(), &[])
     }

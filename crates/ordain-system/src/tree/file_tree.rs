@@ -133,7 +133,9 @@ impl FileTree {
                 TreeNode::Link(end) => return self.follow(end, path.as_os_str().as_bytes(), rest),
                 _ if rest.is_empty() => return PathLookup::Found(entry, path.into()),
                 TreeNode::File(_) | TreeNode::Special => return PathLookup::Missing,
-                TreeNode::Folder(folder) if !folder.entries.is_empty() => {
+                TreeNode::Folder(folder)
+                    if !folder.entries.is_empty() || !self.has_submodules() =>
+                {
                     let name;
                     (name, rest) =
                         rest.split_at(rest.iter().position(|&b| b == b'/').unwrap_or(rest.len()));
@@ -213,6 +215,12 @@ impl FileTree {
     /// Whether git was asked what it tracks, and gave no answer.
     pub fn lacks_index(&self) -> bool {
         self.tracked.get().is_some_and(Option::is_none)
+    }
+
+    fn has_submodules(&self) -> bool {
+        self.top
+            .folder()
+            .is_some_and(|root| root.get(".gitmodules").is_some())
     }
 
     fn below_root<'p>(&self, path: &'p Path) -> Option<&'p [u8]> {

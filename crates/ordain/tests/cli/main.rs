@@ -20,3 +20,4 @@ mod rules;
 mod run;
 mod sandbox;
 mod serve;
+mod suggest;

@@ -120,8 +120,5 @@ fn suggest_drafts_nothing_that_its_sentence_allows() {
         .succeeds()
         .stdout;
     assert_eq!(drafts.matches("[[rule]]").count(), 1, "{drafts}");
-    assert!(
-        drafts.ends_with("write = \"repros/\"\nallow_new = true\n"),
-        "{drafts}"
-    );
+    assert!(drafts.contains("action = \"warn\""), "{drafts}");
 }

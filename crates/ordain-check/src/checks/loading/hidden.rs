@@ -130,14 +130,19 @@ fn hidden_file(repo: &Repo, group: &[&Conflict<'_>]) -> Finding {
     };
     let preferred_name = shared_name(&first.preferred);
     let hidden_name = first.hidden.file_name().unwrap_or_default().display();
-    let link_command = format!("`ln -s {hidden_name} {preferred_name}`");
+    let has_imports = first.loss.agent.agent.loader_defaults().imports;
+    let fix = if has_imports {
+        format!("add a {preferred_name} that holds the line `@{hidden_name}`")
+    } else {
+        format!("add its text as {preferred_name}")
+    };
 
     if !first.is_pair() && all_hidden.len() > 1 {
         let others = counted(all_hidden.len(), "other");
         let message = format!("{opening}this file keeps {agent} from reading {others}");
         return Finding::new(&HIDDEN_FILE, &first.preferred, message)
             .with_related(all_hidden)
-            .with_help(format!("beside each, run {link_command}"))
+            .with_help(format!("beside each, {fix}"))
             .warning_if(!happens_from_root);
     }
 
@@ -147,9 +152,11 @@ fn hidden_file(repo: &Repo, group: &[&Conflict<'_>]) -> Finding {
     );
     let finding = Finding::new(&HIDDEN_FILE, first.hidden, message);
     if first.is_pair() {
-        let help = format!(
-            "move the text of {preferred_name} into {hidden_name}, and make {preferred_name} a link to it"
-        );
+        let help = if has_imports {
+            format!("add the line `@{hidden_name}` to {preferred_name}")
+        } else {
+            format!("move the text of {hidden_name} into {preferred_name}")
+        };
         return finding
             .repeated_in(all_hidden)
             .with_help(help)
@@ -158,7 +165,7 @@ fn hidden_file(repo: &Repo, group: &[&Conflict<'_>]) -> Finding {
     let all_preferred = group.iter().map(|conflict| &conflict.preferred);
     finding
         .with_related(all_preferred.filter(|file| **file != first.preferred))
-        .with_help(format!("beside it, run {link_command}"))
+        .with_help(format!("beside it, {fix}"))
         .warning_if(!happens_from_root)
 }
 

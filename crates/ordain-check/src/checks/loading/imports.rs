@@ -8,11 +8,11 @@ use ordain_agents::loading::{MissReason, Prediction};
 use ordain_instructions::imports;
 use ordain_system::fs::FileSystem;
 use ordain_system::paths;
-use ordain_system::text::{grouped, shell_word};
+use ordain_system::text::grouped;
 
 use super::folders::InstructionFolder;
 use super::loss::Loss;
-use crate::codes::{IMPORT_LOST, IMPORT_UNREAD, Severity};
+use crate::codes::{IMPORT_LOST, IMPORT_UNREAD};
 use crate::finding::{Finding, line_span};
 use crate::repo::{Item, Repo, TargetAgent};
 
@@ -72,14 +72,13 @@ pub fn check_lost_in_subfolders(repo: &Repo, losses: &[Loss<'_>]) -> Vec<Finding
         }
     }
     let mut findings = Vec::new();
-    findings.extend(import_lost(repo, &other_files, Severity::Note));
-    findings.extend(import_lost(repo, &instruction_files, Severity::Warning));
+    findings.extend(import_lost(repo, &other_files));
+    findings.extend(import_lost(repo, &instruction_files));
     findings
 }
 
-/// Describes the import nearest the root. It is a warning, whatever `severity` says, if the
-/// importing file holds nothing else.
-fn import_lost(repo: &Repo, imports: &[LostImport<'_>], severity: Severity) -> Option<Finding> {
+/// Describes the import nearest the root.
+fn import_lost(repo: &Repo, imports: &[LostImport<'_>]) -> Option<Finding> {
     let first = imports
         .iter()
         .min_by_key(|import| (import.importer.components().count(), import.line))?;
@@ -94,19 +93,7 @@ fn import_lost(repo: &Repo, imports: &[LostImport<'_>], severity: Severity) -> O
     let finding = Finding::new(&IMPORT_LOST, repo.real_path(first.importer), message)
         .with_span(line_span(&text, first.line))
         .repeated_in(imports.iter().map(|import| repo.real_path(import.importer)));
-
-    if let Some(target) = text.trim().strip_prefix('@')
-        && !target.contains(char::is_whitespace)
-        && let Some(name) = first.importer.file_name()
-    {
-        let help = format!(
-            "a link is always followed, so in its folder run `ln -sf {} {}`",
-            shell_word(target),
-            name.display()
-        );
-        return Some(finding.with_help(help));
-    }
-    Some(finding.with_severity(severity))
+    Some(finding)
 }
 
 /// Reports the files that hold only imports, if the agent does not expand imports.

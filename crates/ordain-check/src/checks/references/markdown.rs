@@ -2,6 +2,7 @@
 
 use super::drawn_tree;
 use crate::repo::code;
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
@@ -72,6 +73,11 @@ impl Reference {
         } else {
             None
         }
+    }
+
+    pub fn starts_item_of(&self, lists: &HashSet<usize>) -> bool {
+        self.list_if_first_in_item()
+            .is_some_and(|list| lists.contains(&list))
     }
 
     /// Whether its line holds nothing else, except perhaps a list marker.

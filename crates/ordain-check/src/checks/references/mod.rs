@@ -128,7 +128,7 @@ impl<'a> ReferenceChecker<'a> {
 
     fn findings(&self, index: &SuffixIndex, removed: &RemovedPaths<'_>) -> Vec<Finding> {
         let path_lists = self.path_lists(index);
-        let optional_paths = self.optional_paths();
+        let optional_paths = self.optional_paths(&path_lists);
         let ages = self.history.line_ages(self.document);
         let mut reported = HashSet::new();
         let mut findings = Vec::new();
@@ -152,13 +152,11 @@ impl<'a> ReferenceChecker<'a> {
                 None
             } else {
                 let is_optional = suffix.ancestors().any(|path| optional_paths.contains(path));
-                let is_in_path_list = reference
-                    .list_if_first_in_item()
-                    .is_some_and(|list| path_lists.contains(&list));
+
                 let finding = match reference.kind {
                     ReferenceKind::Link => self.check_link(reference),
                     _ if is_optional => None,
-                    _ => self.check_path(reference, is_in_path_list),
+                    _ => self.check_path(reference, reference.starts_item_of(&path_lists)),
                 };
                 finding.map(|finding| self.suggest_other_file(finding, reference, index))
             };
@@ -260,7 +258,7 @@ impl<'a> ReferenceChecker<'a> {
     }
 
     /// The paths that the text says may be absent. Saying so once covers every mention.
-    fn optional_paths(&self) -> HashSet<&Path> {
+    fn optional_paths(&self, path_lists: &HashSet<usize>) -> HashSet<&Path> {
         self.unresolved
             .iter()
             .filter(|reference| {
@@ -269,7 +267,13 @@ impl<'a> ReferenceChecker<'a> {
                     ReferenceKind::CodeSpan | ReferenceKind::TreeEntry
                 )
             })
-            .filter(|reference| wording::allows_absence(self.document.text(), reference))
+            .filter(|reference| {
+                wording::allows_absence(
+                    self.document.text(),
+                    reference,
+                    reference.starts_item_of(path_lists),
+                )
+            })
             .map(Reference::suffix)
             .collect()
     }
@@ -389,7 +393,7 @@ impl<'a> ReferenceChecker<'a> {
         // As in `@scope/package/README.md`.
         let may_be_in_package = reference.suffix().components().count() >= 3;
         (is_file_path || (is_markdown && !may_be_in_package))
-            && !wording::allows_absence(self.document.text(), reference)
+            && !wording::allows_absence(self.document.text(), reference, false)
     }
 
     fn import_may_be_absent(&self, reference: &Reference, target: &Path, is_alone: bool) -> bool {

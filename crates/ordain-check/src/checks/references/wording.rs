@@ -14,16 +14,19 @@ const ABBREVIATIONS: &[&str] = &["e.g", "i.e", "etc"];
 const ARROWS: &[&str] = &["→", "->", "=>"];
 
 /// Whether the sentence, or the line that introduces its list, allows the path not to exist.
-pub fn allows_absence(text: &str, reference: &Reference) -> bool {
+pub fn allows_absence(text: &str, reference: &Reference, is_in_path_list: bool) -> bool {
     let intro = list_introduction(text, reference);
     let before = words_before(text, reference);
     let after = words_after(text, reference);
 
+    // A list of examples in which most paths exist points at real files.
+    if has_any(&before, INTRODUCES_EXAMPLE)
+        || (!is_in_path_list && has_any(&intro, INTRODUCES_EXAMPLE))
+    {
+        return true;
+    }
     for earlier in [&intro, &before] {
-        if has_any(earlier, FORBIDS_OR_CREATES)
-            || has_any(earlier, INTRODUCES_EXAMPLE)
-            || has_any(earlier, MAY_BE_ABSENT)
-        {
+        if has_any(earlier, FORBIDS_OR_CREATES) || has_any(earlier, MAY_BE_ABSENT) {
             return true;
         }
     }

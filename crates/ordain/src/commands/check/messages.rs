@@ -25,7 +25,11 @@ pub fn summary(report: &CheckReport) -> String {
         files = format!("{files} and {}", counted(report.skills, "skill"));
     }
     let agents: Vec<_> = report.agents.iter().map(|agent| agent.title).collect();
-    format!("{found} in {files} (checked for {}).", agents.join(", "))
+    let mut summary = format!("{found} in {files} (checked for {}).", agents.join(", "));
+    if !report.has_history {
+        summary.push_str(" With git's whole history, more could be found.");
+    }
+    summary
 }
 
 /// The first related files, followed by a count of the rest.

@@ -13,7 +13,11 @@ pub fn run(here: &CommandContext) -> anyhow::Result<Outcome> {
     let mut out = terminal::stdout();
     for draft in &suggestions.drafts {
         let source = draft.source.to_string();
-        writeln!(out, "\n# {}\n{}", printable(&source), draft.toml)?;
+        writeln!(out, "\n# {}", printable(&source))?;
+        for remark in &draft.remarks {
+            writeln!(out, "# {}", printable(remark))?;
+        }
+        writeln!(out, "{}", draft.toml)?;
     }
     let drafts = counted(suggestions.drafts.len(), "draft");
     let sentences = counted(suggestions.unenforced_sentences, "unenforced sentence");
