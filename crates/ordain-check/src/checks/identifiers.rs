@@ -1,6 +1,7 @@
 //! Identifiers that have left the source since the text named them: `stale-identifier`.
 
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use ordain_system::text::prefix;
 use std::ops::Range;
 use std::path::Path;
 
@@ -112,15 +113,24 @@ fn is_distinctive(name: &str) -> bool {
         && (has_hump || name.trim_start_matches('_').contains('_'))
 }
 
-/// Whether the words before it, or the line above its list, speak against it.
+/// Whether its paragraph or list item, or the line above its list, speaks against it.
 fn is_discouraged(text: &str, offset: usize) -> bool {
     const CONTEXT_BYTES: usize = 1000;
     let before = &text[text.floor_char_boundary(offset.saturating_sub(CONTEXT_BYTES))..offset];
-    let line = before.rsplit('\n').next().unwrap_or_default();
+    let item = before
+        .rsplit("\n\n")
+        .next()
+        .and_then(|block| block.rsplit("\n-").next()?.rsplit("\n|").next());
     let introduction = before
         .rsplit('\n')
         .find(|line| !line.is_empty() && !line.starts_with([' ', '-', '|']));
-    let context = format!("{} {line}", introduction.unwrap_or_default()).to_lowercase();
+    let rest_of_clause = prefix(&text[offset..], CONTEXT_BYTES)
+        .split([';', ',', '\n'])
+        .next();
+    let context = [introduction, item, rest_of_clause]
+        .map(Option::unwrap_or_default)
+        .join(" ")
+        .to_lowercase();
     context
         .split(|c: char| !c.is_alphanumeric())
         .any(|word| DISCOURAGING_WORDS.contains(&word))

@@ -21,6 +21,10 @@ const PARTS: &[(&str, &str)] = &[
         r"({ITEM}(?:(?:,? or |,? and |, | ?/ ?| nor ){ITEM})*)",
     ),
     ("{ITEM}", r"(?:`[^`]+`|\b(?:{PROGRAMS})\b)"),
+    (
+        "{GITHUB}",
+        r"(?:create a release|comment on an issue|(?:open|create|merge) (?:a )?(?:PR|pull request)s?)",
+    ),
     // Any other noun would make the sentence be about a part of the file.
     (
         "{FILES}",
@@ -32,7 +36,7 @@ const UNLESS_APPROVED: &str = r"\b(?:without|unless|until)(?: \S+){0,4} (?:appro
 const CONDITION: &str =
     r"\b(?:without|unless|until|before|after|when|whenever|while|if|except|only for|but)\b";
 /// What can follow a phrase in its clause and leave its meaning whole.
-const HARMLESS_END: &str = r"^(?: (?:files?|folders?|director(?:y|ies)|branch(?:es)?|commands?|commits?|statements?|trailers?|directly|manually|by hand|yourself|ever|anywhere|at all))*(?:\s*(?:$|[.;:!,()—–]|- )| (?:because|as|since|instead|without|unless|until)\b)";
+const HARMLESS_END: &str = r"^(?: (?:files?|folders?|director(?:y|ies)|branch(?:es)?|commands?|commits?|statements?|trailers?|syntax|directly|manually|by hand|yourself|ever|anywhere|at all))*(?:\s*(?:$|[.;:!,()—–]|- )| (?:because|as|since|instead|without|unless|until)\b)";
 /// Words before a phrase that limit it to some place or purpose.
 const SCOPE: &str = r"\b(?:in|inside|within|under|for|on|during)\b";
 
@@ -59,7 +63,7 @@ const PHRASES: &[(&str, Interpret)] = &[
         |found| Some(git(&found[1]).allowing("git status")),
     ),
     (
-        r"{NOT} ((?:,? (?:or |and )?|create a release|comment on an issue|(?:open|create|merge) (?:a )?(?:PR|pull request)s?)+)\b",
+        r"{NOT} ({GITHUB}(?:,? (?:or |and )?{GITHUB})*)\b",
         |found| github_commands(&found[1]),
     ),
     (
@@ -247,6 +251,13 @@ fn replacement(wanted: &str, unwanted: &str) -> Option<Intent> {
     if intent.key == SubjectKey::Command && !subjects::is_command(first_wanted) {
         return None;
     }
+    // Advice on any other program is often about the commands that go into scripts.
+    let mut programs = intent
+        .subjects
+        .iter()
+        .filter_map(|subject| subject.pattern.split(' ').next());
+    intent.is_too_wide = intent.key == SubjectKey::Command
+        && !programs.all(|name| name == "git" || WELL_KNOWN_PROGRAMS.contains(&name));
     // `uv run pytest` runs `pytest`, and `uv` can run `python`.
     let is_runner =
         first_wanted.contains(" run") || first_wanted.contains(" exec") || first_wanted == "uv";

@@ -1,5 +1,6 @@
 //! A project's instruction files, and the sentences in them that read like rules.
 
+use crate::repo::code;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ use ordain_rules::sentence::SearchableText;
 use ordain_rules::{ProjectRules, Rule};
 use ordain_system::Env;
 use ordain_system::fs::Disk;
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Tag, TagEnd};
 use serde::Serialize;
 
 /// The most directory entries that are searched for nested instruction files.
@@ -145,12 +146,18 @@ struct Sentence {
 fn split_sentences(markdown: &str) -> Vec<Sentence> {
     let mut splitter = SentenceSplitter::default();
     let mut is_skipping = false;
-    for (event, span) in Parser::new(markdown).into_offset_iter() {
+    for (event, span) in code::parser(markdown).into_offset_iter() {
         match event {
-            Event::Start(Tag::CodeBlock(_) | Tag::Heading { .. }) => is_skipping = true,
-            Event::End(TagEnd::CodeBlock | TagEnd::Heading(_)) => is_skipping = false,
+            Event::Start(Tag::CodeBlock(_) | Tag::Heading { .. } | Tag::MetadataBlock(_)) => {
+                is_skipping = true
+            }
+            Event::End(TagEnd::CodeBlock | TagEnd::Heading(_) | TagEnd::MetadataBlock(_)) => {
+                is_skipping = false
+            }
             Event::Start(Tag::Item | Tag::Paragraph)
-            | Event::End(TagEnd::Item | TagEnd::Paragraph) => splitter.end_sentence(),
+            | Event::End(TagEnd::Item | TagEnd::Paragraph | TagEnd::TableCell) => {
+                splitter.end_sentence()
+            }
             Event::Code(code) if !is_skipping => splitter.push_code(span.start, &code),
             Event::Text(text) if !is_skipping => splitter.push_prose(span.start, &text),
             Event::SoftBreak | Event::HardBreak if !is_skipping => {

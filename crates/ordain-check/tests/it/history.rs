@@ -41,6 +41,17 @@ fn a_removed_path_is_found_wherever_it_is_written() {
 }
 
 #[test]
+fn a_name_that_is_only_a_sample_is_not_stale() {
+    for text in [
+        "Name files like `parser.ts`.",
+        "```js\nmock('src/old/parser.ts');\n```",
+        "`parseConfig` is deprecated.",
+    ] {
+        assert_eq!(after_removal(text).findings(), NO_FINDINGS, "{text}");
+    }
+}
+
+#[test]
 fn a_line_that_was_written_after_the_removal_is_not_stale() {
     let repo = after_removal("Text.");
     repo.write(

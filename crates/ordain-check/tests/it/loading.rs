@@ -234,7 +234,7 @@ fn imports_lost_in_subfolders_are_one_finding() {
             ("api/CLAUDE.md", import),
             ("api/src/a.rs", ""),
         ],
-        &["warning import-lost CLAUDE.md:1 +api/CLAUDE.md"],
+        &["note import-lost CLAUDE.md:1 +api/CLAUDE.md"],
     );
     assert_findings(
         &[

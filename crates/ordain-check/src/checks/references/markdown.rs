@@ -199,8 +199,11 @@ impl Scanner<'_> {
         }
         for word in spelling::path_words(&self.text[span]) {
             let span = code::span_in(self.text, word);
-            self.references
-                .push(Reference::new(ReferenceKind::Word, word.to_owned(), span));
+            // In source code, a string is sample data as often as it is a file of the project.
+            if !self.text[..span.start].ends_with(['"', '\'']) {
+                self.references
+                    .push(Reference::new(ReferenceKind::Word, word.to_owned(), span));
+            }
         }
     }
 

@@ -116,7 +116,7 @@ impl<'a> ReferenceChecker<'a> {
                 .iter()
                 .filter(|entry| self.resolver.resolves(entry))
                 .count();
-            if below_top.len() == entries.len() && existing * 2 > entries.len() {
+            if below_top.len() == entries.len() && existing * 2 >= entries.len() {
                 top.path.clear();
                 for (entry, shorter) in entries.iter_mut().zip(below_top) {
                     entry.path = shorter.path;
@@ -180,11 +180,16 @@ impl<'a> ReferenceChecker<'a> {
     ) -> Option<Removal<'r>> {
         match reference.kind {
             ReferenceKind::Import => return None,
+            // In a generic text, a glob says where such files would be.
+            ReferenceKind::Glob if self.document.may_be_generic() => return None,
             ReferenceKind::Glob => return removed.last_match_of(&reference.path, age),
             _ => {}
         }
         let suffix = reference.suffix();
         let is_bare = suffix.components().count() == 1;
+        if is_bare && wording::is_example(self.document.text(), reference) {
+            return None;
+        }
         let exists_elsewhere = index.has_suffix(suffix);
         removed.ending_with(suffix, age).find(|removal| {
             if self
@@ -434,7 +439,7 @@ impl<'a> ReferenceChecker<'a> {
     fn belongs_to_repository(&self, reference: &Reference, is_in_path_list: bool) -> bool {
         let looks_like_path = spelling::names_file_or_folder(&reference.path);
         if looks_like_path && self.resolver.near_miss(reference).is_some() {
-            return true;
+            return !wording::is_example(self.document.text(), reference);
         }
         match reference.kind {
             ReferenceKind::CodeSpan if self.document.kind == DocumentKind::Skill => {
@@ -446,7 +451,15 @@ impl<'a> ReferenceChecker<'a> {
             }
             _ if self.document.may_be_generic() => false,
             ReferenceKind::TreeEntry => {
-                is_in_path_list && looks_like_path && self.resolver.has_parent(reference)
+                // Trees show numbered files as samples.
+                let is_numbered = reference
+                    .suffix()
+                    .file_name()
+                    .is_some_and(|name| name.to_string_lossy().contains(char::is_numeric));
+                is_in_path_list
+                    && looks_like_path
+                    && !is_numbered
+                    && self.resolver.is_missing_from_folder(reference)
             }
             ReferenceKind::CodeSpan => {
                 let starts_here = self.resolver.starts_in_existing_folder(reference);

@@ -92,10 +92,11 @@ impl<'a> Resolver<'a> {
             .count()
     }
 
-    /// Whether the folder that would hold the path exists.
-    pub fn has_parent(&self, reference: &Reference) -> bool {
-        self.candidates(reference)
-            .any(|path| self.count_missing_components(&path) == 1)
+    /// Whether the folder that would hold the path exists, and has no such file with another extension.
+    pub fn is_missing_from_folder(&self, reference: &Reference) -> bool {
+        self.candidates(reference).any(|path| {
+            self.count_missing_components(&path) == 1 && !self.has_sibling_with_same_stem(&path)
+        })
     }
 
     /// Whether the path starts with a folder that exists, and goes on below it.

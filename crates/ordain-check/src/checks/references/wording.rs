@@ -41,6 +41,13 @@ pub fn allows_absence(text: &str, reference: &Reference, is_in_path_list: bool) 
         || is_renamed(text, reference)
 }
 
+/// Whether its own line gives the path as an example of a name.
+pub fn is_example(text: &str, reference: &Reference) -> bool {
+    let before = context_before(text, reference.span.start, 0);
+    let line = words(before.rsplit('\n').next().unwrap_or_default());
+    has_any(&line, INTRODUCES_EXAMPLE) || has_any(&line, &["naming"])
+}
+
 /// Whether a link only shows how links are written.
 pub fn is_sample_link(text: &str, reference: &Reference) -> bool {
     let before = words_before(text, reference);

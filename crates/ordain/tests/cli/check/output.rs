@@ -87,7 +87,7 @@ fn a_repository_without_problems_gets_one_line() {
         .succeeds();
     assert_eq!(
         ran.stdout,
-        "No problems in 1 instruction file (checked for Claude Code).\n"
+        "No problems in 1 instruction file (checked for Claude Code). With git's whole\nhistory, more could be found.\n"
     );
 }
 
