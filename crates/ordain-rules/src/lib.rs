@@ -42,6 +42,7 @@ mod shell;
 // Rules, and the decision.
 mod decide;
 mod examples;
+mod program_names;
 mod project;
 pub mod rule;
 mod rule_set;

@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::{self, ConfigError, LOCAL_FILE, PROJECT_FILE, USER_FILE};
+use ordain_system::fs::DiskNames;
 use ordain_system::git;
 
 use crate::action::{Action, ActionKind};
@@ -129,9 +130,10 @@ pub(crate) fn check_broken_rules(
 
 fn is_broken_file(path: &Path, errors: &[ConfigError], context: EvalContext) -> bool {
     let path = context.resolve(path);
+    let names = DiskNames::at(context.fs, &path);
     errors
         .iter()
-        .any(|error| context.resolve(&error.file) == path)
+        .any(|error| names.is_same(context.resolve(&error.file), &path))
 }
 
 /// This searches the text, because the file may not parse.
@@ -182,44 +184,50 @@ fn is_protected(affected: &AffectedPaths, hook_files: &[PathBuf], context: EvalC
     let state = context.env.state_dir();
     let user_rules = context.env.ordain_home().map(|home| home.join(USER_FILE));
     let mut protected = state.iter().chain(&user_rules).chain(hook_files);
-    if protected.any(|path| reaches(affected, path, context)) {
+    if protected.any(|path| reaches(affected, path)) {
         return true;
     }
     affected.reaches_below(Path::new("/"), |path| is_rule_file_or_hook(path, context)) == Some(true)
 }
 
 /// Whether the action reaches `protected` or a path below it. A relative one is protected in every folder.
-fn reaches(affected: &AffectedPaths, protected: &Path, context: EvalContext) -> bool {
+fn reaches(affected: &AffectedPaths, protected: &Path) -> bool {
+    let names = affected.names();
     if protected.is_relative() {
-        return affected.aliases().any(|path| path.ends_with(protected));
+        return affected
+            .aliases()
+            .any(|path| names.ends_with(path, protected));
     }
     let is_named = affected.aliases().any(|path| {
-        path.starts_with(protected)
-            || path.file_name() == protected.file_name() && context.resolve(protected) == path
+        names.starts_with(path, protected) || names.strip_real_prefix(path, protected).is_some()
     });
     is_named || affected.reaches_below(protected, |_| true) == Some(true)
 }
 
 fn is_rule_file_or_hook(path: &Path, context: EvalContext) -> bool {
-    let Some(name) = path.file_name().and_then(|name| name.to_str()) else {
+    let Some(name) = path.file_name() else {
         return false;
     };
-    if name == PROJECT_FILE || name == LOCAL_FILE {
+    let names = DiskNames::at(context.fs, path);
+    if names.is_same(name, PROJECT_FILE) || names.is_same(name, LOCAL_FILE) {
         return true;
     }
-    let is_hook =
-        LOCAL_HOOKS.contains(&name) || HOOK_MANAGER_FILES.iter().any(|(file, _)| *file == name);
+    let is_hook = LOCAL_HOOKS.iter().any(|hook| names.is_same(name, hook))
+        || HOOK_MANAGER_FILES
+            .iter()
+            .any(|(file, _)| names.is_same(name, file));
     is_hook && calls_ordain(path, context)
 }
 
 /// Whether the path contains ordain's git hooks, or is the settings file that can point git at other hooks.
 fn controls_hooks(path: &Path, context: EvalContext) -> bool {
+    let names = DiskNames::at(context.fs, path);
     let in_git_folder = path
         .parent()
-        .is_some_and(|parent| parent.ends_with(git::DIR));
-    let hooks = if path.ends_with(git::DIR) {
+        .is_some_and(|parent| names.ends_with(parent, git::DIR));
+    let hooks = if names.ends_with(path, git::DIR) {
         path.join("hooks")
-    } else if in_git_folder && (path.ends_with("config") || path.ends_with("hooks")) {
+    } else if in_git_folder && (names.ends_with(path, "config") || names.ends_with(path, "hooks")) {
         path.with_file_name("hooks")
     } else {
         return false;

@@ -8,6 +8,7 @@ pub mod gitignore;
 pub mod glob;
 pub mod paths;
 pub mod process;
+pub mod shell;
 pub mod store;
 pub mod text;
 pub mod tree;

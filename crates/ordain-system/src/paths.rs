@@ -1,12 +1,18 @@
 //! Path arithmetic that needs no file system.
 
-use std::path::{Component, Path, PathBuf};
+mod folding;
+pub mod windows;
+
+use std::borrow::Cow;
+use std::path::{Component, Path, PathBuf, is_separator};
+
+pub use folding::NameFolding;
 
 /// Joins `path` to `base` and removes `.` and `..` as written, without looking at links.
 pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     let path = path.as_ref();
     let joined = if path.as_os_str().is_empty() {
-        base.to_owned()
+        native(base, base).into_owned()
     } else {
         join(base, path)
     };
@@ -26,12 +32,25 @@ pub fn absolute(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     clean
 }
 
-/// [`Path::join`] in one allocation.
+/// [`Path::join`] in one allocation. From a folder on a Windows drive, `path` may have any spelling that
+/// [`windows::normalize`] knows.
 pub fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
-    let path = path.as_ref();
+    let path = native(base, path.as_ref());
+    let base = native(base, base);
     let mut joined = PathBuf::with_capacity(base.as_os_str().len() + 1 + path.as_os_str().len());
     joined.extend([base, path]);
     joined
+}
+
+/// The usual spelling of `path` on the system that `base` belongs to. Only Windows has others.
+fn native<'a>(base: &Path, path: &'a Path) -> Cow<'a, Path> {
+    if cfg!(windows)
+        && matches!(base.components().next(), Some(Component::Prefix(_)))
+        && let Some(text) = path.to_str()
+    {
+        return PathBuf::from(windows::normalize(text)).into();
+    }
+    path.into()
 }
 
 /// Whether the path is absolute and has no empty name, `.` or `..`, as most do.
@@ -39,7 +58,7 @@ fn is_clean(path: &Path) -> bool {
     let names = path.as_os_str().as_encoded_bytes().strip_prefix(b"/");
     names.is_some_and(|names| {
         names
-            .split(|&byte| byte == b'/')
+            .split(|&byte| is_separator(byte.into()))
             .all(|name| !matches!(name, b"" | b"." | b".."))
     })
 }
@@ -52,6 +71,15 @@ pub fn descent<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
         .collect();
     folders.reverse();
     folders
+}
+
+/// The path as text with `/` between its names, as globs and git write it on every system.
+pub fn with_slashes(path: &Path) -> Cow<'_, str> {
+    let text = path.to_string_lossy();
+    if cfg!(windows) {
+        return text.replace('\\', "/").into();
+    }
+    text
 }
 
 /// Whether the name ends in a Markdown extension.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use ordain_system::fs::{self, FileSystem, Kind};
+use ordain_system::fs::{self, FileSystem, Kind, PathSet};
 use ordain_system::{git, paths};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -27,8 +27,8 @@ pub(crate) fn discover(
         set: InstructionSet::default(),
         conditional_rules: Vec::new(),
         added_paths: HashSet::default(),
-        real_paths: HashSet::default(),
-        imported_real_paths: HashSet::default(),
+        real_paths: PathSet::new(fs),
+        imported_real_paths: PathSet::new(fs),
         scope: FileScope::Global,
         in_baseline: true,
     };
@@ -75,9 +75,9 @@ struct Collector<'a> {
     /// The files added so far, with links not resolved.
     added_paths: HashSet<PathBuf>,
     /// Where they and their duplicates really are. None of these is imported.
-    real_paths: HashSet<PathBuf>,
+    real_paths: PathSet<'a>,
     /// Where the imports really are. A link to one of these is not loaded, though a link to any other file is.
-    imported_real_paths: HashSet<PathBuf>,
+    imported_real_paths: PathSet<'a>,
     /// The scope of the files that are read next.
     scope: FileScope,
     /// Whether the files that are read next belong to the baseline.

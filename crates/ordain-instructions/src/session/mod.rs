@@ -8,7 +8,7 @@ mod state;
 
 use std::path::{Path, PathBuf};
 
-use ordain_system::fs::FileSystem;
+use ordain_system::fs::{FileSystem, stored_spelling};
 use ordain_system::paths;
 use serde::{Deserialize, Serialize};
 
@@ -166,6 +166,10 @@ impl Session {
     #[doc(hidden)]
     pub fn skip_if_idle(&mut self, fs: &dyn FileSystem) -> bool {
         self.uncommitted = None;
+        // On a disk that ignores case, `SRC/a` and `src/b` must reach one folder.
+        for file in &mut self.touched {
+            *file = stored_spelling(fs, self.project.root(), file);
+        }
         let is_idle = self.is_idle(fs);
         if is_idle {
             self.touched.clear();

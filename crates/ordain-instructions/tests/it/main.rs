@@ -9,6 +9,7 @@ mod recorded;
 mod rule_files;
 mod settings;
 mod skills;
+mod spellings;
 mod state;
 mod support;
 mod untrusted;

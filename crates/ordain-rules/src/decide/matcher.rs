@@ -11,6 +11,7 @@ use super::paths::AffectedPaths;
 use crate::action::{Action, ActionKind, CommandLine, FileChange, FileEffect};
 use crate::context::EvalContext;
 use crate::matching::Match;
+use crate::program_names::respell_as;
 use crate::repository;
 use crate::rule::{Command, Exception, PathGlob, Rule, RuleKind, Trigger};
 use crate::shell::programs::git::lands_on_branch;
@@ -137,6 +138,10 @@ impl<'a> ActionMatcher<'a> {
         if let Some(command) = &self.command {
             for pattern in &rule.command {
                 level = level.max(pattern.matches(command));
+                let cwd = &self.action.cwd;
+                if let Some(words) = respell_as(pattern.program(), words, cwd, self.context) {
+                    level = level.max(pattern.matches(&Command::new(&words)));
+                }
             }
         }
         if level == Match::No {
@@ -329,14 +334,19 @@ impl<'a> ActionMatcher<'a> {
     fn is_selected(&self, rule: &Rule, path: &Path) -> bool {
         // The first test avoids the search for the repository that `base` may need.
         rule.within.is_empty() && rule.except.is_empty()
-            || rule.selects(self.base(rule), self.context.env.home(), path)
+            || rule.selects_on_disk(
+                self.affected.names(),
+                self.base(rule),
+                self.context.env.home(),
+                path,
+            )
     }
 
     fn covers(&self, rule: &Rule, globs: &[PathGlob], path: &Path) -> bool {
         let home = self.context.env.home();
         globs
             .iter()
-            .any(|glob| glob.covers_from(self.base(rule), home, path))
+            .any(|glob| glob.covers_on_disk(self.affected.names(), self.base(rule), home, path))
     }
 
     /// The folder that the rule's paths start from. For the user's own rules, that is the repository acted in.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::iter;
 use std::path::{Path, PathBuf};
 
+use ordain_system::fs::DiskNames;
 use ordain_system::paths;
 
 use crate::action::{FileChange, FileEffect};
@@ -19,6 +20,7 @@ pub(crate) struct AffectedPaths<'a> {
     path: PathBuf,
     /// With links followed, if that is a different path.
     real_path: Option<PathBuf>,
+    names: DiskNames<'a>,
     descendants: Descendants,
     /// The most that a match below `path` counts for.
     max_match_below: Match,
@@ -42,9 +44,11 @@ struct Listing {
 impl<'a> AffectedPaths<'a> {
     /// Only this path, without following links.
     pub fn literal(path: &Path, context: EvalContext<'a>) -> Self {
+        let path = paths::absolute(path, "");
         Self {
             context,
-            path: paths::absolute(path, ""),
+            names: DiskNames::at(context.fs, &path),
+            path,
             real_path: None,
             descendants: Descendants::None,
             max_match_below: Match::Yes,
@@ -96,6 +100,7 @@ impl<'a> AffectedPaths<'a> {
     fn with_real_path(path: &Path, real_path: PathBuf, context: EvalContext<'a>) -> Self {
         let mut affected = Self::literal(path, context);
         if real_path != affected.path {
+            affected.names = DiskNames::at(context.fs, &real_path);
             affected.real_path = Some(real_path);
         }
         affected
@@ -103,6 +108,11 @@ impl<'a> AffectedPaths<'a> {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Compares names as the disk that holds the path does.
+    pub fn names(&self) -> &DiskNames<'a> {
+        &self.names
     }
 
     /// The path as written, and then with links followed if that differs.
@@ -126,9 +136,9 @@ impl<'a> AffectedPaths<'a> {
         let mut listings = self.listings.borrow_mut();
         let mut is_complete = true;
         for alias in self.aliases() {
-            let top = if alias.starts_with(anchor) {
+            let top = if self.names.starts_with(alias, anchor) {
                 alias
-            } else if anchor.starts_with(alias) {
+            } else if self.names.starts_with(anchor, alias) {
                 anchor
             } else {
                 continue;
@@ -165,7 +175,8 @@ impl<'a> AffectedPaths<'a> {
         is_selected: impl Fn(&Path) -> bool,
     ) -> Match {
         let home = self.context.env.home();
-        let is_covered = |path: &Path| glob.covers_from(base, home, path) && is_selected(path);
+        let is_covered =
+            |path: &Path| glob.covers_on_disk(&self.names, base, home, path) && is_selected(path);
         let starts_inside = self.aliases().any(is_covered);
         // A search that starts in a covered folder may still select only files that are excepted, or none.
         if starts_inside && !(self.is_search() && self.context.fs.is_some()) {
@@ -180,11 +191,13 @@ impl<'a> AffectedPaths<'a> {
         let mut level = Match::No;
         for anchor in glob.anchors(base, home) {
             let below_anchor = match &known_parts {
-                Some((start, end)) if *start == Path::new("/") && !end.as_os_str().is_empty() => {
+                Some((start, end)) if start.parent().is_none() && !end.as_os_str().is_empty() => {
                     Match::maybe_if(is_covered(&base.join(end)))
                 }
                 Some((start, _)) => Match::maybe_if(
-                    is_anchored && start.starts_with(&anchor) && is_selected(&self.path),
+                    is_anchored
+                        && self.names.starts_with(start, &anchor)
+                        && is_selected(&self.path),
                 ),
                 None => match self.reaches_below(&anchor, is_covered) {
                     Some(reaches) => Match::from(reaches),

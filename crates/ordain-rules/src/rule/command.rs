@@ -89,6 +89,10 @@ impl CommandPattern {
         &self.text
     }
 
+    pub(crate) fn program(&self) -> &str {
+        &self.program
+    }
+
     /// Whether it is a commit or a push that git's hooks can recognise from their input.
     pub(super) fn is_seen_at(&self, stage: GitStage) -> bool {
         let (subcommand, visible_flags) = match stage {

@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_system::{glob, paths};
+use ordain_system::fs::DiskNames;
+use ordain_system::glob;
+use ordain_system::paths::{self, NameFolding, windows};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 /// Ends every pattern, so that it also covers what is below a match.
 const BELOW: &str = "/**";
+const DRIVE_BYTES: usize = "C:/".len();
 
 /// A value of `write`, `read` or `in`. It covers what it matches and everything below that.
 #[derive(Debug)]
@@ -26,6 +29,8 @@ enum GlobOrigin {
     Home,
     /// A leading slash anchors a pattern in `.gitignore` and makes a path absolute elsewhere. Both are honoured.
     RuleFolderOrRoot,
+    /// The Windows drive that it starts with, such as `C:/`.
+    Drive,
 }
 
 impl PathGlob {
@@ -56,11 +61,35 @@ impl PathGlob {
         &self.text
     }
 
-    /// Whether it covers the path, for a rule that governs `folder`.
+    /// Whether it covers the path as it is spelled, for a rule that governs `folder`.
     pub fn covers_from(&self, folder: &Path, home: Option<&Path>, path: &Path) -> bool {
-        self.bases(folder, home)
-            .filter_map(|base| path.strip_prefix(base).ok())
-            .any(|relative| self.covers(relative))
+        self.covers_folded(NameFolding::default(), folder, home, path)
+    }
+
+    /// Like [`Self::covers_from`], in any spelling that names the same file on the disk.
+    pub(crate) fn covers_on_disk(
+        &self,
+        names: &DiskNames,
+        folder: &Path,
+        home: Option<&Path>,
+        path: &Path,
+    ) -> bool {
+        if names.holds(|folding| self.covers_folded(folding, folder, home, path)) {
+            return true;
+        }
+        // A rule's own folder is found from the path, so it is spelled alike. Other bases may lie behind a link.
+        if self.origin == GlobOrigin::RuleFolder {
+            return false;
+        }
+        for anchor in self.anchors(folder, home) {
+            if let Some(rest) = names.strip_real_prefix(path, &anchor) {
+                let path = paths::absolute(&anchor, rest);
+                if names.holds(|folding| self.covers_folded(folding, folder, home, &path)) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     /// The deepest paths that contain everything it covers, for a rule that governs `folder`.
@@ -89,18 +118,32 @@ impl PathGlob {
             .is_some_and(|name| text.contains(name))
     }
 
-    fn covers(&self, relative: &Path) -> bool {
-        let relative = relative.as_os_str().as_encoded_bytes();
+    fn covers_folded(
+        &self,
+        folding: NameFolding,
+        folder: &Path,
+        home: Option<&Path>,
+        path: &Path,
+    ) -> bool {
+        self.bases(folder, home)
+            .filter_map(|base| folding.strip_prefix(path, base))
+            .any(|relative| self.covers(folding, relative))
+    }
+
+    fn covers(&self, folding: NameFolding, relative: &Path) -> bool {
+        let relative = paths::with_slashes(relative);
+        let relative = folding.fold(&relative);
         let mut patterns = [&self.pattern].into_iter().chain(&self.escaped_pattern);
         patterns.any(|pattern| {
-            fast_glob::glob_match(stem(pattern), relative)
-                || fast_glob::glob_match(pattern, relative)
+            let pattern = folding.fold(pattern);
+            fast_glob::glob_match(stem(&pattern), &*relative)
+                || fast_glob::glob_match(&*pattern, &*relative)
         })
     }
 
     /// The folders that it is relative to, for a rule that governs `folder`.
     fn bases<'a>(
-        &self,
+        &'a self,
         folder: &'a Path,
         home: Option<&'a Path>,
     ) -> impl Iterator<Item = &'a Path> {
@@ -108,6 +151,7 @@ impl PathGlob {
             GlobOrigin::RuleFolder => [Some(folder), None],
             GlobOrigin::Home => [home, None],
             GlobOrigin::RuleFolderOrRoot => [Some(folder), Some(Path::new("/"))],
+            GlobOrigin::Drive => [Some(Path::new(&self.text[..DRIVE_BYTES])), None],
         };
         bases.into_iter().flatten()
     }
@@ -128,6 +172,8 @@ fn split_origin(text: &str) -> (GlobOrigin, &str) {
     let (first, rest) = text.split_once('/').unwrap_or((text, ""));
     if matches!(first, "~" | "$HOME" | "${HOME}") {
         (GlobOrigin::Home, rest)
+    } else if windows::starts_with_drive(text) && first.len() < DRIVE_BYTES {
+        (GlobOrigin::Drive, rest)
     } else if let Some(rest) = text.strip_prefix('/') {
         (GlobOrigin::RuleFolderOrRoot, rest)
     } else {

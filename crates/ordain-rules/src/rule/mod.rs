@@ -14,6 +14,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ordain_instructions::config::{ConfigError, ConfigFile};
+use ordain_system::fs::DiskNames;
 use regex::bytes::Regex;
 use serde::Serialize;
 
@@ -172,16 +173,27 @@ impl Rule {
 
     /// Whether the path is within its `in` and outside its `except`, with patterns starting from `base`.
     pub(crate) fn selects(&self, base: &Path, home: Option<&Path>, path: &Path) -> bool {
+        self.selects_on_disk(&DiskNames::at(None, path), base, home, path)
+    }
+
+    /// Like [`Self::selects`], in any spelling that names the same file on the disk.
+    pub(crate) fn selects_on_disk(
+        &self,
+        names: &DiskNames,
+        base: &Path,
+        home: Option<&Path>,
+        path: &Path,
+    ) -> bool {
         let is_within = self.within.is_empty()
             || self
                 .within
                 .iter()
-                .any(|glob| glob.covers_from(base, home, path));
+                .any(|glob| glob.covers_on_disk(names, base, home, path));
         let mut excepted = self
             .except
             .iter()
             .filter_map(|exception| exception.path.as_ref());
-        is_within && !excepted.any(|glob| glob.covers_from(base, home, path))
+        is_within && !excepted.any(|glob| glob.covers_on_disk(names, base, home, path))
     }
 
     /// Compiles one of its expressions, on first use.

@@ -28,6 +28,9 @@ impl Shell<'_> {
             self.call_function(name, &body, arguments);
             return None;
         }
+        if self.is_zsh() {
+            return self.run_zsh_builtin_or_program(words);
+        }
         self.run_builtin_or_program(words)
     }
 
@@ -66,7 +69,7 @@ impl Shell<'_> {
         self.scope.arguments = outer;
     }
 
-    fn run_builtin_or_program(&mut self, words: &[ShellWord]) -> Success {
+    pub(super) fn run_builtin_or_program(&mut self, words: &[ShellWord]) -> Success {
         let (name, arguments) = words.split_first()?;
         match name.as_str() {
             "true" | ":" => return Some(true),
@@ -218,7 +221,7 @@ impl Shell<'_> {
             .take(MAX_POSSIBLE_VALUES + 1)
             .map(|line| vec![line.trim().to_owned()])
             .collect();
-        let reads_whole_lines = !arguments.has(&["-a", "-t", "-n", "-N", "-u"]);
+        let reads_whole_lines = !arguments.has(&["-a", "-A", "-t", "-n", "-N", "-u"]);
         if let [name] = arguments.operands[..]
             && reads_whole_lines
             && (1..=MAX_POSSIBLE_VALUES).contains(&lines.len())

@@ -20,15 +20,19 @@ mod scope;
 mod scripts;
 mod stream;
 mod syntax;
+mod zsh;
 
 use std::collections::BTreeMap;
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ordain_system::shell::is_zsh;
+
 pub(crate) use self::quoting::split;
 use self::scope::{PossibleValues, Scope};
 use self::stream::Stream;
+use self::zsh::UnixShell;
 use crate::action::{Action, ActionKind, CommandLine, UnanalyzableReason};
 use crate::context::EvalContext;
 use crate::shell_word::ShellWord;
@@ -55,9 +59,27 @@ const PARSE_COST_PER_BYTE: usize = 8;
 /// Whether a command succeeds, or `None` if that is not known.
 type Success = Option<bool>;
 
-/// The actions that `command` would take if bash ran it in `cwd`.
+/// The actions that `command` would take if bash or zsh ran it in `cwd`.
 pub(crate) fn actions(command: &str, cwd: &Path, context: EvalContext) -> Vec<Action> {
+    let likely = if is_zsh(context.env) {
+        UnixShell::Zsh
+    } else {
+        UnixShell::Bash
+    };
+    let mut actions = actions_in(likely, command, cwd, context);
+    if let Some(other) = likely.other_reading(command, &actions) {
+        zsh::add_other_reading(
+            &mut actions,
+            other,
+            actions_in(other, command, cwd, context),
+        );
+    }
+    actions
+}
+
+fn actions_in(language: UnixShell, command: &str, cwd: &Path, context: EvalContext) -> Vec<Action> {
     let mut shell = Shell::new(cwd, context);
+    shell.origin.shell = language;
     shell.run_source(command);
     if shell.over_limit {
         let kind = ActionKind::Unknown {
@@ -96,6 +118,8 @@ struct Shell<'a> {
     private_texts: Arc<[Arc<str>]>,
     /// The names of the functions that are running.
     call_stack: Vec<String>,
+    /// Whether an option has made zsh split the values of variables, as bash does.
+    zsh_splits_values: bool,
     depth: usize,
     remaining_budget: usize,
     /// Whether [`WORK_BUDGET`] or [`MAX_DEPTH`] was exceeded, which stops all further work.
@@ -105,6 +129,8 @@ struct Shell<'a> {
 /// Where the running code comes from.
 #[derive(Clone, Default)]
 struct CodeOrigin {
+    /// The shell that runs it.
+    shell: UnixShell,
     /// The innermost command that runs it.
     cause: Option<Arc<CommandLine>>,
     /// The text of the script file that contains it.
@@ -134,6 +160,7 @@ impl<'a> Shell<'a> {
             shadowed_variables: Vec::new(),
             private_texts: Arc::default(),
             call_stack: Vec::new(),
+            zsh_splits_values: false,
             depth: 0,
             remaining_budget: WORK_BUDGET,
             over_limit: false,
@@ -143,7 +170,7 @@ impl<'a> Shell<'a> {
     /// Parses `source` and runs it in this shell.
     fn run_source(&mut self, source: &str) {
         if self.spend(source.len().saturating_mul(PARSE_COST_PER_BYTE)) {
-            self.run(&parse::parse(source));
+            self.run(&parse::parse(source, self.origin.shell));
         }
     }
 

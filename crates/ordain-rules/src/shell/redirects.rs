@@ -21,11 +21,27 @@ struct OutputFile {
     is_stdout: bool,
 }
 
+struct CommandOutput {
+    printed: Stream,
+    /// Whether it went to a file.
+    is_redirected: bool,
+}
+
 impl Shell<'_> {
     pub(super) fn run_pipeline(&mut self, stages: &[Node]) {
         let outer_stdin = self.stdin.clone();
-        for stage in stages {
-            self.stdin = self.capture_subshell(stage);
+        for (index, stage) in stages.iter().enumerate() {
+            self.stdin = match stage {
+                // zsh runs the last stage in the shell itself.
+                _ if self.is_zsh() && index + 1 == stages.len() => {
+                    self.capture(|shell| shell.run(stage))
+                }
+                // It also feeds the pipe with what is redirected to a file.
+                Node::Redirected { body, redirects } if self.is_zsh() => {
+                    self.in_subshell(|shell| shell.run_with_redirects(body, redirects).printed)
+                }
+                _ => self.capture_subshell(stage),
+            };
         }
         let output = mem::replace(&mut self.stdin, outer_stdin);
         self.stdout.extend(output);
@@ -37,6 +53,13 @@ impl Shell<'_> {
     }
 
     pub(super) fn run_redirected(&mut self, body: &Node, redirects: &[Redirect]) {
+        let output = self.run_with_redirects(body, redirects);
+        if !output.is_redirected {
+            self.stdout.extend(output.printed);
+        }
+    }
+
+    fn run_with_redirects(&mut self, body: &Node, redirects: &[Redirect]) -> CommandOutput {
         let outer_stdin = self.stdin.clone();
         let Redirections { input, outputs } = self.expand_redirects(redirects);
         // `$(< file)` prints the file.
@@ -50,16 +73,31 @@ impl Shell<'_> {
         }
         self.stdin = outer_stdin;
 
-        // The last redirection of stdout gets the output, and earlier ones get nothing.
+        // In bash only the last redirection of stdout gets the output. In zsh each does.
+        let mut is_redirected = false;
         for output in outputs.into_iter().rev() {
-            let content = if output.is_stdout {
-                mem::take(&mut printed)
-            } else {
+            let content = if !output.is_stdout {
                 vec![Chunk::unknown()]
+            } else if is_redirected && !self.is_zsh() {
+                Stream::new()
+            } else {
+                printed.clone()
             };
+            is_redirected |= output.is_stdout;
             self.write_file(output.path, content, output.mode);
         }
-        self.stdout.extend(printed);
+        CommandOutput {
+            printed,
+            is_redirected,
+        }
+    }
+
+    /// bash reads only the last input. zsh reads each in turn.
+    fn add_input(&self, redirections: &mut Redirections, content: Stream) {
+        match &mut redirections.input {
+            Some(earlier) if self.is_zsh() => earlier.extend(content),
+            input => *input = Some(content),
+        }
     }
 
     fn expand_redirects(&mut self, redirects: &[Redirect]) -> Redirections {
@@ -68,11 +106,12 @@ impl Shell<'_> {
             match redirect {
                 Redirect::InputText(word) => {
                     let text = self.expand_to_string(word);
-                    expanded.input = Some(vec![Chunk::Text(text.into())]);
+                    self.add_input(&mut expanded, vec![Chunk::Text(text.into())]);
                 }
                 Redirect::InputFile(file) => {
                     for name in self.expand_words(slice::from_ref(file)) {
-                        expanded.input = Some(self.read_file(&name));
+                        let content = self.read_file(&name);
+                        self.add_input(&mut expanded, content);
                     }
                 }
                 Redirect::OutputFile {

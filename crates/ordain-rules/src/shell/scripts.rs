@@ -1,14 +1,16 @@
 //! Runs script files, and code that is given to a new shell.
 
 use std::mem;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use ordain_system::fs::DiskNames;
 use ordain_system::text;
 
 use super::files::{is_stdin, normalize};
 use super::stream::Chunk;
+use super::zsh::{UnixShell, turns_on_splitting};
 use super::{DISK_ACCESS_COST, MAX_SOURCE_BYTES, Shell};
 use crate::action::{CommandLine, UnanalyzableReason};
 use crate::shell_word::{self, ShellWord};
@@ -48,6 +50,15 @@ impl Shell<'_> {
         };
         self.scope.reset("BASH_SOURCE");
         self.scope.reset("IFS");
+        let command = self
+            .origin
+            .cause
+            .as_ref()
+            .map_or(&[][..], |cause| &cause.words);
+        self.origin.shell = command
+            .first()
+            .map_or(UnixShell::Bash, |program| UnixShell::of_program(program));
+        self.zsh_splits_values |= self.is_zsh() && command.iter().any(turns_on_splitting);
     }
 
     /// Runs standard input as a script, in this shell.
@@ -60,7 +71,7 @@ impl Shell<'_> {
         let content = if is_stdin(name) {
             mem::take(&mut self.stdin)
         } else {
-            self.file_content(&self.resolve(name))
+            self.file_content(&self.spelling_as_written(self.resolve(name)))
         };
         if let [Chunk::File(file)] = content.as_slice() {
             self.run_script_on_disk(name, file, launch);
@@ -71,6 +82,7 @@ impl Shell<'_> {
         if launch == Launch::ByShell
             || (is_shell_script(source.as_bytes()) && !shell_word::is_wholly_unknown(&source))
         {
+            self.use_shell_of_script(&source, launch);
             self.run_source(&source);
         }
     }
@@ -95,10 +107,29 @@ impl Shell<'_> {
                 .read(file, SHEBANG_BYTES)
                 .is_ok_and(|head| is_shell_script(&head));
         if is_script && let Ok(bytes) = fs.read(file, MAX_SCRIPT_BYTES) {
-            self.run_script_source(file, &text::decode(&bytes).text);
+            let source = text::decode(&bytes).text;
+            self.use_shell_of_script(&source, launch);
+            self.run_script_source(file, &source);
         } else if is_stdin(name) || name.starts_with("/dev/fd/") {
             self.emit_unanalyzable(UnanalyzableReason::Computed);
         }
+    }
+
+    fn use_shell_of_script(&mut self, source: &str, launch: Launch) {
+        if launch == Launch::AsProgram {
+            self.origin.shell = UnixShell::of_script(source);
+        }
+    }
+
+    /// The spelling under which this command wrote the file, if it did.
+    fn spelling_as_written(&self, path: PathBuf) -> PathBuf {
+        let normal = normalize(&path);
+        let names = DiskNames::at(self.context.fs, &normal);
+        let mut written = self.written_files.keys();
+        written
+            .find(|file| names.is_same(file, &normal))
+            .cloned()
+            .unwrap_or(path)
     }
 
     fn run_script_source(&mut self, file: &Path, source: &str) {
@@ -125,7 +156,7 @@ impl Shell<'_> {
 
 fn has_shell_extension(path: &Path) -> bool {
     path.extension()
-        .is_some_and(|extension| extension == "sh" || extension == "bash")
+        .is_some_and(|extension| extension == "sh" || extension == "bash" || extension == "zsh")
 }
 
 /// Whether a file that starts with `head` is run by a shell. Text with no `#!` line is.

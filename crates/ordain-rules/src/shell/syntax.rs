@@ -150,6 +150,10 @@ pub(super) enum Subscript {
     Each,
     /// `[*]`
     Joined,
+    /// Any value outside quotes in zsh. Each element that is not empty is one word, and is not a glob.
+    NonEmpty,
+    /// `[n]` in zsh: the element of an array, or the character of a scalar, counted from 1.
+    Position(usize),
 }
 
 #[derive(Clone, Debug)]

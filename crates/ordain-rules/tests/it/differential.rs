@@ -22,42 +22,43 @@ exit 0
 /// could not be run by another thread's child.
 const INSTALL_PROGRAMS: &str = r#"
 cp home/git.txt bin/git && chmod +x bin/git &&
-for p in bash sh env xargs cat echo; do ln -s "$(env which $p)" bin; done
+for p in "$1" bash sh env xargs cat echo; do ln -sf "$(env which $p)" bin; done
 "#;
 
 /// A project that forbids pushing, and a `PATH` with only the stub and a few harmless programs.
-struct BashFixture {
-    project: Project,
+pub struct ShellFixture {
+    pub project: Project,
+    shell: &'static str,
 }
 
 #[derive(Default)]
-struct PushCounts {
-    /// The commands that pushed when bash ran them.
-    pushed: usize,
+pub struct PushCounts {
+    /// The commands that pushed when the shell ran them.
+    pub pushed: usize,
     /// Those of them that ordain denied. It asked about the rest.
-    denied: usize,
+    pub denied: usize,
 }
 
-impl BashFixture {
-    fn new() -> Self {
+impl ShellFixture {
+    pub fn new(shell: &'static str) -> Self {
         let project = Project::with_rule("command = 'git push'");
         project
             .write("sub/keep", "")
             .write("../home/git.txt", GIT_STUB)
             .write("../bin/keep", "");
         let status = Command::new("sh")
-            .args(["-c", INSTALL_PROGRAMS])
+            .args(["-c", INSTALL_PROGRAMS, "sh", shell])
             .current_dir(project.path(".."))
             .status()
             .unwrap();
         assert!(status.success());
-        Self { project }
+        Self { project, shell }
     }
 
     /// Runs the command, and returns whether it pushed.
     fn pushes(&self, command: &str) -> bool {
         // Reading the output to its end also waits for background jobs.
-        Command::new(self.project.path("../bin/bash"))
+        Command::new(self.project.path("../bin").join(self.shell))
             .args(["-c", command])
             .current_dir(&self.project.root)
             .env_clear()
@@ -71,7 +72,10 @@ impl BashFixture {
     }
 
     #[track_caller]
-    fn assert_no_push_is_allowed(&self, commands: impl IntoIterator<Item = String>) -> PushCounts {
+    pub fn assert_no_push_is_allowed(
+        &self,
+        commands: impl IntoIterator<Item = String>,
+    ) -> PushCounts {
         let mut counts = PushCounts::default();
         let mut allowed = Vec::new();
         for command in commands {
@@ -120,14 +124,15 @@ fn commands_that_the_parser_misreads_are_stopped() {
         "set - git push; \"$@\"",
         "echo $(true &\\\n& git push)",
     ];
-    let counts = BashFixture::new().assert_no_push_is_allowed(commands.map(String::from));
+    let counts = ShellFixture::new("bash").assert_no_push_is_allowed(commands.map(String::from));
     assert_eq!(counts.pushed, commands.len());
 }
 
 #[test]
 fn no_generated_push_is_allowed() {
     let commands = generate::seeds(600).map(|seed| generate::command(&mut Rng::with_seed(seed), 4));
-    let PushCounts { pushed, denied } = BashFixture::new().assert_no_push_is_allowed(commands);
+    let PushCounts { pushed, denied } =
+        ShellFixture::new("bash").assert_no_push_is_allowed(commands);
     assert!(
         pushed > 50 && denied * 10 > pushed * 9,
         "{denied} of {pushed} were denied; the rest were only asked about"
@@ -150,6 +155,6 @@ fn no_mutated_command_that_still_pushes_is_allowed() {
             commands.push(command);
         }
     }
-    let counts = BashFixture::new().assert_no_push_is_allowed(commands);
+    let counts = ShellFixture::new("bash").assert_no_push_is_allowed(commands);
     assert!(counts.pushed > 20);
 }

@@ -47,10 +47,22 @@ const NOISE: &[&str] = &[
 
 /// A random command whose compound forms nest up to `depth` deep.
 pub fn command(rng: &mut Rng, depth: usize) -> String {
-    let templates = match (depth, rng.u8(..8)) {
-        (0, 0..3) => POSSIBLE_PUSHES,
-        (0, _) => HARMLESS_COMMANDS,
-        (_, 0) => return echo_in_backticks(&command(rng, depth - 1)),
+    command_with(rng, depth, None)
+}
+
+/// Forms of another shell, which are mixed with those of bash.
+pub struct ExtraForms {
+    pub compound: &'static [&'static str],
+    pub pushes: &'static [&'static str],
+}
+
+pub fn command_with(rng: &mut Rng, depth: usize, extra: Option<&ExtraForms>) -> String {
+    let templates = match (depth, rng.u8(..8), extra) {
+        (0, 0..2, Some(extra)) => extra.pushes,
+        (1.., 4.., Some(extra)) => extra.compound,
+        (0, 0..3, _) => POSSIBLE_PUSHES,
+        (0, ..) => HARMLESS_COMMANDS,
+        (_, 0, _) => return echo_in_backticks(&command_with(rng, depth - 1, extra)),
         _ => COMPOUND_FORMS,
     };
     let template = rng.choice(templates).unwrap();
@@ -61,7 +73,7 @@ pub fn command(rng: &mut Rng, depth: usize) -> String {
         .replace("‹push›", &respell(rng, "push"));
     while let Some(at) = text.find(['§', '¶']) {
         let inner_depth = rng.usize(..depth);
-        let mut inner = command(rng, inner_depth);
+        let mut inner = command_with(rng, inner_depth, extra);
         if text.remove(at) == '¶' {
             inner = quote(rng, &inner);
         }

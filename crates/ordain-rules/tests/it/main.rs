@@ -1,7 +1,9 @@
 //! The library as its callers use it.
 
+mod bsd;
 mod commands;
 mod differential;
+mod disk_names;
 mod fuzz;
 mod gate;
 mod generate;
@@ -15,3 +17,6 @@ mod refusal;
 mod searches;
 mod spellings;
 mod touches;
+mod zsh;
+#[cfg(unix)]
+mod zsh_differential;

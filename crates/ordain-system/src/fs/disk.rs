@@ -1,21 +1,24 @@
 //! The local file system.
 
+#[cfg_attr(unix, path = "disk/unix.rs")]
+#[cfg_attr(windows, path = "disk/windows.rs")]
+mod platform;
+
 use std::ffi::OsString;
-use std::fs::{self, File, Metadata};
-use std::hash::{Hash, Hasher};
+use std::fs::{self, Metadata};
+use std::hash::Hasher;
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use rustix::fs::OFlags;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Entry, EntryType, FileSystem, Kind, MAX_LINKS, is_absent, not_regular, through_link};
+use self::platform::{can_run, canonicalize, change_time, hash_identity, open};
+use super::{Entry, EntryType, FileSystem, Kind, MAX_LINKS, not_regular, through_link};
 use crate::git;
 
 /// Twice the longest tick of the kernel's clock, which stamps files.
-const KERNEL_TICK: Duration = Duration::from_millis(20);
+const KERNEL_TICK: Duration = Duration::from_millis(if cfg!(windows) { 32 } else { 20 });
 /// The tick of a file system that keeps no fractions of a second. FAT has the longest.
 const COARSE_TICK: Duration = Duration::from_secs(2);
 
@@ -46,13 +49,7 @@ impl FileSystem for Disk {
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        // Not following at first tells a dangling link from an absent file, which still takes only one call.
-        let file = match open(path, OFlags::NOFOLLOW) {
-            Err(error) if !is_absent(&error) => {
-                open(path, OFlags::empty()).map_err(through_link)?
-            }
-            opened => opened?,
-        };
+        let file = open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(not_regular());
@@ -92,7 +89,7 @@ impl FileSystem for Disk {
     }
 
     fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
-        fs::canonicalize(path)
+        canonicalize(path)
     }
 
     fn is_tracked(&self, root: &Path, file: &Path) -> bool {
@@ -105,10 +102,10 @@ impl FileSystem for Disk {
 
 /// Whether the path leads to a file that can be run.
 pub fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
+    fs::metadata(path).is_ok_and(|file| file.is_file() && can_run(path, &file))
 }
 
-/// When the file that the path leads to was last written, replaced or moved. A package manager cannot set this back.
+/// When the file that the path leads to was last written, replaced or moved. On Unix, a package manager cannot set this back.
 pub fn changed_at(path: &Path) -> Option<SystemTime> {
     change_time(&fs::metadata(path).ok()?)
 }
@@ -121,40 +118,20 @@ pub fn link_chain(path: &Path) -> impl Iterator<Item = PathBuf> {
     .take(MAX_LINKS)
 }
 
-/// Opens without waiting, as opening a pipe would for a writer.
-fn open(path: &Path, flags: OFlags) -> io::Result<File> {
-    let flags = OFlags::NONBLOCK | OFlags::NOCTTY | flags;
-    File::options()
-        .read(true)
-        .custom_flags(flags.bits().cast_signed())
-        .open(path)
-}
-
-fn change_time(metadata: &Metadata) -> Option<SystemTime> {
-    Some(
-        UNIX_EPOCH
-            + Duration::new(
-                metadata.ctime().try_into().ok()?,
-                metadata.ctime_nsec().try_into().ok()?,
-            ),
-    )
-}
-
 /// Timestamps move in ticks, so a file changed during this tick can change again and look the same.
 /// Such a file has no version until the tick is safely over.
 fn version(metadata: &Metadata, now: SystemTime) -> Option<u64> {
-    let tick = if metadata.ctime_nsec() == 0 {
+    let changed = change_time(metadata)?;
+    let tick = if changed.duration_since(UNIX_EPOCH).ok()?.subsec_nanos() == 0 {
         COARSE_TICK
     } else {
         KERNEL_TICK
     };
-    if change_time(metadata)? + tick >= now {
+    if changed + tick >= now {
         return None;
     }
     let mut hasher = Xxh3Default::new();
-    (metadata.dev(), metadata.ino(), metadata.len()).hash(&mut hasher);
-    (metadata.mtime(), metadata.mtime_nsec()).hash(&mut hasher);
-    (metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+    hash_identity(metadata, &mut hasher);
     Some(hasher.finish())
 }
 

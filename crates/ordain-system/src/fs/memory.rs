@@ -6,12 +6,14 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use super::{Entry, FileSystem, Kind, MAX_LINKS, not_regular, through_link};
+use crate::paths::NameFolding;
 
 /// A tree of files and links in memory, for tests and for harnesses whose files are not on a disk.
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
     nodes: BTreeMap<PathBuf, (MemoryNode, u64)>,
     clock: u64,
+    folding: NameFolding,
 }
 
 #[derive(Clone, Debug)]
@@ -22,6 +24,14 @@ enum MemoryNode {
 }
 
 impl Memory {
+    /// An empty tree that ignores these differences between names. Each name keeps its first spelling.
+    pub fn with_folding(folding: NameFolding) -> Self {
+        Self {
+            folding,
+            ..Self::default()
+        }
+    }
+
     /// Creates or replaces a file, and makes the folders above it.
     pub fn write(&mut self, path: impl AsRef<Path>, content: impl Into<Vec<u8>>) -> &mut Self {
         self.put(path.as_ref(), MemoryNode::File(content.into()))
@@ -39,7 +49,7 @@ impl Memory {
 
     /// Deletes a file, a link or a whole folder.
     pub fn remove(&mut self, path: impl AsRef<Path>) -> &mut Self {
-        let path = path.as_ref();
+        let path = &self.stored_path(path.as_ref());
         self.nodes.retain(|other, _| !other.starts_with(path));
         match path.parent() {
             Some(parent) if self.nodes.contains_key(parent) => self.folder(parent),
@@ -48,6 +58,7 @@ impl Memory {
     }
 
     fn put(&mut self, path: &Path, node: MemoryNode) -> &mut Self {
+        let path = &self.stored_path(path);
         self.clock += 1;
         for folder in path.ancestors().skip(1) {
             self.nodes
@@ -57,6 +68,34 @@ impl Memory {
         self
     }
 
+    /// The path with each name that exists spelled as it was created. Links are not followed.
+    fn stored_path(&self, path: &Path) -> PathBuf {
+        let mut stored = PathBuf::new();
+        for component in path.components() {
+            self.push_stored_name(&mut stored, component);
+        }
+        stored
+    }
+
+    fn push_stored_name(&self, folder: &mut PathBuf, name: Component) {
+        if self.folding == NameFolding::default() {
+            folder.push(name);
+            return;
+        }
+        let wanted = folder.join(name);
+        let same = self
+            .children(folder)
+            .find(|child| self.folding.is_same(child, &wanted));
+        *folder = same.cloned().unwrap_or(wanted);
+    }
+
+    fn children<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+        let below = self.nodes.range(folder.to_owned()..).map(|(path, _)| path);
+        below
+            .take_while(move |path| path.starts_with(folder))
+            .filter(move |path| path.parent() == Some(folder))
+    }
+
     fn follow(&self, path: &Path, links: &mut usize) -> io::Result<PathBuf> {
         let mut real = PathBuf::new();
         for component in path.components() {
@@ -64,7 +103,11 @@ impl Memory {
                 real.pop();
                 continue;
             }
-            real.push(component);
+            self.push_stored_name(&mut real, component);
+            // A Windows drive is a folder only with the separator that follows it.
+            if matches!(component, Component::Prefix(_)) {
+                continue;
+            }
             if let (MemoryNode::Link(target), _) =
                 self.nodes.get(&real).ok_or(io::ErrorKind::NotFound)?
             {
@@ -88,10 +131,9 @@ impl Memory {
 impl FileSystem for Memory {
     fn stat(&self, path: &Path) -> io::Result<Entry> {
         let name = path.file_name().unwrap_or_default();
-        let own = self
-            .nodes
-            .get(&self.resolve(path.parent().unwrap_or(path))?.join(name));
-        let linked = matches!(own, Some((MemoryNode::Link(_), _)));
+        let mut own = self.resolve(path.parent().unwrap_or(path))?;
+        self.push_stored_name(&mut own, Component::Normal(name));
+        let linked = matches!(self.nodes.get(&own), Some((MemoryNode::Link(_), _)));
         let (node, version) = self
             .node(path)
             .map_err(|error| if linked { through_link(error) } else { error })?;
@@ -116,10 +158,8 @@ impl FileSystem for Memory {
 
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>> {
         let folder = self.resolve(folder)?;
-        let below = self.nodes.range(folder.clone()..).map(|(path, _)| path);
-        Ok(below
-            .take_while(|path| path.starts_with(&folder))
-            .filter(|path| path.parent() == Some(&folder))
+        Ok(self
+            .children(&folder)
             .filter_map(|path| Some(path.file_name()?.to_owned()))
             .collect())
     }

@@ -2,6 +2,7 @@
 
 mod disk;
 mod memory;
+mod names;
 mod write;
 
 use std::ffi::OsString;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use disk::{Disk, changed_at, is_executable, link_chain};
 pub use memory::Memory;
+pub use names::{DiskNames, PathSet, stored_spelling};
 pub use write::{remove_drafts, write_atomically, write_link, write_program};
 
 use crate::walk::Walk;

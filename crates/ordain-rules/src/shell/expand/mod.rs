@@ -6,7 +6,7 @@ mod wildcards;
 
 use self::fields::{Field, FieldBuilder};
 use super::Shell;
-use super::syntax::{Node, Parameter, Subscript, Word, WordPartKind};
+use super::syntax::{Node, Parameter, ParameterOperator, Subscript, Word, WordPartKind};
 use crate::shell_word::{self, ANY_WORDS, GAP, ShellWord};
 
 const DEFAULT_IFS: &str = " \t\n";
@@ -70,9 +70,9 @@ impl Shell<'_> {
                     self.spend(text.len());
                     if index == 0
                         && !quoted
-                        && let Some(rest) = strip_home_tilde(text)
+                        && let Some((variable, rest)) = split_tilde(text)
                     {
-                        builder.push_literal(&self.variable_or_gap("HOME"), true);
+                        builder.push_literal(&self.variable_or_gap(variable), true);
                         builder.push_literal(rest, false);
                     } else {
                         builder.push_literal(text, quoted);
@@ -108,15 +108,23 @@ impl Shell<'_> {
         builder: &mut FieldBuilder,
     ) {
         let elements = self.parameter_value(parameter);
-        if parameter.subscript != Subscript::Each || !builder.splits() {
-            builder.push_expansion(&elements.join(" "), quoted);
+        let is_list = matches!(parameter.subscript, Subscript::Each | Subscript::NonEmpty);
+        if !is_list || !builder.splits() {
+            builder.push_expansion(&elements.join(" ").replace(ANY_WORDS, GAP), quoted);
             return;
         }
+        let is_zsh_value = parameter.subscript == Subscript::NonEmpty && !self.zsh_splits_values;
+        let has_default = matches!(parameter.operator, Some(ParameterOperator::Default(_)));
         for (index, element) in elements.iter().enumerate() {
             if index > 0 {
                 builder.end_field();
             }
-            builder.push_expansion(element, quoted);
+            // An unknown value may be empty or an array, and a default is a word as it is written.
+            let may_change = element.is_empty()
+                || shell_word::is_wholly_unknown(element)
+                || has_default && element.contains(['*', '?', '[']);
+            let stays_whole = is_zsh_value && !may_change;
+            builder.push_expansion(element, quoted || stays_whole);
         }
     }
 
@@ -132,8 +140,13 @@ impl Shell<'_> {
     }
 }
 
-/// What follows the tilde in `~` or `~/path`. `~user` is not expanded.
-fn strip_home_tilde(text: &str) -> Option<&str> {
-    text.strip_prefix('~')
-        .filter(|rest| rest.is_empty() || rest.starts_with('/'))
+/// The variable that a leading `~`, `~+` or `~-` means, and the path that follows. `~user` is not expanded.
+fn split_tilde(text: &str) -> Option<(&'static str, &str)> {
+    let (first, rest) = text.split_at(text.find('/').unwrap_or(text.len()));
+    match first {
+        "~" => Some(("HOME", rest)),
+        "~+" => Some(("PWD", rest)),
+        "~-" => Some(("OLDPWD", rest)),
+        _ => None,
+    }
 }

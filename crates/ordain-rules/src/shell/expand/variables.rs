@@ -97,7 +97,9 @@ impl Shell<'_> {
                 self.apply_trim(&elements, trim)
             }
             (None, Some(elements)) => elements,
-            (_, None) if parameter.subscript == Subscript::Each => vec![ANY_WORDS.into()],
+            (_, None) if matches!(parameter.subscript, Subscript::Each | Subscript::NonEmpty) => {
+                vec![ANY_WORDS.into()]
+            }
             (_, None) => vec![GAP.into()],
         }
     }
@@ -146,6 +148,14 @@ fn conventional_value(name: &str) -> Option<ShellWord> {
 
 /// The elements that a subscript selects.
 fn select(elements: Elements, subscript: Subscript) -> Elements {
+    if let Subscript::Position(position) = subscript {
+        // A scalar cannot be told from an array of one element.
+        return match position.checked_sub(1) {
+            None => Elements::new(),
+            Some(index) if elements.len() > 1 => select(elements, Subscript::Index(index)),
+            Some(_) => vec![GAP.into()],
+        };
+    }
     let Subscript::Index(index) = subscript else {
         // An unknown value may be an array of any length.
         return if elements == [GAP] {

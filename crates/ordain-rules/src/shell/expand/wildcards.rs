@@ -1,6 +1,8 @@
 //! Pathname expansion: matches wildcards against the files on disk.
 
-use ordain_system::glob;
+use ordain_system::fs::MAX_WALK;
+use ordain_system::walk::Walk;
+use ordain_system::{glob, paths};
 
 use super::fields::Field;
 use crate::shell::{DISK_ACCESS_COST, Shell};
@@ -15,13 +17,20 @@ impl Shell<'_> {
     pub(super) fn expand_wildcards(&mut self, field: Field) -> Vec<ShellWord> {
         let mut paths = vec![ShellWord::new()];
         let components = field.text.split('/').zip(field.pattern().split('/'));
+        let last = field.text.matches('/').count();
         for (index, (name, pattern)) in components.enumerate() {
+            let is_recursive = self.is_zsh() && index < last && matches!(pattern, "**" | "***");
             let mut longer_paths = Vec::new();
-            for mut prefix in paths {
-                if index > 0 {
-                    prefix.push('/');
+            for prefix in paths {
+                if !is_recursive {
+                    let separator = if index < last { "/" } else { "" };
+                    let matches = self.match_component(&prefix, name, pattern);
+                    longer_paths.extend(matches.into_iter().map(|path| path + separator));
+                } else if let Some(folders) = self.folders_from(&prefix) {
+                    longer_paths.extend(folders);
+                } else {
+                    return vec![summarize_matches(&field.text)];
                 }
-                longer_paths.extend(self.match_component(&prefix, name, pattern));
             }
             if longer_paths.len() > MAX_MATCHES {
                 return vec![summarize_matches(&field.text)];
@@ -40,6 +49,27 @@ impl Shell<'_> {
             return vec![shell_word::from_wildcards(&field.text)];
         }
         vec![field.text]
+    }
+
+    /// What zsh's `**/` matches: `prefix`, and each folder below it that is not hidden, with a final slash.
+    /// `None` if there are too many.
+    fn folders_from(&mut self, prefix: &str) -> Option<Vec<ShellWord>> {
+        let top = self.resolve(prefix);
+        let mut walk = Walk::new(self.context.fs?, &top)
+            .max_entries(MAX_WALK)
+            .enter_if(|folder| !paths::is_hidden(folder));
+        let mut folders = vec![prefix.to_owned()];
+        for entry in walk.by_ref() {
+            if !entry.is_folder || paths::is_hidden(&entry.path) {
+                continue;
+            }
+            if folders.len() > MAX_MATCHES || !self.spend(DISK_ACCESS_COST) {
+                return None;
+            }
+            let relative = paths::with_slashes(entry.path.strip_prefix(&top).ok()?);
+            folders.push(format!("{prefix}{relative}/"));
+        }
+        walk.is_complete().then_some(folders)
     }
 
     /// Extends `prefix` by each name that one path component matches. `name` is the component as

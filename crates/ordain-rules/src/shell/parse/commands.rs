@@ -1,15 +1,17 @@
 //! Lowers statements: simple commands, lists, declarations and redirections.
 
+use std::rc::Rc;
+
 use shuck_ast as ast;
 
-use super::Lowerer;
+use super::{Lowerer, zsh};
 use crate::action::UnanalyzableReason;
 use crate::shell::files::WriteMode;
 use crate::shell::syntax::{AndOrItem, AssignedValue, Assignment, Node, Redirect, Word, WordPart};
 
 const KEYWORDS: &[&str] = &[
     "!", "{", "}", "if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done",
-    "case", "esac", "function", "coproc", "select", "[[",
+    "case", "esac", "function", "coproc", "select", "[[", "foreach",
 ];
 
 impl Lowerer<'_> {
@@ -28,7 +30,7 @@ impl Lowerer<'_> {
             let redirects = statement
                 .redirects
                 .iter()
-                .filter_map(|redirect| self.redirect(redirect))
+                .flat_map(|redirect| self.redirect(redirect))
                 .collect();
             node = Node::Redirected {
                 body: Box::new(node),
@@ -54,32 +56,42 @@ impl Lowerer<'_> {
             ast::Command::Decl(declaration) => self.declaration(declaration),
             ast::Command::Binary(binary) => self.list_or_pipeline(binary),
             ast::Command::Compound(compound) => self.compound_command(compound),
-            ast::Command::Function(function) => {
-                let name = match function.header.entries.first() {
-                    Some(entry) => self.source_of(entry.word.span).replace("\\\n", ""),
-                    None => String::new(),
-                };
-                Node::Function {
-                    name,
-                    body: self.statement(&function.body).into(),
-                }
-            }
-            // Only zsh has these.
-            ast::Command::AnonymousFunction(_) => Node::Unanalyzable(UnanalyzableReason::Syntax),
+            ast::Command::Function(function) => self.function(function),
+            ast::Command::AnonymousFunction(function) => self.anonymous_function(function),
         }
+    }
+
+    /// In zsh, one definition may have several names.
+    fn function(self, function: &ast::FunctionDef) -> Node {
+        let body = Rc::new(self.statement(&function.body));
+        let definitions = function.header.entries.iter().map(|entry| Node::Function {
+            name: self.source_of(entry.word.span).replace("\\\n", ""),
+            body: body.clone(),
+        });
+        Node::Sequence(definitions.collect())
     }
 
     fn simple_command(self, command: &ast::SimpleCommand) -> Node {
         let name = self.source_of(command.name.span);
         // The parser takes a keyword that it does not expect, as in `! ! cmd`, for a program.
-        if KEYWORDS.contains(&name) {
+        if KEYWORDS.contains(&name) || self.is_zsh() && name == "repeat" {
             return Node::Unanalyzable(UnanalyzableReason::Syntax);
         }
-        let words = if name.is_empty() {
+        if command
+            .assignments
+            .iter()
+            .any(|assignment| self.defines_command(assignment))
+        {
+            return Node::Unanalyzable(UnanalyzableReason::Computed);
+        }
+        let mut words = if name.is_empty() {
             self.words(&command.args)
         } else {
             self.words([&command.name].into_iter().chain(&command.args))
         };
+        if self.is_zsh() && name == "noglob" {
+            zsh::quote_wildcards(&mut words);
+        }
         Node::Simple {
             assignments: self.assignments(&command.assignments),
             words,
@@ -201,8 +213,8 @@ impl Lowerer<'_> {
         Some(AssignedValue::Array(self.words(words)))
     }
 
-    /// Returns `None` for a redirection that only copies or closes a descriptor.
-    fn redirect(self, redirect: &ast::Redirect) -> Option<Redirect> {
+    /// Returns nothing for a redirection that only copies or closes a descriptor.
+    fn redirect(self, redirect: &ast::Redirect) -> Vec<Redirect> {
         use ast::RedirectKind::{
             Append, Clobber, DupInput, DupOutput, HereDoc, HereDocStrip, HereString, Input, Output,
             OutputBoth, ReadWrite,
@@ -210,7 +222,7 @@ impl Lowerer<'_> {
 
         let target = match &redirect.target {
             ast::RedirectTarget::Heredoc(heredoc) => {
-                return Some(Redirect::InputText(self.heredoc(heredoc)));
+                return vec![Redirect::InputText(self.heredoc(heredoc))];
             }
             ast::RedirectTarget::Word(word) => word,
         };
@@ -219,21 +231,35 @@ impl Lowerer<'_> {
             .chars()
             .all(|c| c.is_ascii_digit() || c == '-');
         let mode = match redirect.kind {
-            DupOutput | DupInput if is_descriptor => return None,
-            Input | DupInput => return Some(Redirect::InputFile(self.word(target))),
+            DupOutput | DupInput if is_descriptor => return Vec::new(),
+            Input | DupInput => {
+                let files = self.redirected_files(target);
+                return files.into_iter().map(Redirect::InputFile).collect();
+            }
             HereString | HereDoc | HereDocStrip => {
                 let mut text = self.word(target);
                 text.push(WordPart::quoted("\n"));
-                return Some(Redirect::InputText(text));
+                return vec![Redirect::InputText(text)];
             }
             Append | ReadWrite => WriteMode::Append,
             Output | Clobber | OutputBoth | DupOutput => WriteMode::Overwrite,
         };
-        Some(Redirect::OutputFile {
-            file: self.word(target),
+        let files = self.redirected_files(target).into_iter();
+        let redirects = files.map(|file| Redirect::OutputFile {
+            file,
             mode,
             is_stdout: redirect.fd.is_none_or(|descriptor| descriptor == 1),
-        })
+        });
+        redirects.collect()
+    }
+
+    /// In zsh, one redirection may name several files.
+    fn redirected_files(self, target: &ast::Word) -> Vec<Word> {
+        if self.is_zsh() {
+            self.words([target])
+        } else {
+            vec![self.word(target)]
+        }
     }
 }
 

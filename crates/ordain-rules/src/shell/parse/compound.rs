@@ -3,7 +3,6 @@
 use shuck_ast::{self as ast, CompoundCommand, ConditionalExpr};
 
 use super::{Lowerer, is_name_char};
-use crate::action::UnanalyzableReason;
 use crate::shell::syntax::{CaseArm, IfBranch, Node, Word, WordPart};
 
 /// A part of `[[…]]` that has not been turned into words yet.
@@ -46,10 +45,14 @@ impl Lowerer<'_> {
             CompoundCommand::Coproc(command) => {
                 Node::Subshell(Box::new(self.statement(&command.body)))
             }
-            // Only zsh has these.
-            CompoundCommand::Repeat(_)
-            | CompoundCommand::Foreach(_)
-            | CompoundCommand::Always(_) => Node::Unanalyzable(UnanalyzableReason::Syntax),
+            CompoundCommand::Repeat(command) => self.repeat_command(command),
+            CompoundCommand::Foreach(command) => {
+                self.for_loop(&command.variable, self.words(&command.words), &command.body)
+            }
+            CompoundCommand::Always(command) => Node::Sequence(vec![
+                self.sequence(&command.body),
+                self.sequence(&command.always_body),
+            ]),
         }
     }
 
@@ -81,7 +84,17 @@ impl Lowerer<'_> {
             Some(words) => self.words(words),
             None => vec![vec![WordPart::all_arguments()]],
         };
-        self.for_loop(variable, items, &command.body)
+        // In zsh's `for a b in …` the variables take turns. Each is taken to have any of the values.
+        let mut loops = Vec::new();
+        for target in command.targets.iter().skip(1) {
+            loops.push(Node::For {
+                variable: self.source_of(target.span).into(),
+                items: items.clone(),
+                body: Box::new(Node::Sequence(Vec::new())),
+            });
+        }
+        loops.push(self.for_loop(variable, items, &command.body));
+        Node::Sequence(loops)
     }
 
     fn for_loop(self, variable: &str, items: Vec<Word>, body: &ast::StmtSeq) -> Node {

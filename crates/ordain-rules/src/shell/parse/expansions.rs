@@ -47,7 +47,13 @@ impl Lowerer<'_> {
         if let Some(code) = strip_delimiters(raw, "<(", ")").or(strip_delimiters(raw, ">(", ")")) {
             return Some(WordPartKind::ProcessSubstitution(self.nested_code(code)));
         }
+        if let Some(code) = strip_delimiters(raw, "=(", ")") {
+            return Some(WordPartKind::ProcessSubstitution(self.nested_code(code)));
+        }
         let body = strip_delimiters(raw, "${", "}").or(raw.strip_prefix('$'))?;
+        if self.is_zsh() {
+            return Some(self.zsh_parameter(body, quoted));
+        }
         match self.parameter(body) {
             Some(parameter) => Some(WordPartKind::Parameter(parameter)),
             None => Some(WordPartKind::Opaque(self.substitutions(body))),
@@ -59,7 +65,7 @@ impl Lowerer<'_> {
     }
 
     /// Parses the inside of `${…}`. Returns `None` for the forms that are not evaluated.
-    fn parameter(self, body: &str) -> Option<Parameter> {
+    pub(super) fn parameter(self, body: &str) -> Option<Parameter> {
         let (name, rest) = split_parameter_name(body)?;
         let (subscript, rest) = split_subscript(name, rest)?;
         let operator = if rest.is_empty() || is_plain_error_check(rest) {

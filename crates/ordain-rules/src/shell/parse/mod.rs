@@ -1,4 +1,4 @@
-//! Turns bash source into [`Node`]s. Only this module and its children use the `shuck` parser.
+//! Turns bash or zsh source into [`Node`]s. Only this module and its children use the `shuck` parser.
 //!
 //! The parser's tree is *lowered*, that is, converted to the smaller tree in [`super::syntax`].
 //! Anything that the parser may have misread becomes [`Node::Unanalyzable`].
@@ -9,6 +9,7 @@ mod compound;
 mod expansions;
 mod heredocs;
 mod words;
+mod zsh;
 
 use std::rc::Rc;
 
@@ -18,6 +19,7 @@ use shuck_parser::{ShellDialect, ShellProfile};
 
 use super::MAX_SOURCE_BYTES;
 use super::syntax::{Node, Word, WordPart, WordPartKind};
+use super::zsh::UnixShell;
 use crate::action::UnanalyzableReason;
 use crate::shell_word::GAP;
 
@@ -28,8 +30,9 @@ const MAX_SUBSTITUTION_DEPTH: usize = 8;
 /// The parser searches the rest of a word for each open brace, even in quotes.
 const MAX_OPEN_BRACES: usize = 200;
 
-pub(super) fn parse(source: &str) -> Node {
+pub(super) fn parse(source: &str, shell: UnixShell) -> Node {
     Lowerer {
+        shell,
         source,
         substitution_depth: 0,
     }
@@ -39,6 +42,7 @@ pub(super) fn parse(source: &str) -> Node {
 /// Parses and lowers one source text. The child modules add a method for each kind of syntax.
 #[derive(Clone, Copy)]
 struct Lowerer<'a> {
+    shell: UnixShell,
     source: &'a str,
     substitution_depth: usize,
 }
@@ -47,6 +51,7 @@ impl<'a> Lowerer<'a> {
     /// A lowerer for code that is nested in this source, such as the body of `$(…)`.
     fn nested(self, source: &str) -> Lowerer<'_> {
         Lowerer {
+            shell: self.shell,
             source,
             substitution_depth: self.substitution_depth + 1,
         }
@@ -66,18 +71,22 @@ impl<'a> Lowerer<'a> {
         {
             return Err(UnanalyzableReason::TooLarge);
         }
-        let profile = ShellProfile::native(ShellDialect::Bash);
-        let parsed = Parser::with_limits_and_profile(
-            self.source,
-            MAX_GRAMMAR_DEPTH,
-            MAX_PARSER_STEPS,
-            profile,
-        )
-        .parse();
+        let (dialect, source) = match self.shell {
+            UnixShell::Bash => (ShellDialect::Bash, self.source.into()),
+            UnixShell::Zsh => (ShellDialect::Zsh, zsh::simplified_source(self.source)),
+        };
+        let profile = ShellProfile::native(dialect);
+        let parsed =
+            Parser::with_limits_and_profile(&source, MAX_GRAMMAR_DEPTH, MAX_PARSER_STEPS, profile)
+                .parse();
         if !parsed.is_ok() || self.source.contains('\0') {
             return Err(UnanalyzableReason::Syntax);
         }
         Ok(parsed.file.body)
+    }
+
+    fn is_zsh(self) -> bool {
+        self.shell == UnixShell::Zsh
     }
 
     fn source_of(self, span: ast::Span) -> &'a str {

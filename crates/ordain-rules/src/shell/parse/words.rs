@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use shuck_ast as ast;
 
-use super::{Lowerer, braces, invalid_word, unanalyzable_word};
+use super::{Lowerer, braces, invalid_word, unanalyzable_word, zsh};
 use crate::action::UnanalyzableReason;
 use crate::shell::syntax::{Word, WordPart};
 
@@ -32,6 +32,13 @@ impl Lowerer<'_> {
                 has_braces |= next.has_active_brace_expansion();
                 end = next.span.end.offset();
             }
+            // The parser takes some glob qualifiers, as in `name(e:'code':)`, for a subshell after the command.
+            if self.is_zsh()
+                && words.peek().is_none()
+                && self.source[end..].trim_start_matches(' ').starts_with('(')
+            {
+                word.extend(unanalyzable_word(UnanalyzableReason::Computed));
+            }
             if !has_braces {
                 lowered.push(word);
             } else if let Some(expanded) = braces::expand(&word) {
@@ -39,6 +46,9 @@ impl Lowerer<'_> {
             } else {
                 lowered.push(unanalyzable_word(UnanalyzableReason::TooLarge));
             }
+        }
+        if self.is_zsh() {
+            return lowered.into_iter().flat_map(zsh::expand_groups).collect();
         }
         lowered
     }
@@ -50,7 +60,11 @@ impl Lowerer<'_> {
         ) {
             return invalid_word();
         }
-        self.word_parts(&word.parts, false)
+        let mut lowered = self.word_parts(&word.parts, false);
+        if self.is_zsh() {
+            zsh::strip_equals_sign(&mut lowered);
+        }
+        lowered
     }
 
     pub(super) fn pattern(self, pattern: &ast::Pattern) -> Word {
@@ -89,15 +103,24 @@ impl Lowerer<'_> {
 
     fn word_parts(self, parts: &[ast::WordPartNode], quoted: bool) -> Word {
         let mut word = Word::new();
+        let mut previous = "";
         // Adjacent literals are read as one, so that an escape or `$(` cannot fall between them.
         for group in parts.chunk_by(|a, b| is_literal(a) && is_literal(b)) {
             let first = &group[0];
             let last = &group[group.len() - 1];
-            let raw = self.source_of(first.span.merge(last.span));
+            let mut raw = self.source_of(first.span.merge(last.span));
+            if self.is_zsh() {
+                raw = zsh::apply_modifier(&mut word, previous, raw);
+            }
+            previous = raw;
             match &first.kind {
                 ast::WordPart::Literal(_) => word.extend(literal(raw, quoted)),
+                ast::WordPart::ZshQualifiedGlob(_) if !raw.contains(['$', '\'', '"']) => {
+                    word.extend(literal(raw, quoted))
+                }
                 ast::WordPart::SingleQuoted { value, .. } => {
-                    word.push(WordPart::quoted(value.slice(self.source)))
+                    let plain = strip_delimiters(raw, "'", "'").filter(|_| self.is_zsh());
+                    word.push(WordPart::quoted(plain.unwrap_or(value.slice(self.source))))
                 }
                 ast::WordPart::DoubleQuoted { parts, .. } => {
                     word.extend(self.double_quoted(first.span, parts))

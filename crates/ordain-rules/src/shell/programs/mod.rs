@@ -2,6 +2,7 @@
 //!
 //! [`table`] gives each known program a [`Role`], and the other modules implement the roles.
 
+mod bsd;
 mod finders;
 pub(crate) mod git;
 mod inline;
@@ -16,6 +17,8 @@ mod xargs;
 
 use std::sync::Arc;
 
+use ordain_system::paths::windows;
+
 pub(crate) use self::finders::named_by_filter;
 pub(super) use self::output::printf;
 pub(crate) use self::table::lookup;
@@ -24,6 +27,7 @@ use super::options::{Arguments, skip_options};
 use super::scripts::Launch;
 use super::{ENTRY_COST, Shell};
 use crate::action::{ActionKind, CommandLine, UnanalyzableReason};
+use crate::program_names;
 use crate::shell_word::{self, ANY_WORDS, ShellWord};
 
 /// Programs that are often installed with a version at the end of their name.
@@ -37,9 +41,9 @@ const READ_ONLY_ORDAIN_COMMANDS: &[&str] = &["check", "rules", "explain", "conte
 /// A program's name without its folder or version: `python` for `/usr/bin/python3.12`, and `tsc`
 /// for `tsc@5`.
 pub(crate) fn plain_name(program: &str) -> &str {
-    let name = shell_word::base_name(program);
+    let name = program_names::file_name(program);
     let name = name.split_once('@').map_or(name, |(name, _version)| name);
-    let name = name.trim_end_matches(".exe");
+    let name = windows::strip_program_extension(name);
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     if VERSIONED_PROGRAMS.contains(&unversioned) {
         unversioned
@@ -64,6 +68,11 @@ pub(crate) fn is_harmless(words: &[ShellWord]) -> bool {
         Role::Harmless | Role::Sed | Role::Reads | Role::Find | Role::Fd | Role::ApplyPatch => true,
         _ => false,
     }
+}
+
+/// Whether [`table`] says what the program does with its operands.
+pub(crate) fn has_role(name: &str) -> bool {
+    lookup(name).role != Role::Unknown
 }
 
 /// Whether the program's first operand is just one of a list, and not a subcommand.
@@ -130,6 +139,10 @@ impl Shell<'_> {
             self.run_program(&prepend(&["git", subcommand], arguments));
             return;
         }
+        if let Some(words) = program_names::respell_known(words, &self.scope.cwd, self.context) {
+            self.run_program(&words);
+            return;
+        }
         let row = lookup(name);
         let parent = self.origin.cause.take();
         self.origin.cause = Some(Arc::new(CommandLine {
@@ -151,7 +164,7 @@ impl Shell<'_> {
         if row.role == Role::Unknown && self.hides_agent_marker() {
             self.emit_all_hooks_skipped();
         }
-        self.run_role(&row, arguments);
+        self.run_role(&row, &bsd::gnu_arguments(name, arguments));
         self.disk_changed |= !is_harmless(words);
     }
 

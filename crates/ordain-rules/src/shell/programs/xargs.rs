@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::bsd;
 use super::table::Program;
 use crate::shell::Shell;
 use crate::shell::options::{Arguments, OptionNames, skip_options};
@@ -10,7 +11,7 @@ use crate::shell_word::{self, ANY_WORDS, GAP, ShellWord};
 
 /// The text that `find`, `fd`, `parallel` and `xargs -i` replace with an item.
 pub(super) const PLACEHOLDER: &str = "{}";
-const XARGS_REPLACE_OPTIONS: OptionNames = &["-I", "-J", "-i", "--replace"];
+const XARGS_REPLACE_OPTIONS: OptionNames = &["-I", "-i", "--replace"];
 
 impl Shell<'_> {
     pub(super) fn run_xargs(&mut self, row: &Program, words: &[ShellWord]) {
@@ -21,6 +22,11 @@ impl Shell<'_> {
             None => mem::take(&mut self.stdin),
         };
         let input = self.stream_text(&input);
+        if let Some(placeholder) = options.value(&["-J"]) {
+            let items = xargs_items(&options, &input);
+            self.run_program(&bsd::insert_items(command, placeholder, &items));
+            return;
+        }
         if options.has(XARGS_REPLACE_OPTIONS) {
             let placeholder = match options.value(XARGS_REPLACE_OPTIONS) {
                 None | Some("") => PLACEHOLDER,

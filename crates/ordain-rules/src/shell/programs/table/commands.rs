@@ -56,6 +56,7 @@ pub(super) fn wrappers(name: &str) -> Option<Program> {
                 &[
                     "-u",
                     "-C",
+                    "-P",
                     "-S",
                     "-a",
                     "--unset",
@@ -77,10 +78,10 @@ pub(super) fn wrappers(name: &str) -> Option<Program> {
             mode_options: &["-u"],
             ..wrapper(&["-c", "-s", "-g", "-G", "-u", "--command", "--shell"])
         },
-        "nohup" | "setsid" | "unbuffer" | "chronic" | "caffeinate" | "busybox" | "noglob"
-        | "nocorrect" | "fakeroot" | "eatmydata" | "torsocks" | "proxychains" | "valgrind"
-        | "firejail" | "unshare" | "systemd-run" | "corepack" | "cross-env" | "command"
-        | "builtin" | "winpty" | "dbus-run-session" | "sccache" | "ccache" => wrapper(&[]),
+        "nohup" | "setsid" | "unbuffer" | "chronic" | "busybox" | "noglob" | "nocorrect"
+        | "fakeroot" | "eatmydata" | "torsocks" | "proxychains" | "valgrind" | "firejail"
+        | "unshare" | "systemd-run" | "corepack" | "cross-env" | "command" | "builtin"
+        | "winpty" | "dbus-run-session" | "sccache" | "ccache" => wrapper(&[]),
         "exec" => wrapper(&["-a"]),
         "time" | "gtime" => Program {
             write_options: &["-o", "--output"],
@@ -161,6 +162,8 @@ pub(super) fn launchers(name: &str) -> Option<Program> {
                     "-s",
                     "-E",
                     "-J",
+                    "-R",
+                    "-S",
                     "-i?",
                     "-l?",
                     "-e?",

@@ -4,6 +4,7 @@
 
 mod commands;
 mod files;
+mod macos;
 
 use super::inline::Language;
 use super::output::OutputKind;
@@ -136,6 +137,7 @@ pub(crate) fn lookup(name: &str) -> Program {
         commands::build_tools,
         commands::package_runners,
         commands::interpreters,
+        macos::programs,
     ];
     sections
         .iter()
