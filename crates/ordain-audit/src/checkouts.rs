@@ -83,6 +83,7 @@ impl Checkouts {
             }
             ToolCall::Read { path }
             | ToolCall::Search { path }
+            | ToolCall::SearchLines { path, .. }
             | ToolCall::Write { path, .. }
             | ToolCall::Edit { path, .. } => *path = self.local_path(path).into_owned(),
         }

@@ -266,6 +266,12 @@ codes! {
         summary: "A rule does not do what its `catches` or `allows` says",
         fix: "correct the rule or the example; `ordain rules try -- COMMAND` traces a decision",
     }
+    DEAD_PATTERN {
+        id: "dead-pattern",
+        severity: Warning,
+        summary: "A rule's pattern misses what it seems to name",
+        fix: "use the spelling that the finding gives",
+    }
     UNSTATED_RULE {
         id: "unstated-rule",
         severity: Warning,

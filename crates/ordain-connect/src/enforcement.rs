@@ -75,7 +75,7 @@ impl<'a> EnforcerLookup<'a> {
             return None;
         }
         let mut gap =
-            "what a program does inside (make, npm run, Python), and tools that it does not know"
+            "what a program does inside (Python, Gradle, tests), and tools that it does not know"
                 .to_owned();
         if !rule.write.is_empty() && matches!(rule.on, None | Some(Trigger::Edit)) {
             gap += "; on = \"change\" would add git hooks and the sandbox";

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use ordain_system::{paths, text};
 
+use crate::search::Search;
 use crate::shell_word::{self, ANY_DEPTH, GAP, ShellWord};
 
 const MAX_EXCERPT_BYTES: usize = 200;
@@ -29,6 +30,10 @@ pub struct Action {
     pub conditional: bool,
     /// Texts that the command took from files and variables, which may be secret.
     pub private: Arc<[Arc<str>]>,
+    /// If there are any, its path stands for the files that one of these searches selects.
+    pub(crate) searches: Vec<Arc<Search>>,
+    /// Whether a project's recipe or `git stash` does it, so that it is no edit by hand.
+    pub(crate) is_automatic: bool,
 }
 
 /// The kinds of [`Action`].
@@ -141,6 +146,8 @@ impl Action {
             certain: true,
             conditional: false,
             private: Arc::default(),
+            searches: Vec::new(),
+            is_automatic: false,
         }
     }
 

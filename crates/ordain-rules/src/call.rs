@@ -32,6 +32,13 @@ pub enum ToolCall {
         /// The file or folder.
         path: PathBuf,
     },
+    /// Show the matching lines of the files below a folder.
+    SearchLines {
+        /// The folder.
+        path: PathBuf,
+        /// The search, as the options that ripgrep would take for it.
+        options: Vec<String>,
+    },
     /// Create a file or replace all of it.
     Write {
         /// The file.
@@ -97,6 +104,9 @@ impl ToolCall {
                     .map(|change| Action::new(ActionKind::Write(change), cwd))
                     .collect();
             }
+            Self::SearchLines { path, options } => {
+                return Vec::from_iter(shell::programs::tool_search(path, options, context));
+            }
             Self::Read { path } | Self::Search { path } => ActionKind::Read(path.clone()),
             Self::Write { path, content } => write(path, FileEffect::Overwrite(content.clone())),
             // Edit tools create a file when there is nothing to replace.
@@ -141,6 +151,7 @@ impl ToolCall {
             Self::Shell { cwd, .. } | Self::Patch { cwd, .. } => cwd,
             Self::Read { path }
             | Self::Search { path }
+            | Self::SearchLines { path, .. }
             | Self::Write { path, .. }
             | Self::Edit { path, .. } => path.parent().unwrap_or(path),
         }

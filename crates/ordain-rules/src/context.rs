@@ -11,6 +11,8 @@ use crate::shell_word;
 /// No system call takes a longer path.
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_DANGLING_LINKS: usize = 8;
+/// How many entries of one folder tree are searched for protected files. Past that, a rule that could apply asks.
+const MAX_TREE_ENTRIES: usize = 500_000;
 
 const UNSEARCHED_FOLDERS: &[&str] = &[
     git::DIR,
@@ -43,6 +45,8 @@ pub struct EvalContext<'a> {
     pub env: &'a Env,
     /// The variables by which git hooks tell an agent from a person.
     pub agent_markers: &'a [&'a str],
+    /// Whether the files are those that a git process would see.
+    pub(crate) may_run_git: bool,
     /// Where a link points. A [`FileSystem`] does not report that for a link whose target is missing.
     read_link: fn(&Path) -> Option<PathBuf>,
 }
@@ -60,6 +64,7 @@ impl<'a> EvalContext<'a> {
     pub fn on_disk(env: &'a Env) -> Self {
         Self {
             fs: Some(&Disk),
+            may_run_git: true,
             read_link: |path| std::fs::read_link(path).ok(),
             ..Self::without_disk(env)
         }
@@ -71,6 +76,7 @@ impl<'a> EvalContext<'a> {
             fs: None,
             env,
             agent_markers: &[],
+            may_run_git: false,
             read_link: |_| None,
         }
     }
@@ -85,6 +91,12 @@ impl<'a> EvalContext<'a> {
             Err(error) if fs::is_absent(&error) => Some(false),
             Err(_) => None,
         }
+    }
+
+    /// Where the home folder really is, if its path goes through a link.
+    pub(crate) fn linked_home(self) -> Option<PathBuf> {
+        let home = self.env.home()?;
+        Some(self.resolve(home)).filter(|real| real != home)
     }
 
     pub(crate) fn is_folder(self, path: &Path) -> bool {
@@ -126,7 +138,7 @@ impl<'a> EvalContext<'a> {
         }
         let mut walk = Walk::new(fs, top)
             .shallowest_first()
-            .max_entries(fs::MAX_WALK)
+            .max_entries(MAX_TREE_ENTRIES)
             .enter_if(|folder| !is_unsearched(folder));
         found.extend(walk.by_ref().map(|entry| entry.path));
         (found, walk.is_complete())

@@ -105,8 +105,8 @@ impl Guard<'_> {
         let context = self.context();
         let root = self.project;
         let actions = call.actions(context);
-        let evaluation =
-            RuleSet::new(&Disk, self.env).decide(&actions, root, Actor::Agent, context);
+        let rules = RuleSet::new(&Disk, self.env);
+        let evaluation = rules.decide(&actions, root, Actor::Agent, context);
         let mut violations = RuleViolation::group(&evaluation.findings, &actions, root, self.env);
         violations.extend(protect::check_person_only(&actions, root));
         if evaluation.governed {
@@ -116,6 +116,7 @@ impl Guard<'_> {
                 root,
                 context,
             ));
+            violations.extend(protect::check_sentences(&actions, &rules, root, context));
             violations.extend(protect::check_broken_rules(
                 &evaluation.errors,
                 &actions,

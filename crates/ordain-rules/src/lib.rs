@@ -31,6 +31,7 @@ mod hook_managers;
 mod matching;
 mod patch;
 mod repository;
+mod search;
 pub mod secrets;
 pub mod sentence;
 mod shell_word;
@@ -52,6 +53,7 @@ pub mod approvals;
 mod passes;
 mod protect;
 pub mod refusal;
+mod sentence_protection;
 mod violation;
 
 // The boundaries.

@@ -13,6 +13,9 @@ use crate::context::EvalContext;
 use crate::decide::AffectedPaths;
 use crate::hook_managers::{self, HOOK_MANAGER_FILES, LOCAL_HOOKS};
 use crate::rule::Decision;
+use crate::rule_set::RuleSet;
+use crate::search::SearchMatcher;
+use crate::sentence_protection::changes_a_sentence;
 use crate::shell::options::Arguments;
 use crate::shell::programs::{is_harmless, plain_name};
 use crate::violation::RuleViolation;
@@ -40,6 +43,13 @@ const SELF_PROTECTION: BuiltInRule = BuiltInRule {
     decision: Decision::Ask,
     says: "An agent needs approval to change rule files, ordain's state or the hooks that call it.",
     instead: "Tell the user which change you need, and why.",
+};
+
+const SENTENCE_PROTECTION: BuiltInRule = BuiltInRule {
+    id: "ordain-rule-sentence",
+    decision: Decision::Ask,
+    says: "An agent needs approval to reword or remove the sentence that a hard rule enforces.",
+    instead: "Keep that sentence as it is, or tell the user which change you need, and why.",
 };
 
 impl BuiltInRule {
@@ -82,14 +92,26 @@ pub(crate) fn check_self_protection(
     root: &Path,
     context: EvalContext,
 ) -> Option<RuleViolation> {
-    let hook_files = LazyCell::new(hook_files);
+    let own_files = LazyCell::new(|| own_files(hook_files(), context));
     SELF_PROTECTION.check(actions, root, |action| match &action.kind {
-        ActionKind::Write(change) => is_protected(
-            &AffectedPaths::changed_by(change, context),
-            &hook_files,
-            context,
-        ),
+        ActionKind::Write(change) => {
+            let affected = AffectedPaths::changed_by(change, context);
+            is_protected(&affected, &own_files, context)
+                || holds_protected(&affected, action, context)
+        }
         _ => runs(action, &["ordain"], &["uninstall"]) || uninstalls_managed_hooks(action, context),
+    })
+}
+
+/// Asks before a change that takes a rule's sentence out of an instruction file.
+pub(crate) fn check_sentences(
+    actions: &[Action],
+    rules: &RuleSet,
+    root: &Path,
+    context: EvalContext,
+) -> Option<RuleViolation> {
+    SENTENCE_PROTECTION.check(actions, root, |action| {
+        changes_a_sentence(action, rules, root, context)
     })
 }
 
@@ -174,20 +196,42 @@ fn uninstalls_managed_hooks(action: &Action, context: EvalContext) -> bool {
         .any(|(name, _)| calls_ordain(&root.join(name), context))
 }
 
-fn is_protected(affected: &AffectedPaths, hook_files: &[PathBuf], context: EvalContext) -> bool {
-    if affected
+/// The agents' hook files, and ordain's state and user rules. Those in a linked home are listed under both names.
+fn own_files(mut files: Vec<PathBuf>, context: EvalContext) -> Vec<PathBuf> {
+    files.extend(context.env.state_dir());
+    files.extend(context.env.ordain_home().map(|home| home.join(USER_FILE)));
+    if let (Some(home), Some(real_home)) = (context.env.home(), context.linked_home()) {
+        let in_home = files.iter().filter_map(|file| file.strip_prefix(home).ok());
+        let real_files: Vec<_> = in_home.map(|file| real_home.join(file)).collect();
+        files.extend(real_files);
+    }
+    files
+}
+
+fn is_protected(affected: &AffectedPaths, own_files: &[PathBuf], context: EvalContext) -> bool {
+    affected
         .aliases()
         .any(|path| is_rule_file_or_hook(path, context) || controls_hooks(path, context))
-    {
-        return true;
-    }
-    let state = context.env.state_dir();
-    let user_rules = context.env.ordain_home().map(|home| home.join(USER_FILE));
-    let mut protected = state.iter().chain(&user_rules).chain(hook_files);
-    if protected.any(|path| reaches(affected, path)) {
-        return true;
-    }
-    affected.reaches_below(Path::new("/"), |path| is_rule_file_or_hook(path, context)) == Some(true)
+        || own_files
+            .iter()
+            .any(|path| reaches(affected, path))
+}
+
+/// Whether the action reaches a rule file or a hook below its path. A tree that is too large to search may hold one.
+fn holds_protected(affected: &AffectedPaths, action: &Action, context: EvalContext) -> bool {
+    let searches: Vec<_> = action
+        .searches
+        .iter()
+        .map(|search| SearchMatcher::new(search, context))
+        .collect();
+    let reached = affected.reaches_below(Path::new("/"), |path| {
+        is_rule_file_or_hook(path, context)
+            && (searches.is_empty()
+                || searches
+                    .iter()
+                    .any(|search| affected.aliases().any(|top| search.selects(top, path))))
+    });
+    reached.unwrap_or(context.fs.is_some())
 }
 
 /// Whether the action reaches `protected` or a path below it. A relative one is protected in every folder.

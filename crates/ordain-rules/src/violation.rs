@@ -7,7 +7,7 @@ use std::path::Path;
 use ordain_system::Env;
 use ordain_system::text::{printable, squeezed};
 
-use crate::action::Action;
+use crate::action::{Action, ActionKind};
 use crate::approvals::RuleName;
 use crate::decide::RuleMatch;
 use crate::refusal;
@@ -121,6 +121,18 @@ impl fmt::Display for RuleViolation {
 }
 
 fn reason(found: &RuleMatch, action: &Action, root: &Path) -> String {
+    if let (Some(file), Some(search)) = (&found.found_file, action.searches.first()) {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let shown = file.strip_prefix(root).unwrap_or(file).display();
+        let verb = match (search.prints_lines(), &action.kind) {
+            (true, _) => "print a line of",
+            (false, ActionKind::Read(_)) => "read",
+            (false, _) => "change",
+        };
+        let exclusion = search.exclusion(&name);
+        let phrase = format!("{verb} {shown}; add {exclusion} to the search to leave it out");
+        return refusal::reason(&phrase, found.certain);
+    }
     let reason = refusal::reason(&action.describe(root), found.certain);
     match &found.line {
         Some(line) => format!("{reason}, adding `{line}`"),

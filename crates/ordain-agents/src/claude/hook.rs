@@ -14,7 +14,7 @@ use super::{Claude, shell};
 use crate::Version;
 use crate::hook::{
     self, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload,
-    HookProtocol, HookReply, StartReason, Subscription, ToolKind,
+    HookProtocol, HookReply, SearchDefault, StartReason, Subscription, ToolKind,
 };
 use crate::loading::Access;
 
@@ -112,7 +112,7 @@ impl HookProtocol for Claude {
             "Bash" => ToolKind::Shell,
             "Monitor" if input.contains("\"command\"") => ToolKind::Shell,
             "Read" => ToolKind::Read,
-            "Grep" => ToolKind::Search,
+            "Grep" => ToolKind::Search(SearchDefault::ListsFiles),
             "Write" => ToolKind::Write,
             "Edit" | "MultiEdit" | "NotebookEdit" => ToolKind::Edit,
             _ => return Ok(Vec::new()),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Dsh;
 use crate::hook::{
     ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol, HookReply,
-    ToolKind,
+    SearchDefault, ToolKind,
 };
 
 /// What the plugin sends besides the common fields.
@@ -45,7 +45,7 @@ impl HookProtocol for Dsh {
         let kind = match tool {
             "bash" => ToolKind::Shell,
             "read" | "read_image" => ToolKind::Read,
-            "grep" => ToolKind::Search,
+            "grep" => ToolKind::Search(SearchDefault::ShowsLines),
             "write" => ToolKind::Write,
             "edit" => ToolKind::Edit,
             "str_replace_editor" => editor_command_kind(input)?,

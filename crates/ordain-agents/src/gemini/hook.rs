@@ -14,7 +14,7 @@ use super::Gemini;
 use super::versions::COMPACTION_MARKERS;
 use crate::hook::{
     CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol,
-    HookReply, Subscription, ToolKind,
+    HookReply, SearchDefault, Subscription, ToolKind,
 };
 use crate::loading::Access;
 
@@ -97,7 +97,7 @@ impl HookProtocol for Gemini {
             SHELL => ToolKind::Shell,
             "read_file" => ToolKind::Read,
             "read_many_files" => return read_many_files(input, cwd),
-            "grep_search" => ToolKind::Search,
+            "grep_search" => ToolKind::Search(SearchDefault::ShowsLinesInAnyCase),
             "write_file" => ToolKind::Write,
             "replace" => ToolKind::Edit,
             _ => return Ok(Vec::new()),

@@ -10,7 +10,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{
-    CallDecision, ContextLimit, EventError, HookEvent, HookEventKind, HookReply, StartReason,
+    CallDecision, ContextLimit, EventError, HookEvent, HookEventKind, HookReply, SearchDefault,
+    StartReason,
 };
 use crate::log::Json;
 
@@ -108,7 +109,7 @@ pub(crate) fn context_and_decision(event: Option<&HookEvent>, reply: &HookReply)
 pub(crate) enum ToolKind {
     Shell,
     Read,
-    Search,
+    Search(SearchDefault),
     Write,
     Edit,
     Patch,
@@ -190,9 +191,10 @@ impl ToolKind {
             Self::Read => vec![ToolCall::Read {
                 path: file.ok_or(lacks_file)?,
             }],
-            Self::Search => ToolCall::searches(
+            Self::Search(default) => default.calls(
                 &file.unwrap_or_else(folder),
                 glob.as_str().unwrap_or_default(),
+                input,
             ),
             Self::Write => {
                 vec![ToolCall::Write {

@@ -4,6 +4,7 @@
 
 mod common;
 mod event;
+mod search;
 
 use std::path::Path;
 
@@ -14,6 +15,7 @@ pub use event::{
 };
 use ordain_rules::ToolCall;
 use ordain_system::Env;
+pub(crate) use search::SearchDefault;
 use serde_json::Value;
 
 /// The largest event that is read.

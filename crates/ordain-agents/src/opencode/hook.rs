@@ -15,7 +15,7 @@ use super::versions::{Generation, NEWEST};
 use crate::Version;
 use crate::hook::{
     CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookProtocol, HookReply,
-    StartReason, ToolKind,
+    SearchDefault, StartReason, ToolKind,
 };
 use crate::loading::Access;
 
@@ -149,7 +149,7 @@ impl HookProtocol for OpenCode {
         let kind = match tool {
             "bash" | "shell" => ToolKind::Shell,
             "read" => ToolKind::Read,
-            "grep" => ToolKind::Search,
+            "grep" => ToolKind::Search(SearchDefault::ShowsLines),
             "write" => ToolKind::Write,
             "edit" | "multiedit" => ToolKind::Edit,
             "apply_patch" | "patch" => ToolKind::Patch,

@@ -1,4 +1,4 @@
-//! The `[[rule]]` tables: `bad-rule`, `failed-example` and `unstated-rule`, and `bad-settings` for
+//! The `[[rule]]` tables: `bad-rule`, `failed-example`, `dead-pattern` and `unstated-rule`, and `bad-settings` for
 //! a rule file that does not parse.
 
 use std::cell::LazyCell;
@@ -8,7 +8,7 @@ use ordain_rules::RuleFile;
 use ordain_rules::sentence::SearchableText;
 use serde::de::IgnoredAny;
 
-use crate::codes::{BAD_RULE, BAD_SETTINGS, FAILED_EXAMPLE, UNSTATED_RULE};
+use crate::codes::{BAD_RULE, BAD_SETTINGS, DEAD_PATTERN, FAILED_EXAMPLE, UNSTATED_RULE};
 use crate::finding::{Finding, line_span};
 use crate::repo::documents::Document;
 use crate::repo::{Item, ItemKind, Repo};
@@ -31,6 +31,7 @@ pub fn check(repo: &Repo, documents: &[Document]) -> Vec<Finding> {
         for error in file.failed_examples() {
             findings.push(Finding::from_config_error(&FAILED_EXAMPLE, error));
         }
+        findings.extend(dead_patterns(repo, item, &file));
         // A project without instruction files has chosen to state its rules only in refusals.
         if item.name != PROJECT_FILE || documents.is_empty() {
             continue;
@@ -45,6 +46,23 @@ pub fn check(repo: &Repo, documents: &[Document]) -> Vec<Finding> {
                 let span = line_span(&source, rule.says_line());
                 findings.push(Finding::new(&UNSTATED_RULE, &item.path, message).with_span(span));
             }
+        }
+    }
+    findings
+}
+
+fn dead_patterns(repo: &Repo, item: &Item, file: &RuleFile) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for rule in &file.rules {
+        for dead in rule.dead_patterns(&repo.files, &repo.files.env) {
+            let source = repo.text(&item.path);
+            let header = line_span(&source, rule.line());
+            let span = match source[header.start..].find(&dead.pattern) {
+                Some(offset) => header.start + offset..header.start + offset + dead.pattern.len(),
+                None => header,
+            };
+            let finding = Finding::new(&DEAD_PATTERN, &item.path, dead.message(rule));
+            findings.push(finding.with_span(span).with_help(dead.help()));
         }
     }
     findings

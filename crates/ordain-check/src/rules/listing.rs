@@ -10,6 +10,7 @@ use ordain_rules::rule::AppliesTo;
 use ordain_rules::sentence::SearchableText;
 use ordain_rules::{Decision, ProjectRules};
 use ordain_system::Env;
+use ordain_system::fs::Disk;
 use ordain_system::text::line_at;
 use serde::Serialize;
 
@@ -52,6 +53,9 @@ pub struct RuleStatus {
     /// What could enforce it, whether or not that is set up.
     #[serde(rename = "owners")]
     pub enforcers: Vec<Enforcer>,
+    /// Each pattern that misses what it seems to name, with the right spelling.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dead_patterns: Vec<String>,
 }
 
 /// A place where an instruction file holds a rule's sentence.
@@ -93,6 +97,11 @@ pub fn list(env: &Env, cwd: &Path, rules: &ProjectRules) -> RuleListing {
             enforced: rule.action != Decision::Warn
                 && enforcers.iter().any(|enforcer| enforcer.active),
             enforcers,
+            dead_patterns: rule
+                .dead_patterns(&Disk, env)
+                .iter()
+                .map(|dead| format!("{}; {}", dead.message(rule), dead.help()))
+                .collect(),
         });
     }
     let errors = rules.files.iter().flat_map(|file| file.all_errors());

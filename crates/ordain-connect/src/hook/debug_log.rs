@@ -69,7 +69,7 @@ fn kind_of_call(call: &ToolCall) -> &'static str {
     match call {
         ToolCall::Shell { .. } => "shell",
         ToolCall::Read { .. } => "read",
-        ToolCall::Search { .. } => "search",
+        ToolCall::Search { .. } | ToolCall::SearchLines { .. } => "search",
         ToolCall::Write { .. } => "write",
         ToolCall::Edit { .. } => "edit",
         ToolCall::Patch { .. } => "patch",

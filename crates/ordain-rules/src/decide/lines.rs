@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
-use ordain_instructions::locations;
+use ordain_instructions::{Overrides, Project, locations};
 use regex::bytes::Regex;
 
 use crate::action::{FileChange, FileEffect};
@@ -110,10 +110,21 @@ fn rest_of_lines<'t>(file: &'t str, part: &str) -> (&'t str, &'t str) {
 }
 
 /// Whether it is an instruction file or a rule file. Those must be able to name what they forbid.
-pub(super) fn states_rules(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if name == PROJECT_FILE || name == LOCAL_FILE {
+pub(super) fn states_rules(path: &Path, context: EvalContext) -> bool {
+    path.ends_with(PROJECT_FILE) || path.ends_with(LOCAL_FILE) || is_instruction_file(path, context)
+}
+
+/// Whether some agent takes the file for instructions, or the project's settings name it as such.
+pub(crate) fn is_instruction_file(path: &Path, context: EvalContext) -> bool {
+    if locations::is_instruction_file(path) {
         return true;
     }
-    locations::is_instruction_file(path)
+    let (Some(fs), Some(folder)) = (context.fs, path.parent()) else {
+        return false;
+    };
+    let (project, _) =
+        Project::open_leniently(fs, context.env, folder, None, &Overrides::default());
+    let settings = project.settings();
+    let mut names = settings.candidates.iter().chain(&settings.local_candidates);
+    names.any(|name| path.ends_with(name))
 }

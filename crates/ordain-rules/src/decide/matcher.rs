@@ -1,21 +1,28 @@
 //! Matches one action against one rule at a time. Each costly lookup is made at most once, and only if a rule needs it.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::config::ConfigError;
+use ordain_instructions::config::{ConfigError, LOCAL_FILE, PROJECT_FILE};
 use ordain_system::paths;
+use ordain_system::walk::Walk;
 
+use super::exemptions::{is_build_output, is_git_lock};
 use super::lines::{self, Diff};
 use super::paths::AffectedPaths;
 use crate::action::{Action, ActionKind, CommandLine, FileChange, FileEffect};
-use crate::context::EvalContext;
+use crate::context::{EvalContext, is_unsearched};
 use crate::matching::Match;
 use crate::program_names::respell_as;
 use crate::repository;
 use crate::rule::{Command, Exception, PathGlob, Rule, RuleKind, Trigger};
+use crate::search::SearchMatcher;
 use crate::shell::programs::git::lands_on_branch;
 use crate::shell_word::{self, GAP, ShellWord};
+
+/// How far below a searched folder rule files are looked for. Every search pays for this, even where no rule exists,
+/// so it reaches only as far as `packages/NAME`.
+const NESTED_RULES_DEPTH: usize = 2;
 
 /// How the commit messages start that git writes itself, or that a rebase will replace.
 const GENERATED_MESSAGES: [&str; 8] = [
@@ -36,6 +43,9 @@ pub(crate) struct ActionMatcher<'a> {
     /// The path that is acted on, or else the working folder.
     affected: AffectedPaths<'a>,
     command: Option<Command<'a>>,
+    searches: Vec<SearchMatcher<'a>>,
+    /// The file that a search selected for the rule that is being checked.
+    found_file: Cell<Option<PathBuf>>,
     repository_root: OnceCell<PathBuf>,
     branches: OnceCell<Vec<ShellWord>>,
     diff: OnceCell<Option<Diff<'a>>>,
@@ -45,13 +55,17 @@ pub(crate) struct MatchResult {
     pub level: Match,
     /// The added line that matched.
     pub line: Option<String>,
+    /// The protected file that a search selects.
+    pub found_file: Option<PathBuf>,
     /// Whether `except` names a command or script that causes the action.
     pub is_exempt: bool,
 }
 
 impl<'a> ActionMatcher<'a> {
     pub fn new(action: &'a Action, project: &'a Path, context: EvalContext<'a>) -> Self {
+        let prints_lines = action.searches.iter().any(|search| search.prints_lines());
         let affected = match &action.kind {
+            ActionKind::Read(path) if prints_lines => AffectedPaths::resolved(path, context),
             ActionKind::Read(path) => AffectedPaths::read(path, context),
             ActionKind::Write(change) => AffectedPaths::changed_by(change, context),
             // git records links as links, and names every file that is removed.
@@ -69,6 +83,12 @@ impl<'a> ActionMatcher<'a> {
             context,
             affected,
             command,
+            searches: action
+                .searches
+                .iter()
+                .map(|search| SearchMatcher::new(search, context))
+                .collect(),
+            found_file: Cell::new(None),
             repository_root: OnceCell::new(),
             branches: OnceCell::new(),
             diff: OnceCell::new(),
@@ -84,11 +104,24 @@ impl<'a> ActionMatcher<'a> {
             .chain([self.action.cwd.as_path()])
     }
 
+    /// The folders with rules of their own that a search goes through.
+    pub fn searched_folders_with_rules(&self) -> Vec<PathBuf> {
+        let Some(fs) = self.context.fs.filter(|_| !self.searches.is_empty()) else {
+            return Vec::new();
+        };
+        Walk::new(fs, self.affected.path())
+            .max_depth(NESTED_RULES_DEPTH + 1)
+            .enter_if(|folder| !is_unsearched(folder))
+            .filter(|entry| entry.path.ends_with(PROJECT_FILE) || entry.path.ends_with(LOCAL_FILE))
+            .filter_map(|entry| entry.path.parent().map(Path::to_owned))
+            .collect()
+    }
+
     pub fn check(&self, rule: &Rule) -> Result<MatchResult, ConfigError> {
         let mut line = None;
         let mut level = match &self.action.kind {
             ActionKind::Run(words) => self.match_command(rule, words),
-            ActionKind::Read(_) => self.match_paths(rule, &rule.read),
+            ActionKind::Read(_) => self.match_paths(rule, &rule.read, |_| true),
             ActionKind::Write(change) | ActionKind::Commit(change) => {
                 let mut level = self.match_change(rule, change);
                 if let Some((certainty, added)) = self.find_added_line(rule, change)? {
@@ -117,6 +150,7 @@ impl<'a> ActionMatcher<'a> {
         Ok(MatchResult {
             level,
             line,
+            found_file: self.found_file.take(),
             is_exempt,
         })
     }
@@ -171,12 +205,28 @@ impl<'a> ActionMatcher<'a> {
                 && !rule.allow_new;
             rule.guards_commits() && !is_fix
         } else {
-            rule.guards_edits()
+            rule.guards_edits() && (rule.guards_commits() || !self.action.is_automatic)
         };
         if !applies {
             return Match::No;
         }
-        let level = self.match_paths(rule, &rule.write);
+        // A rule against edits by hand lets an agent throw away what a build makes, and resolve a conflict.
+        let is_about_edits = !rule.guards_commits();
+        let spares_build_output = is_about_edits && change.effect == FileEffect::Remove;
+        let mut level = self.match_paths(rule, &rule.write, |path| {
+            !spares_build_output || !is_build_output(self.context, path)
+        });
+        if level != Match::No
+            && is_about_edits
+            && !self.affected.is_tree()
+            && repository::is_in_conflict(self.context, self.affected.path())
+        {
+            return Match::No;
+        }
+        if !self.searches.is_empty() && !self.covers(rule, &rule.write, self.affected.path()) {
+            // Other commands may have shortened the list of files on its way.
+            level = level.min(Match::Maybe);
+        }
         if level != Match::No && rule.allow_new {
             return level.min(self.changes_existing_file(change));
         }
@@ -202,11 +252,56 @@ impl<'a> ActionMatcher<'a> {
         }
     }
 
-    fn match_paths(&self, rule: &Rule, globs: &[PathGlob]) -> Match {
-        Match::any(globs.iter().map(|glob| {
-            self.affected
-                .matches(glob, self.base(rule), |path| self.is_selected(rule, path))
-        }))
+    /// How surely the action reaches a path that one of the globs covers and that `counts`.
+    fn match_paths(
+        &self,
+        rule: &Rule,
+        globs: &[PathGlob],
+        counts: impl Fn(&Path) -> bool,
+    ) -> Match {
+        let mut level = Match::No;
+        for glob in globs {
+            let is_selected = |path: &Path| {
+                self.is_selected(rule, path)
+                    && !is_git_lock(glob, path)
+                    && counts(path)
+                    && self.is_found(path)
+            };
+            level = level.max(self.affected.matches(glob, self.base(rule), is_selected));
+            if level != Match::Yes && glob.as_str().starts_with(['~', '$']) {
+                level = level.max(self.match_in_real_home(rule, glob));
+            }
+        }
+        level
+    }
+
+    /// If the home folder is a link, a path can reach its files without going through it.
+    fn match_in_real_home(&self, rule: &Rule, glob: &PathGlob) -> Match {
+        let Some(home) = self.context.linked_home() else {
+            return Match::No;
+        };
+        let env = self.context.env.with("HOME", &home);
+        let mut context: EvalContext = self.context;
+        context.env = &env;
+        let matcher = ActionMatcher::new(self.action, self.project, context);
+        matcher.affected.matches(glob, self.base(rule), |path| {
+            matcher.is_selected(rule, path) && self.is_found(path)
+        })
+    }
+
+    /// Whether one of the action's searches selects the file, if it has any.
+    fn is_found(&self, file: &Path) -> bool {
+        if self.searches.is_empty() {
+            return true;
+        }
+        let is_found = self
+            .affected
+            .aliases()
+            .any(|top| self.searches.iter().any(|search| search.selects(top, file)));
+        if is_found {
+            self.found_file.set(Some(file.to_owned()));
+        }
+        is_found
     }
 
     /// The first added line that `adds` matches, and how certain it is that the line is new.
@@ -219,7 +314,7 @@ impl<'a> ActionMatcher<'a> {
             && self
                 .affected
                 .aliases()
-                .any(|path| self.is_in_scope(rule, path) && !lines::states_rules(path));
+                .any(|path| self.is_in_scope(rule, path));
         if !applies {
             return Ok(None);
         }
@@ -227,7 +322,11 @@ impl<'a> ActionMatcher<'a> {
             return Ok(None);
         };
         for expression in &rule.adds {
-            if let Some(line) = diff.first_added(rule.regex(expression)?) {
+            if let Some(line) = diff.first_added(rule.regex(expression)?)
+                && self.affected.aliases().any(|path| {
+                    self.is_in_scope(rule, path) && !lines::states_rules(path, self.context)
+                })
+            {
                 return Ok(Some((diff.certainty, line)));
             }
         }
@@ -260,18 +359,32 @@ impl<'a> ActionMatcher<'a> {
     }
 
     fn match_branch(&self, rule: &Rule) -> Match {
-        let may_except_branch = !rule.except.is_empty() && self.lands_on_branch();
-        if rule.branch.is_empty() && !may_except_branch {
+        if rule.branch.is_empty() && rule.except.is_empty() {
             return Match::Yes;
         }
         match self.branches() {
             [] => Match::from(rule.branch.is_empty()),
-            branches => Match::any(
-                branches
-                    .iter()
-                    .map(|branch| applies_to_branch(rule, branch)),
-            ),
+            branches => {
+                Match::any(branches.iter().map(|branch| {
+                    applies_to_branch(rule, branch, self.excepts_branch(rule, branch))
+                }))
+            }
         }
+    }
+
+    fn excepts_branch(&self, rule: &Rule, branch: &str) -> bool {
+        rule.except.iter().any(|exception| {
+            exception.names_branch(branch)
+                && (self.lands_on_branch() || !self.is_meant_as_path(rule, exception))
+        })
+    }
+
+    /// `docs/**` must not switch a rule off on the branch `docs/typo`, nor `*test*` on `fix-tests`.
+    fn is_meant_as_path(&self, rule: &Rule, exception: &Exception) -> bool {
+        let first_name = exception.text.split('/').next().unwrap_or_default();
+        exception.text.starts_with('*')
+            || exception.text.ends_with("**")
+            || self.context.exists(&self.base(rule).join(first_name)) == Some(true)
     }
 
     fn lands_on_branch(&self) -> bool {
@@ -370,7 +483,7 @@ impl<'a> ActionMatcher<'a> {
     }
 }
 
-fn applies_to_branch(rule: &Rule, branch: &str) -> Match {
+fn applies_to_branch(rule: &Rule, branch: &str, is_excepted: bool) -> Match {
     let is_for_every_branch = rule.branch.is_empty();
     if !shell_word::is_known(branch) {
         if is_for_every_branch {
@@ -382,11 +495,7 @@ fn applies_to_branch(rule: &Rule, branch: &str) -> Match {
                 .any(|pattern| pattern.contains('*') || shell_word::could_be(branch, pattern)),
         );
     }
-    if rule
-        .except
-        .iter()
-        .any(|exception| exception.names_branch(branch))
-    {
+    if is_excepted {
         return Match::No;
     }
     Match::from(

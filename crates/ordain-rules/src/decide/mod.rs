@@ -1,14 +1,16 @@
 //! The one decision function, which every boundary and the audit call.
 
+mod exemptions;
 mod lines;
 mod matcher;
 mod paths;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ordain_instructions::config::ConfigError;
 
+pub(crate) use self::lines::is_instruction_file;
 pub(crate) use self::matcher::ActionMatcher;
 pub(crate) use self::paths::AffectedPaths;
 use crate::action::Action;
@@ -44,6 +46,8 @@ pub struct RuleMatch {
     pub certain: bool,
     /// For `adds`, the first line that matched.
     pub line: Option<String>,
+    /// For a search, the first protected file that it selects.
+    pub(crate) found_file: Option<PathBuf>,
 }
 
 /// A rule, and an action that is caused by a command or script in its `except`.
@@ -85,6 +89,7 @@ impl Evaluation {
                         action,
                         certain: result.level == Match::Yes,
                         line: result.line,
+                        found_file: result.found_file,
                     });
                 }
             }
@@ -116,7 +121,11 @@ impl RuleSet<'_> {
         for (index, action) in actions.iter().enumerate() {
             let matcher = ActionMatcher::new(action, project, context);
             files.clone_from(&project_rules.files);
-            for folder in matcher.folders().filter(|&folder| folder != project) {
+            let searched = matcher.searched_folders_with_rules();
+            let folders = matcher
+                .folders()
+                .chain(searched.iter().map(PathBuf::as_path));
+            for folder in folders.filter(|&folder| folder != project) {
                 for file in &self.folder_rules(folder).files {
                     push_new(&mut files, file);
                     push_new(&mut all_files, file);

@@ -201,7 +201,7 @@ impl<'a> AffectedPaths<'a> {
                 ),
                 None => match self.reaches_below(&anchor, is_covered) {
                     Some(reaches) => Match::from(reaches),
-                    None => Match::maybe_if(is_anchored),
+                    None => Match::maybe_if(is_anchored || self.context.fs.is_some()),
                 },
             };
             level = level.max(below_anchor);

@@ -11,12 +11,14 @@ use crate::context::EvalContext;
 ///
 /// This compiles each list, so call it only for the rare command whose effect depends on the answer.
 pub(crate) fn is_ignored(context: EvalContext, file: &Path) -> bool {
-    let (Some(fs), Some(root)) = (context.fs, root(context, file)) else {
-        return false;
-    };
-    let Ok(relative) = file.strip_prefix(root) else {
-        return false;
-    };
+    ignored_part(context, file).is_some()
+}
+
+/// The outermost of the path and the folders above it that git ignores.
+pub(crate) fn ignored_part(context: EvalContext, file: &Path) -> Option<PathBuf> {
+    let fs = context.fs?;
+    let root = root(context, file)?;
+    let relative = file.strip_prefix(root).ok()?;
     // Later lists override earlier ones.
     let mut lists = Vec::new();
     if let Some(list) = user_list(context, root) {
@@ -30,11 +32,11 @@ pub(crate) fn is_ignored(context: EvalContext, file: &Path) -> bool {
     for name in relative {
         lists.push(IgnoreFile::read(fs, &path, &path.join(".gitignore")));
         path.push(name);
-        if is_excluded(&lists, &path, path != file) {
-            return true;
+        if is_excluded(&lists, &path, path != file || context.is_folder(file)) {
+            return Some(path);
         }
     }
-    false
+    None
 }
 
 fn user_list(context: EvalContext, root: &Path) -> Option<PathBuf> {

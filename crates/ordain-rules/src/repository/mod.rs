@@ -1,13 +1,17 @@
-//! Facts about a git repository, read from its files because starting git would cost more than a whole decision.
+//! Facts about a git repository. Most are read from its files, because starting git would cost more than a whole decision.
 
 mod config;
 mod gitignore;
+mod query;
 
 use std::path::{Path, PathBuf};
 
 use ordain_system::{git, paths};
 
-pub(crate) use self::gitignore::is_ignored;
+pub(crate) use self::gitignore::{ignored_part, is_ignored};
+pub(crate) use self::query::{
+    cleaned_paths, files_changed_in, is_in_conflict, modified_files, tracked_files,
+};
 use crate::context::EvalContext;
 
 const MAX_FILE_BYTES: usize = 1 << 20;
@@ -26,7 +30,7 @@ pub(crate) fn branch(context: EvalContext, folder: &Path) -> Option<String> {
         .and_then(|dir| context.text(&dir.join("HEAD"), MAX_FILE_BYTES))
         .unwrap_or_default();
     match head.trim().strip_prefix("ref: refs/heads/") {
-        Some(REFTABLE_PLACEHOLDER) => None,
+        Some(REFTABLE_PLACEHOLDER) => query::current_branch(context, folder),
         Some(name) => Some(name.to_owned()),
         None => Some(String::new()),
     }
@@ -35,6 +39,16 @@ pub(crate) fn branch(context: EvalContext, folder: &Path) -> Option<String> {
 /// The expansion of a git alias.
 pub(crate) fn alias(context: EvalContext, folder: &Path, name: &str) -> Option<String> {
     config::get(context, folder, "alias", name)
+}
+
+/// The value of a setting such as `push.default`.
+pub(crate) fn setting(context: EvalContext, folder: &Path, name: &str) -> Option<String> {
+    let (section, key) = name.rsplit_once('.')?;
+    let section = match section.split_once('.') {
+        Some((section, subsection)) => format!("{section} \"{subsection}\""),
+        None => section.to_owned(),
+    };
+    config::get(context, folder, &section.to_ascii_lowercase(), key)
 }
 
 fn git_dir(context: EvalContext, folder: &Path) -> Option<PathBuf> {

@@ -10,10 +10,13 @@ use crate::shell_word::{self, ANY_WORDS, ShellWord};
 
 /// A command to be matched. Its arguments are parsed once, and only if some pattern names its program.
 pub(crate) struct Command<'a> {
+    /// The program as it is given.
+    pub(super) path: &'a str,
     /// The program without its folder.
     pub(super) name: &'a str,
     /// The program without its folder and its version.
     pub(super) plain_name: &'a str,
+    /// The program and its arguments.
     words: &'a [ShellWord],
     parsed: OnceCell<ParsedArguments<'a>>,
 }
@@ -44,16 +47,22 @@ impl<'a> Command<'a> {
     pub fn new(words: &'a [ShellWord]) -> Self {
         let program = words.first().map_or("", String::as_str);
         Self {
+            path: program,
             name: shell_word::base_name(program),
             plain_name: programs::plain_name(program),
-            words: words.get(1..).unwrap_or_default(),
+            words,
             parsed: OnceCell::new(),
         }
     }
 
     pub(super) fn arguments(&self) -> &ParsedArguments<'a> {
-        self.parsed
-            .get_or_init(|| ParsedArguments::parse(self.plain_name, self.words))
+        self.parsed.get_or_init(|| {
+            ParsedArguments::parse(self.plain_name, self.words.get(1..).unwrap_or_default())
+        })
+    }
+
+    pub(super) fn is_dry_run(&self) -> bool {
+        programs::is_dry_run(self.words)
     }
 }
 

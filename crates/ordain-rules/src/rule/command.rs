@@ -1,5 +1,6 @@
 //! Command patterns: a program, the operands that follow it in order, and flags that may be anywhere.
 
+use std::slice;
 use std::sync::OnceLock;
 
 use ordain_system::glob;
@@ -25,6 +26,8 @@ const MIN_ABBREVIATION: usize = 5;
 pub struct CommandPattern {
     text: String,
     program: String,
+    /// The folder that the program must be in, if its name is a wildcard, as in `./node_modules/.bin/*`.
+    folder: Option<String>,
     arguments: Vec<String>,
     variants: OnceLock<Vec<PatternVariant>>,
 }
@@ -76,8 +79,15 @@ impl CommandPattern {
         if program.contains('=') {
             return Err("it must start with a program, not with a variable".into());
         }
+        let folder = match program.rsplit_once('/') {
+            Some((folder, name)) if has_wildcard(name) => {
+                Some(folder.trim_start_matches("./").to_owned())
+            }
+            _ => None,
+        };
         Ok(Self {
             text,
+            folder,
             program: shell_word::base_name(&program).into(),
             arguments: words.collect(),
             variants: OnceLock::new(),
@@ -113,10 +123,15 @@ impl CommandPattern {
 
     /// Whether each of its words without a wildcard occurs somewhere in the text.
     pub(crate) fn is_mentioned_in(&self, text: &str) -> bool {
-        self.variants().iter().any(|variant| {
-            let mut words = variant.operands.iter().chain([&variant.program]);
-            words.all(|word| has_wildcard(word) || text.contains(word))
-        })
+        let has_folder = self
+            .folder
+            .as_ref()
+            .is_none_or(|folder| has_wildcard(folder) || text.contains(folder));
+        has_folder
+            && self.variants().iter().any(|variant| {
+                let mut words = variant.operands.iter().chain([&variant.program]);
+                words.all(|word| has_wildcard(word) || text.contains(word))
+            })
     }
 
     pub(crate) fn matches(&self, command: &Command) -> Match {
@@ -126,11 +141,35 @@ impl CommandPattern {
         {
             return Match::No;
         }
-        Match::any(
+        if !self.is_in_folder(command) {
+            return Match::No;
+        }
+        let level = Match::any(
             self.variants()
                 .iter()
                 .map(|variant| variant.matches(command)),
-        )
+        );
+        if level != Match::No && command.is_dry_run() && !self.names_dry_run() {
+            return Match::No;
+        }
+        level
+    }
+
+    fn is_in_folder(&self, command: &Command) -> bool {
+        let Some(wanted) = &self.folder else {
+            return true;
+        };
+        let Some((given, _)) = command.path.rsplit_once('/') else {
+            return false;
+        };
+        let wanted = wanted.trim_start_matches("~/");
+        wildcard_match(wanted, given) || wildcard_match(&format!("*/{wanted}"), given)
+    }
+
+    /// Whether the pattern is itself about a dry run, as an exception often is.
+    fn names_dry_run(&self) -> bool {
+        let program = slice::from_ref(&self.program);
+        programs::is_dry_run(&[program, &self.arguments].concat())
     }
 
     /// The first variant is the pattern as written.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod command;
+mod dead_patterns;
 mod expression;
 mod file;
 mod glob;
@@ -20,6 +21,7 @@ use serde::Serialize;
 
 pub(crate) use self::arguments::Command;
 pub use self::command::CommandPattern;
+pub use self::dead_patterns::DeadPattern;
 pub use self::expression::Expression;
 pub use self::file::RuleFile;
 pub use self::glob::PathGlob;

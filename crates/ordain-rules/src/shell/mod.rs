@@ -22,19 +22,21 @@ mod stream;
 mod syntax;
 mod zsh;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ordain_system::shell::is_zsh;
 
+use self::programs::git::Checkouts;
 pub(crate) use self::quoting::split;
 use self::scope::{PossibleValues, Scope};
 use self::stream::Stream;
 use self::zsh::UnixShell;
 use crate::action::{Action, ActionKind, CommandLine, UnanalyzableReason};
 use crate::context::EvalContext;
+use crate::search::Search;
 use crate::shell_word::ShellWord;
 
 /// The longest command or script that is parsed.
@@ -108,8 +110,11 @@ struct Shell<'a> {
     created_links: BTreeMap<PathBuf, PathBuf>,
     /// Whether a program has run that may have created any file or folder.
     disk_changed: bool,
-    /// The git branch that an earlier part of the command switched to.
-    git_branch: Option<ShellWord>,
+    /// The searches that have printed a list of files, by the path that stands for that list.
+    listed_files: BTreeMap<PathBuf, Vec<Arc<Search>>>,
+    /// The commands of recipes that are running, each with its folder.
+    running_recipes: BTreeSet<(PathBuf, String)>,
+    checkouts: Checkouts,
     /// The git aliases that earlier parts of the command defined, by their `alias.NAME` key.
     git_aliases: BTreeMap<String, ShellWord>,
     /// The variables that the running command has made local, with their earlier values.
@@ -128,6 +133,10 @@ struct Shell<'a> {
 
 /// Where the running code comes from.
 #[derive(Clone, Default)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "the four facts are independent"
+)]
 struct CodeOrigin {
     /// The shell that runs it.
     shell: UnixShell,
@@ -141,6 +150,8 @@ struct CodeOrigin {
     remote: bool,
     /// It follows `&&` or `||`.
     conditional: bool,
+    /// See [`Action::is_automatic`].
+    is_automatic: bool,
 }
 
 impl<'a> Shell<'a> {
@@ -155,7 +166,9 @@ impl<'a> Shell<'a> {
             written_files: BTreeMap::new(),
             created_links: BTreeMap::new(),
             disk_changed: false,
-            git_branch: None,
+            listed_files: BTreeMap::new(),
+            running_recipes: BTreeSet::new(),
+            checkouts: Checkouts::default(),
             git_aliases: BTreeMap::new(),
             shadowed_variables: Vec::new(),
             private_texts: Arc::default(),
@@ -224,14 +237,16 @@ impl<'a> Shell<'a> {
 
     /// The current git branch, in the form of [`Action::branches`].
     fn current_branches(&self) -> Option<Vec<ShellWord>> {
-        self.git_branch.clone().map(|branch| vec![branch])
+        self.checkouts
+            .branch(&self.scope.cwd)
+            .map(|branch| vec![branch])
     }
 
     fn emit_on_branches(&mut self, kind: ActionKind, branches: Option<Vec<ShellWord>>) {
         if self.origin.remote && !matches!(kind, ActionKind::Run(_)) {
             return;
         }
-        let action = Action {
+        let mut action = Action {
             kind,
             cwd: self.scope.cwd.clone(),
             branches,
@@ -239,7 +254,12 @@ impl<'a> Shell<'a> {
             certain: !self.origin.inferred,
             conditional: self.origin.conditional,
             private: self.private_texts.clone(),
+            searches: Vec::new(),
+            is_automatic: self.origin.is_automatic,
         };
+        if let Some(searches) = action.path().and_then(|path| self.listed_files.get(path)) {
+            action.searches.clone_from(searches);
+        }
         if self.spend(evaluation_cost(&action)) {
             self.actions.push(action);
         }
@@ -264,5 +284,5 @@ fn evaluation_cost(action: &Action) -> usize {
     const COST_PER_COMPONENT: usize = 8;
     let path = action.path().unwrap_or(&action.cwd);
     let depth = memchr::memchr_iter(b'/', path.as_os_str().as_encoded_bytes()).count() + 1;
-    STEP_COST + depth.saturating_mul(depth) * COST_PER_COMPONENT
+    STEP_COST * (1 + action.searches.len()) + depth.saturating_mul(depth) * COST_PER_COMPONENT
 }

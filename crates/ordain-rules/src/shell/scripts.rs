@@ -115,7 +115,7 @@ impl Shell<'_> {
         }
     }
 
-    fn use_shell_of_script(&mut self, source: &str, launch: Launch) {
+    pub(super) fn use_shell_of_script(&mut self, source: &str, launch: Launch) {
         if launch == Launch::AsProgram {
             self.origin.shell = UnixShell::of_script(source);
         }
@@ -160,7 +160,7 @@ fn has_shell_extension(path: &Path) -> bool {
 }
 
 /// Whether a file that starts with `head` is run by a shell. Text with no `#!` line is.
-fn is_shell_script(head: &[u8]) -> bool {
+pub(super) fn is_shell_script(head: &[u8]) -> bool {
     let first_line = head.split(|&byte| byte == b'\n').next().unwrap_or_default();
     match String::from_utf8_lossy(first_line).strip_prefix("#!") {
         Some(command) => command

@@ -9,6 +9,7 @@ fn assert_ignored(is_ignored: bool, folder: &str, files: &[(&str, &str)]) {
     let local_rules = format!("{folder}/ordain.local.toml");
     project.write(&local_rules, "");
     project.git(&["init", "-q"]);
+    project.git(&["add", "ordain.toml"]);
     for (path, text) in files {
         project.write(path, text);
     }

@@ -386,16 +386,14 @@ fn a_refusal_gives_away_no_secret() {
 fn these_get_past_the_agent_hook() {
     let project = Project::with_rule("command = 'git push'\nwrite = 'gen'\nread = '.env'");
     project
-        .write("Makefile", "release:\n\tgit push\n")
+        .write("release.py", "os.system('git push')\n")
         .write("gen/a", "")
         .write(".env", "")
         .assert_decisions(
             "
-        allow make release
+        allow python release.py
         allow rm \"$(tool)\"
         allow tool --output gen/a .env
-        allow grep -r x .
-        allow git reset --hard
         allow cp /usr/bin/git g && ./g push
         allow gh repo sync
         ",

@@ -1,8 +1,8 @@
 //! When a search counts as reading a protected file.
 
-use ordain_rules::ToolCall;
+use ordain_rules::{GuardOutcome, ToolCall};
 
-use crate::project::{Project, kind};
+use crate::project::{Project, kind, rule};
 
 fn project_with_secrets() -> Project {
     Project::with_rule("read = ['.env*', '*.pem', 'secrets/**']\nexcept = '.env.example'")
@@ -57,4 +57,96 @@ fn reading_every_file_asks_only_if_a_protected_one_is_there() {
         deny  find secrets -type f | xargs cat
         ",
         );
+}
+
+#[test]
+fn a_search_is_refused_only_if_it_would_print_a_protected_line() {
+    let project = project_with_secrets();
+    project
+        .write(".gitignore", ".env\n")
+        .write(".env", "API_KEY=a+b\r\n")
+        .write(".env.example", "SAMPLE=\n")
+        .write("app/tls.pem", "BEGIN KEY\n")
+        .write("src/a.ts", "API_KEY\n")
+        .assert_decisions(
+            r#"
+        deny  grep -rn API_KEY .
+        deny  grep -ri api_key
+        deny  grep -r 'nothing\|API' .
+        deny  grep -r 'a+b' .
+        deny  grep -rE 'nothing|API' .
+        deny  grep -rv nothing . --exclude='*.pem'
+        deny  cd src && grep -r API_KEY ..
+        deny  rg -uu API_KEY
+        deny  rg BEGIN
+        ask   grep -r "$(tool)" .
+        allow grep -r 'nothing|API' .
+        allow grep -rw API .
+        allow grep -r SAMPLE .
+        allow grep -r API_KEY src
+        allow grep -rl API_KEY .
+        allow grep -rc API_KEY .
+        allow grep -r API_KEY . --exclude='.env'
+        allow grep -r API_KEY . --include='*.ts'
+        allow grep -r BEGIN . --exclude-dir=app
+        allow rg API_KEY
+        allow rg --hidden API_KEY
+        allow rg -uu API_KEY -g '!.env'
+        allow rg BEGIN -t ts
+        allow rg BEGIN -g '!app'
+        allow echo a | rg BEGIN
+        deny  find . -type f -exec grep API_KEY {} +
+        allow find . -type f | xargs grep nothing
+        deny  git grep BEGIN
+        allow git grep BEGIN -- ':!*tls.pem'
+        allow git grep API_KEY
+        "#,
+        );
+}
+
+#[test]
+fn a_search_meets_the_rules_of_the_packages_below_it() {
+    Project::new("")
+        .write("packages/a/ordain.toml", rule("it", "read = '.env'"))
+        .write("packages/a/.env", "KEY=1\n")
+        .assert_decisions("deny grep -r KEY .\nallow grep -r other .");
+}
+
+#[test]
+fn the_refusal_names_the_exclusion_and_not_the_line() {
+    let project = project_with_secrets();
+    project.write(".env", "API_KEY=hunter2\n");
+    let tool = ToolCall::SearchLines {
+        path: project.root.clone(),
+        options: vec!["--hidden".into(), "--regexp=API".into()],
+    };
+    for (answer, exclusion) in [
+        (project.shell("grep -r API ."), "`--exclude='.env'`"),
+        (project.shell("rg -uu API"), "`-g '!.env'`"),
+        (project.answer(&tool), "`!.env`"),
+    ] {
+        let GuardOutcome::Deny(text) = answer else {
+            panic!("{answer:?}");
+        };
+        assert!(
+            text.contains(exclusion) && !text.contains("hunter2"),
+            "{text}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_home_is_protected_under_its_real_name() {
+    let project = Project::with_rule("read = '~/.ssh'");
+    project.write("../real/.ssh/id", "key\n");
+    std::os::unix::fs::symlink("real", project.path("../home")).unwrap();
+    project.assert_decisions(
+        "
+        deny  cat ../real/.ssh/id
+        deny  grep -r key ../real
+        ask   echo > ../real/.config/ordain/config.toml
+        allow cat ../real/other
+        ",
+    );
 }

@@ -15,8 +15,12 @@ fn works_inside_the_sandbox(lab: &Lab) {
     lab.write("repo/ordain.toml", rules)
         .write("repo/gen/a", "kept")
         .write("repo/.env", "HIDDEN_VALUE");
-    lab.write("repo/Makefile", "all:\n\t-echo x > gen/a\n\t-cat .env\n")
-        .write("repo/AGENTS.md", "ROOT_TEXT");
+    // A function of make hides these commands from the agent's hook.
+    lab.write(
+        "repo/Makefile",
+        "all:\n\t-$(strip echo x > gen/a)\n\t-$(strip cat .env)\n",
+    )
+    .write("repo/AGENTS.md", "ROOT_TEXT");
     let steps = vec![
         ScriptStep::shell("make"),
         ScriptStep::shell("touch gen/b"),
@@ -52,7 +56,7 @@ fn pushes_once_for_one_approval(lab: &Lab) {
     );
     lab.write(
         "repo/Makefile",
-        "release:\n\tgit push ../remote.git HEAD:hidden\n",
+        "release:\n\t$(strip git push ../remote.git HEAD:hidden)\n",
     )
     .git(&["init", "-q", "--bare", "../remote.git"]);
     lab.install().ordain(&["install", "--git"]).succeeds();

@@ -15,9 +15,11 @@ pub fn rule(id: &str, keys: &str) -> String {
 /// A repository with these rules committed and pushed, a `make release` that pushes, and no hooks yet.
 fn unhooked(rules: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("repo/ordain.toml", rules)
-        .write("repo/Makefile", "release:\n\tgit push -q origin HEAD\n");
+    // A function of make hides the push from the agent's hook.
+    sandbox.write("repo/ordain.toml", rules).write(
+        "repo/Makefile",
+        "release:\n\t$(strip git push -q origin HEAD)\n",
+    );
     sandbox
         .write("repo/db/1.sql", "one\n")
         .write("repo/src/a.rs", "dbg!(old);\nfn a() {}\n");

@@ -3,6 +3,7 @@
 //! [`table`] gives each known program a [`Role`], and the other modules implement the roles.
 
 mod bsd;
+mod dry_run;
 mod finders;
 pub(crate) mod git;
 mod inline;
@@ -10,6 +11,8 @@ mod interpreters;
 mod operands;
 mod output;
 mod packages;
+mod recipes;
+mod searches;
 mod table;
 mod transfers;
 mod wrappers;
@@ -19,8 +22,10 @@ use std::sync::Arc;
 
 use ordain_system::paths::windows;
 
+pub(crate) use self::dry_run::is_dry_run;
 pub(crate) use self::finders::named_by_filter;
 pub(super) use self::output::printf;
+pub(crate) use self::searches::tool_search;
 pub(crate) use self::table::lookup;
 use self::table::{Program, Role};
 use super::options::{Arguments, skip_options};
@@ -164,6 +169,7 @@ impl Shell<'_> {
         if row.role == Role::Unknown && self.hides_agent_marker() {
             self.emit_all_hooks_skipped();
         }
+        self.run_recipes(&row, words);
         self.run_role(&row, &bsd::gnu_arguments(name, arguments));
         self.disk_changed |= !is_harmless(words);
     }

@@ -26,9 +26,11 @@ impl Shell<'_> {
         if matches!(row.role, Role::Awk | Role::Sed) {
             self.scan_sed_or_awk_scripts(row, &arguments);
         }
+        if row.output == OutputKind::Matches {
+            self.run_search(row, &arguments, &operands, words);
+            return;
+        }
         match row.role {
-            // With `--files`, a search only lists names.
-            Role::Reads if arguments.has(&["--files"]) => {}
             Role::Reads
             | Role::ReadsAndWritesElsewhere
             | Role::Edits
@@ -38,7 +40,6 @@ impl Shell<'_> {
                 if edits_in_place(row, &arguments) {
                     self.edit_files(&operands);
                 } else {
-                    self.read_filtered_files(row, &arguments, &operands);
                     let content = self.read_files(&operands);
                     if row.output == OutputKind::Content && !operands.is_empty() {
                         self.stdout.extend(content);

@@ -115,6 +115,10 @@ impl Shell<'_> {
 /// Whether the output is code that sets up a shell. Such code is treated as empty, so that an
 /// `eval` of it is not reported as unknown code.
 fn prints_shell_setup(kind: OutputKind, operands: &[&str]) -> bool {
+    // As in `poetry env activate`.
+    if operands == ["env", "activate"] {
+        return true;
+    }
     match (kind, operands.first()) {
         (OutputKind::ShellSetup, None) => true,
         (OutputKind::ShellSetup, Some(subcommand)) => {

@@ -1,4 +1,4 @@
-//! pnpm, yarn and bun, which run the programs that packages install.
+//! pnpm, yarn, bun and deno, which run the programs that packages install.
 
 use super::inline::Language;
 use super::plain_name;
@@ -26,8 +26,15 @@ impl Shell<'_> {
             }
         } else if options.has(&["-e", "--eval"]) {
             self.scan_inline_code(Language::JavaScript, first);
+        } else if first == "eval" {
+            if let Some(code) = options.parse_leading(rest, row.value_options).first() {
+                self.scan_inline_code(Language::JavaScript, code);
+            }
         } else if may_be_package_program(first) {
             self.emit(ActionKind::Run(operands.to_vec()));
+            if first == "turbo" {
+                self.run_recipes(&lookup(first), operands);
+            }
         }
     }
 }

@@ -23,6 +23,9 @@ pub fn run(here: &CommandContext, json: bool) -> anyhow::Result<Outcome> {
     } else {
         write_listing(&mut terminal::stdout(), &listing)?;
     }
+    for problem in listing.rules.iter().flat_map(|rule| &rule.dead_patterns) {
+        terminal::notice(problem);
+    }
     for error in &listing.errors {
         terminal::error(error);
     }

@@ -13,7 +13,7 @@ pub(super) const HOOKS_PATH_KEY: &str = "core.hookspath";
 pub(super) struct ConfigOverride {
     /// In lower case.
     pub key: String,
-    value: ShellWord,
+    pub value: ShellWord,
 }
 
 impl ConfigOverride {

@@ -29,6 +29,9 @@ impl Shell<'_> {
             .skip(usize::from(starts_with_pattern))
         {
             match operand.split_once(':') {
+                // A pathspec that excludes files.
+                Some(("", path))
+                    if path.starts_with(['!', '^']) || path.starts_with("(exclude") => {}
                 // `REVISION:path` is relative to the top folder, and `REVISION:./path` is not.
                 Some((_revision, path)) if !path.starts_with('.') => {
                     self.emit(ActionKind::Read(self.git_root_or_cwd().join(path)))

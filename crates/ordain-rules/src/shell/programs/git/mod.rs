@@ -1,5 +1,6 @@
 //! git: reads the global options, and passes each subcommand to the module that analyses it.
 
+mod branches;
 mod config;
 mod history;
 mod hooks;
@@ -9,13 +10,16 @@ mod worktree;
 
 use std::path::Path;
 
+pub(in crate::shell) use self::branches::Checkouts;
+use self::branches::moved_branches;
 pub(crate) use self::history::destination;
 pub(crate) use self::hooks::may_run_within;
 use self::subcommands::{GLOBAL_VALUED, subcommand_stage};
 pub(super) use self::subcommands::{is_builtin, is_read_only};
 pub(crate) use self::subcommands::{lands_on_branch, stage, value_options};
-use super::prepend;
+use self::worktree::Discarded;
 use super::table::Role;
+use super::{is_dry_run, prepend};
 use crate::action::ActionKind;
 use crate::repository;
 use crate::shell::Shell;
@@ -44,14 +48,24 @@ impl Shell<'_> {
         }
 
         let arguments = Arguments::parse(words, value_options(subcommand));
+        let command = prepend(&["git"], command);
+        let names_repository = global.has(&["--git-dir"]) || self.scope.is_assigned("GIT_DIR");
+        if !names_repository && self.stays_in_new_repositories(&command, &arguments) {
+            self.run_git_in_new_repository(subcommand, words, &arguments);
+            return;
+        }
+        let moved = moved_branches(subcommand, &arguments);
         let branches = match subcommand.as_str() {
-            "push" | "send-pack" => Some(self.pushed_branches(&arguments)),
-            _ => self.current_branches(),
+            "push" | "send-pack" => Some(self.pushed_branches(&arguments, &overrides)),
+            _ if moved.is_empty() => self.current_branches(),
+            _ => Some(moved.into_iter().map(ShellWord::from).collect()),
         };
-        self.emit_on_branches(
-            ActionKind::Run(prepend(&["git"], command)),
-            branches.clone(),
-        );
+        let is_dry_run = is_dry_run(&command);
+        self.emit_on_branches(ActionKind::Run(command), branches.clone());
+        if is_dry_run {
+            self.print(GAP);
+            return;
+        }
         if shell_word::is_known(subcommand) && !is_builtin(subcommand) {
             self.run_git_alias(subcommand, words, &overrides);
             return;
@@ -62,21 +76,46 @@ impl Shell<'_> {
             self.emit_on_branches(ActionKind::SkipHooks(stage), branches);
         }
         self.run_git_subcommand(subcommand, words, &arguments);
+        if matches!(subcommand.as_str(), "grep" | "ls-files")
+            && self.run_git_search(subcommand, &arguments)
+        {
+            return;
+        }
         let output = self.git_output(subcommand, &arguments);
         self.print(output.unwrap_or_else(|| GAP.into()));
     }
 
+    /// Rules about commits are not meant for a repository that this command has just made, so only the effects on
+    /// files are recorded.
+    fn run_git_in_new_repository(
+        &mut self,
+        subcommand: &str,
+        words: &[ShellWord],
+        arguments: &Arguments,
+    ) {
+        let first = self.actions.len();
+        self.run_git_subcommand(subcommand, words, arguments);
+        let mut actions = self.actions.split_off(first);
+        actions.retain(|action| action.path().is_some());
+        self.actions.append(&mut actions);
+        self.print(GAP);
+    }
+
     /// `arguments` is `words`, parsed.
     fn run_git_subcommand(&mut self, subcommand: &str, words: &[ShellWord], arguments: &Arguments) {
-        let dry_run = arguments.has(&["-n", "--dry-run"]);
         match (subcommand, arguments.operands.as_slice()) {
             ("commit", _) => self.git_commit(arguments),
             ("checkout" | "switch", _) => self.git_checkout(subcommand, arguments),
             ("restore", _) => self.git_restore(arguments),
-            ("clean", _) if !dry_run => self.git_clean(arguments),
+            ("clean", _) => self.git_clean(arguments),
+            ("reset", _) if arguments.has(&["--hard"]) => self.discard_changes(&[], Discarded::All),
+            ("clone", [source, folder @ ..]) => self.git_clone(source, folder.first().copied()),
+            ("remote", ["add" | "set-url", name, url]) => self.git_set_remote(name, url),
+            ("init", _) => self.git_init(arguments),
+            ("worktree", ["add", rest @ ..]) => self.git_add_worktree(arguments, rest),
             ("stash", _) => self.git_stash(arguments),
-            ("rm", _) if !dry_run => self.git_rm(arguments),
-            ("mv", _) if !dry_run => self.transfer(Role::Moves, arguments),
+            ("rm", _) => self.git_rm(arguments),
+            ("mv", _) => self.transfer(Role::Moves, arguments),
             ("apply" | "am", _) => self.git_apply(arguments),
             ("config", _) => self.git_config(arguments),
             ("show" | "diff" | "blame" | "cat-file" | "grep", _) => {

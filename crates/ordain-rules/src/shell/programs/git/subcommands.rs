@@ -1,7 +1,9 @@
 //! Facts about git's subcommands and their options.
 
+use super::branches::moved_branches;
 use crate::action::GitStage;
 use crate::shell::options::{Arguments, OptionNames, skip_options};
+use crate::shell::programs::is_dry_run;
 use crate::shell_word::ShellWord;
 
 /// The options before the subcommand that take a value.
@@ -128,7 +130,10 @@ pub(crate) fn value_options(subcommand: &str) -> OptionNames {
         "push" => &["-o", "--push-option", "--repo", "--receive-pack", "--exec"],
         "stash" => &["-m", "--message"],
         "tag" | "merge" | "notes" => &["-m", "-F", "-u?", "-s?", "-X", "--message", "--file"],
-        "checkout" | "switch" => NEW_BRANCH_OPTIONS,
+        "checkout" | "switch" | "worktree" => NEW_BRANCH_OPTIONS,
+        "init" => &["-b", "--initial-branch", "--template"],
+        "clone" => &["-b", "-c", "--branch", "--depth", "--filter"],
+        "update-ref" => &["-m"],
         "restore" => &["-s", "--source"],
         "rebase" => &["-x", "-s", "-X", "--exec", "--onto"],
         "apply" | "am" => &["-p", "-C", "--directory", "--exclude", "--include"],
@@ -165,14 +170,18 @@ pub(in crate::shell::programs) fn is_read_only(arguments: &[ShellWord]) -> bool 
     subcommand.is_none_or(|subcommand| READ_ONLY.contains(&subcommand.as_str()))
 }
 
-/// Whether the command pushes, or is sure to make a commit.
+/// Whether the command pushes, moves a branch, or is sure to make a commit.
 /// Only git's hook can tell whether a plain merge is a fast-forward.
 pub(crate) fn lands_on_branch(words: &[ShellWord]) -> bool {
     let Some((subcommand, rest)) = split_git_command(words) else {
         return false;
     };
     match subcommand {
-        "commit" | "push" => true,
+        "commit" | "push" => !is_dry_run(words),
+        "branch" | "checkout" | "switch" | "update-ref" | "fetch" => {
+            let arguments = Arguments::parse(rest, value_options(subcommand));
+            !moved_branches(subcommand, &arguments).is_empty() && !is_dry_run(words)
+        }
         "cherry-pick" | "revert" | "am" => {
             let arguments = Arguments::parse(rest, value_options(subcommand));
             !arguments.has(&[

@@ -3,44 +3,134 @@
 use ordain_instructions::config::LOCAL_FILE;
 
 use super::subcommands::NEW_BRANCH_OPTIONS;
-use crate::action::FileEffect;
+use crate::action::{ActionKind, FileEffect};
 use crate::repository;
-use crate::shell::Shell;
 use crate::shell::options::Arguments;
-use crate::shell::programs::paths_or_cwd;
-use crate::shell_word::{self, ANY_DEPTH, GAP, ShellWord};
+use crate::shell::programs::{paths_or_cwd, prepend};
+use crate::shell::quoting::interpret_escapes;
+use crate::shell::{Shell, WORK_BUDGET};
+use crate::shell_word::{self, ANY_DEPTH, ShellWord};
+
+/// One command may make ordain ask git up to 64 times.
+const GIT_PROCESS_COST: usize = WORK_BUDGET / 64;
+
+/// Which uncommitted changes a command takes out of the working tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Discarded {
+    Unstaged,
+    All,
+}
 
 impl Shell<'_> {
     /// `git checkout` or `git switch`.
     pub(super) fn git_checkout(&mut self, subcommand: &str, arguments: &Arguments) {
         let operands = arguments.operands.as_slice();
-        if let Some(branch) = arguments.value(NEW_BRANCH_OPTIONS) {
-            self.git_branch = Some(branch.into());
-            return;
-        }
-        if let Some(separator) = arguments.separator {
-            self.change_files(&operands[separator..], &FileEffect::Touch);
-            return;
-        }
-        let Some((&first, rest)) = operands.split_first() else {
-            return;
+        let revision_count = match (arguments.separator, operands) {
+            (Some(separator), _) => separator,
+            (None, [first, ..])
+                if subcommand == "checkout"
+                    && self.exists(first)
+                    && !arguments.has(NEW_BRANCH_OPTIONS) =>
+            {
+                0
+            }
+            (None, _) => operands.len().min(1),
         };
-        if subcommand == "checkout" && self.exists(first) {
-            self.change_files(operands, &FileEffect::Touch);
-        } else if !rest.is_empty() {
-            // The first operand is the revision to take the files from.
-            self.change_files(rest, &FileEffect::Touch);
-        } else if first == "-" {
-            self.git_branch = Some(GAP.into());
-        } else {
-            self.git_branch = Some(first.into());
+        let (revision, paths) = operands.split_at(revision_count);
+        if paths.is_empty() {
+            if arguments.has(&["-f", "--force", "--discard-changes"]) {
+                self.discard_changes(&[], Discarded::All);
+            }
+            if let Some(branch) = arguments
+                .value(NEW_BRANCH_OPTIONS)
+                .or(revision.first().copied())
+            {
+                self.checkouts.switch(&self.scope.cwd, branch);
+            }
+            return;
         }
+        if arguments.separator.is_none() && !arguments.has(&["--ours", "--theirs"]) {
+            // A rule can only name this use of `checkout` by its `--`.
+            let words = [&["git", "checkout"], revision, &["--"], paths].concat();
+            self.emit(ActionKind::Run(prepend(&words, &[])));
+        }
+        self.restore_files(revision.first().copied(), paths);
     }
 
     pub(super) fn git_restore(&mut self, arguments: &Arguments) {
-        if arguments.has(&["-W", "--worktree"]) || !arguments.has(&["-S", "--staged"]) {
-            self.change_files(&arguments.operands, &FileEffect::Touch);
+        let source = arguments.value(&["-s", "--source"]);
+        if !arguments.has(&["-S", "--staged"]) {
+            self.restore_files(source, &arguments.operands);
+        } else if arguments.has(&["-W", "--worktree"]) {
+            self.restore_files(source.or(Some("HEAD")), &arguments.operands);
         }
+    }
+
+    /// Puts back the files of a revision, or else those of the index.
+    fn restore_files(&mut self, revision: Option<&str>, pathspecs: &[&str]) {
+        let discarded = match revision {
+            Some(_) => Discarded::All,
+            None => Discarded::Unstaged,
+        };
+        let first = self.actions.len();
+        self.discard_changes(pathspecs, discarded);
+        if let Some(revision) = revision.filter(|&revision| revision != "HEAD") {
+            let changed =
+                repository::files_changed_in(self.context, &self.scope.cwd, revision, pathspecs);
+            for path in changed.unwrap_or_default() {
+                self.change_path(path, FileEffect::Touch);
+            }
+        } else if self.actions.len() > first {
+            // Undoing a forbidden change is put to a person, and not refused.
+            self.origin.inferred = true;
+        }
+        self.change_files(pathspecs, &FileEffect::Touch);
+    }
+
+    /// Records a change to each file that has uncommitted changes. They may be forbidden ones that are being undone,
+    /// so the actions are uncertain, and a person decides.
+    pub(super) fn discard_changes(&mut self, pathspecs: &[&str], discarded: Discarded) {
+        if !self.can_ask_git() {
+            return;
+        }
+        let modified = repository::modified_files(self.context, &self.scope.cwd, pathspecs);
+        self.in_subshell(|shell| {
+            shell.origin.inferred = true;
+            for file in modified.unwrap_or_default() {
+                if file.is_unstaged || discarded == Discarded::All {
+                    shell.change_path(file.path, FileEffect::Touch);
+                }
+            }
+        });
+    }
+
+    /// Whether the repository on disk is the one that the command acts on, and the budget allows for a git process.
+    fn can_ask_git(&mut self) -> bool {
+        !self.origin.remote
+            && !self.checkouts.is_new_repository(&self.scope.cwd)
+            && self.spend(GIT_PROCESS_COST)
+    }
+
+    /// Records what `git clean` with these options removes. Returns `false` if git cannot tell.
+    fn remove_untracked(&mut self, options: &[&str], pathspecs: &[&str]) -> bool {
+        if !self.can_ask_git() {
+            return true;
+        }
+        let arguments = [options, &["--"], pathspecs].concat();
+        let Some(paths) = repository::cleaned_paths(self.context, &self.scope.cwd, &arguments)
+        else {
+            return false;
+        };
+        for path in paths {
+            match path
+                .strip_prefix('"')
+                .and_then(|rest| rest.strip_suffix('"'))
+            {
+                Some(quoted) => self.change_file(&interpret_escapes(quoted), FileEffect::Remove),
+                None => self.change_file(&path, FileEffect::Remove),
+            }
+        }
+        true
     }
 
     pub(super) fn git_rm(&mut self, arguments: &Arguments) {
@@ -67,6 +157,18 @@ impl Shell<'_> {
     }
 
     pub(super) fn git_clean(&mut self, arguments: &Arguments) {
+        // Only the options that select files are passed on.
+        let mut options = Vec::new();
+        for flag in &arguments.flags {
+            match (flag.name.as_str(), flag.value) {
+                (name @ ("-d" | "-x" | "-X" | "-f" | "--force"), _) => options.push(name),
+                ("-e" | "--exclude", Some(pattern)) => options.extend(["-e", pattern]),
+                _ => {}
+            }
+        }
+        if self.remove_untracked(&options, &arguments.operands) {
+            return;
+        }
         self.change_files(&arguments.operands, &FileEffect::Touch);
         let keeps_local_rules = arguments
             .values(&["-e", "--exclude"])
@@ -82,8 +184,20 @@ impl Shell<'_> {
             return;
         };
         self.change_files(paths, &FileEffect::Touch);
+        // What is stashed can be brought back, so it is no edit by hand.
+        self.origin.is_automatic = true;
+        self.discard_changes(paths, Discarded::All);
         let include_ignored = arguments.has(&["-a", "--all"]);
         if !include_ignored && !arguments.has(&["-u", "--include-untracked"]) {
+            return;
+        }
+        let options: &[&str] = if include_ignored {
+            &["-d", "-x"]
+        } else {
+            &["-d"]
+        };
+        let pathspecs = if paths.is_empty() { &[":/"] } else { paths };
+        if self.remove_untracked(options, pathspecs) {
             return;
         }
         if paths.is_empty() {
@@ -94,7 +208,7 @@ impl Shell<'_> {
         }
     }
 
-    /// Local rule files are not tracked, so a command that removes untracked files removes them.
+    /// For when git cannot be asked. Local rule files are not tracked, so they go with the untracked files.
     fn remove_local_rule_files(&mut self, folders: &[&str], include_ignored: bool) {
         for folder in folders {
             let (paths, _is_complete) = self.context.tree(&self.resolve_normalized(folder));

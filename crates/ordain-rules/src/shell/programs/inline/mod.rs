@@ -1,8 +1,10 @@
 //! Code in another language, given on the command line or in a heredoc.
 //!
 //! It is not parsed. Calls that start a process or open a file are recognised by name. The strings
-//! that reach them, directly or through a variable, are reported as uncertain actions.
+//! that reach them, directly or through a variable, are reported as uncertain actions. If the
+//! target of a write cannot be followed, every path that the code names may be it.
 
+mod named_paths;
 mod tokens;
 
 use std::collections::HashMap;
@@ -13,11 +15,28 @@ use self::tokens::tokenize;
 use crate::action::FileEffect;
 use crate::shell::Shell;
 use crate::shell::quoting::quote_words;
-use crate::shell_word::ShellWord;
+use crate::shell_word::{self, ShellWord};
 
 /// How many tokens of an expression are looked at, and how many strings are kept for it.
 const MAX_EXPRESSION_TOKENS: usize = 64;
 const SCAN_COST_PER_BYTE: usize = 16;
+/// The objects whose methods act on files.
+const FILE_MODULES: &[&str] = &[
+    "File",
+    "FileUtils",
+    "IO",
+    "os",
+    "shutil",
+    "fs",
+    "fsp",
+    "promises",
+    "Bun",
+    "Deno",
+];
+/// The functions that lists, sets and maps have too.
+const COMMON_METHODS: &[&str] = &["remove", "delete", "copy", "move", "rename", "truncate"];
+/// The methods of Python's `Path` whose arguments are not paths.
+const PATH_METHODS: &[&str] = &["write_text", "write_bytes", "touch"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Language {
@@ -47,50 +66,53 @@ enum FunctionKind {
 impl FunctionKind {
     /// `before` holds the tokens before the function's name.
     fn of(name: &str, before: &[Token]) -> Option<Self> {
-        let on_file_module = matches!(before, [.., Name("File" | "IO" | "os"), Punct('.')]);
-        let kind = match name {
-            "system"
-            | "popen"
-            | "Popen"
-            | "run"
-            | "call"
-            | "check_call"
-            | "check_output"
-            | "getoutput"
-            | "getstatusoutput"
-            | "exec"
-            | "execSync"
-            | "execFile"
-            | "execFileSync"
-            | "spawn"
-            | "spawnSync"
-            | "execa"
-            | "execaSync"
-            | "execvp"
-            | "execlp"
-            | "shell_exec"
-            | "passthru"
-            | "capture2"
-            | "capture3"
-            | "create_subprocess_shell"
-            | "create_subprocess_exec" => Self::Spawn,
-            "open" | "openSync" => Self::Open,
-            "readFile" | "readFileSync" | "createReadStream" | "file_get_contents"
-            | "read_text" | "read_bytes" | "readlines" => Self::Read,
-            "writeFile" | "writeFileSync" | "appendFile" | "appendFileSync"
-            | "createWriteStream" | "truncate" | "truncateSync" | "file_put_contents"
-            | "write_text" | "write_bytes" | "touch" => Self::Write,
-            "remove" | "unlink" | "unlinkSync" | "rm" | "rmSync" | "rmdir" | "rmdirSync"
-            | "rmtree" | "rm_rf" | "delete" => Self::Remove,
-            "copy" | "copy2" | "copyfile" | "copytree" | "copyFile" | "copyFileSync" | "cp"
-            | "cpSync" => Self::Copy,
-            "move" | "rename" | "renameSync" | "mv" => Self::Move,
-            // On other objects, the arguments of these are text and not paths.
-            "read" if on_file_module => Self::Read,
-            "write" if on_file_module => Self::Write,
-            "replace" if on_file_module => Self::Move,
-            _ => return None,
-        };
+        let on_file_module = is_on_file_module(before);
+        let kind =
+            match name {
+                "system"
+                | "popen"
+                | "Popen"
+                | "run"
+                | "call"
+                | "check_call"
+                | "check_output"
+                | "getoutput"
+                | "getstatusoutput"
+                | "exec"
+                | "execSync"
+                | "execFile"
+                | "execFileSync"
+                | "spawn"
+                | "spawnSync"
+                | "execa"
+                | "execaSync"
+                | "execvp"
+                | "execlp"
+                | "shell_exec"
+                | "passthru"
+                | "capture2"
+                | "capture3"
+                | "create_subprocess_shell"
+                | "create_subprocess_exec" => Self::Spawn,
+                "open" | "openSync" => Self::Open,
+                "readFile" | "readFileSync" | "createReadStream" | "file_get_contents"
+                | "readTextFile" | "readTextFileSync" | "read_text" | "read_bytes"
+                | "readlines" => Self::Read,
+                "writeFile" | "writeFileSync" | "appendFile" | "appendFileSync"
+                | "createWriteStream" | "truncate" | "truncateSync" | "file_put_contents"
+                | "writeTextFile" | "writeTextFileSync" | "write_text" | "write_bytes"
+                | "touch" => Self::Write,
+                "remove" | "unlink" | "unlinkSync" | "rm" | "rmSync" | "rmdir" | "rmdirSync"
+                | "removeSync" | "rmtree" | "rm_rf" | "delete" => Self::Remove,
+                "copy" | "copy2" | "copyfile" | "copytree" | "copyFile" | "copyFileSync" | "cp"
+                | "cpSync" => Self::Copy,
+                "move" | "rename" | "renameSync" | "mv" => Self::Move,
+                // On other objects, the arguments of these are text and not paths.
+                "read" if on_file_module => Self::Read,
+                "write" if on_file_module => Self::Write,
+                "replace" if on_file_module => Self::Move,
+                _ => return None,
+            };
         Some(kind)
     }
 }
@@ -103,9 +125,18 @@ impl Shell<'_> {
         self.origin.inferred = true;
         let tokens = tokenize(language, code);
         let mut variables = Variables::new();
+        let uses_fileinput = tokens.contains(&Name("fileinput"));
+        let mut has_unknown_target = false;
         for at in 0..tokens.len() {
             let (before, rest) = tokens.split_at(at);
             match rest {
+                [Name("inplace"), Punct('='), Name("True"), ..] if uses_fileinput => {
+                    has_unknown_target = true
+                }
+                [Name("for"), Name(name), ..]
+                | [Name("const" | "let"), Name(name), Name("of"), ..] => {
+                    variables.remove(name);
+                }
                 // A comparison, not an assignment.
                 [Name(_), Punct('='), Punct('='), ..] => {}
                 [Name(name), Punct('='), value @ ..] => {
@@ -113,7 +144,9 @@ impl Shell<'_> {
                     variables.insert(name, strings.unwrap_or_default());
                 }
                 [Name(name), Punct('('), arguments @ ..] => {
-                    self.scan_call(name, before, arguments, &variables)
+                    self.scan_call(name, before, arguments, &variables);
+                    has_unknown_target = has_unknown_target
+                        || self.writes_unknown_target(name, before, arguments, &variables);
                 }
                 // Perl and Ruby need no parentheses.
                 [Name(name), Str(_), ..] => self.scan_call(name, before, &rest[1..], &variables),
@@ -128,7 +161,45 @@ impl Shell<'_> {
                 _ => {}
             }
         }
+        if has_unknown_target {
+            self.change_named_paths(&tokens);
+        }
         self.origin.inferred = false;
+    }
+
+    /// Whether the call changes a file whose path is not spelled out in full.
+    fn writes_unknown_target(
+        &self,
+        name: &str,
+        before: &[Token],
+        after: &[Token],
+        variables: &Variables,
+    ) -> bool {
+        let Some(kind) = FunctionKind::of(name, before) else {
+            return false;
+        };
+        if COMMON_METHODS.contains(&name) && !is_on_file_module(before) {
+            return false;
+        }
+        let mut arguments = argument_strings(after, variables);
+        if let Some(receiver) = receiver_strings(before, variables) {
+            arguments.insert(0, receiver);
+        } else if PATH_METHODS.contains(&name) {
+            return true;
+        }
+        let paths: Vec<ShellWord> = arguments.iter().map(|strings| strings.join("/")).collect();
+        let target = match kind {
+            FunctionKind::Spawn | FunctionKind::Read => return false,
+            FunctionKind::Open if !paths.iter().any(|text| is_write_mode(text)) => return false,
+            FunctionKind::Open => paths.iter().find(|text| !is_open_mode(text)),
+            FunctionKind::Copy | FunctionKind::Move => paths.get(1),
+            FunctionKind::Write | FunctionKind::Remove => paths.first(),
+        };
+        // A folder cannot be written, so a name must have been added to it.
+        let writes_text = matches!(kind, FunctionKind::Open | FunctionKind::Write);
+        target.is_none_or(|path| {
+            path.is_empty() || !shell_word::is_known(path) || writes_text && self.is_folder(path)
+        })
     }
 
     /// `before` ends before the function's name, and `after` starts at its first argument.
@@ -143,6 +214,10 @@ impl Shell<'_> {
             return;
         }
         if let Some(receiver) = receiver_strings(before, variables) {
+            // No object for a path has this method, but a list does.
+            if name == "remove" {
+                return;
+            }
             arguments.insert(0, receiver);
         }
         let paths: Vec<ShellWord> = arguments
@@ -207,6 +282,10 @@ impl Shell<'_> {
     }
 }
 
+fn is_on_file_module(before: &[Token]) -> bool {
+    matches!(before, [.., Name(object), Punct('.')] if FILE_MODULES.contains(object))
+}
+
 /// Whether `text` is a mode such as `rb` or `>>`, or is empty.
 fn is_open_mode(text: &str) -> bool {
     text.len() <= 3 && text.chars().all(|c| "rwaxbt+<>".contains(c))
@@ -230,6 +309,8 @@ fn argument_strings(tokens: &[Token], variables: &Variables) -> Vec<Strings> {
             Punct(')' | ']' | '}') => depth -= 1,
             Punct(',') if depth == 0 => arguments.push(mem::take(&mut current)),
             Punct(_) => {}
+            // A module's name is no part of a path.
+            Str(_) if tokens[..at].ends_with(&[Name("require"), Punct('(')]) => {}
             Str(text) => current.push(text.clone()),
             Name(name) => {
                 let is_keyword_argument = tokens.get(at + 1) == Some(&Punct('='));

@@ -214,10 +214,10 @@ pub(super) fn launchers(name: &str) -> Option<Program> {
     Some(row)
 }
 
-/// Build tools. Their operands are targets, whose recipes are not analysed.
+/// Build tools. Their operands are targets.
 pub(super) fn build_tools(name: &str) -> Option<Program> {
     let row = match name {
-        "make" | "ninja" | "rake" => program(
+        "make" | "gmake" | "ninja" | "rake" => program(
             Role::Unknown,
             &[
                 "-C",
@@ -235,6 +235,7 @@ pub(super) fn build_tools(name: &str) -> Option<Program> {
             &["-d", "-f", "--working-directory", "--justfile"],
         ),
         "task" => program(Role::Unknown, &["-d", "-t", "--dir", "--taskfile"]),
+        "turbo" => program(Role::Unknown, &["-F", "--filter", "--cwd", "--concurrency"]),
         "gradle" | "gradlew" => program(
             Role::Unknown,
             &["-p", "-x", "--project-dir", "--exclude-task"],
@@ -269,7 +270,7 @@ pub(super) fn package_runners(name: &str) -> Option<Program> {
                 ],
             )
         },
-        "pnpm" | "yarn" | "bun" => Program {
+        "pnpm" | "yarn" | "bun" | "deno" => Program {
             chdir_options: &["-C", "--dir", "--cwd"],
             ..program(
                 Role::RunsPackages,
