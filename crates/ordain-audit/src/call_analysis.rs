@@ -71,9 +71,15 @@ impl<'a> CallAnalysisCache<'a> {
     /// The analysis of the calls of one tool use.
     pub fn get(&self, calls: &[ToolCall]) -> Arc<CallAnalysis<'a>> {
         match calls {
-            [ToolCall::Shell { command, cwd, .. }] => self
+            [
+                ToolCall::Shell {
+                    command,
+                    dialect,
+                    cwd,
+                },
+            ] => self
                 .by_command
-                .get_or_compute((command, cwd.as_os_str()), || self.analyze(calls)),
+                .get_or_compute((command, dialect, cwd.as_os_str()), || self.analyze(calls)),
             // A read is as quick to analyze as to look up, and an edit is hardly ever made twice.
             _ => Arc::new(self.analyze(calls)),
         }

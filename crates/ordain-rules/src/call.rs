@@ -69,6 +69,10 @@ pub enum ToolCall {
 pub enum Dialect {
     /// That of the user's own Unix shell.
     UserShell,
+    /// PowerShell 5.1 or 7.
+    PowerShell,
+    /// One of the two, and it is not known which.
+    PowerShellOrBash,
 }
 
 impl ToolCall {
@@ -77,6 +81,15 @@ impl ToolCall {
         Self::Shell {
             command: command.into(),
             dialect: Dialect::UserShell,
+            cwd: cwd.into(),
+        }
+    }
+
+    /// A command for PowerShell.
+    pub fn powershell(command: impl Into<String>, cwd: impl Into<PathBuf>) -> Self {
+        Self::Shell {
+            command: command.into(),
+            dialect: Dialect::PowerShell,
             cwd: cwd.into(),
         }
     }
@@ -97,6 +110,16 @@ impl ToolCall {
     /// Everything that the call can be seen to do, in order.
     pub fn actions(&self, context: EvalContext) -> Vec<Action> {
         let kind = match self {
+            Self::Shell {
+                command,
+                cwd,
+                dialect: Dialect::PowerShell,
+            } => return shell::powershell_actions(command, cwd, context),
+            Self::Shell {
+                command,
+                cwd,
+                dialect: Dialect::PowerShellOrBash,
+            } => return shell::powershell_or_bash_actions(command, cwd, context),
             Self::Shell { command, cwd, .. } => return shell::actions(command, cwd, context),
             Self::Patch { text, cwd } => {
                 let changes = patch::parse_envelope(text, cwd).into_iter();

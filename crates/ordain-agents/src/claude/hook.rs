@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use ordain_rules::ToolCall;
+use ordain_rules::{Dialect, ToolCall};
 use ordain_system::Env;
 use serde::Deserialize;
 use serde_json::Value;
@@ -110,6 +110,7 @@ impl HookProtocol for Claude {
     fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         let kind = match tool {
             "Bash" => ToolKind::Shell,
+            "PowerShell" => ToolKind::ShellIn(Dialect::PowerShell),
             "Monitor" if input.contains("\"command\"") => ToolKind::Shell,
             "Read" => ToolKind::Read,
             "Grep" => ToolKind::Search(SearchDefault::ListsFiles),
@@ -175,8 +176,13 @@ fn completed_calls(
         return Vec::new();
     }
     let mut calls = Claude.call(tool, input, cwd).unwrap_or_default();
-    if let [ToolCall::Shell { command, .. }] = &calls[..] {
-        calls.extend(shell::readings_after_cd(command, cwd, start));
+    if let [
+        ToolCall::Shell {
+            command, dialect, ..
+        },
+    ] = &calls[..]
+    {
+        calls.extend(shell::readings_after_cd(command, *dialect, cwd, start));
     }
     calls
         .into_iter()
@@ -197,9 +203,12 @@ fn access(call: &ToolCall, result: Option<&str>) -> Access {
         {
             Access::Write
         }
-        ToolCall::Shell { command, .. }
-            if shell::prints_files(command)
-                && result.is_none_or(|result| !starts_with_any(result, NOT_PRINTED_PREFIXES)) =>
+        ToolCall::Shell {
+            command,
+            dialect: Dialect::UserShell,
+            ..
+        } if shell::prints_files(command)
+            && result.is_none_or(|result| !starts_with_any(result, NOT_PRINTED_PREFIXES)) =>
         {
             Access::Print
         }

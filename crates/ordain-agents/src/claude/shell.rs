@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ordain_rules::ToolCall;
+use ordain_rules::{Dialect, ToolCall};
 
 const SEPARATORS: [char; 3] = ['&', ';', '\n'];
 const QUOTES: [char; 2] = ['"', '\''];
@@ -13,7 +13,12 @@ const SPECIAL_CHARACTERS: [char; 11] = ['|', '<', '>', '*', '?', '$', '`', '(', 
 ///
 /// The event names the folder where the command ended, not where it began. So what follows the last `cd` is read
 /// from `cwd`, and the whole command from the session's `start`. A wrong guess names no file that exists.
-pub(super) fn readings_after_cd(command: &str, cwd: &Path, start: Option<&Path>) -> Vec<ToolCall> {
+pub(super) fn readings_after_cd(
+    command: &str,
+    dialect: Dialect,
+    cwd: &Path,
+    start: Option<&Path>,
+) -> Vec<ToolCall> {
     let Some(after_cd) = after_last_cd(command) else {
         return Vec::new();
     };
@@ -21,10 +26,18 @@ pub(super) fn readings_after_cd(command: &str, cwd: &Path, start: Option<&Path>)
     let target = Path::new(target.trim().trim_matches(QUOTES));
     let mut readings = Vec::new();
     if target.file_name().is_none_or(|name| cwd.ends_with(name)) {
-        readings.push(ToolCall::shell(rest.trim_start_matches('&'), cwd));
+        readings.push(ToolCall::Shell {
+            command: rest.trim_start_matches('&').into(),
+            dialect,
+            cwd: cwd.into(),
+        });
     }
     if let Some(start) = start {
-        readings.push(ToolCall::shell(command, start));
+        readings.push(ToolCall::Shell {
+            command: command.into(),
+            dialect,
+            cwd: start.into(),
+        });
     }
     readings
 }

@@ -11,6 +11,7 @@ use super::versions::{
 };
 use super::{Codex, transcript};
 use crate::Version;
+use crate::hook::dialect::{system_shell, system_shell_call};
 use crate::hook::{
     self, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload,
     HookProtocol, HookReply, StartReason, Subscription, ToolKind,
@@ -67,7 +68,7 @@ impl HookProtocol for Codex {
 
     fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         match tool {
-            "Bash" => ToolKind::Shell.calls(input, cwd),
+            "Bash" => ToolKind::ShellIn(system_shell(cwd)).calls(input, cwd),
             "apply_patch" => ToolKind::Patch.calls(input, cwd),
             "view_image" => ToolKind::Read.calls(input, cwd),
             _ => Ok(Vec::new()),
@@ -155,7 +156,7 @@ fn with_workdir(
     }
     workdirs
         .into_iter()
-        .map(|cwd| ToolCall::shell(command.clone(), cwd))
+        .map(|cwd| system_shell_call(command.clone(), cwd))
         .collect()
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_rules::ToolCall;
+use ordain_rules::{Dialect, ToolCall};
 use ordain_system::Env;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -44,6 +44,7 @@ impl HookProtocol for Dsh {
     fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         let kind = match tool {
             "bash" => ToolKind::Shell,
+            "pwsh" => ToolKind::ShellIn(Dialect::PowerShell),
             "read" | "read_image" => ToolKind::Read,
             "grep" => ToolKind::Search(SearchDefault::ShowsLines),
             "write" => ToolKind::Write,

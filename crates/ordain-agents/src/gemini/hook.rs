@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::Gemini;
 use super::versions::COMPACTION_MARKERS;
+use crate::hook::dialect::system_shell;
 use crate::hook::{
     CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol,
     HookReply, SearchDefault, Subscription, ToolKind,
@@ -94,7 +95,7 @@ impl HookProtocol for Gemini {
 
     fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         let kind = match tool {
-            SHELL => ToolKind::Shell,
+            SHELL => ToolKind::ShellIn(system_shell(cwd)),
             "read_file" => ToolKind::Read,
             "read_many_files" => return read_many_files(input, cwd),
             "grep_search" => ToolKind::Search(SearchDefault::ShowsLinesInAnyCase),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use ordain_rules::ToolCall;
+use ordain_rules::{Dialect, ToolCall};
 use ordain_system::paths;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
@@ -108,6 +108,8 @@ pub(crate) fn context_and_decision(event: Option<&HookEvent>, reply: &HookReply)
 #[derive(Clone, Copy)]
 pub(crate) enum ToolKind {
     Shell,
+    /// A shell tool whose language need not be that of the user's Unix shell.
+    ShellIn(Dialect),
     Read,
     Search(SearchDefault),
     Write,
@@ -184,6 +186,11 @@ impl ToolKind {
         let lacks_file = EventError::Lacks("file_path");
         Ok(match self {
             Self::Shell => vec![ToolCall::shell(command()?, folder())],
+            Self::ShellIn(dialect) => vec![ToolCall::Shell {
+                command: command()?,
+                dialect,
+                cwd: folder(),
+            }],
             Self::Patch => vec![ToolCall::Patch {
                 text: command()?,
                 cwd: folder(),

@@ -3,6 +3,7 @@
 //! Each agent's [`HookProtocol`] turns its JSON into a [`HookEvent`], and a [`HookReply`] back into its JSON.
 
 mod common;
+pub(crate) mod dialect;
 mod event;
 mod search;
 

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::OpenCode;
 use super::versions::{Generation, NEWEST};
 use crate::Version;
+use crate::hook::dialect::configured_shell;
 use crate::hook::{
     CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookProtocol, HookReply,
     SearchDefault, StartReason, ToolKind,
@@ -147,7 +148,7 @@ impl HookProtocol for OpenCode {
     /// each tool that they call has hook events of its own.
     fn call(&self, tool: &str, input: &str, cwd: &Path) -> Result<Vec<ToolCall>, EventError> {
         let kind = match tool {
-            "bash" | "shell" => ToolKind::Shell,
+            "bash" | "shell" => ToolKind::ShellIn(configured_shell(cwd)),
             "read" => ToolKind::Read,
             "grep" => ToolKind::Search(SearchDefault::ShowsLines),
             "write" => ToolKind::Write,

@@ -393,7 +393,8 @@ fn match_program(wanted: &str, command: &Command) -> Match {
 
 fn match_program_name(wanted: &str, given: &str) -> Match {
     if shell_word::is_known(given) {
-        wildcard_match(wanted, given).into()
+        let is_same_cmdlet = shell::is_cmdlet_name(wanted) && wanted.eq_ignore_ascii_case(given);
+        (is_same_cmdlet || wildcard_match(wanted, given)).into()
     } else {
         match_word(wanted, given)
     }

@@ -8,11 +8,14 @@
 //! [`programs`] starts from expanded words and never sees the syntax tree.
 
 mod builtins;
+mod cmd;
+mod either;
 mod expand;
 mod files;
 mod flow;
 pub(crate) mod options;
 mod parse;
+mod powershell;
 pub(crate) mod programs;
 mod quoting;
 mod redirects;
@@ -21,6 +24,7 @@ mod scripts;
 mod stream;
 mod syntax;
 mod zsh;
+mod windows;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
@@ -30,10 +34,12 @@ use std::sync::Arc;
 use ordain_system::shell::is_zsh;
 
 use self::programs::git::Checkouts;
+pub(crate) use self::either::powershell_or_bash_actions;
 pub(crate) use self::quoting::split;
 use self::scope::{PossibleValues, Scope};
 use self::stream::Stream;
 use self::zsh::UnixShell;
+pub(crate) use self::windows::is_cmdlet_name;
 use crate::action::{Action, ActionKind, CommandLine, UnanalyzableReason};
 use crate::context::EvalContext;
 use crate::search::Search;
@@ -80,9 +86,20 @@ pub(crate) fn actions(command: &str, cwd: &Path, context: EvalContext) -> Vec<Ac
 }
 
 fn actions_in(language: UnixShell, command: &str, cwd: &Path, context: EvalContext) -> Vec<Action> {
+    actions_of(cwd, context, |shell| {
+shell.origin.shell = language;
+shell.run_source(command);
+})
+}
+
+/// The actions that `command` would take if PowerShell ran it in `cwd`.
+pub(crate) fn powershell_actions(command: &str, cwd: &Path, context: EvalContext) -> Vec<Action> {
+    actions_of(cwd, context, |shell| shell.run_powershell_source(command))
+}
+
+fn actions_of(cwd: &Path, context: EvalContext, run: impl FnOnce(&mut Shell)) -> Vec<Action> {
     let mut shell = Shell::new(cwd, context);
-    shell.origin.shell = language;
-    shell.run_source(command);
+    run(&mut shell);
     if shell.over_limit {
         let kind = ActionKind::Unknown {
             reason: UnanalyzableReason::TooLarge,

@@ -68,13 +68,23 @@ impl Shell<'_> {
 
     /// Runs the script that `name` refers to, in this shell.
     pub(super) fn run_script(&mut self, name: &str, launch: Launch) {
+        self.run_script_with(name, launch, Self::run_source);
+    }
+
+    /// Like [`Self::run_script`], for any language: `run` interprets the script's text.
+    pub(super) fn run_script_with(
+        &mut self,
+        name: &str,
+        launch: Launch,
+        run: impl FnOnce(&mut Self, &str),
+    ) {
         let content = if is_stdin(name) {
             mem::take(&mut self.stdin)
         } else {
             self.file_content(&self.spelling_as_written(self.resolve(name)))
         };
         if let [Chunk::File(file)] = content.as_slice() {
-            self.run_script_on_disk(name, file, launch);
+            self.run_script_on_disk(name, file, launch, run);
             return;
         }
         // The command produced this script itself, so it is treated as part of the command.
@@ -83,12 +93,18 @@ impl Shell<'_> {
             || (is_shell_script(source.as_bytes()) && !shell_word::is_wholly_unknown(&source))
         {
             self.use_shell_of_script(&source, launch);
-            self.run_source(&source);
+            run(self, &source);
         }
     }
 
     /// `file` holds the script. It differs from `name` if the script was copied or piped.
-    fn run_script_on_disk(&mut self, name: &str, file: &Path, launch: Launch) {
+    fn run_script_on_disk(
+        &mut self,
+        name: &str,
+        file: &Path,
+        launch: Launch,
+        run: impl FnOnce(&mut Self, &str),
+    ) {
         if shell_word::is_wholly_unknown(shell_word::base_name(name)) {
             self.emit_unanalyzable(UnanalyzableReason::Computed);
             return;
@@ -109,13 +125,13 @@ impl Shell<'_> {
         if is_script && let Ok(bytes) = fs.read(file, MAX_SCRIPT_BYTES) {
             let source = text::decode(&bytes).text;
             self.use_shell_of_script(&source, launch);
-            self.run_script_source(file, &source);
+            self.run_script_source(file, &source, run);
         } else if is_stdin(name) || name.starts_with("/dev/fd/") {
             self.emit_unanalyzable(UnanalyzableReason::Computed);
         }
     }
 
-    pub(super) fn use_shell_of_script(&mut self, source: &str, launch: Launch) {
+    fn use_shell_of_script(&mut self, source: &str, launch: Launch) {
         if launch == Launch::AsProgram {
             self.origin.shell = UnixShell::of_script(source);
         }
@@ -132,7 +148,7 @@ impl Shell<'_> {
             .unwrap_or(path)
     }
 
-    fn run_script_source(&mut self, file: &Path, source: &str) {
+    pub(super) fn run_script_source(&mut self, file: &Path, source: &str, run: impl FnOnce(&mut Self, &str)) {
         let outer = self.origin.clone();
         self.origin.cause = Some(Arc::new(CommandLine {
             words: Vec::new(),
@@ -144,7 +160,7 @@ impl Shell<'_> {
         // A script gets a quarter of the budget, so that it cannot hide the rest of the command.
         let reserved = self.remaining_budget / 4 * 3;
         self.remaining_budget -= reserved;
-        self.run_source(source);
+        run(self, source);
         self.remaining_budget += reserved;
         if self.over_limit {
             self.over_limit = false;

@@ -15,6 +15,7 @@ mod indirect_edits;
 mod language;
 mod layers;
 mod ordinary;
+mod powershell;
 mod project;
 mod recipes;
 mod refusal;

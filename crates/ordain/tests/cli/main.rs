@@ -14,6 +14,7 @@ mod hook;
 mod hook_gate;
 mod install;
 mod manual;
+mod powershell;
 mod prove;
 mod rule_docs;
 mod rules;

@@ -9,6 +9,7 @@ use ordain_system::{paths, text};
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
+use crate::hook::dialect::system_shell_call;
 use crate::log::{CallOutcome, DecodedStr, Json, RawStr, unescape};
 
 #[derive(Default, Deserialize)]
@@ -46,10 +47,7 @@ impl CompletedItem<'_> {
                 cwd: cwd.to_owned(),
             });
         }
-        Some(ToolCall::shell(
-            command(self.command)?,
-            paths::absolute(cwd, url_to_path(&self.cwd)),
-        ))
+        shell_call(self.command, paths::absolute(cwd, url_to_path(&self.cwd)))
     }
 
     pub fn has_failed(&self) -> bool {
@@ -65,20 +63,32 @@ impl CompletedItem<'_> {
     }
 }
 
-/// The source text of a command, given as that or as a list of words.
-pub(super) fn command(value: Json<'_>) -> Option<String> {
+/// A command that is given as source text or as a list of words.
+pub(super) fn shell_call(value: Json<'_>, cwd: PathBuf) -> Option<ToolCall> {
     if value.raw().starts_with('"') {
-        return Some(value.text().into_owned());
+        return Some(system_shell_call(value.text().into_owned(), cwd));
     }
     let words: Vec<DecodedStr<'_>> = value.parse()?;
+    if let [shell, .., flag, script] = &words[..]
+        && is_powershell(shell)
+        && matches!(&**flag, "-Command" | "-c")
+    {
+        return Some(ToolCall::powershell(script.to_string(), cwd));
+    }
     if let [shell, flag, script] = &words[..]
         && shell.ends_with("sh")
         && matches!(&**flag, "-c" | "-lc")
     {
-        return Some(script.to_string());
+        return Some(ToolCall::shell(script.to_string(), cwd));
     }
     let quoted: Vec<_> = words.iter().map(|word| text::shell_word(word)).collect();
-    Some(quoted.join(" "))
+    Some(ToolCall::shell(quoted.join(" "), cwd))
+}
+
+fn is_powershell(program: &str) -> bool {
+    let program = program.to_ascii_lowercase();
+    let program = program.trim_end_matches(".exe");
+    program.ends_with("pwsh") || program.ends_with("powershell")
 }
 
 /// The patch that makes these changes.
@@ -124,5 +134,29 @@ fn url_to_path(url: &str) -> PathBuf {
     match url.strip_prefix("file://") {
         Some(path) => PathBuf::from(&*percent_decode_str(path).decode_utf8_lossy()),
         None => url.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_has_the_language_of_the_shell_that_ran_it() {
+        let bash = ToolCall::shell("ls", "/r");
+        let powershell = ToolCall::powershell("ls", "/r");
+        for (words, wanted) in [
+            (r#"["/bin/bash", "-lc", "ls"]"#, &bash),
+            (r#"["/usr/bin/pwsh", "-c", "ls"]"#, &powershell),
+            (
+                r#"["C:\\PowerShell.exe", "-NoProfile", "-Command", "ls"]"#,
+                &powershell,
+            ),
+        ] {
+            assert_eq!(
+                shell_call(Json::new(words), "/r".into()).as_ref(),
+                Some(wanted)
+            );
+        }
     }
 }

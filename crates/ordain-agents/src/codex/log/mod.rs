@@ -412,8 +412,5 @@ fn read_message(message: &Payload<'_>, log: &mut LogRecorder<'_>) {
 /// The command in the arguments of a shell tool that the model called directly.
 fn shell_call(arguments: &str, cwd: &Path) -> Option<ToolCall> {
     let ShellArguments { cmd, workdir } = Json::new(arguments).parse()?;
-    Some(ToolCall::shell(
-        item::command(cmd)?,
-        paths::absolute(cwd, &*workdir),
-    ))
+    item::shell_call(cmd, paths::absolute(cwd, &*workdir))
 }

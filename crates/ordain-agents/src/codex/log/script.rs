@@ -8,6 +8,7 @@ use ordain_rules::ToolCall;
 use ordain_system::paths;
 
 use self::Token::{Literal, Punct, Word};
+use crate::hook::dialect::system_shell_call;
 use crate::log::unescape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +51,7 @@ fn shell_call(tokens: &[Token<'_>], cwd: &Path) -> Option<ToolCall> {
     let fields = tokens
         .split(|token| matches!(token, Punct('}') | Word("exec_command")))
         .next()?;
-    Some(ToolCall::shell(
+    Some(system_shell_call(
         field(fields, "cmd")?,
         paths::absolute(cwd, field(fields, "workdir").unwrap_or_default()),
     ))

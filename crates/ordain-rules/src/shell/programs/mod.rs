@@ -29,6 +29,7 @@ pub(crate) use self::searches::tool_search;
 pub(crate) use self::table::lookup;
 use self::table::{Program, Role};
 use super::options::{Arguments, skip_options};
+use super::powershell::is_harmless_cmdlet;
 use super::scripts::Launch;
 use super::{ENTRY_COST, Shell};
 use crate::action::{ActionKind, CommandLine, UnanalyzableReason};
@@ -71,7 +72,7 @@ pub(crate) fn is_harmless(words: &[ShellWord]) -> bool {
     match lookup(name).role {
         Role::Git => git::is_read_only(arguments),
         Role::Harmless | Role::Sed | Role::Reads | Role::Find | Role::Fd | Role::ApplyPatch => true,
-        _ => false,
+        _ => is_harmless_cmdlet(name),
     }
 }
 
@@ -159,7 +160,7 @@ impl Shell<'_> {
         if row.role != Role::Git {
             self.emit(ActionKind::Run(words.to_vec()));
         }
-        if may_be_project_script(program) {
+        if !self.run_windows_script(words) && may_be_project_script(program) {
             self.in_subshell(|shell| {
                 shell.start_new_shell(words);
                 shell.run_script(program, Launch::AsProgram);
@@ -192,6 +193,9 @@ impl Shell<'_> {
             Role::RunsInput => self.run_stdin(),
             Role::Interprets(language) => self.run_interpreter(row, language, words),
             Role::Shell => self.run_shell(row, words),
+            Role::PowerShell(edition) => self.run_powershell(edition, words),
+            Role::Cmd => self.run_cmd(words),
+            Role::WindowsCopy => self.run_windows_copy(words),
             Role::Env => self.run_env(row, words),
             Role::Xargs => self.run_xargs(row, words),
             Role::Parallel => self.run_parallel(row, words),

@@ -20,6 +20,9 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Read the command as PowerShell
+    #[arg(long)]
+    powershell: bool,
     /// A command and its arguments, or shell code as one argument
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<String>,
@@ -36,7 +39,11 @@ impl Args {
             agent_markers: &ordain_agents::markers::all().collect::<Vec<_>>(),
             can_ask: true,
         };
-        let call = ToolCall::shell(shell_code(&self.command), here.cwd.clone());
+        let call = if self.powershell {
+            ToolCall::powershell(powershell_code(&self.command), here.cwd.clone())
+        } else {
+            ToolCall::shell(shell_code(&self.command), here.cwd.clone())
+        };
         let review = guard.review(&call);
         if self.json {
             terminal::json(&to_json(&review, root))?;
@@ -148,6 +155,25 @@ fn shell_code(arguments: &[String]) -> String {
     }
     let words: Vec<_> = arguments.iter().map(|word| requote(word)).collect();
     words.join(" ")
+}
+
+/// Like [`shell_code`]. A word is quoted only if it must be, so that `-Name` stays a parameter.
+fn powershell_code(arguments: &[String]) -> String {
+    if let [code] = arguments {
+        return code.clone();
+    }
+    let mut code = String::from("&");
+    for word in arguments {
+        let is_plain = word
+            .chars()
+            .all(|c| c.is_alphanumeric() || r"-_./\:*~=,".contains(c));
+        if is_plain && !word.is_empty() {
+            code.extend([" ", word]);
+        } else {
+            code.extend([" '", &word.replace('\'', "''"), "'"]);
+        }
+    }
+    code
 }
 
 /// Quotes a word again, in such a way that `NAME=value` stays an assignment.

@@ -202,7 +202,7 @@ impl Shell<'_> {
             // A recipe is how a project runs its generators, unless this very command wrote it.
             shell.origin.is_automatic |= !shell.written_files.contains_key(file);
             shell.start_new_shell(&[]);
-            shell.run_script_source(file, command);
+            shell.run_script_source(file, command, Shell::run_source);
         });
         self.running_recipes.remove(&key);
     }

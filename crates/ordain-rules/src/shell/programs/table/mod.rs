@@ -5,10 +5,12 @@
 mod commands;
 mod files;
 mod macos;
+mod windows;
 
 use super::inline::Language;
 use super::output::OutputKind;
 use crate::shell::options::OptionNames;
+use crate::shell::powershell::Edition;
 
 /// One row of the table.
 #[derive(Clone, Copy)]
@@ -81,6 +83,8 @@ pub(super) enum Role {
     RunsPackages,
     Interprets(Language),
     Shell,
+    PowerShell(Edition),
+    Cmd,
 
     // Each of these programs has a grammar of its own.
     ApplyPatch,
@@ -96,6 +100,7 @@ pub(super) enum Role {
     Tar,
     Tee,
     Tmux,
+    WindowsCopy,
     Xargs,
 }
 
@@ -138,6 +143,7 @@ pub(crate) fn lookup(name: &str) -> Program {
         commands::package_runners,
         commands::interpreters,
         macos::programs,
+        windows::programs,
     ];
     sections
         .iter()
