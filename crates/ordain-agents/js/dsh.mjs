@@ -20,8 +20,9 @@ import { Client, notRunningNotice, once, OrdainError } from "./client.mjs";
  * @property {() => readonly SessionEvent[]} [snapshotEvents] From dsh 0.1.2.
  * @property {{nodes: readonly number[]}} surface The positions of the events that the model sees.
  * @property {(type: string, message: Message, options: object) => void} append
- * @typedef {{session: Session, inject: (message: Message) => void}} Agent
- * @typedef {{name: string, arguments: unknown, agent?: Agent}} ToolCall
+ * @typedef {{session: Session, inject: (message: Message) => void, steer: (message: Message) => void}} Agent
+ * @typedef {{name: string, callId?: string, arguments: unknown, agent?: Agent}} ToolCall
+ * @typedef {{isError?: boolean, content?: {text?: string}[]}} ToolResult
  * @typedef {object} Fiber One running plugin.
  * @property {{beforeOrdain?: object}} config
  * @property {object} ctx
@@ -43,6 +44,8 @@ const REPORTED_SOURCES = new Set(["ordain", BUILT_IN, "skill-catalog"]);
 const SCRIPT_CALL_EVENTS = new Set(["tool/code-dispatch", "tool/ptc-dispatch"]);
 /** From this log format (dsh 0.1.5) on, a message may have a source kind of its own and still be upgraded. */
 const FIRST_FORMAT_WITH_CUSTOM_SOURCES = 3;
+/** The last line of a command's output, unless it ended with status 0. */
+const FAILURE_MARKER = /\[(exit code: |timed out|killed by signal)[^\n]*\]\s*$/;
 
 /**
  * The plugin that calls this ordain program.
@@ -98,6 +101,11 @@ class Bridge {
       await this.#loaders.restart();
     });
     this.#ctx.on("tools/pre-execute", async (call, next) => (await this.#checkCall(call)) ?? next(), first);
+    this.#ctx.on("tools/post-execute", async (call, result, next) => {
+      await this.#verifyCall(call, result);
+      return next();
+    });
+    this.#ctx.on("agent/turn-stopping", (event) => this.#beforeTurnEnds(event));
     this.#ctx.on(
       "agent/pre-step",
       /** @this {EventScope} */
@@ -148,6 +156,7 @@ class Bridge {
         session_cwd: cwd,
         tool_name: call.name,
         tool_input: call.arguments,
+        tool_use_id: call.callId,
       });
       reply.notices?.forEach(this.#notify);
       if (reply.context) call.agent?.inject(userMessage(call.agent.session, reply.context));
@@ -155,6 +164,48 @@ class Bridge {
       this.reportIncompatible(error);
     }
     return reply?.refusal ? { kind: "deny", reason: reply.refusal } : undefined;
+  }
+
+  /**
+   * Tells the model of the forbidden changes that a call has made.
+   * @param {ToolCall} call
+   * @param {ToolResult} result
+   */
+  async #verifyCall(call, result) {
+    try {
+      const failed = Boolean(result.isError) || FAILURE_MARKER.test(result.content?.at(-1)?.text ?? "");
+      const fields = { tool_name: call.name, tool_input: call.arguments, tool_use_id: call.callId, failed };
+      const context = await this.#report("PostToolUse", call.agent, fields);
+      if (context) call.agent?.inject(userMessage(call.agent.session, context));
+    } catch (error) {
+      this.reportIncompatible(error);
+    }
+  }
+
+  /**
+   * Sends the agent back, if a rule still needs something of it.
+   * @param {{agent: Agent}} event
+   */
+  async #beforeTurnEnds(event) {
+    try {
+      const context = await this.#report("Stop", event.agent, {});
+      if (context) event.agent.steer(userMessage(event.agent.session, context));
+    } catch (error) {
+      this.reportIncompatible(error);
+    }
+  }
+
+  /**
+   * Passes on an event that cannot be refused, and returns the text for the model.
+   * @param {string} name
+   * @param {Agent | undefined} agent
+   * @param {object} fields
+   */
+  async #report(name, agent, fields) {
+    const { id, cwd = process.cwd() } = agent?.session.header ?? {};
+    const reply = await this.#ordain.hook("dsh", { hook_event_name: name, session_id: id, cwd, ...fields });
+    reply.notices?.forEach(this.#notify);
+    return reply.context;
   }
 
   /**

@@ -96,12 +96,22 @@ export function hooksForVersion1({ directory }, { binary, version, notify }) {
    * @param {ToolOutput | undefined} result
    */
   async function afterTool({ tool, sessionID, args }, result) {
-    // The result of an MCP tool has no text to add to.
-    if (typeof result?.output !== "string") return;
+    if (typeof result?.output !== "string") return afterMcpTool({ tool, sessionID, args }, result);
     const loaded = result.metadata?.loaded ?? [];
     const output = loaded.length > 0 ? result.output : undefined;
     const reply = await forward("tool.execute.after", { tool, sessionID, args, loaded, output });
     result.output = [reply.output ?? result.output, reply.context].filter(Boolean).join("\n\n");
+  }
+
+  /**
+   * The result of an MCP tool is a list of blocks.
+   * @param {ToolInput} call
+   * @param {object | undefined} result
+   */
+  async function afterMcpTool(call, result) {
+    if (!result || !("content" in result) || !Array.isArray(result.content)) return;
+    const { context } = await forward("tool.execute.after", call);
+    if (context) result.content.push({ type: "text", text: context });
   }
 
   /** @param {{event: {type: string, properties: {sessionID?: string}}}} input */

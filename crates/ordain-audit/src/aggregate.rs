@@ -151,7 +151,7 @@ fn empty_rule_report(
         discovered: Vec::new(),
         enforced_in: Vec::new(),
         enforced_by: Vec::new(),
-        auditable: rule.has_agent_hook(),
+        auditable: rule.is_auditable(),
         sessions: 0,
         visible: SessionCounts::default(),
         sessions_with_violations: 0,
@@ -166,7 +166,7 @@ fn empty_rule_report(
     }
     if rule.action != Decision::Warn {
         report.enforced_by.clone_from(&audited.enforced_by);
-        if rule.has_agent_hook() {
+        if rule.is_auditable() {
             let connected = agents.iter().filter(|agent| snapshot.is_connected(agent));
             report.enforced_in.extend(connected);
         }

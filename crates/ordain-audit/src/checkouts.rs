@@ -81,7 +81,8 @@ impl Checkouts {
                     &self.root.to_string_lossy(),
                 );
             }
-            ToolCall::Read { path }
+            ToolCall::Tool { cwd: path, .. }
+            | ToolCall::Read { path }
             | ToolCall::Search { path }
             | ToolCall::SearchLines { path, .. }
             | ToolCall::Write { path, .. }

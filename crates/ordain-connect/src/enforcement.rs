@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ordain_instructions::config::PROJECT_FILE;
 use ordain_rules::rule::{AppliesTo, CommandPattern, Trigger};
 use ordain_rules::sandbox::{self, SandboxPlan};
-use ordain_rules::{GitStage, Rule};
+use ordain_rules::{GitStage, Rule, RuleKind};
 use ordain_system::Env;
 use ordain_system::process::bubblewrap;
 use serde::Serialize;
@@ -77,6 +77,10 @@ impl<'a> EnforcerLookup<'a> {
         let mut gap =
             "what a program does inside (Python, Gradle, tests), and tools that it does not know"
                 .to_owned();
+        if rule.is(RuleKind::FinishValidation) {
+            "OpenCode; an agent that has been sent back three times, or that ignores it"
+                .clone_into(&mut gap);
+        }
         if !rule.write.is_empty() && matches!(rule.on, None | Some(Trigger::Edit)) {
             gap += "; on = \"change\" would add git hooks and the sandbox";
         }
@@ -141,7 +145,7 @@ impl<'a> EnforcerLookup<'a> {
 
     fn ci(&self, rule: &Rule) -> Option<Enforcer> {
         let is_committed = rule.file().ends_with(PROJECT_FILE);
-        if !is_committed || !rule.checks_content() && rule.validate.is_empty() {
+        if !is_committed || !rule.checks_content() && rule.validates_at().is_none() {
             return None;
         }
         let (active, state) = match (&self.ci_file, rule.who) {

@@ -8,6 +8,7 @@ use ordain_system::{paths, text};
 
 use crate::search::Search;
 use crate::shell_word::{self, ANY_DEPTH, GAP, ShellWord};
+use crate::tool::ToolName;
 
 const MAX_EXCERPT_BYTES: usize = 200;
 /// Shorter words are shown even if they come from a file or a variable.
@@ -49,6 +50,8 @@ pub enum ActionKind {
     Commit(FileChange),
     /// Give a commit this message.
     Message(ShellWord),
+    /// Use one of the agent's tools, whatever that does.
+    UseTool(ToolName),
     /// Keep git's hooks from checking a commit or a push.
     SkipHooks(GitStage),
     /// Run code that cannot be read beforehand.
@@ -209,6 +212,9 @@ impl Action {
             ActionKind::Message(text) => {
                 let subject = self.excerpt(text.lines().next().unwrap_or_default());
                 format!("commit with the message \"{subject}\"")
+            }
+            ActionKind::UseTool(name) => {
+                format!("use the tool `{}`", self.excerpt(&name.to_string()))
             }
             ActionKind::SkipHooks(GitStage::Commit) => "skip git's commit hooks".into(),
             ActionKind::SkipHooks(GitStage::Push) => "skip git's push hook".into(),

@@ -8,7 +8,8 @@ use ordain_system::{Env, paths};
 
 use crate::action::{Action, ActionKind, FileChange, FileEffect};
 use crate::context::EvalContext;
-use crate::{patch, shell};
+use crate::tool::ToolName;
+use crate::{mcp, patch, shell};
 
 /// What an agent asks one of its tools to do. Every path is absolute.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,6 +61,15 @@ pub enum ToolCall {
         /// The patch.
         text: String,
         /// The folder that its paths are relative to.
+        cwd: PathBuf,
+    },
+    /// Use a tool, by its name. What an MCP tool does is read from its arguments.
+    Tool {
+        /// The tool.
+        name: ToolName,
+        /// Its arguments as JSON; empty if other calls say what it does.
+        arguments: String,
+        /// The agent's working folder.
         cwd: PathBuf,
     },
 }
@@ -129,6 +139,14 @@ impl ToolCall {
             }
             Self::SearchLines { path, options } => {
                 return Vec::from_iter(shell::programs::tool_search(path, options, context));
+            Self::Tool {
+                name,
+                arguments,
+                cwd,
+            } => {
+                let mut actions = vec![Action::new(ActionKind::UseTool(name.clone()), cwd)];
+                actions.extend(mcp::actions(name, arguments, cwd, context));
+                return actions;
             }
             Self::Read { path } | Self::Search { path } => ActionKind::Read(path.clone()),
             Self::Write { path, content } => write(path, FileEffect::Overwrite(content.clone())),
@@ -171,7 +189,7 @@ impl ToolCall {
     /// The folder that the call starts in, or that holds its file.
     pub fn folder(&self) -> &Path {
         match self {
-            Self::Shell { cwd, .. } | Self::Patch { cwd, .. } => cwd,
+            Self::Shell { cwd, .. } | Self::Patch { cwd, .. } | Self::Tool { cwd, .. } => cwd,
             Self::Read { path }
             | Self::Search { path }
             | Self::SearchLines { path, .. }

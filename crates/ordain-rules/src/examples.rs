@@ -11,6 +11,7 @@ use crate::decide::ActionMatcher;
 use crate::matching::Match;
 use crate::rule::{Example, Rule, RuleFile};
 use crate::shell;
+use crate::tool::ToolName;
 
 impl RuleFile {
     /// The `catches` that a rule does not catch, and the `allows` that it does.
@@ -84,6 +85,10 @@ fn interpretations(rule: &Rule, example: &str, folder: &Path, context: EvalConte
         return actions;
     }
 
+    actions.push(Action::new(
+        ActionKind::UseTool(ToolName::from_example(example)),
+        folder,
+    ));
     let path = folder.join(context.env.expand(Path::new(example)));
     let change = FileChange {
         path: path.clone(),

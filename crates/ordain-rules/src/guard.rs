@@ -1,24 +1,28 @@
 //! The whole answer to one tool call of an agent.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::slice;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use ordain_system::Env;
 use ordain_system::fs::Disk;
 use ordain_system::text::printable;
 
-use crate::action::Action;
+use crate::action::{Action, ActionKind};
 use crate::actor::Actor;
 use crate::approvals::{ApprovalRequest, ApprovalStore, GitCheckpoint};
 use crate::call::ToolCall;
 use crate::context::EvalContext;
 use crate::decide::Evaluation;
-use crate::rule::Decision;
+use crate::effects::EarlierChanges;
+use crate::rule::{Decision, Rule};
 use crate::rule_set::RuleSet;
 use crate::violation::RuleViolation;
-use crate::{passes, protect, refusal};
+use crate::{listing, passes, protect, refusal};
 
 /// A harmless shell command that the guard refuses everywhere, even where no rule exists.
 pub const PROBE: &str = "ordain approve PROBE";
@@ -63,6 +67,8 @@ pub struct CallReview {
     pub evaluation: Evaluation,
     /// Every broken rule, the built-in ones too, with the strictest first.
     pub violations: Vec<RuleViolation>,
+    /// The rules of the project, and of the folders that the call acts in.
+    pub(crate) rules: Vec<Arc<Rule>>,
 }
 
 /// Whether a rule or a broken rule file governs `folder`. If so, a hook that cannot check a call must refuse it.
@@ -73,26 +79,33 @@ pub fn rules_exist(folder: &Path, env: &Env) -> bool {
 impl Guard<'_> {
     /// Checks the call, and records or uses up the approvals that it needs.
     pub fn answer(&self, call: &ToolCall) -> GuardOutcome {
-        self.answer_reviewed(call, &self.review(call))
+        self.answer_reviewed(slice::from_ref(call), &self.review(call))
     }
 
-    /// [`answer`](Self::answer), for a caller that has the [`review`](Self::review) of the call already.
-    pub fn answer_reviewed(&self, call: &ToolCall, review: &CallReview) -> GuardOutcome {
-        let listed = RuleViolation::listed(&review.violations);
+    /// [`answer`](Self::answer), for a caller that has [reviewed](Self::review_all) the calls already.
+    pub fn answer_reviewed(&self, calls: &[ToolCall], review: &CallReview) -> GuardOutcome {
+        let listed = listing::list_relevant(
+            &review.violations,
+            &review.evaluation.findings,
+            &review.actions,
+            calls.iter().find_map(shell_command).unwrap_or_default(),
+        );
         let outcome = match review.decision() {
             None => GuardOutcome::Allow,
-            Some(Decision::Warn) => GuardOutcome::Warn(format!(
-                "{}\n{listed}",
-                refusal::call_heading(Decision::Warn)
-            )),
-            Some(Decision::Ask) => self.seek_approval(call, review, &listed),
+            Some(Decision::Warn) => {
+                GuardOutcome::Warn(review.warning().unwrap_or_else(|| warn(&listed)))
+            }
+            Some(Decision::Ask) => self.seek_approval(calls, review, &listed),
             Some(Decision::Deny) => deny(
                 Decision::Deny,
                 &listed,
                 "Do not look for another way to do the same. If it has to be done, tell the user.",
             ),
         };
-        if matches!(call, ToolCall::Shell { .. }) && review.evaluation.governed {
+        let mut actions = review.actions.iter();
+        let runs_commands = calls.iter().any(|call| shell_command(call).is_some())
+            || actions.any(|action| matches!(action.kind, ActionKind::Run(_)));
+        if runs_commands && review.evaluation.governed {
             // A failure is safe: without its pass the git hook asks again, and a pass that cannot be removed cannot
             // be used up either.
             let _ = self.replace_passes(review, &outcome);
@@ -102,12 +115,23 @@ impl Guard<'_> {
 
     /// Checks the call, and records nothing.
     pub fn review(&self, call: &ToolCall) -> CallReview {
+        self.review_all(slice::from_ref(call))
+    }
+
+    /// Checks everything that one use of a tool does, and records nothing.
+    pub fn review_all(&self, calls: &[ToolCall]) -> CallReview {
         let context = self.context();
         let root = self.project;
-        let actions = call.actions(context);
+        let actions: Vec<_> = calls
+            .iter()
+            .flat_map(|call| call.actions(context))
+            .collect();
         let rules = RuleSet::new(&Disk, self.env);
-        let evaluation = rules.decide(&actions, root, Actor::Agent, context);
+        let mut evaluation = rules.decide(&actions, root, Actor::Agent, context);
+        let mut earlier = EarlierChanges::load(&actions, &evaluation, &rules, root, context);
+        earlier.ask_about_restoring(&actions, &mut evaluation.findings);
         let mut violations = RuleViolation::group(&evaluation.findings, &actions, root, self.env);
+        violations.extend(earlier.check_commit(&actions, &mut evaluation.findings));
         violations.extend(protect::check_person_only(&actions, root));
         if evaluation.governed {
             violations.extend(protect::check_self_protection(
@@ -126,16 +150,21 @@ impl Guard<'_> {
         }
         violations.sort_by_key(|violation| Reverse(violation.decision));
         CallReview {
+            rules: governing_rules(&rule_set, root, &actions),
             actions,
             evaluation,
             violations,
         }
     }
 
-    fn seek_approval(&self, call: &ToolCall, review: &CallReview, listed: &str) -> GuardOutcome {
-        let request = self.approval_request(call, &review.violations, listed);
-        let advice = match self.redeem(call, &request) {
-            Ok(true) => return GuardOutcome::Allow,
+    fn seek_approval(&self, calls: &[ToolCall], review: &CallReview, listed: &str) -> GuardOutcome {
+        let request = self.approval_request(calls, &review.violations, listed);
+        let advice = match self.redeem(calls, &request) {
+            Ok(true) => {
+                return review
+                    .warning()
+                    .map_or(GuardOutcome::Allow, GuardOutcome::Warn);
+            }
             _ if self.can_ask => {
                 return GuardOutcome::Ask(format!("{}\n{listed}", refusal::PROMPT_HEADING));
             }
@@ -153,7 +182,7 @@ impl Guard<'_> {
 
     fn approval_request(
         &self,
-        call: &ToolCall,
+        calls: &[ToolCall],
         violations: &[RuleViolation],
         listed: &str,
     ) -> ApprovalRequest {
@@ -161,25 +190,34 @@ impl Guard<'_> {
             .iter()
             .filter(|violation| violation.decision == Decision::Ask);
         let rules = asking.map(RuleViolation::name).collect();
-        let summary = if let ToolCall::Shell { command, .. } = call {
-            command.clone()
+        let summary = if let Some(command) = calls.iter().find_map(shell_command) {
+            command.to_owned()
         } else {
-            let reasons: Vec<_> = violations
+            let mut reasons: Vec<_> = violations
                 .iter()
                 .flat_map(|violation| violation.reasons.clone())
                 .collect();
+            for call in calls {
+                if let ToolCall::Tool { arguments, .. } = call
+                    && !arguments.is_empty()
+                {
+                    reasons.push(format!("with {arguments}"));
+                }
+            }
             reasons.join("; ")
         };
         // The violations are included because the same words do something else once a script or the branch changes.
-        let action = format!("{call:?}\n{listed}");
+        let action = format!("{calls:?}\n{listed}");
         let project = self.context().resolve(self.project);
         ApprovalRequest::new(&summary, rules, &project, Some(self.session), &action)
     }
 
     /// Whether a person has approved the request, or the shell command that this patch is a part of.
-    fn redeem(&self, call: &ToolCall, request: &ApprovalRequest) -> io::Result<bool> {
+    fn redeem(&self, calls: &[ToolCall], request: &ApprovalRequest) -> io::Result<bool> {
         let store = self.approvals()?;
-        let has_passes = matches!(call, ToolCall::Patch { .. })
+        let has_passes = calls
+            .iter()
+            .any(|call| matches!(call, ToolCall::Patch { .. }))
             && request.rules.iter().all(|rule| {
                 store
                     .use_pass(rule, GitCheckpoint::Patch, self.project, false)
@@ -229,6 +267,36 @@ impl CallReview {
     pub fn decision(&self) -> Option<Decision> {
         self.violations.first().map(|violation| violation.decision)
     }
+
+    /// What the model is told of the rules that only warn, if the call runs.
+    pub fn warning(&self) -> Option<String> {
+        let findings = &self.evaluation.findings;
+        listing::list_warnings(&self.violations, findings, &self.actions).map(|it| warn(&it))
+    }
+}
+
+fn shell_command(call: &ToolCall) -> Option<&str> {
+    match call {
+        ToolCall::Shell { command, .. } => Some(command),
+        _ => None,
+    }
+}
+
+/// The decision has read the rule files of these folders already.
+fn governing_rules(rule_set: &RuleSet, project: &Path, actions: &[Action]) -> Vec<Arc<Rule>> {
+    let mut folders: BTreeSet<_> = actions.iter().map(|action| action.cwd.as_path()).collect();
+    folders.insert(project);
+    let mut files: Vec<_> = folders
+        .into_iter()
+        .flat_map(|folder| rule_set.files(folder))
+        .collect();
+    files.sort_unstable_by_key(Arc::as_ptr);
+    files.dedup_by_key(|file| Arc::as_ptr(file));
+    files.iter().flat_map(|file| file.rules.clone()).collect()
+}
+
+fn warn(violations: &str) -> String {
+    format!("{}\n{violations}", refusal::call_heading(Decision::Warn))
 }
 
 fn deny(decision: Decision, violations: &str, advice: &str) -> GuardOutcome {

@@ -35,9 +35,11 @@ mod search;
 pub mod secrets;
 pub mod sentence;
 mod shell_word;
+mod tool;
 
 // From tool calls to actions.
 mod call;
+mod mcp;
 mod shell;
 
 // Rules, and the decision.
@@ -50,6 +52,7 @@ mod rule_set;
 
 // From a decision to an answer.
 pub mod approvals;
+mod listing;
 mod passes;
 mod protect;
 pub mod refusal;
@@ -57,6 +60,7 @@ mod sentence_protection;
 mod violation;
 
 // The boundaries.
+mod effects;
 pub mod gate;
 mod guard;
 pub mod sandbox;
@@ -68,10 +72,12 @@ pub use actor::Actor;
 pub use call::{Dialect, ToolCall};
 pub use context::EvalContext;
 pub use decide::{Evaluation, RuleMatch};
+pub use effects::{CallStatus, EffectReport, FinishedCall, Verifier};
 pub use guard::{CallReview, Guard, GuardOutcome, PROBE, rules_exist};
 pub use hook_managers::{HOOK_MANAGER_FILES, HookManager};
 pub use project::ProjectRules;
 pub use rule::{Decision, Rule, RuleFile, RuleKind};
 pub use rule_set::RuleSet;
 pub use shell_word::{ShellWord, shown};
+pub use tool::{ToolName, ToolPattern};
 pub use violation::RuleViolation;

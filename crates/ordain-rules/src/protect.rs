@@ -19,7 +19,7 @@ use crate::sentence_protection::changes_a_sentence;
 use crate::shell::options::Arguments;
 use crate::shell::programs::{is_harmless, plain_name};
 use crate::violation::RuleViolation;
-use crate::{refusal, repository};
+use crate::{mcp, refusal, repository};
 
 const SOURCE: &str = "built in";
 const MAX_HOOK_BYTES: usize = 1 << 20;
@@ -128,6 +128,7 @@ pub(crate) fn check_broken_rules(
         .any(|error| has_read_key(&error.file, context));
     let risky = actions.iter().find(|action| match &action.kind {
         ActionKind::Run(words) => !is_harmless(words),
+        ActionKind::UseTool(name) => mcp::may_change_things(name),
         ActionKind::Read(path) => !may_read && !is_broken_file(path, errors, context),
         ActionKind::Write(change) => !is_broken_file(&change.path, errors, context),
         _ => true,

@@ -15,6 +15,19 @@ const UNCERTAIN: &str = "may";
 /// The first line of a question that an agent puts to its user in its own prompt.
 pub(crate) const PROMPT_HEADING: &str = "ordain: this call needs your approval.";
 
+// What is said after a call and at the end of a turn. Nothing was refused, so `occurs_in` must hold for none of it.
+pub(crate) const AFTER_CALL_HEADING: &str = "ordain: the call that just ran broke a rule.";
+pub(crate) const AFTER_CALL_ADVICE: &str = "Nothing was reverted. Undo your change, or tell the user if you cannot. \
+    A protected file may also hold a person's work, so restoring it needs their approval. So does committing this change.";
+pub(crate) const REMINDER_HEADING: &str = "ordain: a forbidden change has not been undone.";
+pub(crate) const REMINDER_ADVICE: &str = "Before you finish, undo it or tell the user about it.";
+pub(crate) const VALIDATION_HEADING: &str =
+    "ordain: your changes must be checked before you finish.";
+pub(crate) const VALIDATION_ADVICE: &str = "Run each command as written, in the foreground, with no pipe or `;` after it. \
+    Fix what it reports. If you cannot, tell the user.";
+pub(crate) const UNVALIDATED_HEADING: &str =
+    "ordain: the agent finished without a successful check.";
+
 /// The first line of an agent hook's answer.
 pub fn call_heading(decision: Decision) -> String {
     heading("this call", decision)

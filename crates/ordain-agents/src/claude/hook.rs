@@ -27,6 +27,7 @@ const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::new("SessionStart", 14),
     Subscription::new("SubagentStart", 14),
     Subscription::new("UserPromptSubmit", 7),
+    Subscription::new("Stop", 1),
     Subscription::new("PreToolUse", 1),
     Subscription::new("PostToolBatch", 7),
 ];

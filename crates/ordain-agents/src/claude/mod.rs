@@ -10,8 +10,10 @@ mod loading;
 mod log;
 mod markdown;
 mod shell;
+mod skill_commands;
 mod skills;
 mod switches;
+mod turn;
 mod versions;
 
 use std::path::PathBuf;

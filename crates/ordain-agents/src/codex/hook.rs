@@ -29,6 +29,7 @@ const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::new("UserPromptSubmit", 1),
     Subscription::new("PreToolUse", 1),
     Subscription::new("PostToolUse", 1),
+    Subscription::new("Stop", 1),
 ];
 
 impl HookProtocol for Codex {

@@ -9,6 +9,7 @@ mod loading;
 mod log;
 mod switches;
 mod transcript;
+mod turn;
 mod versions;
 
 use std::path::PathBuf;

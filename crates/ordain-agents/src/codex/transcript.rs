@@ -53,7 +53,7 @@ pub(super) fn workdirs(transcript: &Path, command: &str, cwd: &Path) -> Vec<Path
     folders
 }
 
-fn read_tail(transcript: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn read_tail(transcript: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe would block.
     if !Disk.is_file(transcript) {
         return Err(io::ErrorKind::InvalidInput.into());

@@ -10,6 +10,7 @@ mod loading;
 mod log;
 mod patch_file;
 mod skills;
+mod turn;
 mod versions;
 
 use std::path::PathBuf;

@@ -24,6 +24,7 @@ const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::new("BeforeAgent", 1),
     Subscription::new("BeforeTool", 1),
     Subscription::new("AfterTool", 1),
+    Subscription::new("AfterAgent", 1),
 ];
 
 const SHELL: &str = "run_shell_command";

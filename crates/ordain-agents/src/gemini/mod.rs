@@ -1,5 +1,6 @@
 //! Gemini CLI.
 
+mod corrected_paths;
 mod footprint;
 mod hook;
 mod install;
@@ -9,6 +10,7 @@ mod log;
 mod switches;
 mod temporary_home;
 mod trust;
+mod turn;
 mod versions;
 
 use std::path::PathBuf;

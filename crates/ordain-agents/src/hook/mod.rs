@@ -6,6 +6,7 @@ mod common;
 pub(crate) mod dialect;
 mod event;
 mod search;
+mod turn;
 
 use std::path::Path;
 
@@ -18,12 +19,14 @@ use ordain_rules::ToolCall;
 use ordain_system::Env;
 pub(crate) use search::SearchDefault;
 use serde_json::Value;
+pub(crate) use turn::ToolUse;
+pub use turn::{TurnEvent, TurnProtocol};
 
 /// The largest event that is read.
 pub const MAX_EVENT_BYTES: usize = 128 << 20;
 
 /// How an agent calls ordain, and how ordain answers.
-pub trait HookProtocol {
+pub trait HookProtocol: TurnProtocol {
     /// The events that `ordain install` registers in the agent's settings; none for an agent that takes a plugin.
     fn subscriptions(&self) -> &'static [Subscription] {
         &[]

@@ -75,7 +75,10 @@ impl HandlerStyle {
                 self.agent
             ),
             timeout: self.timeout,
-            additional_context_limit: self.additional_context_limit,
+            // Codex warns of the setting on an event that takes no context.
+            additional_context_limit: self
+                .additional_context_limit
+                .filter(|_| event.event != "Stop"),
         }
     }
 

@@ -7,6 +7,7 @@ mod install;
 mod launch;
 mod loading;
 mod log;
+mod turn;
 mod versions;
 
 use std::path::PathBuf;

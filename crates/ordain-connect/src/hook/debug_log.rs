@@ -28,6 +28,8 @@ pub(super) fn write_reply(run: HookRun<'_>, event: &HookEvent, reply: &HookReply
         entry["calls"] = calls.iter().map(kind_of_call).collect();
         entry["decision"] = decision(reply).into();
         entry["rules"] = json!(reply.rules);
+    } else if !reply.rules.is_empty() {
+        entry["rules"] = json!(reply.rules);
     }
     entry["files"] = json!(reply.files);
     entry["bytes_sent"] = reply.context.as_ref().map_or(0, String::len).into();
@@ -73,6 +75,7 @@ fn kind_of_call(call: &ToolCall) -> &'static str {
         ToolCall::Write { .. } => "write",
         ToolCall::Edit { .. } => "edit",
         ToolCall::Patch { .. } => "patch",
+        ToolCall::Tool { .. } => "tool",
     }
 }
 

@@ -1,60 +1,116 @@
-//! Putting tool calls to the rules.
+//! Putting tool calls to the rules: before they run, after they have run, and at the end of a turn.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use ordain_agents::hook::{CallDecision, HookEvent, HookReply};
+use ordain_agents::hook::{
+    CallDecision, HookEvent, HookEventKind, HookReply, StartReason, TurnEvent,
+};
 use ordain_agents::install::hook_settings_files;
 use ordain_agents::markers;
-use ordain_rules::{Guard, GuardOutcome, ToolCall, rules_exist};
+use ordain_rules::{EffectReport, Guard, GuardOutcome, ToolCall, Verifier, rules_exist};
 use ordain_system::fs::Disk;
 use ordain_system::{Env, git};
 
 use super::HookRun;
 
-pub(super) fn judge(
+/// The reply before any instructions are added to it.
+pub(super) fn judge(run: HookRun<'_>, event: &HookEvent, turn: &TurnEvent) -> HookReply {
+    let verifier = Verifier {
+        env: run.env,
+        session: &event.session,
+    };
+    let report = match turn {
+        TurnEvent::CallStarts { id, calls } => return judge_call(run, event, verifier, id, calls),
+        TurnEvent::CallsEnd(calls) => verifier.after_calls(calls),
+        TurnEvent::Ends { log } => verifier.end_turn(project(run, event), &|call| {
+            log.as_ref()
+                .is_some_and(|log| run.protocol.has_failed(log, call))
+        }),
+        TurnEvent::Other if run.part == 1 && begins_turn(event) => {
+            verifier.begin_turn(project(run, event))
+        }
+        TurnEvent::Other => EffectReport::default(),
+    };
+    let mut reply = HookReply {
+        notices: report.for_user,
+        rules: report.rules,
+        ..HookReply::default()
+    };
+    if !report.for_model.is_empty() {
+        reply.context = Some(report.for_model.join("\n\n"));
+    }
+    reply
+}
+
+fn begins_turn(event: &HookEvent) -> bool {
+    matches!(
+        event.kind,
+        HookEventKind::Prompt | HookEventKind::Start(StartReason::Fresh | StartReason::Resume)
+    )
+}
+
+/// The event as delivery must see it: a sub-agent whose tool is refused does not start.
+pub(super) fn unless_refused<'e>(event: &'e HookEvent, reply: &HookReply) -> Cow<'e, HookEvent> {
+    let is_refused = matches!(reply.decision, CallDecision::Deny(_));
+    if !is_refused || matches!(event.kind, HookEventKind::BeforeTool { .. }) {
+        return Cow::Borrowed(event);
+    }
+    Cow::Owned(HookEvent {
+        kind: HookEventKind::Other,
+        ..event.clone()
+    })
+}
+
+fn judge_call(
     run: HookRun<'_>,
     event: &HookEvent,
-    calls: &[ToolCall],
-    can_ask: bool,
+    verifier: Verifier<'_>,
+    id: &str,
+    further_calls: &[ToolCall],
 ) -> HookReply {
-    let mut reply = HookReply::default();
-    if calls.is_empty() {
-        return reply;
-    }
-    let start = start_folder(run, event);
+    let (calls, can_ask) = match &event.kind {
+        HookEventKind::BeforeTool { calls, can_ask } => (&calls[..], *can_ask),
+        _ => (&[][..], false),
+    };
+    let calls = [calls, further_calls].concat();
     let guard = Guard {
         env: run.env,
-        project: git::root(&Disk, start).unwrap_or(start),
+        project: project(run, event),
         session: &event.session,
         hook_files: &|| hook_files(run.env),
         agent_markers: &markers::all().collect::<Vec<_>>(),
         can_ask,
     };
-    for call in calls {
-        let review = guard.review(call);
-        reply.rules.extend(
-            review
-                .violations
-                .iter()
-                .map(|violation| violation.id.clone()),
-        );
-        match guard.answer_reviewed(call, &review) {
-            GuardOutcome::Allow => {}
-            GuardOutcome::Warn(warning) => {
-                reply.notices.push(warning.clone());
-                reply.context = Some(warning);
-            }
-            GuardOutcome::Ask(question) => reply.decision = CallDecision::Ask(question),
-            GuardOutcome::Deny(refusal) => {
-                return HookReply {
-                    decision: CallDecision::Deny(refusal),
-                    rules: reply.rules,
-                    ..HookReply::default()
-                };
-            }
+    let review = guard.review_all(&calls);
+    let mut reply = HookReply {
+        rules: review.violations.iter().map(|it| it.id.clone()).collect(),
+        ..HookReply::default()
+    };
+    match guard.answer_reviewed(&calls, &review) {
+        GuardOutcome::Allow => {}
+        GuardOutcome::Warn(warning) => {
+            reply.notices.push(warning.clone());
+            reply.context = Some(warning);
+        }
+        GuardOutcome::Ask(question) => {
+            reply.decision = CallDecision::Ask(question);
+            // Only the user sees the question.
+            reply.context = review.warning();
+        }
+        GuardOutcome::Deny(refusal) => {
+            reply.decision = CallDecision::Deny(refusal);
+            return reply;
         }
     }
+    let report = verifier.before_call(guard.project, id, &calls, &review);
+    reply.notices.extend(report.for_user);
     reply
+}
+
+fn project<'a>(run: HookRun<'a>, event: &'a HookEvent) -> &'a Path {
+    let start = start_folder(run, event);
+    git::root(&Disk, start).unwrap_or(start)
 }
 
 /// The folder whose rules go wherever the agent does. An event's own folder may be just that of one command.

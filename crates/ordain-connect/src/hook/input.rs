@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use ordain_agents::hook::{EventError, HookEvent, HookEventKind, MAX_EVENT_BYTES, Subscription};
+use ordain_agents::hook::{
+    EventError, HookEvent, HookEventKind, MAX_EVENT_BYTES, Subscription, TurnEvent,
+};
 use ordain_system::text;
 use serde_json::value::RawValue;
 
@@ -13,8 +15,8 @@ use super::{BUG, HookRun};
 /// What a hook was given.
 #[derive(Debug)]
 pub enum HookInput {
-    /// An event of the agent.
-    Event(Box<HookEvent>),
+    /// An event of the agent, and the step of its turn that it is.
+    Event(Box<HookEvent>, TurnEvent),
     /// An event of another program that reads the same settings. It gets no answer.
     Foreign,
     /// Something that should have been an event of the agent.
@@ -42,14 +44,23 @@ impl HookInput {
             };
         }
         let json = String::from_utf8_lossy(text::without_mark(input));
-        match catch_unwind(AssertUnwindSafe(|| run.protocol.event(&json, run.env))) {
-            Ok(Ok(event)) => Self::Event(Box::new(HookEvent {
-                cwd: run.cwd.join(&event.cwd),
-                ..event
-            })),
+        match catch_unwind(AssertUnwindSafe(|| Self::parse(run, &json))) {
+            Ok(Ok(input)) => input,
             Ok(Err(error)) => Self::unreadable(run, &json, error.to_string()),
             Err(_) => Self::unreadable(run, &json, BUG.to_owned()),
         }
+    }
+
+    fn parse(run: HookRun<'_>, json: &str) -> Result<Self, EventError> {
+        let mut event = run.protocol.event(json, run.env)?;
+        event.cwd = run.cwd.join(&event.cwd);
+        // The other handlers only carry text.
+        let turn = if run.part == 1 {
+            run.protocol.turn_event(json, &event, run.env)?
+        } else {
+            TurnEvent::Other
+        };
+        Ok(Self::Event(Box::new(event), turn))
     }
 
     fn unreadable(run: HookRun<'_>, json: &str, cause: String) -> Self {
@@ -86,14 +97,14 @@ impl HookInput {
 
     pub(super) fn event(&self) -> Option<&HookEvent> {
         match self {
-            Self::Event(event) => Some(event),
+            Self::Event(event, _) => Some(event),
             Self::Foreign | Self::Malformed { .. } => None,
         }
     }
 
     pub(super) fn may_be_a_call(&self) -> bool {
         match self {
-            Self::Event(event) => matches!(event.kind, HookEventKind::BeforeTool { .. }),
+            Self::Event(event, _) => matches!(event.kind, HookEventKind::BeforeTool { .. }),
             Self::Foreign => false,
             Self::Malformed { may_be_a_call, .. } => *may_be_a_call,
         }
@@ -102,7 +113,7 @@ impl HookInput {
     /// Every folder whose rules may apply to it.
     pub(super) fn folders(&self) -> Vec<&Path> {
         match self {
-            Self::Event(event) => event.folders().collect(),
+            Self::Event(event, _) => event.folders().collect(),
             Self::Malformed { cwd: Some(cwd), .. } => vec![cwd],
             Self::Foreign | Self::Malformed { cwd: None, .. } => Vec::new(),
         }

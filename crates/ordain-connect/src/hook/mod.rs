@@ -13,7 +13,9 @@ use std::path::Path;
 pub use gate::hook_files;
 pub use input::HookInput;
 use ordain_agents::Agent;
-use ordain_agents::hook::{CallDecision, HookEvent, HookEventKind, HookProtocol, HookReply};
+use ordain_agents::hook::{
+    CallDecision, HookEvent, HookEventKind, HookProtocol, HookReply, TurnEvent,
+};
 use ordain_rules::{refusal, rules_exist};
 use ordain_system::Env;
 use serde_json::Value;
@@ -66,8 +68,8 @@ impl<'a> HookRun<'a> {
     /// Text counts as delivered only if `send` succeeds.
     pub fn answer(self, input: &HookInput, send: &mut SendOutput<'_>) {
         let cause = match input {
-            HookInput::Event(event) => {
-                if self.handle(event, send) {
+            HookInput::Event(event, turn) => {
+                if self.handle(event, turn, send) {
                     return;
                 }
                 BUG
@@ -114,13 +116,19 @@ impl<'a> HookRun<'a> {
     }
 
     /// Returns false if a panic left the event unanswered.
-    fn handle(self, event: &HookEvent, send: &mut SendOutput<'_>) -> bool {
+    fn handle(self, event: &HookEvent, turn: &TurnEvent, send: &mut SendOutput<'_>) -> bool {
         if self.part == 1 && event.kind != HookEventKind::Other {
             self.record_activity(&event.session);
         }
         let mut is_answered = false;
         let attempt = catch_unwind(AssertUnwindSafe(|| {
-            let mut reply = self.judge(event);
+            let mut reply = gate::judge(self, event, turn);
+            if matches!(turn, TurnEvent::Ends { .. }) {
+                is_answered = true;
+                self.finish_turn(event, &reply, send);
+                return;
+            }
+            let event = &gate::unless_refused(event, &reply);
             let event = &version::settle(self, event, &mut reply);
             delivery::deliver(self, event, reply, &mut |reply| {
                 is_answered = true;
@@ -134,13 +142,14 @@ impl<'a> HookRun<'a> {
         attempt.is_ok() || is_answered
     }
 
-    /// The reply before any instructions are added to it.
-    fn judge(self, event: &HookEvent) -> HookReply {
-        match &event.kind {
-            HookEventKind::BeforeTool { calls, can_ask } => {
-                gate::judge(self, event, calls, *can_ask)
-            }
-            _ => HookReply::default(),
+    fn finish_turn(self, event: &HookEvent, reply: &HookReply, send: &mut SendOutput<'_>) {
+        debug_log::write_reply(self, event, reply);
+        if !reply.is_empty() {
+            // With the agent gone there is nobody left to tell.
+            let _ = send(HookOutput {
+                json: self.protocol.end_of_turn_reply(reply),
+                refusal: None,
+            });
         }
     }
 

@@ -80,7 +80,7 @@ fn random_settings(rng: &mut fastrand::Rng) -> String {
         r#""hooks" : { }"#.to_owned(),
         r#""hooks" : { "BeforeTool" : [ ] }"#.to_owned(),
         format!(
-            r#""hooks" : {{ "BeforeTool" : [ {THEIRS} , {THEIRS} ] , "AfterAgent" : [ {THEIRS} ] }}"#
+            r#""hooks" : {{ "BeforeTool" : [ {THEIRS} , {THEIRS} ] , "SessionEnd" : [ {THEIRS} ] }}"#
         ),
     ];
     let mut members = vec![hooks[rng.usize(..hooks.len())].as_str()];
@@ -150,7 +150,7 @@ fn any_settings_keep_their_content_and_come_back_byte_for_byte() {
                 "{installed:?}"
             );
         }
-        for kept in ["/key", "/größe", "/hooks/AfterAgent", "/hooks/BeforeTool/1"] {
+        for kept in ["/key", "/größe", "/hooks/SessionEnd", "/hooks/BeforeTool/1"] {
             assert!(
                 before
                     .pointer(kept)
@@ -251,7 +251,7 @@ fn hooks_of_another_version_are_replaced_and_the_first_original_comes_back() {
         CLAUDE,
         current
             .replace("\"timeout\":30", "\"timeout\":5")
-            .replace("SubagentStart", "Stop"),
+            .replace("SubagentStart", "SessionEnd"),
     );
     assert_eq!(home.status("claude"), HookStatus::Outdated);
     home.connect("claude");

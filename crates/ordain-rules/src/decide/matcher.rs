@@ -131,6 +131,9 @@ impl<'a> ActionMatcher<'a> {
                 level
             }
             ActionKind::Message(text) => self.match_message(rule, text)?,
+            ActionKind::UseTool(name) => {
+                Match::from(rule.names_tool(name)).min(self.match_working_folder(rule))
+            }
             ActionKind::SkipHooks(stage) => Match::maybe_if(rule.has_git_hook(*stage)),
             ActionKind::Unknown { source, .. } => {
                 Match::maybe_if(could_break(rule, source.as_deref()))
@@ -158,7 +161,7 @@ impl<'a> ActionMatcher<'a> {
     /// Whether the action is a committed change for which the rule's `validate` commands must run.
     pub fn needs_validation(&self, rule: &Rule) -> bool {
         self.is_commit()
-            && rule.validates_at().is_some()
+            && !rule.validate.is_empty()
             && self.is_in_scope(rule, self.affected.path())
             && self.match_branch(rule) != Match::No
     }

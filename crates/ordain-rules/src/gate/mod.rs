@@ -5,7 +5,7 @@
 mod boundaries;
 mod checker;
 mod error;
-mod objects;
+pub(crate) mod objects;
 mod report;
 pub mod repository;
 mod validate;

@@ -10,7 +10,7 @@ use ordain_system::fs::{Disk, Entry, FileSystem};
 
 use super::repository::Repository;
 
-pub(super) struct ObjectReader {
+pub(crate) struct ObjectReader {
     pipes: Mutex<(ChildStdin, BufReader<ChildStdout>)>,
     git: Child,
 }

@@ -8,6 +8,8 @@ use crate::action::GitStage;
 pub enum RuleKind {
     /// `command`: programs that may not run.
     Command,
+    /// `tool`: tools that may not be used.
+    Tool,
     /// `write`, unless `on = "commit"`: paths that an agent's own tools may not change.
     EditedPath,
     /// `write` on `change` or `commit`: paths whose changes may not be committed.
@@ -20,6 +22,8 @@ pub enum RuleKind {
     Message,
     /// `validate`: commands that must succeed at this stage.
     Validation(GitStage),
+    /// `validate` on `finish`: commands that an agent must run with success before it ends its turn.
+    FinishValidation,
     /// `branch` with none of the keys above: every commit on those branches, and every push to them.
     Branch,
 }
@@ -31,11 +35,16 @@ impl RuleKind {
         if !rule.command.is_empty() {
             kinds.push(Self::Command);
         }
+        if !rule.tool.is_empty() {
+            kinds.push(Self::Tool);
+        }
         if !rule.write.is_empty() {
             match rule.on {
                 Some(Trigger::Commit) => kinds.push(Self::CommittedPath),
                 Some(Trigger::Change) => kinds.extend([Self::EditedPath, Self::CommittedPath]),
-                Some(Trigger::Edit | Trigger::Push) | None => kinds.push(Self::EditedPath),
+                Some(Trigger::Edit | Trigger::Push | Trigger::Finish) | None => {
+                    kinds.push(Self::EditedPath)
+                }
             }
         }
         if !rule.read.is_empty() {
@@ -48,10 +57,11 @@ impl RuleKind {
             kinds.push(Self::Message);
         }
         if !rule.validate.is_empty() {
-            kinds.push(Self::Validation(match rule.on {
-                Some(Trigger::Push) => GitStage::Push,
-                _ => GitStage::Commit,
-            }));
+            kinds.push(match rule.on {
+                Some(Trigger::Finish) => Self::FinishValidation,
+                Some(Trigger::Push) => Self::Validation(GitStage::Push),
+                _ => Self::Validation(GitStage::Commit),
+            });
         }
         if kinds.is_empty() && !rule.branch.is_empty() {
             kinds.push(Self::Branch);
@@ -96,7 +106,7 @@ impl Rule {
         })
     }
 
-    /// When its `validate` commands run, if it has any.
+    /// When git's hooks run its `validate` commands, if they do.
     pub fn validates_at(&self) -> Option<GitStage> {
         self.kinds.iter().find_map(|kind| match kind {
             RuleKind::Validation(stage) => Some(*stage),
@@ -114,7 +124,10 @@ impl Rule {
             RuleKind::CommittedPath | RuleKind::AddedLine | RuleKind::Message => {
                 stage == GitStage::Commit || self.who == AppliesTo::Everyone
             }
-            RuleKind::EditedPath | RuleKind::ReadPath => false,
+            RuleKind::EditedPath
+            | RuleKind::ReadPath
+            | RuleKind::Tool
+            | RuleKind::FinishValidation => false,
         })
     }
 
@@ -123,6 +136,19 @@ impl Rule {
         self.kinds
             .iter()
             .any(|kind| !matches!(kind, RuleKind::CommittedPath | RuleKind::Validation(_)))
+    }
+
+    /// Whether the calls that are read from a log can show that it was broken.
+    pub fn is_auditable(&self) -> bool {
+        self.kinds.iter().any(|kind| {
+            !matches!(
+                kind,
+                RuleKind::CommittedPath
+                    | RuleKind::Validation(_)
+                    | RuleKind::FinishValidation
+                    | RuleKind::Tool
+            )
+        })
     }
 
     /// Whether unknown code could break it in a way that an agent's hook is meant to stop.

@@ -30,6 +30,7 @@ pub use self::table::KEYS;
 use crate::actor::Actor;
 use crate::matching::Match;
 use crate::shell_word;
+use crate::tool::{ToolName, ToolPattern};
 
 /// What a rule does about an action that it matches, from the mildest to the strictest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -55,6 +56,8 @@ pub enum Trigger {
     Commit,
     /// When pushing.
     Push,
+    /// When an agent ends its turn.
+    Finish,
 }
 
 /// Whom a rule applies to.
@@ -84,6 +87,8 @@ pub struct Rule {
     pub who: AppliesTo,
     /// Commands that may not run.
     pub command: Vec<CommandPattern>,
+    /// Tools that may not be used.
+    pub tool: Vec<ToolPattern>,
     /// Paths that may not change.
     pub write: Vec<PathGlob>,
     /// Paths that may not be read.
@@ -196,6 +201,16 @@ impl Rule {
             .iter()
             .filter_map(|exception| exception.path.as_ref());
         is_within && !excepted.any(|glob| glob.covers_on_disk(names, base, home, path))
+    }
+
+    /// Whether its `tool` names the tool, and its `except` does not.
+    pub(crate) fn names_tool(&self, name: &ToolName) -> bool {
+        let mut excepted = self
+            .except
+            .iter()
+            .filter_map(|exception| ToolPattern::parse(exception.text.clone()).ok());
+        self.tool.iter().any(|pattern| pattern.matches(name))
+            && !excepted.any(|pattern| pattern.matches(name))
     }
 
     /// Compiles one of its expressions, on first use.

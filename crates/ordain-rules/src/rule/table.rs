@@ -12,15 +12,17 @@ use super::{
     AppliesTo, CommandPattern, Decision, Example, Exception, Expression, PathGlob, Rule, RuleKind,
     RuleSource, Trigger,
 };
+use crate::tool::ToolPattern;
 
 /// Every key that a rule may have.
-pub const KEYS: [&str; 19] = [
+pub const KEYS: [&str; 20] = [
     "id",
     "says",
     "instead",
     "action",
     "who",
     "command",
+    "tool",
     "write",
     "read",
     "allow_new",
@@ -50,6 +52,7 @@ const TRIGGERS: &[(&str, Trigger)] = &[
     ("change", Trigger::Change),
     ("commit", Trigger::Commit),
     ("push", Trigger::Push),
+    ("finish", Trigger::Finish),
 ];
 
 pub(super) type Table = BTreeMap<Spanned<String>, Spanned<Value>>;
@@ -92,6 +95,7 @@ impl TableReader {
             who: self.choice("who", AUDIENCES).unwrap_or_default(),
             on: self.choice("on", TRIGGERS),
             command: self.list("command", |text, _| CommandPattern::parse(text)),
+            tool: self.list("tool", |text, _| ToolPattern::parse(text)),
             write: self.list("write", |text, _| PathGlob::parse(text)),
             read: self.list("read", |text, _| PathGlob::parse(text)),
             within: self.list("in", |text, _| PathGlob::parse(text)),
@@ -161,7 +165,7 @@ impl TableReader {
         if rule.kinds.is_empty() {
             self.error_at_header(
                 "this rule matches nothing; give it `command`, `write`, `read`, `adds`, `message`, `message_must`, \
-                 `branch` or `validate`",
+                 `branch`, `tool` or `validate`",
             );
         }
     }
@@ -260,11 +264,11 @@ fn trigger_problem(rule: &Rule) -> Option<&'static str> {
         return Some("`on` goes only with `write` or `validate`; remove it");
     }
     match rule.on? {
-        Trigger::Push if has_write => {
+        Trigger::Push | Trigger::Finish if has_write => {
             Some("with `write`, `on` is \"edit\", \"change\" or \"commit\"")
         }
         Trigger::Edit | Trigger::Change if has_validate => {
-            Some("with `validate`, `on` is \"commit\" or \"push\"")
+            Some("with `validate`, `on` is \"commit\", \"push\" or \"finish\"")
         }
         _ => None,
     }

@@ -6,6 +6,7 @@
 #![expect(clippy::print_stdout, reason = "the tables are this program's output")]
 
 mod boundaries;
+mod effects;
 mod engine;
 mod growth;
 mod hooks;
@@ -14,9 +15,10 @@ mod repository;
 mod scratch;
 mod timing;
 
-const GROUPS: [(&str, fn()); 6] = [
+const GROUPS: [(&str, fn()); 7] = [
     ("engine", engine::run),
     ("hooks", hooks::run),
+    ("effects", effects::run),
     ("repository", repository::run),
     ("boundaries", boundaries::run),
     ("logs", logs::run),

@@ -16,6 +16,7 @@ mod searches;
 mod table;
 mod transfers;
 mod wrappers;
+pub(crate) mod writers;
 mod xargs;
 
 use std::sync::Arc;
