@@ -4,11 +4,12 @@
 //! is ever skipped from the middle: it is cut if it belongs to the most specific scope, and left out if not.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use ordain_system::text;
 
 use crate::frame::{self, AppliesTo, FileHeading, FrameKind};
-use crate::{InstructionFile, Project};
+use crate::{InstructionFile, Project, Repeat, locations};
 
 const BUDGET_TOO_SMALL: &str = "ordain: max_bytes leaves no room for instructions";
 
@@ -19,6 +20,21 @@ pub(crate) struct PendingFile<'a> {
     pub replaces: bool,
     /// How many bytes of its text the model already has.
     pub skip: usize,
+    /// Whether the model has been given any version of it.
+    pub was_mentioned: bool,
+    /// What the model has of it from other files.
+    pub repeat: Option<Repeat>,
+}
+
+impl PendingFile<'_> {
+    pub fn left_out(&self) -> &[Range<usize>] {
+        self.repeat.as_ref().map_or(&[], |repeat| &repeat.ranges)
+    }
+
+    /// Whether there is nothing to say of it: it has no text of its own, and no earlier version to withdraw.
+    pub fn is_unmentioned(&self) -> bool {
+        !self.was_mentioned && self.repeat.as_ref().is_some_and(|repeat| repeat.is_whole)
+    }
 }
 
 /// How much of a [`PendingFile`] was sent.
@@ -27,6 +43,12 @@ pub(crate) enum Fit {
     Whole { bytes: usize },
     Cut { bytes: usize, line: usize },
     Omitted,
+}
+
+impl Fit {
+    pub fn is_whole(&self) -> bool {
+        matches!(self, Self::Whole { .. })
+    }
 }
 
 pub(crate) struct Rendered {
@@ -61,6 +83,7 @@ pub(crate) fn render(
 
     let mut blocks: Vec<_> = files
         .iter()
+        .filter(|file| !file.is_unmentioned())
         .map(|file| FileBlock::new(project, file))
         .collect();
     let available = capacity.saturating_sub(content.len());
@@ -76,8 +99,13 @@ pub(crate) fn render(
     }
 
     let mut fits = Vec::new();
-    for block in &blocks {
-        fits.push(block.write(&mut content));
+    let mut blocks = blocks.iter();
+    for file in files {
+        if file.is_unmentioned() {
+            fits.push(Fit::Whole { bytes: 0 });
+        } else if let Some(block) = blocks.next() {
+            fits.push(block.write(&mut content));
+        }
     }
     write_frame(&mut text, &opening, &content, max_bytes);
     Rendered { text, fits }
@@ -100,8 +128,8 @@ struct FileBlock<'a> {
     path: String,
     opening_tag: String,
     body: Cow<'a, str>,
-    /// The line of the file that the body starts at.
-    first_line: usize,
+    /// The parts of the file's text that the body is made of.
+    parts: Vec<Range<usize>>,
     /// How many bytes of the body are sent; `None` if the file is left out.
     kept: Option<usize>,
 }
@@ -117,15 +145,23 @@ impl<'a> FileBlock<'a> {
             applies_to: applies_to(project, source),
             replaces: file.replaces,
             from_line: (start > source.start).then_some(first_line),
+            originals: original_names(project, file),
         });
+        let parts = parts_between(start..source.text.len(), file.left_out());
         // What lies past the budget cannot be sent, and need not be escaped.
-        let body = text::prefix(&source.text[start..], project.settings().max_bytes);
+        let max_bytes = project.settings().max_bytes;
+        let body = if let [only] = &parts[..] {
+            frame::escape_tags(text::prefix(&source.text[only.clone()], max_bytes))
+        } else {
+            let joined: String = parts.iter().map(|it| &source.text[it.clone()]).collect();
+            Cow::Owned(frame::escape_tags(text::prefix(&joined, max_bytes)).into_owned())
+        };
         Self {
             source,
             path,
             opening_tag,
-            body: frame::escape_tags(body),
-            first_line,
+            body,
+            parts,
             kept: None,
         }
     }
@@ -145,7 +181,25 @@ impl<'a> FileBlock<'a> {
 
     /// The most bytes that the mark of a cut takes, since no body has more lines than bytes.
     fn cut_mark_size(&self) -> usize {
-        frame::cut(self.first_line + self.body.len()).len()
+        frame::cut(self.source_line(0) + self.body.len() + self.left_out_bytes()).len()
+    }
+
+    fn left_out_bytes(&self) -> usize {
+        let gaps = self.parts.windows(2);
+        gaps.map(|pair| pair[1].start - pair[0].end).sum()
+    }
+
+    /// The line of the file that comes after this many lines of the body.
+    fn source_line(&self, mut body_lines: usize) -> usize {
+        let text = &self.source.text;
+        for (index, part) in self.parts.iter().enumerate() {
+            let lines = text[part.clone()].matches('\n').count();
+            if body_lines < lines || index + 1 == self.parts.len() {
+                return text::line_at(text, part.start) + body_lines;
+            }
+            body_lines -= lines;
+        }
+        text::line_at(text, text.len())
     }
 
     /// Keeps as much of the body as fits in `available` bytes, if any does.
@@ -169,7 +223,7 @@ impl<'a> FileBlock<'a> {
         }
         let mut fit = Fit::Whole { bytes };
         if bytes < self.body.len() || self.source.truncated {
-            let line = self.first_line + text::line_at(body, bytes) - 1;
+            let line = self.source_line(text::line_at(body, bytes) - 1);
             out.push_str(&frame::cut(line));
             fit = Fit::Cut { bytes, line };
         }
@@ -178,12 +232,40 @@ impl<'a> FileBlock<'a> {
     }
 }
 
+/// What remains of `whole` without the `gaps`, which are in order.
+fn parts_between(whole: Range<usize>, gaps: &[Range<usize>]) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    let mut start = whole.start;
+    for gap in gaps {
+        if start < gap.start {
+            parts.push(start..gap.start);
+        }
+        start = start.max(gap.end);
+    }
+    if start < whole.end {
+        parts.push(start..whole.end);
+    }
+    parts
+}
+
+fn original_names(project: &Project, file: &PendingFile<'_>) -> Vec<String> {
+    let originals = file.repeat.iter().flat_map(|repeat| &repeat.originals);
+    originals
+        .map(|original| project.name_of(original))
+        .collect()
+}
+
 fn applies_to(project: &Project, source: &InstructionFile) -> AppliesTo {
     if let Some(importer) = &source.importer {
         return AppliesTo::Importer(project.name_of(importer));
     }
     if let Some(patterns) = &source.patterns {
-        return AppliesTo::Paths(patterns.0.join(", "));
+        let patterns = patterns.0.join(", ");
+        let folder = locations::folder_of_rule(&source.file);
+        if folder == project.root() {
+            return AppliesTo::Paths(patterns);
+        }
+        return AppliesTo::Paths(format!("{patterns} in {}/", project.name_of(folder)));
     }
     match source.scope.folder() {
         Some(folder) if folder != project.root() => AppliesTo::Paths(project.name_of(folder) + "/"),

@@ -60,6 +60,8 @@ pub(crate) struct FileHeading<'a> {
     pub replaces: bool,
     /// The line that the text starts at, when the model already has the lines before it.
     pub from_line: Option<usize>,
+    /// The files from which the model has the paragraphs that are left out.
+    pub originals: Vec<String>,
 }
 
 pub(crate) fn open_file(heading: &FileHeading<'_>) -> String {
@@ -72,6 +74,13 @@ pub(crate) fn open_file(heading: &FileHeading<'_>) -> String {
         AppliesTo::Importer(importer) => {
             let _ = write!(tag, " imported-by=\"{}\"", escape_attribute(importer));
         }
+    }
+    if !heading.originals.is_empty() {
+        let names = escape_attribute(&heading.originals.join(", "));
+        let _ = write!(
+            tag,
+            " not-repeated=\"the paragraphs that it shares with {names}\""
+        );
     }
     if let Some(line) = heading.from_line {
         let _ = write!(

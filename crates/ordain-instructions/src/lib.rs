@@ -58,6 +58,7 @@ pub mod imports;
 #[doc(hidden)]
 pub mod locations;
 mod notice;
+mod paragraphs;
 #[doc(hidden)]
 pub mod path_rules;
 mod project;
@@ -69,7 +70,7 @@ pub mod skills;
 pub mod trust;
 
 #[doc(hidden)]
-pub use discovery::{FileRole, FileScope, InstructionFile, InstructionSet};
+pub use discovery::{Applicability, FileRole, FileScope, InstructionFile, InstructionSet};
 pub use notice::Notice;
 #[doc(hidden)]
 pub use notice::{NoticeKind, WithheldReason};
@@ -77,5 +78,7 @@ pub use ordain_system::{Env, fs};
 pub use project::Project;
 pub use session::{Action, Change, Message, Receipt, Session, State, StateError, Step};
 #[doc(hidden)]
-pub use session::{InheritedContent, InheritedFile, NativeLoader, SessionCheckpoint};
+pub use session::{
+    InheritedContent, InheritedFile, NativeFile, NativeLoader, Repeat, SessionCheckpoint,
+};
 pub use settings::{Overrides, Settings};

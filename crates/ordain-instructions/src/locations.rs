@@ -66,6 +66,14 @@ pub fn governed_by(file: &Path) -> &Path {
     }
 }
 
+/// The folder that a rule file applies to, however deep it lies in the rules folder.
+pub fn folder_of_rule(file: &Path) -> &Path {
+    match file.ancestors().find(|it| it.ends_with(RULES_FOLDER)) {
+        Some(rules) => governed_by(rules),
+        None => governed_by(file),
+    }
+}
+
 /// Where the global file is looked for, in order, unless a setting names it.
 pub(crate) fn default_global_files(env: &Env) -> Vec<PathBuf> {
     let own = env.ordain_home().map(|home| home.join(GLOBAL_FILE));

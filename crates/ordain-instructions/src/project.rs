@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_system::fs::FileSystem;
+use ordain_system::fs::{FileSystem, Kind};
 use ordain_system::{Env, git, paths};
 
 use crate::config::{self, ConfigError, ConfigFile};
@@ -59,7 +59,7 @@ impl Project {
             .as_ref()
             .unwrap_or(&settings.root_markers);
         let root = root
-            .or_else(|| git::find_root(fs, &start, markers))
+            .or_else(|| find_root(fs, &start, markers))
             .unwrap_or(&start)
             .to_owned();
         let main_checkout = git::main_checkout(fs, &root);
@@ -164,17 +164,28 @@ impl Project {
         }
     }
 
-    /// The folders off the chain that lead to `file`, broadest first; none if it lies outside the project.
-    pub(crate) fn folders_towards<'a>(&self, file: &'a Path) -> impl Iterator<Item = &'a Path> {
-        let folders = paths::descent(&self.root, file.parent().unwrap_or(file));
-        folders
-            .into_iter()
-            .filter(|folder| !self.start.starts_with(folder))
-    }
-
     /// Where the main checkout keeps its counterpart of a path in this worktree.
     pub(crate) fn in_main_checkout(&self, path: &Path) -> Option<PathBuf> {
         let relative = path.strip_prefix(&self.root).ok()?;
         Some(self.main_checkout.as_ref()?.join(relative))
+    }
+}
+
+/// The nearest folder with a marker. As for git, a `.git` folder without a `HEAD` does not hide a repository above it.
+fn find_root<'a>(fs: &dyn FileSystem, start: &'a Path, markers: &[String]) -> Option<&'a Path> {
+    let nearest = git::find_root(fs, start, markers)?;
+    let real = nearest
+        .ancestors()
+        .find(|folder| markers.iter().any(|marker| is_root(fs, folder, marker)));
+    real.or(Some(nearest))
+}
+
+fn is_root(fs: &dyn FileSystem, folder: &Path, marker: &str) -> bool {
+    let path = folder.join(marker);
+    match fs.stat(&path) {
+        Ok(entry) if marker == git::DIR && entry.kind == Kind::Folder => {
+            fs.stat(&path.join("HEAD")).is_ok()
+        }
+        found => found.is_ok(),
     }
 }

@@ -36,28 +36,12 @@ pub(super) struct LoaderSettings {
 
 impl LoaderSettings {
     pub fn read(loader: &mut Loader<'_>) -> Self {
-        let user = match Claude.home(loader.env) {
-            Some(home) => loader.settings(&home.join(config::USER), Syntax::Json),
-            None => Value::Null,
-        };
+        let layers = layers(loader);
         let instruction_files = if is_before(loader.version, AGENTS_MD) {
             InstructionFiles::AgentsMdAsFallback
         } else {
-            instruction_files(&user)
+            instruction_files(&layers[0])
         };
-
-        let root = loader.git_root().unwrap_or(loader.start);
-        let mut files = vec![
-            loader.start.join(config::PROJECT),
-            root.join(config::LOCAL),
-            loader.start.join(config::LOCAL),
-        ];
-        files.extend(config::managed_files(loader.fs).into_iter().rev());
-        // Weakest first.
-        let mut layers = vec![user];
-        for file in files {
-            layers.push(loader.settings(&file, Syntax::Json));
-        }
 
         let excludes = layers
             .iter()
@@ -75,6 +59,26 @@ impl LoaderSettings {
                 ),
         }
     }
+}
+
+/// The settings, weakest first. The first are the user's.
+pub(super) fn layers(loader: &mut Loader<'_>) -> Vec<Value> {
+    let user = match Claude.home(loader.env) {
+        Some(home) => loader.settings(&home.join(config::USER), Syntax::Json),
+        None => Value::Null,
+    };
+    let root = loader.git_root().unwrap_or(loader.start);
+    let mut files = vec![
+        loader.start.join(config::PROJECT),
+        root.join(config::LOCAL),
+        loader.start.join(config::LOCAL),
+    ];
+    files.extend(config::managed_files(loader.fs).into_iter().rev());
+    let mut layers = vec![user];
+    for file in files {
+        layers.push(loader.settings(&file, Syntax::Json));
+    }
+    layers
 }
 
 /// The option is ignored in a project's settings.

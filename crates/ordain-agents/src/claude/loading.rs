@@ -13,6 +13,7 @@ use super::{Claude, config, markdown, skills};
 use crate::Agent;
 use crate::loading::{
     Access, Arrival, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
+    strings,
 };
 use crate::version::is_before;
 
@@ -59,6 +60,18 @@ impl Loading for Claude {
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
         skills::load(loader);
+    }
+
+    fn added_folders_key(&self) -> Option<&'static str> {
+        Some("additionalWorkingDirectories")
+    }
+
+    fn added_folders(&self, loader: &mut Loader<'_>) -> Vec<String> {
+        let layers = loader_settings::layers(loader);
+        let lists = layers
+            .iter()
+            .filter_map(|layer| strings(&layer["permissions"]["additionalDirectories"]));
+        lists.flatten().collect()
     }
 }
 

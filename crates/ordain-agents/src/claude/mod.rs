@@ -11,6 +11,7 @@ mod log;
 mod markdown;
 mod shell;
 mod skill_commands;
+mod skill_budget;
 mod skills;
 mod switches;
 mod turn;

@@ -5,9 +5,9 @@ use std::path::Path;
 use ordain_system::paths;
 use ordain_system::text::grouped;
 
-use super::Codex;
 use super::config::Config;
 use super::versions::OMITS_SKILL_DESCRIPTIONS;
+use super::{Codex, skill_switches};
 use crate::Agent;
 use crate::loading::{
     Access, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, SkillFile,
@@ -72,18 +72,27 @@ impl Loading for Codex {
         } else {
             check_skill_listed_by_name
         };
-        let mut lister = SkillLister::new(SkillIdentity::Path, check).with_groups();
+        let mut folders = Vec::new();
         for folder in &config.chain {
-            for name in SKILL_FOLDERS {
-                lister.list(loader, &folder.join(name));
-            }
+            folders.extend(SKILL_FOLDERS.map(|name| folder.join(name)));
         }
-        if let Some(user_home) = loader.env.home() {
-            lister.list(loader, &user_home.join(SHARED_SKILLS));
+        folders.extend(loader.env.home().map(|home| home.join(SHARED_SKILLS)));
+        folders.extend(self.home(loader.env).map(|home| home.join("skills")));
+
+        skill_switches::read(loader, &config, &folders);
+        let mut lister = SkillLister::new(SkillIdentity::Path, check).with_groups();
+        for folder in folders {
+            lister.list(loader, &folder);
         }
-        if let Some(home) = self.home(loader.env) {
-            lister.list(loader, &home.join("skills"));
-        }
+    }
+
+    fn added_folders_key(&self) -> Option<&'static str> {
+        Some("runtime_workspace_roots")
+    }
+
+    fn added_folders(&self, loader: &mut Loader<'_>) -> Vec<String> {
+        let config = read_config(loader);
+        strings(config.get("/sandbox_workspace_write/writable_roots")).unwrap_or_default()
     }
 }
 

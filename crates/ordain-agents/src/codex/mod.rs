@@ -7,6 +7,7 @@ mod install;
 mod launch;
 mod loading;
 mod log;
+mod skill_switches;
 mod switches;
 mod transcript;
 mod turn;

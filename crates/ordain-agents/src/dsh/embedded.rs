@@ -19,7 +19,7 @@ use super::config::{GLOBAL_FILE, LoaderConfig, agents_home, open_project};
 use super::patch_file::Patches;
 use crate::embedded::{EmbeddedLoader, SyncResult};
 use crate::hook::{EventError, HookProtocol};
-use crate::loading::{LoadContext, NativeCoverage};
+use crate::loading::{LoadContext, NativeCoverage, other_repositories};
 
 /// A session touches files, so a folder is touched through a file name that no rule is likely to single out.
 const ANY_FILE: &str = "_";
@@ -126,9 +126,7 @@ impl EmbeddedLoader for Dsh {
             session.touch(working_directory.join(ANY_FILE));
         }
         for call in &conversation.calls {
-            for file in call.touched_files(fs, &project) {
-                session.touch(file);
-            }
+            call.add_to(&mut session, fs, &project);
         }
         let skills = NativeSkills::new(fs, env, &project, catalog);
         let Step { message, notices } = session.step_with(fs, &skills);
@@ -235,7 +233,8 @@ impl BuiltInChange {
 }
 
 impl ReportedCall {
-    fn touched_files(&self, fs: &dyn FileSystem, project: &Project) -> Vec<PathBuf> {
+    /// Records the files that the call touched.
+    fn add_to(&self, session: &mut Session, fs: &dyn FileSystem, project: &Project) {
         let input = match &self.arguments {
             Value::String(json) => json.clone(),
             arguments => arguments.to_string(),
@@ -244,19 +243,22 @@ impl ReportedCall {
             fs,
             self.cwd.as_deref().unwrap_or(project.start()).to_owned(),
         );
-        let mut files = Vec::new();
         // A call that cannot be read must not keep the baseline from the model.
         for call in Dsh.call(&self.name, &input, &cwd).unwrap_or_default() {
+            let mut is_outside = false;
             for file in call.touches(fs, project.env()) {
                 if file.starts_with(project.root()) {
-                    files.push(file);
+                    session.touch(file);
                 } else {
                     // The model may know the project by a link.
-                    files.push(resolved(fs, file));
+                    session.touch(resolved(fs, file));
+                    is_outside = true;
                 }
             }
+            if is_outside {
+                other_repositories::add_edited(session, fs, &call);
+            }
         }
-        files
     }
 }
 
@@ -304,6 +306,10 @@ impl NativeSkills {
 }
 
 impl NativeLoader for NativeSkills {
+    fn skips_repeats(&self) -> bool {
+        true
+    }
+
     fn lists(&self, skill: &Skill) -> bool {
         self.catalog.iter().any(|entry| entry.name == skill.name) || self.predicted.lists(skill)
     }

@@ -12,7 +12,7 @@ use super::{Gemini, trust};
 use crate::Agent;
 use crate::loading::{
     Access, Arrival, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
-    SkillFile, SkillIdentity, SkillLister, Touch, strings,
+    SkillFile, SkillIdentity, SkillLister, SkillSelector, SkillSwitch, Touch, strings,
 };
 use crate::settings::Syntax;
 use crate::version::is_before;
@@ -38,16 +38,11 @@ impl Loading for Gemini {
         let Some(home) = self.home(loader.env) else {
             return;
         };
-        let user = loader.settings(&home.join(USER_SETTINGS), Syntax::JsonWithComments);
-        let is_trusted = trust::is_trusted(loader, &home, &user);
-        let project = if is_trusted {
-            loader.settings(
-                &loader.start.join(PROJECT_SETTINGS),
-                Syntax::JsonWithComments,
-            )
-        } else {
-            Value::Null
-        };
+        let GeminiSettings {
+            user,
+            project,
+            is_trusted,
+        } = GeminiSettings::read(loader);
 
         let mut names = context_setting(&project, &user, "fileName").unwrap_or_default();
         names.retain(|name| name != GEMINI_MD);
@@ -81,6 +76,7 @@ impl Loading for Gemini {
     }
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
+        GeminiSettings::read(loader).switch_skills(loader);
         let check = if is_before(loader.version, SKILLS_WITH_BYTE_ORDER_MARK) {
             check_skill_strictly
         } else {
@@ -93,6 +89,59 @@ impl Loading for Gemini {
             for folder in SKILL_FOLDERS {
                 lister.list(loader, &base.join(folder));
             }
+        }
+    }
+
+    fn added_folders(&self, loader: &mut Loader<'_>) -> Vec<String> {
+        let GeminiSettings { user, project, .. } = GeminiSettings::read(loader);
+        let lists = [user, project].map(|layer| strings(&layer["context"]["includeDirectories"]));
+        lists.into_iter().flatten().flatten().collect()
+    }
+}
+
+#[derive(Default)]
+struct GeminiSettings {
+    user: Value,
+    /// Null unless the project is trusted.
+    project: Value,
+    is_trusted: bool,
+}
+
+impl GeminiSettings {
+    fn read(loader: &mut Loader<'_>) -> Self {
+        let Some(home) = Gemini.home(loader.env) else {
+            return Self::default();
+        };
+        let user = loader.settings(&home.join(USER_SETTINGS), Syntax::JsonWithComments);
+        let is_trusted = trust::is_trusted(loader, &home, &user);
+        let project = if is_trusted {
+            loader.settings(
+                &loader.start.join(PROJECT_SETTINGS),
+                Syntax::JsonWithComments,
+            )
+        } else {
+            Value::Null
+        };
+        Self {
+            user,
+            project,
+            is_trusted,
+        }
+    }
+
+    fn switch_skills(&self, loader: &mut Loader<'_>) {
+        let layers = [&self.project["skills"], &self.user["skills"]];
+        for layer in layers {
+            for name in strings(&layer["disabled"]).unwrap_or_default() {
+                loader.switch_skills(SkillSwitch::off(
+                    SkillSelector::Name(name),
+                    "skills.disabled",
+                ));
+            }
+        }
+        if layers.iter().find_map(|layer| layer["enabled"].as_bool()) == Some(false) {
+            let all = SkillSelector::Pattern("*".to_owned());
+            loader.switch_skills(SkillSwitch::off(all, "skills.enabled = false"));
         }
     }
 }

@@ -24,6 +24,7 @@ pub(crate) struct HookPayload<'a> {
     #[serde(default)]
     pub cwd: PathBuf,
     pub transcript_path: Option<PathBuf>,
+    model: Option<Value>,
     pub agent_id: Option<String>,
     pub agent_type: Option<String>,
     pub source: Option<String>,
@@ -74,6 +75,12 @@ impl<'a> HookPayload<'a> {
             baseline_per_request: false,
             skills: None,
             log: None,
+            transcript: self.transcript_path,
+            model: self
+                .model
+                .as_ref()
+                .and_then(Value::as_str)
+                .map(str::to_owned),
             original: None,
         }
     }

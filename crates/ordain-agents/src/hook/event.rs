@@ -31,6 +31,10 @@ pub struct HookEvent {
     pub skills: Option<Vec<String>>,
     /// The agent's log, if that is the only place where a compaction shows.
     pub log: Option<PathBuf>,
+    /// The agent's log of this conversation, if it names one.
+    pub transcript: Option<PathBuf>,
+    /// The model, where the event shows it.
+    pub model: Option<String>,
     /// The tool's arguments or result, for an agent whose reply rewrites them.
     pub original: Option<String>,
 }

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::prediction::content_key;
 use super::{
     Access, Arrival, Exclusion, FileKind, LoadContext, MissReason, PredictedFile, Prediction,
-    Touch, Visibility,
+    SkillSwitch, Touch, Visibility,
 };
 use crate::Version;
 use crate::settings::{self, Syntax};
@@ -29,6 +29,8 @@ pub struct Loader<'a> {
     pub(crate) start: &'a Path,
     /// `None` stands for the newest tested release.
     pub(crate) version: Option<Version>,
+    /// The session's model, where that is known.
+    pub(crate) model: Option<&'a str>,
     pub(crate) prediction: Prediction,
     /// When the files that are recorded next arrive.
     pub(crate) arrival: Arrival,
@@ -104,6 +106,7 @@ impl<'a> Loader<'a> {
             start: context.start,
             version: context.version,
             touches: context.touches,
+            model: None,
             prediction: Prediction::default(),
             arrival: Arrival::Start,
             follows_edits: false,
@@ -160,6 +163,11 @@ impl<'a> Loader<'a> {
     /// Records that a setting keeps these files from the agent.
     pub(crate) fn exclude(&mut self, exclusion: Exclusion, cause: MissReason) {
         self.prediction.exclusions.push((exclusion, cause));
+    }
+
+    /// Records a setting that switches skills off or on. It outranks those recorded before.
+    pub(crate) fn switch_skills(&mut self, switch: SkillSwitch) {
+        self.prediction.skill_switches.push(switch);
     }
 
     /// Whether the file at this resolved path has been loaded.
@@ -276,6 +284,7 @@ impl<'a> Loader<'a> {
             kind: file.kind,
             status,
             cause,
+            is_uncertain: false,
             arrival: self.arrival,
             follows_edits: self.follows_edits,
             bytes: 0,

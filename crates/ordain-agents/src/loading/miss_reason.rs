@@ -70,6 +70,8 @@ pub enum MissReason {
     Empty,
     /// The model gets the same text from this file.
     SameText(PathBuf),
+    /// It lies in a dependency or a skill, so it is not addressed to this project's agents.
+    Foreign,
     /// The text asked about is in a comment or front matter, which the agent takes out.
     Stripped,
     /// The agent's own loader is switched off.
@@ -90,6 +92,7 @@ impl MissReason {
                 | Self::OnDemand
                 | Self::UserOnlySkill
                 | Self::Empty
+                | Self::Foreign
                 | Self::SameText(_)
         )
     }
@@ -150,6 +153,7 @@ impl MissReason {
             Self::Unreadable(error) => format!("it cannot be read: {error}"),
             Self::Empty => "it is empty".to_owned(),
             Self::SameText(file) => format!("the same text arrives from {}", name(file)),
+            Self::Foreign => "it belongs to a dependency or a skill".to_owned(),
             Self::Stripped => format!("{agent} takes out comments and front matter"),
             Self::LoaderOff => format!("the loader of {agent} is switched off"),
             Self::Withheld(file) => {
@@ -209,6 +213,7 @@ impl MissReason {
             | Self::OnDemand
             | Self::UserOnlySkill
             | Self::Empty
+            | Self::Foreign
             | Self::SameText(_) => return None,
         })
     }

@@ -4,8 +4,10 @@ mod coverage;
 mod loader;
 mod miss_reason;
 mod nearby;
+pub mod other_repositories;
 mod overview;
 mod prediction;
+mod skill_switches;
 mod skills;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +22,7 @@ use ordain_system::fs::FileSystem;
 pub use overview::{AgentColumn, FileRow, Overview, OverviewCell, OverviewRequest};
 pub(crate) use prediction::Exclusion;
 pub use prediction::{Arrival, FileKind, PredictedFile, Prediction, Visibility};
+pub(crate) use skill_switches::{SkillSelector, SkillSwitch};
 pub(crate) use skills::{SkillFile, SkillIdentity, SkillLister};
 
 use crate::Version;
@@ -34,6 +37,16 @@ pub trait Loading {
 
     /// Goes through the skills as the agent would.
     fn load_skills(&self, loader: &mut Loader<'_>);
+
+    /// The folders outside the project that its settings add to a session, as they are written there.
+    fn added_folders(&self, _loader: &mut Loader<'_>) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The JSON key under which its log lists the folders that a flag or a command has added.
+    fn added_folders_key(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// The fixed outline of an agent's loader, which explains the files that it never looks at.
@@ -101,7 +114,13 @@ impl Touch {
 impl LoadContext<'_> {
     /// The instruction files and skills that the agent would load.
     pub fn predict(self, agent: &dyn Loading) -> Prediction {
+        self.predict_for_model(agent, None)
+    }
+
+    /// Like [`predict`](Self::predict), for a session whose model may be known.
+    pub fn predict_for_model(self, agent: &dyn Loading, model: Option<&str>) -> Prediction {
         let mut loader = Loader::new(self);
+        loader.model = model;
         agent.load_instructions(&mut loader);
         loader.arrival = Arrival::Start;
         agent.load_skills(&mut loader);

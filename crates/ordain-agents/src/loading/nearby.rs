@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
-use ordain_instructions::Project;
+use ordain_instructions::locations::{CLAUDE_FOLDER, RULES_FOLDER};
+use ordain_instructions::{Project, path_rules};
 use ordain_system::fs::Disk;
 use ordain_system::git;
 use ordain_system::gitignore::SearchFilter;
@@ -24,9 +25,10 @@ pub struct Nearby {
 }
 
 /// Searches below `top`, shallowest first, through about `max_entries` names. Ignored and foreign folders,
-/// and other repositories, are left out.
+/// and other repositories inside this one, are left out.
 pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
     let mut filter = SearchFilter::new(top);
+    let is_folder_of_clones = git::root(&Disk, top).is_none();
     let cost = Cell::new(0);
     let walk = Walk::new(&Disk, top).shallowest_first().enter_if(|folder| {
         if cost.get() >= max_entries || folder != top && is_never_searched(folder) {
@@ -37,7 +39,7 @@ pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
             return false;
         }
         cost.set(cost.get() + COST_OF_OPENING);
-        is_on_chain || folder.join(git::DIR).symlink_metadata().is_err()
+        is_on_chain || is_folder_of_clones || folder.join(git::DIR).symlink_metadata().is_err()
     });
     let mut files = Vec::new();
     for entry in walk.max_entries(max_entries) {
@@ -45,10 +47,12 @@ pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
         let (Some(folder), Some(name)) = (entry.path.parent(), entry.path.file_name()) else {
             continue;
         };
-        if !entry.is_folder
-            && is_instruction_name(name, project.settings())
-            && !project.start().starts_with(folder)
-        {
+        if project.start().starts_with(folder) {
+            continue;
+        }
+        if entry.is_folder && name == CLAUDE_FOLDER {
+            files.extend(path_rules::find(&Disk, &folder.join(RULES_FOLDER)).0);
+        } else if !entry.is_folder && is_instruction_name(name, project.settings()) {
             files.push(entry.path);
         }
     }
@@ -62,5 +66,5 @@ pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
 fn is_never_searched(folder: &Path) -> bool {
     folder
         .file_name()
-        .is_some_and(|name| is_foreign(name) || name == ".claude")
+        .is_some_and(|name| is_foreign(name) || name == CLAUDE_FOLDER)
 }

@@ -8,7 +8,7 @@ use ordain_instructions::config::ConfigError;
 use serde::Serialize;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::MissReason;
+use super::{MissReason, SkillSwitch};
 
 /// What one agent is expected to load.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,10 @@ pub struct Prediction {
     pub extra_names: Vec<String>,
     /// The files that its settings exclude, each with the setting as the reason.
     pub(crate) exclusions: Vec<(Exclusion, MissReason)>,
+    /// The settings that switch skills off or on, weakest first.
+    pub(crate) skill_switches: Vec<SkillSwitch>,
+    /// The names that ordain lists no skill under, although the agent itself may.
+    pub(crate) withheld_skill_names: Vec<String>,
 }
 
 /// Files that the user has kept from an agent on purpose.
@@ -59,6 +63,8 @@ pub struct PredictedFile {
     pub status: Visibility,
     /// Why not all of it, now.
     pub cause: Option<MissReason>,
+    /// Whether the agent may leave it out after all, for a reason that cannot be seen from outside.
+    pub is_uncertain: bool,
     /// When it arrives.
     pub arrival: Arrival,
     /// Whether the agent passes on later edits by itself.

@@ -9,6 +9,7 @@ use ordain_instructions::skills;
 use ordain_system::paths;
 
 use super::prediction::content_key;
+use super::skill_switches::{SkillNames, switched_off_by};
 use super::{FileKind, Loader, MissReason, OpenedFile, Visibility};
 
 /// How one agent lists skills. Folders are given to it in order of precedence.
@@ -20,6 +21,8 @@ pub(crate) struct SkillLister {
     identity: SkillIdentity,
     /// The agent's own reasons not to list a skill.
     validate: fn(&SkillFile<'_>) -> Option<MissReason>,
+    /// Why it does not list a valid skill yet.
+    waits: fn(&Loader<'_>, &SkillFile<'_>) -> Option<MissReason>,
     /// The file that has taken each identity.
     taken: HashMap<String, PathBuf>,
 }
@@ -49,6 +52,7 @@ impl SkillLister {
             takes_flat_files: false,
             identity,
             validate,
+            waits: |_, _| None,
             taken: HashMap::new(),
         }
     }
@@ -77,6 +81,14 @@ impl SkillLister {
         }
     }
 
+    /// Lists a skill only once `waits` has no reason to hold it back.
+    pub fn with_condition(
+        self,
+        waits: fn(&Loader<'_>, &SkillFile<'_>) -> Option<MissReason>,
+    ) -> Self {
+        Self { waits, ..self }
+    }
+
     /// Records what becomes of each skill in a folder.
     pub fn list(&mut self, loader: &mut Loader<'_>, folder: &Path) {
         let (paths, _) = skills::find(loader.fs, folder, self.depth);
@@ -96,7 +108,11 @@ impl SkillLister {
                 file: &file,
                 fields: FrontMatter::parse(&file.text).unwrap_or_default(),
             };
-            record(loader, &skill, self.miss_reason(&skill));
+            let cause = skill
+                .switched_off(loader)
+                .or_else(|| self.miss_reason(&skill))
+                .or_else(|| (self.waits)(loader, &skill));
+            record(loader, &skill, cause);
         }
     }
 
@@ -136,6 +152,7 @@ fn record(loader: &mut Loader<'_>, skill: &SkillFile<'_>, cause: Option<MissReas
     let status = match cause {
         None => Visibility::Visible,
         Some(MissReason::NameOnly) => Visibility::Cut,
+        Some(MissReason::NeedsMatch(_)) => Visibility::Later,
         Some(_) => Visibility::Hidden,
     };
 
@@ -161,6 +178,16 @@ fn record(loader: &mut Loader<'_>, skill: &SkillFile<'_>, cause: Option<MissReas
 }
 
 impl SkillFile<'_> {
+    fn switched_off(&self, loader: &Loader<'_>) -> Option<MissReason> {
+        let folder = self.file.path.parent()?.file_name()?.to_string_lossy();
+        let names = SkillNames {
+            name: &self.fields.text("name").unwrap_or(folder.into_owned()),
+            file: &self.file.path,
+            real: &self.file.real,
+        };
+        switched_off_by(&loader.prediction.skill_switches, names).map(MissReason::Excluded)
+    }
+
     /// The reason of an agent that needs these fields to skip the skill, if it has one.
     pub fn lacking(&self, fields: &[&str]) -> Option<MissReason> {
         let missing = fields

@@ -140,6 +140,8 @@ impl HookProtocol for OpenCode {
             baseline_per_request: true,
             skills: event.system.as_deref().map(listed_skills),
             log: None,
+            transcript: None,
+            model: None,
             original: event.output,
         })
     }

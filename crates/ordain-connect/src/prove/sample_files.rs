@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ordain_agents::loading::nearby;
-use ordain_instructions::Project;
+use ordain_instructions::{Project, locations};
 use ordain_system::fs::{Disk, read_whole};
 use ordain_system::gitignore::SearchFilter;
 use ordain_system::paths;
@@ -24,7 +24,10 @@ const MEDIA: [&str; 9] = [
 /// One file in each of the nearest folders that have instructions.
 pub fn sample_files(project: &Project) -> Vec<PathBuf> {
     let nested = nearby(project, project.start(), MAX_ENTRIES).files;
-    let mut folders: Vec<_> = nested.iter().filter_map(|file| file.parent()).collect();
+    let mut folders: Vec<_> = nested
+        .iter()
+        .map(|file| locations::folder_of_rule(file))
+        .collect();
     // Some agents refuse to read outside the folder that they start in.
     folders.retain(|folder| folder.starts_with(project.start()));
     folders.dedup();

@@ -7,11 +7,12 @@ use ordain_system::fs::{self, FileSystem, Kind, PathSet};
 use ordain_system::{git, paths};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Activity, FileRole, FileScope, InstructionFile, InstructionSet};
+use super::reach::{Checkout, ReachedFolder};
+use super::{Activity, Applicability, FileRole, FileScope, InstructionFile, InstructionSet};
 use crate::front_matter::FrontMatter;
 use crate::path_rules::{self, PathPatterns};
 use crate::reader::{ReadOrigin, Reader, Unread};
-use crate::{NativeLoader, NoticeKind, Project, imports, locations, skills};
+use crate::{NativeLoader, NoticeKind, Project, Repeat, imports, locations, skills};
 
 /// Finds everything that applies after this activity, except what the agent's user has excluded.
 pub(crate) fn discover(
@@ -30,39 +31,26 @@ pub(crate) fn discover(
         real_paths: PathSet::new(fs),
         imported_real_paths: PathSet::new(fs),
         scope: FileScope::Global,
+        applies_to: Applicability::Everywhere,
         in_baseline: true,
     };
     collector.add_global_file();
     collector.add_second_global_file();
-    for folder in project.chain() {
+    for folder in &activity.folders.chain {
         collector.add_folder(folder);
     }
     collector.in_baseline = false;
     collector.add_matched_rules(activity);
-    for folder in nested_folders(project, activity) {
+    for folder in &activity.folders.nested {
         collector.add_folder(folder);
+        collector.add_matched_rules(activity);
     }
+    collector.keep_unreadable_rules(activity);
+    collector
+        .set
+        .foreign_folders
+        .clone_from(&activity.folders.foreign);
     collector.finish()
-}
-
-/// The folders off the chain, in the order that they were reached, but each after those above it.
-fn nested_folders<'a>(project: &Project, activity: Activity<'a>) -> Vec<&'a Path> {
-    let mut reached = activity.folders.to_vec();
-    reached.retain(|folder| !project.start().starts_with(folder));
-    for file in activity.touched {
-        reached.extend(project.folders_towards(file));
-    }
-
-    let mut remaining: HashSet<_> = reached.iter().copied().collect();
-    let mut ordered = Vec::new();
-    for folder in reached {
-        for ancestor in paths::descent(project.root(), folder) {
-            if remaining.remove(ancestor) {
-                ordered.push(ancestor);
-            }
-        }
-    }
-    ordered
 }
 
 struct Collector<'a> {
@@ -70,18 +58,27 @@ struct Collector<'a> {
     native: &'a dyn NativeLoader,
     reader: Reader<'a>,
     set: InstructionSet,
-    /// The rule files with `paths:`, which wait until the chain is done.
-    conditional_rules: Vec<(InstructionFile, PathPatterns)>,
+    /// The rule files with `paths:`, which wait until the chain or their folder is done.
+    conditional_rules: Vec<ConditionalRule<'a>>,
     /// The files added so far, with links not resolved.
     added_paths: HashSet<PathBuf>,
     /// Where they and their duplicates really are. None of these is imported.
     real_paths: PathSet<'a>,
-    /// Where the imports really are. A link to one of these is not loaded, though a link to any other file is.
+    /// Where the imports really are. A link to one of these is not loaded, though a link to another file may be.
     imported_real_paths: PathSet<'a>,
     /// The scope of the files that are read next.
     scope: FileScope,
+    /// What the files that are read next apply to.
+    applies_to: Applicability,
     /// Whether the files that are read next belong to the baseline.
     in_baseline: bool,
+}
+
+/// A rule file with `paths:`, which are relative to its folder.
+struct ConditionalRule<'a> {
+    source: InstructionFile,
+    patterns: PathPatterns,
+    folder: &'a ReachedFolder,
 }
 
 /// One of a folder's own files, and the root of the checkout that it was found in.
@@ -137,9 +134,10 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// Adds a folder's shared files, then at the root the rule files, then its personal files.
-    fn add_folder(&mut self, folder: &Path) {
-        self.scope = FileScope::Folder(folder.to_owned());
+    /// Adds a folder's shared files, then its rule files, then its personal files.
+    fn add_folder(&mut self, folder: &'a ReachedFolder) {
+        self.scope = FileScope::Folder(folder.path.clone());
+        self.applies_to = Applicability::Below(folder.in_project(self.project));
         let files = self.read_distinct_files(folder);
         // A folder's own files keep their place and rank when one of them imports another.
         for file in &files {
@@ -151,16 +149,14 @@ impl<'a> Collector<'a> {
         for file in shared {
             self.add(file.source, Some(file.checkout), 0);
         }
-        if folder == self.project.root() {
-            self.add_unconditional_rules();
-        }
+        self.add_unconditional_rules(folder);
         for file in personal {
             self.add(file.source, Some(file.checkout), 0);
         }
     }
 
     /// Reads a folder's own files. One with the same text as an earlier one is noted as its duplicate.
-    fn read_distinct_files(&mut self, folder: &Path) -> Vec<FolderFile<'a>> {
+    fn read_distinct_files(&mut self, folder: &'a ReachedFolder) -> Vec<FolderFile<'a>> {
         let settings = self.project.settings();
         let mut files: Vec<FolderFile<'a>> = Vec::new();
         for (names, role) in [
@@ -168,7 +164,9 @@ impl<'a> Collector<'a> {
             (&settings.local_candidates, FileRole::Personal),
         ] {
             for name in names {
-                let Ok(file) = self.read_folder_file(&folder.join(name), role) else {
+                let Ok(file) =
+                    self.read_folder_file(&folder.path.join(name), role, &folder.checkout)
+                else {
                     continue;
                 };
                 let text = file.source.text.trim();
@@ -185,14 +183,21 @@ impl<'a> Collector<'a> {
     }
 
     /// A linked worktree that lacks a personal file uses the main checkout's.
-    fn read_folder_file(&mut self, file: &Path, role: FileRole) -> Result<FolderFile<'a>, Unread> {
-        let own = self.read_in_checkout(file, role, self.project.root());
+    fn read_folder_file(
+        &mut self,
+        file: &Path,
+        role: FileRole,
+        checkout: &'a Checkout,
+    ) -> Result<FolderFile<'a>, Unread> {
+        let own = self.read_in_checkout(file, role, &checkout.root);
+        let main = self.project.main_checkout().unwrap_or(self.project.root());
         if matches!(own, Err(Unread::Absent))
             && role == FileRole::Personal
-            && let Some(main) = self.project.main_checkout()
-            && let Some(counterpart) = self.project.in_main_checkout(file)
+            && checkout.is_of_project
+            && checkout.root != main
+            && let Ok(relative) = file.strip_prefix(&checkout.root)
         {
-            return self.read_in_checkout(&counterpart, role, main);
+            return self.read_in_checkout(&main.join(relative), role, main);
         }
         own
     }
@@ -216,9 +221,13 @@ impl<'a> Collector<'a> {
     }
 
     /// Adds the rule files that always apply, and sets aside those with `paths:`.
-    fn add_unconditional_rules(&mut self) {
-        let root = self.project.root();
-        let (files, errors) = path_rules::find(self.reader.fs, &root.join(locations::RULES_FOLDER));
+    fn add_unconditional_rules(&mut self, folder: &'a ReachedFolder) {
+        let root = &folder.checkout.root;
+        let rules_folder = folder.path.join(locations::RULES_FOLDER);
+        let (files, errors) = path_rules::find(self.reader.fs, &rules_folder);
+        if !files.is_empty() {
+            self.set.watched_folders.push(folder.path.clone());
+        }
         for (path, error) in errors {
             self.reader.report_error(&path, &error);
             self.set.incomplete_scopes.insert(self.scope.clone());
@@ -233,25 +242,36 @@ impl<'a> Collector<'a> {
                 source.start = front_matter.end;
             }
             if let Some(patterns) = PathPatterns::of(&front_matter) {
-                self.conditional_rules.push((source, patterns));
+                self.conditional_rules.push(ConditionalRule {
+                    source,
+                    patterns,
+                    folder,
+                });
             } else if !self.real_paths.contains(&source.real) {
                 self.add(source, Some(root), 0);
             }
         }
     }
 
-    /// Adds the rule files whose `paths:` a touch has matched, now or earlier.
-    fn add_matched_rules(&mut self, activity: Activity<'_>) {
-        let root = self.project.root();
-        self.scope = FileScope::Paths;
-        // A rule that cannot be read for now stays matched.
+    /// A rule that cannot be read for now stays matched.
+    fn keep_unreadable_rules(&mut self, activity: Activity<'_>) {
         for &file in activity.rules {
             if self.reader.failed.covers(file) {
                 self.set.matched_rules.push(file.to_owned());
                 self.set.incomplete_scopes.insert(FileScope::Paths);
             }
         }
-        for (mut source, patterns) in std::mem::take(&mut self.conditional_rules) {
+    }
+
+    /// Adds the rule files whose `paths:` a touch has matched, now or earlier.
+    fn add_matched_rules(&mut self, activity: Activity<'_>) {
+        self.scope = FileScope::Paths;
+        for rule in std::mem::take(&mut self.conditional_rules) {
+            let ConditionalRule {
+                mut source,
+                patterns,
+                folder,
+            } = rule;
             if let Some((pattern, error)) = patterns.first_invalid() {
                 let message =
                     format!("has the path pattern `{pattern}`, which matches nothing: {error}");
@@ -260,7 +280,7 @@ impl<'a> Collector<'a> {
             }
             let mut touched = activity.touched.iter();
             let is_matched = activity.rules.contains(&source.file.as_path())
-                || touched.any(|file| patterns.matches_below(root, file));
+                || touched.any(|file| patterns.matches_below(&folder.path, file));
             if !is_matched {
                 self.set.unmatched_rules.push((source.file, patterns));
                 continue;
@@ -268,8 +288,11 @@ impl<'a> Collector<'a> {
             self.set.matched_rules.push(source.file.clone());
             source.scope = FileScope::Paths;
             source.in_baseline = false;
+            self.applies_to =
+                Applicability::Matching(folder.in_project(self.project), patterns.clone());
+            source.applies_to = self.applies_to.clone();
             source.patterns = Some(patterns);
-            self.add(source, Some(root), 0);
+            self.add(source, Some(&folder.checkout.root), 0);
         }
     }
 
@@ -289,7 +312,15 @@ impl<'a> Collector<'a> {
         let mentions = imports::paths(&source.text[source.start..]);
         let importer = source.file.clone();
         let folder = source.real.with_file_name("");
-        self.set.sources.push(source);
+        match self.set.original_of(&source, checkout, self.project) {
+            Some(original) => {
+                self.set.copies.push(Repeat::whole(&source, vec![original]));
+                self.set
+                    .watched_folders
+                    .extend(source.scope.folder().map(Path::to_owned));
+            }
+            None => self.set.sources.push(source),
+        }
 
         for mention in mentions {
             let mut file = paths::absolute(&folder, self.project.env().expand(mention.as_ref()));
@@ -380,6 +411,7 @@ impl<'a> Collector<'a> {
             patterns: None,
             scope: self.scope.clone(),
             in_baseline: self.in_baseline,
+            applies_to: self.applies_to.clone(),
             digest: xxh3_64_with_seed(content.text.as_bytes(), seed),
             text: content.text,
             start: 0,

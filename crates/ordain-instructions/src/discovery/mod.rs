@@ -1,6 +1,8 @@
 //! What the instruction files hold now, broadest first.
 
 mod collector;
+mod foreign;
+mod reach;
 
 use std::path::{Path, PathBuf};
 
@@ -10,10 +12,12 @@ use ordain_system::paths;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::collector::discover;
+pub(crate) use self::reach::Reach;
+use self::reach::ReachedFolders;
 use crate::path_rules::PathPatterns;
 use crate::reader::FailedPaths;
 use crate::skills::Skill;
-use crate::{Notice, Project};
+use crate::{Notice, Project, Repeat};
 
 /// Everything that applies to a project now.
 #[derive(Debug, Default)]
@@ -26,6 +30,12 @@ pub struct InstructionSet {
     pub unmatched_rules: Vec<(PathBuf, PathPatterns)>,
     /// What was withheld, skipped or unreadable.
     pub notices: Vec<Notice>,
+    /// The touched folders that belong to a dependency or a skill, and so bring nothing.
+    pub foreign_folders: Vec<PathBuf>,
+    /// The files that are a link to a broader one, or a worktree's copy of one.
+    pub(crate) copies: Vec<Repeat>,
+    /// The folders that later steps must look at even if nothing of theirs is sent now.
+    pub(crate) watched_folders: Vec<PathBuf>,
     pub(crate) failed: FailedPaths,
     /// The scopes in which a read failed, so that some of their imports may not have been found.
     pub(crate) incomplete_scopes: HashSet<FileScope>,
@@ -59,6 +69,8 @@ pub struct InstructionFile {
     pub start: usize,
     /// Whether `max_source_bytes` cut it.
     pub truncated: bool,
+    /// The files that it is about.
+    pub applies_to: Applicability,
     /// Changes when the text does.
     pub(crate) digest: u64,
 }
@@ -116,11 +128,35 @@ impl FileScope {
     }
 }
 
+/// The files that some instructions are about. A folder in another worktree counts as the project's own folder.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Applicability {
+    /// All files, in any project.
+    Everywhere,
+    /// The files below this folder.
+    Below(#[serde(with = "paths::lossless")] PathBuf),
+    /// The files below this folder that match.
+    Matching(#[serde(with = "paths::lossless")] PathBuf, PathPatterns),
+}
+
+impl Applicability {
+    /// Whether this is sure to include every file that `other` does.
+    pub(crate) fn covers(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Everywhere, _) => true,
+            (Self::Below(outer), Self::Below(inner) | Self::Matching(inner, _)) => {
+                inner.starts_with(outer)
+            }
+            _ => self == other,
+        }
+    }
+}
+
 /// What a session has done that brings in files beyond its baseline.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Activity<'a> {
-    /// The folders that earlier touches reached.
-    pub folders: &'a [&'a Path],
+    pub folders: &'a ReachedFolders,
     /// The rule files that earlier touches matched.
     pub rules: &'a [&'a Path],
     /// The files touched since the last step.
@@ -130,21 +166,43 @@ pub(crate) struct Activity<'a> {
 impl InstructionSet {
     /// Finds what a new session would get once it had touched these files.
     pub fn of(fs: &dyn FileSystem, project: &Project, touched: &[PathBuf]) -> Self {
-        let activity = Activity {
-            touched,
-            ..Activity::default()
-        };
-        discover(fs, project, &(), activity)
+        Self::after(fs, project, &[], touched)
     }
 
     /// Finds what a new session would get once these rule files had been matched.
     pub fn with_rules(fs: &dyn FileSystem, project: &Project, rules: &[PathBuf]) -> Self {
         let rules: Vec<_> = rules.iter().map(PathBuf::as_path).collect();
+        Self::after(fs, project, &rules, &[])
+    }
+
+    fn after(fs: &dyn FileSystem, project: &Project, rules: &[&Path], touched: &[PathBuf]) -> Self {
         let activity = Activity {
-            rules: &rules,
-            ..Activity::default()
+            folders: &Reach::new(fs, project, &[]).folders(&[], rules, touched),
+            rules,
+            touched,
         };
         discover(fs, project, &(), activity)
+    }
+
+    /// The file that says the same wherever `source` applies: one that it shares a link with, or the project's own
+    /// copy of a file in another `checkout`.
+    fn original_of(
+        &self,
+        source: &InstructionFile,
+        checkout: Option<&Path>,
+        project: &Project,
+    ) -> Option<PathBuf> {
+        let is_elsewhere = checkout.is_some_and(|root| root != project.root());
+        let original = self.sources.iter().find(|earlier| {
+            if earlier.digest != source.digest {
+                return false;
+            }
+            let is_link =
+                earlier.real == source.real && earlier.applies_to.covers(&source.applies_to);
+            is_link
+                || is_elsewhere && earlier.in_baseline && earlier.applies_to == source.applies_to
+        })?;
+        Some(original.file.clone())
     }
 
     /// The files that apply from the start of a session.

@@ -13,8 +13,9 @@ use ordain_system::git;
 use serde::{Deserialize, Serialize};
 
 use super::state::{DeliveredState, Digest, PathKey};
-use crate::Project;
+use crate::discovery::Reach;
 use crate::path_rules::PathPatterns;
+use crate::{Project, locations};
 
 /// Everything that one run of discovery depended on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +25,9 @@ pub(super) struct Fingerprint {
     absent: Vec<PathKey>,
     #[serde(rename = "dormant_rules")]
     unmatched_rules: Vec<PathPatterns>,
+    /// The same for the rule files of folders other than the root, each with its folder.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unmatched_folder_rules: Vec<(PathKey, PathPatterns)>,
 }
 
 impl Fingerprint {
@@ -46,9 +50,15 @@ impl Fingerprint {
         if rules.any(|patterns| patterns.matches_below(project.root(), touched)) {
             return true;
         }
-        project.folders_towards(touched).any(|folder| {
+        let mut rules = self.unmatched_folder_rules.iter();
+        if rules.any(|(folder, patterns)| patterns.matches_below(folder.path(), touched)) {
+            return true;
+        }
+        let repositories: Vec<_> = delivered.repositories.iter().map(PathKey::path).collect();
+        let reach = Reach::new(fs, project, &repositories);
+        reach.towards(touched).into_iter().any(|folder| {
             let is_known = delivered.folders.iter().any(|key| key.path() == folder);
-            !is_known && may_have_instructions(fs, project, folder)
+            !is_known && may_have_instructions(fs, project, folder) && !reach.is_foreign(folder)
         })
     }
 }
@@ -75,7 +85,7 @@ fn may_have_instructions(fs: &dyn FileSystem, project: &Project, folder: &Path) 
             return true;
         }
     }
-    false
+    !is_missing(fs, &folder.join(locations::RULES_FOLDER))
 }
 
 /// A file system that builds a [`Fingerprint`] from what it is asked.
@@ -96,14 +106,25 @@ impl<'a> FingerprintRecorder<'a> {
     }
 
     /// The fingerprint, unless it could miss a change.
-    pub fn finish(self, unmatched_rules: Vec<PathPatterns>) -> Option<Fingerprint> {
+    pub fn finish(
+        self,
+        project: &Project,
+        unmatched_rules: Vec<(PathBuf, PathPatterns)>,
+    ) -> Option<Fingerprint> {
         if !self.is_reliable.get() {
             return None;
         }
-        Some(Fingerprint {
-            unmatched_rules,
-            ..self.fingerprint.into_inner()
-        })
+        let mut fingerprint = self.fingerprint.into_inner();
+        for (file, patterns) in unmatched_rules {
+            let folder = locations::folder_of_rule(&file);
+            if folder == project.root() {
+                fingerprint.unmatched_rules.push(patterns);
+            } else {
+                let rule = (PathKey(folder.to_owned()), patterns);
+                fingerprint.unmatched_folder_rules.push(rule);
+            }
+        }
+        Some(fingerprint)
     }
 
     fn note_failure<T>(&self, result: io::Result<T>) -> io::Result<T> {

@@ -4,21 +4,24 @@ mod fingerprint;
 mod message;
 mod plan;
 mod receipt;
+mod repeats;
 mod state;
 
 use std::path::{Path, PathBuf};
 
 use ordain_system::fs::{FileSystem, stored_spelling};
-use ordain_system::paths;
+use ordain_system::{git, paths};
 use serde::{Deserialize, Serialize};
 
 use self::fingerprint::{Fingerprint, FingerprintRecorder};
 pub use self::message::{Action, Change, Message, Step};
 use self::plan::Plan;
 pub use self::receipt::{InheritedContent, InheritedFile, Receipt};
+use self::repeats::NativeText;
+pub use self::repeats::{NativeFile, Repeat};
 use self::state::{DeliveredState, Digest, PathKey};
 pub use self::state::{State, StateError};
-use crate::discovery::{self, Activity};
+use crate::discovery::{self, Activity, Applicability, Reach};
 use crate::skills::Skill;
 use crate::{InstructionFile, InstructionSet, Project};
 
@@ -64,6 +67,16 @@ pub trait NativeLoader {
     fn lists(&self, _skill: &Skill) -> bool {
         false
     }
+
+    /// Whether to leave out a paragraph that the model has from a file whose scope covers this one's.
+    fn skips_repeats(&self) -> bool {
+        false
+    }
+
+    /// The files that the agent has just given its model, whether or not ordain would load them.
+    fn loaded_files(&self) -> &[NativeFile] {
+        &[]
+    }
 }
 
 impl NativeLoader for () {}
@@ -105,6 +118,45 @@ impl Session {
             .push(paths::absolute(self.project.start(), path));
     }
 
+    /// Lets touches in the repository around `path` bring its instructions, although it lies outside the project.
+    /// Call this when the agent has written there, or the user has added it to the session.
+    pub fn add_repository(&mut self, fs: &dyn FileSystem, path: impl AsRef<Path>) {
+        let path = paths::absolute(self.project.start(), path);
+        // A home folder that is a repository of dotfiles is no project.
+        if let Some(root) = git::root(fs, &path)
+            && Some(root) != self.project.env().home()
+        {
+            self.add_root(root);
+        }
+    }
+
+    /// Like [`add_repository`](Self::add_repository), for a folder that need not be a repository.
+    #[doc(hidden)]
+    pub fn add_root(&mut self, root: &Path) {
+        let key = PathKey(root.to_owned());
+        if root.starts_with(self.project.root()) || self.delivered.repositories.contains(&key) {
+            return;
+        }
+        if let Some(step) = &mut self.uncommitted {
+            step.delivered.repositories.push(key.clone());
+        }
+        self.delivered.repositories.push(key);
+        // Nothing else may be new, and a caller that stores the session must still see the change.
+        self.fingerprint = None;
+    }
+
+    /// Whether a touch of this absolute path can bring instructions, with no further repository added.
+    #[doc(hidden)]
+    pub fn reaches(&self, fs: &dyn FileSystem, file: &Path) -> bool {
+        if file.starts_with(self.project.root()) {
+            return true;
+        }
+        let repositories = paths_of(&self.delivered.repositories);
+        !Reach::new(fs, &self.project, &repositories)
+            .towards(file)
+            .is_empty()
+    }
+
     /// Compares what the model has with the files. Until it is committed, a message is worked out again at each step.
     pub fn step(&mut self, fs: &dyn FileSystem) -> Step {
         self.step_with(fs, &())
@@ -113,23 +165,49 @@ impl Session {
     /// Like [`step`](Self::step), for an agent with a loader of its own.
     #[doc(hidden)]
     pub fn step_with(&mut self, fs: &dyn FileSystem, native: &dyn NativeLoader) -> Step {
+        self.step_with_repeats(fs, native).0
+    }
+
+    /// Like [`step_with`](Self::step_with), and also returns what the step left out because the model has it.
+    #[doc(hidden)]
+    pub fn step_with_repeats(
+        &mut self,
+        fs: &dyn FileSystem,
+        native: &dyn NativeLoader,
+    ) -> (Step, Vec<Repeat>) {
         if self.skip_if_idle(fs) {
-            return Step::default();
+            return (Step::default(), Vec::new());
         }
-        let folders: Vec<_> = self.delivered.folders.iter().map(PathKey::path).collect();
-        let rules: Vec<_> = self.delivered.rules.iter().map(PathKey::path).collect();
+        let folders = paths_of(&self.delivered.folders);
+        let rules = paths_of(&self.delivered.rules);
+        let repositories = paths_of(&self.delivered.repositories);
+        // Which checkout a folder belongs to is not recorded: `.git` changes with every git command.
+        let reach = Reach::new(fs, &self.project, &repositories);
         let activity = Activity {
-            folders: &folders,
+            folders: &reach.folders(&folders, &rules, &self.touched),
             rules: &rules,
             touched: &self.touched,
         };
         let recorder = FingerprintRecorder::new(fs);
         let current = discovery::discover(&recorder, &self.project, native, activity);
-        let plan = Plan::new(&self.project, native, &self.delivered, &current);
+        let native_texts = NativeText::read_all(
+            &recorder,
+            &self.project,
+            &current,
+            native.loaded_files(),
+            &self.native_files_still_held(),
+        );
+        let mut plan = Plan::new(
+            &self.project,
+            native,
+            &native_texts,
+            &self.delivered,
+            &current,
+        );
+        plan.repeats.extend(current.copies);
 
         let fingerprint = if plan.is_complete {
-            let unmatched = current.unmatched_rules.into_iter();
-            recorder.finish(unmatched.map(|(_, patterns)| patterns).collect())
+            recorder.finish(&self.project, current.unmatched_rules)
         } else {
             None
         };
@@ -141,7 +219,21 @@ impl Session {
         if plan.step.message.is_none() {
             self.commit();
         }
-        plan.step
+        (plan.step, plan.repeats)
+    }
+
+    /// On a resume, an agent loads its start files anew, and may no longer take the same ones.
+    fn native_files_still_held(&self) -> Vec<(NativeFile, Digest)> {
+        let mut files = self.delivered.native_files.clone();
+        if self.delivered.resumed && self.delivered.baseline.is_some() {
+            files.retain(|(file, _)| !self.is_loaded_at_start(file));
+        }
+        files
+    }
+
+    fn is_loaded_at_start(&self, file: &NativeFile) -> bool {
+        let start = Applicability::Below(self.project.start().to_owned());
+        file.applies_to.covers(&start)
     }
 
     /// Whether a step is sure to have nothing to say, which is known without reading any file.
@@ -209,6 +301,12 @@ impl Session {
                 delivered.files.insert(key.clone(), file.clone());
             }
         }
+        delivered
+            .native_files
+            .clone_from(&self.delivered.native_files);
+        delivered
+            .native_files
+            .retain(|(file, _)| self.is_loaded_at_start(file));
         State::new(delivered, &[])
     }
 
@@ -243,13 +341,17 @@ impl Session {
     }
 }
 
+fn paths_of(keys: &[PathKey]) -> Vec<&Path> {
+    keys.iter().map(PathKey::path).collect()
+}
+
 impl InstructionSet {
     /// What a model that has nothing yet would be sent, for a caller that keeps no session.
     pub fn render(&self, project: &Project) -> Step {
         if project.settings().max_bytes == 0 {
             return Step::default();
         }
-        Plan::new(project, &(), &DeliveredState::default(), self).step
+        Plan::new(project, &(), &[], &DeliveredState::default(), self).step
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::state::{
-    self, DeliveredFile, DeliveredState, Digest, FormatVersion, PathKey, SkillCatalog,
+    self, DeliveredFile, DeliveredState, Digest, Extent, FormatVersion, PathKey, SkillCatalog,
 };
 use super::{Message, Session};
 use crate::{FileRole, FileScope, Project};
@@ -27,6 +27,9 @@ pub struct Receipt {
     over_budget: Vec<(PathKey, Digest)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     catalog: Option<SkillCatalog>,
+    /// The roots of the other repositories whose instructions apply.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    repositories: Vec<PathKey>,
 }
 
 /// A file in a message that another loader wrote.
@@ -70,6 +73,8 @@ impl InheritedFile {
             role,
             scope,
             native_bytes: None,
+            extent: Extent::Whole,
+            left_out: Vec::new(),
         };
         (PathKey(self.file), Some(delivered))
     }
@@ -88,6 +93,7 @@ impl Receipt {
                 .collect(),
             over_budget: Vec::new(),
             catalog: None,
+            repositories: Vec::new(),
         }
     }
 }
@@ -114,6 +120,7 @@ impl Session {
             files,
             over_budget: after.over_budget.clone().into_iter().collect(),
             catalog: message.skills.is_some().then(|| after.catalog.clone()),
+            repositories: after.repositories.clone(),
         }
     }
 
@@ -125,6 +132,7 @@ impl Session {
             delivered.baseline = receipt.baseline.or(delivered.baseline);
             delivered.catalog = receipt.catalog.unwrap_or(delivered.catalog);
             delivered.over_budget = receipt.over_budget.into_iter().collect();
+            delivered.repositories = receipt.repositories;
             for (key, file) in receipt.files {
                 let Some(file) = file else {
                     delivered.files.remove(&key);

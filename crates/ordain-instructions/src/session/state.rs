@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ordain_system::paths;
@@ -10,7 +11,7 @@ use ordain_system::store::{Format, StoreError};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{FileRole, FileScope, InstructionFile, Project};
+use crate::{FileRole, FileScope, InstructionFile, NativeFile, Project};
 
 const VERSION: u64 = 1;
 
@@ -102,6 +103,12 @@ pub(super) struct DeliveredState {
     pub folders: Vec<PathKey>,
     /// The rule files whose `paths:` a touch has matched.
     pub rules: Vec<PathKey>,
+    /// The roots of the other repositories whose instructions apply.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub repositories: Vec<PathKey>,
+    /// The files that only the agent's own loader reads, each with the digest that it had then.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub native_files: Vec<(NativeFile, Digest)>,
     pub catalog: SkillCatalog,
     /// The notices that the user has had.
     #[serde(rename = "told")]
@@ -114,6 +121,7 @@ impl DeliveredState {
     pub fn after_compaction(&self) -> Self {
         Self {
             reported: self.reported.clone(),
+            repositories: self.repositories.clone(),
             ..Self::default()
         }
     }
@@ -130,9 +138,44 @@ pub(super) struct DeliveredFile {
     /// How many bytes of it the agent loaded by itself.
     #[serde(rename = "from_host", default, skip_serializing_if = "Option::is_none")]
     pub native_bytes: Option<usize>,
+    #[serde(default, skip_serializing_if = "Extent::is_whole")]
+    pub extent: Extent,
+    /// The parts of its text that were not sent, because the model had them from other files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<Range<usize>>,
+}
+
+/// How much of a file was sent, apart from the paragraphs that were left out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Extent {
+    #[default]
+    Whole,
+    /// The budget ended inside it.
+    Cut,
+    /// Nothing, not even its name: the model has all its paragraphs from other files.
+    Unmentioned,
+}
+
+impl Extent {
+    #[expect(
+        clippy::trivially_copy_pass_by_ref,
+        reason = "serde passes a reference"
+    )]
+    fn is_whole(&self) -> bool {
+        *self == Self::Whole
+    }
 }
 
 impl DeliveredFile {
+    /// How far into the text the model's copy is sure to reach.
+    pub fn sure_bytes(&self) -> usize {
+        match self.extent {
+            Extent::Whole => usize::MAX,
+            Extent::Cut | Extent::Unmentioned => self.native_bytes.unwrap_or(0),
+        }
+    }
+
     pub fn has_text_of(&self, source: &InstructionFile) -> bool {
         self.digest.0 == source.digest
     }

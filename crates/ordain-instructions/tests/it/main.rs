@@ -2,10 +2,12 @@
 
 mod budget;
 mod disk;
+mod folders;
 mod imports;
 mod parsers;
 mod properties;
 mod recorded;
+mod repeats;
 mod rule_files;
 mod settings;
 mod skills;

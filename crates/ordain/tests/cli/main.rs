@@ -13,6 +13,7 @@ mod gate;
 mod handlers;
 mod hook;
 mod hook_gate;
+mod hook_selection;
 mod install;
 mod manual;
 mod powershell;

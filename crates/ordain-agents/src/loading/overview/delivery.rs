@@ -1,15 +1,19 @@
 //! What ordain would add to an agent's own loading, found by running the same session that its hooks run.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use ordain_instructions::{InstructionSet, NativeLoader, NoticeKind, Project, Session, Step};
+use ordain_instructions::{
+    InstructionSet, NativeLoader, NoticeKind, Project, Repeat, Session, Step,
+};
 use ordain_system::fs::FileSystem;
 use ordain_system::text;
 
-use super::{FileRow, OverviewCell, OverviewRequest};
+use super::{FileRow, NativeLoad, OverviewCell, OverviewRequest};
 use crate::Agent;
-use crate::loading::{FileKind, MissReason, NativeCoverage, Prediction, Visibility};
+use crate::loading::{
+    FileKind, MissReason, NativeCoverage, Prediction, Visibility, other_repositories,
+};
 
 /// What ordain would send to one agent.
 pub(super) struct PredictedDelivery {
@@ -17,6 +21,12 @@ pub(super) struct PredictedDelivery {
     sent: SentFiles,
     /// What further touches would bring.
     later: HashMap<PathBuf, MissReason>,
+    /// The skills that the user has switched off.
+    unwanted: HashMap<PathBuf, MissReason>,
+    /// The files of which the model would get all the text from others, once every folder is touched.
+    copies: HashMap<PathBuf, Vec<PathBuf>>,
+    /// The touched folders that belong to a dependency or a skill.
+    foreign_folders: Vec<PathBuf>,
     project: Project,
     /// Whether ordain stops the agent's loader, which then keeps only its skills.
     replaces_loader: bool,
@@ -32,10 +42,15 @@ struct SentFiles {
     skills: HashMap<PathBuf, usize>,
     /// The files that the budget cut or left out.
     losses: HashMap<PathBuf, NoticeKind>,
+    /// What was left out of each file because the model had it.
+    repeats: HashMap<PathBuf, Repeat>,
 }
 
 impl SentFiles {
-    fn add(&mut self, step: Step) {
+    fn add(&mut self, (step, repeats): (Step, Vec<Repeat>)) {
+        for repeat in repeats {
+            self.repeats.insert(repeat.file.clone(), repeat);
+        }
         let message = step.message.unwrap_or_default();
         for change in message.changes {
             self.files.insert(change.file, change.bytes);
@@ -53,35 +68,52 @@ impl SentFiles {
 }
 
 impl PredictedDelivery {
-    /// `native` is what the agent loads by itself, and `all_touched` has a file in every folder that is shown.
+    /// `load` is what the agent loads by itself, and `all_touched` has a file in every folder that is shown.
     pub fn new(
         request: OverviewRequest<'_>,
         agent: &dyn Agent,
-        native: &Prediction,
+        load: &NativeLoad,
         all_touched: &[PathBuf],
     ) -> Self {
         let fs = request.fs;
-        let mut native = native.clone();
+        let native = kept_beside_ordain(agent, &load.now);
         let project = match agent.embedded() {
-            Some(embedded) => {
-                native.files.retain(|file| file.kind == FileKind::Skill);
-                embedded.project(fs, request.project.env(), request.project.start())
-            }
+            Some(embedded) => embedded.project(fs, request.project.env(), request.project.start()),
             None => NativeCoverage::project(agent, request.project.clone()),
         };
         let coverage = NativeCoverage::new(agent, &project, &native);
 
         let mut session = Session::new(project.clone());
         let mut sent = SentFiles::default();
-        sent.add(session.step_with(fs, &coverage));
+        sent.add(session.step_with_repeats(fs, &coverage));
+        other_repositories::add_user_folders(&mut session, fs, agent, None, request.touched);
         for file in request.touched {
             session.commit();
             session.touch(file);
-            sent.add(session.step_with(fs, &coverage));
+            sent.add(session.step_with_repeats(fs, &coverage));
         }
+        let mut repeats: Vec<_> = sent.repeats.values().cloned().collect();
+        if let Some(eventually) = &load.eventually {
+            let coverage =
+                NativeCoverage::new(agent, &project, &kept_beside_ordain(agent, eventually));
+            session.commit();
+            for file in request.nested {
+                session.touch(file);
+            }
+            repeats.extend(session.step_with_repeats(fs, &coverage).1);
+        }
+        repeats.retain(|repeat| repeat.is_whole);
+
+        let mut instructions = InstructionSet::of(fs, &project, all_touched);
         Self {
             sent,
-            later: files_sent_later(fs, &project, &coverage, all_touched),
+            unwanted: switched_off_skills(&instructions, &coverage),
+            copies: repeats
+                .into_iter()
+                .map(|repeat| (repeat.file, repeat.originals))
+                .collect(),
+            foreign_folders: std::mem::take(&mut instructions.foreign_folders),
+            later: files_sent_later(fs, &project, &coverage, instructions),
             project,
             replaces_loader: agent.embedded().is_some(),
             native_bytes: native.bytes(),
@@ -92,6 +124,23 @@ impl PredictedDelivery {
     pub fn bytes(&self) -> usize {
         let sent = self.sent.files.values().chain(self.sent.skills.values());
         self.native_bytes + sent.sum::<usize>()
+    }
+
+    /// The files from which the model would get all the text of this row.
+    pub fn originals_of(&self, row: &FileRow) -> Option<&[PathBuf]> {
+        // A link and its target are one row.
+        let originals = row.look_up(&self.copies)?;
+        let is_sent = row.look_up(&self.sent.files).is_some();
+        (!is_sent && !originals.iter().any(|file| row.has_name(file))).then_some(originals)
+    }
+
+    /// Why it is no loss that the model does not get the row, with or without ordain.
+    pub fn why_unwanted(&self, row: &FileRow) -> Option<MissReason> {
+        let folder = row.file.parent().unwrap_or(Path::new(""));
+        if row.kind != FileKind::Skill && self.foreign_folders.iter().any(|it| it == folder) {
+            return Some(MissReason::Foreign);
+        }
+        row.look_up(&self.unwanted).cloned()
     }
 
     /// The row's cell when ordain is connected; `None` if that makes no difference to it.
@@ -152,6 +201,11 @@ impl PredictedDelivery {
                 _ => OverviewCell::from_ordain(Visibility::Visible, None, row.text.len()),
             };
             cell.bytes = native.bytes + sent;
+            if let Some(repeat) = row.look_up(&self.sent.repeats)
+                && !repeat.is_whole
+            {
+                cell.left_out.clone_from(&repeat.ranges);
+            }
             return Some(cell);
         }
 
@@ -173,18 +227,39 @@ impl PredictedDelivery {
     }
 }
 
+/// What the agent still loads by itself when ordain is connected.
+fn kept_beside_ordain(agent: &dyn Agent, native: &Prediction) -> Prediction {
+    let mut native = native.clone();
+    if agent.embedded().is_some() {
+        native.files.retain(|file| file.kind == FileKind::Skill);
+    }
+    native
+}
+
+fn switched_off_skills(
+    instructions: &InstructionSet,
+    coverage: &NativeCoverage,
+) -> HashMap<PathBuf, MissReason> {
+    let mut reasons = HashMap::new();
+    for skill in &instructions.skills {
+        if let Some(setting) = coverage.skill_setting(skill) {
+            reasons.insert(skill.file.clone(), MissReason::Excluded(setting));
+        }
+    }
+    reasons
+}
+
 /// The files outside the baseline that a touch would bring, and what each waits for.
 fn files_sent_later(
     fs: &dyn FileSystem,
     project: &Project,
     coverage: &NativeCoverage,
-    all_touched: &[PathBuf],
+    instructions: InstructionSet,
 ) -> HashMap<PathBuf, MissReason> {
     let mut later = HashMap::new();
     if project.settings().max_bytes == 0 {
         return later;
     }
-    let instructions = InstructionSet::of(fs, project, all_touched);
     for source in instructions.sources {
         if !source.in_baseline && !coverage.excludes(fs, &source) {
             later.insert(source.file, MissReason::NeedsTouch);

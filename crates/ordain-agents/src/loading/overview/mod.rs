@@ -73,6 +73,8 @@ pub struct OverviewCell {
     pub bytes: usize,
     /// How far into the row's text the model's copy reaches, or will.
     pub visible_len: usize,
+    /// The parts of the text that ordain does not repeat, because the model has them from another file.
+    pub left_out: Vec<Range<usize>>,
     /// The parts of the text that the agent takes out.
     stripped: Vec<Range<usize>>,
 }
@@ -86,12 +88,17 @@ impl OverviewCell {
             ordain_would_help: false,
             bytes: 0,
             visible_len: 0,
+            left_out: Vec::new(),
             stripped: Vec::new(),
         }
     }
 
     fn hidden(cause: MissReason) -> Self {
         Self::new(Visibility::Hidden, Some(cause))
+    }
+
+    fn is_hidden_loss(&self) -> bool {
+        self.status == Visibility::Hidden && self.cause.as_ref().is_some_and(MissReason::is_loss)
     }
 
     fn from_ordain(status: Visibility, cause: Option<MissReason>, visible_len: usize) -> Self {
@@ -192,9 +199,16 @@ impl Overview {
 
         let mut columns = Vec::new();
         for (setup, load) in request.agents.iter().zip(loads) {
-            let delivery = PredictedDelivery::new(request, setup.agent, &load.now, &all_touched);
+            let delivery = PredictedDelivery::new(request, setup.agent, &load, &all_touched);
             let mut cells = native_cells(&rows, setup.agent, request.project, &load);
+            let native_cells = cells.clone();
             for (row, cell) in rows.iter().zip(&mut cells) {
+                if cell.is_hidden_loss()
+                    && let Some(reason) = delivery.why_unwanted(row)
+                {
+                    *cell = OverviewCell::hidden(reason);
+                    continue;
+                }
                 let Some(with_ordain) = delivery.cell(row, cell) else {
                     continue;
                 };
@@ -202,6 +216,15 @@ impl Overview {
                     *cell = with_ordain;
                 } else {
                     cell.ordain_would_help = with_ordain.status < cell.status;
+                }
+            }
+            for (index, row) in rows.iter().enumerate() {
+                // With ordain in place of the agent's loader, what the agent would do does not count.
+                let is_replaced = setup.connected && setup.agent.embedded().is_some();
+                if (is_replaced || native_cells[index].is_hidden_loss())
+                    && let Some(originals) = delivery.originals_of(row)
+                {
+                    relations.mark_copy(&mut cells, index, originals);
                 }
             }
             relations.refine_causes(&mut cells);

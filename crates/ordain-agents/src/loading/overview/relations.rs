@@ -1,7 +1,7 @@
 //! How one row bears on another: an import is missed with its importer, and a copy serves in place of a file.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ordain_system::paths;
 
@@ -42,7 +42,7 @@ impl<'a> Relations<'a> {
         let mut by_name = HashMap::new();
         let mut copies = HashMap::<_, Vec<_>>::new();
         for (index, row) in rows.iter().enumerate() {
-            for name in row.names() {
+            for name in row.names().chain([&*row.real]) {
                 by_name.insert(name, index);
             }
             copies.entry(RowContent::of(row)).or_default().push(index);
@@ -89,6 +89,18 @@ impl<'a> Relations<'a> {
                 let inherited = cells[other].cause.clone();
                 cells[index].cause = inherited;
             }
+        }
+    }
+
+    /// Shows a row to be no loss, if all the files that hold its text between them arrive.
+    pub fn mark_copy(&self, cells: &mut [OverviewCell], index: usize, originals: &[PathBuf]) {
+        let all_arrive = originals.iter().all(|file| {
+            self.index_of(file).is_some_and(|other| {
+                matches!(cells[other].status, Visibility::Visible | Visibility::Later)
+            })
+        });
+        if all_arrive && let Some(first) = originals.first() {
+            cells[index] = OverviewCell::hidden(MissReason::SameText(first.clone()));
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::locations::{self, CLAUDE_FOLDER};
+use ordain_instructions::locations;
 use ordain_instructions::{FileRole, InstructionSet, NoticeKind, Project};
 use ordain_system::fs::{FileSystem, Kind};
 use ordain_system::{paths, text};
@@ -219,7 +219,7 @@ fn sorted(rows: Vec<FileRow>) -> Vec<FileRow> {
         let group = match row.kind {
             FileKind::Global => RowGroup::Global,
             FileKind::Instructions => RowGroup::Folder(row.folder().to_owned()),
-            FileKind::Rule => RowGroup::Folder(folder_of_rule(&row).to_owned()),
+            FileKind::Rule => RowGroup::Folder(locations::folder_of_rule(&row.file).to_owned()),
             FileKind::Import => {
                 let of_importer = row.importer.as_ref().and_then(|file| groups.get(file));
                 of_importer.cloned().unwrap_or_default()
@@ -233,13 +233,4 @@ fn sorted(rows: Vec<FileRow>) -> Vec<FileRow> {
     }
     grouped.sort_by(|(a, _), (b, _)| a.cmp(b));
     grouped.into_iter().map(|(_, row)| row).collect()
-}
-
-/// The folder that a rule file applies to, however deep it lies in the rules folder.
-fn folder_of_rule(row: &FileRow) -> &Path {
-    let claude_folder = row
-        .file
-        .ancestors()
-        .find(|folder| folder.ends_with(CLAUDE_FOLDER));
-    claude_folder.and_then(Path::parent).unwrap_or(row.folder())
 }

@@ -1,5 +1,6 @@
 //! What OpenCode loads by itself.
 
+mod skill_switches;
 mod v1;
 mod v2;
 
@@ -48,6 +49,9 @@ impl Loading for OpenCode {
     }
 
     fn load_skills(&self, loader: &mut Loader<'_>) {
+        let top = loader.git_root().unwrap_or(Path::new("/"));
+        skill_switches::read_permissions(loader, &folders_up_to(loader, top));
+        skill_switches::read_variables(loader);
         match generation(loader) {
             Generation::V1 => v1::load_skills(loader),
             Generation::V2 => v2::load_skills(loader),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ordain_system::paths;
 
+use super::skill_switches::DISABLE_CLAUDE_SKILLS;
 use super::{
     AGENTS_FILE, CLAUDE_SKILLS, DISABLE_CLAUDE, NAMES, SHARED_SKILLS, configured_files,
     folders_up_to, front_matter_error, path_setting,
@@ -13,8 +14,6 @@ use crate::loading::{
     Access, Arrival, FileKind, Loader, MissReason, SkillFile, SkillIdentity, SkillLister,
 };
 use crate::opencode::{OpenCode, config};
-
-const DISABLE_CLAUDE_SKILLS: &str = "OPENCODE_DISABLE_CLAUDE_CODE_SKILLS";
 
 pub(super) fn load_instructions(loader: &mut Loader<'_>) {
     // OpenCode watches the start files, and tells the model of each change.

@@ -10,6 +10,7 @@ use ordain_system::fs::FileSystem;
 use ordain_system::{Env, git};
 
 use super::log_tail::LogTail;
+use super::other_repositories;
 use super::state::HookState;
 
 /// How far the stored offset into an agent's log may lag. Storing it at every event would cost each a write.
@@ -55,6 +56,7 @@ impl EventInput<'_> {
         for file in self.touched_files(&state.root) {
             session.touch(file);
         }
+        other_repositories::add_to(&mut session, self);
         session.is_idle(self.fs)
     }
 

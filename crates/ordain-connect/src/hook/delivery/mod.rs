@@ -11,6 +11,7 @@
 mod input;
 mod log_tail;
 mod native;
+mod other_repositories;
 mod outbox;
 mod read_cache;
 mod state;

@@ -6,7 +6,7 @@ use ordain_agents::loading::{
     Access, Arrival, FileKind, LoadContext, NativeCoverage, PredictedFile, Prediction, Touch,
 };
 use ordain_instructions::skills::Skill;
-use ordain_instructions::{InstructionFile, NativeLoader, Project};
+use ordain_instructions::{InstructionFile, NativeFile, NativeLoader, Project};
 use ordain_system::fs::FileSystem;
 
 use super::input::EventInput;
@@ -43,7 +43,7 @@ pub(super) fn predict(
         version: input.event.version,
         touches: input.touches,
     };
-    let mut prediction = context.predict(input.agent);
+    let mut prediction = context.predict_for_model(input.agent, input.event.model.as_deref());
 
     // An agent decides at its start which names it reads, and does not reconsider when those files go.
     let has_same_start_files = match &state.startup.files {
@@ -124,12 +124,20 @@ impl NativeLoader for EventCoverage<'_> {
         self.predicted.holds(file)
     }
 
+    fn skips_repeats(&self) -> bool {
+        true
+    }
+
+    fn loaded_files(&self) -> &[NativeFile] {
+        self.predicted.loaded_files()
+    }
+
     fn lists(&self, skill: &Skill) -> bool {
         if self.has_baseline {
             return true;
         }
         match self.listed_skills {
-            Some(names) => names.contains(&skill.name) || self.predicted.is_excluded(&skill.file),
+            Some(names) => names.contains(&skill.name) || self.predicted.withholds(skill),
             None => self.predicted.lists(skill),
         }
     }

@@ -11,6 +11,7 @@ use ordain_system::text;
 use super::input::EventInput;
 use super::log_tail::LogTail;
 use super::native::{self, EventCoverage, StartFiles};
+use super::other_repositories;
 use super::state::{Conversation, FileSet, HookState, StartupLoad};
 
 /// The most notices about files that one event shows the user.
@@ -272,6 +273,7 @@ impl<'a> Transition<'a> {
         for file in input.touched_files(self.project.root()) {
             session.touch(file);
         }
+        other_repositories::add_to(&mut session, input);
 
         let mut prediction = Prediction::default();
         let mut step = Step::default();

@@ -47,6 +47,7 @@ pub(super) fn marker_lines(file: &Expectation) -> Vec<MarkerLine> {
         end += raw.len();
         while altered.next_if(|range| range.end <= start).is_some() {}
         if altered.peek().is_some_and(|range| range.start < end)
+            || imports::covers(&file.cell.left_out, start)
             || !raw.contains(char::is_alphanumeric)
         {
             continue;

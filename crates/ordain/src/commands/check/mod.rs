@@ -9,6 +9,7 @@ mod text;
 use std::io::{self, BufWriter, Write};
 
 use ordain_check::{CheckReport, Severity};
+use ordain_instructions::{Overrides, Project};
 use ordain_system::fs::Disk;
 use ordain_system::git;
 
@@ -50,7 +51,10 @@ enum Format {
 
 impl Args {
     pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
-        let root = git::root(&Disk, &here.cwd).unwrap_or(&here.cwd);
+        // Errors in the settings are among the findings.
+        let (project, _) =
+            Project::open_leniently(&Disk, &here.env, &here.cwd, None, &Overrides::default());
+        let root = git::root(&Disk, project.root()).unwrap_or(project.root());
         let named_agents = self.agents.or(|_| false);
         let report = ordain_check::check(root, &named_agents);
         if report.git_index_unreadable {

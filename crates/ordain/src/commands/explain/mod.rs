@@ -12,7 +12,7 @@ use ordain_agents::loading::{
     AgentColumn, Nearby, Overview, OverviewCell, OverviewRequest, nearby,
 };
 use ordain_connect::status::AgentStatus;
-use ordain_instructions::{Overrides, Project};
+use ordain_instructions::{Overrides, Project, locations};
 use ordain_system::fs::Disk;
 
 use super::{AgentChoice, CommandContext, Outcome, Touches};
@@ -97,7 +97,7 @@ fn nearest_nested_files(project: &Project) -> (Vec<PathBuf>, Unlisted) {
         complete,
     } = nearby(project, project.start(), MAX_ENTRIES);
     // A link is shown with the file that it leads to.
-    files.dedup_by(|a, b| a.parent() == b.parent());
+    files.dedup_by(|a, b| locations::folder_of_rule(a) == locations::folder_of_rule(b));
     let unlisted = Unlisted {
         folders: files.len().saturating_sub(MAX_NESTED),
         unsearched: !complete,

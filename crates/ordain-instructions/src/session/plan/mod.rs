@@ -1,15 +1,20 @@
 //! Turns the difference between what the model has and what the files hold into one message.
 
+mod left_out;
+mod skills;
+
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use ordain_system::text;
 
-use super::state::{self, DeliveredFile, DeliveredState, Digest, PathKey, SkillCatalog};
+use super::repeats::{NativeText, Repeat};
+use super::state::{self, DeliveredFile, DeliveredState, Digest, Extent, PathKey};
 use super::{Action, Change, Message, NativeLoader, Step};
-use crate::budget::{self, Fit, PendingFile};
-use crate::frame::{self, FrameKind};
+use crate::budget::{Fit, PendingFile};
+use crate::frame::FrameKind;
 use crate::{FileScope, InstructionFile, InstructionSet, Notice, NoticeKind, Project};
 
 /// When an agent cut a file within this many bytes of a line's start, the whole line is sent again.
@@ -21,24 +26,33 @@ pub(super) struct Plan {
     pub delivered: DeliveredState,
     /// False if some file is left for the next step.
     pub is_complete: bool,
+    /// What was left out because the model has it.
+    pub repeats: Vec<Repeat>,
 }
 
 impl Plan {
     pub fn new(
         project: &Project,
         native: &dyn NativeLoader,
+        native_texts: &[NativeText],
         before: &DeliveredState,
         current: &InstructionSet,
     ) -> Self {
         let mut planner = Planner {
             project,
             native,
+            native_texts,
             current,
             delivered: before.clone(),
             message: Message::default(),
             notices: Vec::new(),
+            repeats: Vec::new(),
         };
         planner.delivered.resumed = false;
+        planner.delivered.native_files = native_texts
+            .iter()
+            .map(|native| (native.file.clone(), native.digest))
+            .collect();
 
         planner.report_new_problems();
         match before.baseline {
@@ -47,7 +61,8 @@ impl Plan {
             Some(_) if before.resumed => planner.budget_baseline_again(),
             Some(_) => {}
         }
-        let is_complete = planner.send_update();
+        let has_all_changes = planner.send_update();
+        let is_complete = has_all_changes && planner.send_left_out_paragraphs();
         planner.send_skills();
         planner.record_folders_and_rules();
 
@@ -59,6 +74,7 @@ impl Plan {
             },
             delivered: planner.delivered,
             is_complete,
+            repeats: planner.repeats,
         }
     }
 }
@@ -66,11 +82,13 @@ impl Plan {
 struct Planner<'a> {
     project: &'a Project,
     native: &'a dyn NativeLoader,
+    native_texts: &'a [NativeText],
     current: &'a InstructionSet,
     /// What the model has, with the message so far.
     delivered: DeliveredState,
     message: Message,
     notices: Vec<Notice>,
+    repeats: Vec<Repeat>,
 }
 
 impl<'a> Planner<'a> {
@@ -100,7 +118,7 @@ impl<'a> Planner<'a> {
             self.queue(&mut files, source, is_outdated);
         }
         if !files.is_empty() {
-            self.send_baseline(FrameKind::Baseline, &files);
+            self.send_baseline(FrameKind::Baseline, &mut files);
         }
     }
 
@@ -112,17 +130,17 @@ impl<'a> Planner<'a> {
         }
         // A file that the model has, and that no longer fits, must be among the removals.
         let kind = FrameKind::ReplacingBaseline;
-        let fits = budget::render(self.project, kind, &[], &files).fits;
+        let fits = self.render(kind, &[], &mut files).fits;
         self.record_over_budget(&files, &fits);
-        self.send_baseline(kind, &files);
+        self.send_baseline(kind, &mut files);
     }
 
-    fn send_baseline(&mut self, kind: FrameKind, files: &[PendingFile<'_>]) {
+    fn send_baseline(&mut self, kind: FrameKind, files: &mut [PendingFile<'a>]) {
         let mut removals = self.removals();
         removals.retain(|key| self.delivered.files[key].scope.is_on_chain(self.project));
         let fits = self.send(kind, &removals, files);
         self.record_over_budget(files, &fits);
-        self.message.baseline = true;
+        self.message.baseline = !self.message.text.is_empty();
     }
 
     /// Finds what a new baseline would leave out, without sending one.
@@ -137,7 +155,7 @@ impl<'a> Planner<'a> {
             }
             self.queue(&mut files, source, false);
         }
-        let fits = budget::render(self.project, FrameKind::Baseline, &[], &files).fits;
+        let fits = self.render(FrameKind::Baseline, &[], &mut files).fits;
         let before = std::mem::take(&mut self.delivered.over_budget);
         self.record_over_budget(&files, &fits);
         for key in self.delivered.over_budget.keys() {
@@ -179,7 +197,7 @@ impl<'a> Planner<'a> {
         if removals.is_empty() && files.is_empty() {
             return true;
         }
-        let fits = self.send(FrameKind::Update, &removals, &files);
+        let fits = self.send(FrameKind::Update, &removals, &mut files);
         !fits.contains(&Fit::Omitted)
     }
 
@@ -236,23 +254,35 @@ impl<'a> Planner<'a> {
         };
         let native_bytes = self.native.holds(source).or(recorded);
         if native_bytes.is_some_and(|bytes| bytes >= source.text.len()) {
-            self.record_file(source, native_bytes);
+            self.record_file(source, native_bytes, Extent::Whole, &[]);
             return;
         }
+        let known = self.delivered.files.get(&*source.file);
+        let was_mentioned = known.is_some_and(|known| known.extent != Extent::Unmentioned);
         files.push(PendingFile {
             source,
-            replaces,
+            replaces: replaces && was_mentioned,
+            was_mentioned,
+            repeat: None,
             skip: continuation_offset(&source.text, native_bytes.unwrap_or(0)),
         });
     }
 
-    fn record_file(&mut self, source: &InstructionFile, native_bytes: Option<usize>) {
+    fn record_file(
+        &mut self,
+        source: &InstructionFile,
+        native_bytes: Option<usize>,
+        extent: Extent,
+        left_out: &[Range<usize>],
+    ) {
         let file = DeliveredFile {
             path: self.project.name_of(&source.file),
             digest: Digest(source.digest),
             role: source.role,
             scope: source.scope.clone(),
             native_bytes,
+            extent,
+            left_out: left_out.to_vec(),
         };
         let key = PathKey(source.file.clone());
         self.delivered.files.insert(key, file);
@@ -263,11 +293,13 @@ impl<'a> Planner<'a> {
         &mut self,
         kind: FrameKind,
         removals: &[PathKey],
-        files: &[PendingFile<'_>],
+        files: &mut [PendingFile<'a>],
     ) -> Vec<Fit> {
         let mut changes = Vec::new();
         for key in removals {
-            if let Some(known) = self.delivered.files.remove(key) {
+            if let Some(known) = self.delivered.files.remove(key)
+                && known.extent != Extent::Unmentioned
+            {
                 changes.push(Change {
                     action: Action::Remove,
                     path: known.path,
@@ -277,73 +309,50 @@ impl<'a> Planner<'a> {
             }
         }
         let removed_names: Vec<_> = changes.iter().map(|change| change.path.as_str()).collect();
-        let rendered = budget::render(self.project, kind, &removed_names, files);
-
+        let rendered = self.render(kind, &removed_names, files);
         for (pending, &fit) in files.iter().zip(&rendered.fits) {
-            let file = &pending.source.file;
-            let bytes = match fit {
-                Fit::Whole { bytes } => bytes,
-                Fit::Cut { bytes, line } => {
-                    self.report(file, NoticeKind::Cut { line });
-                    bytes
-                }
-                Fit::Omitted => {
-                    self.report(file, NoticeKind::Omitted);
-                    continue;
-                }
-            };
-            let native_bytes = (pending.skip > 0).then_some(pending.skip);
-            self.record_file(pending.source, native_bytes);
-            changes.push(Change {
-                action: if pending.replaces {
-                    Action::Replace
-                } else {
-                    Action::Set
-                },
-                path: self.project.name_of(file),
-                file: file.clone(),
-                bytes,
-            });
+            changes.extend(self.record_sent_file(pending, fit));
         }
-        if kind != FrameKind::Update || !changes.is_empty() {
+
+        let is_all_repeated = !files.is_empty() && files.iter().all(PendingFile::is_unmentioned);
+        if !changes.is_empty() || kind != FrameKind::Update && !is_all_repeated {
             self.append_text(&rendered.text);
         }
         self.message.changes.append(&mut changes);
         rendered.fits
     }
 
-    /// Sends the list of the skills that the agent does not list by itself, if that list has changed.
-    fn send_skills(&mut self) {
-        let current = self.current;
-        let mut skills: Vec<_> = current.skills.iter().filter(|it| it.for_model).collect();
-        let digests: Vec<_> = skills
-            .iter()
-            .map(|skill| (PathKey(skill.file.clone()), Digest::of(skill)))
-            .collect();
-        let known = self.delivered.catalog.skills.iter();
-        let readable = known.filter(|(key, _)| !current.failed.covers(key.path()));
-        if readable.eq(&digests) {
-            return;
-        }
-
-        skills.retain(|skill| !self.native.lists(skill));
-        let sent_before = self.delivered.catalog.sent;
-        self.delivered.catalog = SkillCatalog {
-            skills: digests,
-            sent: (!skills.is_empty()).then(|| Digest::of(&skills)),
+    /// Records what became of a file. Returns the change, if the message has any of it.
+    fn record_sent_file(&mut self, pending: &PendingFile<'_>, fit: Fit) -> Option<Change> {
+        let file = &pending.source.file;
+        let (extent, bytes) = match fit {
+            Fit::Whole { .. } if pending.is_unmentioned() => (Extent::Unmentioned, 0),
+            Fit::Whole { bytes } => (Extent::Whole, bytes),
+            Fit::Cut { bytes, line } => {
+                self.report(file, NoticeKind::Cut { line });
+                (Extent::Cut, bytes)
+            }
+            Fit::Omitted => {
+                self.report(file, NoticeKind::Omitted);
+                return None;
+            }
         };
-        if self.delivered.catalog.sent == sent_before {
-            return;
+        let native_bytes = (pending.skip > 0).then_some(pending.skip);
+        self.record_file(pending.source, native_bytes, extent, pending.left_out());
+        self.repeats.extend(pending.repeat.clone());
+        if extent == Extent::Unmentioned {
+            return None;
         }
-
-        let root = self.project.root().to_string_lossy();
-        let (text, count) = frame::skill_list(&skills, &root, self.project.settings().max_bytes);
-        let (listed, omitted) = skills.split_at(count);
-        for skill in omitted {
-            self.report(&skill.file, NoticeKind::Omitted);
-        }
-        self.message.skills = Some(listed.iter().copied().cloned().collect());
-        self.append_text(&text);
+        Some(Change {
+            action: if pending.replaces {
+                Action::Replace
+            } else {
+                Action::Set
+            },
+            path: self.project.name_of(file),
+            file: file.clone(),
+            bytes,
+        })
     }
 
     /// Notes where later steps must look, besides the chain.
@@ -357,10 +366,10 @@ impl<'a> Planner<'a> {
             .filter(|source| delivered.files.contains_key(&*source.file))
             .map(|source| &source.scope);
         let mut new_folders = Vec::new();
-        for scope in delivered_scopes.chain(&self.current.incomplete_scopes) {
-            if let Some(folder) = scope.folder()
-                && known.insert(folder)
-            {
+        let scopes = delivered_scopes.chain(&self.current.incomplete_scopes);
+        let watched = self.current.watched_folders.iter().map(PathBuf::as_path);
+        for folder in scopes.filter_map(FileScope::folder).chain(watched) {
+            if known.insert(folder) {
                 new_folders.push(PathKey(folder.to_owned()));
             }
         }

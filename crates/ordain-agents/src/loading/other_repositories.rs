@@ -1,0 +1,93 @@
+//! The two ways in which a repository outside the project comes to bring its instructions.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use memchr::memmem::Finder;
+
+use ordain_instructions::{Project, Session};
+use ordain_rules::{ActionKind, EvalContext, ToolCall};
+use ordain_system::fs::{Disk, FileSystem};
+use ordain_system::{git, paths};
+use serde_json::Deserializer;
+
+use super::{LoadContext, Loader, Loading};
+
+/// Adds each repository in which the finished call wrote a file.
+pub fn add_edited(session: &mut Session, fs: &dyn FileSystem, call: &ToolCall) {
+    let actions = call.actions(EvalContext::live(fs, session.project().env()));
+    for action in actions {
+        if let ActionKind::Write(change) = &action.kind
+            && action.script().is_none()
+        {
+            session.add_repository(fs, &change.path);
+        }
+    }
+}
+
+/// Adds the repositories of those `touched` files that lie in a folder which the user has added to the session,
+/// as the agent's settings or its `log` show.
+pub fn add_user_folders(
+    session: &mut Session,
+    fs: &dyn FileSystem,
+    agent: &dyn Loading,
+    log: Option<&Path>,
+    touched: &[PathBuf],
+) {
+    let project = session.project().clone();
+    let mut loader = Loader::new(LoadContext {
+        fs,
+        env: project.env(),
+        start: project.start(),
+        version: None,
+        touches: &[],
+    });
+    let mut folders = agent.added_folders(&mut loader);
+    // A log can be long, so it is searched only for the sake of a repository.
+    if let Some(log) = log
+        && let Some(key) = agent.added_folders_key()
+        && touched
+            .iter()
+            .any(|file| is_in_repository(fs, &project, file) && !session.reaches(fs, file))
+    {
+        folders.extend(last_list_in_log(log, key));
+    }
+    for written in folders {
+        let folder = paths::absolute(project.start(), project.env().expand(written.as_ref()));
+        for file in touched.iter().filter(|file| file.starts_with(&folder)) {
+            if is_in_repository(fs, &project, file) {
+                session.add_repository(fs, file);
+            } else if !project.root().starts_with(&folder) {
+                session.add_root(&folder);
+            }
+        }
+    }
+}
+
+fn is_in_repository(fs: &dyn FileSystem, project: &Project, file: &Path) -> bool {
+    git::root(fs, file).is_some_and(|root| Some(root) != project.env().home())
+}
+
+/// The last list of strings under this key. Text that only quotes the key has its quotation marks escaped.
+fn last_list_in_log(log: &Path, key: &str) -> Vec<String> {
+    let mut last = Vec::new();
+    if !Disk.is_file(log) {
+        return last;
+    }
+    let Ok(file) = File::open(log) else {
+        return last;
+    };
+    let needle = format!("\"{key}\":");
+    let finder = Finder::new(&needle);
+    for line in BufReader::new(file).split(b'\n').map_while(Result::ok) {
+        let Some(at) = finder.find(&line) else {
+            continue;
+        };
+        let values = Deserializer::from_slice(&line[at + needle.len()..]);
+        if let Some(Ok(list)) = values.into_iter().next() {
+            last = list;
+        }
+    }
+    last
+}
