@@ -24,5 +24,5 @@ jobs:
       - name: Allow the user namespaces that the tests run agents in
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
-      - run: sudo apt-get update && sudo apt-get install -y bubblewrap
+      - run: sudo apt-get update && sudo apt-get install -y bubblewrap tmux
       - run: scripts/test-agents --latest

@@ -7,9 +7,25 @@ import { Client, once } from "./client.mjs";
 
 /**
  * The parts of OpenCode 1's plugin interface that are used here.
- * @typedef {{directory: string, client?: {tui?: {showToast?: (request: object) => Promise<unknown>}}}} HostV1
+ * @typedef {{directory: string, client?: ClientV1}} HostV1
+ * @typedef {object} ClientV1
+ * @property {{showToast?: (request: object) => Promise<unknown>}} [tui]
+ * @property {{messages?: (request: object) => Promise<{data?: {parts: Part[]}[]}>}} [session]
  * @typedef {{tool: string, sessionID: string, args?: object}} ToolInput
- * @typedef {{output?: string, metadata?: {loaded?: string[]}}} ToolOutput
+ * @typedef {{output?: string, metadata?: Metadata & {loaded?: string[]}}} ToolOutput
+ */
+
+/**
+ * A part of a message, in either version. The plugin stores a random mark with each reply, and the marks that are
+ * left show ordain what an undo or a fork has kept. OpenCode's own ids would not do: a fork changes them.
+ * @typedef {{ordainMark?: string}} Metadata
+ * @typedef {object} Part
+ * @property {string} id
+ * @property {string} type
+ * @property {string} [text]
+ * @property {boolean} [synthetic]
+ * @property {Metadata} [metadata]
+ * @property {{metadata?: Metadata}} [state]
  */
 
 /**
@@ -20,6 +36,14 @@ import { Client, once } from "./client.mjs";
  * @property {string} tool
  * @property {Record<string, unknown>} input
  * @property {string} status
+ * @property {{metadata?: Metadata}} [result]
+ * @property {{text?: string}} [prompt]
+ *
+ * @typedef {Part & {time: {created: number}, content?: Part[]}} MessageV2
+ * @typedef {object} SessionsV2
+ * @property {RegisterHook} hook
+ * @property {(message: object) => Promise<unknown>} synthetic
+ * @property {(request: {sessionID: string}) => Promise<MessageV2[]>} [context]
  *
  * @typedef {(name: string, handler: (event: HookEventV2) => Promise<void>) => Promise<unknown>} RegisterHook
  * @typedef {{type: string, location?: {directory: string}, data: {sessionID: string}}} BusEvent
@@ -27,7 +51,7 @@ import { Client, once } from "./client.mjs";
  * @typedef {object} HostV2
  * @property {{version: string}} [app]
  * @property {{directory: string}} location
- * @property {{hook: RegisterHook, synthetic: (message: object) => Promise<unknown>}} session
+ * @property {SessionsV2} session
  * @property {{hook: RegisterHook}} tool
  * @property {{subscribe: (options: {types: string[], signal: AbortSignal}) => AsyncIterable<BusEvent>}} event
  */
@@ -44,7 +68,7 @@ class Refusal extends Error {}
  * @param {HostV1} host
  * @param {{binary: string, version?: string, notify: (notice: string) => void}} options
  */
-export function hooksForVersion1({ directory }, { binary, version, notify }) {
+export function hooksForVersion1({ directory, client }, { binary, version, notify }) {
   if (typeof directory !== "string") throw unknownInterface(version);
   const ordain = new Client(binary);
   const notifyOnce = once(notify);
@@ -71,14 +95,17 @@ export function hooksForVersion1({ directory }, { binary, version, notify }) {
 
   /**
    * @param {{sessionID: string}} input
-   * @param {{message: {id: string}, parts: {id: string}[]}} output
+   * @param {{message: {id: string}, parts: Part[]}} output
    */
   async function onPrompt({ sessionID }, { message, parts }) {
-    const { context } = await forward("chat.message", { sessionID });
+    const mark = randomUUID();
+    const history = await historyV1(client, sessionID);
+    const { context } = await forward("chat.message", { sessionID, mark, history, ...readPromptV1(parts) });
     if (!context) return;
     // Parts are sorted by id, so this one follows the user's words.
     const id = `${parts.at(-1)?.id ?? "prt_"}${randomUUID().slice(0, 8)}`;
-    const part = { id, sessionID, messageID: message.id, type: "text", text: context, synthetic: true };
+    const metadata = { ordainMark: mark };
+    const part = { id, sessionID, messageID: message.id, type: "text", text: context, synthetic: true, metadata };
     parts.push(part);
   }
 
@@ -99,7 +126,9 @@ export function hooksForVersion1({ directory }, { binary, version, notify }) {
     if (typeof result?.output !== "string") return afterMcpTool({ tool, sessionID, args }, result);
     const loaded = result.metadata?.loaded ?? [];
     const output = loaded.length > 0 ? result.output : undefined;
-    const reply = await forward("tool.execute.after", { tool, sessionID, args, loaded, output });
+    const mark = randomUUID();
+    const reply = await forward("tool.execute.after", { tool, sessionID, args, loaded, output, mark });
+    result.metadata = { ...result.metadata, ordainMark: mark };
     result.output = [reply.output ?? result.output, reply.context].filter(Boolean).join("\n\n");
   }
 
@@ -158,11 +187,12 @@ export async function registerWithVersion2(host, { binary, notify }) {
    * Adds ordain's text to the conversation in the way that OpenCode adds a nested AGENTS.md. OpenCode does not
    * load a file again that such a message lists.
    * @param {string} sessionID
+   * @param {string} mark
    * @param {HookReply} reply
    */
-  async function addToConversation(sessionID, { context, delivered = [] }) {
+  async function addToConversation(sessionID, mark, { context, delivered = [] }) {
     if (!context) return;
-    const metadata = { source: "ordain", instruction: { paths: delivered } };
+    const metadata = { source: "ordain", ordainMark: mark, instruction: { paths: delivered } };
     await host.session.synthetic({ sessionID, text: context, metadata, resume: false });
   }
 
@@ -173,8 +203,11 @@ export async function registerWithVersion2(host, { binary, notify }) {
   }
 
   /** @param {HookEventV2} event */
-  async function onPrompt({ sessionID }) {
-    await addToConversation(sessionID, await forward("prompt", { sessionID }));
+  async function onPrompt({ sessionID, prompt }) {
+    const mark = randomUUID();
+    const history = await historyV2(host.session, sessionID);
+    const reply = await forward("prompt", { sessionID, mark, history, prompt: prompt?.text });
+    await addToConversation(sessionID, mark, reply);
   }
 
   /**
@@ -187,9 +220,14 @@ export async function registerWithVersion2(host, { binary, notify }) {
   }
 
   /** @param {HookEventV2} event */
-  async function afterTool({ tool, sessionID, input, status }) {
+  async function afterTool(event) {
+    const { tool, sessionID, input, status, result } = event;
     if (status !== "completed") return;
-    await addToConversation(sessionID, await forward("execute.after", { tool, sessionID, args: expandHome(input) }));
+    const mark = randomUUID();
+    const reply = await forward("execute.after", { tool, sessionID, args: expandHome(input), mark });
+    // OpenCode may load a nested file after a read, and ordain then has no message of its own to put the mark on.
+    if (tool === "read" && result) event.result = { ...result, metadata: { ...result.metadata, ordainMark: mark } };
+    await addToConversation(sessionID, mark, reply);
   }
 
   /** @param {AbortSignal} signal */
@@ -223,6 +261,50 @@ export async function registerWithVersion2(host, { binary, notify }) {
     unloading.abort();
     ordain.close();
   };
+}
+
+/**
+ * The marks since the last compaction in a session of OpenCode 1; nothing if OpenCode does not give its messages.
+ * @param {ClientV1 | undefined} client
+ * @param {string} id
+ */
+async function historyV1(client, id) {
+  const response = await client?.session?.messages?.({ path: { id } }).catch(() => undefined);
+  if (!Array.isArray(response?.data)) return undefined;
+  const parts = response.data.flatMap((message) => message.parts);
+  return marksOf(parts.slice(parts.findLastIndex((part) => part.type === "compaction") + 1));
+}
+
+/**
+ * The same for OpenCode 2. A compaction may keep earlier messages, but their marks stand for more than it kept.
+ * @param {SessionsV2} sessions
+ * @param {string} sessionID
+ */
+async function historyV2(sessions, sessionID) {
+  const messages = await sessions.context?.({ sessionID }).catch(() => undefined);
+  if (!Array.isArray(messages)) return undefined;
+  const since = messages.findLast((message) => message.type === "compaction")?.time.created ?? 0;
+  const recent = messages.filter((message) => message.time.created >= since);
+  return marksOf(recent.flatMap((message) => (Array.isArray(message.content) ? message.content : [message])));
+}
+
+/** @param {Part[]} parts */
+function marksOf(parts) {
+  return parts.flatMap((part) => (part.state ?? part).metadata?.ordainMark ?? []);
+}
+
+/**
+ * What the user typed, and the nested files that OpenCode 1 loaded when it read the files named there.
+ * @param {Part[]} parts
+ */
+function readPromptV1(parts) {
+  let prompt = "";
+  const loaded = [];
+  for (const { text = "", synthetic } of parts) {
+    if (!synthetic) prompt += `${text}\n`;
+    else for (const [, file] of text.matchAll(/^Instructions from: (.+)$/gm)) loaded.push(file);
+  }
+  return { prompt, loaded };
 }
 
 /** Holds notices until they can be posted, and posts each to a session only once. */

@@ -10,26 +10,30 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::versions::{self, ASKS_IN_AUTO_MODE};
-use super::{Claude, shell};
+use super::{Claude, history, shell};
 use crate::Version;
 use crate::hook::{
-    self, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload,
-    HookProtocol, HookReply, SearchDefault, StartReason, Subscription, ToolKind,
+    self, CompletedCall, ContextLimit, EventError, HistoryEntries, HistoryPosition, HistorySource,
+    HookEvent, HookEventKind, HookPayload, HookProtocol, HookReply, SearchDefault, StartReason, Subscription,
+    ToolKind,
 };
-use crate::loading::Access;
+use crate::loading::{Access, Touch};
 
 /// Past this, the model gets only a short preview of a handler's text.
 const CONTEXT_LIMIT: ContextLimit = ContextLimit::utf16(10_000);
 
 /// Seven handlers carry one text of the default size limit; a start can bring the list of skills as well.
-/// `PostToolBatch` comes once for all the calls of a turn, when Claude's own loading is decided.
+///
+/// `PostToolBatch` comes once for all the calls of a turn, when Claude's own loading is decided. Each of its handlers
+/// costs every call a process, so it has the fewest that carry 25 KB. Handlers of the types `http` and `mcp_tool`
+/// start no process, but they need a server that outlives the call, and `--strict-mcp-config` drops one.
 const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::new("SessionStart", 14),
     Subscription::new("SubagentStart", 14),
     Subscription::new("UserPromptSubmit", 7),
     Subscription::new("Stop", 1),
     Subscription::new("PreToolUse", 1),
-    Subscription::new("PostToolBatch", 7),
+    Subscription::new("PostToolBatch", 3),
 ];
 
 /// A batch does not mark the calls that failed, so they are known by how their result starts.
@@ -74,11 +78,12 @@ impl HookProtocol for Claude {
         let version = versions::from_env(env);
         let mut start = env.path("CLAUDE_PROJECT_DIR");
         let kind = match payload.hook_event_name.as_str() {
-            "SessionStart" => HookEventKind::Start(payload.origin(true)),
-            "SubagentStart" => {
-                let gets_files = !matches!(payload.agent_type.as_deref(), Some("Explore" | "Plan"));
-                HookEventKind::Start(StartReason::Subagent { gets_files })
-            }
+            "SessionStart" => HookEventKind::Start(session_start(&payload)),
+            "SubagentStart" => HookEventKind::Start(match payload.agent_type.as_deref() {
+                Some("fork") => StartReason::ForkedSubagent,
+                Some("Explore" | "Plan") => StartReason::Subagent { gets_files: false },
+                _ => StartReason::Subagent { gets_files: true },
+            }),
             "UserPromptSubmit" => HookEventKind::Prompt,
             "PreToolUse" => {
                 let (tool, input) = payload.tool()?;
@@ -104,6 +109,8 @@ impl HookProtocol for Claude {
         Ok(HookEvent {
             start,
             version,
+            position: position(&payload, &kind),
+            mentions: mentions(&payload),
             ..payload.into_event(kind, CONTEXT_LIMIT)
         })
     }
@@ -125,6 +132,61 @@ impl HookProtocol for Claude {
     fn reply(&self, event: Option<&HookEvent>, reply: &HookReply) -> Value {
         hook::context_and_decision(event, reply)
     }
+
+    fn history(&self, log: &Path) -> Option<HistoryEntries> {
+        history::read(log)
+    }
+
+    fn reports_refused_calls(&self) -> bool {
+        true
+    }
+}
+
+/// `--fork-session` writes its log only after the first prompt, so its start must be taken for a new session's.
+/// Claude Code drops a start's text if the conversation already holds it, so the baseline is not repeated.
+fn session_start(payload: &HookPayload<'_>) -> StartReason {
+    let log = payload.transcript_path.as_deref();
+    match payload.origin(true) {
+        StartReason::Fork { .. } if log.is_some_and(Path::exists) => {
+            StartReason::Fork { rereads: false }
+        }
+        StartReason::Fork { .. } => StartReason::Fresh,
+        reason => reason,
+    }
+}
+
+fn position(payload: &HookPayload<'_>, kind: &HookEventKind) -> HistoryPosition {
+    // A sub-agent is never rewound.
+    let (Some(log), None) = (&payload.transcript_path, &payload.agent_id) else {
+        return HistoryPosition::default();
+    };
+    let mut position = HistoryPosition {
+        source: HistorySource::DelayedLog(log.clone()),
+        ..HistoryPosition::default()
+    };
+    match kind {
+        HookEventKind::Start(StartReason::Fresh | StartReason::Fork { .. }) => {
+            position.mark = Some(history::start_mark(&payload.session_id));
+        }
+        HookEventKind::Start(StartReason::Compact { .. }) => {
+            position.mark = Some(history::compaction_mark(&payload.session_id));
+        }
+        HookEventKind::Prompt => position.turn.clone_from(&payload.prompt_id),
+        _ => {}
+    }
+    position
+}
+
+/// Claude Code reads a file that the user names, and loads what `Read` would. It is not counted on to do so for
+/// the arguments of a slash command, or for a message in tags, which it writes itself.
+fn mentions(payload: &HookPayload<'_>) -> Vec<Touch> {
+    let prompt = payload.prompt();
+    let access = if prompt.starts_with(['/', '<']) {
+        Access::Unnoticed
+    } else {
+        Access::Read
+    };
+    hook::mentions(&prompt, &payload.cwd, access)
 }
 
 /// Whether an `ask` reaches a person. With nobody to ask, Claude Code refuses the call and leaves no way to

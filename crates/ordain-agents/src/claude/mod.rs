@@ -2,6 +2,7 @@
 
 mod config;
 mod footprint;
+mod history;
 mod hook;
 mod install;
 mod launch;

@@ -9,12 +9,13 @@ use serde_json::Value;
 use super::versions::{
     CONTEXT_LIMIT_SETTING, FIXED_CONTEXT_BYTES, REPORTS_EVERY_COMPACTION, WORKDIR_IN_EVENTS,
 };
-use super::{Codex, transcript};
+use super::{Codex, history, transcript};
 use crate::Version;
 use crate::hook::dialect::{system_shell, system_shell_call};
 use crate::hook::{
-    self, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload,
-    HookProtocol, HookReply, StartReason, Subscription, ToolKind,
+    self, CompletedCall, ContextLimit, EventError, HistoryEntries, HistoryPosition, HistorySource,
+    HookEvent, HookEventKind, HookPayload, HookProtocol, HookReply, StartReason, Subscription,
+    ToolKind,
 };
 use crate::loading::Access;
 use crate::version::is_before;
@@ -63,6 +64,8 @@ impl HookProtocol for Codex {
         Ok(HookEvent {
             version,
             log,
+            position: position(&payload, &kind),
+            mentions: hook::mentions(&payload.prompt(), &payload.cwd, Access::Unnoticed),
             ..payload.into_event(kind, context_limit(version))
         })
     }
@@ -83,6 +86,29 @@ impl HookProtocol for Codex {
     fn shows_compaction(&self, log: &[u8]) -> bool {
         // Inside a message's text the quotes would be escaped.
         memchr::memmem::find(log, br#""type":"compacted""#).is_some()
+    }
+
+    fn history(&self, log: &Path) -> Option<HistoryEntries> {
+        history::read(log)
+    }
+}
+
+fn position(payload: &HookPayload<'_>, kind: &HookEventKind) -> HistoryPosition {
+    // A sub-agent is never rewound.
+    let (Some(log), None) = (&payload.transcript_path, &payload.agent_id) else {
+        return HistoryPosition::default();
+    };
+    let turn = match kind {
+        HookEventKind::Start(_) => history::current_turn(log),
+        _ => payload.turn_id.clone(),
+    };
+    if turn.is_none() {
+        return HistoryPosition::default();
+    }
+    HistoryPosition {
+        mark: turn.clone(),
+        turn,
+        source: HistorySource::Log(log.clone()),
     }
 }
 

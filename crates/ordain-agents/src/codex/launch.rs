@@ -73,7 +73,11 @@ impl Launch for Codex {
             .unwrap_or_default();
         let metadata: Value = serde_json::from_str(metadata).unwrap_or_default();
         let request_kind = metadata["request_kind"].as_str();
-        path.ends_with("/responses") && request_kind.is_none_or(|kind| kind == "turn")
+        // The terminal interface asks for a title in a turn of another thread.
+        let is_for_title = metadata["thread_source"] == "thread_title";
+        path.ends_with("/responses")
+            && !is_for_title
+            && request_kind.is_none_or(|kind| kind == "turn")
     }
 
     /// Codex has no tool for reading or writing a file: a model uses the shell and patches.

@@ -14,10 +14,10 @@ use super::Gemini;
 use super::versions::COMPACTION_MARKERS;
 use crate::hook::dialect::system_shell;
 use crate::hook::{
-    CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload, HookProtocol,
-    HookReply, SearchDefault, Subscription, ToolKind,
+    self, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload,
+    HookProtocol, HookReply, SearchDefault, Subscription, ToolKind,
 };
-use crate::loading::Access;
+use crate::loading::{Access, Touch};
 
 const SUBSCRIPTIONS: &[Subscription] = &[
     Subscription::new("SessionStart", 1),
@@ -38,6 +38,8 @@ const LIMIT_AFTER_LONG_OUTPUT: usize = 24_000;
 
 /// What Gemini puts before the nested files that it adds to a result.
 const NESTED_FILES_HEADING: &str = "--- Newly Discovered Project Context ---";
+/// What it puts between the user's words and the files that they name.
+const MENTIONED_FILES_HEADING: &str = "--- Content from referenced files ---";
 
 #[derive(Default, Deserialize)]
 struct ToolResponse<'a> {
@@ -90,6 +92,7 @@ impl HookProtocol for Gemini {
         Ok(HookEvent {
             log,
             original,
+            mentions: mentions(&payload),
             ..payload.into_event(kind, limit)
         })
     }
@@ -131,6 +134,12 @@ impl HookProtocol for Gemini {
             .iter()
             .any(|marker| memmem::find(log, marker.as_bytes()).is_some())
     }
+}
+
+fn mentions(payload: &HookPayload<'_>) -> Vec<Touch> {
+    let prompt = payload.prompt();
+    let typed = prompt.split(MENTIONED_FILES_HEADING).next();
+    hook::mentions(typed.unwrap_or_default(), &payload.cwd, Access::Unnoticed)
 }
 
 /// The arguments of `invoke_agent`, with `context` in front of the task, since a sub-agent has no start event.

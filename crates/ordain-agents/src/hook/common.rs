@@ -10,7 +10,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{
-    CallDecision, ContextLimit, EventError, HookEvent, HookEventKind, HookReply, SearchDefault,
+    CallDecision, ContextLimit, EventError, HistoryPosition, HookEvent, HookEventKind, HookReply,
+SearchDefault,
     StartReason,
 };
 use crate::log::Json;
@@ -29,6 +30,10 @@ pub(crate) struct HookPayload<'a> {
     pub agent_type: Option<String>,
     pub source: Option<String>,
     pub permission_mode: Option<String>,
+    pub turn_id: Option<String>,
+    pub prompt_id: Option<String>,
+    #[serde(borrow)]
+    prompt: Option<&'a RawValue>,
     tool_name: Option<String>,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
@@ -53,10 +58,19 @@ impl<'a> HookPayload<'a> {
         ))
     }
 
+    /// What the user typed; empty for an event that is no prompt.
+    pub fn prompt(&self) -> Cow<'a, str> {
+        match self.prompt {
+            Some(prompt) => Json::new(prompt.get()).text(),
+            None => Cow::Borrowed(""),
+        }
+    }
+
     /// What the `source` of a `SessionStart` means, for an agent that `rereads` its files after a compaction or not.
     pub fn origin(&self, rereads: bool) -> StartReason {
         match self.source.as_deref() {
             Some("resume") => StartReason::Resume,
+            Some("fork") => StartReason::Fork { rereads: true },
             Some("compact") => StartReason::Compact { rereads },
             _ => StartReason::Fresh,
         }
@@ -81,6 +95,8 @@ impl<'a> HookPayload<'a> {
                 .as_ref()
                 .and_then(Value::as_str)
                 .map(str::to_owned),
+            position: HistoryPosition::default(),
+            mentions: Vec::new(),
             original: None,
         }
     }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ordain_rules::ToolCall;
 
-use crate::loading::Access;
+use super::HistoryPosition;
+use crate::loading::{Access, Touch};
 
 /// Something that happened in an agent's session.
 #[derive(Clone, Debug)]
@@ -35,6 +36,10 @@ pub struct HookEvent {
     pub transcript: Option<PathBuf>,
     /// The model, where the event shows it.
     pub model: Option<String>,
+    /// Where it lies in the conversation.
+    pub position: HistoryPosition,
+    /// The paths that a prompt names with `@`. They need not exist.
+    pub mentions: Vec<Touch>,
     /// The tool's arguments or result, for an agent whose reply rewrites them.
     pub original: Option<String>,
 }
@@ -93,6 +98,11 @@ pub enum StartReason {
     Fresh,
     /// From its log. The agent reads its own files again.
     Resume,
+    /// From another conversation, or the first part of one.
+    Fork {
+        /// Whether the agent reads its own files again, as on a resume.
+        rereads: bool,
+    },
     /// From a summary.
     Compact {
         /// Whether the agent reads its own files again, rather than keeping the text that it had.
@@ -103,6 +113,8 @@ pub enum StartReason {
         /// Whether it gets the files that the agent loaded for its parent.
         gets_files: bool,
     },
+    /// As a sub-agent with a copy of its parent's conversation.
+    ForkedSubagent,
 }
 
 /// A tool call that has succeeded.

@@ -7,6 +7,9 @@ pub(crate) mod dialect;
 mod event;
 mod search;
 mod turn;
+mod history;
+mod mentions;
+mod reverse_lines;
 
 use std::path::Path;
 
@@ -15,9 +18,12 @@ pub use event::{
     CallDecision, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookReply,
     StartReason,
 };
+pub use history::{HistoryEntries, HistoryEntry, HistoryPosition, HistorySource};
+pub(crate) use mentions::mentions;
 use ordain_rules::ToolCall;
 use ordain_system::Env;
 pub(crate) use search::SearchDefault;
+pub(crate) use reverse_lines::ReverseLines;
 use serde_json::Value;
 pub(crate) use turn::ToolUse;
 pub use turn::{TurnEvent, TurnProtocol};
@@ -49,6 +55,16 @@ pub trait HookProtocol: TurnProtocol {
 
     /// For an agent that has no event for a compaction: whether these new bytes of its log show one.
     fn shows_compaction(&self, _log: &[u8]) -> bool {
+        false
+    }
+
+    /// Reads the log that a [`HistorySource`] names; `None` if it cannot be opened.
+    fn history(&self, _log: &Path) -> Option<HistoryEntries> {
+        None
+    }
+
+    /// Whether an [event after tools](HookEventKind::AfterTools) follows even when every call was refused.
+    fn reports_refused_calls(&self) -> bool {
         false
     }
 }

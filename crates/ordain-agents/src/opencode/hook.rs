@@ -15,10 +15,11 @@ use super::versions::{Generation, NEWEST};
 use crate::Version;
 use crate::hook::dialect::configured_shell;
 use crate::hook::{
-    CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookProtocol, HookReply,
-    SearchDefault, StartReason, ToolKind,
+    self, CompletedCall, ContextLimit, EventError, HistoryPosition, HistorySource, HookEvent,
+    HookEventKind, HookProtocol, HookReply, StartReason, ToolKind,
+SearchDefault,
 };
-use crate::loading::Access;
+use crate::loading::{Access, Touch};
 
 /// How the system message of OpenCode 1's request for a session title begins.
 const TITLE_REQUEST: &str = "You are a title generator";
@@ -41,13 +42,20 @@ struct PluginEvent<'a> {
     tool: Option<String>,
     #[serde(borrow)]
     args: Option<&'a RawValue>,
-    /// The nested files that OpenCode 1 added to the result of a read.
+    /// The nested files that OpenCode 1 added to the result of a read, or to a prompt that names a file.
     #[serde(default)]
     loaded: Vec<PathBuf>,
     /// The whole result, if it holds such files.
     output: Option<String>,
     /// The system message as OpenCode has built it.
     system: Option<String>,
+    /// What the user typed.
+    #[serde(default)]
+    prompt: String,
+    /// The mark that the plugin stores with the reply.
+    mark: Option<String>,
+    /// The marks that the conversation holds, oldest first. They come with a prompt.
+    history: Option<Vec<String>>,
 }
 
 impl PluginEvent<'_> {
@@ -104,6 +112,15 @@ impl PluginEvent<'_> {
             .collect()
     }
 
+    fn mentions(&self) -> Vec<Touch> {
+        let access = if self.loaded.is_empty() {
+            Access::Unnoticed
+        } else {
+            Access::Read
+        };
+        hook::mentions(&self.prompt, &self.directory, access)
+    }
+
     /// A development build of version 2 calls itself 0.0.0, which predictions would take for version 1.
     fn version(&self) -> Option<Version> {
         let reported = self.version.as_deref().and_then(Version::parse);
@@ -130,6 +147,14 @@ impl HookProtocol for OpenCode {
         };
         Ok(HookEvent {
             version: event.version(),
+            mentions: event.mentions(),
+            position: HistoryPosition {
+                mark: event.mark,
+                turn: None,
+                source: event
+                    .history
+                    .map_or(HistorySource::Unknown, HistorySource::Listed),
+            },
             name: event.hook,
             session: event.session,
             subagent: None,

@@ -43,7 +43,7 @@ pub fn run() {
 }
 
 /// A team file, an overlay, nested files, path rules, skills and twenty hard rules, all times `scale`.
-fn project(scale: usize) -> Scratch {
+pub fn project(scale: usize) -> Scratch {
     let (scratch, mut random) = (Scratch::new(), random());
     for (file, bytes) in [
         ("AGENTS.md", 3000),

@@ -5,6 +5,7 @@
 
 #![expect(clippy::print_stdout, reason = "the tables are this program's output")]
 
+mod agents;
 mod boundaries;
 mod effects;
 mod engine;
@@ -19,6 +20,7 @@ const GROUPS: [(&str, fn()); 7] = [
     ("engine", engine::run),
     ("hooks", hooks::run),
     ("effects", effects::run),
+    ("agents", agents::run),
     ("repository", repository::run),
     ("boundaries", boundaries::run),
     ("logs", logs::run),

@@ -87,7 +87,7 @@ fn reply(child: Child) -> Value {
     }
 }
 
-fn context(reply: &Value) -> String {
+pub fn context(reply: &Value) -> String {
     reply["hookSpecificOutput"]["additionalContext"]
         .as_str()
         .unwrap_or_default()
@@ -95,13 +95,13 @@ fn context(reply: &Value) -> String {
 }
 
 /// The words in capitals, by which these tests tell one file from another.
-fn markers(text: &str) -> Vec<&str> {
+pub fn markers(text: &str) -> Vec<&str> {
     text.split_whitespace()
         .filter(|word| word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_uppercase()))
         .collect()
 }
 
-fn project() -> Sandbox {
+pub fn project() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox
         .write("repo/AGENTS.md", "TEAM\n")
@@ -112,7 +112,7 @@ fn project() -> Sandbox {
     sandbox
 }
 
-const NOTHING: [&str; 0] = [];
+pub const NOTHING: [&str; 0] = [];
 
 #[test]
 fn only_what_the_agent_lacks_is_sent_and_only_once() {

@@ -14,6 +14,7 @@ mod handlers;
 mod hook;
 mod hook_gate;
 mod hook_selection;
+mod hook_history;
 mod install;
 mod manual;
 mod powershell;

@@ -6,6 +6,7 @@ use ordain_agents::Agent;
 use ordain_agents::hook::{CompletedCall, HookEvent, HookEventKind};
 use ordain_agents::loading::{NativeCoverage, Touch};
 use ordain_instructions::{Overrides, Project, Session};
+use ordain_rules::{ActionKind, EvalContext, ToolCall};
 use ordain_system::fs::FileSystem;
 use ordain_system::{Env, git};
 
@@ -38,6 +39,7 @@ impl EventInput<'_> {
             _ => false,
         };
         if !continues_conversation
+            || state.history.needs_check(self.event)
             || log.shows_compaction
             || log.end.abs_diff(state.log_offset) >= MAX_LOG_BACKLOG
             || !state.conversation.outbox.is_empty()
@@ -104,9 +106,10 @@ impl EventInput<'_> {
     }
 }
 
-/// The files that the event's tool calls read or wrote.
+/// The files that the event's tool calls read or wrote, or that its prompt names.
 pub(super) fn touches(fs: &dyn FileSystem, env: &Env, event: &HookEvent) -> Vec<Touch> {
-    let mut touches = Vec::new();
+    let mut touches = event.mentions.clone();
+    touches.retain(|touch| fs.is_file(&touch.file));
     for completed in completed_calls(event) {
         for file in completed.call.touches(fs, env) {
             let access = completed.access;
@@ -114,6 +117,18 @@ pub(super) fn touches(fs: &dyn FileSystem, env: &Env, event: &HookEvent) -> Vec<
         }
     }
     touches
+}
+
+/// Whether a call that is about to run can be seen to change a file, or runs code that cannot be read.
+pub(super) fn may_edit(fs: &dyn FileSystem, env: &Env, call: &ToolCall) -> bool {
+    call.actions(EvalContext::live(fs, env))
+        .iter()
+        .any(|action| {
+            matches!(
+                action.kind,
+                ActionKind::Write(_) | ActionKind::Unknown { .. }
+            )
+        })
 }
 
 fn completed_calls(event: &HookEvent) -> &[CompletedCall] {

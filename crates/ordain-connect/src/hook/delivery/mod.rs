@@ -7,6 +7,7 @@
 //!
 //! This file drives that logic: it loads, locks, sends and commits. An idle event needs no lock and no write.
 //! The state is committed only after the reply is out, so a hook that dies repeats text and never loses it.
+//! Before an event is applied, [`rewind`] takes from the state what the user has taken from the conversation.
 
 mod input;
 mod log_tail;
@@ -14,24 +15,34 @@ mod native;
 mod other_repositories;
 mod outbox;
 mod read_cache;
+mod rewind;
 mod state;
 mod store;
 #[cfg(test)]
 mod tests;
+mod touches;
 mod transition;
 
 use std::io;
 
-use ordain_agents::hook::{HookEvent, HookEventKind, HookReply, StartReason};
+use ordain_agents::hook::{
+    CallDecision, HistorySource, HookEvent, HookEventKind, HookReply, StartReason,
+};
 use ordain_system::fs::Disk;
 
 use self::input::EventInput;
 use self::log_tail::LogTail;
 use self::read_cache::ReadCache;
+use self::rewind::HistoryTracker;
 use self::state::HookState;
-use self::store::{StateFile, StateLock};
+use self::store::{Snapshots, StateFile, StateLock};
+use self::touches::AbandonedTouches;
 use self::transition::{Outcome, Persistence, Stored};
 use super::HookRun;
+
+/// Why a call is put off while a long text is on its way. No rule is broken, so this is not worded as a refusal.
+const READ_THE_REST_FIRST: &str = "This call was not run, because instructions that may apply to it were still \
+    arriving. Their next parts follow. Read them, then make the call again, changed if they require it.";
 
 type SendReply<'a> = dyn FnMut(&HookReply) -> io::Result<()> + 'a;
 
@@ -42,13 +53,22 @@ pub(super) fn deliver(
     mut reply: HookReply,
     send: &mut SendReply<'_>,
 ) {
+    if !matches!(reply.decision, CallDecision::Deny(_)) && must_wait_for_text(run, event) {
+        reply.decision = CallDecision::Deny(READ_THE_REST_FIRST.to_owned());
+    }
     // Where the result of `send` is ignored, no state depends on it and nobody is left to tell.
     if passes_through(event, &reply) {
         let _ = send(&reply);
         return;
     }
 
-    let touches = input::touches(&Disk, run.env, event);
+    let touch_files = state_file(run, event).touch_files();
+    let abandoned = match &touch_files {
+        Some(files) if can_answer_touches(event) => files.abandoned(),
+        _ => AbandonedTouches::default(),
+    };
+    let own_touches = input::touches(&Disk, run.env, event);
+    let touches = [&abandoned.touches[..], &own_touches].concat();
     let input = EventInput {
         fs: &Disk,
         env: run.env,
@@ -81,9 +101,50 @@ pub(super) fn deliver(
     };
     if !needs_update {
         let _ = send(&reply);
-    } else if let Err(error) = driver.send_and_commit(&reply, send) {
+        abandoned.forget();
+        return;
+    }
+
+    // If they cannot be kept, neither can the state, and the user is told of that.
+    let _kept_touches = match touch_files {
+        Some(files) if !own_touches.is_empty() => files.keep(&own_touches).ok(),
+        _ => None,
+    };
+    if let Err(error) = driver.send_and_commit(&reply, send) {
         let _ = send(&driver.reply_without_state(reply, &error));
     }
+    abandoned.forget();
+}
+
+fn can_answer_touches(event: &HookEvent) -> bool {
+    matches!(
+        event.kind,
+        HookEventKind::Prompt | HookEventKind::AfterTools(_)
+    )
+}
+
+/// Whether the event is an edit by a model that has only the first parts of a text. The event that reports the
+/// refusal brings the next parts.
+fn must_wait_for_text(run: HookRun<'_>, event: &HookEvent) -> bool {
+    let HookEventKind::BeforeTool { calls, .. } = &event.kind else {
+        return false;
+    };
+    if calls.is_empty() || !run.protocol.reports_refused_calls() {
+        return false;
+    }
+    let file = state_file(run, event);
+    let Some(state) = file.read() else {
+        return false;
+    };
+    state.conversation.outbox.is_partly_sent()
+        && calls.iter().any(|call| input::may_edit(&Disk, run.env, call))
+        // A state that cannot be written would never get to the last part.
+        && file.lock().and_then(|lock| lock.prepare(&state)).is_ok()
+}
+
+fn state_file(run: HookRun<'_>, event: &HookEvent) -> StateFile {
+    let agent = run.agent.identity().id;
+    StateFile::new(run.env, agent, &event.session, event.subagent.as_deref())
 }
 
 /// Whether the event has no bearing on instructions, and its reply has no warning that must wait for a later one.
@@ -108,7 +169,8 @@ impl Driver<'_> {
         let lock = file.lock()?;
         // Another handler may have changed the state while this one waited.
         let before = file.read();
-        let (outcome, parent_lock) = self.apply(before.clone(), reply.clone(), Persistence::Saved);
+        let (mut outcome, parent_lock) = self.apply_after_rewinds(before.clone(), reply.clone());
+        let snapshot_mark = HistoryTracker::take_due_snapshot(&mut outcome.state);
         let is_changed = before.as_ref() != Some(&outcome.state);
         if is_changed {
             lock.prepare(&outcome.state)?;
@@ -120,10 +182,70 @@ impl Driver<'_> {
         }
         // If the commit fails, the next event sends the text again.
         let committed = lock.commit();
+        if let Some(mark) = snapshot_mark {
+            self.snapshots().write(&mark, &outcome.state);
+        }
         if committed.is_ok() && before.is_none() {
             lock.remove_expired_files();
         }
         Ok(())
+    }
+
+    /// Applies the event to what is left of the conversation.
+    fn apply_after_rewinds(
+        &self,
+        state: Option<HookState>,
+        reply: HookReply,
+    ) -> (Outcome, Option<StateLock>) {
+        let event = self.input.event;
+        let tracker = HistoryTracker {
+            protocol: self.run.protocol,
+            event,
+            snapshots: self.snapshots(),
+        };
+        let mut state = state.or_else(|| self.state_of_fork(&tracker));
+        let mut touches = match &mut state {
+            Some(state) => tracker.check(state),
+            None => Vec::new(),
+        };
+        touches.extend_from_slice(self.input.touches);
+        let driver = Driver {
+            run: self.run,
+            input: EventInput {
+                touches: &touches,
+                ..self.input
+            },
+        };
+
+        let seen_before = state
+            .as_ref()
+            .map(|state| state.conversation.seen_files.clone());
+        let (mut outcome, parent_lock) = driver.apply(state, reply, Persistence::Saved);
+        let has_new_files = seen_before.as_ref() != Some(&outcome.state.conversation.seen_files);
+        let is_changed = outcome.reply.context.is_some()
+            || matches!(event.kind, HookEventKind::Start(StartReason::Fresh | StartReason::Compact { .. }))
+            // At a prompt with no reply, OpenCode's plugin has nothing to put a mark on.
+            || (has_new_files && !matches!(event.position.source, HistorySource::Listed(_)));
+        tracker.record(&mut outcome.state, self.input.touches, is_changed);
+        (outcome, parent_lock)
+    }
+
+    /// The state to begin with, if the conversation's first event shows it to be a fork of a known one.
+    fn state_of_fork(&self, tracker: &HistoryTracker<'_>) -> Option<HookState> {
+        let event = self.input.event;
+        // OpenCode has no event for a start.
+        let may_be_fork = matches!(event.kind, HookEventKind::Start(StartReason::Fork { .. }))
+            || matches!(event.position.source, HistorySource::Listed(_));
+        if !may_be_fork {
+            return None;
+        }
+        let mut state = HookState::default();
+        tracker.check(&mut state);
+        state.conversation.checkpoint.as_ref()?;
+        let (project, _) = self.input.open_project(&self.input.start_folder(), None);
+        project.start().clone_into(&mut state.start);
+        project.root().clone_into(&mut state.root);
+        Some(state)
     }
 
     /// Outside a repository, no state file is made until there is something to send or to remember.
@@ -166,7 +288,8 @@ impl Driver<'_> {
         let mut parent = None;
         let mut parent_lock = None;
         if event.subagent.is_some() {
-            let file = self.state_file_of(None);
+            let agent = self.run.agent.identity().id;
+            let file = StateFile::new(self.run.env, agent, &event.session, None);
             if let HookEventKind::Start(StartReason::Subagent { .. }) = event.kind {
                 parent_lock = file.lock().ok();
                 parent = file.read();
@@ -185,12 +308,14 @@ impl Driver<'_> {
     }
 
     fn state_file(&self) -> StateFile {
-        self.state_file_of(self.input.event.subagent.as_deref())
+        state_file(self.run, self.input.event)
     }
 
-    fn state_file_of(&self, subagent: Option<&str>) -> StateFile {
-        let agent = self.run.agent.identity().id;
-        StateFile::new(self.run.env, agent, &self.input.event.session, subagent)
+    fn snapshots(&self) -> Snapshots<'_> {
+        Snapshots {
+            env: self.run.env,
+            agent: self.run.agent.identity().id,
+        }
     }
 }
 

@@ -22,6 +22,11 @@ impl Outbox {
         self.text.is_empty()
     }
 
+    /// Whether the model has been told that more is to come.
+    pub fn is_partly_sent(&self) -> bool {
+        self.parts_sent > 0
+    }
+
     pub fn push(&mut self, text: &str) {
         if !self.is_empty() {
             self.text.push_str("\n\n");

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::outbox::Outbox;
+use super::rewind::HistoryState;
 
 /// Everything that is stored between two hooks of one conversation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +36,12 @@ pub(super) struct HookState {
     /// The errors in ordain's settings that the user has been told of.
     #[serde(rename = "told")]
     pub reported_errors: Vec<String>,
+    /// The nested files that the agent has loaded since the latest start, and whose edits it does not follow.
+    /// Claude Code does not load these again after a rewind.
+    #[serde(default)]
+    pub loaded_once: FileSet,
+    #[serde(default)]
+    pub history: HistoryState,
 }
 
 impl HookState {
@@ -63,6 +70,13 @@ impl HookState {
                 });
             }
         }
+    }
+
+    /// Whether an event may come from any of several sub-agents.
+    pub fn has_parallel_subagents(&self) -> bool {
+        self.delegation
+            .as_ref()
+            .is_some_and(|delegation| delegation.running > 1)
     }
 
     /// Goes back to the parent's conversation, if it was set aside.
@@ -127,6 +141,10 @@ pub(super) struct FileSet(BTreeSet<u64>);
 impl FileSet {
     pub fn insert(&mut self, file: &Path) {
         self.0.insert(hash(file));
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.0.extend(&other.0);
     }
 
     pub fn contains(&self, file: &Path) -> bool {

@@ -73,8 +73,14 @@ pub(super) fn apply(
     };
 
     let mut transition = Transition::new(input, stored, reply);
+    let before = transition.shared_conversation();
     if let Some((session, start_files)) = transition.session_for_event() {
         transition.step(session, start_files, has_baseline);
+    }
+    if let Some(before) = before {
+        let conversation = &mut transition.outcome.state.conversation;
+        conversation.checkpoint = before.checkpoint;
+        conversation.seen_files = before.seen_files;
     }
 
     let mut outcome = transition.outcome;
@@ -113,7 +119,9 @@ impl<'a> Transition<'a> {
         // The root is fixed until a resume, and a session may be resumed in another folder.
         let finds_root_again = matches!(
             input.event.kind,
-            HookEventKind::Start(StartReason::Fresh | StartReason::Resume)
+            HookEventKind::Start(
+                StartReason::Fresh | StartReason::Resume | StartReason::Fork { .. }
+            )
         );
         let (project, errors) = match state.as_ref().or(parent.as_ref()) {
             Some(known) if !finds_root_again => input.open_project(&known.start, Some(&known.root)),
@@ -147,6 +155,14 @@ impl<'a> Transition<'a> {
                 reply,
             },
         }
+    }
+
+    /// The conversation, if several sub-agents share it and one of them has touched a file. Nothing shows which one
+    /// gets the reply, so none is taken to have it. A repeat does less harm than a gap.
+    fn shared_conversation(&self) -> Option<Conversation> {
+        let state = &self.outcome.state;
+        let is_tool_call = matches!(self.input.event.kind, HookEventKind::AfterTools(_));
+        (is_tool_call && state.has_parallel_subagents()).then(|| state.conversation.clone())
     }
 
     /// Applies what the event means for the conversation as a whole. Returns the session to step, if any.
@@ -190,6 +206,7 @@ impl<'a> Transition<'a> {
     }
 
     fn start_conversation(&mut self, reason: StartReason) -> (Session, StartFiles) {
+        self.outcome.state.loaded_once = FileSet::default();
         match reason {
             StartReason::Fresh => {
                 self.outcome.state.conversation = Conversation::default();
@@ -203,6 +220,16 @@ impl<'a> Transition<'a> {
                 let session = Session::resume(self.project.clone(), saved);
                 (session, StartFiles::Reread)
             }
+            StartReason::Fork { rereads } => {
+                if self.outcome.state.conversation.checkpoint.is_none() {
+                    return self.start_conversation(StartReason::Fresh);
+                }
+                if rereads {
+                    return self.start_conversation(StartReason::Resume);
+                }
+                self.outcome.state.conversation.followed_files = FileSet::default();
+                (self.take_session(), StartFiles::Unchanged)
+            }
             StartReason::Compact { rereads: true } => {
                 let mut session = self.take_session();
                 session.compact();
@@ -215,12 +242,14 @@ impl<'a> Transition<'a> {
             }
             StartReason::Subagent { gets_files } => {
                 self.inherit_from_parent(gets_files);
-                let session = if self.outcome.state.conversation.checkpoint.is_some() {
-                    self.take_session()
-                } else {
-                    self.startup_session()
-                };
-                (session, StartFiles::Unchanged)
+                (self.take_session(), StartFiles::Unchanged)
+            }
+            StartReason::ForkedSubagent => {
+                if let Some(parent) = self.parent.take() {
+                    self.outcome.state.startup = parent.startup;
+                    self.outcome.state.conversation = parent.conversation;
+                }
+                (self.take_session(), StartFiles::Unchanged)
             }
         }
     }
@@ -255,7 +284,7 @@ impl<'a> Transition<'a> {
     fn take_session(&mut self) -> Session {
         match self.outcome.state.conversation.checkpoint.take() {
             Some(checkpoint) => Session::from_checkpoint(self.project.clone(), checkpoint),
-            None => Session::new(self.project.clone()),
+            None => self.startup_session(),
         }
     }
 
@@ -344,6 +373,8 @@ impl<'a> Transition<'a> {
             state.conversation.seen_files.insert(&file.file);
             if file.arrival == Arrival::Touch && file.follows_edits {
                 state.conversation.followed_files.insert(&file.real);
+            } else if file.arrival == Arrival::Touch {
+                state.loaded_once.insert(&file.file);
             }
         }
     }

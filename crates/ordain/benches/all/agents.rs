@@ -1,0 +1,186 @@
+//! What a tool call takes inside each real agent: bare, with ordain, and with ptuf.
+//!
+//! A call is timed from one request to the scripted model to the next. `ORDAIN_CALLS` sets how many a session makes.
+
+use std::cell::RefCell;
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use ordain_agents::launch::{AgentRun, History, ScriptStep};
+use ordain_agents::{Agent, Version};
+use ordain_system::Env;
+use ordain_system::process::loopback;
+use serde_json::json;
+
+use crate::hooks::project;
+use crate::scratch::{ORDAIN, Scratch, peer};
+use crate::timing::row;
+
+/// Each agent, its release, and how many sessions each setup gets. ptuf's plugin is for OpenCode 1.
+const AGENTS: [(&str, &str, usize); 4] = [
+    ("claude", "newest", 4),
+    ("codex", "newest", 2),
+    ("opencode", "v1", 1),
+    ("gemini", "newest", 1),
+];
+const DEFAULT_CALLS: usize = 40;
+/// The first calls of a session are slow while the agent loads its code.
+const WARM_UP_CALLS: usize = 3;
+const COMMAND: &str = "wc -c api/main.rs";
+const PTUF: &str = "cargo/bin/ptuf";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Hooks {
+    None,
+    Ordain,
+    Ptuf,
+}
+
+pub fn run() {
+    // Only this thread and its children lose the network.
+    let thread = std::thread::spawn(|| {
+        loopback::isolate().expect("a network namespace takes root, or `unshare --map-root-user`");
+        for (id, release, sessions) in AGENTS {
+            if let Some(programs) = peer(&format!("{id}-{release}/bin")) {
+                compare(ordain_agents::by_id(id).unwrap(), &programs, sessions);
+            }
+        }
+    });
+    thread.join().unwrap();
+}
+
+fn compare(agent: &'static dyn Agent, programs: &Path, sessions: usize) {
+    let mut setups: Vec<_> = [Hooks::None, Hooks::Ordain, Hooks::Ptuf]
+        .into_iter()
+        .filter_map(|hooks| Setup::new(agent, programs, hooks))
+        .collect();
+    // They take turns, so that a busy minute costs them all alike.
+    for _ in 0..sessions {
+        for setup in &mut setups {
+            setup.time_session();
+        }
+    }
+    let medians: Vec<_> = setups.iter_mut().map(Setup::median).collect();
+    let (bare, ordain) = (medians[0], medians[1]);
+    let title = agent.identity().title;
+    row(
+        &format!("{title}: a whole call"),
+        ordain,
+        "no hooks",
+        Some(bare),
+    );
+    if let Some(ptuf) = medians.get(2) {
+        let case = format!("{title}: added to a call");
+        let added_by_ptuf = ptuf.saturating_sub(bare);
+        row(
+            &case,
+            ordain.saturating_sub(bare),
+            "ptuf",
+            Some(added_by_ptuf),
+        );
+    }
+}
+
+/// One agent with one set of hooks, in a home and a repository of its own.
+struct Setup {
+    agent: &'static dyn Agent,
+    hooks: Hooks,
+    scratch: Scratch,
+    env: Env,
+    version: Option<Version>,
+    calls: Vec<Duration>,
+}
+
+impl Setup {
+    /// `None` if ptuf is missing, or does not support the agent.
+    fn new(agent: &'static dyn Agent, programs: &Path, hooks: Hooks) -> Option<Self> {
+        let id = agent.identity().id;
+        let scratch = project(1);
+        let mut path = OsString::from(programs);
+        path.push(":");
+        path.push(scratch.env().get("PATH")?);
+        let env = scratch.env().with("PATH", path);
+        if id == "gemini" {
+            let settings = json!({ "security": { "auth": { "selectedType": "gemini-api-key" } } });
+            scratch.write("../home/.gemini/settings.json", settings.to_string());
+        }
+        match (hooks, id) {
+            (Hooks::None, _) => {}
+            (Hooks::Ordain, _) => {
+                let mut install =
+                    scratch.command(ORDAIN, &["install", "--agent", id, "--no-verify"]);
+                assert!(install.envs(env.iter()).status().unwrap().success());
+            }
+            (Hooks::Ptuf, "gemini") => return None,
+            (Hooks::Ptuf, _) => install_ptuf(&scratch, id)?,
+        }
+        let reported = AgentRun::new(agent, &env, &scratch.path("")).reported_version();
+        Some(Self {
+            agent,
+            hooks,
+            version: Version::parse(&reported.unwrap()?),
+            scratch,
+            env,
+            calls: Vec::new(),
+        })
+    }
+
+    fn time_session(&mut self) {
+        let calls = std::env::var("ORDAIN_CALLS").map_or(DEFAULT_CALLS, |n| n.parse().unwrap());
+        let requests = RefCell::new(Vec::new());
+        let mut steps = Vec::new();
+        for number in 0..=WARM_UP_CALLS + calls {
+            // Agents stop a model that makes the same call again and again.
+            let step = ScriptStep::shell(format!("{COMMAND} && echo {number}"));
+            steps.push(step.before(|| requests.borrow_mut().push(Instant::now())));
+        }
+        // Each program refuses one of these, which shows that its hooks ran. Neither can succeed here.
+        steps.extend(["git push", "cat ~/.ssh/id_rsa"].map(ScriptStep::shell));
+
+        let cwd = self.scratch.path("");
+        let mut run = AgentRun {
+            version: self.version,
+            history: History::Keep,
+            trusted: true,
+            ..AgentRun::new(self.agent, &self.env, &cwd)
+        };
+        if self.agent.identity().id == "codex" {
+            let with_hooks = r#"shift; exec "$0" exec --dangerously-bypass-hook-trust "$@""#;
+            run.wrapper = ["/bin/sh", "-c", with_hooks].map(OsString::from).to_vec();
+        }
+        let transcript = run.run(steps).unwrap();
+        assert!(transcript.is_complete, "{}", transcript.output);
+        let refusal = match self.hooks {
+            Hooks::None => "",
+            Hooks::Ordain => "Never do thing 0.",
+            Hooks::Ptuf => "Blocked by ptuf",
+        };
+        let mut texts = transcript.requests.iter().map(|request| &request.text);
+        assert!(texts.any(|text| text.contains(refusal)), "no {refusal:?}");
+
+        for pair in requests.borrow()[WARM_UP_CALLS..].windows(2) {
+            self.calls.push(pair[1] - pair[0]);
+        }
+    }
+
+    fn median(&mut self) -> Duration {
+        self.calls.sort_unstable();
+        self.calls[self.calls.len() / 2]
+    }
+}
+
+fn install_ptuf(scratch: &Scratch, id: &str) -> Option<()> {
+    let ptuf = peer(PTUF)?;
+    if id == "codex" {
+        // `ptuf init` writes this into the project, which Codex would have to trust first.
+        let handler =
+            json!({ "type": "command", "command": format!("'{}' hook codex", ptuf.display()) });
+        let hooks = json!({ "hooks": { "PreToolUse": [{ "hooks": [handler] }] } });
+        scratch.write("../home/.codex/hooks.json", hooks.to_string());
+    } else {
+        let name = if id == "claude" { "claude-code" } else { id };
+        scratch.runner(ptuf, &["init", name], None, 0)();
+    }
+    Some(())
+}
