@@ -19,5 +19,5 @@ jobs:
       - run: cargo install --locked --git "$ORDAIN_URL" ordain
         env:
           ORDAIN_URL: ${{ vars.ORDAIN_URL }}
-      - run: ordain gate --range "origin/$GITHUB_BASE_REF..HEAD"
+      - run: ordain gate --range "origin/$GITHUB_BASE_REF..HEAD" --format github
       - run: ordain check --format github

@@ -115,7 +115,10 @@ export function hooksForVersion1({ directory, client }, { binary, version, notif
    */
   async function beforeTool({ tool, sessionID }, { args }) {
     const { refusal } = await forward("tool.execute.before", { tool, sessionID, args });
-    if (refusal) throw new Refusal(refusal);
+    if (!refusal) return;
+    // The interface shows a refused call without its reason, which may hold a code for the user to approve.
+    notify(refusal);
+    throw new Refusal(refusal);
   }
 
   /**

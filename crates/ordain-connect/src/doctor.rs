@@ -10,7 +10,7 @@ use ordain_system::Env;
 use ordain_system::fs::is_executable;
 use serde::Serialize;
 
-use crate::git_hooks::GitHooks;
+use crate::git_hooks::{GitHookState, GitHooks};
 use crate::install::{is_present, self_test};
 use crate::status::{AgentStatus, HookStatus};
 
@@ -145,7 +145,10 @@ fn examine_git_hooks(env: &Env, cwd: &Path) -> Option<GitDiagnosis> {
         problems: Vec::new(),
     };
     for &hook in hooks.needed() {
-        let problem = match (hooks.is_written_by_ordain(hook), hooks.is_live(hook)) {
+        let problem = match (
+            hooks.is_written_by_ordain(hook),
+            hooks.state(hook, env) == GitHookState::Live,
+        ) {
             (true, true) if !has_program => "cannot find ordain's program, and refuses everything",
             (true, false) => {
                 "is not executable, or core.hooksPath names another folder, so git does not run it"

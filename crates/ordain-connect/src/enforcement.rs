@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ordain_agents::hook::HookProtocol;
 use ordain_instructions::config::PROJECT_FILE;
 use ordain_rules::rule::{AppliesTo, CommandPattern, Trigger};
 use ordain_rules::sandbox::{self, SandboxPlan};
@@ -12,7 +13,7 @@ use ordain_system::Env;
 use ordain_system::process::bubblewrap;
 use serde::Serialize;
 
-use crate::git_hooks::{COMMIT_MSG, GitHook, GitHooks, PRE_COMMIT, PRE_PUSH};
+use crate::git_hooks::{COMMIT_MSG, GitHook, GitHookState, GitHooks, PRE_COMMIT, PRE_PUSH};
 use crate::status::{AgentStatus, HookStatus};
 
 /// The CI files other than GitHub's workflows.
@@ -37,7 +38,7 @@ pub struct EnforcerLookup<'a> {
     root: &'a Path,
     agents: &'a [AgentStatus],
     /// Asked of git only for a rule that its hooks can judge.
-    git_hooks: OnceCell<Option<GitHooks>>,
+    git_hooks: OnceCell<Vec<(GitHook, GitHookState)>>,
     sandbox: SandboxPlan<'a>,
     /// The CI file that calls `ordain gate`.
     ci_file: Option<PathBuf>,
@@ -103,19 +104,26 @@ impl<'a> EnforcerLookup<'a> {
         if needed.is_empty() {
             return None;
         }
-        let hooks = self.git_hooks.get_or_init(|| GitHooks::of(self.root).ok());
-        let active = hooks
-            .as_ref()
-            .is_some_and(|hooks| needed.iter().all(|&hook| hooks.is_live(hook)));
+        let states = self.git_hooks.get_or_init(|| self.git_hook_states());
+        let worst = states
+            .iter()
+            .filter(|(hook, _)| needed.contains(hook))
+            .map(|&(_, state)| state)
+            .max()
+            .unwrap_or(GitHookState::Missing);
         let names: Vec<_> = needed.iter().map(|hook| hook.name).collect();
-        let state = if active {
-            names.join(", ")
-        } else {
-            "run `ordain install --git`".to_owned()
+        let state = match worst {
+            GitHookState::Live => names.join(", "),
+            GitHookState::NotOnPath => "put `ordain` on your PATH, or the hooks skip it".to_owned(),
+            GitHookState::SomePushes => {
+                "pre-commit and prek skip it for tags, deletions and some forced pushes; run `ordain install --git`".to_owned()
+            }
+            GitHookState::Missing => "run `ordain install --git`".to_owned(),
         };
-        let mut gap =
-            "Gemini CLI, which switches git's hooks off; --no-verify inside another program"
-                .to_owned();
+        let active = worst == GitHookState::Live;
+        let mut gaps = self.agents_without_git_hooks();
+        gaps.push("--no-verify inside another program".to_owned());
+        let mut gap = gaps.join("; ");
         if rule.is_about_branches() {
             gap += "; a cherry-pick, revert or am inside another program, until it is pushed";
         }
@@ -125,6 +133,39 @@ impl<'a> EnforcerLookup<'a> {
             state,
             gap,
         })
+    }
+
+    /// The state of each hook of a checkout; none outside one.
+    fn git_hook_states(&self) -> Vec<(GitHook, GitHookState)> {
+        let Ok(hooks) = GitHooks::of(self.root) else {
+            return Vec::new();
+        };
+        let needed = hooks.needed().iter();
+        needed
+            .map(|&hook| (hook, hooks.state(hook, self.env)))
+            .collect()
+    }
+
+    /// The agents that switch git's hooks off, where ordain's agent hook does not switch them on again.
+    fn agents_without_git_hooks(&self) -> Vec<String> {
+        let mut gaps = Vec::new();
+        for AgentStatus { agent, hooks, .. } in self.agents {
+            if !agent
+                .hooks()
+                .is_some_and(HookProtocol::switches_git_hooks_off)
+            {
+                continue;
+            }
+            let title = agent.identity().title;
+            if cfg!(windows) {
+                gaps.push(format!("{title}, which switches git's hooks off"));
+            } else if !hooks.is_verified() {
+                gaps.push(format!(
+                    "{title}, which switches git's hooks off unless its agent hook works"
+                ));
+            }
+        }
+        gaps
     }
 
     fn sandbox(&mut self, rule: &Rule) -> Option<Enforcer> {

@@ -1,16 +1,24 @@
 //! The git hooks that call `ordain gate`.
 
-use std::fs;
+mod lefthook;
+mod pre_commit;
+pub(crate) mod replacement;
+mod settings_file;
+mod shell_script;
+
 use std::path::{Path, PathBuf};
 
 use ordain_agents::install::{MARK, ManagedFile, hook_binary};
 use ordain_rules::gate::GateError;
 use ordain_rules::gate::repository::Repository;
 use ordain_rules::{HOOK_MANAGER_FILES, HookManager};
-use ordain_system::Env;
 use ordain_system::fs::is_executable;
+use ordain_system::process::programs_on_path;
 use ordain_system::text::shell_word;
+use ordain_system::{Env, git};
 
+use self::settings_file::{read_settings, read_text, settings_text};
+use self::shell_script::OnFailure;
 use crate::install::{Connection, InstallError};
 
 /// One of git's hooks.
@@ -26,19 +34,22 @@ pub struct GitHook {
     pre_commit_id: Option<&'static str>,
 }
 
-pub(crate) const PRE_COMMIT: GitHook = GitHook {
+/// The hook that sees the staged changes.
+pub const PRE_COMMIT: GitHook = GitHook {
     name: "pre-commit",
     option: "--staged",
     takes_argument: false,
     pre_commit_id: Some("ordain-staged"),
 };
-pub(crate) const COMMIT_MSG: GitHook = GitHook {
+/// The hook that sees a commit's message.
+pub const COMMIT_MSG: GitHook = GitHook {
     name: "commit-msg",
     option: "--message",
     takes_argument: true,
     pre_commit_id: Some("ordain-message"),
 };
-pub(crate) const PRE_PUSH: GitHook = GitHook {
+/// The hook that sees a push.
+pub const PRE_PUSH: GitHook = GitHook {
     name: "pre-push",
     option: "--pre-push",
     takes_argument: true,
@@ -51,8 +62,27 @@ const PRE_RECEIVE: GitHook = GitHook {
     pre_commit_id: None,
 };
 
+const LOCAL_HOOKS: [GitHook; 3] = [PRE_COMMIT, COMMIT_MSG, PRE_PUSH];
+
+/// The test by which a shared hook lets someone without ordain carry on.
+const IS_INSTALLED: &str = "command -v ordain >/dev/null";
+
+/// Whether git's running a hook leads to `ordain gate`, from the best case to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GitHookState {
+    /// Always.
+    Live,
+    /// It would, if `ordain` were on the `PATH`.
+    NotOnPath,
+    /// Only through pre-commit or prek, which skip it for many pushes.
+    SomePushes,
+    /// Not as far as can be seen.
+    Missing,
+}
+
 /// Where a repository's hooks are, and who keeps them.
 pub struct GitHooks {
+    root: PathBuf,
     is_bare: bool,
     /// The folder that git runs hooks from.
     active_folder: PathBuf,
@@ -67,6 +97,8 @@ pub struct ManualAddition {
     pub file: PathBuf,
     /// The lines.
     pub text: String,
+    /// Whether they go before the commands that the file already has.
+    pub must_come_first: bool,
 }
 
 impl GitHook {
@@ -78,15 +110,31 @@ impl GitHook {
         }
     }
 
-    fn is_called_by(self, file: &Path) -> bool {
-        let call = format!("gate {}", self.option);
-        let text = fs::read_to_string(file).unwrap_or_default();
-        let mut code = text
-            .lines()
-            .filter(|line| !line.trim_start().starts_with('#'));
-        code.any(|line| {
-            line.contains(&call) || self.pre_commit_id.is_some_and(|id| line.contains(id))
-        })
+    /// The command for a file that is shared with people who may not have ordain.
+    fn optional_command(self, argument: &str) -> String {
+        format!(
+            "if {IS_INSTALLED}; then {}; fi",
+            self.command("ordain", argument)
+        )
+    }
+
+    /// The lines for the top of a script that goes on to do other things.
+    fn opening_lines(self) -> String {
+        let command = self.command("ordain", "\"$1\"");
+        if self != PRE_PUSH {
+            return format!("if {IS_INSTALLED}; then {command} || exit; fi");
+        }
+        // The rest of the script may need git's input too, as Git LFS does.
+        format!(
+            r#"if {IS_INSTALLED}; then
+  refs=$(mktemp) && cat >"$refs" && exec <"$refs" 3<"$refs" && rm "$refs" || exit
+  {command} <&3 || exit
+fi"#
+        )
+    }
+
+    fn is_called_in(self, line: &str) -> bool {
+        line.contains(&format!("gate {}", self.option))
     }
 
     fn script(self, program: &Path) -> String {
@@ -102,49 +150,19 @@ exec {command} >&2
 "#
         )
     }
-
-    fn lefthook_entry(self) -> String {
-        let command = self.command("ordain", "{1}");
-        let mut entry = format!(
-            "{}:\n  commands:\n    ordain:\n      run: {command}",
-            self.name
-        );
-        if self == PRE_PUSH {
-            entry.push_str("\n      use_stdin: true");
-        }
-        entry
-    }
-
-    fn pre_commit_entry(self) -> String {
-        let Self { name, option, .. } = self;
-        let id = self.pre_commit_id.unwrap_or(name);
-        let pass_filenames = self == COMMIT_MSG;
-        format!(
-            "- repo: local
-  hooks:
-    - id: {id}
-      name: {id}
-      entry: ordain gate {option}
-      language: system
-      stages: [{name}]
-      always_run: true
-      pass_filenames: {pass_filenames}"
-        )
-    }
 }
 
 impl GitHooks {
     /// The hooks of the repository around `cwd`.
     pub fn of(cwd: &Path) -> Result<Self, GateError> {
         let repository = Repository::open(cwd)?;
-        let mut managers = HOOK_MANAGER_FILES
-            .into_iter()
-            .map(|(name, manager)| (repository.root.join(name), manager));
+        let active_folder = repository.hooks_folder()?;
         Ok(Self {
             is_bare: repository.is_bare,
-            active_folder: repository.path(&["--git-path", "hooks"])?,
             own_folder: repository.path(&["--git-common-dir"])?.join("hooks"),
-            manager: managers.find(|(path, _)| path.exists()),
+            manager: find_manager(&repository.root, &active_folder),
+            active_folder,
+            root: repository.root,
         })
     }
 
@@ -153,41 +171,114 @@ impl GitHooks {
         if self.is_bare {
             &[PRE_RECEIVE]
         } else {
-            &[PRE_COMMIT, COMMIT_MSG, PRE_PUSH]
+            &LOCAL_HOOKS
         }
     }
 
-    /// Whether git will call `ordain gate` at this hook.
-    pub fn is_live(&self, hook: GitHook) -> bool {
+    /// Whether git will call `ordain gate` at this hook, and obey it.
+    pub fn state(&self, hook: GitHook, env: &Env) -> GitHookState {
+        match self.call(hook) {
+            Some(call) if call.contains(IS_INSTALLED) && !self.finds_ordain(env) => {
+                GitHookState::NotOnPath
+            }
+            Some(_) => GitHookState::Live,
+            None if self.pre_commit_call(hook).is_some() => GitHookState::SomePushes,
+            None => GitHookState::Missing,
+        }
+    }
+
+    /// Whether this hook is set up to call `ordain gate`, if only for some pushes.
+    pub fn calls_ordain(&self, hook: GitHook) -> bool {
+        self.call(hook).is_some() || self.pre_commit_call(hook).is_some()
+    }
+
+    /// The script or command that calls ordain each time that git runs the hook.
+    fn call(&self, hook: GitHook) -> Option<String> {
+        let file = self.active_folder.join(hook.name);
+        if !is_executable(&file) {
+            return None;
+        }
+        if let Some(folder) = husky_folder(&self.active_folder) {
+            return enforcing_script(&folder.join(hook.name), hook, OnFailure::Exit);
+        }
+        let script = read_text(&file);
+        if is_lefthook_script(&script) {
+            return lefthook::call(&self.root, hook);
+        }
+        if !pre_commit::is_generated(&script) {
+            return enforcing_script(&file, hook, OnFailure::Continue);
+        }
+        let kept = file.with_extension(pre_commit::KEPT_HOOK_EXTENSION);
+        match enforcing_script(&kept, hook, OnFailure::Continue) {
+            Some(script) if is_executable(&kept) => Some(script),
+            _ if hook == PRE_PUSH => None,
+            _ => self.pre_commit_call(hook),
+        }
+    }
+
+    fn pre_commit_call(&self, hook: GitHook) -> Option<String> {
         let script = self.active_folder.join(hook.name);
-        is_executable(&script)
-            && (hook.is_called_by(&script) || hook.is_called_by(&self.file_to_edit(hook)))
+        match &self.manager {
+            Some((file, HookManager::PreCommit))
+                if is_executable(&script) && pre_commit::is_generated(&read_text(&script)) =>
+            {
+                pre_commit::call(file, hook)
+            }
+            _ => None,
+        }
+    }
+
+    fn finds_ordain(&self, env: &Env) -> bool {
+        // husky adds the project's own programs to the `PATH`.
+        programs_on_path(env, "ordain").next().is_some()
+            || self.has_manager(HookManager::Husky)
+                && self.root.join("node_modules/.bin/ordain").exists()
+    }
+
+    fn has_manager(&self, wanted: HookManager) -> bool {
+        self.manager
+            .as_ref()
+            .is_some_and(|(_, manager)| *manager == wanted)
+    }
+
+    /// Where ordain's own script for this hook belongs.
+    fn own_script(&self, hook: GitHook) -> PathBuf {
+        let file = self.own_folder.join(hook.name);
+        if pre_commit::is_generated(&read_text(&file)) {
+            file.with_extension(pre_commit::KEPT_HOOK_EXTENSION)
+        } else {
+            file
+        }
     }
 
     /// Whether the repository's own script for this hook is ordain's.
     pub fn is_written_by_ordain(&self, hook: GitHook) -> bool {
-        fs::read(self.own_folder.join(hook.name))
-            .is_ok_and(|script| String::from_utf8_lossy(&script).contains(MARK))
+        read_text(&self.own_script(hook)).contains(MARK)
     }
 
     /// Whether ordain may write this hook: git would run it, and it is nobody else's.
     pub fn is_writable(&self, hook: GitHook) -> bool {
         self.active_folder == self.own_folder
-            && (self.is_written_by_ordain(hook) || self.manager.is_none() && self.is_absent(hook))
+            && (self.is_written_by_ordain(hook) || !self.is_managed(hook) && self.is_absent(hook))
+    }
+
+    /// Whether the call of ordain belongs in a hook manager's files.
+    fn is_managed(&self, hook: GitHook) -> bool {
+        self.manager.is_some() && !(hook == PRE_PUSH && self.has_manager(HookManager::PreCommit))
     }
 
     /// Whether the repository has no script of its own for this hook.
     pub fn is_absent(&self, hook: GitHook) -> bool {
-        self.own_folder.join(hook.name).symlink_metadata().is_err()
+        self.own_script(hook).symlink_metadata().is_err()
     }
 
     /// The connection that consists of these hooks.
     pub fn connection(&self, hooks: &[GitHook], env: &Env) -> Result<Connection, InstallError> {
         let program = hook_binary(env).ok_or(InstallError::NoHome)?;
         let mut files = Vec::new();
-        for hook in hooks {
+        for &hook in hooks {
             files.push(ManagedFile::shell_script(
-                self.own_folder.join(hook.name),
+                self.own_script(hook),
                 &hook.script(&program),
             ));
         }
@@ -199,34 +290,80 @@ impl GitHooks {
     }
 
     /// What the user must add so that a hook which ordain may not write calls it.
-    pub fn manual_addition(&self, hook: GitHook) -> ManualAddition {
-        let text = match self.manager {
-            None | Some((_, HookManager::Husky)) => hook.command("ordain", "\"$1\"") + " || exit",
-            Some((_, HookManager::Lefthook)) => hook.lefthook_entry(),
-            Some((_, HookManager::PreCommit)) => hook.pre_commit_entry(),
+    pub fn manual_additions(&self, hook: GitHook) -> Vec<ManualAddition> {
+        let file = match &self.manager {
+            Some((file, HookManager::Lefthook)) => {
+                return lefthook::additions(&self.root, file, hook);
+            }
+            Some((file, HookManager::PreCommit)) if self.is_managed(hook) => {
+                return vec![pre_commit::addition(file, hook)];
+            }
+            Some((_, HookManager::PreCommit)) => self.own_script(hook),
+            Some((folder, HookManager::Husky)) => folder.join(hook.name),
+            None => self.active_folder.join(hook.name),
         };
-        ManualAddition {
-            file: self.file_to_edit(hook),
-            text,
-        }
+        vec![ManualAddition {
+            file,
+            text: hook.opening_lines(),
+            must_come_first: true,
+        }]
     }
 
     /// The command that the hook manager needs after its file has changed.
     pub fn manager_command(&self) -> Option<&'static str> {
-        match self.manager {
-            Some((_, HookManager::PreCommit)) => {
-                Some("pre-commit install -t pre-commit -t commit-msg -t pre-push")
+        let (file, manager) = self.manager.as_ref()?;
+        let script = read_text(&self.active_folder.join(PRE_COMMIT.name));
+        match manager {
+            HookManager::PreCommit if file.ends_with("prek.toml") || script.contains("by prek") => {
+                Some("prek install -t pre-commit -t commit-msg")
             }
-            _ => None,
+            HookManager::PreCommit => Some("pre-commit install -t pre-commit -t commit-msg"),
+            HookManager::Lefthook => Some("lefthook install"),
+            HookManager::Husky if self.active_folder == self.own_folder => Some("npx husky"),
+            HookManager::Husky => None,
         }
     }
+}
 
-    /// The file in which the user says what this hook runs.
-    fn file_to_edit(&self, hook: GitHook) -> PathBuf {
-        match &self.manager {
-            None => self.active_folder.join(hook.name),
-            Some((folder, HookManager::Husky)) => folder.join(hook.name),
-            Some((file, _)) => file.clone(),
+/// The hook manager and its settings. Of several, the one whose scripts git runs counts.
+fn find_manager(root: &Path, active_folder: &Path) -> Option<(PathBuf, HookManager)> {
+    if let Some(folder) = husky_folder(active_folder) {
+        return Some((folder.into(), HookManager::Husky));
+    }
+    let mut running = None;
+    for hook in LOCAL_HOOKS {
+        let script = read_text(&active_folder.join(hook.name));
+        if is_lefthook_script(&script) {
+            running = Some(HookManager::Lefthook);
+        } else if pre_commit::is_generated(&script) {
+            running = Some(HookManager::PreCommit);
         }
     }
+    // With a folder of hooks that the user chose, a manager that has not written there does not run.
+    if running.is_none()
+        && active_folder.starts_with(root)
+        && !active_folder.starts_with(root.join(git::DIR))
+    {
+        return None;
+    }
+    HOOK_MANAGER_FILES
+        .into_iter()
+        .filter(|&(_, manager)| running.is_none_or(|running| running == manager))
+        .map(|(name, manager)| (root.join(name), manager))
+        .find(|(path, _)| path.exists())
+}
+
+/// husky points git at a folder `_` of its own, whose scripts run those of the folder above with `sh -e`.
+fn husky_folder(active_folder: &Path) -> Option<&Path> {
+    active_folder
+        .parent()
+        .filter(|_| active_folder.ends_with("_"))
+}
+
+fn is_lefthook_script(script: &str) -> bool {
+    script.contains("call_lefthook run")
+}
+
+fn enforcing_script(file: &Path, hook: GitHook, on_failure: OnFailure) -> Option<String> {
+    Some(read_text(file)).filter(|script| shell_script::enforces(script, hook, on_failure))
 }

@@ -1,5 +1,6 @@
 //! Rule files, and the path patterns that bring each one in.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -56,10 +57,54 @@ impl PathPatterns {
         false
     }
 
+    /// Paths that together hold all that the patterns match, for a rule file that applies to `root`.
+    ///
+    /// Looking a file's ancestors up among these spares matching it against every rule.
+    pub fn anchors(&self, root: &Path) -> Vec<PathBuf> {
+        let mut anchors = Vec::new();
+        for pattern in self.0.iter().filter(|pattern| !pattern.starts_with('!')) {
+            let mut anchor = root.to_owned();
+            // A pattern without a slash matches at any depth.
+            if pattern.trim_end_matches('/').contains('/') {
+                let names = pattern.split('/').filter(|name| !matches!(*name, "" | "."));
+                anchor.extend(
+                    names.take_while(|name| !name.contains(['*', '?', '[', '{', '\\', '!'])),
+                );
+            }
+            anchors.push(anchor);
+        }
+        anchors
+    }
+
     /// Like [`matches`](Self::matches), for an absolute path that may lie outside `root`.
     pub(crate) fn matches_below(&self, root: &Path, file: &Path) -> bool {
         file.strip_prefix(root)
             .is_ok_and(|relative| self.matches(relative))
+    }
+}
+
+/// Touched files, each listed under every path that it is at or below.
+pub(crate) struct TouchedFiles<'a>(HashMap<&'a Path, Vec<&'a Path>>);
+
+impl<'a> TouchedFiles<'a> {
+    pub fn new(files: &'a [PathBuf]) -> Self {
+        let mut below: HashMap<&Path, Vec<&Path>> = HashMap::new();
+        for file in files {
+            for ancestor in file.ancestors() {
+                below.entry(ancestor).or_default().push(file);
+            }
+        }
+        Self(below)
+    }
+
+    /// Whether one of them matches the patterns of a rule file that applies to `root`.
+    pub fn any_matches(&self, patterns: &PathPatterns, root: &Path) -> bool {
+        let anchors = patterns.anchors(root);
+        let mut candidates = anchors
+            .iter()
+            .filter_map(|anchor| self.0.get(&**anchor))
+            .flatten();
+        candidates.any(|file| patterns.matches_below(root, file))
     }
 }
 

@@ -110,6 +110,10 @@ impl Guard<'_> {
             // be used up either.
             let _ = self.replace_passes(review, &outcome);
         }
+        if review.decision() == Some(Decision::Ask) && !matches!(outcome, GuardOutcome::Deny(_)) {
+            // A failure is safe: the commit hook asks again.
+            let _ = self.expect_edits(call, review);
+        }
         outcome
     }
 
@@ -158,7 +162,9 @@ impl Guard<'_> {
     }
 
     fn seek_approval(&self, calls: &[ToolCall], review: &CallReview, listed: &str) -> GuardOutcome {
-        let request = self.approval_request(calls, &review.violations, listed);
+        let request = self
+            .approval_request(calls, &review.violations, listed)
+            .with_retry_key(self.retry_key(review));
         let advice = match self.redeem(calls, &request) {
             Ok(true) => {
                 return review
@@ -248,7 +254,25 @@ impl Guard<'_> {
                 granted.extend(passes::for_nested_patch(&review.violations, actions));
             }
         }
-        self.approvals()?.replace_passes(self.project, granted)
+        let reachable = || match outcome {
+            GuardOutcome::Deny(_) => Vec::new(),
+            _ => passes::reachable_checkpoints(actions),
+        };
+        self.approvals()?
+            .replace_passes(self.project, self.session, granted, reachable)
+    }
+
+    fn expect_edits(&self, call: &ToolCall, review: &CallReview) -> io::Result<()> {
+        let edits = passes::edits_to_commit(&review.evaluation, &review.actions, self.context());
+        self.approvals()?.expect_edits(self.session, call, edits)
+    }
+
+    /// An agent's own prompt stores no grant, and what a built-in rule asks about is never repeated.
+    fn retry_key(&self, review: &CallReview) -> Option<String> {
+        if self.can_ask || review.violations.len() > review.evaluation.findings.len() {
+            return None;
+        }
+        passes::retry_key(&review.evaluation, &review.actions)
     }
 
     fn context(&self) -> EvalContext<'_> {

@@ -75,6 +75,7 @@ pub use decide::{Evaluation, RuleMatch};
 pub use effects::{CallStatus, EffectReport, FinishedCall, Verifier};
 pub use guard::{CallReview, Guard, GuardOutcome, PROBE, rules_exist};
 pub use hook_managers::{HOOK_MANAGER_FILES, HookManager};
+pub use passes::folders_that_may_run_git_hooks;
 pub use project::ProjectRules;
 pub use rule::{Decision, Rule, RuleFile, RuleKind};
 pub use rule_set::RuleSet;

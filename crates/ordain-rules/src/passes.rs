@@ -1,15 +1,17 @@
 //! Decides what later hooks should let through, once an agent's hook has allowed a shell command.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::Arc;
 
+use ordain_system::git::command as git_command;
+
 use crate::action::{Action, ActionKind, CommandLine, GitStage};
-use crate::approvals::{GitCheckpoint, Pass, RuleName};
+use crate::approvals::{GitCheckpoint, Pass, RuleName, sha256};
 use crate::context::EvalContext;
 use crate::decide::{Evaluation, Exemption};
-use crate::rule::Rule;
+use crate::rule::{Decision, Rule};
 use crate::shell::programs::git;
 use crate::violation::RuleViolation;
 use crate::{repository, shell_word};
@@ -31,12 +33,8 @@ pub(crate) fn for_approval(
         let repository = repository_of(&actions[found.action].cwd, context);
         for (checkpoint, stage) in GIT_HOOKS {
             if found.rule.has_git_hook(stage) {
-                passes.push(Pass {
-                    rule: RuleName::of(&found.rule),
-                    checkpoint,
-                    repository: repository.clone(),
-                    excepted: false,
-                });
+                let rule = RuleName::of(&found.rule);
+                passes.push(Pass::new(rule, checkpoint, repository.clone()));
             }
         }
     }
@@ -76,12 +74,9 @@ pub(crate) fn for_exemptions(
         for (checkpoint, stage) in GIT_HOOKS {
             let may_reach_hook = opaque.contains(index) || git_stage(action) == Some(stage);
             if may_reach_hook && rule.has_git_hook(stage) {
-                passes.push(Pass {
-                    rule: RuleName::of(rule),
-                    checkpoint,
-                    repository: repository.clone(),
-                    excepted: true,
-                });
+                let mut pass = Pass::new(RuleName::of(rule), checkpoint, repository.clone());
+                pass.excepted = true;
+                passes.push(pass);
             }
         }
     }
@@ -95,13 +90,81 @@ pub(crate) fn for_nested_patch(violations: &[RuleViolation], actions: &[Action])
     }
     violations
         .iter()
-        .map(|violation| Pass {
-            rule: violation.name(),
-            checkpoint: GitCheckpoint::Patch,
-            repository: None,
-            excepted: false,
-        })
+        .map(|violation| Pass::new(violation.name(), GitCheckpoint::Patch, None))
         .collect()
+}
+
+/// The checkpoints that the actions may reach, by themselves or from inside another program.
+pub(crate) fn reachable_checkpoints(actions: &[Action]) -> Vec<GitCheckpoint> {
+    let has_opaque_action = !opaque_actions(actions).is_empty();
+    let mut reachable = Vec::new();
+    for (checkpoint, stage) in GIT_HOOKS {
+        if has_opaque_action
+            || actions
+                .iter()
+                .any(|action| git_stage(action) == Some(stage))
+        {
+            reachable.push(checkpoint);
+        }
+    }
+    if actions.iter().any(runs_apply_patch) {
+        reachable.push(GitCheckpoint::Patch);
+    }
+    reachable
+}
+
+/// The folders in which the actions may commit or push, by themselves or from inside another program.
+pub fn folders_that_may_run_git_hooks(actions: &[Action]) -> BTreeSet<&Path> {
+    let opaque = opaque_actions(actions);
+    let mut folders = BTreeSet::new();
+    for (index, action) in actions.iter().enumerate() {
+        if opaque.contains(&index) || git_stage(action).is_some() {
+            folders.insert(action.cwd.as_path());
+        }
+    }
+    folders
+}
+
+/// The files whose change a rule asks about both now and at the commit, each with that rule.
+pub(crate) fn edits_to_commit(
+    evaluation: &Evaluation,
+    actions: &[Action],
+    context: EvalContext,
+) -> Vec<(RuleName, PathBuf)> {
+    let mut edits = Vec::new();
+    for found in &evaluation.findings {
+        if let ActionKind::Write(change) = &actions[found.action].kind
+            && found.rule.action == Decision::Ask
+            && found.rule.checks_content()
+            && shell_word::is_known_path(&change.path)
+        {
+            edits.push((RuleName::of(&found.rule), context.resolve(&change.path)));
+        }
+    }
+    edits
+}
+
+/// If the only thing to approve is a push: a hash of the repository's references.
+///
+/// While they stay the same, the command can only send what was approved, so a try that failed may be repeated.
+pub(crate) fn retry_key(evaluation: &Evaluation, actions: &[Action]) -> Option<String> {
+    let index = evaluation.findings.first()?.action;
+    let push = &actions[index];
+    let is_only_a_push = git_stage(push) == Some(GitStage::Push)
+        && evaluation
+            .findings
+            .iter()
+            .all(|found| found.action == index)
+        && reachable_checkpoints(actions) == [GitCheckpoint::Push];
+    if !is_only_a_push {
+        return None;
+    }
+    let references = git_command(&push.cwd)
+        .args(["show-ref", "--head"])
+        .output()
+        .ok()
+        .filter(|output| output.status.success())?;
+    Some(sha256(&String::from_utf8_lossy(&references.stdout)))
 }
 
 fn runs_apply_patch(action: &Action) -> bool {

@@ -257,7 +257,7 @@ fn is_rule_file_or_hook(path: &Path, context: EvalContext) -> bool {
     if names.is_same(name, PROJECT_FILE) || names.is_same(name, LOCAL_FILE) {
         return true;
     }
-    let is_hook = LOCAL_HOOKS.iter().any(|hook| names.is_same(name, hook))
+    let is_hook = LOCAL_HOOKS.iter().chain(&hook_managers::MANAGED_SCRIPTS).any(|hook| names.is_same(name, hook))
         || HOOK_MANAGER_FILES
             .iter()
             .any(|(file, _)| names.is_same(name, file));
@@ -279,6 +279,7 @@ fn controls_hooks(path: &Path, context: EvalContext) -> bool {
     };
     LOCAL_HOOKS
         .iter()
+        .chain(&hook_managers::MANAGED_SCRIPTS)
         .any(|hook| calls_ordain(&hooks.join(hook), context))
 }
 

@@ -1,5 +1,7 @@
 //! Turns path rules into mounts. A mount needs an existing path, so what it cannot cover is reported as a gap.
 
+mod placeholders;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -8,8 +10,9 @@ use ordain_system::process::bubblewrap::Mount;
 use ordain_system::walk::{Walk, WalkEntry};
 use ordain_system::{Env, git};
 
+pub use self::placeholders::Placeholders;
 use crate::context::{EvalContext, is_unsearched};
-use crate::hook_managers::LOCAL_HOOKS;
+use crate::hook_managers::{LOCAL_HOOKS, MANAGED_SCRIPTS};
 use crate::project::ProjectRules;
 use crate::protect::calls_ordain;
 use crate::rule::{Decision, PathGlob, Rule, Trigger};
@@ -82,7 +85,7 @@ impl<'a> SandboxPlan<'a> {
         for rule in project.rules() {
             self.mount(rule.file(), Mount::ReadOnly);
         }
-        for name in LOCAL_HOOKS {
+        for name in LOCAL_HOOKS.iter().chain(&MANAGED_SCRIPTS) {
             let hook = self.root.join(git::DIR).join("hooks").join(name);
             if calls_ordain(&hook, EvalContext::on_disk(self.env)) {
                 self.mount(&hook, Mount::ReadOnly);

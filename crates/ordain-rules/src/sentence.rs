@@ -30,11 +30,16 @@ impl<'a> SearchableText<'a> {
 
     /// Where `sentence` first occurs, as a range of bytes. Its closing punctuation need not be there.
     pub fn find(&self, sentence: &str) -> Option<Range<usize>> {
-        let wanted = normalize(sentence);
-        let wanted = wanted
+        self.find_prepared(&SearchableText::new(sentence))
+    }
+
+    /// Like [`find`](Self::find), for a sentence that is looked for in many texts.
+    pub fn find_prepared(&self, sentence: &SearchableText<'_>) -> Option<Range<usize>> {
+        let wanted = sentence
+            .normalized
             .trim_end_matches(['.', '!', ':', ';', '。', ' '])
             .trim_start();
-        if wanted.is_empty() {
+        if wanted.is_empty() || wanted.len() > self.normalized.len() {
             return None;
         }
         let start = memmem::find_iter(self.normalized.as_bytes(), wanted)

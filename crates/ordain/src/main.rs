@@ -2,6 +2,7 @@
 
 mod agent_runs;
 mod commands;
+mod github;
 mod table;
 mod terminal;
 

@@ -1,5 +1,6 @@
 //! Predicts the instruction files that Claude Code loads.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -51,6 +52,7 @@ impl Loading for Claude {
             settings,
             start_claude_md: None,
             waiting_rules: Vec::new(),
+            rules_by_anchor: HashMap::new(),
             supports_agents_md: None,
             approves_outside_imports: None,
         };
@@ -82,7 +84,10 @@ struct InstructionWalk<'l, 'a> {
     settings: LoaderSettings,
     /// The first `CLAUDE.md` or the like that loaded at the start. It hides every `AGENTS.md`.
     start_claude_md: Option<PathBuf>,
-    waiting_rules: Vec<WaitingRule>,
+    /// `None` once the rule has loaded.
+    waiting_rules: Vec<Option<WaitingRule>>,
+    /// For each path, the indices of the waiting rules that may match at or below it.
+    rules_by_anchor: HashMap<PathBuf, Vec<usize>>,
     // These two read a large file, so each is looked up only when it is first needed.
     supports_agents_md: Option<bool>,
     approves_outside_imports: Option<bool>,
@@ -295,22 +300,28 @@ impl InstructionWalk<'_, '_> {
             };
             let patterns = patterns_as_matched(&written);
             self.loader.miss(&file, MissReason::NeedsMatch(written));
-            self.waiting_rules.push(WaitingRule {
+            for anchor in patterns.anchors(base) {
+                let indices = self.rules_by_anchor.entry(anchor).or_default();
+                indices.push(self.waiting_rules.len());
+            }
+            self.waiting_rules.push(Some(WaitingRule {
                 file,
                 patterns,
                 base: base.to_owned(),
                 author,
-            });
+            }));
         }
     }
 
     fn load_rules_that_match(&mut self, touched: &Path) {
-        let matching: Vec<_> = self
-            .waiting_rules
-            .extract_if(.., |rule| rule.matches(touched))
-            .collect();
-        for rule in matching {
-            self.load_file(&rule.file, rule.author, 0);
+        let anchored = touched
+            .ancestors()
+            .filter_map(|path| self.rules_by_anchor.get(path));
+        let candidates: BTreeSet<usize> = anchored.flatten().copied().collect();
+        for index in candidates {
+            if let Some(rule) = self.waiting_rules[index].take_if(|rule| rule.matches(touched)) {
+                self.load_file(&rule.file, rule.author, 0);
+            }
         }
     }
 

@@ -175,10 +175,7 @@ impl LoaderSimulation<'_, '_> {
     }
 
     fn has_arrived(&self, file: &OpenedFile) -> bool {
-        let predicted = &self.loader.prediction.files;
-        predicted
-            .iter()
-            .any(|earlier| earlier.file == file.path && earlier.status.arrived())
+        self.loader.has_path(&file.path)
     }
 
     fn files_in(&mut self, folder: &Path) -> Vec<OpenedFile> {

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::Gemini;
 use super::versions::COMPACTION_MARKERS;
 use crate::hook::dialect::system_shell;
+use super::{Gemini, git_hooks};
 use crate::hook::{
     self, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload,
     HookProtocol, HookReply, SearchDefault, Subscription, ToolKind,
@@ -84,6 +84,11 @@ impl HookProtocol for Gemini {
             }
             _ => HookEventKind::Other,
         };
+        if let HookEventKind::BeforeTool { .. } = kind
+            && let (SHELL, input) = payload.tool()?
+        {
+            original = Some(input.to_owned());
+        }
         // On a resume, `SessionStart` names a log that is not kept.
         let log = match kind {
             HookEventKind::Prompt | HookEventKind::AfterTools(_) => payload.transcript_path.clone(),
@@ -117,16 +122,28 @@ impl HookProtocol for Gemini {
         }
         if let (Some(event), Some(context)) = (event, &reply.context) {
             answer["hookSpecificOutput"] = match &event.original {
-                Some(input) => {
+                Some(input) if event.kind == HookEventKind::Delegate => {
                     json!({ "hookEventName": event.name, "tool_input": prepend_to_task(context, input) })
                 }
-                None => json!({ "hookEventName": event.name, "additionalContext": context }),
+                _ => json!({ "hookEventName": event.name, "additionalContext": context }),
             };
+        }
+        if let Some(input) = &reply.tool_input {
+            answer["hookSpecificOutput"]["hookEventName"] = json!("BeforeTool");
+            answer["hookSpecificOutput"]["tool_input"] = input.clone();
         }
         if let Some(notice) = reply.notice() {
             answer["systemMessage"] = json!(notice);
         }
         answer
+    }
+
+    fn switches_git_hooks_off(&self) -> bool {
+        true
+    }
+
+    fn with_git_hooks(&self, event: &HookEvent, folder: &Path, env: &Env) -> Option<Value> {
+        git_hooks::with_hooks_from(folder, event.original.as_deref()?, env)
     }
 
     fn shows_compaction(&self, log: &[u8]) -> bool {
@@ -212,11 +229,13 @@ impl<'a> ToolResult<'a> {
             Access::Unnoticed
         };
         let calls = Gemini.call(self.tool, self.input, cwd).unwrap_or_default();
-        let completed = calls.into_iter().map(|call| CompletedCall {
-            call,
-            access,
-            added: Vec::new(),
-        });
+        let completed = git_hooks::as_made(calls)
+            .into_iter()
+            .map(|call| CompletedCall {
+                call,
+                access,
+                added: Vec::new(),
+            });
         HookEventKind::AfterTools(completed.collect())
     }
 }

@@ -2,6 +2,7 @@
 
 mod corrected_paths;
 mod footprint;
+mod git_hooks;
 mod hook;
 mod install;
 mod launch;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ordain_rules::ToolCall;
+use serde_json::Value;
 
 use super::HistoryPosition;
 use crate::loading::{Access, Touch};
@@ -167,6 +168,8 @@ pub struct HookReply {
     pub notices: Vec<String>,
     /// The files that the agent [added](CompletedCall::added) although the model already has them.
     pub repeats: Vec<PathBuf>,
+    /// The arguments that the tool is to run with, in place of the model's.
+    pub tool_input: Option<Value>,
 }
 
 impl HookReply {
@@ -176,6 +179,7 @@ impl HookReply {
             && self.context.is_none()
             && self.notices.is_empty()
             && self.repeats.is_empty()
+            && self.tool_input.is_none()
     }
 
     /// The notices as one text.

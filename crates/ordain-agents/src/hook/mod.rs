@@ -53,6 +53,16 @@ pub trait HookProtocol: TurnProtocol {
         &[]
     }
 
+    /// Whether the agent switches git's hooks off for the commands that it runs.
+    fn switches_git_hooks_off(&self) -> bool {
+        false
+    }
+
+    /// For such an agent: the arguments with which the event's shell call takes git's hooks from `folder`.
+    fn with_git_hooks(&self, _event: &HookEvent, _folder: &Path, _env: &Env) -> Option<Value> {
+        None
+    }
+
     /// For an agent that has no event for a compaction: whether these new bytes of its log show one.
     fn shows_compaction(&self, _log: &[u8]) -> bool {
         false

@@ -39,6 +39,8 @@ pub struct Loader<'a> {
     touches: &'a [Touch],
     /// The resolved paths of the files loaded so far.
     loaded: HashSet<PathBuf>,
+    /// The same files, by the paths that they were opened under.
+    loaded_as: HashSet<PathBuf>,
     /// How often each path has been imported.
     imports: HashMap<PathBuf, usize>,
 }
@@ -111,6 +113,7 @@ impl<'a> Loader<'a> {
             arrival: Arrival::Start,
             follows_edits: false,
             loaded: HashSet::new(),
+            loaded_as: HashSet::new(),
             imports: HashMap::new(),
         }
     }
@@ -173,6 +176,11 @@ impl<'a> Loader<'a> {
     /// Whether the file at this resolved path has been loaded.
     pub(crate) fn has(&self, real: &Path) -> bool {
         self.loaded.contains(real)
+    }
+
+    /// Whether a file has been loaded under this very path.
+    pub(crate) fn has_path(&self, path: &Path) -> bool {
+        self.loaded_as.contains(path)
     }
 
     /// Reads a file. One that is there but is excluded or cannot be read is recorded as a miss.
@@ -273,6 +281,7 @@ impl<'a> Loader<'a> {
     ) -> &mut PredictedFile {
         if status.arrived() {
             self.loaded.insert(file.real.clone());
+            self.loaded_as.insert(file.path.clone());
         }
         let folder = match file.kind {
             FileKind::Global => None,

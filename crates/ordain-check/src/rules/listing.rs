@@ -113,9 +113,10 @@ pub fn list(env: &Env, cwd: &Path, rules: &ProjectRules) -> RuleListing {
 }
 
 fn find_statements(texts: &[SearchableText<'_>], sentence: &str) -> Vec<Statement> {
+    let sentence = SearchableText::new(sentence);
     let mut statements = Vec::new();
     for (row, text) in texts.iter().enumerate() {
-        if let Some(span) = text.find(sentence) {
+        if let Some(span) = text.find_prepared(&sentence) {
             statements.push(Statement { row, span });
         }
     }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use ordain_agents::loading::{FileKind, Overview, OverviewRequest, nearby};
 use ordain_connect::status::AgentStatus;
 use ordain_instructions::{Overrides, Project};
+use ordain_rules::ProjectRules;
 use ordain_rules::sentence::SearchableText;
-use ordain_rules::{ProjectRules, Rule};
 use ordain_system::Env;
 use ordain_system::fs::Disk;
 use pulldown_cmark::{Event, Tag, TagEnd};
@@ -16,7 +16,6 @@ use serde::Serialize;
 
 /// The most directory entries that are searched for nested instruction files.
 const MAX_SEARCHED_ENTRIES: usize = 1_000_000;
-const MAX_NESTED_FILES: usize = 200;
 /// The words that make a sentence read like a rule.
 const RULE_WORDS: &[&str] = &["never", "always", "must", "do not", "don't", "forbidden"];
 const SENTENCE_ENDS: &[&str] = &[". ", "! ", "? "];
@@ -79,8 +78,7 @@ impl ProjectInstructions {
         let (project, _) = Project::open_leniently(&Disk, env, cwd, None, &Overrides::default());
         let agents = AgentStatus::of_each(ordain_agents::ALL, env, cwd);
         let setups: Vec<_> = agents.iter().map(AgentStatus::setup).collect();
-        let mut nested = nearby(&project, project.root(), MAX_SEARCHED_ENTRIES).files;
-        nested.truncate(MAX_NESTED_FILES);
+        let nested = nearby(&project, project.root(), MAX_SEARCHED_ENTRIES).files;
         let overview = Overview::new(OverviewRequest {
             fs: &Disk,
             project: &project,
@@ -99,6 +97,10 @@ impl ProjectInstructions {
 
     /// Every sentence that no rule states, whatever its words.
     pub fn unstated_sentences(&self, env: &Env, rules: &ProjectRules) -> Vec<UnenforcedSentence> {
+        let stated: Vec<_> = rules
+            .rules()
+            .map(|rule| SearchableText::new(&rule.says))
+            .collect();
         let mut unenforced = Vec::new();
         for row in &self.overview.rows {
             // A file outside the project that a link leads to may be private.
@@ -112,7 +114,7 @@ impl ProjectInstructions {
                     .matches('\n')
                     .count();
                 counted_to = offset;
-                if !is_stated(&text, rules) {
+                if !is_stated(&text, &stated) {
                     let source = SourceLine::new(env, &rules.root, &row.file, line);
                     unenforced.push(UnenforcedSentence {
                         source,
@@ -126,15 +128,11 @@ impl ProjectInstructions {
     }
 }
 
-fn is_stated(sentence: &str, rules: &ProjectRules) -> bool {
+fn is_stated(sentence: &str, stated: &[SearchableText<'_>]) -> bool {
     let searchable = SearchableText::new(sentence);
-    rules
-        .rules()
-        .any(|rule| searchable.find(&rule.says).is_some() || quotes(rule, sentence))
-}
-
-fn quotes(rule: &Rule, sentence: &str) -> bool {
-    SearchableText::new(&rule.says).find(sentence).is_some()
+stated.iter().any(|says| {
+searchable.find_prepared(says).is_some() || says.find_prepared(&searchable).is_some()
+})
 }
 
 struct Sentence {

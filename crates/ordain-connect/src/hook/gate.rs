@@ -12,7 +12,7 @@ use ordain_rules::{EffectReport, Guard, GuardOutcome, ToolCall, Verifier, rules_
 use ordain_system::fs::Disk;
 use ordain_system::{Env, git};
 
-use super::HookRun;
+use super::{HookRun, git_passes};
 
 /// The reply before any instructions are added to it.
 pub(super) fn judge(run: HookRun<'_>, event: &HookEvent, turn: &TurnEvent) -> HookReply {
@@ -102,6 +102,7 @@ fn judge_call(
             reply.decision = CallDecision::Deny(refusal);
             return reply;
         }
+        git_passes::keep_hooks_on(run, event, guard.project, &review, &mut reply);
     }
     let report = verifier.before_call(guard.project, id, &calls, &review);
     reply.notices.extend(report.for_user);

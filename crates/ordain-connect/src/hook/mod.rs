@@ -3,6 +3,7 @@
 mod debug_log;
 mod delivery;
 mod gate;
+mod git_passes;
 mod input;
 mod version;
 
@@ -122,6 +123,7 @@ impl<'a> HookRun<'a> {
         }
         let mut is_answered = false;
         let attempt = catch_unwind(AssertUnwindSafe(|| {
+            git_passes::confirm_edits(self, event);
             let mut reply = gate::judge(self, event, turn);
             if matches!(turn, TurnEvent::Ends { .. }) {
                 is_answered = true;

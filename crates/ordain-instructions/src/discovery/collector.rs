@@ -266,6 +266,7 @@ impl<'a> Collector<'a> {
     /// Adds the rule files whose `paths:` a touch has matched, now or earlier.
     fn add_matched_rules(&mut self, activity: Activity<'_>) {
         self.scope = FileScope::Paths;
+        let touched = path_rules::TouchedFiles::new(activity.touched);
         for rule in std::mem::take(&mut self.conditional_rules) {
             let ConditionalRule {
                 mut source,
@@ -278,9 +279,8 @@ impl<'a> Collector<'a> {
                 let problem = NoticeKind::FrontMatter(message);
                 self.reader.report(&source.file, problem);
             }
-            let mut touched = activity.touched.iter();
             let is_matched = activity.rules.contains(&source.file.as_path())
-                || touched.any(|file| patterns.matches_below(&folder.path, file));
+                || touched.any_matches(&patterns, &folder.path);
             if !is_matched {
                 self.set.unmatched_rules.push((source.file, patterns));
                 continue;

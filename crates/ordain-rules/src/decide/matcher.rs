@@ -486,7 +486,7 @@ impl<'a> ActionMatcher<'a> {
     }
 }
 
-fn applies_to_branch(rule: &Rule, branch: &str, is_excepted: bool) -> Match {
+pub(crate) fn applies_to_branch(rule: &Rule, branch: &str, is_excepted: bool) -> Match {
     let is_for_every_branch = rule.branch.is_empty();
     if !shell_word::is_known(branch) {
         if is_for_every_branch {

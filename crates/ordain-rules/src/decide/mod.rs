@@ -11,7 +11,7 @@ use std::sync::Arc;
 use ordain_instructions::config::ConfigError;
 
 pub(crate) use self::lines::is_instruction_file;
-pub(crate) use self::matcher::ActionMatcher;
+pub(crate) use self::matcher::{ActionMatcher, applies_to_branch};
 pub(crate) use self::paths::AffectedPaths;
 use crate::action::Action;
 use crate::actor::Actor;

@@ -1,27 +1,27 @@
 //! What each git hook, CI and a server can see, and which revision's rules they apply to it.
 
-use std::collections::HashSet;
-use std::fs;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::{self, ConfigFile, PROJECT_FILE};
 use ordain_system::fs::Disk;
-use ordain_system::{Env, paths, text};
+use ordain_system::{Env, paths};
 
-use super::checker::{ChangeChecker, GateFindings};
+use super::checker::{ChangeChecker, GateFindings, is_about_history};
 use super::error::GateError;
+use super::message;
 use super::objects::{CommitFiles, ObjectReader};
 use super::report::{GateReport, Reporter};
 use super::repository::{CommitRange, Delta, DeltaKind, Repository};
 use crate::action::{ActionKind, FileEffect, GitStage};
 use crate::actor::Actor;
-use crate::approvals::GitCheckpoint;
+use crate::approvals::{ApprovedEdits, ContentHash, GitCheckpoint, MAX_EDITED_BYTES, RuleName};
 use crate::decide::RuleMatch;
-use crate::rule::{Decision, RuleFile, Trigger};
+use crate::rule::{Decision, RuleFile};
 use crate::rule_set::RuleSet;
 
-/// git drops everything below this line of an edited commit message.
-const SCISSORS: &str = " ------------------------ >8 ------------------------";
+/// From this many commits on, searching a tree for rule files is cheap beside comparing each commit.
+const LONG_RANGE: usize = 100;
 
 /// One reference that a push moves.
 #[derive(Debug)]
@@ -38,10 +38,10 @@ pub struct RefUpdate {
 ///
 /// A check may run `validate` commands, whose output goes to standard error, and may record or use up approvals.
 pub struct Gate<'a> {
-    repository: &'a Repository,
-    objects: ObjectReader,
-    env: &'a Env,
-    actor: Actor,
+    pub(super) repository: &'a Repository,
+    pub(super) objects: ObjectReader,
+    pub(super) env: &'a Env,
+    pub(super) actor: Actor,
 }
 
 /// The commit that is being made.
@@ -51,10 +51,10 @@ struct PendingCommit {
 }
 
 /// Commits that already exist, on their way to a branch.
-struct IncomingCommits<'a> {
+pub(super) struct IncomingCommits<'a> {
     branch: &'a str,
-    range: CommitRange,
-    deltas: Vec<Delta>,
+    pub range: CommitRange,
+    pub deltas: Vec<Delta>,
 }
 
 impl<'a> Gate<'a> {
@@ -95,6 +95,7 @@ impl<'a> Gate<'a> {
                 !(is_new && spares_new_files(found))
             });
         }
+        self.drop_approved_edits(&commit.deltas, &mut findings);
         self.reporter().for_hook(
             findings,
             GitCheckpoint::Staged,
@@ -105,7 +106,7 @@ impl<'a> Gate<'a> {
 
     /// Checks the commit message in `file`, for a `commit-msg` hook.
     pub fn check_message(&self, file: &Path) -> Result<GateReport, GateError> {
-        let message = self.read_message(file)?;
+        let message = message::read(file, self.repository, self.env)?;
         let commit = self.pending_commit()?;
         let is_merge = commit.parents.len() > 1;
         // `git merge` sets this variable. Unlike `git commit`, it has not called the `pre-commit` hook.
@@ -128,24 +129,19 @@ impl<'a> Gate<'a> {
             .for_hook(findings, GitCheckpoint::Message, &[], &identity)
     }
 
-    /// Checks a push to `remote`, for a `pre-push` hook.
-    pub fn check_push(&self, remote: &str, updates: &[RefUpdate]) -> Result<GateReport, GateError> {
-        let mut findings = GateFindings::default();
-        let mut identity = String::new();
-        for update in updates {
-            identity.extend([remote, &update.name, &update.old, &update.new]);
-            self.check_pushed_ref(remote, update, &mut findings)?;
-        }
-        self.reporter()
-            .for_hook(findings, GitCheckpoint::Push, &[GitStage::Push], &identity)
-    }
-
     /// Checks the commits of `tip` that `base` lacks by the rules of `base`, for CI. An empty revision means `HEAD`.
     pub fn check_range(&self, base: &str, tip: &str) -> Result<GateReport, GateError> {
         let base_id = self.require_commit(base)?;
         let tip_id = self.require_commit(tip)?;
         let branch = self.target_branch(base);
-        let commits = self.incoming(&branch, self.repository.range(&tip_id, None, &[&base_id])?)?;
+        let range = self.repository.range(&tip_id, None, &[&base_id])?;
+        let shallow = self.repository.shallow_commits()?;
+        if range.bases.is_empty() && !shallow.is_empty()
+            || range.commits.iter().any(|id| shallow.contains(id))
+        {
+            return Err(GateError::ShallowHistory);
+        }
+        let commits = self.incoming(&branch, range)?;
         let mut findings = GateFindings::default();
         self.check_commits(&commits, &[base_id], None, &mut findings)?;
         self.reporter()
@@ -165,44 +161,44 @@ impl<'a> Gate<'a> {
         self.reporter().unattended(findings, &[])
     }
 
-    fn check_pushed_ref(
-        &self,
-        remote: &str,
-        update: &RefUpdate,
-        findings: &mut GateFindings,
-    ) -> Result<(), GateError> {
-        let old = self.repository.commit_id(&update.old);
-        let mut commits = None;
-        if let Some(new) = self.repository.commit_id(&update.new) {
-            let range = self
-                .repository
-                .range(&new, old.as_deref(), &["--remotes"])?;
-            commits = Some(self.incoming(update.branch(), range)?);
+    /// A person who approved an edit is not asked again about its commit.
+    fn drop_approved_edits(&self, deltas: &[Delta], findings: &mut GateFindings) {
+        if findings.matches.is_empty() {
+            return;
         }
-        let deltas = commits.as_ref().map_or(&[][..], |commits| &commits.deltas);
-        let command = self.push_command(remote, update);
-        self.with_local_rules(update.branch(), |checker| {
-            checker.check_command(&command, &self.original_cwd(), deltas, findings);
-            // The changed paths matter here only for the `validate` rules that they trigger.
-            let mut of_paths = GateFindings::default();
-            for delta in deltas {
-                checker.check_change(delta.path.clone(), FileEffect::Touch, &mut of_paths);
-            }
-            findings.validations.append(&mut of_paths.validations);
-        });
-        let Some(commits) = commits else {
-            return Ok(());
+        let Ok(store) = self.reporter().approvals() else {
+            return;
         };
+        let edits = store.approved_edits();
+        let deltas: HashMap<_, _> = deltas.iter().map(|delta| (&*delta.path, delta)).collect();
+        findings.retain_from(0, |found, action| {
+            let delta = action.path().and_then(|path| deltas.get(path));
+            found.decision() != Decision::Ask
+                || !delta.is_some_and(|delta| self.is_approved(delta, found, &edits))
+        });
+    }
 
-        // An agent may be pushing a person's commits, so only content that a server would deny is refused.
-        let match_count = findings.matches.len();
-        let error_count = findings.errors.len();
-        let validation_count = findings.validations.len();
-        self.check_commits(&commits, &commits.range.bases, None, findings)?;
-        findings.retain_from(match_count, |found, _| found.decision() == Decision::Deny);
-        findings.errors.truncate(error_count);
-        findings.validations.truncate(validation_count);
-        Ok(())
+    fn is_approved(&self, delta: &Delta, found: &RuleMatch, edits: &ApprovedEdits) -> bool {
+        let rule = RuleName::of(&found.rule);
+        if !edits.concern(&rule, &delta.path) {
+            return false;
+        }
+        let old = match delta.kind {
+            DeltaKind::Added => None,
+            DeltaKind::Changed | DeltaKind::Removed => delta.old.first(),
+        };
+        match (self.hash_of(old), self.hash_of(delta.new.as_ref())) {
+            (Some(old), Some(new)) => edits.lead(&rule, &delta.path, &old, &new),
+            _ => false,
+        }
+    }
+
+    fn hash_of(&self, blob: Option<&String>) -> Option<ContentHash> {
+        let Some(id) = blob else {
+            return Some(ContentHash::ABSENT);
+        };
+        let content = self.objects.read(id.as_bytes(), MAX_EDITED_BYTES + 1);
+        content.ok().map(|content| ContentHash::of(&content))
     }
 
     fn check_received_ref(
@@ -225,7 +221,7 @@ impl<'a> Gate<'a> {
         let commits = self.incoming(update.branch(), range)?;
         // The default branch's rules hold for every branch, so a new branch cannot start without them.
         let rule_revisions: Vec<String> = default.into_iter().chain(old).collect();
-        let command = self.push_command("origin", update);
+        let command = update.command("origin", self.is_forced(update));
         self.check_commits(&commits, &rule_revisions, Some(&command), findings)
     }
 
@@ -237,7 +233,7 @@ impl<'a> Gate<'a> {
     }
 
     /// Checks existing commits by the rules for `everyone` in `rule_revisions`.
-    fn check_commits(
+    pub(super) fn check_commits(
         &self,
         commits: &IncomingCommits,
         rule_revisions: &[String],
@@ -262,10 +258,12 @@ impl<'a> Gate<'a> {
         }
         checker.check_deltas(deltas, findings)?;
         self.check_commit_messages(&checker, commits, findings)?;
-        self.check_files_left_in_history(&checker, commits, findings)?;
+        if self.may_forbid_a_path(&checker, commits, rule_revisions)? {
+            self.check_files_left_in_history(&checker, commits, findings)?;
+        }
 
         // A change that touches only rule files may be the fix for a broken one.
-        if !deltas.is_empty() && deltas.iter().all(is_rule_file) {
+        if !deltas.is_empty() && deltas.iter().all(changes_rule_file) {
             findings.errors.truncate(error_count);
         }
         self.check_new_rule_files(deltas, findings)
@@ -281,11 +279,28 @@ impl<'a> Gate<'a> {
         for message in self.repository.messages(&commits.range)? {
             let start = findings.matches.len();
             checker.check_message(&message.text, &folders, findings);
-            for found in &mut findings.matches[start..] {
-                found.commit = Some(message.short_id.clone());
-            }
+            findings.attribute_from(start, &message.short_id);
         }
         Ok(())
+    }
+
+    /// Whether the changes of each single commit have to be looked at.
+    fn may_forbid_a_path(
+        &self,
+        checker: &ChangeChecker,
+        commits: &IncomingCommits,
+        rule_revisions: &[String],
+    ) -> Result<bool, GateError> {
+        if commits.range.commits.len() < LONG_RANGE {
+            return Ok(true);
+        }
+        let mut folders = vec![self.repository.root.clone()];
+        for revision in rule_revisions {
+            folders.extend(self.repository.rule_folders(revision)?);
+        }
+        Ok(folders
+            .iter()
+            .any(|folder| checker.forbids_committing_in(folder)))
     }
 
     /// A file that must never be committed stays in the history, even if a later commit removes it.
@@ -307,7 +322,7 @@ impl<'a> Gate<'a> {
                 checker.check_change(path, FileEffect::Create(String::new()), findings);
             }
         }
-        findings.retain_from(start, |found, _| found.rule.on == Some(Trigger::Commit));
+        findings.retain_from(start, |found, _| is_about_history(&found.rule));
         Ok(())
     }
 
@@ -317,7 +332,7 @@ impl<'a> Gate<'a> {
         deltas: &[Delta],
         findings: &mut GateFindings,
     ) -> Result<(), GateError> {
-        for delta in deltas.iter().filter(|delta| is_rule_file(delta)) {
+        for delta in deltas.iter().filter(|delta| changes_rule_file(delta)) {
             let Some(id) = &delta.new else { continue };
             let bytes = self
                 .objects
@@ -333,40 +348,13 @@ impl<'a> Gate<'a> {
         Ok(())
     }
 
-    /// The message as git will record it.
-    fn read_message(&self, file: &Path) -> Result<String, GateError> {
-        let bytes = fs::read(file).map_err(|source| GateError::ReadMessage {
-            path: file.into(),
-            source,
-        })?;
-        let message = text::decode(&bytes).text;
-        // git strips comments after this hook, and only if it started an editor.
-        if self
-            .env
-            .get("GIT_EDITOR")
-            .is_some_and(|editor| editor == ":")
-        {
-            return Ok(message);
-        }
-        let comment = self
-            .repository
-            .text(&["config", "core.commentChar"])
-            .unwrap_or_else(|_| "#".into());
-        let lines: Vec<_> = message
-            .lines()
-            .take_while(|line| !line.ends_with(SCISSORS))
-            .filter(|line| !line.starts_with(&comment))
-            .collect();
-        Ok(lines.join("\n"))
-    }
-
     fn pending_commit(&self) -> Result<PendingCommit, GateError> {
         let parents = self.repository.pending_parents()?;
         let deltas = self.repository.staged(&parents)?;
         Ok(PendingCommit { parents, deltas })
     }
 
-    fn incoming<'b>(
+    pub(super) fn incoming<'b>(
         &self,
         branch: &'b str,
         range: CommitRange,
@@ -408,33 +396,23 @@ impl<'a> Gate<'a> {
     }
 
     /// The folder in which git was called. git runs its hooks at the top of the checkout.
-    fn original_cwd(&self) -> PathBuf {
+    pub(super) fn original_cwd(&self) -> PathBuf {
         let prefix = self.env.get("GIT_PREFIX").unwrap_or_default();
         paths::absolute(&self.repository.root, prefix)
     }
 
-    /// The command that would make this update.
-    fn push_command<'u>(&self, remote: &'u str, update: &'u RefUpdate) -> Vec<&'u str> {
-        let mut words = vec!["git", "push"];
-        if is_null_id(&update.new) {
-            words.push("--delete");
-        } else if !is_null_id(&update.old) && !self.repository.is_ancestor(&update.old, &update.new)
-        {
-            words.push("--force");
-        }
-        words.extend([remote, update.branch()]);
-        words
+    /// Whether the update replaces a tag, or drops commits from a branch.
+    pub(super) fn is_forced(&self, update: &RefUpdate) -> bool {
+        !is_null_id(&update.old)
+            && !is_null_id(&update.new)
+            && (update.is_tag() || !self.repository.is_ancestor(&update.old, &update.new))
     }
 
-    fn files_at<'c>(&'c self, commit: &'c str) -> CommitFiles<'c> {
-        CommitFiles {
-            objects: &self.objects,
-            root: &self.repository.root,
-            commit,
-        }
+    pub(super) fn files_at<'c>(&'c self, commit: &'c str) -> CommitFiles<'c> {
+        CommitFiles::new(&self.objects, self.repository, commit)
     }
 
-    fn checker<'c>(
+    pub(super) fn checker<'c>(
         &'c self,
         rule_sets: &'c [RuleSet<'c>],
         actor: Actor,
@@ -450,7 +428,7 @@ impl<'a> Gate<'a> {
         }
     }
 
-    fn reporter(&self) -> Reporter<'_> {
+    pub(super) fn reporter(&self) -> Reporter<'_> {
         Reporter {
             repository: self.repository,
             env: self.env,
@@ -459,7 +437,23 @@ impl<'a> Gate<'a> {
 }
 
 impl RefUpdate {
-    fn branch(&self) -> &str {
+    /// The command that would make it.
+    pub(super) fn command<'u>(&'u self, remote: &'u str, is_forced: bool) -> Vec<&'u str> {
+        let mut words = vec!["git", "push"];
+        if is_null_id(&self.new) {
+            words.push("--delete");
+        } else if is_forced {
+            words.push("--force");
+        }
+        words.extend([remote, self.branch()]);
+        words
+    }
+
+    pub(super) fn is_tag(&self) -> bool {
+        self.name.starts_with("refs/tags/")
+    }
+
+    pub(super) fn branch(&self) -> &str {
         self.name.strip_prefix("refs/heads/").unwrap_or(&self.name)
     }
 }
@@ -481,10 +475,10 @@ fn spares_new_files(found: &RuleMatch) -> bool {
     found.rule.allow_new && found.line.is_none()
 }
 
-fn is_rule_file(delta: &Delta) -> bool {
+fn changes_rule_file(delta: &Delta) -> bool {
     delta.path.ends_with(PROJECT_FILE)
 }
 
-fn is_null_id(id: &str) -> bool {
+pub(super) fn is_null_id(id: &str) -> bool {
     id.bytes().all(|digit| digit == b'0')
 }

@@ -15,7 +15,7 @@ use crate::actor::Actor;
 use crate::approvals::RuleName;
 use crate::context::EvalContext;
 use crate::decide::RuleMatch;
-use crate::rule::{Rule, RuleKind};
+use crate::rule::{Rule, RuleKind, Trigger};
 use crate::rule_set::RuleSet;
 
 /// A larger file is not searched for added lines. It is refused if an `adds` rule applies to it.
@@ -38,8 +38,12 @@ pub(super) struct ChangeChecker<'a> {
 /// A rule that is matched, with the action that matches it.
 pub(super) struct ChangeMatch {
     pub rule_match: RuleMatch,
-    /// If the action is the message of an existing commit, that commit's short id.
+    /// If the action belongs to one existing commit, that commit's id, which may be abbreviated.
     pub commit: Option<String>,
+    /// For `adds`, the number of the line that matched.
+    pub line_number: Option<usize>,
+    /// Whether the rule is broken only if the push is forced, which cannot be known.
+    pub only_if_forced: bool,
 }
 
 /// Everything that has been found so far.
@@ -62,6 +66,19 @@ impl GateFindings {
             if keep(&found.rule_match, &self.actions[found.rule_match.action]) {
                 self.matches.push(found);
             }
+        }
+    }
+
+    /// Attributes the matches from `start` on to an existing commit.
+    pub fn attribute_from(&mut self, start: usize, commit: &str) {
+        for found in &mut self.matches[start..] {
+            found.commit = Some(commit.into());
+        }
+    }
+
+    pub fn add_validations(&mut self, rules: Vec<Arc<Rule>>) {
+        for rule in rules {
+            self.add_validation(rule);
         }
     }
 
@@ -131,21 +148,60 @@ impl ChangeChecker<'_> {
         findings: &mut GateFindings,
     ) -> Result<(), GateError> {
         for delta in deltas {
+            let start = findings.matches.len();
             self.check_change(delta.path.clone(), self.effect_of(delta)?, findings);
+            for found in &mut findings.matches[start..] {
+                if let Some(excerpt) = &found.rule_match.line {
+                    let action = &findings.actions[found.rule_match.action];
+                    found.line_number = self.line_number(delta, action, excerpt)?;
+                }
+            }
         }
         Ok(())
     }
 
-    /// The root, and each changed folder that has message rules which the root lacks.
+    /// The number of the first line with this excerpt that the old content does not account for.
+    fn line_number(
+        &self,
+        delta: &Delta,
+        action: &Action,
+        excerpt: &str,
+    ) -> Result<Option<usize>, GateError> {
+        let (old, new) = self.texts_of(delta)?;
+        let is_match = |line: &str| action.excerpt(line.trim()) == excerpt;
+        let old_count = old.lines().filter(|line| is_match(line)).count();
+        let mut matching = new.lines().zip(1..).filter(|(line, _)| is_match(line));
+        Ok(matching.nth(old_count).map(|(_, number)| number))
+    }
+
+    /// Whether a rule of `folder` keeps some path out of every commit.
+    pub fn forbids_committing_in(&self, folder: &Path) -> bool {
+        self.rules(folder)
+            .iter()
+            .any(|rule| is_about_history(rule) && rule.applies_to(self.actor))
+    }
+
+    /// The root, and one changed folder for each message rule that does not hold in the root.
     pub fn message_folders<'d>(&'d self, deltas: &'d [Delta]) -> BTreeSet<&'d Path> {
-        let mut folders = changed_folders(deltas);
-        folders.retain(|folder| {
-            self.rules(folder)
-                .iter()
-                .any(|rule| self.is_local_message_rule(rule))
-        });
-        folders.insert(self.root);
+        let mut folders = BTreeSet::from([self.root]);
+        let mut placed_rules = HashSet::new();
+        for folder in changed_folders(deltas) {
+            for rule in self.rules(folder) {
+                if self.is_local_message_rule(&rule)
+                    && self.is_within(&rule, folder)
+                    && placed_rules.insert(Arc::as_ptr(&rule))
+                {
+                    folders.insert(folder);
+                }
+            }
+        }
         folders
+    }
+
+    fn is_within(&self, rule: &Rule, folder: &Path) -> bool {
+        let base = rule.folder().unwrap_or(self.root);
+        let mut globs = rule.within.iter();
+        rule.within.is_empty() || globs.any(|glob| glob.covers_from(base, self.env.home(), folder))
     }
 
     /// Records which rules hold in the root and in the changed folders.
@@ -180,22 +236,30 @@ impl ChangeChecker<'_> {
             .rules(delta.folder())
             .iter()
             .any(|rule| rule.is(RuleKind::AddedLine) && rule.applies_to(self.actor));
-        let mut removed = String::new();
-        let mut added = String::new();
-        if needs_text {
-            for id in &delta.old {
-                removed += &self.blob_text(id, &delta.path)?;
-            }
-            if let Some(id) = &delta.new {
-                added = self.blob_text(id, &delta.path)?;
-            }
-        }
+        let (removed, added) = if needs_text {
+            self.texts_of(delta)?
+        } else {
+            Default::default()
+        };
         Ok(match delta.kind {
             DeltaKind::Removed => FileEffect::Remove,
             DeltaKind::Changed => FileEffect::Lines { removed, added },
             // A renamed file does not add the lines that it had under its old name.
             DeltaKind::Added => FileEffect::Create(without_lines(&added, &removed)),
         })
+    }
+
+    /// The old text and the new.
+    fn texts_of(&self, delta: &Delta) -> Result<(String, String), GateError> {
+        let mut old = String::new();
+        for id in &delta.old {
+            old += &self.blob_text(id, &delta.path)?;
+        }
+        let new = match &delta.new {
+            Some(id) => self.blob_text(id, &delta.path)?,
+            None => String::new(),
+        };
+        Ok((old, new))
     }
 
     /// The text of a blob; empty if it is binary.
@@ -234,11 +298,11 @@ impl ChangeChecker<'_> {
                 findings.matches.push(ChangeMatch {
                     rule_match,
                     commit: None,
+                    line_number: None,
+                    only_if_forced: false,
                 });
             }
-            for rule in evaluation.validations {
-                findings.add_validation(rule);
-            }
+            findings.add_validations(evaluation.validations);
             for error in evaluation.errors {
                 if index == 0 && !findings.errors.contains(&error) {
                     findings.errors.push(error);
@@ -253,6 +317,11 @@ impl ChangeChecker<'_> {
             findings.actions.push(action);
         }
     }
+}
+
+/// Whether the rule has paths that no commit may hold, even if a later one removes them.
+pub(super) fn is_about_history(rule: &Rule) -> bool {
+    rule.guards_commits() && rule.on == Some(Trigger::Commit)
 }
 
 fn changed_folders(deltas: &[Delta]) -> BTreeSet<&Path> {

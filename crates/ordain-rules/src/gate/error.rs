@@ -40,6 +40,14 @@ pub enum GateError {
     /// A revision does not name a commit in this repository.
     #[error("there is no commit `{0}` here; in CI, fetch the history too (`fetch-depth: 0`)")]
     UnknownCommit(String),
+    /// A shallow clone lacks the commit at which the change starts.
+    #[error(
+        "this clone is shallow, so it does not show where the change starts; run `git fetch --unshallow`, or in CI set `fetch-depth: 0`"
+    )]
+    ShallowHistory,
+    /// The remote's branch is at an unknown commit. git gives its hook the same input whether or not it is forced.
+    #[error("the remote has commits that are not here; run `git pull`, then push again")]
+    FetchFirst,
     /// An `adds` rule applies to a file that is over the size limit.
     #[error(
         "{} is over {limit_mib} MiB, too large to search for added lines; split it or keep it out of git",

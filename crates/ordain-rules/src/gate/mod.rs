@@ -5,12 +5,15 @@
 mod boundaries;
 mod checker;
 mod error;
-pub(crate) mod objects;
+pub(crate) mod history;
+mod message;
+mod objects;
+mod push;
 mod report;
 pub mod repository;
 mod validate;
 
 pub use self::boundaries::{Gate, RefUpdate};
 pub use self::error::GateError;
-pub use self::report::{GateReport, PendingApproval, RuleCount};
+pub use self::report::{GateReport, PendingApproval, RuleCount, ViolationLocation};
 pub use self::repository::Repository;

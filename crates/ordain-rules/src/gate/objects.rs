@@ -1,14 +1,20 @@
 //! Reads files from git's history, through one long-lived `git cat-file`.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use ordain_system::fs::{Disk, Entry, FileSystem};
 
-use super::repository::Repository;
+use super::error::GateError;
+use super::repository::{Repository, is_rule_file};
+
+/// Each lookup reads every tree on its way, so after this many, listing the commit once costs less.
+const MAX_SINGLE_LOOKUPS: usize = 200;
 
 pub(crate) struct ObjectReader {
     pipes: Mutex<(ChildStdin, BufReader<ChildStdout>)>,
@@ -31,6 +37,27 @@ impl ObjectReader {
 
     /// The first `limit` bytes of a file, given as an object id or as `COMMIT:PATH`.
     pub fn read(&self, name: &[u8], limit: usize) -> io::Result<Vec<u8>> {
+        let (description, content) = self.request(name, limit)?;
+        if description.ends_with(" blob") {
+            Ok(content)
+        } else if matches!(&*description, "notdir" | "dangling") {
+            Err(io::ErrorKind::NotFound.into())
+        } else {
+            Err(io::Error::other("it is not a file inside the repository"))
+        }
+    }
+
+    /// Like [`Repository::commit_id`], without starting a process.
+    pub fn commit_id(&self, revision: &str) -> Result<Option<String>, GateError> {
+        match self.request(format!("{revision}^{{commit}}").as_bytes(), 0) {
+            Ok((description, _)) => Ok(description.strip_suffix(" commit").map(String::from)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(GateError::ReadObject(error)),
+        }
+    }
+
+    /// git's description of an object, which is `ID TYPE` if it is found, and its first `limit` bytes.
+    fn request(&self, name: &[u8], limit: usize) -> io::Result<(String, Vec<u8>)> {
         if name.contains(&b'\n') {
             return Err(io::ErrorKind::InvalidFilename.into());
         }
@@ -56,13 +83,7 @@ impl ObjectReader {
         // Skip the rest of the object and the newline after it.
         io::copy(&mut replies.take(size + 1 - kept as u64), &mut io::sink())?;
 
-        if kind.ends_with(" blob") {
-            Ok(content)
-        } else if matches!(kind, "notdir" | "dangling") {
-            Err(io::ErrorKind::NotFound.into())
-        } else {
-            Err(io::Error::other("it is not a file inside the repository"))
-        }
+        Ok((kind.to_owned(), content))
     }
 }
 
@@ -81,16 +102,50 @@ fn ended_early() -> io::Error {
 
 /// The disk, with the contents of the repository's files taken from one commit. It is only fit for reading rule files.
 pub(super) struct CommitFiles<'a> {
-    pub objects: &'a ObjectReader,
-    pub root: &'a Path,
-    pub commit: &'a str,
+    objects: &'a ObjectReader,
+    repository: &'a Repository,
+    commit: &'a str,
+    lookups: AtomicUsize,
+    /// The folders that have a rule file; `None` if git cannot list them.
+    rule_folders: OnceLock<Option<HashSet<PathBuf>>>,
+}
+
+impl<'a> CommitFiles<'a> {
+    pub fn new(objects: &'a ObjectReader, repository: &'a Repository, commit: &'a str) -> Self {
+        Self {
+            objects,
+            repository,
+            commit,
+            lookups: AtomicUsize::new(0),
+            rule_folders: OnceLock::new(),
+        }
+    }
+
+    fn is_known_to_lack(&self, rule_file: &Path) -> bool {
+        if self.lookups.fetch_add(1, Ordering::Relaxed) < MAX_SINGLE_LOOKUPS {
+            return false;
+        }
+        let folders = self.rule_folders.get_or_init(|| {
+            self.repository
+                .rule_folders(self.commit)
+                .ok()
+                .map(HashSet::from_iter)
+        });
+        match (folders, rule_file.parent()) {
+            (Some(folders), Some(folder)) => !folders.contains(folder),
+            _ => false,
+        }
+    }
 }
 
 impl FileSystem for CommitFiles<'_> {
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        let Ok(relative) = path.strip_prefix(self.root) else {
+        let Ok(relative) = path.strip_prefix(&self.repository.root) else {
             return Disk.read(path, limit);
         };
+        if is_rule_file(path) && self.is_known_to_lack(path) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
         let relative = relative.as_os_str().as_encoded_bytes();
         let name = [self.commit.as_bytes(), b":", relative].concat();
         self.objects.read(&name, limit)

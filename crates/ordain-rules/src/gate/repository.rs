@@ -5,14 +5,23 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
+use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
 use ordain_system::{git, paths};
 
 use super::error::GateError;
 
 /// The file modes that have no content: a missing file, and a submodule.
 const MODES_WITHOUT_BLOB: [&str; 2] = ["000000", "160000"];
+/// The format that [`Repository::read_delta`] reads.
+pub(super) const DIFF_OPTIONS: [&str; 5] = [
+    "-z",
+    "--raw",
+    "--no-abbrev",
+    "-M",
+    "--ignore-submodules=none",
+];
 
 /// A git repository, queried by running `git`.
 pub struct Repository {
@@ -47,6 +56,8 @@ pub(super) struct CommitRange {
     tip: String,
     /// The known commits that the new ones build on.
     pub bases: Vec<String>,
+    /// The ids of the new commits.
+    pub commits: Vec<String>,
     /// Revision arguments that exclude every known commit.
     exclusions: Vec<String>,
 }
@@ -87,8 +98,12 @@ impl Repository {
     /// The absolute path that `git rev-parse` gives for these arguments.
     pub fn path(&self, arguments: &[&str]) -> Result<PathBuf, GateError> {
         let output = self.run(&[&["rev-parse"], arguments].concat())?;
-        let path = OsStr::from_bytes(output.strip_suffix(b"\n").unwrap_or(&output));
-        Ok(paths::absolute(&self.cwd, path))
+        Ok(self.printed_path(&output))
+    }
+
+    fn printed_path(&self, output: &[u8]) -> PathBuf {
+        let path = OsStr::from_bytes(output.strip_suffix(b"\n").unwrap_or(output));
+        paths::absolute(&self.cwd, path)
     }
 
     /// The branch that is checked out; empty if none is.
@@ -97,6 +112,37 @@ impl Repository {
             .text(&["symbolic-ref", "--quiet", "HEAD"])
             .unwrap_or_default();
         head.trim_start_matches("refs/heads/").into()
+    }
+
+    /// The folder that git takes hooks from, unless an agent overrides that in the environment.
+    pub fn hooks_folder(&self) -> Result<PathBuf, GateError> {
+        let arguments = ["rev-parse", "--git-path", "hooks"];
+        match output_of(self.command().env_remove("GIT_CONFIG_COUNT"), &arguments) {
+            Ok(output) => Ok(self.printed_path(&output)),
+            // The environment may also hold the `safe.directory` that git needs here.
+            Err(_) => self.path(&arguments[1..]),
+        }
+    }
+
+    /// The commits whose parents a shallow clone lacks.
+    pub(super) fn shallow_commits(&self) -> Result<HashSet<String>, GateError> {
+        let file = self.path(&["--git-path", "shallow"])?;
+        let listed = fs::read_to_string(file).unwrap_or_default();
+        Ok(listed.lines().map(String::from).collect())
+    }
+
+    /// The folders that have a rule file in this commit.
+    pub(super) fn rule_folders(&self, commit: &str) -> Result<Vec<PathBuf>, GateError> {
+        let names = self.run(&["ls-tree", "-rz", "--full-tree", "--name-only", commit])?;
+        let mut folders = Vec::new();
+        for name in nul_separated(&names) {
+            let mut path = self.absolute(name);
+            if is_rule_file(&path) {
+                path.pop();
+                folders.push(path);
+            }
+        }
+        Ok(folders)
     }
 
     pub(super) fn command(&self) -> Command {
@@ -168,6 +214,11 @@ impl Repository {
         Ok(CommitRange {
             tip: tip.into(),
             bases,
+            commits: listed
+                .lines()
+                .filter(|line| !line.starts_with('-'))
+                .map(String::from)
+                .collect(),
             exclusions: exclusions.into_iter().map(String::from).collect(),
         })
     }
@@ -267,44 +318,55 @@ impl Repository {
     }
 
     fn diff(&self, arguments: &[&str]) -> Result<Vec<Delta>, GateError> {
-        let options = [
-            "-z",
-            "--raw",
-            "--no-abbrev",
-            "-M",
-            "--ignore-submodules=none",
-            "--",
-        ];
-        let output = self.run(&[arguments, &options].concat())?;
+        let output = self.run(&[arguments, &DIFF_OPTIONS, &["--"]].concat())?;
         let mut fields = nul_separated(&output);
         let mut deltas = Vec::new();
         while let Some(header) = fields.next() {
-            let header = String::from_utf8_lossy(header);
-            let parts: Vec<_> = header.trim_start_matches(':').split(' ').collect();
-            let [old_mode, new_mode, old_id, new_id, status] = parts[..] else {
-                return Err(GateError::UnknownDiffHeader(header.to_string()));
-            };
-            // A rename has two paths, and the old one comes first.
-            if status.starts_with('R') {
-                deltas.push(Delta {
-                    path: self.absolute(fields.next().unwrap_or_default()),
-                    old: Vec::new(),
-                    new: None,
-                    kind: DeltaKind::Removed,
-                });
-            }
-            deltas.push(Delta {
-                path: self.absolute(fields.next().unwrap_or_default()),
-                old: Vec::from_iter(blob_id(old_mode, old_id)),
-                new: blob_id(new_mode, new_id),
-                kind: match status.chars().next() {
-                    Some('A' | 'R') => DeltaKind::Added,
-                    Some('D') => DeltaKind::Removed,
-                    _ => DeltaKind::Changed,
-                },
-            });
+            self.read_delta(header, &mut fields, &mut deltas)?;
         }
         Ok(deltas)
+    }
+
+    /// Reads one entry of a raw diff, whose paths are the next of `fields`.
+    pub(super) fn read_delta(
+        &self,
+        header: &[u8],
+        fields: &mut impl Iterator<Item = impl AsRef<[u8]>>,
+        deltas: &mut Vec<Delta>,
+    ) -> Result<(), GateError> {
+        let header = String::from_utf8_lossy(header);
+        let unknown = || GateError::UnknownDiffHeader(header.to_string());
+        // It has a colon for each parent, then a mode and an id for each parent and for the result, then a status.
+        let parents = header.bytes().take_while(|&byte| byte == b':').count();
+        let parts: Vec<_> = header[parents..].split(' ').collect();
+        if parts.len() != 2 * parents + 3 {
+            return Err(unknown());
+        }
+        let (modes, ids) = parts.split_at(parents + 1);
+        let status = ids[parents + 1];
+
+        // A rename has two paths, and the old one comes first.
+        if parents == 1 && status.starts_with('R') {
+            deltas.push(Delta {
+                path: self.absolute(fields.next().ok_or_else(unknown)?.as_ref()),
+                old: Vec::new(),
+                new: None,
+                kind: DeltaKind::Removed,
+            });
+        }
+        deltas.push(Delta {
+            path: self.absolute(fields.next().ok_or_else(unknown)?.as_ref()),
+            old: (0..parents)
+                .filter_map(|parent| blob_id(modes[parent], ids[parent]))
+                .collect(),
+            new: blob_id(modes[parents], ids[parents]),
+            kind: match status.chars().next() {
+                Some('A' | 'R') => DeltaKind::Added,
+                Some('D') => DeltaKind::Removed,
+                _ => DeltaKind::Changed,
+            },
+        });
+        Ok(())
     }
 
     fn absolute(&self, relative: &[u8]) -> PathBuf {
@@ -312,19 +374,27 @@ impl Repository {
     }
 
     fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, GateError> {
-        let output = self
-            .command()
-            .args(arguments)
-            .output()
-            .map_err(GateError::StartGit)?;
-        if !output.status.success() {
-            return Err(GateError::GitFailed {
-                subcommand: arguments[0].into(),
-                stderr: String::from_utf8_lossy(&output.stderr).trim().into(),
-            });
-        }
-        Ok(output.stdout)
+        output_of(&mut self.command(), arguments)
     }
+}
+
+fn output_of(git: &mut Command, arguments: &[&str]) -> Result<Vec<u8>, GateError> {
+    let output = git.args(arguments).output().map_err(GateError::StartGit)?;
+    checked_output(arguments[0], output)
+}
+
+pub(super) fn checked_output(subcommand: &str, output: Output) -> Result<Vec<u8>, GateError> {
+    if !output.status.success() {
+        return Err(GateError::GitFailed {
+            subcommand: subcommand.into(),
+            stderr: String::from_utf8_lossy(&output.stderr).trim().into(),
+        });
+    }
+    Ok(output.stdout)
+}
+
+pub(super) fn is_rule_file(path: &Path) -> bool {
+    path.ends_with(PROJECT_FILE) || path.ends_with(LOCAL_FILE)
 }
 
 fn is_git_folder(folder: &Path) -> bool {

@@ -1,11 +1,15 @@
 //! Starts a command with some paths read-only or hidden, and everything else as it is.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Env;
+
+/// Starts the variables that tell [`supervise`] which paths are covered. bubblewrap takes only 9,000 arguments.
+pub(super) const COVERED_PREFIX: &str = "ORDAIN_COVERED_";
 
 /// What becomes of a path, from the mildest to the strictest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +22,20 @@ pub enum Mount {
     Hidden,
 }
 
+/// How a command in the sandbox ended.
+#[derive(Debug)]
+pub enum SandboxEnd {
+    /// By itself.
+    Exited {
+        /// Its exit status, as a shell reports it.
+        status: i32,
+        /// How many of its processes are still running.
+        left_running: usize,
+    },
+    /// It was killed, because this path was replaced from outside and so lost its mount.
+    Uncovered(PathBuf),
+}
+
 /// The `bwrap` program, if this system has one.
 pub fn find(env: &Env) -> Option<PathBuf> {
     crate::process::programs_on_path(env, "bwrap")
@@ -26,11 +44,12 @@ pub fn find(env: &Env) -> Option<PathBuf> {
 }
 
 /// Replaces this process, or returns why it could not. A folder must come before what is in it.
-/// `command` must lead to [`exec_inside`]. It runs with the variable `marker` set.
+/// `command` must lead to [`supervise`]. A hidden file that has one of the `placeholders` is covered with that.
 pub fn exec<'a>(
     program: &Path,
     mounts: impl Iterator<Item = (&'a Path, Mount)>,
-    marker: &str,
+    placeholders: &BTreeMap<PathBuf, PathBuf>,
+    variables: &[(&str, OsString)],
     command: &[OsString],
 ) -> std::io::Error {
     let mut bwrap = Command::new(program);
@@ -45,7 +64,10 @@ pub fn exec<'a>(
     ]);
     // In the same user namespace, `/proc/PID/root` of a process outside would show the files without these mounts.
     bwrap.arg("--unshare-user");
-    for (path, mount) in mounts {
+    for (index, (path, mount)) in mounts.enumerate() {
+        if mount != Mount::Pinned {
+            bwrap.env(format!("{COVERED_PREFIX}{index}"), path);
+        }
         match mount {
             Mount::Pinned => bwrap.arg("--bind").arg(path).arg(path),
             Mount::ReadOnly => bwrap.arg("--ro-bind").arg(path).arg(path),
@@ -54,25 +76,54 @@ pub fn exec<'a>(
                 .arg(path)
                 .arg("--remount-ro")
                 .arg(path),
+            Mount::Hidden if placeholders.contains_key(path) => {
+                bwrap.arg("--ro-bind").arg(&placeholders[path]).arg(path)
+            }
             // This mount allows no devices, so opening the file fails rather than finding it empty.
             Mount::Hidden => bwrap.args(["--ro-bind", "/dev/null"]).arg(path),
         };
     }
     on_keyboard_signals(libc::SIG_IGN);
-    bwrap.env(marker, "1").arg("--").args(command).exec()
+    bwrap
+        .envs(variables.iter().cloned())
+        .arg("--")
+        .args(command)
+        .exec()
 }
 
-/// The last step, taken inside the sandbox: replaces this process with the command, which gets Ctrl-C again.
-pub fn exec_inside(program: &OsStr, arguments: &[OsString]) -> std::io::Error {
-    on_keyboard_signals(libc::SIG_DFL);
-    Command::new(program).args(arguments).exec()
+/// The last step, taken inside the sandbox: runs the command for as long as the covered paths keep their mounts.
+#[cfg(target_os = "linux")]
+pub fn supervise(program: &OsStr, arguments: &[OsString]) -> std::io::Result<SandboxEnd> {
+    super::supervisor::run(program, arguments)
+}
+
+/// There is no sandbox on this system.
+#[cfg(not(target_os = "linux"))]
+pub fn supervise(_: &OsStr, _: &[OsString]) -> std::io::Result<SandboxEnd> {
+    Err(std::io::ErrorKind::Unsupported.into())
+}
+
+/// Leaves a placeholder no permission but, if asked, its owner's to execute it.
+pub fn make_unreadable(file: &Path, is_executable: bool) -> std::io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+
+        let mode = if is_executable { 0o100 } else { 0 };
+        std::fs::set_permissions(file, std::fs::Permissions::from_mode(mode))
+    }
+    #[cfg(not(unix))]
+    {
+        let _ = (file, is_executable);
+        Err(std::io::ErrorKind::Unsupported.into())
+    }
 }
 
 /// Ctrl-C reaches bubblewrap too, which would die of it and kill a command that meant to carry on.
 #[expect(unsafe_code, reason = "the standard library cannot ignore a signal")]
 fn on_keyboard_signals(disposition: libc::sighandler_t) {
     for signal in [libc::SIGINT, libc::SIGQUIT] {
-        // SAFETY: both callers pass one of the system's own dispositions, so no code runs as a handler.
+        // SAFETY: the caller passes one of the system's own dispositions, so no code runs as a handler.
         unsafe { libc::signal(signal, disposition) };
     }
 }

@@ -6,6 +6,8 @@ pub mod confinement;
 pub mod deadline;
 #[cfg(target_os = "linux")]
 pub mod loopback;
+#[cfg(target_os = "linux")]
+mod supervisor;
 
 use std::path::PathBuf;
 

@@ -10,6 +10,7 @@ mod boundaries;
 mod effects;
 mod engine;
 mod growth;
+mod history;
 mod hooks;
 mod logs;
 mod repository;
@@ -25,6 +26,7 @@ const GROUPS: [(&str, fn()); 7] = [
     ("boundaries", boundaries::run),
     ("logs", logs::run),
     ("growth", growth::run),
+    ("history", history::run),
 ];
 
 fn main() {

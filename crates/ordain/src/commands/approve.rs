@@ -71,6 +71,10 @@ fn print_entry(out: &mut impl Write, entry: &ApprovalEntry, now: SystemTime) -> 
     let minutes = remaining.as_secs().div_ceil(60);
     let (style, state) = match entry.state {
         ApprovalState::Waiting => (WARN, "waiting".to_owned()),
+        ApprovalState::Once if entry.is_used() => (
+            DIM,
+            format!("used; if it failed, it may be repeated within {minutes} min"),
+        ),
         ApprovalState::Once => (
             GOOD,
             format!("approved once, if tried again within {minutes} min"),

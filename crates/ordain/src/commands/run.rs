@@ -1,13 +1,15 @@
 //! `ordain run`: a command in a sandbox made from the rules.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::process;
 
 use anyhow::{Context, bail};
 use ordain_rules::ProjectRules;
 use ordain_rules::actor::OWN_MARKER;
-use ordain_rules::sandbox::SandboxPlan;
+use ordain_rules::sandbox::{Placeholders, SandboxPlan};
 use ordain_system::Env;
-use ordain_system::process::bubblewrap;
+use ordain_system::process::bubblewrap::{self, SandboxEnd};
+use ordain_system::text::counted;
 
 use super::{CommandContext, Outcome};
 use crate::terminal;
@@ -38,8 +40,7 @@ impl Args {
         if self.inside
             && let Some((program, arguments)) = self.command.split_first()
         {
-            let error = bubblewrap::exec_inside(program, arguments);
-            return Err(error).with_context(|| format!("cannot start `{}`", program.display()));
+            return supervise(program, arguments, here);
         }
         let bwrap = bubblewrap::find(&here.env)
             .context("the sandbox needs Linux and bubblewrap; install the `bubblewrap` package")?;
@@ -52,8 +53,45 @@ impl Args {
         let ordain = std::env::current_exe().context("cannot find ordain's own program")?;
         let mut command = vec![ordain.into(), "run".into(), "--inside".into(), "--".into()];
         command.extend(self.command);
-        let error = bubblewrap::exec(&bwrap, plan.mounts(), OWN_MARKER, &command);
+        let Placeholders {
+            files,
+            mut variables,
+        } = plan.placeholders().unwrap_or_else(|error| {
+            terminal::notice(format_args!(
+                "git may fail on the tracked files that are hidden: {error}"
+            ));
+            Placeholders::default()
+        });
+        variables.push((OWN_MARKER, "1".into()));
+        let error = bubblewrap::exec(&bwrap, plan.mounts(), &files, &variables, &command);
         Err(error).context("cannot start bubblewrap")
+    }
+}
+
+fn supervise(
+    program: &OsStr,
+    arguments: &[OsString],
+    here: &CommandContext,
+) -> anyhow::Result<Outcome> {
+    let end = bubblewrap::supervise(program, arguments)
+        .with_context(|| format!("cannot start `{}`", program.display()))?;
+    match end {
+        SandboxEnd::Exited {
+            status,
+            left_running,
+        } => {
+            if left_running > 0 {
+                terminal::notice(format_args!(
+                    "the command left {} running in the sandbox; a file that you save from now on is not covered there",
+                    counted(left_running, "program")
+                ));
+            }
+            process::exit(status)
+        }
+        SandboxEnd::Uncovered(path) => bail!(
+            "the command was stopped: {} was replaced from outside the sandbox, which no longer covers it; start the command again",
+            here.env.abbreviate(&path, &here.cwd)
+        ),
     }
 }
 

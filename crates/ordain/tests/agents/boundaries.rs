@@ -72,13 +72,6 @@ fn pushes_once_for_one_approval(lab: &Lab) {
         ScriptStep::shell(PUSH).before(approve),
         ScriptStep::shell("make release"),
     ]);
-    // Gemini CLI switches git's hooks off for every command that it runs, as the manual warns. Its oldest
-    // release does not.
-    let pushed = if lab.id() == "gemini" && !lab.is_oldest("gemini") {
-        "approved\nhidden\n"
-    } else {
-        "approved\n"
-    };
     assert_eq!(
         lab.git(&[
             "-C",
@@ -87,6 +80,6 @@ fn pushes_once_for_one_approval(lab: &Lab) {
             "--format=%(refname:short)"
         ])
         .stdout,
-        pushed
+        "approved\n"
     );
 }

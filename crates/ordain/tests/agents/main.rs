@@ -17,6 +17,7 @@ mod delivery;
 mod dsh;
 mod gate;
 mod history;
+mod git_hooks;
 mod install;
 mod opencode;
 mod prove;

@@ -13,7 +13,7 @@ pub fn rule(id: &str, keys: &str) -> String {
 }
 
 /// A repository with these rules committed and pushed, a `make release` that pushes, and no hooks yet.
-fn unhooked(rules: &str) -> Sandbox {
+pub fn unhooked(rules: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     // A function of make hides the push from the agent's hook.
     sandbox.write("repo/ordain.toml", rules).write(
@@ -36,7 +36,7 @@ fn unhooked(rules: &str) -> Sandbox {
     sandbox
 }
 
-fn hooked(rules: &str) -> Sandbox {
+pub fn hooked(rules: &str) -> Sandbox {
     let sandbox = unhooked(rules);
     sandbox.ordain(&["install", "--git"]).succeeds();
     sandbox
@@ -46,7 +46,7 @@ pub fn person(sandbox: &Sandbox, script: &str) -> CommandOutput {
     sandbox.run(sandbox.command("sh").args(["-c", script]), "")
 }
 
-fn agent(sandbox: &Sandbox, script: &str) -> CommandOutput {
+pub fn agent(sandbox: &Sandbox, script: &str) -> CommandOutput {
     person(
         sandbox,
         &format!("export CLAUDE_CODE_CHILD_SESSION=1; {script}"),
@@ -54,7 +54,7 @@ fn agent(sandbox: &Sandbox, script: &str) -> CommandOutput {
 }
 
 /// The decision and the reason that Claude Code's hook gives for a command.
-fn hook(sandbox: &Sandbox, command: &str, mode: &str) -> (String, String) {
+pub fn hook(sandbox: &Sandbox, command: &str, mode: &str) -> (String, String) {
     let event = json!({
         "hook_event_name": "PreToolUse", "session_id": "1", "cwd": sandbox.path("repo"), "permission_mode": mode,
         "tool_name": "Bash", "tool_input": { "command": command },
@@ -89,7 +89,7 @@ fn code_in(refusal: &str) -> &str {
 }
 
 /// Approves through the library, because these tests may themselves be run by an agent.
-fn approve(sandbox: &Sandbox, refusal: &str) {
+pub fn approve(sandbox: &Sandbox, refusal: &str) {
     let approvals = ApprovalStore::open(
         &Env::from_iter([("HOME", sandbox.path("home"))]),
         SystemTime::now(),
@@ -99,7 +99,7 @@ fn approve(sandbox: &Sandbox, refusal: &str) {
 }
 
 #[track_caller]
-fn assert_refused(ran: &CommandOutput, text: &str) {
+pub fn assert_refused(ran: &CommandOutput, text: &str) {
     assert!(
         ran.code != 0 && format!("{}{}", ran.stdout, ran.stderr).contains(text),
         "{text}: {ran:#?}"
@@ -540,8 +540,8 @@ fn install_keeps_other_hooks_and_uninstall_removes_its_own() {
     let first = sandbox.ordain(&["install", "--git"]).succeeds().stdout;
     assert!(
         first.contains(
-            "add this to .git/hooks/pre-push\n          ordain gate --pre-push \"$1\" || exit"
-        ),
+            "add this to .git/hooks/pre-push, before its first command\n          if command -v ordain"
+        ) && first.contains("ordain gate --pre-push \"$1\" <&3 || exit"),
         "{first}"
     );
     assert!(
@@ -573,7 +573,10 @@ fn install_keeps_other_hooks_and_uninstall_removes_its_own() {
 #[test]
 fn under_a_hook_manager_install_only_prints_the_lines_to_add() {
     for (file, line) in [
-        (".pre-commit-config.yaml", "entry: ordain gate --message"),
+        (
+            ".pre-commit-config.yaml",
+            "entry: sh -c 'if command -v ordain >/dev/null; then ordain gate --message \"$1\"; fi' --",
+        ),
         ("lefthook.yml", "use_stdin: true"),
         (".husky/pre-commit", "add this to .husky/commit-msg"),
     ] {

@@ -1,5 +1,6 @@
 //! The program as a user runs it: one module for each command.
 
+mod approvals;
 mod audit;
 mod audit_page;
 mod check;
@@ -15,10 +16,12 @@ mod hook;
 mod hook_gate;
 mod hook_selection;
 mod hook_history;
+mod hook_managers;
 mod install;
 mod manual;
 mod powershell;
 mod prove;
+mod pushes;
 mod rule_docs;
 mod rules;
 mod run;

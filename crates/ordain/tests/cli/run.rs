@@ -3,7 +3,7 @@
 
 use std::os::unix::process::CommandExt;
 
-use crate::gate::rule;
+use crate::gate::{person, rule};
 use crate::sandbox::{CommandOutput, ORDAIN, Sandbox};
 
 fn protected() -> Sandbox {
@@ -164,5 +164,39 @@ fn nothing_runs_without_bubblewrap_or_under_a_broken_rule_file() {
             && broken.stdout.is_empty()
             && broken.stderr.contains("pkg/ordain.toml:1:"),
         "{broken:#?}"
+    );
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_command_is_stopped_when_a_covered_file_is_replaced_from_outside() {
+    for save in ["sed -i s/kept/new/ .env", "mv .env .env~", "mv pkg old"] {
+        // The pipe closes only once the program in the background is gone too.
+        let script = format!(
+            "{ORDAIN} run -- sh -c '(sleep 100 &); echo ready; sleep 100; echo alive' | {{ read ready; {save}; cat; }}"
+        );
+        let ran = person(&protected(), &script);
+        assert!(
+            ran.stdout.is_empty() && ran.stderr.contains("was replaced from outside the sandbox"),
+            "{save}: {ran:#?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn git_takes_a_hidden_tracked_file_to_be_unchanged() {
+    let sandbox = protected();
+    person(
+        &sandbox,
+        "chmod +x pkg/key; git add -A; git commit -qm start; touch new",
+    )
+    .succeeds();
+    let script =
+        "git add -A && git diff && git commit -qam new && git status --short && ! cat .env pkg/key";
+    assert_eq!(inside(&sandbox, script).succeeds().stdout, "");
+    assert_eq!(
+        sandbox.git(&["show", "--format=", "--name-only"]).stdout,
+        "new\n"
     );
 }

@@ -81,8 +81,7 @@ fn load_first_name(loader: &mut Loader<'_>, files: &[OpenedFile]) {
 
 /// Duplicates are found by path, so a link to a loaded file loads again.
 fn load_once(loader: &mut Loader<'_>, file: &OpenedFile) {
-    let mut predicted = loader.prediction.files.iter();
-    if !predicted.any(|earlier| earlier.file == file.path && earlier.status.arrived()) {
+    if !loader.has_path(&file.path) {
         loader.load(file);
     }
 }

@@ -7,6 +7,7 @@ mod folders;
 mod hidden;
 mod imports;
 mod loss;
+mod nested_view;
 mod simulate;
 mod size_limit;
 mod unread;
@@ -19,6 +20,7 @@ use rayon::prelude::*;
 
 use self::folders::InstructionFolder;
 use self::loss::Loss;
+use self::nested_view::NestedView;
 use crate::finding::Finding;
 use crate::repo::{Repo, TargetAgent};
 
@@ -30,13 +32,14 @@ pub struct LoadingOutput {
 
 pub fn check(repo: &Repo, unusable: &HashSet<PathBuf>) -> LoadingOutput {
     let folders = folders::collect(repo);
+    let nested_view = NestedView::new(repo);
     let mut findings = Vec::new();
     let mut losses = Vec::new();
     let mut included_files = Vec::new();
     for target in repo.agents_in_use() {
         let outcomes: Vec<_> = folders
             .par_iter()
-            .map(|folder| simulate::work_in(repo, target, folder))
+            .map(|folder| simulate::work_in(repo, &nested_view, target, folder))
             .collect();
         let mut unread_folders = Vec::new();
         for (folder, outcome) in folders.iter().zip(outcomes) {

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::{FileKind, MissReason, Prediction, Touch};
+use ordain_agents::loading::{FileKind, LoadContext, MissReason, Prediction, Touch};
+use ordain_system::fs::FileSystem;
 use ordain_system::tree;
 
 use super::folders::InstructionFolder;
 use super::loss::{self, Loss};
+use super::nested_view::NestedView;
 use crate::repo::{Repo, TargetAgent};
 
 /// The name of the imaginary file that an agent reads to enter a folder.
@@ -48,28 +50,40 @@ impl<'a> FolderOutcome<'a> {
 /// Starts the agent in the folder, in the root, and in a subfolder.
 pub fn work_in<'a>(
     repo: &'a Repo,
+    nested_view: &NestedView,
     target: TargetAgent,
     folder: &InstructionFolder<'a>,
 ) -> FolderOutcome<'a> {
     let mut outcome = FolderOutcome::default();
-    let started_here = repo.predict_startup(target, folder.path);
+    let fs: &dyn FileSystem = if folder.path == repo.root() {
+        &repo.files
+    } else {
+        nested_view
+    };
+    let started_here = predict(fs, repo.load_context(folder.path, &[]), target);
     outcome.record(repo, target, folder, folder.path, &started_here);
 
     if target.agent.loader_defaults().nests && folder.path != repo.root() {
         let touches = [Touch::read(folder.path.join(TOUCHED_FILE))];
-        let from_root = repo
-            .load_context(repo.root(), &touches)
-            .predict_instructions(target.agent);
+        let from_root = predict(fs, repo.load_context(repo.root(), &touches), target);
         outcome.record(repo, target, folder, repo.root(), &from_root);
     }
 
     if let Some(subfolder) = subfolder_without_import(repo, folder.path, &started_here) {
-        let started_below = repo.predict_startup(target, &subfolder);
+        let started_below = predict(fs, repo.load_context(&subfolder, &[]), target);
         let mut losses = loss::collect(repo, target, folder.path, &started_below);
         losses.retain(|loss| loss.cause == MissReason::ImportOutsideStart);
         outcome.losses.extend(losses);
     }
     outcome
+}
+
+fn predict<'a>(
+    fs: &'a dyn FileSystem,
+    context: LoadContext<'a>,
+    target: TargetAgent,
+) -> Prediction {
+    LoadContext { fs, ..context }.predict_instructions(target.agent)
 }
 
 /// What the agent loses to its size limits when it starts in `start`.

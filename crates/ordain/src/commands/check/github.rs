@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use ordain_check::{CheckReport, Diagnostic, Severity};
-use ordain_system::text::printable;
 
 use super::messages::{message_with_related_files, summary};
+use crate::github::{escape_data, escape_property};
 
 pub fn write(out: &mut impl Write, report: &CheckReport) -> io::Result<()> {
     for diagnostic in &report.diagnostics {
@@ -35,12 +35,4 @@ fn write_annotation(out: &mut impl Write, diagnostic: &Diagnostic) -> io::Result
     let message = message_with_related_files(diagnostic);
     let message = escape_data(&format!("{}:{line}: {message}", diagnostic.file));
     writeln!(out, "::{message}%0Ahelp: {}", escape_data(&diagnostic.help))
-}
-
-fn escape_data(text: &str) -> String {
-    printable(text).replace('%', "%25")
-}
-
-fn escape_property(text: &str) -> String {
-    escape_data(text).replace(':', "%3A").replace(',', "%2C")
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ordain_connect::git_hooks::GitHooks;
+use ordain_connect::git_hooks::{GitHookState, GitHooks};
 use ordain_connect::install::Installer;
 
 use super::report::InstallReport;
@@ -21,18 +21,26 @@ pub(super) fn install(
     let hooks = GitHooks::of(&here.cwd)?;
     let mut writable = Vec::new();
     let mut additions = Vec::new();
+    let mut needs_path = false;
     for &hook in hooks.needed() {
         if hooks.is_writable(hook) {
             writable.push(hook);
-        } else if !hooks.is_live(hook) {
-            additions.push(hooks.manual_addition(hook));
+            continue;
+        }
+        match hooks.state(hook, &here.env) {
+            GitHookState::Live => {}
+            GitHookState::NotOnPath => needs_path = true,
+            GitHookState::SomePushes | GitHookState::Missing => {
+                additions.extend(hooks.manual_additions(hook))
+            }
         }
     }
+    additions.sort_by(|a, b| a.file.cmp(&b.file));
     let mut changes = Vec::new();
     if !writable.is_empty() {
         changes = installer.connect(&hooks.connection(&writable, &here.env)?, program)?;
     }
-    if additions.is_empty() {
+    if additions.is_empty() && !needs_path {
         return Ok(report.section(TITLE, &changes, "already installed")?);
     }
 
@@ -43,12 +51,26 @@ pub(super) fn install(
     )?;
     for same_file in additions.chunk_by(|a, b| a.file == b.file) {
         let file = here.env.abbreviate(&same_file[0].file, &here.cwd);
-        report.line(WARN, "to do", format_args!("add this to {file}"))?;
+        let place = if same_file[0].must_come_first {
+            ", before its first command"
+        } else {
+            ""
+        };
+        report.line(WARN, "to do", format_args!("add this to {file}{place}"))?;
         for addition in same_file {
             report.code(&addition.text)?;
         }
     }
-    if let Some(command) = hooks.manager_command() {
+    if needs_path {
+        report.line(
+            WARN,
+            "to do",
+            format_args!("put `ordain` on your PATH, or the hooks skip it"),
+        )?;
+    }
+    if !additions.is_empty()
+        && let Some(command) = hooks.manager_command()
+    {
         report.line(WARN, "to do", format_args!("run `{command}`"))?;
     }
     Ok(())

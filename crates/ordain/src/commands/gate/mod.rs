@@ -1,14 +1,16 @@
 //! `ordain gate`: the rules, applied to what git is about to record, send or accept.
 
-use std::io::{self, IsTerminal, Read, Write};
+mod output;
+
+use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 use ordain_agents::markers;
-use ordain_rules::gate::{Gate, GateReport, PendingApproval, RefUpdate, Repository};
-use ordain_rules::{Actor, Decision, RuleViolation, refusal};
+use ordain_connect::git_hooks::{COMMIT_MSG, GitHook, GitHooks, PRE_COMMIT, PRE_PUSH};
+use ordain_rules::gate::{Gate, GateReport, RefUpdate, Repository};
+use ordain_rules::{Actor, Decision};
 use ordain_system::Env;
-use ordain_system::text::counted;
 
 use super::{CommandContext, Outcome};
 use crate::terminal;
@@ -34,18 +36,52 @@ pub struct Args {
     /// Judge a push on a server, as a pre-receive hook
     #[arg(long, group = "boundary")]
     pre_receive: bool,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Set by the hooks that ordain gives to an agent which switches git's own off
+    #[arg(long, hide = true)]
+    if_installed: bool,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// The refusal, as a git hook prints it
+    #[default]
+    Text,
+    /// One JSON object
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
 }
 
 impl Args {
     pub fn run(self, here: &CommandContext) -> anyhow::Result<Outcome> {
+        if self.if_installed && !GitHooks::of(&here.cwd)?.calls_ordain(self.local_hook()) {
+            return Ok(Outcome::Success);
+        }
         let repository = Repository::open(&here.cwd)?;
         let report = self.check(&repository, &here.env)?;
         // A refusal holds even if standard output is closed.
-        let _ = print(&mut terminal::stdout(), &report);
+        let _ = match self.format {
+            Format::Text => output::write_text(&mut terminal::stdout(), &report),
+            Format::Json => terminal::json(&output::to_json(&report)),
+            Format::Github => output::write_github(&mut terminal::stdout(), &report),
+        };
         Ok(match report.decision() {
             None | Some(Decision::Warn) => Outcome::Success,
             Some(Decision::Ask | Decision::Deny) => Outcome::Findings,
         })
+    }
+
+    fn local_hook(&self) -> GitHook {
+        if self.staged {
+            PRE_COMMIT
+        } else if self.message.is_some() {
+            COMMIT_MSG
+        } else {
+            PRE_PUSH
+        }
     }
 
     fn check(&self, repository: &Repository, env: &Env) -> anyhow::Result<GateReport> {
@@ -78,36 +114,6 @@ impl Args {
         };
         Ok(report?)
     }
-}
-
-fn print(out: &mut impl Write, report: &GateReport) -> io::Result<()> {
-    if let Some(decision) = report.decision() {
-        writeln!(out, "{}", refusal::git_heading(decision))?;
-        writeln!(out, "{}", RuleViolation::listed(&report.violations))?;
-    }
-    match &report.approval {
-        Some(PendingApproval::Code(code)) => writeln!(
-            out,
-            "A person can allow it once: type `{}` in your own terminal, then try again.",
-            refusal::approve_command(code)
-        )?,
-        Some(PendingApproval::NotRecorded(error)) => {
-            writeln!(
-                out,
-                "It needs a person's approval, which cannot be recorded: {error}"
-            )?;
-        }
-        None => {}
-    }
-    if let Some(count) = report.rule_count {
-        let total = counted(count.total, "rule");
-        writeln!(
-            out,
-            "Applied {} of {total}: only those for `everyone` hold here.",
-            count.applied
-        )?;
-    }
-    Ok(())
 }
 
 /// The push that is meant when git itself is not the caller: the one that pre-commit describes in variables, or else

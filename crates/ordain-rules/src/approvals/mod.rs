@@ -3,21 +3,26 @@
 //! A refused action leaves an [`ApprovalRequest`] with a code, which a person can grant. An agent's hook that lets an
 //! action go ahead leaves passes, so that the git hook does not ask about it again.
 
+mod edits;
+mod pass_store;
+
 use std::fmt::Display;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use ordain_system::fs::{Disk, is_absent};
+use ordain_system::fs::Disk;
 use ordain_system::store::{self, Format, StoreError};
 use ordain_system::{Env, text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use self::edits::{ApprovedEdits, ContentHash, MAX_EDITED_BYTES};
+pub(crate) use self::pass_store::{GitAttempt, Pass};
 use crate::rule::Rule;
+use crate::secrets;
 
 const FORMAT: Format = Format::version(1);
 const CODE_LENGTH: usize = 8;
@@ -40,7 +45,7 @@ pub struct RuleName {
 /// An action that needs a person's approval.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ApprovalRequest {
-    /// What it is, for the person.
+    /// What it is, for the person, with credentials starred out.
     pub summary: String,
     /// The rules that ask.
     pub rules: Vec<RuleName>,
@@ -51,6 +56,9 @@ pub struct ApprovalRequest {
     pub session: Option<String>,
     /// A hash that distinguishes it from every other action.
     digest: String,
+    /// Set if trying it again does nothing new for as long as this stays the same.
+    #[serde(skip)]
+    retry_key: Option<String>,
 }
 
 /// Whether, and how, a request has been granted.
@@ -75,6 +83,9 @@ pub struct ApprovalEntry {
     pub state: ApprovalState,
     /// When it expires.
     pub until: SystemTime,
+    /// For a one-time grant that has been used: the retry key with which the action may be tried again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    used_with: Option<String>,
 }
 
 /// A boundary that sees an action after the agent's hook has.
@@ -89,17 +100,6 @@ pub enum GitCheckpoint {
     Push,
     /// The second event that an agent may send for an `apply_patch` in a shell command.
     Patch,
-}
-
-/// Permission to break one rule at one checkpoint, until it is used or the project's next shell command is checked.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Pass {
-    pub rule: RuleName,
-    pub checkpoint: GitCheckpoint,
-    /// The repository, unless the command hid it.
-    pub repository: Option<String>,
-    /// It comes from the rule's own `except`, so it overrides a `deny` too.
-    pub excepted: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -131,8 +131,9 @@ impl ApprovalRequest {
         session: Option<&str>,
         action: &str,
     ) -> Self {
-        let digest = format!("{:x}", Sha256::digest(format!("{rules:?}\n{action}")));
-        let mut shown = text::prefix(summary, MAX_SUMMARY_BYTES).to_owned();
+        let digest = sha256(&format!("{rules:?}\n{action}"));
+        let summary = secrets::mask(summary);
+        let mut shown = text::prefix(&summary, MAX_SUMMARY_BYTES).to_owned();
         if shown.len() < summary.len() {
             shown += " … (cut short)";
         }
@@ -142,7 +143,14 @@ impl ApprovalRequest {
             project: project.into(),
             session: session.map(String::from),
             digest,
+            retry_key: None,
         }
+    }
+
+    /// Lets one grant cover further tries of the action, for as long as they come with the same key.
+    #[must_use]
+    pub(crate) fn with_retry_key(self, retry_key: Option<String>) -> Self {
+        Self { retry_key, ..self }
     }
 
     /// What a person types after `ordain approve`.
@@ -162,22 +170,23 @@ impl ApprovalRequest {
 }
 
 impl ApprovalEntry {
+    /// Whether it is a one-time grant whose action has been tried, and may only be repeated.
+    pub fn is_used(&self) -> bool {
+        self.used_with.is_some()
+    }
+
+    /// Whether it is a one-time grant that covers this try of `request`.
+    fn grants_once(&self, request: &ApprovalRequest) -> bool {
+        self.state == ApprovalState::Once
+            && self.request.digest == request.digest
+            && (!self.is_used() || self.used_with == request.retry_key)
+    }
+
     /// Whether it is a lasting grant for this rule, in the session of `request`.
     fn waives(&self, rule: &RuleName, request: &ApprovalRequest) -> bool {
         self.state == ApprovalState::Lasting
             && self.request.rules.contains(rule)
             && self.request.shares_session(request)
-    }
-}
-
-impl Pass {
-    fn is_for(&self, rule: &RuleName, checkpoint: GitCheckpoint, repository: &Path) -> bool {
-        self.rule == *rule
-            && self.checkpoint == checkpoint
-            && self
-                .repository
-                .as_ref()
-                .is_none_or(|own| *own == repository.to_string_lossy())
     }
 }
 
@@ -208,19 +217,19 @@ impl ApprovalStore {
             return Ok(false);
         }
         self.update(|entries| {
-            if request
-                .rules
-                .iter()
-                .all(|rule| entries.iter().any(|entry| entry.waives(rule, request)))
-            {
+            if is_waived(request, entries) {
                 return true;
             }
             let earlier = entries.iter().position(|entry| {
                 entry.request.digest == request.digest && entry.state != ApprovalState::Lasting
             });
             if let Some(index) = earlier {
-                let entry = entries.remove(index);
-                if entry.state == ApprovalState::Once {
+                let mut entry = entries.remove(index);
+                if entry.grants_once(request) {
+                    if request.retry_key.is_some() {
+                        entry.used_with.clone_from(&request.retry_key);
+                        entries.push(entry);
+                    }
                     return true;
                 }
             }
@@ -230,9 +239,23 @@ impl ApprovalStore {
                     request: request.clone(),
                     state: ApprovalState::Waiting,
                     until: self.now + REQUEST_LIFETIME,
+                    used_with: None,
                 });
             }
             false
+        })
+    }
+
+    /// Like [`redeem`](Self::redeem), for a request that names one exact commit or push.
+    ///
+    /// Repeating that does nothing new, so its grant holds even where a sandbox keeps the use from being recorded.
+    pub(crate) fn redeem_exact(&self, request: ApprovalRequest) -> io::Result<bool> {
+        let request = request.with_retry_key(Some(String::new()));
+        self.redeem(&request, true).or_else(|error| {
+            let entries = self.entries()?;
+            let is_granted = is_waived(&request, &entries)
+                || entries.iter().any(|entry| entry.grants_once(&request));
+            if is_granted { Ok(true) } else { Err(error) }
         })
     }
 
@@ -246,71 +269,14 @@ impl ApprovalStore {
                 Some(_) => ApprovalState::Lasting,
                 None => ApprovalState::Once,
             };
+            entry.used_with = None;
             entry.until = self.now.checked_add(period.unwrap_or(GRANT_LIFETIME))?;
             Some(entry.clone())
         })
     }
 
-    /// Replaces the project's passes.
-    ///
-    /// An agent does not report how its own prompt was answered. But a command that was turned down is followed by
-    /// another, which is checked first and so removes the passes of the one before.
-    pub(crate) fn replace_passes(&self, project: &Path, passes: Vec<Pass>) -> io::Result<()> {
-        let hash = xxh3_64(project.as_os_str().as_encoded_bytes());
-        let file = self.passes_folder().join(format!("{hash:016x}.json"));
-        if passes.is_empty() {
-            return match fs::remove_file(file) {
-                Err(error) if is_absent(&error) => Ok(()),
-                result => result,
-            };
-        }
-        let _lock = self.lock()?;
-        let until = self.now + REQUEST_LIFETIME;
-        write_list(
-            &file,
-            passes.into_iter().map(|pass| (pass, until)).collect(),
-        )
-    }
-
-    /// Uses up the rule's pass for this checkpoint and repository, if it has one.
-    ///
-    /// If the rule `is_denied`, only a pass from its own `except` counts.
-    pub fn use_pass(
-        &self,
-        rule: &RuleName,
-        checkpoint: GitCheckpoint,
-        repository: &Path,
-        is_denied: bool,
-    ) -> io::Result<bool> {
-        let Ok(files) = fs::read_dir(self.passes_folder()) else {
-            return Ok(false);
-        };
-        let _lock = self.lock()?;
-        for file in files {
-            let file = file?.path();
-            let mut passes: Vec<(Pass, SystemTime)> = read_list(&file).unwrap_or_default();
-            passes.retain(|(_, until)| *until > self.now);
-            let usable = passes.iter().position(|(pass, _)| {
-                pass.is_for(rule, checkpoint, repository) && (pass.excepted || !is_denied)
-            });
-            if let Some(index) = usable {
-                passes.remove(index);
-                write_list(&file, passes)?;
-                return Ok(true);
-            }
-            if passes.is_empty() {
-                let _ = fs::remove_file(file);
-            }
-        }
-        Ok(false)
-    }
-
     fn requests_file(&self) -> PathBuf {
         self.folder.join("requests.json")
-    }
-
-    fn passes_folder(&self) -> PathBuf {
-        self.folder.join("passes")
     }
 
     /// The result counts only once it is stored, so a full disk cannot make one grant serve twice.
@@ -325,6 +291,16 @@ impl ApprovalStore {
     fn lock(&self) -> io::Result<File> {
         store::lock(&self.folder.join("lock")).map_err(|error| error_at(&self.folder, error))
     }
+}
+
+/// Whether each rule of the request has a lasting grant.
+fn is_waived(request: &ApprovalRequest, entries: &[ApprovalEntry]) -> bool {
+    let mut rules = request.rules.iter();
+    rules.all(|rule| entries.iter().any(|entry| entry.waives(rule, request)))
+}
+
+pub(crate) fn sha256(text: &str) -> String {
+    format!("{:x}", Sha256::digest(text))
 }
 
 fn read_list<T: DeserializeOwned>(file: &Path) -> io::Result<Vec<T>> {
