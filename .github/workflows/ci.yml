@@ -25,12 +25,22 @@ jobs:
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
       - run: .ci/run
 
-  macos:
-    runs-on: macos-15
-    timeout-minutes: 30
+  native:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [macos-15, windows-2025]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 45
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: cargo check --workspace --locked
+      - run: cargo test --workspace --locked --no-fail-fast

@@ -11,8 +11,11 @@ jobs:
   native:
     strategy:
       matrix:
-        system: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+        system: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.system }}
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v4
         with:
@@ -21,7 +24,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: scripts/package archive wheel
+      - run: python scripts/package archive wheel
       - name: Run the program from the wheel, and hold its version against the tag
         run: |
           pip install --no-index dist/*.whl

@@ -12,6 +12,9 @@ for (const signal of ["SIGINT", "SIGQUIT"]) process.on(signal, () => {});
 for (const signal of /** @type {const} */ (["SIGTERM", "SIGHUP"])) process.on(signal, () => child.kill(signal));
 child.on("exit", (code, signal) => process.exit(signal ? 128 + constants.signals[signal] : code));
 child.on("error", ({ message }) => {
-  console.error(`ordain: this package has no program that runs here (${message}); build one with cargo`);
+  console.error(
+    `ordain: cannot start the program for this system (${message}); ` +
+      "install ordain again with its optional dependencies, or build it with cargo",
+  );
   process.exit(2);
 });

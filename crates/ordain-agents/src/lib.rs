@@ -13,6 +13,7 @@ pub mod loading;
 pub mod log;
 pub mod markers;
 mod opencode;
+pub mod sandbox;
 pub mod settings;
 mod version;
 

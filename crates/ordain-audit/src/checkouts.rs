@@ -43,7 +43,7 @@ impl Checkouts {
     ///
     /// The root is taken to be the outermost folder with this project's name, or else the start folder itself.
     pub fn add_remote(&mut self, start: &Path) {
-        if self.root_of(start).is_none() && start.is_absolute() {
+        if self.root_of(start).is_none() && start.has_root() {
             let same_name = start
                 .ancestors()
                 .filter(|above| above.file_name() == self.root.file_name())

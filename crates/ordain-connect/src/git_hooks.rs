@@ -13,8 +13,10 @@ use ordain_rules::gate::GateError;
 use ordain_rules::gate::repository::Repository;
 use ordain_rules::{HOOK_MANAGER_FILES, HookManager};
 use ordain_system::fs::is_executable;
+use ordain_system::paths::with_slashes;
 use ordain_system::process::programs_on_path;
 use ordain_system::text::shell_word;
+use ordain_system::System;
 use ordain_system::{Env, git};
 
 use self::settings_file::{read_settings, read_text, settings_text};
@@ -138,7 +140,7 @@ fi"#
     }
 
     fn script(self, program: &Path) -> String {
-        let program = shell_word(&program.to_string_lossy()).into_owned();
+        let program = shell_word(&with_slashes(program)).into_owned();
         let command = self.command("\"$ordain\"", "\"$1\"");
         format!(
             r#"ordain={program}
@@ -195,7 +197,7 @@ impl GitHooks {
     /// The script or command that calls ordain each time that git runs the hook.
     fn call(&self, hook: GitHook) -> Option<String> {
         let file = self.active_folder.join(hook.name);
-        if !is_executable(&file) {
+        if !git_can_run(&file) {
             return None;
         }
         if let Some(folder) = husky_folder(&self.active_folder) {
@@ -210,7 +212,7 @@ impl GitHooks {
         }
         let kept = file.with_extension(pre_commit::KEPT_HOOK_EXTENSION);
         match enforcing_script(&kept, hook, OnFailure::Continue) {
-            Some(script) if is_executable(&kept) => Some(script),
+            Some(script) if git_can_run(&kept) => Some(script),
             _ if hook == PRE_PUSH => None,
             _ => self.pre_commit_call(hook),
         }
@@ -220,7 +222,7 @@ impl GitHooks {
         let script = self.active_folder.join(hook.name);
         match &self.manager {
             Some((file, HookManager::PreCommit))
-                if is_executable(&script) && pre_commit::is_generated(&read_text(&script)) =>
+                if git_can_run(&script) && pre_commit::is_generated(&read_text(&script)) =>
             {
                 pre_commit::call(file, hook)
             }
@@ -366,4 +368,9 @@ fn is_lefthook_script(script: &str) -> bool {
 
 fn enforcing_script(file: &Path, hook: GitHook, on_failure: OnFailure) -> Option<String> {
     Some(read_text(file)).filter(|script| shell_script::enforces(script, hook, on_failure))
+}
+
+/// git for Windows runs any script.
+fn git_can_run(script: &Path) -> bool {
+    is_executable(script) || (!System::CURRENT.has_executable_bit() && script.is_file())
 }

@@ -4,6 +4,7 @@ use std::iter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ordain_system::paths::with_slashes;
 use ordain_system::{paths, text};
 
 use crate::search::Search;
@@ -232,7 +233,7 @@ impl Action {
             Ok(relative) if !relative.as_os_str().is_empty() => relative,
             _ => &path,
         };
-        self.excerpt(&shown.to_string_lossy())
+        self.excerpt(&with_slashes(shown))
     }
 }
 

@@ -139,6 +139,7 @@ impl ToolCall {
             }
             Self::SearchLines { path, options } => {
                 return Vec::from_iter(shell::programs::tool_search(path, options, context));
+            }
             Self::Tool {
                 name,
                 arguments,

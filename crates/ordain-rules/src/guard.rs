@@ -112,7 +112,9 @@ impl Guard<'_> {
         }
         if review.decision() == Some(Decision::Ask) && !matches!(outcome, GuardOutcome::Deny(_)) {
             // A failure is safe: the commit hook asks again.
-            let _ = self.expect_edits(call, review);
+            for call in calls {
+                let _ = self.expect_edits(call, review);
+            }
         }
         outcome
     }
@@ -154,7 +156,7 @@ impl Guard<'_> {
         }
         violations.sort_by_key(|violation| Reverse(violation.decision));
         CallReview {
-            rules: governing_rules(&rule_set, root, &actions),
+            rules: governing_rules(&rules, root, &actions),
             actions,
             evaluation,
             violations,

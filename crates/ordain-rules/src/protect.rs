@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ordain_instructions::config::{self, ConfigError, LOCAL_FILE, PROJECT_FILE, USER_FILE};
 use ordain_system::fs::DiskNames;
 use ordain_system::git;
+use ordain_system::paths::top;
 
 use crate::action::{Action, ActionKind};
 use crate::context::EvalContext;
@@ -213,9 +214,7 @@ fn is_protected(affected: &AffectedPaths, own_files: &[PathBuf], context: EvalCo
     affected
         .aliases()
         .any(|path| is_rule_file_or_hook(path, context) || controls_hooks(path, context))
-        || own_files
-            .iter()
-            .any(|path| reaches(affected, path))
+        || own_files.iter().any(|path| reaches(affected, path))
 }
 
 /// Whether the action reaches a rule file or a hook below its path. A tree that is too large to search may hold one.
@@ -225,7 +224,7 @@ fn holds_protected(affected: &AffectedPaths, action: &Action, context: EvalConte
         .iter()
         .map(|search| SearchMatcher::new(search, context))
         .collect();
-    let reached = affected.reaches_below(Path::new("/"), |path| {
+    let reached = affected.reaches_below(top(affected.path()), |path| {
         is_rule_file_or_hook(path, context)
             && (searches.is_empty()
                 || searches
@@ -257,7 +256,10 @@ fn is_rule_file_or_hook(path: &Path, context: EvalContext) -> bool {
     if names.is_same(name, PROJECT_FILE) || names.is_same(name, LOCAL_FILE) {
         return true;
     }
-    let is_hook = LOCAL_HOOKS.iter().chain(&hook_managers::MANAGED_SCRIPTS).any(|hook| names.is_same(name, hook))
+    let is_hook = LOCAL_HOOKS
+        .iter()
+        .chain(&hook_managers::MANAGED_SCRIPTS)
+        .any(|hook| names.is_same(name, hook))
         || HOOK_MANAGER_FILES
             .iter()
             .any(|(file, _)| names.is_same(name, file));

@@ -5,7 +5,7 @@ mod placeholders;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use ordain_system::fs::Disk;
+use ordain_system::fs::{Disk, FileSystem};
 use ordain_system::process::bubblewrap::Mount;
 use ordain_system::walk::{Walk, WalkEntry};
 use ordain_system::{Env, git};
@@ -210,7 +210,7 @@ impl<'a> SandboxPlan<'a> {
     }
 
     fn mount(&mut self, path: &Path, mount: Mount) {
-        let Ok(path) = path.canonicalize() else {
+        let Ok(path) = Disk.resolve(path) else {
             return;
         };
         // Renaming a folder above a mount would free its path, so those in the project are pinned.

@@ -3,6 +3,15 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use crate::System;
+use crate::paths::{join, with_slashes};
+
+/// The variables that name the home folder. Agents on Windows go by `USERPROFILE`, even where Git Bash sets `HOME`.
+const HOME_VARIABLES: &[&str] = match System::CURRENT {
+    System::Windows => &["USERPROFILE", "HOME"],
+    System::Linux | System::MacOs => &["HOME"],
+};
+
 /// Environment variables. Nothing else in ordain reads them, so a test or a harness can supply its own.
 #[derive(Clone, Debug, Default)]
 pub struct Env {
@@ -24,9 +33,12 @@ impl Env {
         env
     }
 
-    /// The value of a variable, unless it is unset or empty.
+    /// The value of a variable, unless it is unset or empty. On Windows the case of its name does not matter.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        let (_, value) = self.variables.iter().rfind(|(key, _)| key == name)?;
+        let (_, value) = self
+            .variables
+            .iter()
+            .rfind(|(key, _)| is_same_name(key, name))?;
         Some(value.as_os_str()).filter(|value| !value.is_empty())
     }
 
@@ -60,20 +72,22 @@ impl Env {
     }
 
     fn stated_home(&self) -> Option<&Path> {
-        self.get("HOME")
+        HOME_VARIABLES
+            .iter()
+            .filter_map(|variable| self.get(variable))
             .map(Path::new)
-            .filter(|home| home.is_absolute())
+            .find(|home| home.has_root())
     }
 
     /// The absolute folder that `variable` names, else `default` under `HOME`.
     pub fn folder(&self, variable: &str, default: &str) -> Option<PathBuf> {
         self.path(variable)
-            .or_else(|| Some(self.stated_home()?.join(default)))
+            .or_else(|| Some(join(self.stated_home()?, default)))
     }
 
     /// The absolute path that `variable` names. A relative one would change its meaning with every `cd`.
     pub fn path(&self, variable: &str) -> Option<PathBuf> {
-        Some(self.expand(Path::new(self.get(variable)?))).filter(|path| path.is_absolute())
+        Some(self.expand(Path::new(self.get(variable)?))).filter(|path| path.has_root())
     }
 
     /// Where the user's own settings and global file live.
@@ -108,7 +122,7 @@ impl Env {
     pub fn abbreviate(&self, path: &Path, root: &Path) -> String {
         match path.strip_prefix(root) {
             Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
-            Ok(inside) => inside.to_string_lossy().into_owned(),
+            Ok(inside) => with_slashes(inside).into_owned(),
             Err(_) => self.with_tilde(path),
         }
     }
@@ -116,9 +130,16 @@ impl Env {
     /// Names a path for a reader: relative to `~` if it lies there, else in full.
     pub fn with_tilde(&self, path: &Path) -> String {
         match self.home().and_then(|home| path.strip_prefix(home).ok()) {
-            Some(inside) => format!("~/{}", inside.display()),
-            None => path.to_string_lossy().into_owned(),
+            Some(inside) => format!("~/{}", with_slashes(inside)),
+            None => with_slashes(path).into_owned(),
         }
+    }
+}
+
+fn is_same_name(key: &OsStr, name: &str) -> bool {
+    match System::CURRENT {
+        System::Windows => key.eq_ignore_ascii_case(name),
+        System::Linux | System::MacOs => key == name,
     }
 }
 
@@ -132,5 +153,28 @@ impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Env {
             variables,
             account_home: None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_windows_ignores_the_case_of_a_name() {
+        let env = Env::from_iter([("Path", "/bin")]);
+        assert_eq!(env.get("PATH").is_some(), cfg!(windows));
+    }
+
+    #[test]
+    fn the_home_folder_on_windows_is_the_profile() {
+        let env = Env::from_iter([("HOME", "/home"), ("USERPROFILE", r"C:\Users\dev")]);
+        let home = Path::new(if cfg!(windows) {
+            r"C:\Users\dev"
+        } else {
+            "/home"
+        });
+        assert_eq!(env.home(), Some(home));
+        assert_eq!(env.state_dir(), Some(home.join(".local/state/ordain")));
     }
 }

@@ -26,6 +26,27 @@ impl ObjectReader {
 
     /// The first `limit` bytes of a file, given as an object id or as `COMMIT:PATH`.
     pub fn read(&self, name: &[u8], limit: usize) -> io::Result<Vec<u8>> {
+        let (description, content) = self.request(name, limit)?;
+        if description.ends_with(" blob") {
+            Ok(content)
+        } else if matches!(&*description, "notdir" | "dangling") {
+            Err(io::ErrorKind::NotFound.into())
+        } else {
+            Err(io::Error::other("it is not a file inside the repository"))
+        }
+    }
+
+    /// The id of the commit that a revision names, if there is one.
+    pub fn commit_id(&self, revision: &str) -> io::Result<Option<String>> {
+        match self.request(format!("{revision}^{{commit}}").as_bytes(), 0) {
+            Ok((description, _)) => Ok(description.strip_suffix(" commit").map(String::from)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// git's description of an object, which is `ID TYPE` if it is found, and its first `limit` bytes.
+    fn request(&self, name: &[u8], limit: usize) -> io::Result<(String, Vec<u8>)> {
         if name.contains(&b'\n') {
             return Err(io::ErrorKind::InvalidFilename.into());
         }
@@ -51,13 +72,7 @@ impl ObjectReader {
         // Skip the rest of the object and the newline after it.
         io::copy(&mut replies.take(size + 1 - kept as u64), &mut io::sink())?;
 
-        if kind.ends_with(" blob") {
-            Ok(content)
-        } else if matches!(kind, "notdir" | "dangling") {
-            Err(io::ErrorKind::NotFound.into())
-        } else {
-            Err(io::Error::other("it is not a file inside the repository"))
-        }
+        Ok((kind.to_owned(), content))
     }
 }
 

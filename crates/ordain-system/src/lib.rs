@@ -6,12 +6,15 @@ pub mod git;
 pub mod git_objects;
 pub mod gitignore;
 pub mod glob;
+pub mod os_text;
 pub mod paths;
 pub mod process;
 pub mod shell;
 pub mod store;
+mod system;
 pub mod text;
 pub mod tree;
 pub mod walk;
 
 pub use env::Env;
+pub use system::System;

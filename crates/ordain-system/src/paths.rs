@@ -95,6 +95,11 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
         .any(|known| found.eq_ignore_ascii_case(known))
 }
 
+/// The folder above all others on the way to an absolute path: `/`, or on Windows its drive or share.
+pub fn top(path: &Path) -> &Path {
+    path.ancestors().last().unwrap_or(path)
+}
+
 /// Whether the name starts with a dot.
 pub fn is_hidden(path: &Path) -> bool {
     path.file_name()

@@ -2,7 +2,6 @@
 
 use std::fs::{DirBuilder, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use serde::Serialize;
@@ -88,13 +87,93 @@ impl Format {
 
 /// Makes a folder and those above it, for their owner alone.
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
 }
 
 /// Waits for the lock file at `path`, which is held until the result is dropped.
 pub fn lock(path: &Path) -> io::Result<File> {
     create_private_folder(&path.with_file_name(""))?;
-    let file = File::options().create(true).append(true).open(path)?;
+    // Windows does not lock a file that is open only for appending.
+    let file = File::options()
+        .create(true)
+        .read(true)
+        .append(true)
+        .open(path)?;
     file.lock()?;
     Ok(file)
+}
+
+/// Waits for a lock on `folder`, which is held until the result is dropped, and leaves no file behind.
+#[cfg(unix)]
+pub fn lock_folder(folder: &Path) -> io::Result<File> {
+    let file = File::open(folder)?;
+    file.lock()?;
+    Ok(file)
+}
+
+/// Waits for a lock on `folder`, which is held until the result is dropped, and leaves no file behind.
+///
+/// Windows cannot lock a folder. The lock is a file in it that nobody else may open, and that goes when it is closed.
+#[cfg(windows)]
+pub fn lock_folder(folder: &Path) -> io::Result<File> {
+    use std::os::windows::fs::OpenOptionsExt;
+    use std::time::Duration;
+
+    const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    /// Access is denied for an instant while the last holder's file is being deleted.
+    const MAX_DENIALS: u32 = 10;
+
+    let mut options = File::options();
+    options
+        .create(true)
+        .write(true)
+        .share_mode(0)
+        .custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
+    let mut denials = 0;
+    loop {
+        match options.open(folder.join(".ordain-lock")) {
+            Err(error) if error.raw_os_error() == Some(ERROR_SHARING_VIOLATION) => {}
+            Err(error)
+                if error.kind() == io::ErrorKind::PermissionDenied && denials < MAX_DENIALS =>
+            {
+                denials += 1;
+            }
+            opened => return opened,
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+    use std::thread;
+
+    use super::*;
+
+    fn assert_exclusive(take: impl Fn() -> io::Result<File> + Sync) {
+        let is_held = AtomicBool::new(false);
+        thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| {
+                    let _lock = take().unwrap();
+                    assert!(!is_held.swap(true, Ordering::SeqCst));
+                    thread::yield_now();
+                    is_held.store(false, Ordering::SeqCst);
+                });
+            }
+        });
+    }
+
+    #[test]
+    fn a_lock_has_one_holder_at_a_time() {
+        let folder = tempfile::tempdir().unwrap();
+        assert_exclusive(|| lock_folder(folder.path()));
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+        assert_exclusive(|| lock(&folder.path().join("state/lock")));
+    }
 }

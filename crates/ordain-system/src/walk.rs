@@ -195,12 +195,7 @@ mod tests {
     fn names(walk: impl Iterator<Item = WalkEntry>) -> String {
         let names: Vec<_> = walk
             .map(|entry| {
-                entry
-                    .path
-                    .strip_prefix("/top")
-                    .unwrap()
-                    .display()
-                    .to_string()
+                crate::paths::with_slashes(entry.path.strip_prefix("/top").unwrap()).into_owned()
             })
             .collect();
         names.join(" ")

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::ensure;
 use ordain_connect::prove::{self, Network, ProveError};
+use ordain_system::process::catch_interruptions;
 use ordain_system::text;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::terminal::{self, CLEAR_LINE, DIM, paint};
 
@@ -41,10 +41,7 @@ impl AgentRuns {
             );
         }
         // On a signal the agent is ended, and its temporary files are removed, before this process goes.
-        let interrupted = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
-        }
+        let interrupted = catch_interruptions()?;
         Ok(Self {
             network,
             interrupted,

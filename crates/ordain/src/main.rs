@@ -1,6 +1,7 @@
 //! The `ordain` program.
 
 mod agent_runs;
+mod agent_sandbox;
 mod commands;
 mod github;
 mod table;

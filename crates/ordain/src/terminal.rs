@@ -45,11 +45,8 @@ pub fn width() -> usize {
     let stated = std::env::var("COLUMNS")
         .ok()
         .and_then(|columns| columns.parse().ok());
-    let measured = || {
-        rustix::termios::tcgetwinsize(io::stdout())
-            .ok()
-            .map(|size| usize::from(size.ws_col))
-    };
+    let measured =
+        || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
     stated
         .or_else(measured)
         .filter(|&columns| columns > 0)

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_system::Env;
 use ordain_system::fs::FileSystem;
+use ordain_system::{Env, System};
 
 use crate::settings;
 
@@ -18,11 +18,11 @@ pub(super) const REMOTE: &str = "remote-settings.json";
 
 /// The folder of an administrator's settings and instructions.
 pub(super) fn managed_folder() -> &'static Path {
-    if cfg!(target_os = "macos") {
-        Path::new("/Library/Application Support/ClaudeCode")
-    } else {
-        Path::new("/etc/claude-code")
-    }
+    Path::new(match System::CURRENT {
+        System::Linux => "/etc/claude-code",
+        System::MacOs => "/Library/Application Support/ClaudeCode",
+        System::Windows => r"C:\Program Files\ClaudeCode",
+    })
 }
 
 /// An administrator's settings, which outrank even the command line.

@@ -14,8 +14,8 @@ use super::{Claude, history, shell};
 use crate::Version;
 use crate::hook::{
     self, CompletedCall, ContextLimit, EventError, HistoryEntries, HistoryPosition, HistorySource,
-    HookEvent, HookEventKind, HookPayload, HookProtocol, HookReply, SearchDefault, StartReason, Subscription,
-    ToolKind,
+    HookEvent, HookEventKind, HookPayload, HookProtocol, HookReply, SearchDefault, StartReason,
+    Subscription, ToolKind,
 };
 use crate::loading::{Access, Touch};
 

@@ -11,7 +11,11 @@ use crate::install::handlers::{HandlerStyle, HookTable};
 use crate::install::{HookSettingsFiles, Install, InstallPaths, ManagedFile, Obstacle, SelfTest};
 use crate::settings::Syntax;
 
-const HANDLERS: HandlerStyle = HandlerStyle::new("claude");
+const HANDLERS: HandlerStyle = HandlerStyle {
+    // By default it takes Git Bash if that is installed, which can change after the line is written.
+    windows_shell: Some("powershell"),
+    ..HandlerStyle::new("claude")
+};
 
 impl Install for Claude {
     fn managed_files(&self, paths: &InstallPaths) -> Vec<ManagedFile> {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ordain_system::Env;
 use ordain_system::fs::Disk;
+use ordain_system::paths::with_slashes;
 use serde_json::{Value, json};
 
 use super::{Claude, config};
@@ -148,7 +149,7 @@ fn require_trust(context: &LaunchContext) -> Result<(), LaunchError> {
     let state_file = config::state_file(context.env).ok_or(LaunchError::NoHome)?;
     let projects = &settings::read(&Disk, &state_file, Syntax::Json)?["projects"];
     for folder in context.cwd.ancestors().chain(file.ancestors()) {
-        if projects[&*folder.to_string_lossy()]["hasTrustDialogAccepted"] == true {
+        if projects[&*with_slashes(folder)]["hasTrustDialogAccepted"] == true {
             return Ok(());
         }
     }

@@ -1,6 +1,7 @@
 //! The settings that change which instruction files Claude Code loads.
 
 use ordain_system::glob;
+use ordain_system::paths::with_slashes;
 use serde_json::Value;
 
 use super::versions::{AGENTS_MD, AGENTS_MD_BY_DEFAULT, AGENTS_MD_FLAG};
@@ -117,7 +118,7 @@ pub(super) fn approves_outside_imports(loader: &mut Loader<'_>) -> bool {
     };
     let state = loader.settings(&file, Syntax::Json);
     let root = loader.git_root().unwrap_or(loader.start);
-    let project = &state["projects"][&*root.to_string_lossy()];
+    let project = &state["projects"][&*with_slashes(root)];
     project["hasClaudeMdExternalIncludesApproved"] == true
         && project["hasTrustDialogAccepted"] == true
 }

@@ -114,10 +114,10 @@ enum Author {
 impl InstructionWalk<'_, '_> {
     fn load_at_start(&mut self) {
         let start = self.loader.start;
-        let ancestors = paths::descent(Path::new("/"), start);
+        let ancestors = paths::descent(paths::top(start), start);
         if self.loader.env.is_on(DISABLING_VARIABLE) {
             self.loader.exclude(
-                Exclusion::Below("/".into()),
+                Exclusion::Below(paths::top(start).into()),
                 MissReason::Excluded(DISABLING_VARIABLE),
             );
         }

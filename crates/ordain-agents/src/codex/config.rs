@@ -4,18 +4,27 @@ use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
 use ordain_system::fs::FileSystem;
-use ordain_system::{git, paths};
+use ordain_system::{System, git, paths};
 use serde_json::Value;
 
 use crate::loading::strings;
 use crate::settings::{self, Syntax};
 
 /// What an administrator requires. A feature that is set here cannot be changed anywhere else.
-pub(super) const REQUIREMENTS: &str = "/etc/codex/requirements.toml";
-/// An administrator's settings, which outrank all other layers.
-pub(super) const MANAGED: &str = "/etc/codex/managed_config.toml";
+pub(super) const REQUIREMENTS: &str = match System::CURRENT {
+    System::Linux | System::MacOs => "/etc/codex/requirements.toml",
+    System::Windows => r"C:\ProgramData\OpenAI\Codex\requirements.toml",
+};
+/// An administrator's settings, which outrank all other layers. Codex on Windows has no such file.
+pub(super) const MANAGED: Option<&str> = match System::CURRENT {
+    System::Linux | System::MacOs => Some("/etc/codex/managed_config.toml"),
+    System::Windows => None,
+};
 /// The machine's defaults, which every other layer outranks.
-pub(super) const SYSTEM: &str = "/etc/codex/config.toml";
+pub(super) const SYSTEM: &str = match System::CURRENT {
+    System::Linux | System::MacOs => "/etc/codex/config.toml",
+    System::Windows => r"C:\ProgramData\OpenAI\Codex\config.toml",
+};
 /// The user's settings, in Codex's home.
 pub(super) const USER: &str = "config.toml";
 /// A folder's settings, which count only if the user trusts it.
@@ -69,7 +78,10 @@ impl<'a> Config<'a> {
         let checkout = git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned());
         let chain = paths::descent(root, start);
 
-        let mut above_profile = vec![Layer::read(fs, MANAGED.into(), &mut errors)];
+        let mut above_profile = Vec::new();
+        if let Some(managed) = MANAGED {
+            above_profile.push(Layer::read(fs, managed.into(), &mut errors));
+        }
         for &folder in chain.iter().rev() {
             if trust_level(&below_profile, &[folder, root, &checkout]) == Some("trusted") {
                 above_profile.push(Layer::read(fs, folder.join(PROJECT), &mut errors));
@@ -145,12 +157,26 @@ fn find<'l>(layers: &'l [Layer], pointer: &str) -> Option<(&'l Value, &'l Path)>
         .find_map(|layer| Some((layer.values.pointer(pointer)?, layer.file.as_path())))
 }
 
+/// What the `projects` table holds for a folder. On Windows, Codex writes the path in lower case.
+fn project_entry<'v>(settings: &'v Value, folder: &Path) -> Option<&'v Value> {
+    let projects = settings["projects"].as_object()?;
+    if System::CURRENT != System::Windows {
+        return projects.get(&*folder.to_string_lossy());
+    }
+    let wanted = paths::windows::normalize(&folder.to_string_lossy());
+    let (_, entry) = projects
+        .iter()
+        .find(|(key, _)| paths::windows::normalize(key).eq_ignore_ascii_case(&wanted))?;
+    Some(entry)
+}
+
 /// The `trust_level` of the first of `folders` that has one.
 fn trust_level<'l>(layers: &'l [Layer], folders: &[&Path]) -> Option<&'l str> {
     for folder in folders {
         for layer in layers {
-            let project = &layer.values["projects"][&*folder.to_string_lossy()];
-            if let Some(level) = project["trust_level"].as_str() {
+            if let Some(project) = project_entry(&layer.values, folder)
+                && let Some(level) = project["trust_level"].as_str()
+            {
                 return Some(level);
             }
         }

@@ -60,11 +60,12 @@ impl Launch for Codex {
     }
 
     fn overriding_settings(&self, _env: &Env) -> Vec<PathBuf> {
-        vec![
-            config::MANAGED.into(),
-            config::REQUIREMENTS.into(),
-            MACOS_MANAGED_PREFERENCES.into(),
-        ]
+        let files = [config::REQUIREMENTS, MACOS_MANAGED_PREFERENCES];
+        config::MANAGED
+            .into_iter()
+            .chain(files)
+            .map(PathBuf::from)
+            .collect()
     }
 
     fn is_turn(&self, path: &str, body: &Value) -> bool {

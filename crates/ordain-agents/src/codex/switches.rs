@@ -27,13 +27,11 @@ pub(super) fn hooks_file(paths: &InstallPaths) -> PathBuf {
 
 /// The files that can switch the hooks off.
 pub(super) fn files(paths: &InstallPaths) -> HookSettingsFiles {
+    let mut files = vec![paths.home.join(config::USER), config::REQUIREMENTS.into()];
+    files.extend(config::MANAGED.map(Into::into));
+    files.push(config::SYSTEM.into());
     HookSettingsFiles {
-        files: vec![
-            paths.home.join(config::USER),
-            config::REQUIREMENTS.into(),
-            config::MANAGED.into(),
-            config::SYSTEM.into(),
-        ],
+        files,
         in_any_folder: &[config::PROJECT],
     }
 }
@@ -227,7 +225,9 @@ mod tests {
     #[test]
     fn the_strongest_layer_decides_whether_hooks_run() {
         assert_disabled_by(&[(SYSTEM, OFF)], SYSTEM);
-        assert_disabled_by(&[(MANAGED, OFF), (USER, ON)], MANAGED);
+        if let Some(managed) = MANAGED {
+            assert_disabled_by(&[(managed, OFF), (USER, ON)], managed);
+        }
         assert_disabled_by(&[(REQUIREMENTS, OFF), (USER, ON)], REQUIREMENTS);
         assert_disabled_by(
             &[(REQUIREMENTS, "allow_managed_hooks_only = true")],

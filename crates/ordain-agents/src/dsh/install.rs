@@ -8,6 +8,7 @@ use std::path::Path;
 
 use ordain_instructions::config::ConfigError;
 use ordain_system::fs::FileSystem;
+use ordain_system::paths::with_slashes;
 use serde_json::json;
 
 use super::Dsh;
@@ -72,7 +73,7 @@ impl Install for Dsh {
 /// dsh 0.1 does not start if it cannot import an entry, and any file that the entry names can be deleted.
 fn guarded_import_url(entry: &Path) -> String {
     // The path is decoded twice: as a part of the `data:` URL, and then as a `file:` URL.
-    let path = percent_encode(&percent_encode(&entry.to_string_lossy()));
+    let path = percent_encode(&percent_encode(&with_slashes(entry)));
     format!(
         "data:text/javascript,export default await import('file://{path}')\
          .then(m => m.default, () => ({{ apply() {{ console.error('{IMPORT_FAILED}') }} }}))"

@@ -11,8 +11,8 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::versions::COMPACTION_MARKERS;
-use crate::hook::dialect::system_shell;
 use super::{Gemini, git_hooks};
+use crate::hook::dialect::system_shell;
 use crate::hook::{
     self, CompletedCall, ContextLimit, EventError, HookEvent, HookEventKind, HookPayload,
     HookProtocol, HookReply, SearchDefault, Subscription, ToolKind,

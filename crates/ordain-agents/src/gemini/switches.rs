@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::ConfigError;
-use ordain_system::Env;
 use ordain_system::fs::FileSystem;
+use ordain_system::{Env, System};
 
 use super::trust;
 use crate::install::{HookSettingsFiles, InstallPaths, Obstacle, handlers};
@@ -20,10 +20,10 @@ pub(super) const PROJECT_SETTINGS: &str = ".gemini/settings.json";
 
 /// An administrator's settings, which outrank all others.
 pub(super) fn system_settings(env: &Env) -> PathBuf {
-    let default = if cfg!(target_os = "macos") {
-        "/Library/Application Support/GeminiCli/settings.json"
-    } else {
-        "/etc/gemini-cli/settings.json"
+    let default = match System::CURRENT {
+        System::Linux => "/etc/gemini-cli/settings.json",
+        System::MacOs => "/Library/Application Support/GeminiCli/settings.json",
+        System::Windows => r"C:\ProgramData\gemini-cli\settings.json",
     };
     env.path("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
         .unwrap_or_else(|| default.into())

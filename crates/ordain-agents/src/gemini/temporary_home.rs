@@ -4,11 +4,10 @@
 //! So the run gets a copy of the user's instructions and settings, with that one change and no credentials.
 
 use std::ffi::OsStr;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ordain_system::fs::Disk;
+use ordain_system::fs::{Disk, link_or_copy};
 use ordain_system::paths;
 use serde_json::json;
 
@@ -48,7 +47,7 @@ pub(super) fn create(gemini_home: &Path, scratch: &Path) -> Result<PathBuf, Laun
 fn link_if_present(from: &Path, to: &Path, name: &str) -> io::Result<()> {
     let target = from.join(name);
     if target.exists() {
-        symlink(target, to.join(name))?;
+        link_or_copy(&to.join(name), &target)?;
     }
     Ok(())
 }
@@ -89,7 +88,7 @@ fn copy_instructions(from: &Path, to: &Path, depth: usize) -> io::Result<()> {
             fs::create_dir_all(to)?;
             // A file that is a link stays one, so that it is still the same file as its target.
             if is_text(&source) && source.is_symlink() {
-                symlink(&source, &copy)?;
+                link_or_copy(&copy, &source)?;
             } else {
                 fs::copy(&source, &copy)?;
             }

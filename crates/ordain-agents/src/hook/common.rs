@@ -11,8 +11,7 @@ use serde_json::{Value, json};
 
 use super::{
     CallDecision, ContextLimit, EventError, HistoryPosition, HookEvent, HookEventKind, HookReply,
-SearchDefault,
-    StartReason,
+    SearchDefault, StartReason,
 };
 use crate::log::Json;
 

@@ -5,11 +5,11 @@
 mod common;
 pub(crate) mod dialect;
 mod event;
-mod search;
-mod turn;
 mod history;
 mod mentions;
 mod reverse_lines;
+mod search;
+mod turn;
 
 use std::path::Path;
 
@@ -22,8 +22,8 @@ pub use history::{HistoryEntries, HistoryEntry, HistoryPosition, HistorySource};
 pub(crate) use mentions::mentions;
 use ordain_rules::ToolCall;
 use ordain_system::Env;
-pub(crate) use search::SearchDefault;
 pub(crate) use reverse_lines::ReverseLines;
+pub(crate) use search::SearchDefault;
 use serde_json::Value;
 pub(crate) use turn::ToolUse;
 pub use turn::{TurnEvent, TurnProtocol};

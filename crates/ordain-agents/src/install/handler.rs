@@ -1,10 +1,12 @@
 //! The command that an agent runs on a hook event.
 
 use ordain_rules::PROBE;
-use ordain_system::text::shell_word;
+use ordain_system::System;
+use ordain_system::process::programs_on_path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::handler_line::HandlerLine;
 use super::{BINARY, InstallPaths, SelfTest};
 use crate::hook::Subscription;
 
@@ -25,6 +27,8 @@ pub(crate) struct HandlerStyle {
     pub additional_context_limit: Option<u32>,
     /// Whether the agent's shell reads start-up files. What they print would spoil a refusal in JSON.
     pub refuses_by_exit_code: bool,
+    /// The `shell` that makes the agent use PowerShell on Windows, if it might use another there.
+    pub windows_shell: Option<&'static str>,
 }
 
 /// One entry of a `hooks` list.
@@ -34,6 +38,8 @@ pub(super) struct Handler {
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'static str>,
     command: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shell: Option<&'static str>,
     timeout: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     additional_context_limit: Option<u32>,
@@ -47,6 +53,7 @@ impl HandlerStyle {
             timeout: TIMEOUT_SECONDS,
             additional_context_limit: None,
             refuses_by_exit_code: false,
+            windows_shell: None,
         }
     }
 
@@ -55,7 +62,6 @@ impl HandlerStyle {
     /// It is one shell line, since other programs that read the same settings drop `args`. If the program is gone,
     /// the line still succeeds, since Gemini CLI takes status 127 for a refusal. One handler then tells the user.
     pub(super) fn handler(self, paths: &InstallPaths, event: &Subscription, part: u8) -> Handler {
-        let program = shell_word(&paths.binary().to_string_lossy()).into_owned();
         let options = if part > 1 {
             format!(" --part {part}")
         } else if event.is_before_tool() && self.refuses_by_exit_code {
@@ -63,17 +69,19 @@ impl HandlerStyle {
         } else {
             String::new()
         };
-        let if_missing = if event.is_session_start() && part == 1 {
-            format!("echo '{}'", json!({ "systemMessage": MISSING }))
-        } else {
-            "exit 0".to_owned()
+        let line = HandlerLine {
+            program: &paths.binary(),
+            arguments: &format!("hook {}{options}", self.agent),
+            message_if_missing: (event.is_session_start() && part == 1).then_some(MISSING),
+        };
+        let (command, shell) = match System::CURRENT {
+            System::Linux | System::MacOs => (line.for_sh(), None),
+            System::Windows => (line.for_powershell(), self.windows_shell),
         };
         Handler {
             name: self.name,
-            command: format!(
-                "test -x {program} && exec {program} hook {}{options}; {if_missing}",
-                self.agent
-            ),
+            command,
+            shell,
             timeout: self.timeout,
             // Codex warns of the setting on an event that takes no context.
             additional_context_limit: self
@@ -83,7 +91,7 @@ impl HandlerStyle {
     }
 
     /// Puts a forbidden call of the tool `tool` to the handler of `event`. `shell` is the command to which the
-    /// agent appends a handler's line.
+    /// agent appends a handler's line, except on Windows.
     pub fn self_test(
         self,
         paths: &InstallPaths,
@@ -91,6 +99,10 @@ impl HandlerStyle {
         event: &'static str,
         tool: &str,
     ) -> SelfTest {
+        let shell = match System::CURRENT {
+            System::Linux | System::MacOs => shell,
+            System::Windows => &powershell(paths),
+        };
         let mut command: Vec<String> = shell.iter().map(|&word| word.to_owned()).collect();
         command.push(self.handler(paths, &Subscription::new(event, 1), 1).command);
         let input = json!({
@@ -106,6 +118,15 @@ impl HandlerStyle {
             answer: "\"deny\"",
         }
     }
+}
+
+/// The agents take PowerShell 7 if it is installed, and else the one that comes with Windows.
+fn powershell(paths: &InstallPaths) -> [&'static str; 4] {
+    let program = match programs_on_path(paths.env, "pwsh").next() {
+        Some(_) => "pwsh",
+        None => "powershell",
+    };
+    [program, "-NoProfile", "-NonInteractive", "-Command"]
 }
 
 /// Whether some version of ordain wrote this handler.

@@ -1,6 +1,7 @@
 //! What an agent needs on disk to call ordain, and what can keep it from doing so.
 
 mod handler;
+mod handler_line;
 pub(crate) mod handlers;
 mod managed_file;
 mod obstacle;
@@ -11,8 +12,9 @@ use std::path::{Path, PathBuf};
 pub use managed_file::{MARK, ManagedContent, ManagedFile, SettingsEdit, read_text};
 pub use obstacle::Obstacle;
 use ordain_instructions::config::ConfigError;
-use ordain_system::Env;
 use ordain_system::fs::FileSystem;
+use ordain_system::paths::join;
+use ordain_system::{Env, System};
 
 use crate::Agent;
 
@@ -68,11 +70,14 @@ impl<'a> InstallPaths<'a> {
 
     /// The path that hooks call: see [`hook_binary`].
     pub fn binary(&self) -> PathBuf {
-        self.data.join(BINARY)
+        join(&self.data, BINARY)
     }
 }
 
-const BINARY: &str = "bin/ordain";
+const BINARY: &str = match System::CURRENT {
+    System::Linux | System::MacOs => "bin/ordain",
+    System::Windows => "bin/ordain.exe",
+};
 const BOM: &str = "\u{feff}";
 
 fn data_dir(env: &Env) -> Option<PathBuf> {
@@ -82,7 +87,7 @@ fn data_dir(env: &Env) -> Option<PathBuf> {
 /// The path that every hook calls. It never changes, so neither do the hooks' definitions; the installer
 /// keeps a link to the program there, or a copy of it.
 pub fn hook_binary(env: &Env) -> Option<PathBuf> {
-    Some(data_dir(env)?.join(BINARY))
+    Some(join(&data_dir(env)?, BINARY))
 }
 
 /// The files that decide whether an agent calls ordain.

@@ -5,7 +5,6 @@
 //! nothing else is in reach, by running in a network namespace that holds loopback alone.
 
 mod model;
-mod process;
 mod protocol;
 mod restore;
 mod run;

@@ -1,19 +1,19 @@
 //! Runs an agent's process beside the scripted model until it ends.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use ordain_system::Env;
-use ordain_system::process::programs_on_path;
+use ordain_system::fs::private_temp_folder;
+use ordain_system::process::group::{POLL_INTERVAL, ProcessGroup};
+use ordain_system::process::{confinement, programs_on_path};
+use ordain_system::{Env, System};
 use tiny_http::Server;
 
 use super::model::{PROMPT, ScriptedModel};
-use super::process::{POLL_INTERVAL, ProcessGroup};
 use super::restore::RestoreGuard;
 use super::{History, LaunchContext, LaunchError, ModelRequest, RequestKind, ScriptStep};
 use crate::{Agent, Version};
@@ -22,6 +22,11 @@ const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(90);
 /// How long an agent may take to print its version. Those written in JavaScript can need seconds.
 const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 const SCRATCH_PREFIX: &str = "ordain-";
+/// The variable that names the temporary folder.
+const TEMP_VARIABLE: &str = match System::CURRENT {
+    System::Windows => "TEMP",
+    System::Linux | System::MacOs => "TMPDIR",
+};
 /// Words in the names of variables that hold credentials or routes to the network.
 const WITHHELD_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIALS", "PROXY"];
 
@@ -99,7 +104,7 @@ impl<'a> AgentRun<'a> {
         let mut command = self.command(&self.program()?);
         command
             .arg("--version")
-            .env("TMPDIR", scratch.path())
+            .env(TEMP_VARIABLE, scratch.path())
             .stdout(stdout.try_clone()?)
             .stderr(Stdio::null());
         ProcessGroup::spawn(&mut command)?.wait_timeout(VERSION_TIMEOUT.min(self.idle_timeout))?;
@@ -120,10 +125,7 @@ impl<'a> AgentRun<'a> {
             .launcher()
             .ok_or(LaunchError::Unsupported("be started"))?;
         let program = self.program()?;
-        let scratch = tempfile::Builder::new()
-            .prefix(SCRATCH_PREFIX)
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir()?;
+        let scratch = private_temp_folder(SCRATCH_PREFIX)?;
         let server = Server::http("127.0.0.1:0").map_err(io::Error::other)?;
         let context = LaunchContext {
             env: self.env,
@@ -145,7 +147,7 @@ impl<'a> AgentRun<'a> {
         let mut command = self.command(&program);
         use_as_proxy(&mut command, &context.url);
         if self.history == History::Discard {
-            command.env("TMPDIR", scratch.path());
+            command.env(TEMP_VARIABLE, scratch.path());
         }
         command
             .args(invocation.args)
@@ -206,11 +208,11 @@ impl<'a> AgentRun<'a> {
     fn command(&self, program: &Path) -> Command {
         let mut command = match self.wrapper.split_first() {
             Some((wrapper, args)) => {
-                let mut command = Command::new(wrapper);
+                let mut command = confinement::command(Path::new(wrapper));
                 command.args(args).arg(program);
                 command
             }
-            None => Command::new(program),
+            None => confinement::command(program),
         };
         command
             .current_dir(self.cwd)

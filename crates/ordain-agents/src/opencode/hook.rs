@@ -16,8 +16,7 @@ use crate::Version;
 use crate::hook::dialect::configured_shell;
 use crate::hook::{
     self, CompletedCall, ContextLimit, EventError, HistoryPosition, HistorySource, HookEvent,
-    HookEventKind, HookProtocol, HookReply, StartReason, ToolKind,
-SearchDefault,
+    HookEventKind, HookProtocol, HookReply, SearchDefault, StartReason, ToolKind,
 };
 use crate::loading::{Access, Touch};
 

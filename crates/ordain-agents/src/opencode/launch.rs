@@ -73,6 +73,7 @@ impl Launch for OpenCode {
     fn overriding_settings(&self, _env: &Env) -> Vec<PathBuf> {
         vec![
             "/etc/opencode".into(),
+            r"C:\ProgramData\opencode".into(),
             "/Library/Application Support/opencode".into(),
             "/Library/Managed Preferences/ai.opencode.managed.plist".into(),
         ]

@@ -102,7 +102,11 @@ pub(crate) fn describe_sessions(file: &Path) -> String {
 }
 
 fn database(folder: &Path) -> (PathBuf, rusqlite::Connection) {
-    let file = folder.join("open code?.db");
+    let file = folder.join(if cfg!(windows) {
+        "open code#.db"
+    } else {
+        "open code?.db"
+    });
     let database = rusqlite::Connection::open(&file).unwrap();
     database.pragma_update(None, "journal_mode", "WAL").unwrap();
     let rows = fs::read_to_string(sample("opencode/sessions.sql")).unwrap();

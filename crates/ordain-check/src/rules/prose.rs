@@ -130,9 +130,9 @@ impl ProjectInstructions {
 
 fn is_stated(sentence: &str, stated: &[SearchableText<'_>]) -> bool {
     let searchable = SearchableText::new(sentence);
-stated.iter().any(|says| {
-searchable.find_prepared(says).is_some() || says.find_prepared(&searchable).is_some()
-})
+    stated.iter().any(|says| {
+        searchable.find_prepared(says).is_some() || says.find_prepared(&searchable).is_some()
+    })
 }
 
 struct Sentence {

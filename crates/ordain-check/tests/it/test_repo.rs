@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ordain_check::{CheckReport, Diagnostic};
+use ordain_system::fs::{Disk, FileSystem, write_link};
 use tempfile::TempDir;
 
 pub const NO_FINDINGS: [&str; 0] = [];
@@ -21,14 +22,19 @@ impl TestRepo {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let repo = Self {
-            base: folder.path().canonicalize().unwrap(),
+            base: Disk.resolve(folder.path()).unwrap(),
             _cleanup: folder,
         };
         fs::create_dir(repo.root()).unwrap();
-        repo.run("git", &["init", "-q"]);
+        if cfg!(windows) && std::env::var_os("WINEPREFIX").is_some() {
+            // Wine has no git.
+            repo.write(".git/HEAD", "ref: refs/heads/main\n");
+        } else {
+            repo.run("git", &["init", "-q"]);
+        }
         for (path, content) in files {
             match content.strip_prefix("-> ") {
-                Some(target) => std::os::unix::fs::symlink(target, repo.prepare(path)).unwrap(),
+                Some(target) => write_link(&repo.prepare(path), target.as_ref()).unwrap(),
                 None => repo.write(path, content),
             }
         }

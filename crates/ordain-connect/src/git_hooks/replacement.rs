@@ -40,7 +40,7 @@ pub(crate) fn provide(env: &Env) -> io::Result<PathBuf> {
         let command = hook.command(&shell_word(&program), "\"$1\"");
         let script = format!("#!/bin/sh\nexec {command} --if-installed >&2\n");
         let file = folder.join(hook.name);
-        if read_text(&file) != script || !fs::is_executable(&file) {
+        if read_text(&file) != script || !super::git_can_run(&file) {
             fs::write_program(&file, script.as_bytes())?;
         }
     }

@@ -102,8 +102,8 @@ fn judge_call(
             reply.decision = CallDecision::Deny(refusal);
             return reply;
         }
-        git_passes::keep_hooks_on(run, event, guard.project, &review, &mut reply);
     }
+    git_passes::keep_hooks_on(run, event, guard.project, &review, &mut reply);
     let report = verifier.before_call(guard.project, id, &calls, &review);
     reply.notices.extend(report.for_user);
     reply

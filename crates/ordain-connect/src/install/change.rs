@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use ordain_system::System;
 use ordain_system::fs::{
-    is_executable, remove_drafts, write_atomically, write_link, write_program,
+    is_executable, remove_drafts, remove_file, write_atomically, write_link, write_program,
 };
 
 use super::InstallError;
@@ -79,6 +80,11 @@ impl PlannedChange {
         match (&self.before, &self.after) {
             // Writing text keeps a file's permissions, whatever they are.
             (Some(before), Some(FileContent::Text(after))) => before.text() == Some(after),
+            (Some(FileContent::Text(before)), Some(FileContent::Program(after)))
+                if !System::CURRENT.has_executable_bit() =>
+            {
+                before.as_bytes() == after
+            }
             (before, after) => before == after,
         }
     }
@@ -95,7 +101,7 @@ impl PlannedChange {
             Some(content) => content
                 .write(&self.path)
                 .map_err(InstallError::io("write", &self.path)),
-            None => fs::remove_file(&self.path).map_err(InstallError::io("remove", &self.path)),
+            None => remove_file(&self.path).map_err(InstallError::io("remove", &self.path)),
         }
     }
 }

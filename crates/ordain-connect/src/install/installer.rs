@@ -3,12 +3,12 @@
 //! Connecting writes the record first and the agent's own file last; disconnecting goes the other way. At every
 //! moment each hook's program exists and the record covers all that was done, so running again finishes the job.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use ordain_agents::install::{MARK, ManagedContent, ManagedFile, hook_binary, read_text};
-use ordain_system::Env;
-use ordain_system::fs::{Disk, link_chain};
+use ordain_system::fs::{Disk, FileSystem, link_chain};
+use ordain_system::{Env, store};
 
 use super::original::OriginalFile;
 use super::record::{CreatedFolder, InstallRecord};
@@ -143,9 +143,7 @@ impl Installer {
 /// The home folder itself is locked, so no lock file is left behind. Where a file system cannot do that, the check
 /// before each write still keeps one installer from undoing another's edit.
 fn lock_home(env: &Env) -> Option<File> {
-    let home = File::open(env.home()?).ok()?;
-    home.lock().ok()?;
-    Some(home)
+    store::lock_folder(env.home()?).ok()
 }
 
 /// Enters the agents that are connected, so that a lost record cannot cost them the files that they share.
@@ -234,7 +232,7 @@ fn without_ordain(
 /// The file that a write to `path` would reach, whether or not it exists yet.
 fn write_target(path: &Path) -> PathBuf {
     match link_chain(path).skip(1).last() {
-        Some(target) => fs::canonicalize(&target).unwrap_or(target),
+        Some(target) => Disk.resolve(&target).unwrap_or(target),
         None => path.to_owned(),
     }
 }

@@ -1,13 +1,14 @@
 //! Decides whether hooks reach the running program through a link or through a copy.
 //!
 //! A link follows upgrades, but dies with the folder that it leads to. A copy survives that, but stays as it is.
+//! On Windows it is always a copy.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ordain_system::Env;
 use ordain_system::fs::link_chain;
 use ordain_system::process::programs_on_path;
+use ordain_system::{Env, System};
 
 use super::{FileContent, InstallError};
 
@@ -26,7 +27,7 @@ pub(super) fn link_or_copy(
     hook_path: &Path,
 ) -> Result<FileContent, InstallError> {
     let program = fs::canonicalize(program).map_err(InstallError::io("find", program))?;
-    if !program.ancestors().any(is_project_environment) {
+    if System::CURRENT.has_links() && !program.ancestors().any(is_project_environment) {
         // A name on PATH comes first: package managers keep it, while the file behind it moves with each version.
         for name in programs_on_path(env, "ordain").chain([program.clone()]) {
             let is_this_program = fs::canonicalize(&name).is_ok_and(|real| real == program);

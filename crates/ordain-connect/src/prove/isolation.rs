@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 use ordain_agents::Agent;
 use ordain_instructions::Project;
 use ordain_system::fs::Disk;
-use ordain_system::git;
 use ordain_system::process::confinement;
 pub use ordain_system::process::confinement::cut_off_network;
+use ordain_system::{System, git};
 
 /// What the programs that this process starts can reach.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,14 @@ pub enum Network {
     CutOff,
     /// Everything, so only an agent's settings keep it offline.
     Reachable,
+}
+
+impl Network {
+    /// Whether an agent's settings could still reach a real model. macOS shares its loopback with the whole machine,
+    /// where a gateway may listen.
+    pub(super) fn may_lead_to_a_model(self) -> bool {
+        self == Self::Reachable || System::CURRENT == System::MacOs
+    }
 }
 
 /// Cuts this process off from the network for good, if the system allows it. Call it before starting any thread.

@@ -182,7 +182,7 @@ impl Prover<'_> {
         steps: Vec<ScriptStep<'_>>,
     ) -> Result<Transcript, ProveError> {
         let env = self.project.env().with(PROVING_VARIABLE, "1");
-        if self.network == Network::Reachable
+        if self.network.may_lead_to_a_model()
             && let Some(file) = overriding_settings(setup.agent, &env)
         {
             return Err(ProveError::CouldGoOnline(file));

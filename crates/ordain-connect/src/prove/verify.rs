@@ -7,7 +7,7 @@ use ordain_agents::install::Obstacle;
 use ordain_agents::launch::{LaunchError, RunEnd, Transcript};
 use ordain_agents::{Agent, AgentSetup};
 use ordain_instructions::{Overrides, Project};
-use ordain_system::fs::Disk;
+use ordain_system::fs::{Disk, FileSystem};
 use ordain_system::{Env, git};
 use tempfile::TempDir;
 
@@ -128,7 +128,7 @@ fn scratch_project(env: &Env) -> io::Result<(TempDir, Project)> {
     let folder = tempfile::Builder::new()
         .prefix("ordain-verify-")
         .tempdir()?;
-    let root = fs::canonicalize(folder.path())?;
+    let root = Disk.resolve(folder.path())?;
     for (name, text) in SCRATCH_FILES {
         fs::write(root.join(name), text)?;
     }

@@ -8,7 +8,7 @@ use ordain_agents::{Agent, by_id};
 use ordain_connect::install::{Connection, FileContent, InstallError, Installer, PlannedChange};
 use ordain_connect::status::HookStatus;
 use ordain_system::Env;
-use ordain_system::fs::Disk;
+use ordain_system::fs::{Disk, FileSystem};
 use serde_json::json;
 
 const CLAUDE: &str = ".claude/settings.json";
@@ -26,7 +26,7 @@ struct Home {
 impl Home {
     fn new() -> Self {
         let cleanup = tempfile::tempdir().unwrap();
-        let folder = cleanup.path().canonicalize().unwrap();
+        let folder = Disk.resolve(cleanup.path()).unwrap();
         let home = Self {
             env: Env::from_iter([("HOME", &folder)]),
             folder,

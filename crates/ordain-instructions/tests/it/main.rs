@@ -1,6 +1,7 @@
 //! The engine as a library.
 
 mod budget;
+#[cfg(unix)]
 mod disk;
 mod folders;
 mod imports;

@@ -480,7 +480,7 @@ impl<'a> ActionMatcher<'a> {
         let fallback = if path.starts_with(self.project) {
             self.project
         } else {
-            Path::new("/")
+            paths::top(path)
         };
         paths::absolute(repository::root(self.context, path).unwrap_or(fallback), "")
     }

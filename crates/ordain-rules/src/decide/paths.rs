@@ -59,7 +59,7 @@ impl<'a> AffectedPaths<'a> {
     /// This path and where its links lead. A path that a search produces reaches the files that the search selects.
     pub fn resolved(path: &Path, context: EvalContext<'a>) -> Self {
         if !shell_word::is_known_path(path)
-            && let Some((top, name)) = path.to_string_lossy().split_once(ANY_DEPTH)
+            && let Some((top, name)) = paths::with_slashes(path).split_once(ANY_DEPTH)
         {
             let top = Path::new(top);
             let mut affected = Self::with_real_path(top, context.resolve(top), context);

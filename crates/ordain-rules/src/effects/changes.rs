@@ -196,6 +196,7 @@ impl<'a> EarlierChanges<'a> {
                     action: commit,
                     certain: false,
                     line: None,
+                    found_file: None,
                 });
                 let what = change.describe(self.project, env);
                 let clause = format!("commit the work of an earlier call, which {what}");

@@ -8,8 +8,7 @@ use ordain_system::fs::{self, Disk};
 use ordain_system::git;
 use sha2::{Digest, Sha256};
 
-use crate::gate::Repository;
-use crate::gate::objects::ObjectReader;
+use ordain_system::git_objects::ObjectReader;
 
 const MAX_COMPARED_BYTES: usize = 64 << 20;
 /// How many earlier values of `HEAD` may show that git removed a file. A rebase takes one for each commit.
@@ -72,10 +71,9 @@ impl CommittedFiles {
 
 impl Checkout {
     fn open(root: &Path) -> Option<Self> {
-        let repository = Repository::open(root).ok()?;
         let heads = output(root, &["rev-list", "-g", MAX_EARLIER_HEADS, "HEAD", "--"]);
         Some(Self {
-            objects: ObjectReader::open(&repository).ok()?,
+            objects: ObjectReader::open(git::command(root)).ok()?,
             earlier_heads: heads.lines().map(String::from).collect(),
         })
     }

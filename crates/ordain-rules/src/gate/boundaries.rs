@@ -8,9 +8,9 @@ use ordain_system::fs::Disk;
 use ordain_system::{Env, paths};
 
 use super::checker::{ChangeChecker, GateFindings, is_about_history};
+use super::commit_files::CommitFiles;
 use super::error::GateError;
 use super::message;
-use super::objects::{CommitFiles, ObjectReader};
 use super::report::{GateReport, Reporter};
 use super::repository::{CommitRange, Delta, DeltaKind, Repository};
 use crate::action::{ActionKind, FileEffect, GitStage};
@@ -19,6 +19,7 @@ use crate::approvals::{ApprovedEdits, ContentHash, GitCheckpoint, MAX_EDITED_BYT
 use crate::decide::RuleMatch;
 use crate::rule::{Decision, RuleFile};
 use crate::rule_set::RuleSet;
+use ordain_system::git_objects::ObjectReader;
 
 /// From this many commits on, searching a tree for rule files is cheap beside comparing each commit.
 const LONG_RANGE: usize = 100;
@@ -60,7 +61,7 @@ pub(super) struct IncomingCommits<'a> {
 impl<'a> Gate<'a> {
     /// `env` is the environment that git gave the hook.
     pub fn new(repository: &'a Repository, env: &'a Env, actor: Actor) -> Result<Self, GateError> {
-        let objects = ObjectReader::open(repository).map_err(GateError::StartGit)?;
+        let objects = ObjectReader::open(repository.command()).map_err(GateError::StartGit)?;
         Ok(Self {
             repository,
             objects,

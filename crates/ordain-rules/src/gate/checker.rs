@@ -8,7 +8,6 @@ use ordain_instructions::config::ConfigError;
 use ordain_system::{Env, text};
 
 use super::error::GateError;
-use super::objects::ObjectReader;
 use super::repository::{Delta, DeltaKind};
 use crate::action::{Action, ActionKind, FileChange, FileEffect};
 use crate::actor::Actor;
@@ -17,6 +16,7 @@ use crate::context::EvalContext;
 use crate::decide::RuleMatch;
 use crate::rule::{Rule, RuleKind, Trigger};
 use crate::rule_set::RuleSet;
+use ordain_system::git_objects::ObjectReader;
 
 /// A larger file is not searched for added lines. It is refused if an `adds` rule applies to it.
 const MAX_SEARCHED_MIB: usize = 256;

@@ -4,10 +4,10 @@
 
 mod boundaries;
 mod checker;
+mod commit_files;
 mod error;
 pub(crate) mod history;
 mod message;
-mod objects;
 mod push;
 mod report;
 pub mod repository;

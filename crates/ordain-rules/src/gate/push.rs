@@ -94,7 +94,7 @@ impl Gate<'_> {
         if is_null_id(id) {
             return Ok(None);
         }
-        self.objects.commit_id(id)
+        self.objects.commit_id(id).map_err(GateError::ReadObject)
     }
 
     /// The name of the remote that has this address. Anything else is a name already.
@@ -263,7 +263,7 @@ impl<'a> PushCheck<'a> {
         let tips = self
             .refs
             .iter()
-            .filter(|pushed| applies_to_branch(rule, pushed.update.branch()) != Match::No)
+            .filter(|pushed| applies_to_branch(rule, pushed.update.branch(), false) != Match::No)
             .filter_map(|pushed| pushed.new.as_deref());
         self.graph.ancestry(tips.collect())
     }

@@ -1,14 +1,12 @@
 //! Asks git what a commit or a push contains. Only plumbing is used, so no setting or attribute can hide a change.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
-use ordain_system::{git, paths};
+use ordain_system::{git, os_text, paths};
 
 use super::error::GateError;
 
@@ -102,7 +100,7 @@ impl Repository {
     }
 
     fn printed_path(&self, output: &[u8]) -> PathBuf {
-        let path = OsStr::from_bytes(output.strip_suffix(b"\n").unwrap_or(output));
+        let path = os_text::from_bytes(output.strip_suffix(b"\n").unwrap_or(output));
         paths::absolute(&self.cwd, path)
     }
 
@@ -370,7 +368,7 @@ impl Repository {
     }
 
     fn absolute(&self, relative: &[u8]) -> PathBuf {
-        self.root.join(OsStr::from_bytes(relative))
+        self.root.join(os_text::from_bytes(relative))
     }
 
     fn run(&self, arguments: &[&str]) -> Result<Vec<u8>, GateError> {

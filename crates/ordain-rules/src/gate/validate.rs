@@ -1,11 +1,10 @@
 //! Runs the `validate` commands of a rule.
 
 use std::io;
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
-use rustix::process::geteuid;
+use ordain_system::fs::belongs_to_another_user;
+use ordain_system::process::posix_shell;
 
 use super::error::GateError;
 use super::repository::Repository;
@@ -38,7 +37,7 @@ pub(super) fn run(rule: &Rule, repository: &Repository) -> Result<(), Validation
     // These variables would point every git command, even one in a test's scratch repository, at this repository.
     let git_variables = repository.text(&["rev-parse", "--local-env-vars"])?;
     for command in rule.validate.iter().cloned() {
-        let mut shell = Command::new("sh");
+        let mut shell = Command::new(posix_shell());
         shell
             .args(["-c", &command])
             .current_dir(folder)
@@ -54,9 +53,4 @@ pub(super) fn run(rule: &Rule, repository: &Repository) -> Result<(), Validation
         }
     }
     Ok(())
-}
-
-fn belongs_to_another_user(file: &Path) -> bool {
-    file.metadata()
-        .is_ok_and(|metadata| metadata.uid() != 0 && metadata.uid() != geteuid().as_raw())
 }

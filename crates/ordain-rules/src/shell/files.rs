@@ -18,7 +18,7 @@ impl Shell<'_> {
             .next()
             .is_some_and(shell_word::is_wholly_unknown);
         let base = if starts_unknown {
-            Path::new("/")
+            paths::top(&self.scope.cwd)
         } else {
             &self.scope.cwd
         };

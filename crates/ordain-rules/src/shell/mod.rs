@@ -23,8 +23,8 @@ mod scope;
 mod scripts;
 mod stream;
 mod syntax;
-mod zsh;
 mod windows;
+mod zsh;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
@@ -33,13 +33,13 @@ use std::sync::Arc;
 
 use ordain_system::shell::is_zsh;
 
-use self::programs::git::Checkouts;
 pub(crate) use self::either::powershell_or_bash_actions;
+use self::programs::git::Checkouts;
 pub(crate) use self::quoting::split;
 use self::scope::{PossibleValues, Scope};
 use self::stream::Stream;
-use self::zsh::UnixShell;
 pub(crate) use self::windows::is_cmdlet_name;
+use self::zsh::UnixShell;
 use crate::action::{Action, ActionKind, CommandLine, UnanalyzableReason};
 use crate::context::EvalContext;
 use crate::search::Search;
@@ -87,9 +87,9 @@ pub(crate) fn actions(command: &str, cwd: &Path, context: EvalContext) -> Vec<Ac
 
 fn actions_in(language: UnixShell, command: &str, cwd: &Path, context: EvalContext) -> Vec<Action> {
     actions_of(cwd, context, |shell| {
-shell.origin.shell = language;
-shell.run_source(command);
-})
+        shell.origin.shell = language;
+        shell.run_source(command);
+    })
 }
 
 /// The actions that `command` would take if PowerShell ran it in `cwd`.

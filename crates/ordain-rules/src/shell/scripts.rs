@@ -148,7 +148,12 @@ impl Shell<'_> {
             .unwrap_or(path)
     }
 
-    pub(super) fn run_script_source(&mut self, file: &Path, source: &str, run: impl FnOnce(&mut Self, &str)) {
+    pub(super) fn run_script_source(
+        &mut self,
+        file: &Path,
+        source: &str,
+        run: impl FnOnce(&mut Self, &str),
+    ) {
         let outer = self.origin.clone();
         self.origin.cause = Some(Arc::new(CommandLine {
             words: Vec::new(),

@@ -1,6 +1,6 @@
 //! Shell commands under two rules: never push, and never touch the migrations.
 
-use std::os::unix::fs::symlink;
+use ordain_system::fs::write_link;
 
 use serde_json::Value;
 
@@ -236,8 +236,8 @@ fn what_only_looks_like_a_push_is_allowed() {
 #[test]
 fn a_write_is_seen_however_it_is_made() {
     let project = guarded_project();
-    symlink("migrations", project.path("db")).unwrap();
-    symlink("migrations/new.sql", project.path("dangling")).unwrap();
+    write_link(&project.path("db"), "migrations".as_ref()).unwrap();
+    write_link(&project.path("dangling"), "migrations/new.sql".as_ref()).unwrap();
     project.write(
         "fix.diff",
         "--- a/migrations/001.sql\n+++ b/migrations/001.sql\n@@ -1 +1 @@\n-a\n+b\n",

@@ -1,6 +1,6 @@
 //! Approvals, self-protection and broken rule files.
 
-use std::os::unix::fs::symlink;
+use ordain_system::fs::write_link;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
@@ -324,7 +324,7 @@ fn a_broken_rule_file_allows_only_reading_and_fixing() {
 #[test]
 fn a_dangling_link_is_a_broken_rule_file() {
     let project = Project::new("");
-    symlink("moved.toml", project.path("ordain.local.toml")).unwrap();
+    write_link(&project.path("ordain.local.toml"), "moved.toml".as_ref()).unwrap();
     assert!(
         matches!(project.shell("make"), GuardOutcome::Deny(text) if text.contains("target is missing"))
     );

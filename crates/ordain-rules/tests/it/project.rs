@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ordain_rules::{Guard, GuardOutcome, ToolCall};
+use ordain_system::fs::{Disk, FileSystem};
 use ordain_system::{Env, paths};
 
 /// Two sibling folders, `home` and `repo`. Paths are given relative to `repo`.
@@ -18,7 +19,7 @@ pub struct Project {
 impl Project {
     pub fn new(rules: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let base = folder.path().canonicalize().unwrap();
+        let base = Disk.resolve(folder.path()).unwrap();
         let env = Env::from_iter([("HOME", base.join("home"))]);
         let project = Self {
             root: base.join("repo"),

@@ -3,6 +3,7 @@
 use ordain_rules::ToolCall;
 use ordain_system::Env;
 use ordain_system::fs::Memory;
+use ordain_system::paths::with_slashes;
 
 /// The files that the call touches in a small project, joined by commas.
 fn touched(call: &ToolCall) -> String {
@@ -20,7 +21,7 @@ fn touched(call: &ToolCall) -> String {
     let paths = call.touches(&fs, &Env::default());
     paths
         .iter()
-        .map(|path| path.strip_prefix("/repo").unwrap().to_str().unwrap())
+        .map(|path| with_slashes(path.strip_prefix("/repo").unwrap()))
         .collect::<Vec<_>>()
         .join(",")
 }

@@ -1,5 +1,6 @@
 //! Reading and writing files. The libraries read through [`FileSystem`], so most tests run in memory.
 
+mod access;
 mod disk;
 mod memory;
 mod names;
@@ -9,10 +10,13 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use access::{belongs_to_another_user, private_temp_folder};
 pub use disk::{Disk, changed_at, is_executable, link_chain};
 pub use memory::Memory;
 pub use names::{DiskNames, PathSet, stored_spelling};
-pub use write::{remove_drafts, write_atomically, write_link, write_program};
+pub use write::{
+    link_or_copy, remove_drafts, remove_file, write_atomically, write_link, write_program,
+};
 
 use crate::walk::Walk;
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -83,12 +82,11 @@ pub fn exec<'a>(
             Mount::Hidden => bwrap.args(["--ro-bind", "/dev/null"]).arg(path),
         };
     }
-    on_keyboard_signals(libc::SIG_IGN);
     bwrap
         .envs(variables.iter().cloned())
         .arg("--")
-        .args(command)
-        .exec()
+        .args(command);
+    replace_process(&mut bwrap)
 }
 
 /// The last step, taken inside the sandbox: runs the command for as long as the covered paths keep their mounts.
@@ -119,11 +117,20 @@ pub fn make_unreadable(file: &Path, is_executable: bool) -> std::io::Result<()> 
     }
 }
 
-/// Ctrl-C reaches bubblewrap too, which would die of it and kill a command that meant to carry on.
+/// Ctrl-C is ignored first: it reaches bubblewrap too, which would die of it and kill a command that meant to carry on.
+#[cfg(unix)]
 #[expect(unsafe_code, reason = "the standard library cannot ignore a signal")]
-fn on_keyboard_signals(disposition: libc::sighandler_t) {
+fn replace_process(command: &mut Command) -> std::io::Error {
+    use std::os::unix::process::CommandExt;
+
     for signal in [libc::SIGINT, libc::SIGQUIT] {
-        // SAFETY: the caller passes one of the system's own dispositions, so no code runs as a handler.
-        unsafe { libc::signal(signal, disposition) };
+        // SAFETY: this is one of the system's own dispositions, so no code runs as a handler.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
     }
+    command.exec()
+}
+
+#[cfg(windows)]
+fn replace_process(_command: &mut Command) -> std::io::Error {
+    std::io::ErrorKind::Unsupported.into()
 }

@@ -1,10 +1,13 @@
-//! Confines this process, and all that it starts, for good: no network but loopback, and folders made read-only.
+//! Confines what this process starts, for good: no network but loopback, and folders made read-only.
+//!
+//! On Linux the process itself moves into namespaces. On macOS only what [`command`] starts is confined.
 
-pub use imp::{cut_off_network, protect};
+pub use imp::{command, cut_off_network, protect};
 
 #[cfg(target_os = "linux")]
 mod imp {
     use std::path::{Path, PathBuf};
+    use std::process::Command;
     use std::{fs, io};
 
     use rustix::fs::StatVfsMountFlags;
@@ -13,6 +16,11 @@ mod imp {
     use rustix::thread::UnshareFlags;
 
     use crate::process::loopback;
+
+    /// A command that is confined as far as was asked for.
+    pub fn command(program: &Path) -> Command {
+        Command::new(program)
+    }
 
     /// Must be called while the process has one thread. Some systems grant a user namespace and then refuse
     /// to set it up, which cannot be undone, so try this in a child process first.
@@ -61,15 +69,71 @@ mod imp {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(target_os = "macos")]
 mod imp {
     use std::io;
     use std::path::{Path, PathBuf};
+    use std::process::Command;
+    use std::sync::{Mutex, MutexGuard, PoisonError};
 
+    use crate::process::seatbelt::Profile;
+
+    /// A process can enter a sandbox only once, so the rules are gathered here and each child enters by itself.
+    static PROFILE: Mutex<Option<Profile>> = Mutex::new(None);
+
+    fn profile() -> MutexGuard<'static, Option<Profile>> {
+        PROFILE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A command that is confined as far as was asked for.
+    pub fn command(program: &Path) -> Command {
+        match &*profile() {
+            Some(profile) => profile.command(program),
+            None => Command::new(program),
+        }
+    }
+
+    /// Fails if this process is in a sandbox already.
+    pub fn cut_off_network() -> io::Result<()> {
+        let offline = Profile::default();
+        let trial = offline.command(Path::new("/usr/bin/true")).output()?;
+        if !trial.status.success() {
+            return Err(io::Error::other(String::from_utf8_lossy(&trial.stderr)));
+        }
+        *profile() = Some(offline);
+        Ok(())
+    }
+
+    /// Makes a folder read-only, but for the folders of `except`. Call it after [`cut_off_network`].
+    pub fn protect(folder: &Path, except: &[PathBuf]) -> io::Result<()> {
+        let mut profile = profile();
+        let profile = profile.as_mut().ok_or(io::ErrorKind::Unsupported)?;
+        // The sandbox compares paths after following links.
+        for own in except {
+            profile.writable.push(own.canonicalize()?);
+        }
+        profile.read_only.push(folder.canonicalize()?);
+        Ok(())
+    }
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+mod imp {
+    use std::io;
+    use std::path::{Path, PathBuf};
+    use std::process::Command;
+
+    /// A plain command, since this system confines nothing.
+    pub fn command(program: &Path) -> Command {
+        Command::new(program)
+    }
+
+    /// Always fails on this system.
     pub fn cut_off_network() -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    /// Always fails on this system.
     pub fn protect(_folder: &Path, _except: &[PathBuf]) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }

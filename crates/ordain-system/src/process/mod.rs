@@ -4,20 +4,37 @@ pub mod ancestry;
 pub mod bubblewrap;
 pub mod confinement;
 pub mod deadline;
+pub mod group;
 #[cfg(target_os = "linux")]
 pub mod loopback;
+mod programs;
+#[cfg(any(target_os = "macos", test))]
+mod seatbelt;
 #[cfg(target_os = "linux")]
 mod supervisor;
 
-use std::path::PathBuf;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use crate::Env;
-use crate::fs::is_executable;
+pub use programs::{posix_shell, programs_on_path};
+use signal_hook::consts as signals;
 
-/// Every executable file of this name in the absolute folders of `PATH`, in order.
-pub fn programs_on_path(env: &Env, name: &str) -> impl Iterator<Item = PathBuf> {
-    let folders = std::env::split_paths(env.get("PATH").unwrap_or_default());
-    folders
-        .map(move |folder| folder.join(name))
-        .filter(|path| path.is_absolute() && is_executable(path))
+/// The signals that ask a process to stop.
+const STOP_SIGNALS: &[i32] = &[
+    signals::SIGINT,
+    signals::SIGTERM,
+    #[cfg(unix)]
+    signals::SIGHUP,
+    #[cfg(windows)]
+    signals::SIGBREAK,
+];
+
+/// From now on a request to stop, such as Ctrl-C, sets the returned flag and does not end this process.
+pub fn catch_interruptions() -> io::Result<Arc<AtomicBool>> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for &signal in STOP_SIGNALS {
+        signal_hook::flag::register(signal, Arc::clone(&interrupted))?;
+    }
+    Ok(interrupted)
 }

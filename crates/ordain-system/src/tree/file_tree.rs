@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -12,6 +11,7 @@ use super::tracked::TrackedPaths;
 use crate::fs::{Disk, FileSystem};
 use crate::git;
 use crate::gitignore::{IgnoreFile, is_excluded};
+use crate::os_text;
 
 /// A repository as it was when walked. Only its own ignore files count, never the user's global one.
 pub struct FileTree {
@@ -128,18 +128,23 @@ impl FileTree {
         };
         let mut entry = &self.top;
         loop {
-            rest = rest.strip_prefix(b"/").unwrap_or(rest);
+            rest = without_leading_separator(rest);
             match &entry.node {
-                TreeNode::Link(end) => return self.follow(end, path.as_os_str().as_bytes(), rest),
+                TreeNode::Link(end) => {
+                    return self.follow(end, path.as_os_str().as_encoded_bytes(), rest);
+                }
                 _ if rest.is_empty() => return PathLookup::Found(entry, path.into()),
                 TreeNode::File(_) | TreeNode::Special => return PathLookup::Missing,
                 TreeNode::Folder(folder)
                     if !folder.entries.is_empty() || !self.has_submodules() =>
                 {
                     let name;
-                    (name, rest) =
-                        rest.split_at(rest.iter().position(|&b| b == b'/').unwrap_or(rest.len()));
-                    let Some(inner) = folder.get(OsStr::from_bytes(name)) else {
+                    (name, rest) = rest.split_at(
+                        rest.iter()
+                            .position(|&b| is_separator(b))
+                            .unwrap_or(rest.len()),
+                    );
+                    let Some(inner) = folder.get(os_text::from_bytes(name)) else {
                         return PathLookup::Missing;
                     };
                     entry = inner;
@@ -224,14 +229,17 @@ impl FileTree {
     }
 
     fn below_root<'p>(&self, path: &'p Path) -> Option<&'p [u8]> {
-        let root = self.root.as_os_str().as_bytes();
-        let rest = path
-            .as_os_str()
-            .as_bytes()
-            .strip_prefix(root.strip_suffix(b"/").unwrap_or(root))?;
-        match rest {
-            [] | [b'/', ..] => Some(rest),
-            _ => None,
+        let root = self.root.as_os_str().as_encoded_bytes();
+        let bytes = path.as_os_str().as_encoded_bytes();
+        match bytes.strip_prefix(root) {
+            Some(rest) if rest.first().is_none_or(|&byte| is_separator(byte)) => Some(rest),
+            // The root may end in a separator, or be spelled with the other one of Windows.
+            _ => Some(
+                path.strip_prefix(&self.root)
+                    .ok()?
+                    .as_os_str()
+                    .as_encoded_bytes(),
+            ),
         }
     }
 
@@ -242,21 +250,31 @@ impl FileTree {
         path: &[u8],
         rest: &[u8],
     ) -> PathLookup<'_, 'p> {
-        let link = Path::new(OsStr::from_bytes(&path[..path.len() - rest.len()]))
-            .components()
-            .as_path();
+        let link = os_text::from_bytes(&path[..path.len() - rest.len()]);
+        let link = Path::new(&link).components().as_path();
         let Ok(end) = &**end.get_or_init(|| Box::new(Disk.resolve(link))) else {
             return PathLookup::Unknown;
         };
         let onward = if rest.is_empty() {
             end.clone()
         } else {
-            end.join(OsStr::from_bytes(rest))
+            end.join(os_text::from_bytes(rest))
         };
         match self.lookup(&onward) {
             PathLookup::Found(entry, real) => PathLookup::Found(entry, real.into_owned().into()),
             PathLookup::Missing => PathLookup::Missing,
             PathLookup::Unknown => PathLookup::Unknown,
         }
+    }
+}
+
+fn is_separator(byte: u8) -> bool {
+    std::path::is_separator(byte.into())
+}
+
+fn without_leading_separator(path: &[u8]) -> &[u8] {
+    match path {
+        [first, rest @ ..] if is_separator(*first) => rest,
+        _ => path,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::git;
+use crate::{git, os_text};
 
 /// What `git ls-files` printed, which is sorted by bytes.
 pub struct TrackedPaths {
@@ -32,7 +32,7 @@ impl TrackedPaths {
 
     /// Whether the relative path is a tracked file, or a folder with one below it.
     pub fn contains(&self, path: &Path) -> bool {
-        let path = path.as_os_str().as_encoded_bytes();
+        let path = &os_text::for_git(path)[..];
         self.any_starts_with(&[path, b"\0"].concat())
             || self.any_starts_with(&[path, b"/"].concat())
     }

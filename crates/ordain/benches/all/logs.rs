@@ -31,7 +31,7 @@ pub fn run() {
         generate.args(is_hard.then_some("--hard"));
         assert!(generate.output().unwrap().status.success());
         // Writing them out would otherwise take a core from whichever program can use it.
-        rustix::fs::sync();
+        let _ = Command::new("sync").status();
 
         let misfire = scratch
             .rival("venv/bin/misfire", &["rank"], None, 0)

@@ -7,12 +7,12 @@ use anyhow::{Context, bail};
 use ordain_rules::ProjectRules;
 use ordain_rules::actor::OWN_MARKER;
 use ordain_rules::sandbox::{Placeholders, SandboxPlan};
-use ordain_system::Env;
 use ordain_system::process::bubblewrap::{self, SandboxEnd};
 use ordain_system::text::counted;
+use ordain_system::{Env, System};
 
 use super::{CommandContext, Outcome};
-use crate::terminal;
+use crate::{agent_sandbox, terminal};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -42,13 +42,16 @@ impl Args {
         {
             return supervise(program, arguments, here);
         }
-        let bwrap = bubblewrap::find(&here.env)
-            .context("the sandbox needs Linux and bubblewrap; install the `bubblewrap` package")?;
         let rules = here.rules();
         if let Some(error) = rules.files.iter().find_map(|file| file.errors.first()) {
             bail!("{error}; fix it first, since the sandbox is made from the rules");
         }
         let plan = plan_sandbox(&rules, &here.env);
+        if System::CURRENT != System::Linux {
+            return agent_sandbox::print_settings(&self.command, plan.mounts());
+        }
+        let bwrap = bubblewrap::find(&here.env)
+            .context("the sandbox needs Linux and bubblewrap; install the `bubblewrap` package")?;
 
         let ordain = std::env::current_exe().context("cannot find ordain's own program")?;
         let mut command = vec![ordain.into(), "run".into(), "--inside".into(), "--".into()];

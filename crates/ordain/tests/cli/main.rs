@@ -11,13 +11,17 @@ mod effects;
 mod embedding;
 mod explain;
 mod gate;
+#[cfg(unix)]
 mod handlers;
 mod hook;
 mod hook_gate;
-mod hook_selection;
 mod hook_history;
 mod hook_managers;
+mod hook_selection;
+#[cfg(unix)]
 mod install;
+#[cfg(windows)]
+mod install_windows;
 mod manual;
 mod powershell;
 mod prove;

@@ -6,6 +6,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use ordain_system::fs::{Disk, FileSystem, write_link};
+use ordain_system::paths;
+use ordain_system::process::posix_shell;
+
 pub const ORDAIN: &str = env!("CARGO_BIN_EXE_ordain");
 
 /// Two sibling folders: `home`, and `repo`, a git repository. Paths are given relative to their parent.
@@ -21,11 +25,16 @@ pub struct CommandOutput {
     pub stderr: String,
 }
 
+/// Wine has neither git nor a shell.
+pub fn is_under_wine() -> bool {
+    cfg!(windows) && std::env::var_os("WINEPREFIX").is_some()
+}
+
 impl Sandbox {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let sandbox = Self {
-            base: folder.path().canonicalize().unwrap(),
+            base: Disk.resolve(folder.path()).unwrap(),
             _cleanup: folder,
         };
         fs::create_dir(sandbox.path("repo")).unwrap();
@@ -33,12 +42,22 @@ impl Sandbox {
             "home/.gitconfig",
             "[user]\nname = dev\nemail = dev@example.com\n",
         );
-        sandbox.git(&["init", "-q", "-b", "main"]);
+        if is_under_wine() {
+            sandbox
+                .write("repo/.git/HEAD", "ref: refs/heads/main\n")
+                .write("repo/.git/config", "[core]\n");
+        } else {
+            sandbox.git(&["init", "-q", "-b", "main"]);
+        }
         sandbox
     }
 
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.base.join(path)
+        if cfg!(windows) {
+            paths::join(&self.base, path)
+        } else {
+            self.base.join(path)
+        }
     }
 
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
@@ -47,14 +66,14 @@ impl Sandbox {
     }
 
     pub fn link(&self, path: impl AsRef<Path>, target: impl AsRef<Path>) -> &Self {
-        std::os::unix::fs::symlink(target, self.with_parents(path)).unwrap();
+        write_link(&self.path(path), target.as_ref()).unwrap();
         self
     }
 
     /// Writes an executable shell script.
     pub fn program(&self, path: impl AsRef<Path>, script: &str) -> &Self {
         // A shell writes it: a file that this process held open could not be run by another thread's child.
-        let mut shell = self.command("sh");
+        let mut shell = self.command(posix_shell());
         shell
             .args(["-c", r#"rm -f "$0" && cat >"$0" && chmod +x "$0""#])
             .arg(self.with_parents(path));
@@ -74,7 +93,13 @@ impl Sandbox {
             .current_dir(self.path("repo"))
             .env_clear()
             .env("HOME", self.path("home"));
-        command.env("PATH", "/usr/local/bin:/usr/bin:/bin");
+        if cfg!(windows) {
+            for name in ["ComSpec", "PATH", "PATHEXT", "SystemRoot", "TEMP"] {
+                command.envs(std::env::var_os(name).map(|value| (name, value)));
+            }
+        } else {
+            command.env("PATH", "/usr/local/bin:/usr/bin:/bin");
+        }
         command
     }
 
@@ -91,12 +116,10 @@ impl Sandbox {
             scope.spawn(move || stdin.write_all(input.as_bytes()));
             child.wait_with_output().unwrap()
         });
-        let masked =
-            |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(self.base.to_str().unwrap(), "");
         CommandOutput {
             code: output.status.code().unwrap_or(-1),
-            stdout: masked(&output.stdout),
-            stderr: masked(&output.stderr),
+            stdout: self.masked(&output.stdout),
+            stderr: self.masked(&output.stderr),
         }
     }
 
@@ -108,11 +131,33 @@ impl Sandbox {
         self.run(self.command("git").args(args), "").succeeds()
     }
 
+    /// The text without the scratch folder's path. On Windows the rest of such a path gets slashes.
+    fn masked(&self, output: &[u8]) -> String {
+        let mut text = String::from_utf8_lossy(output).into_owned();
+        if cfg!(windows) {
+            let base = self.base.to_str().unwrap();
+            text = mask_windows_paths(&text, &base.replace('\\', r"\\"), r"\\");
+            text = mask_windows_paths(&text, base, r"\");
+        }
+        text.replace(&*paths::with_slashes(&self.base), "")
+    }
+
     fn with_parents(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         path
     }
+}
+
+fn mask_windows_paths(text: &str, base: &str, separator: &str) -> String {
+    let mut parts = text.split(base);
+    let mut masked = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let end = part.find([' ', '"', '\n']).unwrap_or(part.len());
+        masked.push_str(&part[..end].replace(separator, "/"));
+        masked.push_str(&part[end..]);
+    }
+    masked
 }
 
 impl CommandOutput {

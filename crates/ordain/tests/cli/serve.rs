@@ -53,9 +53,12 @@ fn sessions_are_independent_and_resume_in_another_process() {
         1
     );
 
-    let state = answers[7]["result"]["state"]
-        .to_string()
-        .replace("\"/repo", &format!("\"{}", sandbox.path("repo").display()));
+    let state = answers[7]["result"]["state"].to_string().replace(
+        "\"/repo",
+        json!(sandbox.path("repo"))
+            .to_string()
+            .trim_end_matches('"'),
+    );
     let resume = request(
         "open",
         &json!({"cwd": ".", "state": serde_json::from_str::<Value>(&state).unwrap()}),

@@ -131,7 +131,9 @@ mod tests {
 
     fn read(script: &str) -> Vec<String> {
         let show = |call| match call {
-            ToolCall::Shell { command, cwd, .. } => format!("{}$ {command}", cwd.display()),
+            ToolCall::Shell { command, cwd, .. } => {
+                format!("{}$ {command}", paths::with_slashes(&cwd))
+            }
             ToolCall::Patch { text, .. } => text,
             other => panic!("{other:?}"),
         };

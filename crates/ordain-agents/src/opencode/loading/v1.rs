@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use ordain_system::paths;
+
 use super::{
     AGENTS_FILE, CLAUDE_GLOBAL_FILE, CLAUDE_SKILLS, DISABLE_CLAUDE, NAMES, OWN_SKILLS,
     SHARED_SKILLS, configured_files, folders_up_to, front_matter_error,
@@ -114,5 +116,8 @@ fn why_not_listed(skill: &SkillFile<'_>) -> Option<MissReason> {
 
 /// From the start folder up to the git root, or all the way up without one.
 fn project_folders<'a>(loader: &Loader<'a>) -> Vec<&'a Path> {
-    folders_up_to(loader, loader.git_root().unwrap_or(Path::new("/")))
+    folders_up_to(
+        loader,
+        loader.git_root().unwrap_or(paths::top(loader.start)),
+    )
 }

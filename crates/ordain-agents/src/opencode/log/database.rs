@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use ordain_system::System;
+use ordain_system::fs::{Disk, FileSystem};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
@@ -23,9 +25,15 @@ pub(super) fn with_database<T>(
     file: &Path,
     read: impl FnOnce(&Connection) -> rusqlite::Result<T>,
 ) -> io::Result<T> {
-    let database = open(&fs::canonicalize(file)?).map_err(io::Error::other)?;
+    let database = open(&Disk.resolve(file)?).map_err(io::Error::other)?;
     read(&database).map_err(io::Error::other)
 }
+
+/// The option that makes SQLite take no locks.
+const WITHOUT_LOCKS: &str = match System::CURRENT {
+    System::Linux | System::MacOs => "vfs=unix-none",
+    System::Windows => "vfs=win32-none",
+};
 
 /// Opens the database so that SQLite writes nothing to it or beside it, as even a read-only connection would.
 fn open(file: &Path) -> rusqlite::Result<Connection> {
@@ -36,7 +44,7 @@ fn open(file: &Path) -> rusqlite::Result<Connection> {
         // OpenCode is running, or was killed, and its latest rows are in the write-ahead log.
         (true, true) => ("readonly_shm=1", "NORMAL"),
         // A copy without the log's index, which is then built in memory.
-        (true, false) => ("vfs=unix-none", "EXCLUSIVE"),
+        (true, false) => (WITHOUT_LOCKS, "EXCLUSIVE"),
     };
     let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY

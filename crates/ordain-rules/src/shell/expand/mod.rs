@@ -135,7 +135,8 @@ impl Shell<'_> {
             "/dev/fd/{}",
             FIRST_SUBSTITUTION_FD + self.written_files.len()
         );
-        self.written_files.insert(name.as_str().into(), output);
+        self.written_files
+            .insert(self.resolve_normalized(&name), output);
         name
     }
 }

@@ -8,12 +8,18 @@ use anstyle::Style;
 use ordain_connect::install::{FileContent, PlannedChange};
 use ordain_connect::prove::ProveError;
 use ordain_rules::secrets;
-use ordain_system::Env;
+use ordain_system::{Env, System};
 use similar::{ChangeTag, TextDiff};
 
 use crate::agent_runs;
 use crate::commands::CommandContext;
 use crate::terminal::{self, ACCENT, BAD, BOLD, DIM, GOOD, paint};
+
+const WHY_COPIED: &str = if System::CURRENT.has_links() {
+    ", as it runs from a cache, a build folder or a virtual environment"
+} else {
+    ""
+};
 
 pub struct InstallReport<'a> {
     out: Box<dyn Write>,
@@ -93,9 +99,7 @@ impl<'a> InstallReport<'a> {
             ),
             (_, Some(node)) if node.text().is_none() => (
                 ("copy", "copied"),
-                format!(
-                    "ordain to {path}, as it runs from a cache, a build folder or a virtual environment; install again after an upgrade"
-                ),
+                format!("ordain to {path}{WHY_COPIED}; install again after an upgrade"),
             ),
             (None, _) => (("create", "created"), path),
             (Some(_), _) => (("edit", "edited"), path),
