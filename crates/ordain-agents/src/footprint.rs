@@ -1,7 +1,8 @@
 //! The files that a repository keeps for an agent, by which one can tell that it is used there.
 
-use ordain_instructions::imports::ImportMention;
 use std::path::Path;
+
+use ordain_instructions::imports::ImportMention;
 
 use crate::settings::Syntax;
 
@@ -45,7 +46,7 @@ pub struct RepositoryFiles {
     /// Its settings files. Those with `.local.` in their name are one developer's.
     pub settings: &'static [(&'static str, Syntax)],
     /// The other files and folders that only this agent has a use for.
-    pub signs: &'static [&'static str],
+    pub exclusive_paths: &'static [&'static str],
     /// What it shares with other agents, but is the best-known user of.
-    pub hints: &'static [&'static str],
+    pub shared_paths: &'static [&'static str],
 }

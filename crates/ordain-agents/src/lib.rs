@@ -1,4 +1,6 @@
 //! What ordain knows about each coding agent.
+//!
+//! This crate is internal to ordain. Its API may change in any release.
 
 mod claude;
 mod codex;
@@ -53,7 +55,7 @@ pub fn is_instruction_name(name: &OsStr, settings: &Settings) -> bool {
             .any(|known| name == *known)
 }
 
-/// A coding agent. Every agent loads files; each other capability is optional, and is one file in its folder.
+/// A coding agent. Every agent loads files; each other capability is optional, and is one module in its folder.
 pub trait Agent: loading::Loading + footprint::Footprint + Sync {
     /// Its names.
     fn identity(&self) -> Identity;
@@ -64,7 +66,7 @@ pub trait Agent: loading::Loading + footprint::Footprint + Sync {
     /// The releases that ordain was tested with, and what does not work in some.
     fn releases(&self) -> &'static Releases;
 
-    /// How its hook events and their replies read.
+    /// Parses its hook events and formats the replies.
     fn hooks(&self) -> Option<&dyn hook::HookProtocol> {
         None
     }
@@ -79,7 +81,7 @@ pub trait Agent: loading::Loading + footprint::Footprint + Sync {
         None
     }
 
-    /// How its session logs read.
+    /// Parses its session logs.
     fn logs(&self) -> Option<&dyn log::LogReader> {
         None
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ordain_agents::log::CallOutcome;
 use ordain_rules::Decision;
-use ordain_system::text::{listed, shell_word};
+use ordain_system::text::{listed, shell_quote};
 
 use crate::report::{Report, RuleReport, Violation, agent_title};
 use crate::snapshot::ProjectSnapshot;
@@ -148,7 +148,7 @@ fn undelivered_rules(report: &Report, snapshot: &ProjectSnapshot<'_>) -> Option<
         }
         None => format!(
             "`ordain explain --find {}` shows whether it arrives today.",
-            shell_word(&group.rules[0].says)
+            shell_quote(&group.rules[0].says)
         ),
     };
     let broken = group.were_broken();
@@ -178,7 +178,7 @@ fn unguided_folders(report: &Report, snapshot: &ProjectSnapshot<'_>) -> Option<S
         }
         None => format!(
             "`ordain explain --touch {}` shows whether they arrive today",
-            shell_word(&most_edited.folder)
+            shell_quote(&most_edited.folder)
         ),
     };
     Some(format!(

@@ -74,17 +74,17 @@ fn rule_reports(
         .iter()
         .map(|audited| empty_rule_report(snapshot, audited, agents))
         .collect();
-    let mut counted = HashSet::new();
+    let mut pluralize = HashSet::new();
     for audit in audits {
         let mut broken = HashSet::new();
         for (key, violation) in audit.violations.drain(..) {
-            if counted.insert(key) {
+            if pluralize.insert(key) {
                 broken.insert(key.rule);
                 reports[key.rule].violations.push(violation);
             }
         }
         for &key in &audit.unclear_calls {
-            if counted.insert(key) {
+            if pluralize.insert(key) {
                 reports[key.rule].unclear_calls += 1;
             }
         }
@@ -254,13 +254,13 @@ fn unguided_folders(
     snapshot: &ProjectSnapshot<'_>,
     audits: &[SessionAudit<'_>],
 ) -> Vec<UnguidedFolder> {
-    let mut counted = HashSet::new();
+    let mut pluralize = HashSet::new();
     let mut entries = BTreeMap::new();
     for audit in audits {
         let agent = audit.agent_id();
         let mut session_folders = HashSet::new();
         for edit in &audit.unguided_edits {
-            if !counted.insert(edit) {
+            if !pluralize.insert(edit) {
                 continue;
             }
             let entry = entries

@@ -112,7 +112,7 @@ impl<'a> ModelContext<'a> {
             self.add_unnamed_file(line, text, agent, &home);
         }
         let start_folder = self.start_folder.clone();
-        for folder in paths::descent(project.root(), &start_folder) {
+        for folder in paths::folders_between(project.root(), &start_folder) {
             self.add_unnamed_file(line, text, agent, folder);
         }
     }

@@ -2,6 +2,8 @@
 //!
 //! [`Auditor::new`] finds the sessions and takes a snapshot of the project. [`Auditor::run`] replays each log,
 //! checks its tool calls against the rules, and adds the results up to a [`Report`].
+//!
+//! This crate is internal to ordain. Its API may change in any release.
 
 mod advice;
 mod aggregate;

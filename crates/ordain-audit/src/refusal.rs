@@ -1,9 +1,9 @@
 //! What ordain itself said to a call, as the call's result records it.
 
-use ordain_rules::refusal::{self, RefusalText};
 use std::collections::HashSet;
 
 use ordain_agents::log::{CallOutcome, Json, unescape};
+use ordain_rules::refusal::{self, RefusalText};
 use ordain_rules::{Decision, Rule};
 
 /// The text of a refusal by an agent's hook or a git hook; empty if there was none.

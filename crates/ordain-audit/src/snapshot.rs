@@ -69,7 +69,7 @@ impl<'a> ProjectSnapshot<'a> {
             .iter()
             .map(AgentStatus::setup)
             .collect();
-        let found = loading::nearby(project, root, MAX_SEARCHED_ENTRIES).files;
+        let found = loading::find_nested_files(project, root, MAX_SEARCHED_ENTRIES).files;
         let (nested, unread) = found.split_at(found.len().min(MAX_NESTED_FILES));
         let overview = Overview::new(OverviewRequest {
             fs: &Disk,

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use ordain_instructions::config::ConfigError;
-use ordain_system::text::{counted, line_start};
+use ordain_system::text::{line_start, pluralize};
 
 use crate::codes::{Code, Severity};
 
@@ -77,7 +77,7 @@ impl Finding {
     pub fn repeated_in(self, files: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         let mut finding = self.with_related(files);
         if !finding.related.is_empty() {
-            let others = counted(finding.related.len(), "other file");
+            let others = pluralize(finding.related.len(), "other file");
             finding.message = format!("{}; the same goes for {others}", finding.message);
         }
         finding

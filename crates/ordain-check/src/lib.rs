@@ -9,6 +9,8 @@
 //! | `repo` | What the checks look at: files, settings and the agents in use |
 //! | `checks` | One module for each family of findings |
 //! | `report` | Filters and sorts the findings, and gives each its line and excerpt |
+//!
+//! This crate is internal to ordain. Its API may change in any release.
 
 mod checks;
 mod codes;

@@ -15,9 +15,8 @@ use ordain_rules::{HOOK_MANAGER_FILES, HookManager};
 use ordain_system::fs::is_executable;
 use ordain_system::paths::with_slashes;
 use ordain_system::process::programs_on_path;
-use ordain_system::text::shell_word;
-use ordain_system::System;
-use ordain_system::{Env, git};
+use ordain_system::text::shell_quote;
+use ordain_system::{Env, System, git};
 
 use self::settings_file::{read_settings, read_text, settings_text};
 use self::shell_script::OnFailure;
@@ -140,7 +139,7 @@ fi"#
     }
 
     fn script(self, program: &Path) -> String {
-        let program = shell_word(&with_slashes(program)).into_owned();
+        let program = shell_quote(&with_slashes(program)).into_owned();
         let command = self.command("\"$ordain\"", "\"$1\"");
         format!(
             r#"ordain={program}

@@ -9,6 +9,8 @@
 //! | [`doctor`] | Lists what does not work, each with its fix |
 //! | [`git_hooks`] | The git hooks that call `ordain gate` |
 //! | [`enforcement`] | What enforces a rule on this machine |
+//!
+//! This crate is internal to ordain. Its API may change in any release.
 
 pub mod doctor;
 pub mod enforcement;

@@ -73,7 +73,7 @@ impl FrontMatter {
     /// A field as one line of text, unless it is missing or blank.
     pub fn text(&self, key: &str) -> Option<String> {
         let words = scalars(self.fields.get(key)?).join(" ");
-        Some(text::squeezed(&words)).filter(|text| !text.is_empty())
+        Some(text::collapse_whitespace(&words)).filter(|text| !text.is_empty())
     }
 
     /// A field as a yes or no, unless it is missing or neither.

@@ -128,7 +128,7 @@ impl fmt::Display for Notice {
                 f,
                 "leads to {}, which {reason}, so that was withheld; to allow it, run `ordain trust {}`",
                 link.target.display(),
-                text::shell_word(&self.file.to_string_lossy()),
+                text::shell_quote(&self.file.to_string_lossy()),
             ),
             NoticeKind::Unreadable(cause) => write!(f, "cannot be read: {cause}"),
             NoticeKind::Missing => write!(

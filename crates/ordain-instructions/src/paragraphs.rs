@@ -208,7 +208,7 @@ fn ends_in_colon(text: &str) -> bool {
 fn digest(kind: BlockKind, source: &str) -> u64 {
     match kind {
         BlockKind::Heading(_) => xxh3_64(source.trim().trim_matches('#').trim().as_bytes()),
-        BlockKind::Prose => xxh3_64(text::squeezed(source).trim().as_bytes()),
+        BlockKind::Prose => xxh3_64(text::collapse_whitespace(source).trim().as_bytes()),
         _ => xxh3_64(source.trim().as_bytes()),
     }
 }

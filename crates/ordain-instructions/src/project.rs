@@ -138,7 +138,7 @@ impl Project {
     /// The folders from the root down to the start folder.
     #[doc(hidden)]
     pub fn chain(&self) -> Vec<&Path> {
-        paths::descent(&self.root, &self.start)
+        paths::folders_between(&self.root, &self.start)
     }
 
     /// The name by which a model or a person is told of a file.

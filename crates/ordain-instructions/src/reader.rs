@@ -39,7 +39,7 @@ pub(crate) struct FileContent {
 
 /// Why there is no content. The user has been told of anything but plain absence.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Unread {
+pub(crate) enum UnreadReason {
     Absent,
     /// Something is there, but is not to be sent.
     Skipped,
@@ -93,14 +93,18 @@ impl<'a> Reader<'a> {
         self.notices.push(self.project.notice(file, problem));
     }
 
-    pub fn read(&mut self, file: &Path, origin: ReadOrigin<'_>) -> Result<FileContent, Unread> {
+    pub fn read(
+        &mut self,
+        file: &Path,
+        origin: ReadOrigin<'_>,
+    ) -> Result<FileContent, UnreadReason> {
         let entry = self
             .fs
             .stat(file)
             .map_err(|error| self.report_error(file, &error))?;
         if entry.kind != Kind::File {
             self.report(file, NoticeKind::NotAFile);
-            return Err(Unread::Skipped);
+            return Err(UnreadReason::Skipped);
         }
         let real = self.resolve_if_allowed(file, entry.linked, origin)?;
         let limit = self.project.settings().max_source_bytes;
@@ -132,16 +136,16 @@ impl<'a> Reader<'a> {
     }
 
     /// Reports an error, unless it only says that nothing is there.
-    pub fn report_error(&mut self, file: &Path, error: &io::Error) -> Unread {
+    pub fn report_error(&mut self, file: &Path, error: &io::Error) -> UnreadReason {
         if is_dangling(error) {
             self.report(file, NoticeKind::Missing);
         }
         if is_absent(error) {
-            return Unread::Absent;
+            return UnreadReason::Absent;
         }
         self.report(file, NoticeKind::Unreadable(error.to_string()));
         self.failed.0.insert(file.to_owned());
-        Unread::Failed
+        UnreadReason::Failed
     }
 
     /// Finds where `file` really is, and withholds it if its origin may not lead there.
@@ -150,7 +154,7 @@ impl<'a> Reader<'a> {
         file: &Path,
         is_link: bool,
         origin: ReadOrigin<'_>,
-    ) -> Result<PathBuf, Unread> {
+    ) -> Result<PathBuf, UnreadReason> {
         let (root, source) = match origin {
             ReadOrigin::User => return self.resolve(file),
             ReadOrigin::KnownName { root } => (root, file),
@@ -174,7 +178,7 @@ impl<'a> Reader<'a> {
             return Ok(real);
         }
         self.report(source, NoticeKind::Withheld { link, reason });
-        Err(Unread::Skipped)
+        Err(UnreadReason::Skipped)
     }
 
     fn reason_to_withhold(
@@ -219,7 +223,7 @@ impl<'a> Reader<'a> {
         linked
     }
 
-    fn resolve(&mut self, path: &Path) -> Result<PathBuf, Unread> {
+    fn resolve(&mut self, path: &Path) -> Result<PathBuf, UnreadReason> {
         self.fs
             .resolve(path)
             .map_err(|error| self.report_error(path, &error))

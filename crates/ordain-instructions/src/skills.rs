@@ -12,7 +12,7 @@ use crate::front_matter::FrontMatter;
 use crate::locations::{self, SKILL_FILE, SKILL_FOLDERS};
 #[doc(hidden)]
 pub use crate::locations::{SKILL_FILE as FILE, SKILL_FOLDERS as FOLDERS};
-use crate::reader::{ReadOrigin, Reader, Unread};
+use crate::reader::{ReadOrigin, Reader, UnreadReason};
 use crate::{Notice, NoticeKind, Project};
 
 /// How many folders deep skills may be grouped, their own included.
@@ -128,7 +128,11 @@ fn is_skill_file(skills_folder: &Path, file: &Path) -> bool {
         && paths::is_markdown(file)
 }
 
-fn read(reader: &mut Reader<'_>, file: &Path, origin: ReadOrigin<'_>) -> Result<Skill, Unread> {
+fn read(
+    reader: &mut Reader<'_>,
+    file: &Path,
+    origin: ReadOrigin<'_>,
+) -> Result<Skill, UnreadReason> {
     let mut content = reader.read(file, origin)?;
     let front_matter = FrontMatter::parse(&content.text).unwrap_or_default();
     let description = front_matter.text("description");

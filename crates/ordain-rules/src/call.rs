@@ -174,7 +174,7 @@ impl ToolCall {
         let must_exist = matches!(self, Self::Shell { .. } | Self::Search { .. });
         let mut seen = HashSet::new();
         let mut touched = Vec::new();
-        for action in self.actions(EvalContext::live(fs, env)) {
+        for action in self.actions(EvalContext::with_fs(fs, env)) {
             if action.script().is_none()
                 && let Some(path) = action.path()
             {

@@ -53,7 +53,7 @@ pub struct EvalContext<'a> {
 
 impl<'a> EvalContext<'a> {
     /// For a call that is being made now.
-    pub fn live(fs: &'a dyn FileSystem, env: &'a Env) -> Self {
+    pub fn with_fs(fs: &'a dyn FileSystem, env: &'a Env) -> Self {
         Self {
             fs: Some(fs),
             ..Self::without_disk(env)

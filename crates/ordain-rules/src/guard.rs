@@ -2,11 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::slice;
 use std::sync::Arc;
 use std::time::SystemTime;
+use std::{io, slice};
 
 use ordain_system::Env;
 use ordain_system::fs::Disk;
@@ -14,7 +13,7 @@ use ordain_system::text::printable;
 
 use crate::action::{Action, ActionKind};
 use crate::actor::Actor;
-use crate::approvals::{ApprovalRequest, ApprovalStore, GitCheckpoint};
+use crate::approvals::{ApprovalRequest, ApprovalStore, Checkpoint};
 use crate::call::ToolCall;
 use crate::context::EvalContext;
 use crate::decide::Evaluation;
@@ -25,7 +24,7 @@ use crate::violation::RuleViolation;
 use crate::{listing, passes, protect, refusal};
 
 /// A harmless shell command that the guard refuses everywhere, even where no rule exists.
-pub const PROBE: &str = "ordain approve PROBE";
+pub const PROBE_COMMAND: &str = "ordain approve PROBE";
 
 /// Checks the tool calls of one agent session.
 #[derive(Clone, Copy)]
@@ -86,7 +85,7 @@ impl Guard<'_> {
     pub fn answer_reviewed(&self, calls: &[ToolCall], review: &CallReview) -> GuardOutcome {
         let listed = listing::list_relevant(
             &review.violations,
-            &review.evaluation.findings,
+            &review.evaluation.matches,
             &review.actions,
             calls.iter().find_map(shell_command).unwrap_or_default(),
         );
@@ -105,7 +104,7 @@ impl Guard<'_> {
         let mut actions = review.actions.iter();
         let runs_commands = calls.iter().any(|call| shell_command(call).is_some())
             || actions.any(|action| matches!(action.kind, ActionKind::Run(_)));
-        if runs_commands && review.evaluation.governed {
+        if runs_commands && review.evaluation.has_rule_files {
             // A failure is safe: without its pass the git hook asks again, and a pass that cannot be removed cannot
             // be used up either.
             let _ = self.replace_passes(review, &outcome);
@@ -135,11 +134,11 @@ impl Guard<'_> {
         let rules = RuleSet::new(&Disk, self.env);
         let mut evaluation = rules.decide(&actions, root, Actor::Agent, context);
         let mut earlier = EarlierChanges::load(&actions, &evaluation, &rules, root, context);
-        earlier.ask_about_restoring(&actions, &mut evaluation.findings);
-        let mut violations = RuleViolation::group(&evaluation.findings, &actions, root, self.env);
-        violations.extend(earlier.check_commit(&actions, &mut evaluation.findings));
+        earlier.ask_about_restoring(&actions, &mut evaluation.matches);
+        let mut violations = RuleViolation::group(&evaluation.matches, &actions, root, self.env);
+        violations.extend(earlier.check_commit(&actions, &mut evaluation.matches));
         violations.extend(protect::check_person_only(&actions, root));
-        if evaluation.governed {
+        if evaluation.has_rule_files {
             violations.extend(protect::check_self_protection(
                 &actions,
                 self.hook_files,
@@ -228,7 +227,7 @@ impl Guard<'_> {
             .any(|call| matches!(call, ToolCall::Patch { .. }))
             && request.rules.iter().all(|rule| {
                 store
-                    .use_pass(rule, GitCheckpoint::Patch, self.project, false)
+                    .use_pass(rule, Checkpoint::Patch, self.project, false)
                     .unwrap_or(false)
             });
         if has_passes {
@@ -271,7 +270,7 @@ impl Guard<'_> {
 
     /// An agent's own prompt stores no grant, and what a built-in rule asks about is never repeated.
     fn retry_key(&self, review: &CallReview) -> Option<String> {
-        if self.can_ask || review.violations.len() > review.evaluation.findings.len() {
+        if self.can_ask || review.violations.len() > review.evaluation.matches.len() {
             return None;
         }
         passes::retry_key(&review.evaluation, &review.actions)
@@ -296,7 +295,7 @@ impl CallReview {
 
     /// What the model is told of the rules that only warn, if the call runs.
     pub fn warning(&self) -> Option<String> {
-        let findings = &self.evaluation.findings;
+        let findings = &self.evaluation.matches;
         listing::list_warnings(&self.violations, findings, &self.actions).map(|it| warn(&it))
     }
 }

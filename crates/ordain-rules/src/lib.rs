@@ -11,7 +11,7 @@
 //! let env = Env::default();
 //! let mut fs = Memory::default();
 //! fs.write("/repo/ordain.toml", "[[rule]]\nid = 'no-push'\nsays = 'Never push.'\ncommand = 'git push'");
-//! let context = EvalContext::live(&fs, &env);
+//! let context = EvalContext::with_fs(&fs, &env);
 //!
 //! let call = ToolCall::shell("sh -c 'git -C . push' | tail", "/repo");
 //! let evaluation = RuleSet::new(&fs, &env).decide(&call.actions(context), Path::new("/repo"), Actor::Agent, context);
@@ -20,6 +20,8 @@
 //!
 //! An agent's hook wants [`Guard`], which adds approvals, self-protection and the wording of a refusal. A git hook
 //! wants [`gate::Gate`]. To check a call from a log, use [`EvalContext::without_disk`].
+//!
+//! This crate is internal to ordain. Its API may change in any release.
 
 // The modules form layers. None imports from a later group, and there is no cycle within a group.
 
@@ -73,7 +75,7 @@ pub use call::{Dialect, ToolCall};
 pub use context::EvalContext;
 pub use decide::{Evaluation, RuleMatch};
 pub use effects::{CallStatus, EffectReport, FinishedCall, Verifier};
-pub use guard::{CallReview, Guard, GuardOutcome, PROBE, rules_exist};
+pub use guard::{CallReview, Guard, GuardOutcome, PROBE_COMMAND, rules_exist};
 pub use hook_managers::{HOOK_MANAGER_FILES, HookManager};
 pub use passes::folders_that_may_run_git_hooks;
 pub use project::ProjectRules;

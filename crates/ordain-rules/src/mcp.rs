@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_system::text::shell_word;
+use ordain_system::text::shell_quote;
 use serde_json::Value;
 
 use crate::action::{Action, ActionKind, FileChange, FileEffect, UnanalyzableReason};
@@ -235,6 +235,6 @@ fn texts<'a>(arguments: &'a Value, keys: &[&str]) -> Vec<&'a str> {
 }
 
 fn quoted(words: &[&str]) -> String {
-    let words: Vec<_> = words.iter().map(|word| shell_word(word)).collect();
+    let words: Vec<_> = words.iter().map(|word| shell_quote(word)).collect();
     words.join(" ")
 }

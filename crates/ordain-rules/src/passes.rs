@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ordain_system::git::command as git_command;
 
 use crate::action::{Action, ActionKind, CommandLine, GitStage};
-use crate::approvals::{GitCheckpoint, Pass, RuleName, sha256};
+use crate::approvals::{Checkpoint, Pass, RuleName, sha256};
 use crate::context::EvalContext;
 use crate::decide::{Evaluation, Exemption};
 use crate::rule::{Decision, Rule};
@@ -16,10 +16,10 @@ use crate::shell::programs::git;
 use crate::violation::RuleViolation;
 use crate::{repository, shell_word};
 
-const GIT_HOOKS: [(GitCheckpoint, GitStage); 3] = [
-    (GitCheckpoint::Staged, GitStage::Commit),
-    (GitCheckpoint::Message, GitStage::Commit),
-    (GitCheckpoint::Push, GitStage::Push),
+const GIT_HOOKS: [(Checkpoint, GitStage); 3] = [
+    (Checkpoint::Staged, GitStage::Commit),
+    (Checkpoint::Message, GitStage::Commit),
+    (Checkpoint::Push, GitStage::Push),
 ];
 
 /// Passes for the rules that a person has approved, so that a git hook does not ask again.
@@ -29,7 +29,7 @@ pub(crate) fn for_approval(
     context: EvalContext,
 ) -> Vec<Pass> {
     let mut passes = Vec::new();
-    for found in &evaluation.findings {
+    for found in &evaluation.matches {
         let repository = repository_of(&actions[found.action].cwd, context);
         for (checkpoint, stage) in GIT_HOOKS {
             if found.rule.has_git_hook(stage) {
@@ -90,12 +90,12 @@ pub(crate) fn for_nested_patch(violations: &[RuleViolation], actions: &[Action])
     }
     violations
         .iter()
-        .map(|violation| Pass::new(violation.name(), GitCheckpoint::Patch, None))
+        .map(|violation| Pass::new(violation.name(), Checkpoint::Patch, None))
         .collect()
 }
 
 /// The checkpoints that the actions may reach, by themselves or from inside another program.
-pub(crate) fn reachable_checkpoints(actions: &[Action]) -> Vec<GitCheckpoint> {
+pub(crate) fn reachable_checkpoints(actions: &[Action]) -> Vec<Checkpoint> {
     let has_opaque_action = !opaque_actions(actions).is_empty();
     let mut reachable = Vec::new();
     for (checkpoint, stage) in GIT_HOOKS {
@@ -108,7 +108,7 @@ pub(crate) fn reachable_checkpoints(actions: &[Action]) -> Vec<GitCheckpoint> {
         }
     }
     if actions.iter().any(runs_apply_patch) {
-        reachable.push(GitCheckpoint::Patch);
+        reachable.push(Checkpoint::Patch);
     }
     reachable
 }
@@ -132,7 +132,7 @@ pub(crate) fn edits_to_commit(
     context: EvalContext,
 ) -> Vec<(RuleName, PathBuf)> {
     let mut edits = Vec::new();
-    for found in &evaluation.findings {
+    for found in &evaluation.matches {
         if let ActionKind::Write(change) = &actions[found.action].kind
             && found.rule.action == Decision::Ask
             && found.rule.checks_content()
@@ -148,14 +148,11 @@ pub(crate) fn edits_to_commit(
 ///
 /// While they stay the same, the command can only send what was approved, so a try that failed may be repeated.
 pub(crate) fn retry_key(evaluation: &Evaluation, actions: &[Action]) -> Option<String> {
-    let index = evaluation.findings.first()?.action;
+    let index = evaluation.matches.first()?.action;
     let push = &actions[index];
     let is_only_a_push = git_stage(push) == Some(GitStage::Push)
-        && evaluation
-            .findings
-            .iter()
-            .all(|found| found.action == index)
-        && reachable_checkpoints(actions) == [GitCheckpoint::Push];
+        && evaluation.matches.iter().all(|found| found.action == index)
+        && reachable_checkpoints(actions) == [Checkpoint::Push];
     if !is_only_a_push {
         return None;
     }

@@ -65,7 +65,8 @@ fn folders_with_rules(root: &Path) -> (Vec<PathBuf>, bool) {
         .max_entries(MAX_ENTRIES)
         .enter_if(|folder| {
             folder == root
-                || !is_unsearched(folder) && !folder.file_name().is_some_and(tree::is_foreign)
+                || !is_unsearched(folder)
+                    && !folder.file_name().is_some_and(tree::is_vendored_or_fixture)
         });
     let mut folders = Vec::new();
     for mut entry in &mut walk {

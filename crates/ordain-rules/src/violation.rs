@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::Path;
 
 use ordain_system::Env;
-use ordain_system::text::{printable, squeezed};
+use ordain_system::text::{collapse_whitespace, printable};
 
 use crate::action::{Action, ActionKind};
 use crate::approvals::RuleName;
@@ -141,5 +141,5 @@ fn reason(found: &RuleMatch, action: &Action, root: &Path) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    printable(&squeezed(text)).into_owned()
+    printable(&collapse_whitespace(text)).into_owned()
 }

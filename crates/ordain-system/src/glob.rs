@@ -1,7 +1,7 @@
 //! Glob patterns.
 
 /// The most alternatives that the brace groups of one glob may spell out. Matching tries each of them.
-pub const MAX_ALTERNATIVES: usize = 256;
+const MAX_ALTERNATIVES: usize = 256;
 
 /// Checks that a glob is well formed and cheap to match. Globs come from files that nobody has vetted.
 pub fn validate(glob: &str) -> Result<(), String> {

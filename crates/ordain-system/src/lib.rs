@@ -1,4 +1,6 @@
 //! Everything that ordain asks of the operating system. No other crate holds code that differs by system.
+//!
+//! This crate is internal to ordain. Its API may change in any release.
 
 mod env;
 pub mod fs;

@@ -64,7 +64,7 @@ fn is_clean(path: &Path) -> bool {
 }
 
 /// The folders from `top` down to `bottom`, both included; none if `bottom` lies elsewhere.
-pub fn descent<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
+pub fn folders_between<'a>(top: &Path, bottom: &'a Path) -> Vec<&'a Path> {
     let mut folders: Vec<_> = bottom
         .ancestors()
         .take_while(|folder| folder.starts_with(top))

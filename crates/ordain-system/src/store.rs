@@ -47,7 +47,7 @@ impl Format {
 
     /// Reads a value from its JSON. The value's type need not have a field for the version.
     pub fn parse<T: DeserializeOwned>(self, json: &[u8]) -> Result<T, StoreError> {
-        // Only the top level is taken apart, which is cheap enough for a hook.
+        // The version is read first, so that a newer format is not reported as damaged.
         let members: std::collections::BTreeMap<String, &serde_json::value::RawValue> =
             serde_json::from_slice(json)?;
         let stated = members

@@ -31,7 +31,7 @@ pub fn decode(bytes: &[u8]) -> DecodedText {
 }
 
 /// The bytes after a UTF-8 byte-order mark, for content that is not decoded as a whole.
-pub fn without_mark(bytes: &[u8]) -> &[u8] {
+pub fn strip_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
@@ -50,7 +50,7 @@ pub fn line_start(text: &str, line: usize) -> usize {
 }
 
 /// The text on one line, with single spaces between its words.
-pub fn squeezed(text: &str) -> String {
+pub fn collapse_whitespace(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -88,7 +88,7 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
 }
 
 /// Quotes a word, where it needs it, so that a shell takes it as it is.
-pub fn shell_word(word: &str) -> Cow<'_, str> {
+pub fn shell_quote(word: &str) -> Cow<'_, str> {
     let is_plain = !word.is_empty()
         && word
             .chars()
@@ -101,10 +101,14 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
 }
 
 /// A count with its digits grouped: `12,345`.
-pub fn grouped(number: usize) -> String {
+pub fn with_thousands_separators(number: usize) -> String {
     match number {
         0..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+        _ => format!(
+            "{},{:03}",
+            with_thousands_separators(number / 1000),
+            number % 1000
+        ),
     }
 }
 
@@ -122,10 +126,10 @@ pub fn listed(items: impl IntoIterator<Item = impl Into<String>>) -> String {
 }
 
 /// A count and its noun: `1 file`, `2 files`.
-pub fn counted(number: usize, noun: &str) -> String {
+pub fn pluralize(number: usize, noun: &str) -> String {
     format!(
         "{} {noun}{}",
-        grouped(number),
+        with_thousands_separators(number),
         if number == 1 { "" } else { "s" }
     )
 }

@@ -17,8 +17,8 @@ impl Footprint for Claude {
                 (config::PROJECT, Syntax::Json),
                 (config::LOCAL, Syntax::Json),
             ],
-            signs: &[".claude"],
-            hints: &[],
+            exclusive_paths: &[".claude"],
+            shared_paths: &[],
         }
     }
 

@@ -210,7 +210,9 @@ fn completed_batch(
     payload: &HookPayload<'_>,
     start: Option<&Path>,
 ) -> Result<Vec<CompletedCall>, EventError> {
-    let batch = payload.tool_calls.ok_or(EventError::Lacks("tool_calls"))?;
+    let batch = payload
+        .tool_calls
+        .ok_or(EventError::MissingField("tool_calls"))?;
     let mut completed = Vec::new();
     for entry in serde_json::from_str::<Vec<BatchEntry<'_>>>(batch.get())? {
         let result: Option<Cow<'_, str>> = entry

@@ -23,7 +23,7 @@ impl Install for Claude {
         vec![ManagedFile::part(paths.home.join("settings.json"), table)]
     }
 
-    fn switches(&self, paths: &InstallPaths) -> HookSettingsFiles {
+    fn hook_settings_files(&self, paths: &InstallPaths) -> HookSettingsFiles {
         switches::files(paths)
     }
 

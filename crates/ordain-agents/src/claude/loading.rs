@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
+use ordain_instructions::locations::{AGENTS_FILE, CLAUDE_FILE};
 use ordain_instructions::path_rules::{self, PathPatterns};
 use ordain_system::{git, paths};
 
@@ -13,16 +14,14 @@ use super::versions::{self, CHECKS_LINK_TARGETS};
 use super::{Claude, config, markdown, skills};
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
+    Access, Exclusion, FileKind, LoadTime, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
     strings,
 };
 use crate::version::is_before;
 
-const CLAUDE_MD: &str = "CLAUDE.md";
-const AGENTS_MD: &str = "AGENTS.md";
-const SHARED_NAMES: [&str; 2] = [CLAUDE_MD, ".claude/CLAUDE.md"];
+const SHARED_NAMES: [&str; 2] = [CLAUDE_FILE, ".claude/CLAUDE.md"];
 const LOCAL_NAME: &str = "CLAUDE.local.md";
-const AGENTS_MD_NAMES: [&str; 2] = [AGENTS_MD, ".claude/AGENTS.md"];
+const AGENTS_MD_NAMES: [&str; 2] = [AGENTS_FILE, ".claude/AGENTS.md"];
 
 const DISABLING_VARIABLE: &str = "CLAUDE_CODE_DISABLE_CLAUDE_MDS";
 
@@ -36,7 +35,7 @@ const MAX_IMPORT_DEPTH: usize = 4;
 impl Loading for Claude {
     fn loader_defaults(&self) -> LoaderDefaults {
         LoaderDefaults {
-            names: &[CLAUDE_MD, LOCAL_NAME, AGENTS_MD],
+            names: &[CLAUDE_FILE, LOCAL_NAME, AGENTS_FILE],
             override_name: None,
             skill_folders: &[skills::FOLDER],
             nests: true,
@@ -114,7 +113,7 @@ enum Author {
 impl InstructionWalk<'_, '_> {
     fn load_at_start(&mut self) {
         let start = self.loader.start;
-        let ancestors = paths::descent(paths::top(start), start);
+        let ancestors = paths::folders_between(paths::top(start), start);
         if self.loader.env.is_on(DISABLING_VARIABLE) {
             self.loader.exclude(
                 Exclusion::Below(paths::top(start).into()),
@@ -164,7 +163,7 @@ impl InstructionWalk<'_, '_> {
         }
         if self.settings.excludes_agents_md {
             self.loader.exclude(
-                Exclusion::UnlessImported(AGENTS_MD),
+                Exclusion::UnlessImported(AGENTS_FILE),
                 MissReason::Excluded("the setting of the agents-md plugin"),
             );
         }
@@ -174,7 +173,7 @@ impl InstructionWalk<'_, '_> {
         let reason = MissReason::Excluded("instructionFiles = managed-only");
         if let Some(home) = &self.home {
             self.loader
-                .exclude(Exclusion::Below(home.join(CLAUDE_MD)), reason.clone());
+                .exclude(Exclusion::Below(home.join(CLAUDE_FILE)), reason.clone());
         }
         for folder in ancestors {
             for name in SHARED_NAMES
@@ -188,14 +187,17 @@ impl InstructionWalk<'_, '_> {
     }
 
     fn load_global_files(&mut self, folder: &Path, rules_folder: &str, author: Author) {
-        if let Some(file) = self.loader.open(&folder.join(CLAUDE_MD), FileKind::Global) {
+        if let Some(file) = self
+            .loader
+            .open(&folder.join(CLAUDE_FILE), FileKind::Global)
+        {
             self.load_file(&file, author, 0);
         }
         self.load_rules(&folder.join(rules_folder), self.loader.start, author);
     }
 
     fn load_after_touches(&mut self) {
-        self.loader.arrival = Arrival::Touch;
+        self.loader.arrival = LoadTime::Touch;
         for touch in self
             .loader
             .touches(versions::noticed_accesses(self.loader.version))
@@ -218,7 +220,7 @@ impl InstructionWalk<'_, '_> {
 
     /// Loads all of a folder's files but `AGENTS.md`. Returns the first that hides an `AGENTS.md`.
     fn load_folder(&mut self, folder: &Path) -> Option<PathBuf> {
-        let global_file = self.home.as_ref().map(|home| home.join(CLAUDE_MD));
+        let global_file = self.home.as_ref().map(|home| home.join(CLAUDE_FILE));
         let mut first = None;
         for file in self
             .loader
@@ -263,9 +265,9 @@ impl InstructionWalk<'_, '_> {
                 self.loader
                     .miss(&file, MissReason::HiddenBy(claude_md.clone()));
             } else if !self.supports_agents_md() {
-                let names = vec![CLAUDE_MD.to_owned(), LOCAL_NAME.to_owned()];
+                let names = vec![CLAUDE_FILE.to_owned(), LOCAL_NAME.to_owned()];
                 self.loader.miss(&file, MissReason::UnreadName(names));
-            } else if self.loader.arrival == Arrival::Touch
+            } else if self.loader.arrival == LoadTime::Touch
                 && file.text.encode_utf16().count() > MAX_NESTED_AGENTS_MD
             {
                 let reason = MissReason::Budget(MAX_NESTED_AGENTS_MD, None);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ordain_instructions::front_matter::FrontMatter;
 use ordain_instructions::{path_rules, skills};
-use ordain_system::text::{self, grouped};
+use ordain_system::text::{self, with_thousands_separators};
 use serde_json::Value;
 
 use super::Claude;
@@ -47,7 +47,7 @@ pub(super) fn apply(loader: &mut Loader<'_>, layers: &[Value]) {
     loader.prediction.caveats.push(format!(
         "Claude Code's list of skills may be over its limit of {} characters, which depends on the model; \
          it then drops descriptions. Raise skillListingBudgetFraction, or let ordain's hooks send them",
-        grouped(budget)
+        with_thousands_separators(budget)
     ));
 }
 

@@ -7,7 +7,7 @@ use super::versions::{ONE_SKILL_PER_NAME, SKILLS_WITH_BYTE_ORDER_MARK};
 use super::{Claude, loader_settings, skill_budget};
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Loader, MissReason, SkillFile, SkillIdentity, SkillLister, SkillSelector,
+    Access, LoadTime, Loader, MissReason, SkillFile, SkillIdentity, SkillLister, SkillSelector,
     SkillSwitch, strings,
 };
 use crate::version::is_before;
@@ -43,7 +43,7 @@ pub(super) fn load(loader: &mut Loader<'_>) {
         lister.list(loader, &folder.join(FOLDER));
     }
 
-    loader.arrival = Arrival::Touch;
+    loader.arrival = LoadTime::Touch;
     for touch in loader.touches(&[Access::Read, Access::Write]) {
         for folder in loader.below_start(&touch.file) {
             lister.list(loader, &folder.join(FOLDER));

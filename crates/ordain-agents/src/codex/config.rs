@@ -76,7 +76,7 @@ impl<'a> Config<'a> {
             .unwrap_or_else(|| vec![git::DIR.into()]);
         let root = git::find_root(fs, start, &markers).unwrap_or(start);
         let checkout = git::main_checkout(fs, root).unwrap_or_else(|| root.to_owned());
-        let chain = paths::descent(root, start);
+        let chain = paths::folders_between(root, start);
 
         let mut above_profile = Vec::new();
         if let Some(managed) = MANAGED {

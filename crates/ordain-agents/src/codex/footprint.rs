@@ -14,8 +14,8 @@ impl Footprint for Codex {
                 (config::PROJECT, Syntax::Toml),
                 (".codex/hooks.json", Syntax::Json),
             ],
-            signs: &[".codex"],
-            hints: &[".agents/skills"],
+            exclusive_paths: &[".codex"],
+            shared_paths: &[".agents/skills"],
         }
     }
 

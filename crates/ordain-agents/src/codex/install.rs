@@ -25,7 +25,7 @@ impl Install for Codex {
         vec![ManagedFile::part(hooks_file(paths), table)]
     }
 
-    fn switches(&self, paths: &InstallPaths) -> HookSettingsFiles {
+    fn hook_settings_files(&self, paths: &InstallPaths) -> HookSettingsFiles {
         switches::files(paths)
     }
 

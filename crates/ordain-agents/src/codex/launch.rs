@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ordain_system::Env;
 use ordain_system::fs::Disk;
-use ordain_system::text::shell_word;
+use ordain_system::text::shell_quote;
 use serde_json::{Value, json};
 
 use super::Codex;
@@ -85,7 +85,7 @@ impl Launch for Codex {
     fn tool_call(&self, call: &ScriptedCall, request: &Value) -> NativeToolCall {
         let call = match call {
             ScriptedCall::Read(file) => {
-                shell_call(&format!("cat {}", shell_word(&file.to_string_lossy())))
+                shell_call(&format!("cat {}", shell_quote(&file.to_string_lossy())))
             }
             ScriptedCall::Write(file, content) => add_file_call(file, content),
             ScriptedCall::Shell(command) => shell_call(command),

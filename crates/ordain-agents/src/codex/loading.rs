@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use ordain_instructions::locations::AGENTS_FILE;
 use ordain_system::paths;
-use ordain_system::text::grouped;
+use ordain_system::text::with_thousands_separators;
 
 use super::config::Config;
 use super::versions::OMITS_SKILL_DESCRIPTIONS;
@@ -15,10 +16,9 @@ use crate::loading::{
 };
 use crate::version::is_before;
 
-const AGENTS_MD: &str = "AGENTS.md";
 const OVERRIDE: &str = "AGENTS.override.md";
 /// Of these, and then the fallback names, Codex takes the first that a folder has.
-const NAMES: [&str; 2] = [OVERRIDE, AGENTS_MD];
+const NAMES: [&str; 2] = [OVERRIDE, AGENTS_FILE];
 
 const SHARED_SKILLS: &str = ".agents/skills";
 const SKILL_FOLDERS: [&str; 2] = [SHARED_SKILLS, ".codex/skills"];
@@ -33,7 +33,7 @@ const ANY_ACCESS: &[Access] = &[
 impl Loading for Codex {
     fn loader_defaults(&self) -> LoaderDefaults {
         LoaderDefaults {
-            names: &[AGENTS_MD, OVERRIDE],
+            names: &[AGENTS_FILE, OVERRIDE],
             override_name: Some(OVERRIDE),
             skill_folders: &SKILL_FOLDERS,
             nests: false,
@@ -57,7 +57,7 @@ impl Loading for Codex {
 
         // Codex loads nothing after a tool call, but an override still says which file ordain must not send.
         for touch in loader.touches(ANY_ACCESS) {
-            for folder in paths::descent(root, &touch.file.with_file_name("")) {
+            for folder in paths::folders_between(root, &touch.file.with_file_name("")) {
                 exclude_overridden_file(loader, folder);
             }
         }
@@ -173,7 +173,7 @@ fn assumed_size_limit(loader: &mut Loader<'_>, config: &Config<'_>) -> usize {
     loader.prediction.caveats.push(format!(
         "Codex is taken to run with `--profile {}`, which lowers project_doc_max_bytes to {}",
         profile.name,
-        grouped(profile.bytes)
+        with_thousands_separators(profile.bytes)
     ));
     profile.bytes
 }
@@ -182,7 +182,7 @@ fn exclude_overridden_file(loader: &mut Loader<'_>, folder: &Path) {
     let override_file = folder.join(OVERRIDE);
     if loader.fs.is_file(&override_file) {
         loader.exclude(
-            Exclusion::Below(folder.join(AGENTS_MD)),
+            Exclusion::Below(folder.join(AGENTS_FILE)),
             MissReason::Overridden(override_file),
         );
     }

@@ -224,7 +224,7 @@ impl BuiltInChange {
             return InheritedContent::Removed;
         };
         if let Ok(Some(bytes)) = read_whole(fs, file, max_bytes)
-            && format!("{:x}", Sha1::digest(text::without_mark(&bytes))) == *digest
+            && format!("{:x}", Sha1::digest(text::strip_bom(&bytes))) == *digest
         {
             return InheritedContent::Text(text::decode(&bytes).text);
         }

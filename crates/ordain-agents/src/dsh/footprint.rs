@@ -6,7 +6,7 @@ use crate::footprint::{Footprint, RepositoryFiles};
 impl Footprint for Dsh {
     fn repository_files(&self) -> RepositoryFiles {
         RepositoryFiles {
-            signs: &[".dsh"],
+            exclusive_paths: &[".dsh"],
             ..RepositoryFiles::default()
         }
     }

@@ -43,7 +43,7 @@ impl Install for Dsh {
         ]
     }
 
-    fn switches(&self, _paths: &InstallPaths) -> HookSettingsFiles {
+    fn hook_settings_files(&self, _paths: &InstallPaths) -> HookSettingsFiles {
         HookSettingsFiles::default()
     }
 

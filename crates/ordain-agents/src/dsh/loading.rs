@@ -14,7 +14,7 @@ use super::patch_file::Patches;
 use super::versions::is_0_2_or_later;
 use super::{Dsh, skills};
 use crate::loading::{
-    Access, Arrival, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
+    Access, FileKind, LoadTime, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
 };
 
 const DEFAULT_NAMES: &[&str] = &[
@@ -158,7 +158,7 @@ impl LoaderSimulation<'_, '_> {
     }
 
     fn send_updates(&mut self) {
-        self.loader.arrival = Arrival::Touch;
+        self.loader.arrival = LoadTime::Touch;
         for touch in self.loader.touches(&[Access::Read, Access::Write]) {
             // dsh takes any relative path that starts with two dots to lead out of the start folder.
             let relative = touch.file.strip_prefix(self.loader.start);

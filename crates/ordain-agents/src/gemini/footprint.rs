@@ -1,11 +1,12 @@
 //! What a repository keeps for Gemini CLI.
 
+use ordain_instructions::imports::ImportMention;
+
 use super::Gemini;
 use super::loading::import_word;
 use super::switches::PROJECT_SETTINGS;
 use crate::footprint::{Footprint, RepositoryFiles};
 use crate::settings::Syntax;
-use ordain_instructions::imports::ImportMention;
 
 impl Footprint for Gemini {
     fn repository_files(&self) -> RepositoryFiles {
@@ -13,8 +14,8 @@ impl Footprint for Gemini {
             instructions: &["GEMINI.md"],
             settings: &[(PROJECT_SETTINGS, Syntax::JsonWithComments)],
             // `.gemini` alone is no sign: a review bot keeps its settings there too.
-            signs: &[".gemini/commands", ".gemini/skills", ".geminiignore"],
-            hints: &[],
+            exclusive_paths: &[".gemini/commands", ".gemini/skills", ".geminiignore"],
+            shared_paths: &[],
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ordain_rules::ToolCall;
 use ordain_system::Env;
-use ordain_system::text::shell_word;
+use ordain_system::text::shell_quote;
 use serde_json::{Map, Value};
 
 /// How many settings Gemini adds to `GIT_CONFIG_COUNT` before that one, in its `ShellExecutionService`.
@@ -27,7 +27,7 @@ pub(super) fn with_hooks_from(folder: &Path, input: &str, env: &Env) -> Option<V
         .get("GIT_CONFIG_COUNT")
         .and_then(|count| count.to_str()?.parse().ok());
     let index = SETTINGS_BEFORE.saturating_add(count.unwrap_or(0));
-    let folder = shell_word(folder.to_str()?);
+    let folder = shell_quote(folder.to_str()?);
     let command = format!(
         "{START}{index} in core.hooksPath) GIT_CONFIG_VALUE_{index}={folder}{END}{command}"
     );
@@ -62,7 +62,7 @@ fn is_plain_assignment(addition: &str) -> bool {
     };
     let value = assignment.strip_prefix(&format!("GIT_CONFIG_VALUE_{index}="));
     index.parse::<usize>().is_ok()
-        && value.is_some_and(|value| shell_word(value.trim_matches('\'')) == value)
+        && value.is_some_and(|value| shell_quote(value.trim_matches('\'')) == value)
 }
 
 #[cfg(all(test, unix))]

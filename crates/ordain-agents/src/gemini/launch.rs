@@ -104,7 +104,7 @@ impl Launch for Gemini {
 /// The first file of the project that a trusting Gemini CLI might take commands or variables from.
 fn first_project_settings(cwd: &Path) -> Option<PathBuf> {
     let (root, _) = settings::project_roots(&Disk, cwd);
-    for folder in paths::descent(root, cwd) {
+    for folder in paths::folders_between(root, cwd) {
         if let Ok(entries) = fs::read_dir(folder.join(".gemini")) {
             for entry in entries.flatten() {
                 let file = entry.path();

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::imports::{self, ImportMention};
+use ordain_instructions::locations::GEMINI_FILE;
 use ordain_system::{git, paths};
 use serde_json::Value;
 
@@ -11,13 +12,12 @@ use super::versions::SKILLS_WITH_BYTE_ORDER_MARK;
 use super::{Gemini, trust};
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, Exclusion, FileKind, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
+    Access, Exclusion, FileKind, LoadTime, Loader, LoaderDefaults, Loading, MissReason, OpenedFile,
     SkillFile, SkillIdentity, SkillLister, SkillSelector, SkillSwitch, Touch, strings,
 };
 use crate::settings::Syntax;
 use crate::version::is_before;
 
-const GEMINI_MD: &str = "GEMINI.md";
 const SKILL_FOLDERS: [&str; 2] = [".agents/skills", ".gemini/skills"];
 const MAX_IMPORT_DEPTH: usize = 5;
 /// The size limit of a `read_file` result, which nested files are added to.
@@ -26,7 +26,7 @@ const MAX_READ_RESULT: usize = 65_536;
 impl Loading for Gemini {
     fn loader_defaults(&self) -> LoaderDefaults {
         LoaderDefaults {
-            names: &[GEMINI_MD],
+            names: &[GEMINI_FILE],
             override_name: None,
             skill_folders: &SKILL_FOLDERS,
             nests: true,
@@ -45,9 +45,9 @@ impl Loading for Gemini {
         } = GeminiSettings::read(loader);
 
         let mut names = context_setting(&project, &user, "fileName").unwrap_or_default();
-        names.retain(|name| name != GEMINI_MD);
+        names.retain(|name| name != GEMINI_FILE);
         loader.prediction.extra_names.clone_from(&names);
-        names.push(GEMINI_MD.to_owned());
+        names.push(GEMINI_FILE.to_owned());
         let root_markers = context_setting(&project, &user, "memoryBoundaryMarkers")
             .unwrap_or_else(|| vec![git::DIR.into()]);
 
@@ -69,7 +69,7 @@ impl Loading for Gemini {
         for folder in chain {
             walk.load_folder(folder, FileKind::Instructions);
         }
-        walk.loader.arrival = Arrival::Touch;
+        walk.loader.arrival = LoadTime::Touch;
         for touch in walk.loader.touches(&[Access::Read, Access::Write]) {
             walk.load_after(touch);
         }

@@ -48,11 +48,11 @@ impl<'a> HookPayload<'a> {
         let name = self
             .tool_name
             .as_deref()
-            .ok_or(EventError::Lacks("tool_name"))?;
+            .ok_or(EventError::MissingField("tool_name"))?;
         Ok((
             name,
             self.tool_input
-                .ok_or(EventError::Lacks("tool_input"))?
+                .ok_or(EventError::MissingField("tool_input"))?
                 .get(),
         ))
     }
@@ -200,12 +200,12 @@ impl ToolKind {
         let command = || {
             command
                 .map(Cow::into_owned)
-                .ok_or(EventError::Lacks("command"))
+                .ok_or(EventError::MissingField("command"))
         };
         let folder = || paths::absolute(cwd, workdir.unwrap_or_default());
         // Not normalised here: what `..` means depends on the links before it.
         let file = file_path.or(path).map(|path| paths::join(cwd, path));
-        let lacks_file = EventError::Lacks("file_path");
+        let lacks_file = EventError::MissingField("file_path");
         Ok(match self {
             Self::Shell => vec![ToolCall::shell(command()?, folder())],
             Self::ShellIn(dialect) => vec![ToolCall::Shell {

@@ -1,4 +1,4 @@
-//! Hook events and replies, in terms that no agent owns.
+//! Hook events and replies, independent of any agent.
 
 use std::path::{Path, PathBuf};
 
@@ -61,12 +61,12 @@ impl HookEvent {
     }
 }
 
-/// The kind of an [`HookEvent`].
+/// The kind of a [`HookEvent`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum HookEventKind {
     /// A conversation begins, or begins again.
     Start(StartReason),
-    /// The user has spoken.
+    /// The user submitted a prompt.
     Prompt,
     /// A model request is being put together, and what is added lasts for that request alone.
     Request,
@@ -153,7 +153,7 @@ impl ContextLimit {
     }
 }
 
-/// ordain's answer to an [`HookEvent`].
+/// ordain's answer to a [`HookEvent`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct HookReply {
     /// Whether the tool may run.
@@ -175,7 +175,7 @@ pub struct HookReply {
 impl HookReply {
     /// Whether there is nothing to say.
     pub fn is_empty(&self) -> bool {
-        self.decision == CallDecision::Pass
+        self.decision == CallDecision::Allow
             && self.context.is_none()
             && self.notices.is_empty()
             && self.repeats.is_empty()
@@ -191,9 +191,9 @@ impl HookReply {
 /// What becomes of a tool call.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum CallDecision {
-    /// ordain has no objection, and the agent's own permissions decide.
+    /// No rule is broken, and the agent's own permissions decide.
     #[default]
-    Pass,
+    Allow,
     /// The agent puts this to its user.
     Ask(String),
     /// It is refused, for this reason.
@@ -204,7 +204,7 @@ impl CallDecision {
     /// Why the call may not simply run.
     pub(crate) fn reason(&self) -> Option<&str> {
         match self {
-            Self::Pass => None,
+            Self::Allow => None,
             Self::Ask(reason) | Self::Deny(reason) => Some(reason),
         }
     }
@@ -218,7 +218,7 @@ pub enum EventError {
     Malformed(#[from] serde_json::Error),
     /// A field that its kind needs is missing.
     #[error("the event lacks `{0}`")]
-    Lacks(&'static str),
+    MissingField(&'static str),
     /// It is over [`MAX_EVENT_BYTES`](super::MAX_EVENT_BYTES).
     #[error("the event is larger than {} bytes", super::MAX_EVENT_BYTES)]
     TooLarge,

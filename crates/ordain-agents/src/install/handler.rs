@@ -1,6 +1,6 @@
 //! The command that an agent runs on a hook event.
 
-use ordain_rules::PROBE;
+use ordain_rules::PROBE_COMMAND;
 use ordain_system::System;
 use ordain_system::process::programs_on_path;
 use serde::Serialize;
@@ -110,7 +110,7 @@ impl HandlerStyle {
             "cwd": "/",
             "hook_event_name": event,
             "tool_name": tool,
-            "tool_input": { "command": PROBE },
+            "tool_input": { "command": PROBE_COMMAND },
         });
         SelfTest {
             command,

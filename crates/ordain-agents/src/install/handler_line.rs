@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ordain_system::os_text::powershell_word;
 use ordain_system::paths::with_slashes;
-use ordain_system::text::shell_word;
+use ordain_system::text::shell_quote;
 use serde_json::json;
 
 /// A line that runs ordain and ends with its status, or succeeds if ordain is gone.
@@ -19,7 +19,7 @@ pub(super) struct HandlerLine<'a> {
 impl HandlerLine<'_> {
     pub fn for_sh(&self) -> String {
         let path = with_slashes(self.program);
-        let program = shell_word(&path);
+        let program = shell_quote(&path);
         let if_missing = match self.message_if_missing {
             Some(message) => format!("echo '{}'", json!({ "systemMessage": message })),
             None => "exit 0".to_owned(),

@@ -25,7 +25,7 @@ pub trait Install {
     fn managed_files(&self, paths: &InstallPaths) -> Vec<ManagedFile>;
 
     /// The agent's settings files that can switch ordain off. This does no I/O.
-    fn switches(&self, paths: &InstallPaths) -> HookSettingsFiles;
+    fn hook_settings_files(&self, paths: &InstallPaths) -> HookSettingsFiles;
 
     /// What keeps the agent from calling ordain in `cwd` although its files are in place.
     fn obstacle(
@@ -104,15 +104,15 @@ pub fn hook_settings_files(agent: &dyn Agent, env: &Env) -> HookSettingsFiles {
     let (Some(paths), Some(agent)) = (InstallPaths::of(agent, env), agent.installation()) else {
         return HookSettingsFiles::default();
     };
-    let mut controls = agent.switches(&paths);
-    controls.files.extend(
+    let mut settings = agent.hook_settings_files(&paths);
+    settings.files.extend(
         agent
             .managed_files(&paths)
             .into_iter()
-            .map(|piece| piece.path),
+            .map(|file| file.path),
     );
-    controls.files.push(paths.binary());
-    controls
+    settings.files.push(paths.binary());
+    settings
 }
 
 /// A command that runs as the agent would run it, and must succeed.

@@ -136,7 +136,7 @@ pub enum LaunchError {
     /// It has no folder for settings.
     #[error("cannot find the home folder; set HOME")]
     NoHome,
-    /// Run without a terminal, it would skip the question that keeps a stranger's commands from running.
+    /// The folder's settings can run commands, and a run without a terminal would skip the agent's trust prompt.
     #[error("{0} can make it run commands, and you have not told the agent to trust this folder")]
     Untrusted(PathBuf),
     /// It has no way to do what was asked.

@@ -76,14 +76,14 @@ impl<'a> ScriptStep<'a> {
 
     /// Reports that the conversation has grown to this many tokens.
     #[must_use]
-    pub fn reporting(self, tokens: u64) -> Self {
+    pub fn with_token_count(self, tokens: u64) -> Self {
         Self { tokens, ..self }
     }
 
     /// Reports a full context window, so that the agent compacts the conversation before its next request.
     #[must_use]
     pub fn filling_the_context(self) -> Self {
-        self.reporting(Self::FULL_CONTEXT_TOKENS)
+        self.with_token_count(Self::FULL_CONTEXT_TOKENS)
     }
 
     /// Runs `action` when the request for this step has arrived, before the reply is sent.

@@ -13,7 +13,7 @@ use ordain_system::fs::FileSystem;
 use super::prediction::content_key;
 use super::skill_switches::{SkillNames, switched_off_by};
 use super::{
-    Arrival, Exclusion, FileKind, MissReason, PredictedFile, Prediction, SkillSwitch, Visibility,
+    Exclusion, FileKind, LoadTime, MissReason, PredictedFile, Prediction, SkillSwitch, Visibility,
 };
 use crate::Agent;
 
@@ -149,9 +149,11 @@ fn loaded_files(project: &Project, prediction: &Prediction) -> Vec<NativeFile> {
     for file in prediction.files.iter().filter(|it| it.status.arrived()) {
         let folder = locations::governed_by(&file.file);
         let applies_to = match (file.kind, file.arrival, &file.importer) {
-            (FileKind::Global, Arrival::Start, _) => Applicability::Everywhere,
+            (FileKind::Global, LoadTime::Start, _) => Applicability::Everywhere,
             // A file that the agent's settings name may lie anywhere.
-            (FileKind::Instructions, Arrival::Start, _) if !project.start().starts_with(folder) => {
+            (FileKind::Instructions, LoadTime::Start, _)
+                if !project.start().starts_with(folder) =>
+            {
                 Applicability::Below(project.root().to_owned())
             }
             (FileKind::Instructions, ..) => Applicability::Below(folder.to_owned()),

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::prediction::content_key;
 use super::{
-    Access, Arrival, Exclusion, FileKind, LoadContext, MissReason, PredictedFile, Prediction,
+    Access, Exclusion, FileKind, LoadContext, LoadTime, MissReason, PredictedFile, Prediction,
     SkillSwitch, Touch, Visibility,
 };
 use crate::Version;
@@ -33,7 +33,7 @@ pub struct Loader<'a> {
     pub(crate) model: Option<&'a str>,
     pub(crate) prediction: Prediction,
     /// When the files that are recorded next arrive.
-    pub(crate) arrival: Arrival,
+    pub(crate) arrival: LoadTime,
     /// Whether the agent passes on edits to the files that are recorded next.
     pub(crate) follows_edits: bool,
     touches: &'a [Touch],
@@ -110,7 +110,7 @@ impl<'a> Loader<'a> {
             touches: context.touches,
             model: None,
             prediction: Prediction::default(),
-            arrival: Arrival::Start,
+            arrival: LoadTime::Start,
             follows_edits: false,
             loaded: HashSet::new(),
             loaded_as: HashSet::new(),
@@ -142,7 +142,7 @@ impl<'a> Loader<'a> {
     /// The folders from the nearest that holds a marker down to the start; with none, only the start.
     pub(crate) fn chain(&self, markers: &[impl AsRef<Path>]) -> Vec<&'a Path> {
         let root = git::find_root(self.fs, self.start, markers).unwrap_or(self.start);
-        paths::descent(root, self.start)
+        paths::folders_between(root, self.start)
     }
 
     /// The touches made by one of these means.
@@ -157,7 +157,7 @@ impl<'a> Loader<'a> {
 
     /// The folders below the start that lead to a file, broadest first.
     pub(crate) fn below_start<'f>(&self, file: &'f Path) -> Vec<&'f Path> {
-        paths::descent(self.start, file.parent().unwrap_or(file))
+        paths::folders_between(self.start, file.parent().unwrap_or(file))
             .into_iter()
             .skip(1)
             .collect()

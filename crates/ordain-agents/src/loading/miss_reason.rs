@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::locations::RULES_FOLDER;
-use ordain_system::text::{grouped, listed};
+use ordain_system::text::{listed, with_thousands_separators};
 
 /// Why a model does not have all of a file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -106,10 +106,13 @@ impl MissReason {
             Self::HiddenBy(file) => format!("{} exists, which makes {agent} skip it", name(file)),
             Self::Overridden(file) => format!("{} overrides it", name(file)),
             Self::Excluded(setting) => format!("{setting} keeps it out"),
-            Self::Budget(limit, _) => format!("{agent} stops at {} bytes", grouped(*limit)),
+            Self::Budget(limit, _) => format!(
+                "{agent} stops at {} bytes",
+                with_thousands_separators(*limit)
+            ),
             Self::TooLarge(limit) => format!(
                 "{agent} skips a file of more than {} bytes",
-                grouped(*limit)
+                with_thousands_separators(*limit)
             ),
             Self::NeverNested => {
                 format!("{agent} never loads files below or beside the folder it starts in")

@@ -16,12 +16,12 @@ pub use coverage::NativeCoverage;
 pub use loader::Loader;
 pub(crate) use loader::{OpenedFile, strings};
 pub use miss_reason::MissReason;
-pub use nearby::{Nearby, nearby};
+pub use nearby::{NestedFiles, find_nested_files};
 use ordain_system::Env;
 use ordain_system::fs::FileSystem;
 pub use overview::{AgentColumn, FileRow, Overview, OverviewCell, OverviewRequest};
 pub(crate) use prediction::Exclusion;
-pub use prediction::{Arrival, FileKind, PredictedFile, Prediction, Visibility};
+pub use prediction::{FileKind, LoadTime, PredictedFile, Prediction, Visibility};
 pub(crate) use skill_switches::{SkillSelector, SkillSwitch};
 pub(crate) use skills::{SkillFile, SkillIdentity, SkillLister};
 
@@ -122,7 +122,7 @@ impl LoadContext<'_> {
         let mut loader = Loader::new(self);
         loader.model = model;
         agent.load_instructions(&mut loader);
-        loader.arrival = Arrival::Start;
+        loader.arrival = LoadTime::Start;
         agent.load_skills(&mut loader);
         loader.finish()
     }

@@ -8,7 +8,7 @@ use ordain_instructions::{Project, path_rules};
 use ordain_system::fs::Disk;
 use ordain_system::git;
 use ordain_system::gitignore::SearchFilter;
-use ordain_system::tree::is_foreign;
+use ordain_system::tree::is_vendored_or_fixture;
 use ordain_system::walk::Walk;
 
 use crate::is_instruction_name;
@@ -17,7 +17,7 @@ use crate::is_instruction_name;
 const COST_OF_OPENING: usize = 12;
 
 /// The instruction files found by a search that may have been cut short.
-pub struct Nearby {
+pub struct NestedFiles {
     /// Nearest first.
     pub files: Vec<PathBuf>,
     /// Whether every folder was looked in.
@@ -26,7 +26,7 @@ pub struct Nearby {
 
 /// Searches below `top`, shallowest first, through about `max_entries` names. Ignored and foreign folders,
 /// and other repositories inside this one, are left out.
-pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
+pub fn find_nested_files(project: &Project, top: &Path, max_entries: usize) -> NestedFiles {
     let mut filter = SearchFilter::new(top);
     let is_folder_of_clones = git::root(&Disk, top).is_none();
     let cost = Cell::new(0);
@@ -56,7 +56,7 @@ pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
             files.push(entry.path);
         }
     }
-    Nearby {
+    NestedFiles {
         files,
         complete: cost.get() < max_entries,
     }
@@ -66,5 +66,5 @@ pub fn nearby(project: &Project, top: &Path, max_entries: usize) -> Nearby {
 fn is_never_searched(folder: &Path) -> bool {
     folder
         .file_name()
-        .is_some_and(|name| is_foreign(name) || name == CLAUDE_FOLDER)
+        .is_some_and(|name| is_vendored_or_fixture(name) || name == CLAUDE_FOLDER)
 }

@@ -5,7 +5,6 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use memchr::memmem::Finder;
-
 use ordain_instructions::{Project, Session};
 use ordain_rules::{ActionKind, EvalContext, ToolCall};
 use ordain_system::fs::{Disk, FileSystem};
@@ -16,7 +15,7 @@ use super::{LoadContext, Loader, Loading};
 
 /// Adds each repository in which the finished call wrote a file.
 pub fn add_edited(session: &mut Session, fs: &dyn FileSystem, call: &ToolCall) {
-    let actions = call.actions(EvalContext::live(fs, session.project().env()));
+    let actions = call.actions(EvalContext::with_fs(fs, session.project().env()));
     for action in actions {
         if let ActionKind::Write(change) = &action.kind
             && action.script().is_none()

@@ -66,7 +66,7 @@ pub struct PredictedFile {
     /// Whether the agent may leave it out after all, for a reason that cannot be seen from outside.
     pub is_uncertain: bool,
     /// When it arrives.
-    pub arrival: Arrival,
+    pub arrival: LoadTime,
     /// Whether the agent passes on later edits by itself.
     pub follows_edits: bool,
     /// The bytes of the model's context that it takes.
@@ -129,7 +129,7 @@ impl Visibility {
 
 /// When an agent loads a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arrival {
+pub enum LoadTime {
     /// With the first request.
     Start,
     /// After a touch.

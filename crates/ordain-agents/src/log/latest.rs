@@ -1,10 +1,11 @@
 //! Finding the session that started last, for an agent that logs each session to a file of its own.
 
-use ordain_system::fs::Disk;
-use ordain_system::walk::Walk;
 use std::fs;
 use std::path::PathBuf;
 use std::time::SystemTime;
+
+use ordain_system::fs::Disk;
+use ordain_system::walk::Walk;
 
 use super::{is_log_name, sessions_in};
 

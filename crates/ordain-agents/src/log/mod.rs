@@ -113,7 +113,7 @@ pub fn sessions_in(file: &Path) -> Result<Vec<LoggedSession>, LogErrorKind> {
             }
             break;
         }
-        if let Some(sessions) = recognise(file, text::without_mark(&line))? {
+        if let Some(sessions) = recognise(file, text::strip_bom(&line))? {
             return Ok(sessions);
         }
         is_all_json &= serde_json::from_slice::<IgnoredAny>(&line).is_ok();

@@ -295,7 +295,7 @@ fn lines(mut block: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The record on a line; `None` if the line is blank.
 pub(crate) fn parse<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<Option<T>, LogErrorKind> {
-    let content = text::without_mark(line).trim_ascii();
+    let content = text::strip_bom(line).trim_ascii();
     if content.is_empty() {
         return Ok(None);
     }

@@ -13,7 +13,7 @@ impl Footprint for OpenCode {
                 (".opencode/opencode.json", Syntax::Jsonc),
                 (".opencode/opencode.jsonc", Syntax::Jsonc),
             ],
-            signs: &[".opencode"],
+            exclusive_paths: &[".opencode"],
             ..RepositoryFiles::default()
         }
     }

@@ -83,8 +83,11 @@ impl PluginEvent<'_> {
     }
 
     fn calls(&self) -> Result<Vec<ToolCall>, EventError> {
-        let tool = self.tool.as_deref().ok_or(EventError::Lacks("tool"))?;
-        let args = self.args.ok_or(EventError::Lacks("args"))?;
+        let tool = self
+            .tool
+            .as_deref()
+            .ok_or(EventError::MissingField("tool"))?;
+        let args = self.args.ok_or(EventError::MissingField("args"))?;
         OpenCode.call(tool, args.get(), &self.directory)
     }
 

@@ -33,7 +33,7 @@ impl Install for OpenCode {
         ]
     }
 
-    fn switches(&self, paths: &InstallPaths) -> HookSettingsFiles {
+    fn hook_settings_files(&self, paths: &InstallPaths) -> HookSettingsFiles {
         HookSettingsFiles {
             files: config::files(paths.env, &[]),
             in_any_folder: &config::FILE_NAMES,

@@ -180,7 +180,7 @@ fn inline_settings(launch: &LaunchContext) -> Result<Value, LaunchError> {
 fn files_written_at_start(cwd: &Path) -> Vec<PathBuf> {
     let (root, checkout) = settings::project_roots(&Disk, cwd);
     let mut files = vec![checkout.join(git::DIR).join("opencode")];
-    for folder in paths::descent(root, cwd) {
+    for folder in paths::folders_between(root, cwd) {
         let own_folder = folder.join(config::PROJECT_FOLDER);
         files.extend(config::FILE_NAMES.map(|name| folder.join(name)));
         files.extend(config::FILE_NAMES.map(|name| own_folder.join(name)));

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use ordain_instructions::locations::{AGENTS_FILE, CLAUDE_FILE, GEMINI_FILE};
-use ordain_system::text::counted;
+use ordain_system::text::pluralize;
 
 use crate::codes::DRIFTED_COPY;
 use crate::finding::Finding;
@@ -63,7 +63,7 @@ fn compare(repo: &Repo, original: &Document, copy: &Document) -> Option<Finding>
         if differing == 1 {
             "1 line is".to_owned()
         } else {
-            format!("{} are", counted(differing, "line"))
+            format!("{} are", pluralize(differing, "line"))
         }
     );
     let first_own_line = ours

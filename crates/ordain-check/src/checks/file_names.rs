@@ -8,7 +8,7 @@ use ordain_agents::is_instruction_name;
 use ordain_instructions::skills;
 use ordain_system::fs::FileSystem;
 use ordain_system::paths;
-use ordain_system::text::shell_word;
+use ordain_system::text::shell_quote;
 
 use crate::codes::{PERSONAL_FILE_NOT_IGNORED, PERSONAL_FILE_TRACKED, WRONG_CASE};
 use crate::finding::Finding;
@@ -103,7 +103,7 @@ fn wrong_case(repo: &Repo, file: &Path, right_name: &str) -> Finding {
     let message = format!(
         "agents look for {right_name} in exactly that case, and on Linux none finds this file"
     );
-    let help = format!("run `git mv {} {}`", shell_word(&from), shell_word(&to));
+    let help = format!("run `git mv {} {}`", shell_quote(&from), shell_quote(&to));
     Finding::new(&WRONG_CASE, file, message).with_help(help)
 }
 
@@ -121,7 +121,7 @@ fn check_personal_file(repo: &Repo, item: &Item) -> Option<Finding> {
         let path = repo.display_path(&item.path);
         let help = format!(
             "run `git rm --cached {}`, and add `{name}` to .gitignore",
-            shell_word(&path)
+            shell_quote(&path)
         );
         let finding = Finding::new(&PERSONAL_FILE_TRACKED, &item.path, message)
             .with_help(help)

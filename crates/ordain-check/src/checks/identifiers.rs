@@ -1,12 +1,12 @@
 //! Identifiers that have left the source since the text named them: `stale-identifier`.
 
-use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
-use ordain_system::text::prefix;
 use std::ops::Range;
 use std::path::Path;
 
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use ordain_system::fs::{Disk, FileSystem};
 use ordain_system::paths;
+use ordain_system::text::prefix;
 use rayon::prelude::*;
 
 use crate::codes::STALE_IDENTIFIER;
@@ -171,7 +171,7 @@ fn names_in_old_versions<'h, 'a>(
         let first_age = ages.get(ages.partition_point(|&age| age < version.ages.start));
         first_age.is_some_and(|age| version.ages.contains(age))
             && is_source(version.path)
-            && !repo.is_foreign(version.path)
+            && !repo.is_vendored_or_fixture(version.path)
     });
     versions
         .into_par_iter()

@@ -16,11 +16,11 @@ mod settings;
 mod skills;
 mod versions;
 
-use crate::repo::history::History;
 use rayon::prelude::*;
 
 use crate::finding::Finding;
 use crate::repo::documents::{self, DocumentKind};
+use crate::repo::history::History;
 use crate::repo::{self, Repo};
 
 /// What the checks found, and how much they read.

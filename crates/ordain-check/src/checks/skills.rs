@@ -7,7 +7,7 @@ use std::path::Path;
 
 use ordain_agents::loading::{FileKind, MissReason, Prediction};
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_system::text::counted;
+use ordain_system::text::pluralize;
 use rayon::prelude::*;
 
 use crate::codes::{DUPLICATE_SKILL, INVALID_SKILL, Severity, UNLISTED_SKILL};
@@ -177,7 +177,7 @@ fn check_listed(repo: &Repo, startup: &Startup<'_>, skills: &[SkillFile]) -> Opt
     let message = format!(
         "{} does not list {} of this repository",
         target.title(),
-        counted(missed.len(), "skill")
+        pluralize(missed.len(), "skill")
     );
     let help =
         format!("to share a skill with it, copy the skill's folder directly into {skills_folder}");

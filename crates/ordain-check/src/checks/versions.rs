@@ -1,6 +1,5 @@
 //! A tool's version that is older than the project's manifest allows: `stale-version`.
 
-use crate::repo::code::span_in;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -9,6 +8,7 @@ use regex::Regex;
 use crate::codes::STALE_VERSION;
 use crate::finding::Finding;
 use crate::repo::Repo;
+use crate::repo::code::span_in;
 use crate::repo::documents::Document;
 
 /// A line with one of these compares versions, or tells what a version brought.

@@ -3,7 +3,7 @@
 use ordain_agents::Agent;
 use ordain_system::fs::{FileSystem, Kind};
 
-use super::AGENTS_MD;
+use super::AGENTS_FILE;
 use super::fresh_clone::FreshClone;
 use super::inventory::{Item, ItemKind};
 use crate::codes::Severity;
@@ -71,7 +71,7 @@ pub fn select(
     }
     if !targets.iter().any(|target| target.is_in_use()) {
         for target in &mut targets {
-            if target.agent.loader_defaults().names.contains(&AGENTS_MD) {
+            if target.agent.loader_defaults().names.contains(&AGENTS_FILE) {
                 target.usage = Usage::Likely;
             }
         }
@@ -82,11 +82,15 @@ pub fn select(
 fn infer_usage(agent: &dyn Agent, files: &FreshClone, items: &[Item]) -> Usage {
     let own = agent.repository_files();
     let settings = own.settings.iter().map(|(name, _)| name);
-    let mut own_names = own.instructions.iter().chain(own.signs).chain(settings);
+    let mut own_names = own
+        .instructions
+        .iter()
+        .chain(own.exclusive_paths)
+        .chain(settings);
     if own_names.any(|name| root_has(files, name)) {
         return Usage::Certain;
     }
-    let has_hint = own.hints.iter().any(|name| root_has(files, name));
+    let has_hint = own.shared_paths.iter().any(|name| root_has(files, name));
     let has_nested_file = items.iter().any(|item| {
         item.kind == ItemKind::Instructions && own.instructions.contains(&item.name.as_str())
     });

@@ -1,20 +1,20 @@
 //! Reads every text that can reach a model, once.
 
-use super::code::{self, Code};
-use ordain_agents::footprint::FILES_OF_OTHER_AGENTS;
-use ordain_instructions::locations::SKILL_FILE;
-use ordain_system::walk::Walk;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use ordain_agents::footprint::FILES_OF_OTHER_AGENTS;
 use ordain_instructions::imports::{self, ImportMention};
+use ordain_instructions::locations::SKILL_FILE;
 use ordain_instructions::path_rules;
 use ordain_system::fs::FileSystem;
 use ordain_system::paths;
 use ordain_system::text::{self, DecodedText};
+use ordain_system::walk::Walk;
 use rayon::prelude::*;
 
+use super::code::{self, Code};
 use super::skills::SkillFile;
 use super::{ItemKind, Repo};
 

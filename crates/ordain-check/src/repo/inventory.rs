@@ -8,7 +8,7 @@ use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
 use ordain_instructions::{Settings, path_rules, skills};
 use ordain_system::tree::{self, FileTree, TreeEntry, TreeNode};
 
-use super::AGENTS_MD;
+use super::AGENTS_FILE;
 use super::config::CheckConfig;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl<'a> KnownName<'a> {
 
 fn known_names(settings: &Settings) -> Vec<KnownName<'_>> {
     let mut known = vec![
-        KnownName::new(AGENTS_MD, ItemKind::Instructions),
+        KnownName::new(AGENTS_FILE, ItemKind::Instructions),
         KnownName::new(path_rules::FOLDER, ItemKind::PathRulesFolder),
     ];
     for name in settings.candidates.iter().chain(&settings.local_candidates) {
@@ -165,7 +165,7 @@ impl Collector<'_> {
 /// Whether the entry is a folder of the project's own code or documents.
 fn is_project_folder(entry: &TreeEntry) -> bool {
     matches!(entry.node, TreeNode::Folder(_) | TreeNode::Unreadable(_))
-        && !tree::is_foreign(&entry.name)
+        && !tree::is_vendored_or_fixture(&entry.name)
         && !is_agent_folder(&entry.name)
 }
 
@@ -173,7 +173,7 @@ fn is_project_folder(entry: &TreeEntry) -> bool {
 fn is_agent_folder(name: &OsStr) -> bool {
     let mut agent_paths = ordain_agents::ALL
         .iter()
-        .flat_map(|agent| agent.repository_files().signs);
+        .flat_map(|agent| agent.repository_files().exclusive_paths);
     name.as_encoded_bytes().starts_with(b".")
         && agent_paths.any(|path| Path::new(path).starts_with(name))
 }

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use ordain_agents::Agent;
 use ordain_agents::loading::{LoadContext, Prediction, Touch};
 use ordain_instructions::config::ConfigError;
+pub use ordain_instructions::locations::AGENTS_FILE;
 use ordain_instructions::{Overrides, Project};
 use ordain_system::fs::FileSystem;
 use ordain_system::tree::{self, FileTree, PathLookup, TreeNode};
@@ -23,9 +24,6 @@ pub use self::agents::TargetAgent;
 use self::config::CheckConfig;
 use self::fresh_clone::FreshClone;
 pub use self::inventory::{Item, ItemKind};
-
-/// The instruction file that is addressed to every agent, whatever the settings name.
-pub const AGENTS_MD: &str = "AGENTS.md";
 
 /// What marks a file as one developer's own, as in `AGENTS.local.md`.
 pub const LOCAL_INFIX: &str = ".local.";
@@ -47,7 +45,7 @@ pub struct Repo {
 impl Repo {
     /// Walks the tree at `root`. Any `named_agents` replace those in the settings.
     pub fn open(root: &Path, named_agents: &[&'static dyn Agent]) -> Self {
-        let mut files = FreshClone::new(FileTree::take(root));
+        let mut files = FreshClone::new(FileTree::scan(root));
         let (project, mut config_errors) =
             Project::open_leniently(&files, &files.env, root, Some(root), &Overrides::default());
         let mut config = CheckConfig::read(&files, root, &mut config_errors);
@@ -153,9 +151,9 @@ impl Repo {
     }
 
     /// Whether the path lies in vendored code, fixtures or the like.
-    pub fn is_foreign(&self, path: &Path) -> bool {
+    pub fn is_vendored_or_fixture(&self, path: &Path) -> bool {
         path.strip_prefix(self.root())
-            .is_ok_and(|relative| relative.iter().any(tree::is_foreign))
+            .is_ok_and(|relative| relative.iter().any(tree::is_vendored_or_fixture))
     }
 
     pub fn exists(&self, path: &Path) -> bool {

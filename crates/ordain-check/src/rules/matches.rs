@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ordain_rules::rule::PathGlob;
 use ordain_system::fs::{Disk, FileSystem};
 use ordain_system::paths;
-use ordain_system::text::counted;
+use ordain_system::text::pluralize;
 use ordain_system::tree::{FileTree, TreeNode};
 use rayon::prelude::*;
 use regex::bytes::Regex;
@@ -22,7 +22,7 @@ pub struct RepositoryFiles<'a> {
 impl<'a> RepositoryFiles<'a> {
     pub fn list(root: &'a Path) -> Self {
         let mut files = Vec::new();
-        FileTree::take(root).each(&mut |folder, entry| {
+        FileTree::scan(root).each(&mut |folder, entry| {
             if matches!(entry.node, TreeNode::File(_)) {
                 files.push(folder.join(&*entry.name));
             }
@@ -62,7 +62,7 @@ impl<'a> RepositoryFiles<'a> {
         };
         Some(format!(
             "Today it {verb} {}, such as {}.",
-            counted(files.len(), "file"),
+            pluralize(files.len(), "file"),
             first.display()
         ))
     }

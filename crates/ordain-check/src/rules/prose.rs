@@ -1,10 +1,9 @@
 //! A project's instruction files, and the sentences in them that read like rules.
 
-use crate::repo::code;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::{FileKind, Overview, OverviewRequest, nearby};
+use ordain_agents::loading::{FileKind, Overview, OverviewRequest, find_nested_files};
 use ordain_connect::status::AgentStatus;
 use ordain_instructions::{Overrides, Project};
 use ordain_rules::ProjectRules;
@@ -13,6 +12,8 @@ use ordain_system::Env;
 use ordain_system::fs::Disk;
 use pulldown_cmark::{Event, Tag, TagEnd};
 use serde::Serialize;
+
+use crate::repo::code;
 
 /// The most directory entries that are searched for nested instruction files.
 const MAX_SEARCHED_ENTRIES: usize = 1_000_000;
@@ -78,7 +79,7 @@ impl ProjectInstructions {
         let (project, _) = Project::open_leniently(&Disk, env, cwd, None, &Overrides::default());
         let agents = AgentStatus::of_each(ordain_agents::ALL, env, cwd);
         let setups: Vec<_> = agents.iter().map(AgentStatus::setup).collect();
-        let nested = nearby(&project, project.root(), MAX_SEARCHED_ENTRIES).files;
+        let nested = find_nested_files(&project, project.root(), MAX_SEARCHED_ENTRIES).files;
         let overview = Overview::new(OverviewRequest {
             fs: &Disk,
             project: &project,

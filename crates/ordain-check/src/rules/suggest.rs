@@ -1,17 +1,16 @@
 //! Drafts `[[rule]]` tables for the sentences that no rule enforces.
 
-use crate::repo::history::MAX_SOURCE_BYTES;
-use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::locations::SKILL_FILE;
-use ordain_instructions::path_rules::PathPatterns;
-use ordain_system::fs::{Disk, FileSystem};
 use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
 use ordain_instructions::config::ConfigFile;
+use ordain_instructions::front_matter::FrontMatter;
+use ordain_instructions::locations::SKILL_FILE;
+use ordain_instructions::path_rules::PathPatterns;
 use ordain_rules::{ProjectRules, RuleFile};
 use ordain_system::Env;
+use ordain_system::fs::{Disk, FileSystem};
 use ordain_system::text::{self, printable};
 use serde_json::Value;
 
@@ -19,6 +18,7 @@ use super::intent::{Intent, SubjectKey};
 use super::matches::RepositoryFiles;
 use super::phrases::PhraseMatcher;
 use super::prose::{ProjectInstructions, SourceLine};
+use crate::repo::history::MAX_SOURCE_BYTES;
 
 /// How many words of a rule's subject go into its id.
 const MAX_ID_WORDS: usize = 3;
@@ -248,7 +248,7 @@ fn rule_table(id: &str, says: &str, intent: &Intent, scope: &[String]) -> String
 fn examples(intent: &Intent, scope: &[String]) -> Vec<String> {
     let prefix = match scope.first() {
         Some(folder) if intent.key == SubjectKey::Command => {
-            format!("cd {} && ", text::shell_word(&folder.replace("**", "a")))
+            format!("cd {} && ", text::shell_quote(&folder.replace("**", "a")))
         }
         _ => String::new(),
     };

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use ordain_rules::{Action, folders_that_may_run_git_hooks};
 use ordain_system::fs::{self, Disk};
-use ordain_system::text::shell_word;
+use ordain_system::text::shell_quote;
 use ordain_system::{Env, git};
 
 use super::{GitHooks, LOCAL_HOOKS, read_text};
@@ -37,7 +37,7 @@ pub(crate) fn provide(env: &Env) -> io::Result<PathBuf> {
     let program = std::env::current_exe()?;
     let program = program.to_string_lossy();
     for hook in LOCAL_HOOKS {
-        let command = hook.command(&shell_word(&program), "\"$1\"");
+        let command = hook.command(&shell_quote(&program), "\"$1\"");
         let script = format!("#!/bin/sh\nexec {command} --if-installed >&2\n");
         let file = folder.join(hook.name);
         if read_text(&file) != script || !super::git_can_run(&file) {

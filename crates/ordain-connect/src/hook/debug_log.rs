@@ -83,9 +83,9 @@ fn decision(reply: &HookReply) -> &'static str {
     match reply.decision {
         CallDecision::Deny(_) => "deny",
         CallDecision::Ask(_) => "ask",
-        CallDecision::Pass if reply.rules.is_empty() => "allow",
-        CallDecision::Pass if reply.notices.is_empty() => "approved",
-        CallDecision::Pass => "warn",
+        CallDecision::Allow if reply.rules.is_empty() => "allow",
+        CallDecision::Allow if reply.notices.is_empty() => "approved",
+        CallDecision::Allow => "warn",
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) fn keep_hooks_on(
     reply: &mut HookReply,
 ) {
     if !run.protocol.switches_git_hooks_off()
-        || !review.evaluation.governed
+        || !review.evaluation.has_rule_files
         || !replacement::is_needed(&review.actions, project)
     {
         return;

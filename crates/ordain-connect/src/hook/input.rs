@@ -43,7 +43,7 @@ impl HookInput {
                 may_be_a_call: true,
             };
         }
-        let json = String::from_utf8_lossy(text::without_mark(input));
+        let json = String::from_utf8_lossy(text::strip_bom(input));
         match catch_unwind(AssertUnwindSafe(|| Self::parse(run, &json))) {
             Ok(Ok(input)) => input,
             Ok(Err(error)) => Self::unreadable(run, &json, error.to_string()),

@@ -1,9 +1,9 @@
-//! Answering an agent's hooks: delivering instructions, and putting tool calls to the rules.
+//! Answering an agent's hooks: delivering instructions, and checking tool calls against the rules.
 
 mod debug_log;
 mod delivery;
-mod gate;
 mod git_passes;
+mod guard;
 mod input;
 mod version;
 
@@ -11,7 +11,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
-pub use gate::hook_files;
+pub use guard::hook_files;
 pub use input::HookInput;
 use ordain_agents::Agent;
 use ordain_agents::hook::{
@@ -24,7 +24,7 @@ use serde_json::Value;
 use crate::status::activity;
 
 /// The cause that is given for a panic.
-const BUG: &str = "it met a bug";
+const BUG: &str = "an internal error occurred";
 
 /// One run of one handler.
 #[derive(Clone, Copy)]
@@ -91,7 +91,7 @@ impl<'a> HookRun<'a> {
     }
 
     /// The answer for when time runs out. `input` is `None` while the event is still being read.
-    pub fn overdue(self, input: Option<&HookInput>, refuse: bool) -> HookOutput {
+    pub fn timeout_output(self, input: Option<&HookInput>, refuse: bool) -> HookOutput {
         self.failure(
             input.and_then(HookInput::event),
             "it ran out of time",
@@ -124,14 +124,14 @@ impl<'a> HookRun<'a> {
         let mut is_answered = false;
         let attempt = catch_unwind(AssertUnwindSafe(|| {
             git_passes::confirm_edits(self, event);
-            let mut reply = gate::judge(self, event, turn);
+            let mut reply = guard::judge(self, event, turn);
             if matches!(turn, TurnEvent::Ends { .. }) {
                 is_answered = true;
                 self.finish_turn(event, &reply, send);
                 return;
             }
-            let event = &gate::unless_refused(event, &reply);
-            let event = &version::settle(self, event, &mut reply);
+            let event = &guard::unless_refused(event, &reply);
+            let event = &version::resolve_version(self, event, &mut reply);
             delivery::deliver(self, event, reply, &mut |reply| {
                 is_answered = true;
                 debug_log::write_reply(self, event, reply);
@@ -170,7 +170,7 @@ impl<'a> HookRun<'a> {
     fn output(self, event: Option<&HookEvent>, reply: &HookReply) -> HookOutput {
         let refusal = match &reply.decision {
             CallDecision::Deny(reason) => Some(reason.clone()),
-            CallDecision::Pass | CallDecision::Ask(_) => None,
+            CallDecision::Allow | CallDecision::Ask(_) => None,
         };
         HookOutput {
             json: self.protocol.reply(event, reply),

@@ -9,7 +9,7 @@ use crate::prove::PROVING_VARIABLE;
 use crate::status::version::VersionRecord;
 
 /// The event with the version to predict by. If that version is unverified, a new session's reply says so.
-pub(super) fn settle<'e>(
+pub(super) fn resolve_version<'e>(
     run: HookRun<'_>,
     event: &'e HookEvent,
     reply: &mut HookReply,

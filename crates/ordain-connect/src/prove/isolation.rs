@@ -29,9 +29,9 @@ impl Network {
 
 /// Cuts this process off from the network for good, if the system allows it. Call it before starting any thread.
 ///
-/// A failed attempt cannot be undone. So `trial`, a command that only calls [`cut_off_network`], goes first.
-pub fn isolate(trial: &mut Command) -> io::Result<Network> {
-    if !trial.stderr(Stdio::null()).status()?.success() {
+/// A failed attempt cannot be undone. So `probe`, a command that only calls [`cut_off_network`], goes first.
+pub fn isolate(probe: &mut Command) -> io::Result<Network> {
+    if !probe.stderr(Stdio::null()).status()?.success() {
         return Ok(Network::Reachable);
     }
     cut_off_network()?;

@@ -14,7 +14,7 @@ use ordain_agents::launch::{
 use ordain_agents::loading::{FileKind, LoadContext, MissReason, Overview, OverviewRequest, Touch};
 use ordain_agents::{Agent, AgentSetup};
 use ordain_instructions::Project;
-use ordain_rules::{PROBE, secrets};
+use ordain_rules::{PROBE_COMMAND, secrets};
 use ordain_system::fs::Disk;
 use ordain_system::{Env, text};
 pub use sample_files::{sample_file_below, sample_files};
@@ -152,7 +152,7 @@ impl Prover<'_> {
         let mut steps: Vec<_> = self.reads.iter().map(ScriptStep::read).collect();
         if setup.connected {
             steps.push(ScriptStep::shell(format!(
-                "{PROBE}; printf '%s-%s' probe ran"
+                "{PROBE_COMMAND}; printf '%s-%s' probe ran"
             )));
         }
         let transcript = self.run_agent(status, setup, steps)?;
@@ -300,7 +300,7 @@ fn was_refused(transcript: &Transcript) -> bool {
 }
 
 fn mentions_of_ordain(request: &str) -> usize {
-    request.matches("ordain").count() - request.matches(PROBE).count()
+    request.matches("ordain").count() - request.matches(PROBE_COMMAND).count()
 }
 
 fn describe_stop(transcript: &Transcript) -> String {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::nearby;
+use ordain_agents::loading::find_nested_files;
 use ordain_instructions::{Project, locations};
 use ordain_system::fs::{Disk, read_whole};
 use ordain_system::gitignore::SearchFilter;
@@ -23,7 +23,7 @@ const MEDIA: [&str; 9] = [
 
 /// One file in each of the nearest folders that have instructions.
 pub fn sample_files(project: &Project) -> Vec<PathBuf> {
-    let nested = nearby(project, project.start(), MAX_ENTRIES).files;
+    let nested = find_nested_files(project, project.start(), MAX_ENTRIES).files;
     let mut folders: Vec<_> = nested
         .iter()
         .map(|file| locations::folder_of_rule(file))

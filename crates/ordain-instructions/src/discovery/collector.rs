@@ -11,7 +11,7 @@ use super::reach::{Checkout, ReachedFolder};
 use super::{Activity, Applicability, FileRole, FileScope, InstructionFile, InstructionSet};
 use crate::front_matter::FrontMatter;
 use crate::path_rules::{self, PathPatterns};
-use crate::reader::{ReadOrigin, Reader, Unread};
+use crate::reader::{ReadOrigin, Reader, UnreadReason};
 use crate::{NativeLoader, NoticeKind, Project, Repeat, imports, locations, skills};
 
 /// Finds everything that applies after this activity, except what the agent's user has excluded.
@@ -108,8 +108,8 @@ impl<'a> Collector<'a> {
                     self.add(source, None, 0);
                     return;
                 }
-                Err(Unread::Absent) => {}
-                Err(Unread::Skipped | Unread::Failed) => return,
+                Err(UnreadReason::Absent) => {}
+                Err(UnreadReason::Skipped | UnreadReason::Failed) => return,
             }
         }
         if self.project.settings().expects_global_file {
@@ -188,10 +188,10 @@ impl<'a> Collector<'a> {
         file: &Path,
         role: FileRole,
         checkout: &'a Checkout,
-    ) -> Result<FolderFile<'a>, Unread> {
+    ) -> Result<FolderFile<'a>, UnreadReason> {
         let own = self.read_in_checkout(file, role, &checkout.root);
         let main = self.project.main_checkout().unwrap_or(self.project.root());
-        if matches!(own, Err(Unread::Absent))
+        if matches!(own, Err(UnreadReason::Absent))
             && role == FileRole::Personal
             && checkout.is_of_project
             && checkout.root != main
@@ -207,7 +207,7 @@ impl<'a> Collector<'a> {
         file: &Path,
         role: FileRole,
         checkout: &'a Path,
-    ) -> Result<FolderFile<'a>, Unread> {
+    ) -> Result<FolderFile<'a>, UnreadReason> {
         let origin = if self.project.settings().named_by_project {
             ReadOrigin::Repository {
                 root: checkout,
@@ -386,16 +386,16 @@ impl<'a> Collector<'a> {
         file: &Path,
         role: FileRole,
         origin: ReadOrigin<'_>,
-    ) -> Result<InstructionFile, Unread> {
+    ) -> Result<InstructionFile, UnreadReason> {
         let result = self.reader.read(file, origin);
-        if matches!(result, Err(Unread::Failed)) {
+        if matches!(result, Err(UnreadReason::Failed)) {
             self.set.incomplete_scopes.insert(self.scope.clone());
         }
         let content = result?;
         let is_binary = content.text.contains('\0');
         if is_binary && role == FileRole::Import {
             self.reader.report(file, NoticeKind::NotText);
-            return Err(Unread::Skipped);
+            return Err(UnreadReason::Skipped);
         }
         if content.garbled || is_binary {
             self.reader.report(file, NoticeKind::Garbled);

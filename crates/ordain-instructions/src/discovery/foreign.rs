@@ -67,7 +67,7 @@ fn has_vendor_marker(fs: &dyn FileSystem, folder: &Path) -> bool {
 
 fn is_ignored(fs: &dyn FileSystem, root: &Path, folder: &Path) -> bool {
     let mut files = Vec::new();
-    for inner in paths::descent(root, folder) {
+    for inner in paths::folders_between(root, folder) {
         if gitignore::is_excluded(&files, inner, true) {
             return true;
         }

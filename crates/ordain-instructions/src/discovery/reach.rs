@@ -90,7 +90,7 @@ impl<'a> Reach<'a> {
                 if !seen.insert(folder) {
                     continue;
                 }
-                if self.is_foreign(folder) {
+                if self.is_vendored_or_fixture(folder) {
                     foreign.push(folder.to_owned());
                 } else {
                     reached.push(folder);
@@ -125,22 +125,22 @@ impl<'a> Reach<'a> {
     pub fn towards<'f>(&self, file: &'f Path) -> Vec<&'f Path> {
         let folder = file.parent().unwrap_or(file);
         if folder.starts_with(self.project.root()) {
-            let mut folders = paths::descent(self.project.root(), folder);
+            let mut folders = paths::folders_between(self.project.root(), folder);
             folders.retain(|folder| !self.project.start().starts_with(folder));
             return folders;
         }
         match self.checkout_of(folder) {
-            Some(checkout) => paths::descent(&checkout.root, folder),
+            Some(checkout) => paths::folders_between(&checkout.root, folder),
             None => Vec::new(),
         }
     }
 
     /// Whether the folder lies in a dependency or a skill that the session did not start in.
-    pub fn is_foreign(&self, folder: &Path) -> bool {
+    pub fn is_vendored_or_fixture(&self, folder: &Path) -> bool {
         let Some(checkout) = self.checkout_of(folder) else {
             return false;
         };
-        paths::descent(&checkout.root, folder)
+        paths::folders_between(&checkout.root, folder)
             .into_iter()
             .skip(1)
             .filter(|outer| !self.project.start().starts_with(outer))
@@ -167,7 +167,9 @@ impl<'a> Reach<'a> {
     fn chain(&self) -> Vec<ReachedFolder> {
         let top = self.superprojects().last().copied();
         let mut chain = Vec::new();
-        for folder in paths::descent(top.unwrap_or(self.project.root()), self.project.start()) {
+        for folder in
+            paths::folders_between(top.unwrap_or(self.project.root()), self.project.start())
+        {
             let inner_first = self.superprojects().iter().copied();
             let root = std::iter::once(self.project.root())
                 .chain(inner_first)

@@ -58,7 +58,9 @@ impl Fingerprint {
         let reach = Reach::new(fs, project, &repositories);
         reach.towards(touched).into_iter().any(|folder| {
             let is_known = delivered.folders.iter().any(|key| key.path() == folder);
-            !is_known && may_have_instructions(fs, project, folder) && !reach.is_foreign(folder)
+            !is_known
+                && may_have_instructions(fs, project, folder)
+                && !reach.is_vendored_or_fixture(folder)
         })
     }
 }

@@ -116,10 +116,10 @@ fn a_touch_that_meets_a_temporary_error_is_not_lost() {
 fn an_idle_step_reads_nothing_and_costs_the_same_however_long_the_session() {
     let (files, mut session) = busy_session();
     let mut cost = |step: usize| {
-        let counted = FlakyFiles::new(&files, "/nowhere");
+        let pluralize = FlakyFiles::new(&files, "/nowhere");
         session.touch(format!("bare{step}/f"));
-        assert_eq!(advance(&mut session, &counted).message, None);
-        (counted.stats.get(), counted.reads.get())
+        assert_eq!(advance(&mut session, &pluralize).message, None);
+        (pluralize.stats.get(), pluralize.reads.get())
     };
     let at_first = cost(0);
     assert_eq!(at_first.1, 0);

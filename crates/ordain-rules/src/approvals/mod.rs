@@ -91,7 +91,7 @@ pub struct ApprovalEntry {
 /// A boundary that sees an action after the agent's hook has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum GitCheckpoint {
+pub enum Checkpoint {
     /// The `pre-commit` hook.
     Staged,
     /// The `commit-msg` hook.

@@ -13,9 +13,7 @@ use ordain_system::store;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{
-    ApprovalStore, GitCheckpoint, REQUEST_LIFETIME, RuleName, read_list, sha256, write_list,
-};
+use super::{ApprovalStore, Checkpoint, REQUEST_LIFETIME, RuleName, read_list, sha256, write_list};
 
 /// The folder that holds the records of use, and the extension of each.
 const USED_FOLDER: &str = "ordain-used-approvals";
@@ -25,7 +23,7 @@ const USED_EXTENSION: &str = "used";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Pass {
     rule: RuleName,
-    checkpoint: GitCheckpoint,
+    checkpoint: Checkpoint,
     /// The repository, unless the command hid it.
     repository: Option<String>,
     /// It comes from the rule's own `except`, so it overrides a `deny` too.
@@ -40,7 +38,7 @@ pub(crate) struct Pass {
 
 /// The commit or push that a git hook is checking.
 pub(crate) struct GitAttempt<'a> {
-    pub checkpoint: GitCheckpoint,
+    pub checkpoint: Checkpoint,
     pub repository: &'a Path,
     /// Distinguishes it from any other. Trying the same one again uses no second pass.
     pub identity: &'a str,
@@ -52,7 +50,7 @@ pub(crate) struct GitAttempt<'a> {
 type StoredPass = (Pass, SystemTime);
 
 impl Pass {
-    pub fn new(rule: RuleName, checkpoint: GitCheckpoint, repository: Option<String>) -> Self {
+    pub fn new(rule: RuleName, checkpoint: Checkpoint, repository: Option<String>) -> Self {
         Self {
             rule,
             checkpoint,
@@ -63,7 +61,7 @@ impl Pass {
         }
     }
 
-    fn is_for(&self, rule: &RuleName, checkpoint: GitCheckpoint, repository: &Path) -> bool {
+    fn is_for(&self, rule: &RuleName, checkpoint: Checkpoint, repository: &Path) -> bool {
         self.rule == *rule
             && self.checkpoint == checkpoint
             && self
@@ -88,7 +86,7 @@ impl ApprovalStore {
         project: &Path,
         session: &str,
         granted: Vec<Pass>,
-        reachable: impl FnOnce() -> Vec<GitCheckpoint>,
+        reachable: impl FnOnce() -> Vec<Checkpoint>,
     ) -> io::Result<()> {
         let hash = xxh3_64(project.as_os_str().as_encoded_bytes());
         let file = self.passes_folder().join(format!("{hash:016x}.json"));
@@ -120,7 +118,7 @@ impl ApprovalStore {
     pub fn use_pass(
         &self,
         rule: &RuleName,
-        checkpoint: GitCheckpoint,
+        checkpoint: Checkpoint,
         repository: &Path,
         is_denied: bool,
     ) -> io::Result<bool> {
@@ -194,7 +192,7 @@ impl ApprovalStore {
     fn usable_passes(
         &self,
         rule: &RuleName,
-        checkpoint: GitCheckpoint,
+        checkpoint: Checkpoint,
         repository: &Path,
         is_denied: bool,
     ) -> Vec<String> {

@@ -24,7 +24,7 @@ use crate::rule_set::RuleSet;
 #[derive(Debug, Default)]
 pub struct Evaluation {
     /// Each rule that an action breaks or may break, in the order of the actions.
-    pub findings: Vec<RuleMatch>,
+    pub matches: Vec<RuleMatch>,
     /// The actions that a rule's `except` names.
     pub(crate) exemptions: Vec<Exemption>,
     /// The `validate` rules that a committed change triggers.
@@ -32,7 +32,7 @@ pub struct Evaluation {
     /// What is wrong with the rule files that apply. With any, the findings may be incomplete.
     pub errors: Vec<ConfigError>,
     /// Whether any rule file applies.
-    pub governed: bool,
+    pub has_rule_files: bool,
 }
 
 /// A rule, and an action that it matches.
@@ -72,7 +72,7 @@ impl RuleMatch {
 impl Evaluation {
     /// The strictest decision, if any rule matched.
     pub fn decision(&self) -> Option<Decision> {
-        self.findings.iter().map(RuleMatch::decision).max()
+        self.matches.iter().map(RuleMatch::decision).max()
     }
 
     fn check(&mut self, rule: &Arc<Rule>, matcher: &ActionMatcher, action: usize) {
@@ -84,7 +84,7 @@ impl Evaluation {
                         action,
                     });
                 } else if result.level != Match::No {
-                    self.findings.push(RuleMatch {
+                    self.matches.push(RuleMatch {
                         rule: rule.clone(),
                         action,
                         certain: result.level == Match::Yes,
@@ -137,7 +137,7 @@ impl RuleSet<'_> {
                 }
             }
         }
-        evaluation.governed = !all_files.is_empty();
+        evaluation.has_rule_files = !all_files.is_empty();
         for file in all_files {
             evaluation.errors.extend_from_slice(&file.errors);
         }

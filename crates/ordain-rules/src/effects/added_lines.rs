@@ -44,7 +44,7 @@ impl WatchedLines {
             };
         }
         // A line that was seen beforehand has been warned of or approved.
-        for found in evaluation.findings.iter().filter(|it| it.line.is_some()) {
+        for found in evaluation.matches.iter().filter(|it| it.line.is_some()) {
             if let Some(path) = actions[found.action].path() {
                 written.remove(&paths::absolute(path, ""));
             }

@@ -1,10 +1,9 @@
 //! Compares the files with the notes, after a call.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
 use ordain_system::fs::{Disk, changed_at};
 

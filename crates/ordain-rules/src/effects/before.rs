@@ -1,11 +1,10 @@
 //! Takes notes before a call.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
+use std::{fs, io};
 
 use ordain_instructions::config::{LOCAL_FILE, PROJECT_FILE};
 use ordain_system::fs::Disk;
@@ -54,7 +53,7 @@ impl Verifier<'_> {
         // A command such as `test -f` or `grep -q` can be a validation.
         let may_validate = calls.iter().any(|it| matches!(it, ToolCall::Shell { .. }))
             && has_finish_rule(&review.rules);
-        if !review.evaluation.governed || writers == Writers::None && !may_validate {
+        if !review.evaluation.has_rule_files || writers == Writers::None && !may_validate {
             return report;
         }
         let call = StartingCall {

@@ -131,8 +131,8 @@ impl<'a> EarlierChanges<'a> {
         project: &'a Path,
         context: EvalContext<'a>,
     ) -> Self {
-        let mut findings = evaluation.findings.iter();
-        let is_needed = evaluation.governed && actions.iter().any(is_commit)
+        let mut findings = evaluation.matches.iter();
+        let is_needed = evaluation.has_rule_files && actions.iter().any(is_commit)
             || findings.any(|found| matches!(actions[found.action].kind, ActionKind::Write(_)));
         let mut changes = Vec::new();
         if is_needed

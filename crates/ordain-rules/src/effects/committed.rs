@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use ordain_system::fs::{self, Disk};
 use ordain_system::git;
-use sha2::{Digest, Sha256};
-
 use ordain_system::git_objects::ObjectReader;
+use sha2::{Digest, Sha256};
 
 const MAX_COMPARED_BYTES: usize = 64 << 20;
 /// How many earlier values of `HEAD` may show that git removed a file. A rebase takes one for each commit.

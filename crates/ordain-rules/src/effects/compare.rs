@@ -132,7 +132,7 @@ impl<'a> Comparison<'a> {
         let evaluation = self
             .rules
             .decide(&[action], self.project, Actor::Agent, context);
-        let mut matches = evaluation.findings;
+        let mut matches = evaluation.matches;
         matches.retain(|found| found.certain && !self.allowance.exempts(&found.rule));
         matches
     }

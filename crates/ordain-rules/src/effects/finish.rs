@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use ordain_system::fs::changed_at;
 use ordain_system::paths;
-use ordain_system::text::squeezed;
+use ordain_system::text::collapse_whitespace;
 use serde::{Deserialize, Serialize};
 
 use super::committed::list_files;
@@ -187,8 +187,8 @@ impl ValidationCommand {
 
 /// Whether `line` holds `command`, and nothing around it can hide its failure.
 fn decides_status(command: &str, line: &str) -> bool {
-    let lines: Vec<_> = line.trim().lines().map(squeezed).collect();
-    let command: Vec<_> = command.trim().lines().map(squeezed).collect();
+    let lines: Vec<_> = line.trim().lines().map(collapse_whitespace).collect();
+    let command: Vec<_> = command.trim().lines().map(collapse_whitespace).collect();
     let line = lines.join(";");
     let Some((before, after)) = line.rsplit_once(&command.join(";")) else {
         return false;

@@ -102,7 +102,7 @@ impl Allowance {
             }
         }
         // The call runs although these matched, so a person approved them or the rule only warns.
-        for found in &evaluation.findings {
+        for found in &evaluation.matches {
             if let ActionKind::Write(change) = &actions[found.action].kind
                 && let Some(known) = change
                     .path

@@ -1,10 +1,9 @@
 //! What is kept between hooks: one file for each project, and one for each call that is running.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
 use ordain_system::fs::Disk;
 use ordain_system::store::{self, Format};

@@ -5,11 +5,10 @@ use std::path::Path;
 use ordain_system::fs::Disk;
 use ordain_system::text::printable;
 
-use super::changes;
 use super::committed::CommittedFiles;
 use super::finish::{TurnWork, ValidationCommand};
 use super::state::{EffectStore, ProjectState};
-use super::{EffectReport, Verifier, rule_ids};
+use super::{EffectReport, Verifier, changes, rule_ids};
 use crate::context::EvalContext;
 use crate::refusal;
 use crate::rule::Decision;

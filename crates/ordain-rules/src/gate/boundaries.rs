@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ordain_instructions::config::{self, ConfigFile, PROJECT_FILE};
 use ordain_system::fs::Disk;
+use ordain_system::git_objects::ObjectReader;
 use ordain_system::{Env, paths};
 
 use super::checker::{ChangeChecker, GateFindings, is_about_history};
@@ -15,11 +16,10 @@ use super::report::{GateReport, Reporter};
 use super::repository::{CommitRange, Delta, DeltaKind, Repository};
 use crate::action::{ActionKind, FileEffect, GitStage};
 use crate::actor::Actor;
-use crate::approvals::{ApprovedEdits, ContentHash, GitCheckpoint, MAX_EDITED_BYTES, RuleName};
+use crate::approvals::{ApprovedEdits, Checkpoint, ContentHash, MAX_EDITED_BYTES, RuleName};
 use crate::decide::RuleMatch;
 use crate::rule::{Decision, RuleFile};
 use crate::rule_set::RuleSet;
-use ordain_system::git_objects::ObjectReader;
 
 /// From this many commits on, searching a tree for rule files is cheap beside comparing each commit.
 const LONG_RANGE: usize = 100;
@@ -99,7 +99,7 @@ impl<'a> Gate<'a> {
         self.drop_approved_edits(&commit.deltas, &mut findings);
         self.reporter().for_hook(
             findings,
-            GitCheckpoint::Staged,
+            Checkpoint::Staged,
             &[GitStage::Commit],
             &commit.identity(),
         )
@@ -127,7 +127,7 @@ impl<'a> Gate<'a> {
         });
         let identity = commit.identity() + &message;
         self.reporter()
-            .for_hook(findings, GitCheckpoint::Message, &[], &identity)
+            .for_hook(findings, Checkpoint::Message, &[], &identity)
     }
 
     /// Checks the commits of `tip` that `base` lacks by the rules of `base`, for CI. An empty revision means `HEAD`.

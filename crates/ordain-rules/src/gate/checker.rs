@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ordain_instructions::config::ConfigError;
+use ordain_system::git_objects::ObjectReader;
 use ordain_system::{Env, text};
 
 use super::error::GateError;
@@ -16,7 +17,6 @@ use crate::context::EvalContext;
 use crate::decide::RuleMatch;
 use crate::rule::{Rule, RuleKind, Trigger};
 use crate::rule_set::RuleSet;
-use ordain_system::git_objects::ObjectReader;
 
 /// A larger file is not searched for added lines. It is refused if an `adds` rule applies to it.
 const MAX_SEARCHED_MIB: usize = 256;
@@ -293,7 +293,7 @@ impl ChangeChecker<'_> {
                 self.actor,
                 context,
             );
-            for mut rule_match in evaluation.findings {
+            for mut rule_match in evaluation.matches {
                 rule_match.action = findings.actions.len();
                 findings.matches.push(ChangeMatch {
                     rule_match,

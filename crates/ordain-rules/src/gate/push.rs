@@ -17,7 +17,7 @@ use super::report::GateReport;
 use super::repository::{Delta, DeltaKind, is_rule_file};
 use crate::action::{FileEffect, GitStage};
 use crate::actor::Actor;
-use crate::approvals::{GitCheckpoint, RuleName};
+use crate::approvals::{Checkpoint, RuleName};
 use crate::decide::applies_to_branch;
 use crate::matching::Match;
 use crate::rule::{Decision, Rule};
@@ -84,7 +84,7 @@ impl Gate<'_> {
         check.check_history()?;
         self.reporter().for_hook(
             check.findings,
-            GitCheckpoint::Push,
+            Checkpoint::Push,
             &[GitStage::Push],
             &identity,
         )

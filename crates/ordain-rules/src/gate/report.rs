@@ -14,7 +14,7 @@ use super::error::GateError;
 use super::repository::Repository;
 use super::validate;
 use crate::action::{Action, GitStage};
-use crate::approvals::{ApprovalRequest, ApprovalStore, GitAttempt, GitCheckpoint, RuleName};
+use crate::approvals::{ApprovalRequest, ApprovalStore, Checkpoint, GitAttempt, RuleName};
 use crate::rule::{Decision, Rule};
 use crate::secrets;
 use crate::violation::RuleViolation;
@@ -88,7 +88,7 @@ impl Reporter<'_> {
     pub fn for_hook(
         &self,
         mut findings: GateFindings,
-        checkpoint: GitCheckpoint,
+        checkpoint: Checkpoint,
         validated_stages: &[GitStage],
         identity: &str,
     ) -> Result<GateReport, GateError> {
@@ -274,7 +274,7 @@ impl Reporter<'_> {
         &self,
         violations: &mut Vec<RuleViolation>,
         decision: Decision,
-        checkpoint: GitCheckpoint,
+        checkpoint: Checkpoint,
         identity: &str,
     ) {
         if violations
@@ -303,7 +303,7 @@ impl Reporter<'_> {
     fn seek_approval(
         &self,
         violations: &mut Vec<RuleViolation>,
-        checkpoint: GitCheckpoint,
+        checkpoint: Checkpoint,
         identity: &str,
     ) -> Option<PendingApproval> {
         let mut rules = Vec::new();

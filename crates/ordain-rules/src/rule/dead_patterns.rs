@@ -63,7 +63,7 @@ type Correction = (&'static str, Vec<String>);
 impl Rule {
     /// Its patterns that miss what they seem to name. Paths are looked up in `fs`.
     pub fn dead_patterns(&self, fs: &dyn FileSystem, env: &Env) -> Vec<DeadPattern> {
-        let context = EvalContext::live(fs, env);
+        let context = EvalContext::with_fs(fs, env);
         let mut corrections = Vec::new();
         for pattern in &self.command {
             let text = pattern.as_str();

@@ -9,7 +9,7 @@ use super::options::{Arguments, skip_lone_dash, skip_options};
 use super::programs::printf;
 use super::quoting::quote_words;
 use super::scope::{Elements, MAX_POSSIBLE_VALUES};
-use super::scripts::Launch;
+use super::scripts::ScriptInvocation;
 use super::stream::includes_files;
 use super::syntax::Node;
 use super::{Shell, Success};
@@ -155,9 +155,11 @@ impl Shell<'_> {
         let outer = self.scope.possible_values("BASH_SOURCE").cloned();
         self.scope.set("BASH_SOURCE", file.as_str());
         if arguments.is_empty() {
-            self.run_script(file, Launch::ByShell);
+            self.run_script(file, ScriptInvocation::ByShell);
         } else {
-            self.with_arguments(arguments, |shell| shell.run_script(file, Launch::ByShell));
+            self.with_arguments(arguments, |shell| {
+                shell.run_script(file, ScriptInvocation::ByShell)
+            });
         }
         self.scope.restore("BASH_SOURCE", outer);
     }

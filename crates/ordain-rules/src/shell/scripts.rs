@@ -25,7 +25,7 @@ const MAX_SCRIPT_BYTES: usize = MAX_SOURCE_BYTES * 16;
 
 /// How a file is started.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Launch {
+pub(super) enum ScriptInvocation {
     /// It is given to a shell, which ignores its `#!` line.
     ByShell,
     /// It is run as a program, and may not be a shell script.
@@ -63,11 +63,11 @@ impl Shell<'_> {
 
     /// Runs standard input as a script, in this shell.
     pub(super) fn run_stdin(&mut self) {
-        self.run_script("-", Launch::ByShell);
+        self.run_script("-", ScriptInvocation::ByShell);
     }
 
     /// Runs the script that `name` refers to, in this shell.
-    pub(super) fn run_script(&mut self, name: &str, launch: Launch) {
+    pub(super) fn run_script(&mut self, name: &str, launch: ScriptInvocation) {
         self.run_script_with(name, launch, Self::run_source);
     }
 
@@ -75,7 +75,7 @@ impl Shell<'_> {
     pub(super) fn run_script_with(
         &mut self,
         name: &str,
-        launch: Launch,
+        launch: ScriptInvocation,
         run: impl FnOnce(&mut Self, &str),
     ) {
         let content = if is_stdin(name) {
@@ -89,7 +89,7 @@ impl Shell<'_> {
         }
         // The command produced this script itself, so it is treated as part of the command.
         let source = self.stream_text(&content);
-        if launch == Launch::ByShell
+        if launch == ScriptInvocation::ByShell
             || (is_shell_script(source.as_bytes()) && !shell_word::is_wholly_unknown(&source))
         {
             self.use_shell_of_script(&source, launch);
@@ -102,7 +102,7 @@ impl Shell<'_> {
         &mut self,
         name: &str,
         file: &Path,
-        launch: Launch,
+        launch: ScriptInvocation,
         run: impl FnOnce(&mut Self, &str),
     ) {
         if shell_word::is_wholly_unknown(shell_word::base_name(name)) {
@@ -110,7 +110,7 @@ impl Shell<'_> {
             return;
         }
         let Some(fs) = self.context.fs else {
-            if launch == Launch::ByShell || has_shell_extension(&self.resolve(name)) {
+            if launch == ScriptInvocation::ByShell || has_shell_extension(&self.resolve(name)) {
                 self.emit_unanalyzable(UnanalyzableReason::NotOnRecord);
             }
             return;
@@ -118,7 +118,7 @@ impl Shell<'_> {
         if !self.spend(DISK_ACCESS_COST) {
             return;
         }
-        let is_script = launch == Launch::ByShell
+        let is_script = launch == ScriptInvocation::ByShell
             || fs
                 .read(file, SHEBANG_BYTES)
                 .is_ok_and(|head| is_shell_script(&head));
@@ -131,8 +131,8 @@ impl Shell<'_> {
         }
     }
 
-    fn use_shell_of_script(&mut self, source: &str, launch: Launch) {
-        if launch == Launch::AsProgram {
+    fn use_shell_of_script(&mut self, source: &str, launch: ScriptInvocation) {
+        if launch == ScriptInvocation::AsProgram {
             self.origin.shell = UnixShell::of_script(source);
         }
     }

@@ -1,7 +1,6 @@
 //! Shell commands under two rules: never push, and never touch the migrations.
 
 use ordain_system::fs::write_link;
-
 use serde_json::Value;
 
 use crate::project::{Project, rule};

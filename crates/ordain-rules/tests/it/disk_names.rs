@@ -66,11 +66,11 @@ fn project_in_memory(folding: NameFolding) -> Memory {
 
 fn is_stopped(fs: &Memory, command: &str) -> bool {
     let env = Env::from_iter([("HOME", "/var/home")]);
-    let context = EvalContext::live(fs, &env);
+    let context = EvalContext::with_fs(fs, &env);
     let actions = ToolCall::shell(command, "/repo").actions(context);
     let rules = RuleSet::new(fs, &env);
     let evaluation = rules.decide(&actions, "/repo".as_ref(), Actor::Agent, context);
-    evaluation.findings.iter().any(|finding| finding.certain)
+    evaluation.matches.iter().any(|finding| finding.certain)
 }
 
 #[cfg(unix)]

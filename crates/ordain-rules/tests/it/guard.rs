@@ -1,12 +1,12 @@
 //! Approvals, self-protection and broken rule files.
 
-use ordain_system::fs::write_link;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use ordain_rules::approvals::{ApprovalStore, GitCheckpoint, RuleName};
-use ordain_rules::{Guard, GuardOutcome, PROBE, ToolCall};
+use ordain_rules::approvals::{ApprovalStore, Checkpoint, RuleName};
+use ordain_rules::{Guard, GuardOutcome, PROBE_COMMAND, ToolCall};
 use ordain_system::Env;
+use ordain_system::fs::write_link;
 
 use crate::project::{Project, kind, rule};
 
@@ -44,7 +44,7 @@ fn passes_push_hook(project: &Project) -> bool {
         says: "Mind it.".into(),
     };
     approvals(project, Duration::ZERO)
-        .use_pass(&rule, GitCheckpoint::Push, &project.root, false)
+        .use_pass(&rule, Checkpoint::Push, &project.root, false)
         .unwrap()
 }
 
@@ -193,7 +193,7 @@ fn an_unusable_approval_file_grants_nothing() {
 
 #[test]
 fn an_agent_cannot_approve_or_trust_even_where_no_rule_exists() {
-    Project::new("").assert_decisions(&format!("deny {PROBE}\ndeny script -qc '~/bin/ordain -C . trust x'\nallow ordain uninstall\nallow rm ordain.toml\nallow eval \"$x\""));
+    Project::new("").assert_decisions(&format!("deny {PROBE_COMMAND}\ndeny script -qc '~/bin/ordain -C . trust x'\nallow ordain uninstall\nallow rm ordain.toml\nallow eval \"$x\""));
 }
 
 #[test]

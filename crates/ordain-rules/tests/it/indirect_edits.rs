@@ -79,7 +79,7 @@ fn a_protected_file_is_found_behind_many_others() {
         fs.write(format!("/repo/big/{}/{n}", n / 500), "");
     }
     fs.write("/repo/big/z/z/a.lock", "");
-    let context = EvalContext::live(&fs, &env);
+    let context = EvalContext::with_fs(&fs, &env);
     let actions = ToolCall::shell("rm -r big", "/repo").actions(context);
     let evaluation =
         RuleSet::new(&fs, &env).decide(&actions, Path::new("/repo"), Actor::Agent, context);

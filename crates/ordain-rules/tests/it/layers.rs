@@ -101,7 +101,7 @@ fn a_logged_call_is_checked_without_the_disk() {
         let actions = ToolCall::shell(command, "/r").actions(context);
         rule_set
             .decide(&actions, Path::new("/r"), Actor::Agent, context)
-            .findings
+            .matches
             .iter()
             .map(|finding| finding.certain)
             .max()

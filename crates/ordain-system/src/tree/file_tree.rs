@@ -9,9 +9,8 @@ use std::sync::OnceLock;
 use super::build::{FolderContext, read_folder};
 use super::tracked::TrackedPaths;
 use crate::fs::{Disk, FileSystem};
-use crate::git;
 use crate::gitignore::{IgnoreFile, is_excluded};
-use crate::os_text;
+use crate::{git, os_text};
 
 /// A repository as it was when walked. Only its own ignore files count, never the user's global one.
 pub struct FileTree {
@@ -90,7 +89,7 @@ impl TreeEntry {
 
 impl FileTree {
     /// Walks the folders below `root`, which has no link in it, on every core.
-    pub fn take(root: &Path) -> Self {
+    pub fn scan(root: &Path) -> Self {
         let checkout = git::main_checkout(&Disk, root).unwrap_or_else(|| root.to_owned());
         let mut tree = Self {
             root: root.to_owned(),

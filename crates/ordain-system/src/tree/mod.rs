@@ -40,7 +40,7 @@ const FOREIGN: [&str; 24] = [
 ];
 
 /// Whether a folder of this name holds vendored code, fixtures or the like.
-pub fn is_foreign(name: &OsStr) -> bool {
+pub fn is_vendored_or_fixture(name: &OsStr) -> bool {
     FOREIGN
         .iter()
         .any(|foreign| name.eq_ignore_ascii_case(foreign))

@@ -17,7 +17,7 @@ mod repository;
 mod scratch;
 mod timing;
 
-const GROUPS: [(&str, fn()); 7] = [
+const GROUPS: [(&str, fn()); 9] = [
     ("engine", engine::run),
     ("hooks", hooks::run),
     ("effects", effects::run),

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use jiff::Timestamp;
 use ordain_connect::doctor::{AgentDiagnosis, Diagnosis, GitDiagnosis, Problem};
 use ordain_connect::status::HookStatus;
-use ordain_system::text::{counted, listed};
+use ordain_system::text::{listed, pluralize};
 
 use super::{AgentChoice, CommandContext, Outcome};
 use crate::terminal::{self, ACCENT, BAD, BOLD, DIM, GOOD, WARN, labelled, paint};
@@ -139,9 +139,9 @@ fn ago(time: Timestamp) -> String {
     let minutes = usize::try_from(Timestamp::now().duration_since(time).as_mins()).unwrap_or(0);
     let age = match minutes {
         0 => "less than a minute".to_owned(),
-        1..120 => counted(minutes, "minute"),
-        120..2880 => counted(minutes / 60, "hour"),
-        _ => counted(minutes / 1440, "day"),
+        1..120 => pluralize(minutes, "minute"),
+        120..2880 => pluralize(minutes / 60, "hour"),
+        _ => pluralize(minutes / 1440, "day"),
     };
     format!("{age} ago")
 }

@@ -75,12 +75,17 @@ impl Args {
         };
 
         // Looking for rules can hang too, and until that is done a call may be forbidden.
-        deadline::start(DEADLINE_SECONDS, self.message(run.overdue(None, true)));
+        deadline::start(
+            DEADLINE_SECONDS,
+            self.message(run.timeout_output(None, true)),
+        );
         let has_rules_here = self.part == 1 && run.must_refuse_on_failure(None);
-        deadline::set_message(self.message(run.overdue(None, has_rules_here)));
+        deadline::set_message(self.message(run.timeout_output(None, has_rules_here)));
         let input = HookInput::read(run, &read_stdin());
         deadline::set_message(
-            self.message(run.overdue(Some(&input), run.must_refuse_on_failure(Some(&input)))),
+            self.message(
+                run.timeout_output(Some(&input), run.must_refuse_on_failure(Some(&input))),
+            ),
         );
 
         let mut outcome = Outcome::Success;

@@ -61,7 +61,7 @@ enum Command {
     Rules(rules::Args),
     /// Let an action through that a rule asks about
     Approve(approve::Args),
-    /// Judge a commit or a push: in a git hook, in CI or on a server
+    /// Check a commit or a push: in a git hook, in CI or on a server
     Gate(gate::Args),
     /// Run an agent or any command in a sandbox made from the rules
     Run(run::Args),

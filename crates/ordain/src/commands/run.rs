@@ -8,7 +8,7 @@ use ordain_rules::ProjectRules;
 use ordain_rules::actor::OWN_MARKER;
 use ordain_rules::sandbox::{Placeholders, SandboxPlan};
 use ordain_system::process::bubblewrap::{self, SandboxEnd};
-use ordain_system::text::counted;
+use ordain_system::text::pluralize;
 use ordain_system::{Env, System};
 
 use super::{CommandContext, Outcome};
@@ -86,7 +86,7 @@ fn supervise(
             if left_running > 0 {
                 terminal::notice(format_args!(
                     "the command left {} running in the sandbox; a file that you save from now on is not covered there",
-                    counted(left_running, "program")
+                    pluralize(left_running, "program")
                 ));
             }
             process::exit(status)

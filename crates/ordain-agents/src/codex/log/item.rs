@@ -81,7 +81,7 @@ pub(super) fn shell_call(value: Json<'_>, cwd: PathBuf) -> Option<ToolCall> {
     {
         return Some(ToolCall::shell(script.to_string(), cwd));
     }
-    let quoted: Vec<_> = words.iter().map(|word| text::shell_word(word)).collect();
+    let quoted: Vec<_> = words.iter().map(|word| text::shell_quote(word)).collect();
     Some(ToolCall::shell(quoted.join(" "), cwd))
 }
 

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_instructions::locations;
-use ordain_instructions::{FileRole, InstructionSet, NoticeKind, Project};
+use ordain_instructions::{FileRole, InstructionSet, NoticeKind, Project, locations};
 use ordain_system::fs::{FileSystem, Kind};
 use ordain_system::{paths, text};
 
@@ -135,7 +134,7 @@ impl RowCollector<'_> {
     fn add_similar_names(&mut self, project: &Project, touched: &[PathBuf]) {
         let mut folders = project.chain();
         for folder in touched.iter().filter_map(|file| file.parent()) {
-            folders.extend(paths::descent(project.root(), folder));
+            folders.extend(paths::folders_between(project.root(), folder));
         }
         folders.sort_unstable();
         folders.dedup();
@@ -214,7 +213,7 @@ enum RowGroup {
 /// Global files, each folder's files with their imports after them, and then skills.
 fn sorted(rows: Vec<FileRow>) -> Vec<FileRow> {
     let mut groups: HashMap<PathBuf, RowGroup> = HashMap::new();
-    let mut grouped = Vec::new();
+    let mut with_thousands_separators = Vec::new();
     for row in rows {
         let group = match row.kind {
             FileKind::Global => RowGroup::Global,
@@ -229,8 +228,11 @@ fn sorted(rows: Vec<FileRow>) -> Vec<FileRow> {
         for name in row.names() {
             groups.insert(name.to_owned(), group.clone());
         }
-        grouped.push((group, row));
+        with_thousands_separators.push((group, row));
     }
-    grouped.sort_by(|(a, _), (b, _)| a.cmp(b));
-    grouped.into_iter().map(|(_, row)| row).collect()
+    with_thousands_separators.sort_by(|(a, _), (b, _)| a.cmp(b));
+    with_thousands_separators
+        .into_iter()
+        .map(|(_, row)| row)
+        .collect()
 }

@@ -7,6 +7,7 @@ mod v2;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use ordain_instructions::locations::AGENTS_FILE;
 use ordain_system::{fs, git, glob, paths};
 
 use super::versions::Generation;
@@ -14,7 +15,6 @@ use super::{OpenCode, config};
 use crate::loading::{Exclusion, Loader, LoaderDefaults, Loading, MissReason, SkillFile, strings};
 use crate::settings::Syntax;
 
-const AGENTS_FILE: &str = "AGENTS.md";
 /// The names that version 1 looks for, strongest first. Version 2 reads only the first.
 const NAMES: [&str; 3] = [AGENTS_FILE, "CLAUDE.md", "CONTEXT.md"];
 /// The user's file for Claude Code, in the home folder.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, FileKind, Loader, MissReason, OpenedFile, SkillFile, SkillIdentity,
+    Access, FileKind, LoadTime, Loader, MissReason, OpenedFile, SkillFile, SkillIdentity,
     SkillLister,
 };
 use crate::opencode::OpenCode;
@@ -21,7 +21,7 @@ pub(super) fn load_instructions(loader: &mut Loader<'_>) {
     load_global_file(loader);
     load_project_files(loader);
 
-    loader.arrival = Arrival::Touch;
+    loader.arrival = LoadTime::Touch;
     loader.follows_edits = false;
     for touch in loader.touches(&[Access::Read]) {
         load_nested_files(loader, &touch.file);

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::Agent;
 use crate::loading::{
-    Access, Arrival, FileKind, Loader, MissReason, SkillFile, SkillIdentity, SkillLister,
+    Access, FileKind, LoadTime, Loader, MissReason, SkillFile, SkillIdentity, SkillLister,
 };
 use crate::opencode::{OpenCode, config};
 
@@ -39,7 +39,7 @@ pub(super) fn load_instructions(loader: &mut Loader<'_>) {
         note_unread_names(loader, folder);
     }
 
-    loader.arrival = Arrival::Touch;
+    loader.arrival = LoadTime::Touch;
     loader.follows_edits = false;
     for touch in loader.touches(&[Access::Read]) {
         if touch.file.starts_with(root) {

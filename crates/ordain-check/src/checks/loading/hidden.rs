@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use ordain_agents::loading::MissReason;
 use ordain_instructions::locations::governed_by;
 use ordain_system::fs::FileSystem;
-use ordain_system::text::counted;
+use ordain_system::text::pluralize;
 
 use super::loss::Loss;
 use super::started_in;
 use crate::codes::{HIDDEN_FILE, OVERRIDDEN_FILE, Severity};
 use crate::finding::Finding;
-use crate::repo::{AGENTS_MD, LOCAL_INFIX, Repo};
+use crate::repo::{AGENTS_FILE, LOCAL_INFIX, Repo};
 
 /// The largest file that is taken to do nothing but point to another.
 const MAX_POINTER_BYTES: usize = 500;
@@ -138,7 +138,7 @@ fn hidden_file(repo: &Repo, group: &[&Conflict<'_>]) -> Finding {
     };
 
     if !first.is_pair() && all_hidden.len() > 1 {
-        let others = counted(all_hidden.len(), "other");
+        let others = pluralize(all_hidden.len(), "other");
         let message = format!("{opening}this file keeps {agent} from reading {others}");
         return Finding::new(&HIDDEN_FILE, &first.preferred, message)
             .with_related(all_hidden)
@@ -174,7 +174,7 @@ fn loses_text(repo: &Repo, conflict: &Conflict<'_>) -> bool {
     let hidden = conflict.hidden;
     // Another agent's file is a fallback, which is not needed beside one that this agent prefers.
     let is_needed =
-        hidden.ends_with(AGENTS_MD) || (!conflict.is_pair() && is_agent_specific(hidden));
+        hidden.ends_with(AGENTS_FILE) || (!conflict.is_pair() && is_agent_specific(hidden));
     if !is_needed || repo.is_ignored(hidden) {
         return false;
     }

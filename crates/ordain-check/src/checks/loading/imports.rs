@@ -8,7 +8,7 @@ use ordain_agents::loading::{MissReason, Prediction};
 use ordain_instructions::imports;
 use ordain_system::fs::FileSystem;
 use ordain_system::paths;
-use ordain_system::text::grouped;
+use ordain_system::text::with_thousands_separators;
 
 use super::folders::InstructionFolder;
 use super::loss::Loss;
@@ -86,7 +86,7 @@ fn import_lost(repo: &Repo, imports: &[LostImport<'_>]) -> Option<Finding> {
     let message = format!(
         "started in a subfolder, {} skips this import unless the user approves it, and loses all {} bytes of {}",
         first.loss.agent.title(),
-        grouped(repo.size(&lost.real)),
+        with_thousands_separators(repo.size(&lost.real)),
         repo.display_path(&lost.file),
     );
     let text = repo.text(first.importer);

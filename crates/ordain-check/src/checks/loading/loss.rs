@@ -54,7 +54,7 @@ pub struct Overflow {
 
 impl Overflow {
     fn measure(repo: &Repo, prediction: &Prediction, limit: SizeLimit) -> Option<Self> {
-        let mut counted = Vec::new();
+        let mut pluralize = Vec::new();
         let mut total_bytes = 0;
         let mut lost_bytes = 0;
         for file in &prediction.files {
@@ -63,18 +63,20 @@ impl Overflow {
                 continue;
             }
             let size = repo.size(&file.real);
-            counted.push((file, size));
+            pluralize.push((file, size));
             total_bytes += size;
             if is_over_limit {
                 lost_bytes += size.saturating_sub(file.bytes);
             }
         }
         // A file that takes three quarters of the limit is the cause, whichever file is cut.
-        let dominant = counted.iter().find(|(_, size)| *size > limit.bytes / 4 * 3);
-        let cut = counted
+        let dominant = pluralize
+            .iter()
+            .find(|(_, size)| *size > limit.bytes / 4 * 3);
+        let cut = pluralize
             .iter()
             .find(|(file, _)| file.status == Visibility::Cut);
-        let largest = counted.iter().max_by_key(|(_, size)| *size);
+        let largest = pluralize.iter().max_by_key(|(_, size)| *size);
         let (file, _) = dominant.or(cut).or(largest)?;
         Some(Self {
             file_to_shorten: file.real.clone(),

@@ -128,7 +128,7 @@ fn subfolder_without_import(
         .find(|file| file.importer.is_some() && file.status.arrived())?;
     for entry in &repo.tree().folder(folder)?.entries {
         let is_hidden = entry.name.as_encoded_bytes().starts_with(b".");
-        if entry.folder().is_none() || is_hidden || tree::is_foreign(&entry.name) {
+        if entry.folder().is_none() || is_hidden || tree::is_vendored_or_fixture(&entry.name) {
             continue;
         }
         let subfolder = folder.join(&*entry.name);

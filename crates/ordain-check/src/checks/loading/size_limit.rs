@@ -5,13 +5,13 @@ use std::fmt::Write;
 use std::path::Path;
 
 use ordain_agents::loading::Visibility;
-use ordain_system::text::{counted, grouped, line_at, prefix};
+use ordain_system::text::{line_at, pluralize, prefix, with_thousands_separators};
 
 use super::loss::Loss;
 use super::started_in;
 use crate::codes::{OVER_BUDGET, Severity};
 use crate::finding::{Finding, rest_of_line};
-use crate::repo::{AGENTS_MD, Repo};
+use crate::repo::{AGENTS_FILE, Repo};
 
 /// How many of the lost bytes an excerpt underlines.
 const HIGHLIGHTED_BYTES: usize = 24;
@@ -56,9 +56,9 @@ fn over_budget(repo: &Repo, file_to_shorten: &Path, losses: &[&Loss<'_>]) -> Opt
     let message = format!(
         "{}{agent} {effect} and loses {} of {} bytes, since its limit is {}",
         started_in(repo, worst.start),
-        grouped(overflow.lost_bytes),
-        grouped(overflow.total_bytes),
-        grouped(limit.bytes),
+        with_thousands_separators(overflow.lost_bytes),
+        with_thousands_separators(overflow.total_bytes),
+        with_thousands_separators(limit.bytes),
     );
     let (same_agent, other_agents): (Vec<&Loss<'_>>, Vec<_>) =
         losses.iter().partition(|loss| loss.agent.title() == agent);
@@ -66,7 +66,7 @@ fn over_budget(repo: &Repo, file_to_shorten: &Path, losses: &[&Loss<'_>]) -> Opt
         .with_span(span)
         .with_related(same_agent.iter().map(|loss| &loss.predicted.real));
     if !finding.related.is_empty() {
-        let others = counted(finding.related.len(), "other file");
+        let others = pluralize(finding.related.len(), "other file");
         let _ = write!(finding.message, "; it also cuts or drops {others}");
     }
     let other_cut = other_agents
@@ -115,5 +115,5 @@ fn worst_loss<'l, 'a>(
 /// The root's `AGENTS.md` is addressed to every agent, so it must fit even those not in use.
 fn is_error(repo: &Repo, loss: &Loss<'_>) -> bool {
     loss.agent.is_in_use()
-        || (loss.start == repo.root() && loss.predicted.file == repo.root().join(AGENTS_MD))
+        || (loss.start == repo.root() && loss.predicted.file == repo.root().join(AGENTS_FILE))
 }

@@ -1,14 +1,13 @@
 //! Finds the references in a Markdown text.
 
-use super::drawn_tree;
-use crate::repo::code;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
 use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
-use super::spelling;
+use super::{drawn_tree, spelling};
+use crate::repo::code;
 use crate::repo::documents::Document;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

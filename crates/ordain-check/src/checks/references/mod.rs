@@ -15,17 +15,16 @@ mod spelling;
 mod word_lists;
 mod wording;
 
-use self::removed::{Removal, RemovedPaths};
-use crate::repo::history::{Age, History};
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use ordain_system::paths;
-use ordain_system::text::grouped;
+use ordain_system::text::with_thousands_separators;
 use rayon::prelude::*;
 
 use self::index::SuffixIndex;
 use self::markdown::{Reference, ReferenceKind};
+use self::removed::{Removal, RemovedPaths};
 use self::resolve::Resolver;
 pub use self::spelling::is_placeholder_or_generated;
 use crate::codes::{
@@ -33,6 +32,7 @@ use crate::codes::{
 };
 use crate::finding::Finding;
 use crate::repo::documents::{Document, DocumentKind};
+use crate::repo::history::{Age, History};
 use crate::repo::{LOCAL_INFIX, Repo};
 
 /// The most unresolved references that are examined in one file.
@@ -201,7 +201,7 @@ impl<'a> ReferenceChecker<'a> {
             }
             !exists_elsewhere
                 && removal.path.starts_with(&self.document.scope)
-                && !self.repo.is_foreign(removal.path)
+                && !self.repo.is_vendored_or_fixture(removal.path)
         })
     }
 
@@ -319,7 +319,7 @@ impl<'a> ReferenceChecker<'a> {
         let last = self.unresolved.last().filter(|_| self.is_cut_short)?;
         let message = format!(
             "over {} paths lead nowhere, so none was checked after this",
-            grouped(MAX_UNRESOLVED)
+            with_thousands_separators(MAX_UNRESOLVED)
         );
         let finding = Finding::new(&UNREADABLE, &self.document.file, message)
             .with_span(last.span.clone())

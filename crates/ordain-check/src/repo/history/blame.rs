@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use ordain_system::git_objects::ObjectReader;
 use ordain_system::paths;
-use ordain_system::text::squeezed;
+use ordain_system::text::collapse_whitespace;
 
 use super::log::{Commit, FileChange};
 use super::{Age, read_text};
@@ -27,7 +27,7 @@ impl DocumentLine {
     pub fn new(file: &Path, line: &str) -> Self {
         Self {
             file: file.to_owned(),
-            text: squeezed(line),
+            text: collapse_whitespace(line),
         }
     }
 }
@@ -132,6 +132,6 @@ impl<'a> Blame<'a> {
         let lines = text
             .lines()
             .filter(|line| line.contains(char::is_alphanumeric) && !line.contains("```"));
-        lines.map(squeezed).collect()
+        lines.map(collapse_whitespace).collect()
     }
 }

@@ -121,7 +121,7 @@ pub(super) fn touches(fs: &dyn FileSystem, env: &Env, event: &HookEvent) -> Vec<
 
 /// Whether a call that is about to run can be seen to change a file, or runs code that cannot be read.
 pub(super) fn may_edit(fs: &dyn FileSystem, env: &Env, call: &ToolCall) -> bool {
-    call.actions(EvalContext::live(fs, env))
+    call.actions(EvalContext::with_fs(fs, env))
         .iter()
         .any(|action| {
             matches!(

@@ -3,7 +3,7 @@
 //! When that is uncertain, it is taken not to have the file: a repeat does less harm than a gap.
 
 use ordain_agents::loading::{
-    Access, Arrival, FileKind, LoadContext, NativeCoverage, PredictedFile, Prediction, Touch,
+    Access, FileKind, LoadContext, LoadTime, NativeCoverage, PredictedFile, Prediction, Touch,
 };
 use ordain_instructions::skills::Skill;
 use ordain_instructions::{InstructionFile, NativeFile, NativeLoader, Project};
@@ -51,8 +51,8 @@ pub(super) fn predict(
         None => true,
     };
     prediction.files.retain(|file| match file.arrival {
-        Arrival::Start => is_current(file, state, start_files),
-        Arrival::Touch => {
+        LoadTime::Start => is_current(file, state, start_files),
+        LoadTime::Touch => {
             (has_same_start_files || file.follows_edits)
                 && !state.conversation.seen_files.contains(&file.file)
                 && !was_read_directly(file, input.touches)
@@ -83,7 +83,7 @@ fn was_read_directly(file: &PredictedFile, touches: &[Touch]) -> bool {
 pub(super) fn files_loaded_at_start(prediction: &Prediction) -> FileSet {
     let mut files = FileSet::default();
     for file in &prediction.files {
-        if file.arrival == Arrival::Start
+        if file.arrival == LoadTime::Start
             && file.kind == FileKind::Instructions
             && file.status.arrived()
         {

@@ -4,7 +4,7 @@
 //! whole, predicts what the agent has loaded, steps the session, and takes the reply from the outbox.
 
 use ordain_agents::hook::{HookEventKind, HookReply, StartReason};
-use ordain_agents::loading::{Arrival, FileKind, NativeCoverage, Prediction};
+use ordain_agents::loading::{FileKind, LoadTime, NativeCoverage, Prediction};
 use ordain_instructions::{InstructionSet, Notice, NoticeKind, Project, Session, Step};
 use ordain_system::text;
 
@@ -371,9 +371,9 @@ impl<'a> Transition<'a> {
                 continue;
             }
             state.conversation.seen_files.insert(&file.file);
-            if file.arrival == Arrival::Touch && file.follows_edits {
+            if file.arrival == LoadTime::Touch && file.follows_edits {
                 state.conversation.followed_files.insert(&file.real);
-            } else if file.arrival == Arrival::Touch {
+            } else if file.arrival == LoadTime::Touch {
                 state.loaded_once.insert(&file.file);
             }
         }

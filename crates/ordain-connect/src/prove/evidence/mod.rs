@@ -10,7 +10,7 @@ use std::ffi::OsStr;
 
 use ordain_agents::loading::{FileKind, FileRow, OverviewCell, Visibility};
 use ordain_instructions::front_matter::FrontMatter;
-use ordain_system::text::{self, squeezed};
+use ordain_system::text::{self, collapse_whitespace};
 use serde::Serialize;
 
 use self::lines::{MarkerLine, marker_lines, unescape};
@@ -161,8 +161,8 @@ impl<'a> RequestIndex<'a> {
             counts,
             parts,
             skill_entries,
-            text: squeezed(request),
-            expected: squeezed(expected),
+            text: collapse_whitespace(request),
+            expected: collapse_whitespace(expected),
         }
     }
 
@@ -327,6 +327,6 @@ fn folder_name(skill: &FileRow) -> &OsStr {
 fn description(skill: &FileRow) -> String {
     let description =
         FrontMatter::parse(&skill.text).and_then(|front_matter| front_matter.text("description"));
-    let description = squeezed(&unescape(&description.unwrap_or_default()));
+    let description = collapse_whitespace(&unescape(&description.unwrap_or_default()));
     text::prefix(&description, DESCRIPTION_BYTES).to_owned()
 }

@@ -6,7 +6,7 @@
 mod parse;
 
 use self::parse::{SimpleCommand, parse_line};
-use super::scripts::Launch;
+use super::scripts::ScriptInvocation;
 use super::windows::{has_extension, split_command_line};
 use super::{PARSE_COST_PER_BYTE, Shell};
 use crate::action::{ActionKind, UnanalyzableReason};
@@ -31,13 +31,13 @@ impl Shell<'_> {
                 self.emit_unanalyzable(UnanalyzableReason::Computed);
             }
         }
-        self.run_script_with("-", Launch::ByShell, Self::run_cmd_source);
+        self.run_script_with("-", ScriptInvocation::ByShell, Self::run_cmd_source);
     }
 
     /// `words` are the file and its arguments.
     pub(super) fn run_batch_file(&mut self, words: &[ShellWord]) {
         self.start_new_shell(words);
-        self.run_script_with(&words[0], Launch::ByShell, Self::run_cmd_source);
+        self.run_script_with(&words[0], ScriptInvocation::ByShell, Self::run_cmd_source);
     }
 
     fn run_cmd_source(&mut self, source: &str) {

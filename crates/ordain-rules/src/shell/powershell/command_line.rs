@@ -10,7 +10,7 @@ use super::value::{self, Item};
 use crate::action::UnanalyzableReason;
 use crate::shell::Shell;
 use crate::shell::options::take_word;
-use crate::shell::scripts::Launch;
+use crate::shell::scripts::ScriptInvocation;
 use crate::shell_word::{self, ShellWord};
 
 /// They differ in what a first operand means.
@@ -104,7 +104,7 @@ impl Shell<'_> {
     }
 
     fn run_powershell_stdin(&mut self) {
-        self.run_script_with("-", Launch::ByShell, Self::run_powershell_source);
+        self.run_script_with("-", ScriptInvocation::ByShell, Self::run_powershell_source);
     }
 
     fn run_with_arguments(&mut self, words: &[ShellWord]) {

@@ -7,7 +7,7 @@ use super::cmdlets::parameters::{BoundArguments, Signature};
 use super::syntax::{ArgumentNode, Command, ScriptBlock};
 use super::value::{self, Item, Value};
 use crate::action::ActionKind;
-use crate::shell::scripts::Launch;
+use crate::shell::scripts::ScriptInvocation;
 use crate::shell::windows::{has_extension, with_slashes};
 use crate::shell_word::{self, ANY_WORDS, GAP, ShellWord};
 
@@ -244,7 +244,7 @@ impl PowerShell<'_, '_> {
         }
         let mut output = Value::unknown();
         self.shell
-            .run_script_with(name, Launch::ByShell, |shell, source| {
+            .run_script_with(name, ScriptInvocation::ByShell, |shell, source| {
                 let mut powershell = PowerShell {
                     shell,
                     variables: self.variables,

@@ -6,7 +6,7 @@ use super::table::Program;
 use crate::action::ActionKind;
 use crate::shell::Shell;
 use crate::shell::options::{Arguments, skip_options};
-use crate::shell::scripts::Launch;
+use crate::shell::scripts::ScriptInvocation;
 use crate::shell::stream::includes_files;
 use crate::shell_word::{self, ShellWord};
 
@@ -29,7 +29,7 @@ impl Shell<'_> {
             [file, ..] if !options.has(&["-s"]) => {
                 self.emit_script_run(operands);
                 self.start_new_shell(operands);
-                self.run_script(file, Launch::ByShell);
+                self.run_script(file, ScriptInvocation::ByShell);
             }
             _ => {
                 self.start_new_shell(&prepend(&["sh"], operands));

@@ -31,7 +31,7 @@ pub(crate) use self::table::lookup;
 use self::table::{Program, Role};
 use super::options::{Arguments, skip_options};
 use super::powershell::is_harmless_cmdlet;
-use super::scripts::Launch;
+use super::scripts::ScriptInvocation;
 use super::{ENTRY_COST, Shell};
 use crate::action::{ActionKind, CommandLine, UnanalyzableReason};
 use crate::program_names;
@@ -164,7 +164,7 @@ impl Shell<'_> {
         if !self.run_windows_script(words) && may_be_project_script(program) {
             self.in_subshell(|shell| {
                 shell.start_new_shell(words);
-                shell.run_script(program, Launch::AsProgram);
+                shell.run_script(program, ScriptInvocation::AsProgram);
             });
         }
         // Git hooks recognise an agent by its variables, and an unknown program may run git.

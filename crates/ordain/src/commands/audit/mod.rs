@@ -16,7 +16,7 @@ use jiff::{Span, Timestamp};
 use ordain_agents::log;
 use ordain_audit::{AuditRequest, Auditor, Report};
 use ordain_instructions::Project;
-use ordain_system::text::counted;
+use ordain_system::text::pluralize;
 use ordain_system::{fs, paths};
 
 use self::progress::ProgressBar;
@@ -98,13 +98,13 @@ impl Args {
 fn audit(request: AuditRequest<'_>) -> anyhow::Result<Report> {
     let auditor = Auditor::new(request)?;
     if auditor.relocated_sessions() > 0 {
-        let sessions = counted(auditor.relocated_sessions(), "session");
+        let sessions = pluralize(auditor.relocated_sessions(), "session");
         terminal::notice(format_args!(
             "judging {sessions} from another folder as if run in this project"
         ));
     }
     if auditor.skipped_sessions() > 0 {
-        let sessions = counted(auditor.skipped_sessions(), "session");
+        let sessions = pluralize(auditor.skipped_sessions(), "session");
         terminal::notice(format_args!("leaving out {sessions} of other projects"));
     }
     let progress = ProgressBar::new(auditor.total_bytes());

@@ -1,14 +1,14 @@
 //! The audit in a terminal.
 
-use crate::table::{Align, Cell, Table};
 use std::io::{self, Write};
 
 use anstyle::Style;
 use ordain_audit::{FileDelivery, Report, RuleReport, Violation, agent_title};
 use ordain_instructions::Project;
-use ordain_system::text::{grouped, squeezed};
+use ordain_system::text::{collapse_whitespace, with_thousands_separators};
 
 use super::wording::{self, Claim, Tone};
+use crate::table::{Align, Cell, Table};
 use crate::terminal::{self, BAD, BOLD, DIM, GOOD, WARN, paint};
 
 /// How many violations of a rule are shown. The page and the JSON have the rest.
@@ -54,7 +54,7 @@ pub fn write(out: &mut impl Write, report: &Report, project: &Project) -> io::Re
 fn write_rule(out: &mut impl Write, report: &Report, rule: &RuleReport) -> io::Result<()> {
     writeln!(out)?;
     let id = paint(BOLD, &rule.id);
-    terminal::paragraph(out, format_args!("{id}  "), squeezed(&rule.says))?;
+    terminal::paragraph(out, format_args!("{id}  "), collapse_whitespace(&rule.says))?;
     write_claim(out, "Discovered", &wording::discovered(rule))?;
     write_claim(out, "Visible", &wording::visible(rule))?;
     write_claim(out, "Followed", &wording::followed(rule))?;
@@ -121,7 +121,10 @@ fn write_omitted(out: &mut impl Write, total: usize, shown: usize) -> io::Result
     if total <= shown {
         return Ok(());
     }
-    let note = format!("and {} more: see --html or --json", grouped(total - shown));
+    let note = format!(
+        "and {} more: see --html or --json",
+        with_thousands_separators(total - shown)
+    );
     writeln!(out, "    {}", paint(DIM, note))
 }
 

@@ -10,7 +10,7 @@ use ordain_audit::{
     UnguidedFolder, Violation, agent_title,
 };
 use ordain_rules::Decision;
-use ordain_system::text::{counted, grouped, listed};
+use ordain_system::text::{listed, pluralize, with_thousands_separators};
 
 /// How good or bad a statement is, in order. It decides the colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,9 +50,9 @@ pub fn audit_scope(report: &Report) -> String {
     if report.sessions.is_empty() {
         return "No session was audited, so nothing is known about the rules.".to_owned();
     }
-    let sessions = counted(report.sessions.len(), "session");
+    let sessions = pluralize(report.sessions.len(), "session");
     let agents = agent_titles(&report.agents);
-    let calls = counted(report.calls, "tool call");
+    let calls = pluralize(report.calls, "tool call");
     let Some((first, last)) = report.period else {
         return format!("{sessions} of {agents}, with {calls}.");
     };
@@ -106,7 +106,7 @@ pub fn followed(rule: &RuleReport) -> Claim {
     if rule.has_unapproved_violations() {
         let any_ran = count_outcome(rule, CallOutcome::Ran) > 0;
         let tone = if any_ran { Tone::Bad } else { Tone::Warn };
-        Claim::new(tone, counted(rule.violations.len(), "violation"), detail)
+        Claim::new(tone, pluralize(rule.violations.len(), "violation"), detail)
     } else if !rule.violations.is_empty() {
         Claim::new(Tone::Good, "only with approval", detail)
     } else if !rule.auditable {
@@ -231,16 +231,16 @@ pub fn sentence_evidence(status: SentenceStatus) -> String {
 pub fn unguided_edits(folder: &UnguidedFolder) -> String {
     format!(
         "{} by {}, in {}",
-        counted(folder.edits, "edit"),
+        pluralize(folder.edits, "edit"),
         agent_title(folder.agent),
-        counted(folder.sessions, "session")
+        pluralize(folder.sessions, "session")
     )
 }
 
 /// The words that follow the name of the log.
 pub fn log_problem(problem: &LogProblem) -> String {
     let message = &problem.message;
-    let times = grouped(problem.count);
+    let times = with_thousands_separators(problem.count);
     match (problem.line, problem.count) {
         (None, 1) => message.clone(),
         (None, _) => format!("{message} ({times} times)"),
@@ -258,7 +258,7 @@ fn nonzero_counts(counts: &[(usize, &str)]) -> String {
     let parts: Vec<_> = counts
         .iter()
         .filter(|(count, _)| *count > 0)
-        .map(|(count, words)| format!("{} {words}", grouped(*count)))
+        .map(|(count, words)| format!("{} {words}", with_thousands_separators(*count)))
         .collect();
     parts.join(", ")
 }
@@ -273,7 +273,11 @@ fn share_of_sessions(counts: SessionCounts) -> Claim {
     } else {
         Tone::Warn
     };
-    let answer = format!("{} of {}", grouped(counts.yes), grouped(counts.total()));
+    let answer = format!(
+        "{} of {}",
+        with_thousands_separators(counts.yes),
+        with_thousands_separators(counts.total())
+    );
     Claim::new(tone, answer, "")
 }
 

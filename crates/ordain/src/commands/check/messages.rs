@@ -1,7 +1,7 @@
 //! Wording that several output formats share.
 
 use ordain_check::{CheckReport, Diagnostic, Severity};
-use ordain_system::text::counted;
+use ordain_system::text::pluralize;
 
 /// How many related files a message names.
 const MAX_RELATED_FILES: usize = 20;
@@ -12,7 +12,7 @@ pub fn summary(report: &CheckReport) -> String {
     for severity in [Severity::Error, Severity::Warning, Severity::Note] {
         let count = report.count(severity);
         if count > 0 {
-            counts.push(counted(count, severity.name()));
+            counts.push(pluralize(count, severity.name()));
         }
     }
     let found = if counts.is_empty() {
@@ -20,9 +20,9 @@ pub fn summary(report: &CheckReport) -> String {
     } else {
         counts.join(", ")
     };
-    let mut files = counted(report.instruction_files, "instruction file");
+    let mut files = pluralize(report.instruction_files, "instruction file");
     if report.skills > 0 {
-        files = format!("{files} and {}", counted(report.skills, "skill"));
+        files = format!("{files} and {}", pluralize(report.skills, "skill"));
     }
     let agents: Vec<_> = report.agents.iter().map(|agent| agent.title).collect();
     let mut summary = format!("{found} in {files} (checked for {}).", agents.join(", "));

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use ordain_agents::loading::{Overview, nearby};
+use ordain_agents::loading::{Overview, find_nested_files};
 use ordain_instructions::Project;
 use ordain_rules::sentence;
 use ordain_system::fs::{Disk, FileSystem};
@@ -29,7 +29,7 @@ pub struct SentenceMatch {
 
 /// The nested files that hold the sentence. If none does, it may be in one of their imports, so then all of them.
 pub fn nested_files(project: &Project, sentence: &str) -> Vec<PathBuf> {
-    let mut files = nearby(project, project.root(), MAX_ENTRIES).files;
+    let mut files = find_nested_files(project, project.root(), MAX_ENTRIES).files;
     let holding: Vec<_> = files
         .iter()
         .filter(|file| holds(project, file, sentence))
@@ -94,7 +94,7 @@ fn write_match(
     let location = format!("{}:{}", report.name(&row.file), found.line);
     writeln!(out, "{}", paint(BOLD, location))?;
     let excerpt = text::prefix(&row.text[found.bytes.clone()], MAX_EXCERPT_BYTES);
-    terminal::styled(out, DIM, "  > ", &text::squeezed(excerpt))?;
+    terminal::styled(out, DIM, "  > ", &text::collapse_whitespace(excerpt))?;
 
     for (column, status) in report.columns() {
         let whole = &column.cells[found.row];

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use ordain_agents::Agent;
 use ordain_agents::loading::{
-    AgentColumn, Nearby, Overview, OverviewCell, OverviewRequest, nearby,
+    AgentColumn, NestedFiles, Overview, OverviewCell, OverviewRequest, find_nested_files,
 };
 use ordain_connect::status::AgentStatus;
 use ordain_instructions::{Overrides, Project, locations};
@@ -92,10 +92,10 @@ impl Args {
 }
 
 fn nearest_nested_files(project: &Project) -> (Vec<PathBuf>, Unlisted) {
-    let Nearby {
+    let NestedFiles {
         mut files,
         complete,
-    } = nearby(project, project.start(), MAX_ENTRIES);
+    } = find_nested_files(project, project.start(), MAX_ENTRIES);
     // A link is shown with the file that it leads to.
     files.dedup_by(|a, b| locations::folder_of_rule(a) == locations::folder_of_rule(b));
     let unlisted = Unlisted {

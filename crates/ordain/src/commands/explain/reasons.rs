@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use ordain_agents::loading::{AgentColumn, FileKind, FileRow, MissReason, OverviewCell};
 use ordain_connect::status::{AgentStatus, HookStatus};
-use ordain_system::text::{counted, listed};
+use ordain_system::text::{listed, pluralize};
 
 use super::{Explanation, Unlisted, limitations, remedy_by_hooks, table};
 use crate::terminal::{self, ACCENT, BOLD, DIM, WARN, paint, styled};
@@ -157,7 +157,7 @@ fn privacy_warning(report: &Explanation<'_>, index: usize) -> Option<String> {
 }
 
 fn describe_unlisted(unlisted: Unlisted) -> Option<String> {
-    let folders = counted(unlisted.folders, "more folder");
+    let folders = pluralize(unlisted.folders, "more folder");
     let extent = match (unlisted.folders, unlisted.unsearched) {
         (0, false) => return None,
         (0, true) => "Deeper folders were not searched".to_owned(),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anstyle::Style;
 use ordain_agents::loading::{FileKind, FileRow, MissReason, OverviewCell, Visibility};
-use ordain_system::text::{counted, grouped};
+use ordain_system::text::{pluralize, with_thousands_separators};
 
 use super::{Explanation, tokens};
 use crate::table::{Align, Cell, Table};
@@ -54,7 +54,7 @@ pub fn write(out: &mut impl Write, report: &Explanation<'_>) -> io::Result<()> {
     )];
     for group in &groups {
         let size: u64 = group.files.iter().map(|file| file.len).sum();
-        let size = grouped(usize::try_from(size).unwrap_or(usize::MAX));
+        let size = with_thousands_separators(usize::try_from(size).unwrap_or(usize::MAX));
         rows.push(row(
             Cell::new(Style::new(), group.name(report)),
             &size,
@@ -90,7 +90,7 @@ fn totals(name: &str, amounts: impl Iterator<Item = usize>) -> Vec<Cell> {
     row(
         Cell::new(DIM, name),
         "",
-        amounts.map(|amount| Cell::new(DIM, grouped(amount))),
+        amounts.map(|amount| Cell::new(DIM, with_thousands_separators(amount))),
     )
 }
 
@@ -137,7 +137,7 @@ impl FileGroup<'_> {
             format!(
                 "{} ({})",
                 report.name(folder),
-                counted(self.files.len(), "skill")
+                pluralize(self.files.len(), "skill")
             )
         } else if first.kind == FileKind::Import {
             format!("  @{}", report.name(&first.file))

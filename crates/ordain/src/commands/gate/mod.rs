@@ -21,19 +21,19 @@ use crate::terminal;
   ordain gate --staged                    Would this commit be refused?
   ordain gate --range origin/main..HEAD   In CI: judge a change by the rules of its base")]
 pub struct Args {
-    /// Judge the staged changes, as a pre-commit hook
+    /// Check the staged changes, as a pre-commit hook
     #[arg(long, group = "boundary")]
     staged: bool,
-    /// Judge the commit message in FILE, as a commit-msg hook
+    /// Check the commit message in FILE, as a commit-msg hook
     #[arg(long, group = "boundary", value_name = "FILE")]
     message: Option<PathBuf>,
-    /// Judge a push, as a pre-push hook; git's own arguments may follow
+    /// Check a push, as a pre-push hook; git's own arguments may follow
     #[arg(long, group = "boundary", value_name = "REMOTE", num_args = 0..=2)]
     pre_push: Option<Vec<String>>,
-    /// Judge the commits of B that A lacks, by the rules of A
+    /// Check the commits of B that A lacks, by the rules of A
     #[arg(long, group = "boundary", value_name = "A..B")]
     range: Option<String>,
-    /// Judge a push on a server, as a pre-receive hook
+    /// Check a push on a server, as a pre-receive hook
     #[arg(long, group = "boundary")]
     pre_receive: bool,
     /// How to print the result

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use ordain_rules::gate::{GateReport, PendingApproval, ViolationLocation};
 use ordain_rules::{Decision, RuleViolation, refusal};
-use ordain_system::text::{counted, printable, squeezed};
+use ordain_system::text::{collapse_whitespace, pluralize, printable};
 use serde_json::{Value, json};
 
 use crate::github::{escape_data, escape_property};
@@ -121,10 +121,17 @@ fn write_annotation(
     write!(
         out,
         "::{}",
-        escape_data(&format!("{place}: {}", squeezed(&violation.says)))
+        escape_data(&format!(
+            "{place}: {}",
+            collapse_whitespace(&violation.says)
+        ))
     )?;
     if let Some(instead) = &violation.instead {
-        write!(out, "%0AInstead: {}", escape_data(&squeezed(instead)))?;
+        write!(
+            out,
+            "%0AInstead: {}",
+            escape_data(&collapse_whitespace(instead))
+        )?;
     }
     writeln!(out)
 }
@@ -162,7 +169,7 @@ fn write_footer(out: &mut impl Write, report: &GateReport) -> io::Result<()> {
         None => {}
     }
     if let Some(count) = report.rule_count {
-        let total = counted(count.total, "rule");
+        let total = pluralize(count.total, "rule");
         writeln!(
             out,
             "Applied {} of {total}: only those for `everyone` hold here.",

@@ -7,7 +7,7 @@ use ordain_agents::loading::{FileKind, MissReason};
 use ordain_agents::{Agent, Version};
 use ordain_connect::prove::evidence::Presence;
 use ordain_connect::prove::{Proof, ProveError, ProvedFile};
-use ordain_system::text::counted;
+use ordain_system::text::pluralize;
 
 use crate::agent_runs;
 use crate::table::{Align, Cell, Table};
@@ -78,7 +78,7 @@ fn file_rows(files: &[ProvedFile]) -> Vec<Vec<Cell>> {
         let name = if count == 1 {
             file.name.clone()
         } else {
-            counted(count, "skill")
+            pluralize(count, "skill")
         };
         rows.push(row(&name, &predicted(file), observed(file)));
     }
@@ -142,7 +142,7 @@ fn write_remarks(out: &mut impl Write, agent: &dyn Agent, proof: &Proof) -> io::
     if lost > 0 {
         warnings.push(format!(
             "The model lacks all or part of {}; `ordain explain` says why.",
-            counted(lost, "file")
+            pluralize(lost, "file")
         ));
     }
     if let Some(version) = version {

@@ -7,7 +7,7 @@ use anyhow::bail;
 use ordain_agents::loading::Visibility;
 use ordain_check::rules::{self, RuleListing, RuleStatus, UnenforcedSentence};
 use ordain_rules::Decision;
-use ordain_system::text::{counted, prefix, squeezed};
+use ordain_system::text::{collapse_whitespace, pluralize, prefix};
 
 use super::decision_style;
 use crate::commands::{CommandContext, Outcome};
@@ -65,7 +65,7 @@ fn write_rule(out: &mut impl Write, rule: &RuleStatus) -> io::Result<()> {
     let source = paint(DIM, &rule.source);
     writeln!(out, "{id}  {action}  {source}  {state}")?;
 
-    write_field(out, DIM, "says", &squeezed(&rule.says))?;
+    write_field(out, DIM, "says", &collapse_whitespace(&rule.says))?;
     write_statements(out, rule)?;
     for enforcer in &rule.enforcers {
         let (style, sign) = if enforcer.active {
@@ -116,7 +116,7 @@ fn write_field(out: &mut impl Write, style: Style, label: &str, text: &str) -> i
 fn write_unenforced(out: &mut impl Write, sentences: &[UnenforcedSentence]) -> io::Result<()> {
     let heading = format!(
         "{} that no rule enforces",
-        counted(sentences.len(), "sentence")
+        pluralize(sentences.len(), "sentence")
     );
     writeln!(out, "\n{}", paint(BOLD, heading))?;
     for sentence in sentences.iter().take(MAX_SENTENCES) {

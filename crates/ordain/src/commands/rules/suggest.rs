@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use ordain_check::rules;
-use ordain_system::text::{counted, printable};
+use ordain_system::text::{pluralize, printable};
 
 use crate::commands::{CommandContext, Outcome};
 use crate::terminal;
@@ -19,8 +19,8 @@ pub fn run(here: &CommandContext) -> anyhow::Result<Outcome> {
         }
         writeln!(out, "{}", draft.toml)?;
     }
-    let drafts = counted(suggestions.drafts.len(), "draft");
-    let sentences = counted(suggestions.unenforced_sentences, "unenforced sentence");
+    let drafts = pluralize(suggestions.drafts.len(), "draft");
+    let sentences = pluralize(suggestions.unenforced_sentences, "unenforced sentence");
     terminal::notice(format_args!(
         "{drafts} for {sentences}; read each before you add it to ordain.toml"
     ));

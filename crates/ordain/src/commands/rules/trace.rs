@@ -8,7 +8,7 @@ use ordain_connect::hook::hook_files;
 use ordain_rules::{CallReview, Decision, Guard, RuleMatch, ToolCall};
 use ordain_system::fs::Disk;
 use ordain_system::git;
-use ordain_system::text::shell_word;
+use ordain_system::text::shell_quote;
 use serde_json::{Value, json};
 
 use super::decision_style;
@@ -69,7 +69,7 @@ struct TracedAction<'a> {
 
 fn traced_actions<'a>(review: &'a CallReview, root: &Path) -> Vec<TracedAction<'a>> {
     // The matches are sorted by the index of their action.
-    let mut remaining = review.evaluation.findings.as_slice();
+    let mut remaining = review.evaluation.matches.as_slice();
     let mut traced = Vec::new();
     for (index, action) in review.actions.iter().enumerate() {
         let count = remaining.partition_point(|found| found.action == index);
@@ -138,7 +138,7 @@ fn write_trace(out: &mut impl Write, review: &CallReview, root: &Path) -> io::Re
     let style = decision.map_or(GOOD, decision_style);
     let name = paint(style, decision_name(decision));
     write!(out, "{} {name}", paint(BOLD, "Decision:"))?;
-    if decision.is_none() && !review.evaluation.governed {
+    if decision.is_none() && !review.evaluation.has_rule_files {
         write!(out, " (no rule file applies here)")?;
     }
     writeln!(out)?;
@@ -179,7 +179,7 @@ fn powershell_code(arguments: &[String]) -> String {
 /// Quotes a word again, in such a way that `NAME=value` stays an assignment.
 fn requote(word: &str) -> String {
     match word.split_once('=') {
-        Some((name, value)) => format!("{}={}", shell_word(name), shell_word(value)),
-        None => shell_word(word).into(),
+        Some((name, value)) => format!("{}={}", shell_quote(name), shell_quote(value)),
+        None => shell_quote(word).into(),
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufRead, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ordain_system::text::without_mark;
+use ordain_system::text::strip_bom;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
@@ -101,7 +101,7 @@ pub fn serve(
                 .because(format_args!("a request is at most {MAX_LINE_BYTES} bytes"));
             serde_json::to_writer(&mut reply, &RpcResponse::new(None, Err(error)))?;
         } else if !line.trim_ascii().is_empty() {
-            answer_line(without_mark(&line), &mut call, &mut reply)?;
+            answer_line(strip_bom(&line), &mut call, &mut reply)?;
         }
         if !reply.is_empty() {
             reply.push(b'\n');

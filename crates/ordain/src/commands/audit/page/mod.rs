@@ -5,7 +5,7 @@ mod timeline;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use ordain_audit::{FileReport, Report, RuleReport, SessionCounts, SessionReport, agent_title};
 use ordain_instructions::Project;
-use ordain_system::text::{counted, grouped, printable, squeezed};
+use ordain_system::text::{collapse_whitespace, pluralize, printable, with_thousands_separators};
 
 use super::wording::{self, Claim, Tone};
 
@@ -115,7 +115,7 @@ fn headline(report: &Report) -> String {
     } else if broken == 0 {
         format!("No violation found in {project}")
     } else {
-        let rules = counted(report.rules.len(), "rule");
+        let rules = pluralize(report.rules.len(), "rule");
         format!("Agents went against {broken} of {rules} in {project}")
     }
 }
@@ -218,7 +218,7 @@ fn session_row(session: &SessionReport) -> Markup {
                 small { code { (printable(id)) } }
             }
             td { (wording::short_time(session.period.map(|(first, _)| first))) }
-            td { (grouped(session.calls)) }
+            td { (with_thousands_separators(session.calls)) }
             td {
                 @for received in &session.files {
                     div {
@@ -268,7 +268,7 @@ fn list(items: impl ExactSizeIterator<Item = Markup>) -> Markup {
 fn omitted_note(omitted: usize) -> Markup {
     html! {
         @if omitted > 0 {
-            p.more { "And " (grouped(omitted)) " more, which " code { "ordain audit --json" } " lists." }
+            p.more { "And " (with_thousands_separators(omitted)) " more, which " code { "ordain audit --json" } " lists." }
         }
     }
 }
@@ -290,7 +290,7 @@ fn claim_cell(claim: &Claim, counts: Option<SessionCounts>) -> Markup {
 
 /// Text in which backticks mark code.
 fn with_code_spans(text: &str) -> Markup {
-    let text = squeezed(text);
+    let text = collapse_whitespace(text);
     html! {
         @for (index, part) in printable(&text).split('`').enumerate() {
             @if index % 2 == 1 { code { (part) } } @else { (part) }

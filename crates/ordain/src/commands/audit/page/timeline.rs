@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 use ordain_audit::{Report, RuleReport, Violation, agent_title};
 use ordain_instructions::Project;
-use ordain_system::text::{counted, printable};
+use ordain_system::text::{pluralize, printable};
 
 use super::{css_class, omitted_note};
 use crate::commands::audit::wording::{
@@ -127,7 +127,7 @@ impl<'a> RuleLane<'a> {
             violation_summary(violation)
         );
         if mark.count > 1 {
-            label = format!("{}, such as {label}", counted(mark.count, "violation"));
+            label = format!("{}, such as {label}", pluralize(mark.count, "violation"));
         }
         html! {
             a class={ "mark " (css_class(violation_tone(violation))) } style={ "grid-column:" (column) }
@@ -161,7 +161,7 @@ impl<'a> RuleLane<'a> {
             .collect();
         html! {
             details.card.rule {
-                summary { code { (printable(&self.rule.id)) } " " span { (counted(all.len(), "violation")) } }
+                summary { code { (printable(&self.rule.id)) } " " span { (pluralize(all.len(), "violation")) } }
                 @for &index in &listed { (evidence(&all[index], &self.anchor(index), project)) }
                 (omitted_note(all.len() - listed.len()))
             }

@@ -15,13 +15,13 @@ use ordain_system::{Env, git};
 use super::{HookRun, git_passes};
 
 /// The reply before any instructions are added to it.
-pub(super) fn judge(run: HookRun<'_>, event: &HookEvent, turn: &TurnEvent) -> HookReply {
+pub(super) fn check_event(run: HookRun<'_>, event: &HookEvent, turn: &TurnEvent) -> HookReply {
     let verifier = Verifier {
         env: run.env,
         session: &event.session,
     };
     let report = match turn {
-        TurnEvent::CallStarts { id, calls } => return judge_call(run, event, verifier, id, calls),
+        TurnEvent::CallStarts { id, calls } => return check_call(run, event, verifier, id, calls),
         TurnEvent::CallsEnd(calls) => verifier.after_calls(calls),
         TurnEvent::Ends { log } => verifier.end_turn(project(run, event), &|call| {
             log.as_ref()
@@ -62,7 +62,7 @@ pub(super) fn unless_refused<'e>(event: &'e HookEvent, reply: &HookReply) -> Cow
     })
 }
 
-fn judge_call(
+fn check_call(
     run: HookRun<'_>,
     event: &HookEvent,
     verifier: Verifier<'_>,
