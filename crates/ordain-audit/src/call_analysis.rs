@@ -131,7 +131,7 @@ impl<'a> CallAnalysisCache<'a> {
         }
         let root = self.snapshot.project.root();
         let rule_set = &self.rule_sets[rayon::current_thread_index().unwrap_or(0)];
-        let mut matches = rule_set.decide(actions, root, Actor::Agent, eval).findings;
+        let mut matches = rule_set.decide(actions, root, Actor::Agent, eval).matches;
 
         // One call breaks a rule once. Keep the match that is certain and unconditional, if there is one.
         matches.sort_by_key(|matched| {

@@ -124,7 +124,7 @@ impl<'a> HookRun<'a> {
         let mut is_answered = false;
         let attempt = catch_unwind(AssertUnwindSafe(|| {
             git_passes::confirm_edits(self, event);
-            let mut reply = guard::judge(self, event, turn);
+            let mut reply = guard::check_event(self, event, turn);
             if matches!(turn, TurnEvent::Ends { .. }) {
                 is_answered = true;
                 self.finish_turn(event, &reply, send);

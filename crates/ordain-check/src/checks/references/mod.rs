@@ -227,24 +227,21 @@ impl<'a> ReferenceChecker<'a> {
         } else {
             &STALE_PATH
         };
-        let finding = match removed.new_path(removal) {
-            Some(moved) => {
-                let moved = self.repo.display_path(&moved);
-                Finding::new(
-                    code,
-                    file,
-                    format!("{written} does not exist: {commit} moved it to {moved}"),
-                )
-                .with_help(format!("name {moved} in its place"))
-            }
-            None => {
-                let finding = Finding::new(
-                    code,
-                    file,
-                    format!("{written} does not exist: {commit} removed it"),
-                );
-                self.suggest_other_file(finding, reference, index)
-            }
+        let finding = if let Some(moved) = removed.new_path(removal) {
+            let moved = self.repo.display_path(&moved);
+            Finding::new(
+                code,
+                file,
+                format!("{written} does not exist: {commit} moved it to {moved}"),
+            )
+            .with_help(format!("name {moved} in its place"))
+        } else {
+            let finding = Finding::new(
+                code,
+                file,
+                format!("{written} does not exist: {commit} removed it"),
+            );
+            self.suggest_other_file(finding, reference, index)
         };
         finding.warning_if(!self.document.is_project_instructions())
     }

@@ -132,7 +132,7 @@ impl<'a> Resolver<'a> {
 
     fn in_other_case(&self, path: &Path) -> Option<PathBuf> {
         let mut found = self.repo.root().to_owned();
-        for name in path.strip_prefix(&found.clone()).ok()? {
+        for name in path.strip_prefix(self.repo.root()).ok()? {
             let folder = self.repo.tree().folder(&found)?;
             let entry = folder.get(name).or_else(|| {
                 folder
