@@ -59,15 +59,6 @@ pub struct UnenforcedSentence {
     pub(super) path: PathBuf,
 }
 
-impl UnenforcedSentence {
-    pub(super) fn reads_like_rule(&self) -> bool {
-        let searchable = SearchableText::new(&self.text);
-        RULE_WORDS
-            .iter()
-            .any(|word| searchable.find(word).is_some())
-    }
-}
-
 /// The instruction files of a project, and what each agent gets of them.
 pub(super) struct ProjectInstructions {
     pub overview: Overview,
@@ -91,13 +82,16 @@ impl ProjectInstructions {
     }
 
     pub fn unenforced_sentences(&self, env: &Env, rules: &ProjectRules) -> Vec<UnenforcedSentence> {
-        let mut sentences = self.unstated_sentences(env, rules);
-        sentences.retain(UnenforcedSentence::reads_like_rule);
-        sentences
+        self.unstated_sentences(env, rules, reads_like_rule)
     }
 
-    /// Every sentence that no rule states, whatever its words.
-    pub fn unstated_sentences(&self, env: &Env, rules: &ProjectRules) -> Vec<UnenforcedSentence> {
+    /// The sentences that pass `is_wanted`, and that no rule states.
+    pub fn unstated_sentences(
+        &self,
+        env: &Env,
+        rules: &ProjectRules,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Vec<UnenforcedSentence> {
         let stated: Vec<_> = rules
             .rules()
             .map(|rule| SearchableText::new(&rule.says))
@@ -115,7 +109,7 @@ impl ProjectInstructions {
                     .matches('\n')
                     .count();
                 counted_to = offset;
-                if !is_stated(&text, &stated) {
+                if is_wanted(&text) && !is_stated(&text, &stated) {
                     let source = SourceLine::new(env, &rules.root, &row.file, line);
                     unenforced.push(UnenforcedSentence {
                         source,
@@ -127,6 +121,13 @@ impl ProjectInstructions {
         }
         unenforced
     }
+}
+
+pub(super) fn reads_like_rule(sentence: &str) -> bool {
+    let searchable = SearchableText::new(sentence);
+    RULE_WORDS
+        .iter()
+        .any(|word| searchable.find(word).is_some())
 }
 
 fn is_stated(sentence: &str, stated: &[SearchableText<'_>]) -> bool {

@@ -17,7 +17,7 @@ use serde_json::Value;
 use super::intent::{Intent, SubjectKey};
 use super::matches::RepositoryFiles;
 use super::phrases::PhraseMatcher;
-use super::prose::{ProjectInstructions, SourceLine};
+use super::prose::{ProjectInstructions, SourceLine, reads_like_rule};
 use crate::repo::history::MAX_SOURCE_BYTES;
 
 /// How many words of a rule's subject go into its id.
@@ -47,18 +47,19 @@ pub struct RuleDraft {
 
 /// Drafts a rule for each sentence whose meaning is clear from its form, and that `rules` lacks.
 pub fn suggest(env: &Env, cwd: &Path, rules: &ProjectRules) -> Suggestions {
-    let sentences = ProjectInstructions::load(env, cwd).unstated_sentences(env, rules);
-    let files = LazyCell::new(|| RepositoryFiles::list(&rules.root));
     let matcher = PhraseMatcher::new();
+    let sentences = ProjectInstructions::load(env, cwd).unstated_sentences(env, rules, |text| {
+        reads_like_rule(text) || matcher.interpret(text).is_some()
+    });
+    let files = LazyCell::new(|| RepositoryFiles::list(&rules.root));
     let mut taken_ids: HashSet<_> = rules.rules().map(|rule| rule.id.clone()).collect();
     let mut drafted = HashSet::new();
     let mut drafts = Vec::new();
-    let mut unenforced_sentences = 0;
     for sentence in &sentences {
         let text = sentence.text.as_str();
-        let intent = matcher.interpret(text);
-        unenforced_sentences += usize::from(intent.is_some() || sentence.reads_like_rule());
-        let Some(mut intent) = intent else { continue };
+        let Some(mut intent) = matcher.interpret(text) else {
+            continue;
+        };
         if drafted.contains(text)
             || printable(text) != text
             || is_in_skill(&sentence.path, &rules.root)
@@ -93,7 +94,7 @@ pub fn suggest(env: &Env, cwd: &Path, rules: &ProjectRules) -> Suggestions {
     }
     Suggestions {
         drafts,
-        unenforced_sentences,
+        unenforced_sentences: sentences.len(),
     }
 }
 
