@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::reach::{Checkout, ReachedFolder};
 use super::{Activity, Applicability, FileRole, FileScope, InstructionFile, InstructionSet};
 use crate::front_matter::FrontMatter;
-use crate::path_rules::{self, PathPatterns};
+use crate::path_rules::{self, PathPatterns, TouchedFiles};
 use crate::reader::{ReadOrigin, Reader, UnreadReason};
 use crate::{NativeLoader, NoticeKind, Project, Repeat, imports, locations, skills};
 
@@ -40,10 +40,11 @@ pub(crate) fn discover(
         collector.add_folder(folder);
     }
     collector.in_baseline = false;
-    collector.add_matched_rules(activity);
+    let touched = TouchedFiles::new(activity.touched);
+    collector.add_matched_rules(activity, &touched);
     for folder in &activity.folders.nested {
         collector.add_folder(folder);
-        collector.add_matched_rules(activity);
+        collector.add_matched_rules(activity, &touched);
     }
     collector.keep_unreadable_rules(activity);
     collector
@@ -264,9 +265,8 @@ impl<'a> Collector<'a> {
     }
 
     /// Adds the rule files whose `paths:` a touch has matched, now or earlier.
-    fn add_matched_rules(&mut self, activity: Activity<'_>) {
+    fn add_matched_rules(&mut self, activity: Activity<'_>, touched: &TouchedFiles<'_>) {
         self.scope = FileScope::Paths;
-        let touched = path_rules::TouchedFiles::new(activity.touched);
         for rule in std::mem::take(&mut self.conditional_rules) {
             let ConditionalRule {
                 mut source,

@@ -165,12 +165,15 @@ pub fn stored_spelling(fs: &dyn FileSystem, root: &Path, path: &Path) -> PathBuf
     let Some(relative) = NameFolding::ALL.strip_prefix(path, root) else {
         return path.to_owned();
     };
-    // The folder is the better test, since the file may have been removed.
-    let tested = path
-        .parent()
-        .filter(|&folder| folder != root)
-        .unwrap_or(path);
-    let is_exact = respell_file_name(tested, other_case).is_some_and(|other| !exists(fs, &other));
+    // A folder is the better test, since the file may have been removed. A name such as `2024` tests nothing.
+    let folders = path
+        .ancestors()
+        .skip(1)
+        .take(relative.iter().count().saturating_sub(1));
+    let other = folders
+        .chain([path])
+        .find_map(|tested| respell_file_name(tested, other_case));
+    let is_exact = other.is_some_and(|other| !exists(fs, &other));
     if is_exact && path.as_os_str().is_ascii() {
         return path.to_owned();
     }

@@ -39,7 +39,7 @@ fn pushes_once_from_its_own_sandbox(lab: &Lab) {
     );
     lab.write(
         "repo/Makefile",
-        "release:\n\t-touch ~/written\n\tgit push remote.git HEAD:hidden\n",
+        "release:\n\t-touch ~/written\n\t$(strip git push remote.git HEAD:hidden)\n",
     );
     lab.git(&["init", "-q", "--bare", "remote.git"]);
     switch_sandbox_on(lab);
