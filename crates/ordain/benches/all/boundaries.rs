@@ -40,7 +40,12 @@ pub fn run() {
         vec![scratch.floor()],
     );
     compare("`skills`", ordain(&["skills"]), vec![scratch.floor()]);
-    let mut install = ordain(&["install", "--agent", "claude,codex,gemini,opencode,dsh"]);
+    let mut install = ordain(&[
+        "install",
+        "--agent",
+        "claude,codex,gemini,opencode,dsh",
+        "--no-verify",
+    ]);
     let mut uninstall = ordain(&["uninstall"]);
     let both = || {
         install();

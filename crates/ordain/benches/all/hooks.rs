@@ -5,7 +5,6 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::engine::Server;
 use crate::scratch::{ORDAIN, Scratch, prose, random, rules};
 use crate::timing::compare;
 
@@ -36,9 +35,7 @@ pub fn run() {
             claude.runner(&after, 1),
             vec![scratch.floor()],
         );
-        if scale == 1 {
-            whole_calls(&scratch);
-        }
+        if scale == 1 {}
     }
 }
 
@@ -65,66 +62,6 @@ pub fn project(scale: usize) -> Scratch {
     }
     scratch.write("ordain.toml", rules(20 * scale));
     scratch.settle()
-}
-
-/// Every handler that one tool call runs, one after another and through a shell where the agent uses one.
-fn whole_calls(scratch: &Scratch) {
-    for (agent, tool, before, after) in [
-        ("claude", "Bash", "PreToolUse", "PostToolBatch"),
-        ("codex", "Bash", "PreToolUse", "PostToolUse"),
-        ("gemini", "run_shell_command", "BeforeTool", "AfterTool"),
-    ] {
-        let hook = Hook::start(scratch, agent);
-        let mut call = shell(tool, COMMAND);
-        call["tool_calls"] = json!([call.clone()]);
-        let subscriptions = ordain_agents::by_id(agent)
-            .unwrap()
-            .hooks()
-            .unwrap()
-            .subscriptions();
-        let mut handlers = Vec::new();
-        for subscription in subscriptions
-            .iter()
-            .filter(|it| [before, after].contains(&it.event))
-        {
-            let event = hook.event(subscription.event, subscription.event, &call);
-            hook.output(&event);
-            handlers.extend((1..=subscription.handlers).map(|part| -> Box<dyn FnMut()> {
-                let line = format!("exec '{ORDAIN}' hook {agent}");
-                match agent {
-                    "claude" => Box::new(hook.runner(&event, part)),
-                    _ => Box::new(scratch.runner("/bin/bash", &["-c", &line], Some(&event), 0)),
-                }
-            }));
-        }
-        let case = format!("whole tool call, {agent}: {} processes", handlers.len());
-        compare(
-            &case,
-            || handlers.iter_mut().for_each(|handler| handler()),
-            vec![],
-        );
-    }
-
-    let mut server = Server::start(scratch);
-    let hooks = [
-        "tool.execute.before",
-        "tool.execute.after",
-        "experimental.chat.system.transform",
-    ];
-    let events = hooks.map(|hook| {
-        let event = json!({"hook": hook, "directory": scratch.path(""), "tool": "bash", "args": {"command": COMMAND}});
-        json!({"agent": "opencode", "event": event})
-    });
-    let call = || {
-        for event in &events {
-            server.call::<Value>("hook", event);
-        }
-    };
-    compare(
-        "whole tool call, opencode: 3 requests to `serve`",
-        call,
-        vec![],
-    );
 }
 
 pub fn shell(tool: &str, command: &str) -> Value {
