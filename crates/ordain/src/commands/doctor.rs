@@ -83,7 +83,10 @@ fn write_agent(out: &mut impl Write, agent: &AgentDiagnosis) -> io::Result<()> {
             out,
             WARN,
             "version",
-            format_args!("unknown, since `{} --version` gave none", agent.agent),
+            format_args!(
+                "unknown: `{}` is not on PATH, or `--version` gave none",
+                agent.agent
+            ),
         )?,
     }
     match agent.last_hook {
