@@ -1,5 +1,6 @@
 //! Identifiers that have left the source since the text named them: `stale-identifier`.
 
+use ordain_agents::footprint::FILES_OF_OTHER_AGENTS;
 use std::ops::Range;
 use std::path::Path;
 
@@ -20,6 +21,7 @@ const MIN_LENGTH: usize = 6;
 /// A line with one of these may want the identifier to be gone.
 const DISCOURAGING_WORDS: &[&str] = &[
     "avoid",
+    "bad",
     "deprecated",
     "don",
     "instead",
@@ -35,7 +37,7 @@ const DISCOURAGING_WORDS: &[&str] = &[
 ];
 /// Files that hold names without using them.
 const NOT_SOURCE: &[&str] = &[
-    "gif", "jpg", "lock", "mdc", "mdx", "png", "snap", "svg", "txt", "webp", "woff2",
+    "gif", "jpg", "lock", "mdc", "mdx", "png", "rst", "snap", "svg", "txt", "webp", "woff2",
 ];
 
 struct Mention<'a> {
@@ -206,6 +208,9 @@ fn names_in<'a>(content: &[u8], mentions: &MentionsByName<'a>) -> HashSet<&'a st
 
 fn is_source(file: &Path) -> bool {
     !paths::is_markdown(file)
+        && !FILES_OF_OTHER_AGENTS
+            .iter()
+            .any(|name| file.ends_with(name))
         && !file
             .extension()
             .is_some_and(|extension| NOT_SOURCE.iter().any(|other| extension == *other))

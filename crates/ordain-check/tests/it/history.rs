@@ -44,6 +44,7 @@ fn a_removed_path_is_found_wherever_it_is_written() {
 fn a_name_that_is_only_a_sample_is_not_stale() {
     for text in [
         "Name files like `parser.ts`.",
+        "We build parser.ts, which `npm i -g parser.ts` installs.",
         "```js\nmock('src/old/parser.ts');\n```",
         "`parseConfig` is deprecated.",
     ] {

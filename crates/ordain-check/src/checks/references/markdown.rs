@@ -196,7 +196,12 @@ impl Scanner<'_> {
         {
             return;
         }
-        for word in spelling::path_words(&self.text[span]) {
+        let text = &self.text[span];
+        for word in spelling::path_words(text) {
+            // Among other words, a bare name is often a product's, such as `Node.js`.
+            if !word.contains('/') && word != text.trim_matches(['`', ' ', '\n']) {
+                continue;
+            }
             let span = code::span_in(self.text, word);
             // In source code, a string is sample data as often as it is a file of the project.
             if !self.text[..span.start].ends_with(['"', '\'']) {
