@@ -43,4 +43,9 @@ jobs:
         with:
           node-version: 24
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - run: cargo test --workspace --locked --no-fail-fast
+      - if: runner.os == 'macOS'
+        run: cargo test --workspace --locked --no-fail-fast
+      - if: runner.os == 'Windows'
+        run: |
+          tr -d '\r$' <scripts/platforms/wine-skips.txt | sed -E '1,/^# NOT ON WINDOWS/d; /^(#|$)/d; s/^/--skip=/' |
+            xargs cargo test --workspace --locked --no-fail-fast --

@@ -63,7 +63,7 @@ impl<'a> RepositoryFiles<'a> {
         Some(format!(
             "Today it {verb} {}, such as {}.",
             pluralize(files.len(), "file"),
-            first.display()
+            paths::with_slashes(first)
         ))
     }
 

@@ -5,6 +5,7 @@
 
 #![expect(clippy::print_stdout, reason = "the tables are this program's output")]
 
+#[cfg(target_os = "linux")]
 mod agents;
 mod boundaries;
 mod effects;
@@ -17,10 +18,11 @@ mod repository;
 mod scratch;
 mod timing;
 
-const GROUPS: [(&str, fn()); 9] = [
+const GROUPS: &[(&str, fn())] = &[
     ("engine", engine::run),
     ("hooks", hooks::run),
     ("effects", effects::run),
+    #[cfg(target_os = "linux")]
     ("agents", agents::run),
     ("repository", repository::run),
     ("boundaries", boundaries::run),
@@ -34,7 +36,7 @@ fn main() {
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    for (name, run) in GROUPS {
+    for &(name, run) in GROUPS {
         if named.is_empty() || named.iter().any(|wanted| wanted == name) {
             println!(
                 "\n## {name}\n\n| Case | ordain | Beside | Its time | Ratio |\n|---|--:|---|--:|---|"

@@ -239,7 +239,7 @@ impl PowerShell<'_, '_> {
         let mut outer_locations = Vec::new();
         for (variable, path) in locations {
             outer_locations.push((variable, self.variable(variable)));
-            let path = Item::File(path.to_string_lossy().into());
+            let path = Item::file(path);
             self.variables.set(variable, path.into());
         }
         let mut output = Value::unknown();

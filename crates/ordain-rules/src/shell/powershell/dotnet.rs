@@ -5,6 +5,8 @@
 use std::mem;
 use std::rc::Rc;
 
+use ordain_system::paths::with_slashes;
+
 use super::PowerShell;
 use super::commands::{Argument, Invocation};
 use super::operators::element;
@@ -256,7 +258,7 @@ impl PowerShell<'_, '_> {
         let location = mem::replace(&mut self.shell.scope.cwd, self.start_folder.into());
         let mut paths = Vec::new();
         for path in self.literal_paths(items) {
-            paths.push(self.shell.resolve(&path).to_string_lossy().into());
+            paths.push(with_slashes(&self.shell.resolve(&path)).into());
         }
         self.shell.scope.cwd = location;
         paths

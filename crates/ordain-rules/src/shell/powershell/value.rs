@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::mem;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+use ordain_system::paths;
 
 use super::syntax::ScriptBlock;
 use crate::shell::ENTRY_COST;
@@ -33,6 +35,11 @@ pub(super) enum Item {
 impl Item {
     pub fn text(text: impl Into<ShellWord>) -> Self {
         Self::Text(text.into())
+    }
+
+    /// Paths are taken apart at `/`, so a file's has that separator on Windows too.
+    pub fn file(path: &Path) -> Self {
+        Self::File(paths::with_slashes(path).into())
     }
 
     /// The object as a string, without reading any file.

@@ -36,6 +36,7 @@ const PUSH: &[&str] = &[
 
 /// In each, `†` is one of [`PATHS`].
 #[rustfmt::skip]
+#[cfg(unix)]
 pub const WRITES: &[&str] = &[
     "Set-Content † x", "Set-Content -Va x -Pat †", "ac -LiteralPath † x", "'x' > †", "'x' *>> †", "'x' | Out-File † -App",
     "'x' | Tee-Object -File †", "clc †", "ri † -fo", "Remove-Item -Path:† -WhatIf", "gi † | del", "(Get-Item †).Delete()",

@@ -83,7 +83,7 @@ impl PowerShell<'_, '_> {
         if variable_at(path).is_some() {
             return Item::Unknown;
         }
-        Item::File(self.shell.resolve_normalized(path).to_string_lossy().into())
+        Item::file(&self.shell.resolve_normalized(path))
     }
 
     /// The paths that a cmdlet acts on.
