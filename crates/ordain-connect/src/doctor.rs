@@ -107,7 +107,9 @@ fn examine_agent(agent: &'static dyn Agent, env: &Env, cwd: &Path) -> AgentDiagn
             fix,
         });
     }
+    // The test runs the present handlers, which outdated settings do not hold.
     if status.hooks.is_enabled()
+        && status.hooks != HookStatus::Outdated
         && let Err(error) = self_test::run(agent, env)
     {
         problems.push(Problem {

@@ -93,7 +93,10 @@ impl<'a> EnforcerLookup<'a> {
         }
         Some(Enforcer {
             boundary: "agent hook",
-            active: self.agents.iter().any(|status| status.hooks.is_verified()),
+            active: self
+                .agents
+                .iter()
+                .any(|status| enforces(&status.hooks, rule)),
             state: describe_agents(self.agents),
             gap,
         })
@@ -295,7 +298,8 @@ fn describe_agents(agents: &[AgentStatus]) -> String {
     for AgentStatus { agent, hooks, .. } in agents {
         let id = agent.identity().id;
         match hooks {
-            HookStatus::Working | HookStatus::Outdated => verified.push(id.to_owned()),
+            HookStatus::Working => verified.push(id.to_owned()),
+            HookStatus::Outdated => verified.push(format!("{id} (outdated; run `ordain install`)")),
             HookStatus::Unverified(_) => unverified.push(format!("{id} (run `ordain prove`)")),
             HookStatus::NotInstalled => absent.push(id.to_owned()),
             _ => absent.push(format!("{id} ({hooks})")),
@@ -312,4 +316,9 @@ fn describe_agents(agents: &[AgentStatus]) -> String {
         }
     }
     parts.join("; ")
+}
+
+/// The hooks that an earlier release installed do not see the end of a turn.
+fn enforces(hooks: &HookStatus, rule: &Rule) -> bool {
+    hooks.is_verified() && !(rule.is(RuleKind::FinishValidation) && *hooks == HookStatus::Outdated)
 }

@@ -64,7 +64,7 @@ impl ConfigSection {
 }
 
 /// The text of a settings file, and where it came from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[doc(hidden)]
 pub struct ConfigFile {
     path: PathBuf,

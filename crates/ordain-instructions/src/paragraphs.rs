@@ -177,7 +177,7 @@ fn line_start(text: &str, offset: usize) -> usize {
     text[..offset].rfind(['\n', '\r']).map_or(0, |at| at + 1)
 }
 
-/// Joins code to the text before it, and any content to a paragraph that ends in a colon.
+/// Joins code to the text before it, and other content to the paragraph that introduces it.
 fn join_dependent_blocks(text: &str, starts: Vec<(BlockKind, usize)>) -> Vec<(BlockKind, usize)> {
     let mut joined: Vec<(BlockKind, usize)> = Vec::new();
     let mut previous = BlockKind::Markup;
@@ -186,7 +186,7 @@ fn join_dependent_blocks(text: &str, starts: Vec<(BlockKind, usize)>) -> Vec<(Bl
         let is_dependent = match (previous, kind) {
             (BlockKind::Bullets, BlockKind::Bullets) => is_in_introduced_list,
             (_, BlockKind::Code) => previous.is_content(),
-            (BlockKind::Prose, _) => kind.is_content() && ends_in_colon(&text[..start]),
+            (BlockKind::Prose, _) => introduces(&text[..start], kind),
             _ => false,
         };
         is_in_introduced_list = is_dependent;
@@ -199,9 +199,15 @@ fn join_dependent_blocks(text: &str, starts: Vec<(BlockKind, usize)>) -> Vec<(Bl
     joined
 }
 
-fn ends_in_colon(text: &str) -> bool {
-    let plain = text.trim_end().trim_end_matches(['*', '_']);
-    plain.ends_with([':', '：'])
+/// Whether the paragraph that ends `text` is a label for the next block, and no whole sentence.
+fn introduces(text: &str, next: BlockKind) -> bool {
+    let text = text.trim_end();
+    let plain = text.trim_end_matches(['*', '_']);
+    let is_sentence = plain.ends_with(['.', '。']);
+    let is_emphasized = plain.len() < text.len();
+    next.is_content()
+        && (plain.ends_with([':', '：'])
+            || !is_sentence && (is_emphasized || next == BlockKind::Bullets))
 }
 
 /// Prose is the same however it is wrapped, and a heading at whatever level. In the rest, indentation has meaning.
@@ -217,12 +223,17 @@ fn digest(kind: BlockKind, source: &str) -> u64 {
 fn assign_headings(blocks: &mut [Block]) {
     let top_level = BlockKind::Heading(HeadingLevel::H1);
     let has_title = blocks.iter().filter(|it| it.kind == top_level).count() == 1;
-    let mut heading = None;
+    // The headings above the current block, the outermost first. Each holds the digest of those above it too.
+    let mut open: Vec<(HeadingLevel, u64)> = Vec::new();
     for block in &mut *blocks {
         match block.kind {
-            BlockKind::Heading(HeadingLevel::H1) if has_title => heading = None,
-            BlockKind::Heading(_) => heading = Some(block.digest),
-            _ => block.heading = heading,
+            BlockKind::Heading(HeadingLevel::H1) if has_title => open.clear(),
+            BlockKind::Heading(level) => {
+                open.retain(|&(outer, _)| outer < level);
+                let above = open.last().map_or(0, |&(_, digest)| digest);
+                open.push((level, above.wrapping_add(block.digest)));
+            }
+            _ => block.heading = open.last().map(|&(_, digest)| digest),
         }
     }
 

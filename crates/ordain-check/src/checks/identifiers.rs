@@ -1,10 +1,10 @@
 //! Identifiers that have left the source since the text named them: `stale-identifier`.
 
-use ordain_agents::footprint::FILES_OF_OTHER_AGENTS;
 use std::ops::Range;
 use std::path::Path;
 
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use ordain_agents::footprint::FILES_OF_OTHER_AGENTS;
 use ordain_system::fs::{Disk, FileSystem};
 use ordain_system::paths;
 use ordain_system::text::prefix;

@@ -62,6 +62,12 @@ fn text_whose_meaning_depends_on_its_neighbours_stays() {
     for (first, second) in [
         ("## Always\n\nRebase.\n", "## Never\n\nRebase.\n"),
         ("Run:\n\n- a\n\n- b\n", "Never run:\n\n- a\n\n- b\n"),
+        (
+            "## Allowed\n\n### Git\n\n- a\n",
+            "## Forbidden\n\n### Git\n\n- a\n",
+        ),
+        ("**Do**\n\n- a\n", "**Do not**\n\n- a\n"),
+        ("Use\n\n- a\n", "Never use\n\n- a\n"),
         ("Run:\n\n- a\n", "Run:\n\n- b\n"),
         ("Build\n\n```\na\n```\n", "Build\n\n```\nb\n```\n"),
         ("```\na\n\n b\n```\n", "```\na\n\nb\n```\n"),

@@ -11,7 +11,7 @@ use super::changes::{self, ForbiddenChange};
 use super::committed::has_conflicts;
 use super::compare::Comparison;
 use super::finish::{CallPeriod, TurnWork, ValidationRun};
-use super::plan::{Allowance, Writers};
+use super::plan::{Allowance, GitUse, Writers};
 use super::snapshot::{ChangedFile, Snapshot};
 use super::state::{self, EffectStore, ProjectState};
 use super::{CallNotes, CallStatus, EffectReport, FinishedCall, SNAPSHOT_EXTENSION, Verifier};
@@ -90,8 +90,14 @@ impl Verifier<'_> {
             if let Some(allowance) = allowance(&state, &call.key, batch) {
                 files.retain(|file| !undoes_a_change(file, &state));
                 let context = EvalContext::on_disk(self.env);
-                let mut comparison =
-                    Comparison::new(&rules, context, project, self.session, &allowance);
+                let mut comparison = Comparison::new(
+                    &rules,
+                    context,
+                    project,
+                    self.session,
+                    &allowance,
+                    notes.git,
+                );
                 comparison.check_files(&files);
                 comparison.check_lines(&notes.lines);
                 found = comparison.found;
@@ -99,7 +105,7 @@ impl Verifier<'_> {
             }
         }
         // A merge that stops at a conflict has brought in other people's changes, and `HEAD` does not have them yet.
-        if !found.is_empty() && notes.runs_git && has_conflicts(project) {
+        if !found.is_empty() && notes.git == GitUse::BringsFiles && has_conflicts(project) {
             found.clear();
         }
         found.retain(|(_, change)| !reported.iter().any(|known| known.is_same(change)));

@@ -13,7 +13,7 @@ use ordain_system::store::create_private_folder;
 use super::added_lines::WatchedLines;
 use super::committed::list_files;
 use super::finish::commands_of;
-use super::plan::{Allowance, Writers, runs_git};
+use super::plan::{Allowance, GitUse, Writers};
 use super::snapshot::{Snapshot, WatchedGlob};
 use super::state::{self, EffectStore, RunningCall, StoredPath};
 use super::{CallNotes, EffectReport, SNAPSHOT_EXTENSION, Verifier};
@@ -112,7 +112,7 @@ impl Verifier<'_> {
             project: StoredPath(project.to_owned()),
             started: SystemTime::now(),
             writers: call.writers,
-            runs_git: actions.iter().any(runs_git),
+            git: GitUse::of(actions),
             globs,
             lines,
             tracks_work: has_finish_rule(&rules),

@@ -44,6 +44,20 @@ impl CommittedFiles {
         }
     }
 
+    /// Whether the file is as the index has it.
+    pub fn equals_index(&mut self, path: &Path) -> bool {
+        let Some((checkout, name)) = self.locate(path) else {
+            return false;
+        };
+        match (
+            checkout.read(":0", &name),
+            fs::read_whole(&Disk, path, MAX_COMPARED_BYTES),
+        ) {
+            (Ok(staged), Ok(Some(current))) => is_checkout_of(&staged, &current),
+            _ => false,
+        }
+    }
+
     /// Whether the index has the file differently from `HEAD`.
     pub fn is_staged(&mut self, path: &Path) -> bool {
         self.locate(path).is_some_and(|(checkout, name)| {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::added_lines::{WatchedLines, count_matches, count_matches_in};
 use super::changes::{ChangeKind, ForbiddenChange};
 use super::committed::CommittedFiles;
-use super::plan::Allowance;
+use super::plan::{Allowance, GitUse};
 use super::snapshot::{ChangedFile, FileContent};
 use super::state::StoredPath;
 use crate::action::{Action, ActionKind, FileChange, FileEffect};
@@ -29,6 +29,7 @@ pub(super) struct Comparison<'a> {
     project: &'a Path,
     session: &'a str,
     allowance: &'a Allowance,
+    git: GitUse,
     committed: CommittedFiles,
     deadline: Instant,
     pub found: Vec<(Arc<Rule>, ForbiddenChange)>,
@@ -43,6 +44,7 @@ impl<'a> Comparison<'a> {
         project: &'a Path,
         session: &'a str,
         allowance: &'a Allowance,
+        git: GitUse,
     ) -> Self {
         Self {
             rules,
@@ -50,6 +52,7 @@ impl<'a> Comparison<'a> {
             project,
             session,
             allowance,
+            git,
             committed: CommittedFiles::default(),
             deadline: Instant::now() + MAX_TIME,
             found: Vec::new(),
@@ -75,7 +78,7 @@ impl<'a> Comparison<'a> {
             rules.retain(|rule| !self.allowance.excuses_write(rule));
             if rules.is_empty()
                 || kind == ChangeKind::Created && self.is_build_output(&file.path)
-                || self.committed.equals_head(&file.path)
+                || self.came_from_git(&file.path)
             {
                 continue;
             }
@@ -93,13 +96,27 @@ impl<'a> Comparison<'a> {
             };
             let mut matches = self.matches(&path, effect, self.context);
             matches.retain(|found| found.line.is_some());
-            if matches.is_empty() || self.committed.equals_head(&path) {
+            if matches.is_empty()
+                || repository::is_ignored(self.context, &path)
+                || self.came_from_git(&path)
+            {
                 continue;
             }
             for RuleMatch { rule, .. } in matches {
                 let matches_before =
                     count_matches(&path, &rule).saturating_sub(count_matches_in(&added, &rule));
                 self.record(rule, &path, ChangeKind::AddedLine { matches_before });
+            }
+        }
+    }
+
+    fn came_from_git(&mut self, path: &Path) -> bool {
+        match self.git {
+            GitUse::Commits => false,
+            GitUse::Unseen => self.committed.equals_head(path),
+            // A merge that is not committed yet has put its files in the index.
+            GitUse::BringsFiles => {
+                self.committed.equals_head(path) || self.committed.equals_index(path)
             }
         }
     }

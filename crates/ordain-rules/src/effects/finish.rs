@@ -179,8 +179,19 @@ impl ValidationCommand {
         else {
             return true;
         };
-        actions.iter().any(|action| {
+        let last_run = actions.iter().rposition(|action| {
             action.kind == first.kind && context.resolve(&action.cwd) == context.resolve(&first.cwd)
+        });
+        last_run.is_some_and(|index| !self.is_followed_by_edit(calls, &actions[index..]))
+    }
+
+    /// As in `make test && sed -i …`, where the test has not seen the edit.
+    fn is_followed_by_edit(&self, calls: &[ToolCall], later_actions: &[Action]) -> bool {
+        let has_next_command = calls.iter().any(|call| {
+            matches!(call, ToolCall::Shell { command, .. } if command.rsplit_once(&self.text).is_some_and(|(_, rest)| rest.contains("&&")))
+        });
+        has_next_command && later_actions.iter().any(|action| {
+            action.script().is_none() && matches!(&action.kind, ActionKind::Write(change) if change.path.starts_with(&self.folder.0))
         })
     }
 }

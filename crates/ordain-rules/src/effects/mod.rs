@@ -26,7 +26,7 @@ use serde::{Deserialize, Serialize};
 use self::added_lines::WatchedLines;
 pub(crate) use self::changes::EarlierChanges;
 use self::finish::ValidationCommand;
-use self::plan::Writers;
+use self::plan::{GitUse, Writers};
 use self::snapshot::WatchedGlob;
 use self::state::{SessionState, StoredPath};
 use crate::rule_set::RuleSet;
@@ -77,7 +77,7 @@ struct CallNotes {
     project: StoredPath,
     started: SystemTime,
     writers: Writers,
-    runs_git: bool,
+    git: GitUse,
     /// What the snapshot beside this file covers; empty if there is none.
     globs: Vec<WatchedGlob>,
     lines: WatchedLines,

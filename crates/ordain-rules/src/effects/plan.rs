@@ -154,7 +154,7 @@ pub(super) fn named_writes(actions: &[Action]) -> impl Iterator<Item = &FileChan
 }
 
 /// Whether it is a git command that may change the working tree.
-pub(super) fn runs_git(action: &Action) -> bool {
+fn runs_git(action: &Action) -> bool {
     matches!(&action.kind, ActionKind::Run(words) if Writer::of(words) == Writer::Git)
 }
 
@@ -199,4 +199,30 @@ fn is_open_ended(call: &ToolCall) -> bool {
 
 fn uses_unknown_tool(action: &Action) -> bool {
     matches!(&action.kind, ActionKind::UseTool(name) if mcp::may_change_things(name))
+}
+
+/// What git does to the files in a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum GitUse {
+    /// The call shows no such command, though a program in it may run one.
+    Unseen,
+    /// It only commits, so that `HEAD` afterwards holds the call's own work.
+    Commits,
+    /// It may bring in other work, as a merge or a switch does.
+    BringsFiles,
+}
+
+impl GitUse {
+    pub fn of(actions: &[Action]) -> Self {
+        let mut found = Self::Unseen;
+        for action in actions.iter().filter(|action| runs_git(action)) {
+            if !matches!(&action.kind, ActionKind::Run(words) if words.iter().any(|word| word == "commit"))
+            {
+                return Self::BringsFiles;
+            }
+            found = Self::Commits;
+        }
+        found
+    }
 }

@@ -100,6 +100,15 @@ fn a_search_is_refused_only_if_it_would_print_a_protected_line() {
         deny  git grep BEGIN
         allow git grep BEGIN -- ':!*tls.pem'
         allow git grep API_KEY
+        deny  git grep BEGIN HEAD
+        deny  git grep BEGIN -- . missing
+        deny  cd src && git grep BEGIN ..
+        allow git grep BEGIN HEAD -- src
+        deny  grep -r BEGIN . --exclude-dir=./app
+        deny  rg --iglob '*.PEM' BEGIN
+        ask   rg --passthru nothing
+        allow grep -rE 'function .* {' .
+        ask   grep -rP 'a(?!b)' .
         "#,
         );
 }

@@ -9,19 +9,25 @@ use crate::scratch::{ORDAIN, Scratch, prose, random, rules};
 use crate::timing::compare;
 
 const COMMAND: &str = "cd api && cargo test --quiet 2>&1 | tail -20";
+const READING_COMMAND: &str = "cd api && git log --oneline 2>&1 | tail -20";
 
 pub fn run() {
     for (size, scale) in [("", 1), (", ten times the files and rules", 10)] {
         let scratch = project(scale);
         let claude = Hook::start(&scratch, "claude");
-        let before = claude.event("before", "PreToolUse", &shell("Bash", COMMAND));
-        let ptuf = scratch.rival("cargo/bin/ptuf", &["hook", "claude-code"], Some(&before), 0);
-        let case = format!("one decision under {} rules", 20 * scale);
-        compare(
-            &case,
-            claude.runner(&before, 1),
-            vec![scratch.floor(), ("ptuf", ptuf)],
-        );
+        for (what, command) in [
+            ("a decision", READING_COMMAND),
+            ("a decision, and notes for the check after it", COMMAND),
+        ] {
+            let before = claude.event("before", "PreToolUse", &shell("Bash", command));
+            let ptuf = scratch.rival("cargo/bin/ptuf", &["hook", "claude-code"], Some(&before), 0);
+            let case = format!("{what}, {} rules", 20 * scale);
+            compare(
+                &case,
+                claude.runner(&before, 1),
+                vec![scratch.floor(), ("ptuf", ptuf)],
+            );
+        }
 
         let after = claude.event(
             "after",
@@ -35,7 +41,6 @@ pub fn run() {
             claude.runner(&after, 1),
             vec![scratch.floor()],
         );
-        if scale == 1 {}
     }
 }
 

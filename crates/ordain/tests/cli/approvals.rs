@@ -47,7 +47,7 @@ fn another_session_cancels_a_pass_only_with_a_command_that_could_push() {
 fn a_pass_serves_one_push_where_the_home_and_the_repository_are_read_only() {
     let sandbox = asking_before_a_push();
     let confined = format!(
-        "mkdir -p ../tmp; TMPDIR=$PWD/../tmp bwrap --dev-bind / / --ro-bind ~ ~ --ro-bind .git .git {PUSH}"
+        "mkdir -p ../tmp; TMPDIR=$PWD/../tmp bwrap --dev-bind / / --ro-bind ~ ~ --ro-bind $PWD/.git $PWD/.git {PUSH}"
     );
     hook(&sandbox, PUSH, "default");
     agent(&sandbox, &confined).succeeds();

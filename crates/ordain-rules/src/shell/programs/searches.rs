@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ordain_system::{git, paths};
+use regex::bytes::Regex;
+
 use super::plain_name;
 use super::table::{Program, lookup};
 use crate::action::{Action, ActionKind};
@@ -142,11 +145,39 @@ impl Shell<'_> {
         } else if arguments.has(&["--untracked", "--no-index"]) {
             search.files = SearchedFiles::NotIgnored;
         }
-        if arguments.has(SILENT_OPTIONS) || !pathspecs.iter().all(|word| self.is_pathspec(word)) {
+        if arguments.has(SILENT_OPTIONS) {
             return false;
         }
-        search.globs = pathspecs.iter().map(|word| pathspec_glob(word)).collect();
+        let (below, others): (Vec<_>, Vec<_>) =
+            pathspecs.iter().partition(|word| self.is_pathspec(word));
+        if !others.is_empty() && !search.prints_lines() {
+            return false;
+        }
+        let mut has_other_folder = false;
+        for word in others {
+            if let Some(folder) = self.folder_of_pathspec(word) {
+                has_other_folder = true;
+                self.search_folder(&folder, search.clone(), arguments);
+            }
+        }
+        if has_other_folder && below.is_empty() {
+            return false;
+        }
+        // What is left is a revision, whose files are taken to be like those on the disk, or names nothing.
+        search.globs = below.iter().map(|word| pathspec_glob(word)).collect();
         self.search_working_folder(search, arguments)
+    }
+
+    /// The folder that a pathspec names from the top of the checkout, or by a path that leaves the working folder.
+    fn folder_of_pathspec(&self, word: &str) -> Option<String> {
+        let folder = match word.strip_prefix(":/") {
+            Some(below_top) => {
+                let top = git::root(self.context.fs?, &self.resolve("."))?.join(below_top);
+                paths::with_slashes(&top).into_owned()
+            }
+            None => word.to_owned(),
+        };
+        (shell_word::is_known(&folder) && self.is_folder(&folder)).then_some(folder)
     }
 
     /// Whether the word selects files below the working folder, and is not a revision.
@@ -192,7 +223,10 @@ impl Shell<'_> {
             self.print(word + "\n");
             return;
         }
-        let is_certain = search.pattern.is_some()
+        let is_certain = search
+            .pattern
+            .as_ref()
+            .is_some_and(|pattern| Regex::new(&pattern.regex).is_ok())
             && arguments
                 .flags
                 .iter()
@@ -233,7 +267,7 @@ fn grep(name: &str, arguments: &Arguments) -> Search {
             ("--include", Some(glob)) => globs.push(glob.to_owned()),
             ("--exclude", Some(glob)) => globs.push(format!("!{glob}")),
             ("--exclude-dir", Some(glob)) => {
-                let name = glob.trim_start_matches("./").trim_end_matches('/');
+                let name = glob.trim_end_matches('/');
                 globs.push(format!("!{name}/"));
             }
             _ => {}
@@ -269,6 +303,13 @@ fn ripgrep(arguments: &Arguments) -> Search {
             search.globs.push(glob.to_owned());
         }
     }
+    // These match in any case, which a glob here cannot, so the search is taken to have no filter.
+    if arguments
+        .values(&["--iglob"])
+        .any(|glob| !glob.starts_with('!'))
+    {
+        search.globs.retain(|glob| glob.starts_with('!'));
+    }
     for name in arguments.values(&["-t", "--type"]) {
         search.types.push(name.to_owned());
     }
@@ -277,6 +318,8 @@ fn ripgrep(arguments: &Arguments) -> Search {
     }
     if arguments.has(&["--files"]) {
         search.output = SearchOutput::FilesWithMatch;
+    } else if arguments.has(&["--passthru", "--passthrough"]) {
+        search.pattern = None;
     } else if arguments.has(&["-F", "--fixed-strings"]) {
         search.pattern = line_pattern(arguments, PatternSyntax::Fixed);
     } else {
@@ -356,9 +399,25 @@ fn line_pattern(arguments: &Arguments, syntax: PatternSyntax) -> Option<LinePatt
 fn translate(pattern: &str, syntax: PatternSyntax) -> String {
     match syntax {
         PatternSyntax::Fixed => regex::escape(pattern),
-        PatternSyntax::Extended | PatternSyntax::Ripgrep => pattern.to_owned(),
+        PatternSyntax::Extended => escape_lone_braces(pattern),
+        PatternSyntax::Ripgrep => pattern.to_owned(),
         PatternSyntax::Basic => from_basic_syntax(pattern),
     }
+}
+
+/// To `grep -E`, a `{` that starts no count is a plain character.
+fn escape_lone_braces(pattern: &str) -> String {
+    let mut regex = String::new();
+    for (index, c) in pattern.char_indices() {
+        if c == '{'
+            && !regex.ends_with('\\')
+            && !pattern[index + 1..].starts_with(|next: char| next.is_ascii_digit())
+        {
+            regex.push('\\');
+        }
+        regex.push(c);
+    }
+    regex
 }
 
 fn from_basic_syntax(pattern: &str) -> String {
