@@ -158,6 +158,8 @@ impl ContextLimit {
 pub struct HookReply {
     /// Whether the tool may run.
     pub decision: CallDecision,
+    /// Whether the call can be seen to change a file, or runs code that cannot be read.
+    pub may_edit: bool,
     /// Text for the model.
     pub context: Option<String>,
     /// The ids of the rules behind the decision or the warning, for the debug log.

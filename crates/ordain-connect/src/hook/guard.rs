@@ -8,7 +8,9 @@ use ordain_agents::hook::{
 };
 use ordain_agents::install::hook_settings_files;
 use ordain_agents::markers;
-use ordain_rules::{EffectReport, Guard, GuardOutcome, ToolCall, Verifier, rules_exist};
+use ordain_rules::{
+    ActionKind, EffectReport, Guard, GuardOutcome, ToolCall, Verifier, rules_exist,
+};
 use ordain_system::fs::Disk;
 use ordain_system::{Env, git};
 
@@ -84,6 +86,12 @@ fn check_call(
     };
     let review = guard.review_all(&calls);
     let mut reply = HookReply {
+        may_edit: review.actions.iter().any(|action| {
+            matches!(
+                action.kind,
+                ActionKind::Write(_) | ActionKind::Unknown { .. }
+            )
+        }),
         rules: review.violations.iter().map(|it| it.id.clone()).collect(),
         ..HookReply::default()
     };

@@ -102,7 +102,8 @@ impl HookInput {
         }
     }
 
-    pub(super) fn may_be_a_call(&self) -> bool {
+    /// Whether it is, or may be, a tool call that is about to run.
+    pub fn may_be_a_call(&self) -> bool {
         match self {
             Self::Event(event, _) => matches!(event.kind, HookEventKind::BeforeTool { .. }),
             Self::Foreign => false,

@@ -31,7 +31,15 @@ const GROUPS: &[(&str, fn())] = &[
     ("history", history::run),
 ];
 
+/// A program starts more slowly from the file that the linker wrote than from a copy, which is what users install.
+fn replace_program_with_copy() {
+    let copy = format!("{}.copy", scratch::ORDAIN);
+    std::fs::copy(scratch::ORDAIN, &copy).unwrap();
+    std::fs::rename(copy, scratch::ORDAIN).unwrap();
+}
+
 fn main() {
+    replace_program_with_copy();
     let named: Vec<_> = std::env::args()
         .skip(1)
         .filter(|word| !word.starts_with('-'))

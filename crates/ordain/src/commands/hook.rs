@@ -82,11 +82,9 @@ impl Args {
         let has_rules_here = self.part == 1 && run.must_refuse_on_failure(None);
         deadline::set_message(self.message(run.timeout_output(None, has_rules_here)));
         let input = HookInput::read(run, &read_stdin());
-        deadline::set_message(
-            self.message(
-                run.timeout_output(Some(&input), run.must_refuse_on_failure(Some(&input))),
-            ),
-        );
+        let must_refuse =
+            (has_rules_here && input.may_be_a_call()) || run.must_refuse_on_failure(Some(&input));
+        deadline::set_message(self.message(run.timeout_output(Some(&input), must_refuse)));
 
         let mut outcome = Outcome::Success;
         run.answer(&input, &mut |output| {

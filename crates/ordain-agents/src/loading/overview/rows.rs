@@ -85,9 +85,10 @@ pub(super) fn collect<'a>(
         .filter_map(|setup| setup.agent.embedded())
     {
         let own_project = embedded.project(fs, project.env(), project.start());
-        if own_project.settings() != project.settings() {
-            collector.add_sources(&InstructionSet::of(fs, &own_project, touched));
-        }
+        // With the same settings, only its global files can differ.
+        let is_same = own_project.settings() == project.settings();
+        let touched = if is_same { &[] } else { touched };
+        collector.add_sources(&InstructionSet::of(fs, &own_project, touched));
     }
     for (file, _) in &instructions.unmatched_rules {
         collector.add(file, FileKind::Rule, None);

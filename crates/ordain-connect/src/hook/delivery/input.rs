@@ -6,7 +6,6 @@ use ordain_agents::Agent;
 use ordain_agents::hook::{CompletedCall, HookEvent, HookEventKind};
 use ordain_agents::loading::{NativeCoverage, Touch};
 use ordain_instructions::{Overrides, Project, Session};
-use ordain_rules::{ActionKind, EvalContext, ToolCall};
 use ordain_system::fs::FileSystem;
 use ordain_system::{Env, git};
 
@@ -117,18 +116,6 @@ pub(super) fn touches(fs: &dyn FileSystem, env: &Env, event: &HookEvent) -> Vec<
         }
     }
     touches
-}
-
-/// Whether a call that is about to run can be seen to change a file, or runs code that cannot be read.
-pub(super) fn may_edit(fs: &dyn FileSystem, env: &Env, call: &ToolCall) -> bool {
-    call.actions(EvalContext::with_fs(fs, env))
-        .iter()
-        .any(|action| {
-            matches!(
-                action.kind,
-                ActionKind::Write(_) | ActionKind::Unknown { .. }
-            )
-        })
 }
 
 fn completed_calls(event: &HookEvent) -> &[CompletedCall] {

@@ -53,7 +53,7 @@ pub(super) fn deliver(
     mut reply: HookReply,
     send: &mut SendReply<'_>,
 ) {
-    if !matches!(reply.decision, CallDecision::Deny(_)) && must_wait_for_text(run, event) {
+    if !matches!(reply.decision, CallDecision::Deny(_)) && must_wait_for_text(run, event, &reply) {
         reply.decision = CallDecision::Deny(READ_THE_REST_FIRST.to_owned());
     }
     // Where the result of `send` is ignored, no state depends on it and nobody is left to tell.
@@ -125,11 +125,11 @@ fn can_answer_touches(event: &HookEvent) -> bool {
 
 /// Whether the event is an edit by a model that has only the first parts of a text. The event that reports the
 /// refusal brings the next parts.
-fn must_wait_for_text(run: HookRun<'_>, event: &HookEvent) -> bool {
-    let HookEventKind::BeforeTool { calls, .. } = &event.kind else {
-        return false;
-    };
-    if calls.is_empty() || !run.protocol.reports_refused_calls() {
+fn must_wait_for_text(run: HookRun<'_>, event: &HookEvent, reply: &HookReply) -> bool {
+    if !reply.may_edit
+        || !matches!(event.kind, HookEventKind::BeforeTool { .. })
+        || !run.protocol.reports_refused_calls()
+    {
         return false;
     }
     let file = state_file(run, event);
@@ -137,7 +137,6 @@ fn must_wait_for_text(run: HookRun<'_>, event: &HookEvent) -> bool {
         return false;
     };
     state.conversation.outbox.is_partly_sent()
-        && calls.iter().any(|call| input::may_edit(&Disk, run.env, call))
         // A state that cannot be written would never get to the last part.
         && file.lock().and_then(|lock| lock.prepare(&state)).is_ok()
 }
